@@ -1,0 +1,1 @@
+"""The actors: each observes one subject and publishes facts about it."""

@@ -1,0 +1,1 @@
+"""The command line, settings, wiring and the built-in pane host."""

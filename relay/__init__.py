@@ -1,0 +1,1 @@
+"""A streaming proxy that carries a loopback dev server to the phone."""
