@@ -1,0 +1,1 @@
+"""The seams to the operating system: processes, listening sockets and file changes."""

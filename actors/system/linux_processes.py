@@ -1,0 +1,144 @@
+"""The process table, from /proc."""
+
+import os
+import stat
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import trio
+
+from crook.actors.system.processes import Foreground, Process
+
+CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
+STAT_SIZE = 1024
+MAX_BLOCK = 2 * 1024 * 1024  # Of a command line or an environment.
+EXIT_POLL = 0.1
+# Descriptors are shared with clients, so a missing process is told apart from running out of them.
+GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
+
+
+class Stat(NamedTuple):
+    name: str
+    alive: bool
+    parent: int
+    group: int
+    foreground_group: int
+    started: float
+
+
+def parse_stat(line: bytes) -> Stat | None:
+    """Parse /proc/PID/stat. The name may hold spaces and brackets, so split at the last one."""
+    head, _, tail = line.rpartition(b") ")
+    fields = tail.split(b" ", 20)
+    try:
+        return Stat(
+            head.partition(b"(")[2].decode(errors="replace"),
+            fields[0] not in (b"Z", b"X"),
+            int(fields[1]),
+            int(fields[2]),
+            int(fields[5]),
+            int(fields[19]) / CLOCK_TICKS,
+        )
+    except (IndexError, ValueError, OverflowError):
+        return None
+
+
+def _read(pid: int, name: str, limit: int) -> bytes:
+    try:
+        with open(f"/proc/{pid}/{name}", "rb") as file:
+            return file.read(limit)
+    except GONE:
+        return b""
+
+
+def _cwd(pid: int) -> str | None:
+    """The directory, "" if it was deleted, or None if the process cannot be read."""
+    try:
+        path = os.readlink(f"/proc/{pid}/cwd")
+    except OSError:
+        return None
+    if path.endswith(" (deleted)") and not os.path.isdir(path):
+        return ""
+    return path
+
+
+class LinuxShellProbe:
+    """Keeps the stat file open: that halves the cost, and pins the process against pid reuse."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY | os.O_CLOEXEC)
+        self._line = b""
+        self._stat: Stat | None = None
+
+    def sample(self) -> Foreground | None:
+        try:
+            line = os.pread(self._descriptor, STAT_SIZE, 0)
+        except ProcessLookupError:
+            return None
+        if line != self._line:  # An idle shell's line does not change.
+            self._line, self._stat = line, parse_stat(line)
+        if self._stat is None or not self._stat.alive:
+            return None
+        group = self._stat.foreground_group
+        cwd = _cwd(group)
+        if cwd is None:  # The leader of a pipeline has exited, or belongs to root.
+            cwd = _cwd(self._pid)
+        return Foreground(group, self._stat.name, cwd or None)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+
+class LinuxProcessTable:
+    def pids(self) -> Sequence[int]:
+        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+    def describe(self, pid: int) -> Process | None:
+        found = parse_stat(_read(pid, "stat", STAT_SIZE))
+        if found is None or not found.alive:
+            return None
+        return Process(
+            pid=pid, parent=found.parent, group=found.group, started=found.started, name=found.name
+        )
+
+    def cwd(self, pid: int) -> str | None:
+        return _cwd(pid) or None
+
+    def arguments(self, pid: int) -> Sequence[str]:
+        block = _read(pid, "cmdline", MAX_BLOCK).rstrip(b"\0")
+        return os.fsdecode(block).split("\0") if block else []
+
+    def environment(self, pid: int) -> Mapping[str, str]:
+        entries = os.fsdecode(_read(pid, "environ", MAX_BLOCK)).split("\0")
+        return dict(entry.split("=", 1) for entry in entries if "=" in entry)
+
+    def stdin_is_piped(self, pid: int) -> bool:
+        try:
+            mode = os.stat(f"/proc/{pid}/fd/0").st_mode
+        except OSError:
+            return False
+        return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+    def probe_shell(self, pid: int) -> LinuxShellProbe | None:
+        try:
+            return LinuxShellProbe(pid)
+        except GONE:
+            return None
+
+    async def wait_for_exit(self, process: Process) -> None:
+        try:
+            descriptor = os.pidfd_open(process.pid)
+        except (OSError, AttributeError):  # Gone already, or there are no pidfds here.
+            while self._is_running(process):  # noqa: ASYNC110 - nothing else can tell us.
+                await trio.sleep(EXIT_POLL)
+            return
+        try:
+            if self._is_running(process):
+                await trio.lowlevel.wait_readable(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def _is_running(self, process: Process) -> bool:
+        now = self.describe(process.pid)
+        return now is not None and now.started == process.started

@@ -1,0 +1,15 @@
+"""Owned by DemandTracker: what clients are watching or have lately read."""
+
+from typing import NamedTuple
+
+import attrs
+
+
+class Interest(NamedTuple):
+    pane: str | None  # None means every pane.
+    host: str | None  # The caller host. None when the caller has only a loopback name for us.
+
+
+@attrs.frozen(kw_only=True)
+class Demand:
+    watched: bool  # A socket or long poll is open. Otherwise it was read a moment ago.

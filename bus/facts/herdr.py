@@ -1,0 +1,28 @@
+"""Owned by HerdrEventWatcher: what Herdr's snapshots say."""
+
+import attrs
+
+
+@attrs.frozen(kw_only=True)
+class Session:
+    name: str
+    socket_path: str
+    version: str
+    protocol: int
+
+
+@attrs.frozen(kw_only=True)
+class Agent:
+    kind: str  # "claude", "codex", or any label that was reported.
+    status: str  # idle, working, blocked, done or unknown.
+
+
+@attrs.frozen(kw_only=True)
+class Pane:
+    id: str  # Session-qualified: "w1:p1" in the default session, "lab/w1:p1" in another.
+    session: str
+    local_id: str  # As that session's Herdr spells it.
+    terminal_id: str  # Survives a move; changes with a restart or a live handoff.
+    reported_cwd: str | None  # As of the last snapshot. Herdr announces no `cd`: see Shell.cwd.
+    agent: Agent | None
+    launching: bool = False  # `agent.start` was accepted and the agent is not there yet.

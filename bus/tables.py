@@ -1,0 +1,36 @@
+"""Every table on the bus, with its key and its owner."""
+
+from typing import Any
+
+from crook.bus.facts.demand import Demand, Interest
+from crook.bus.facts.git import GitFact
+from crook.bus.facts.health import ActorHealth
+from crook.bus.facts.herdr import Pane, Session
+from crook.bus.facts.servers import PaneServers
+from crook.bus.facts.shells import Shell
+from crook.bus.table import Table
+
+
+class Bus:
+    def __init__(self) -> None:
+        # By session name. Unavailable while that session is down.
+        self.sessions: Table[str, Session] = Table("sessions", owner="HerdrEventWatcher")
+        # By session-qualified pane id, one scope per session.
+        self.panes: Table[str, Pane] = Table("panes", owner="HerdrEventWatcher")
+        # By pane id. Read it through `shell_of`.
+        self.shells: Table[str, Shell] = Table("shells", owner="PaneMapper")
+        # By pane id. Every pane with a shell has an entry, usually an empty one.
+        self.servers: Table[str, PaneServers] = Table("servers", owner="PortScanner")
+        # By the directory that was read, so a pane that moves cannot match its old repo.
+        self.repos: Table[str, GitFact] = Table("repos", owner="GitObserver")
+        self.demand: Table[Interest, Demand] = Table("demand", owner="DemandTracker")
+        # By actor name.
+        self.health: Table[str, ActorHealth] = Table("health", owner="supervisor")
+
+    def tables(self) -> list[Table[Any, Any]]:
+        return [table for table in vars(self).values() if isinstance(table, Table)]
+
+    def shell_of(self, pane: Pane) -> Shell | None:
+        """Herdr reuses pane ids after a restart, so a shell counts only for its own terminal."""
+        shell = self.shells.get(pane.id)
+        return shell if shell is not None and shell.terminal_id == pane.terminal_id else None

@@ -1,0 +1,30 @@
+"""Waiting on conditions."""
+
+import inspect
+import time
+
+import trio
+
+# Far above any real delay, and below Herdr's audit, which would otherwise hide a lost signal.
+PATIENCE = 12
+
+
+async def eventually(condition, *, within=PATIENCE):
+    """Return the first truthy value of `condition`, which may be async."""
+    deadline = trio.current_time() + within
+    while True:
+        value = condition()
+        if inspect.isawaitable(value):
+            value = await value
+        if value:
+            return value
+        assert trio.current_time() < deadline, f"still {value!r} after {within} s"
+        await trio.sleep(0.01)
+
+
+def eventually_sync(condition, *, within=PATIENCE):
+    deadline = time.monotonic() + within
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still {value!r} after {within} s"
+        time.sleep(0.01)
+    return value
