@@ -10,63 +10,32 @@ from typing import NoReturn
 
 import trio
 
-from crook.bus import Bus, Flag, Subscription
+from crook.bus import Bus, Rounds, Subscription
 
 FAST = 0.1
 SLOW = 3.0
 
 
-class Ticks:
-    """One sampler's place at the ticker."""
-
-    def __init__(self) -> None:
-        self._due = Flag()
-        self._requested = 0
-        self._taken = 0
-        self._finished = 0
-        self._progress = Flag()
-
-    async def next(self) -> None:
-        """Report that the last sample is published, and wait until another is due."""
-        self._finish(self._taken)
-        await self._due.wait()
-        self._due.clear()
-        self._taken = self._requested
-
-    def _request(self) -> int:
-        self._requested += 1
-        self._due.set()
-        return self._requested
-
-    def _finish(self, tick: int) -> None:
-        self._finished = tick
-        self._progress.set()
-
-    async def _wait_for(self, tick: int) -> None:
-        while self._finished < tick:
-            self._progress.clear()
-            await self._progress.wait()
-
-
 class Ticker:
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
-        self._members: list[Ticks] = []
+        self._members: list[Rounds] = []
 
     @contextlib.contextmanager
-    def join(self) -> Iterator[Ticks]:
-        ticks = Ticks()
+    def join(self) -> Iterator[Rounds]:
+        """A sampler waits until its round is due, then samples and publishes inside it."""
+        ticks = Rounds()
         self._members.append(ticks)
         try:
             yield ticks
         finally:
             self._members.remove(ticks)
-            ticks._finish(ticks._requested)
+            ticks.release()
 
     async def sample_now(self) -> None:
         """Return once every sampler has published a sample that began after this call."""
-        for ticks, tick in [(ticks, ticks._request()) for ticks in self._members]:
-            await ticks._wait_for(tick)
+        for sampled in [ticks.request() for ticks in self._members]:
+            await sampled.wait()
 
     async def run(self) -> NoReturn:
         with Subscription(self._bus.demand) as demand:
@@ -78,4 +47,4 @@ class Ticker:
                     with trio.move_on_after(SLOW):
                         await demand.wait()
                 for ticks in self._members:
-                    ticks._request()
+                    ticks.request()

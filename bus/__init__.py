@@ -12,8 +12,9 @@ It does not promise that a subscriber sees every value, nor any order between ke
 """
 
 from crook.bus.flag import Flag
+from crook.bus.rounds import Rounds
 from crook.bus.subscription import Changes, Subscription, wait_until
 from crook.bus.table import Status, Table
 from crook.bus.tables import Bus
 
-__all__ = ["Bus", "Changes", "Flag", "Status", "Subscription", "Table", "wait_until"]
+__all__ = ["Bus", "Changes", "Flag", "Rounds", "Status", "Subscription", "Table", "wait_until"]

@@ -1,5 +1,6 @@
 """Every table on the bus, with its key and its owner."""
 
+from collections import Counter
 from typing import Any
 
 from crook.bus.facts.demand import Demand, Interest
@@ -26,6 +27,8 @@ class Bus:
         self.demand: Table[Interest, Demand] = Table("demand", owner="DemandTracker")
         # By actor name.
         self.health: Table[str, ActorHealth] = Table("health", owner="supervisor")
+        # Tallies, such as reads and what audits caught. They are not facts and wake nobody.
+        self.counts: Counter[str] = Counter()
 
     def tables(self) -> list[Table[Any, Any]]:
         return [table for table in vars(self).values() if isinstance(table, Table)]

@@ -1,0 +1,10 @@
+"""Delays between retries."""
+
+from collections.abc import Iterator
+
+
+def backoff(first: float, limit: float) -> Iterator[float]:
+    """Doubles from `first`, then stays at `limit` for ever."""
+    while True:
+        yield first
+        first = min(first * 2, limit)

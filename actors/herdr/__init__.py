@@ -1,0 +1,1 @@
+"""Herdr: its socket client, and the actor that follows its sessions."""

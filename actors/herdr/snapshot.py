@@ -1,0 +1,47 @@
+"""From Herdr's `session.snapshot` to facts."""
+
+import attrs
+
+from crook.actors.herdr.client import HerdrDown, Json
+from crook.actors.herdr.ids import qualify
+from crook.bus.facts.herdr import Agent, Pane
+
+
+def text(record: Json, key: str) -> str:
+    """Herdr leaves an empty field out."""
+    value = record.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def records(snapshot: Json, key: str) -> list[Json]:
+    found = snapshot.get(key)
+    if not isinstance(found, list) or not all(isinstance(record, dict) for record in found):
+        raise HerdrDown(f"Herdr's snapshot has no list of {key}.")
+    return found
+
+
+def parse_panes(session: str, snapshot: Json) -> dict[str, Pane]:
+    agents = {text(agent, "pane_id"): agent for agent in records(snapshot, "agents")}
+    panes = {}
+    for record in records(snapshot, "panes"):
+        local_id = text(record, "pane_id")
+        if not local_id:
+            raise HerdrDown("Herdr's snapshot has a pane with no id.")
+        kind = text(record, "agent")
+        status = text(record, "agent_status") or "unknown"
+        pane = Pane(
+            id=qualify(session, local_id),
+            session=session,
+            local_id=local_id,
+            terminal_id=text(record, "terminal_id"),
+            reported_cwd=text(record, "foreground_cwd") or text(record, "cwd") or None,
+            agent=Agent(kind=kind, status=status) if kind else None,
+            launching=not kind and bool(agents.get(local_id, {}).get("launch_pending")),
+        )
+        panes[pane.id] = pane
+    return panes
+
+
+def announced(panes: dict[str, Pane]) -> set[Pane]:
+    """The part of the facts whose every change Herdr follows with an event."""
+    return {attrs.evolve(pane, reported_cwd=None, launching=False) for pane in panes.values()}

@@ -1,0 +1,1 @@
+"""What runs in each pane, according to the operating system."""

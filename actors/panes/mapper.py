@@ -1,0 +1,134 @@
+"""PaneMapper: asks Herdr once for each pane's shell, then samples that shell from the OS."""
+
+import contextlib
+from collections.abc import Iterable
+from typing import NoReturn
+
+import attrs
+import trio
+
+from crook.actors.backoff import backoff
+from crook.actors.herdr.client import HerdrClient, HerdrError, part
+from crook.actors.system.processes import Foreground, Process, ProcessTable, ShellProbe
+from crook.actors.ticker import Ticker
+from crook.bus import Bus, Flag, Status, Subscription
+from crook.bus.facts.herdr import Pane
+from crook.bus.facts.shells import Shell
+
+MAX_QUESTIONS = 16  # In flight to one session.
+FIRST_RETRY = 0.05
+LAST_RETRY = 30.0
+# After `exec vim` the pane's first process still has the terminal, but it shows no prompt.
+SHELL_NAMES = frozenset(
+    {"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "mksh", "oksh", "csh", "tcsh", "yash"}
+    | {"nu", "elvish", "xonsh", "pwsh", "osh", "ysh", "ion", "murex"}
+)
+
+
+def shell_fact(terminal_id: str, process: Process, seen: Foreground) -> Shell:
+    return Shell(
+        terminal_id=terminal_id,
+        pid=process.pid,
+        started=process.started,
+        foreground_group=seen.group,
+        at_prompt=seen.group == process.pid and seen.shell_name.lstrip("-") in SHELL_NAMES,
+        cwd=seen.cwd,
+    )
+
+
+@attrs.define
+class _Sampled:
+    terminal_id: str
+    process: Process
+    probe: ShellProbe
+    last: Foreground | None = None
+    exited: Flag = attrs.Factory(Flag)
+
+
+class PaneMapper:
+    def __init__(self, bus: Bus, ticker: Ticker, processes: ProcessTable) -> None:
+        self._bus = bus
+        self._ticker = ticker
+        self._processes = processes
+        self._tracked: dict[str, tuple[str, trio.CancelScope]] = {}  # With the terminal's id.
+        self._sampled: dict[str, _Sampled] = {}
+        self._questions: dict[str, trio.CapacityLimiter] = {}
+
+    async def run(self) -> NoReturn:
+        self._tracked.clear()
+        self._bus.shells.retain(self._bus.panes)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._sample_on_ticks)
+            with Subscription(self._bus.panes) as changes:
+                self._match(self._bus.panes, nursery)
+                while True:
+                    self._match((await changes.next())[self._bus.panes], nursery)
+        raise AssertionError("unreachable")
+
+    def _match(self, pane_ids: Iterable[str], nursery: trio.Nursery) -> None:
+        for pane_id in pane_ids:
+            pane = self._bus.panes.get(pane_id)
+            if tracked := self._tracked.get(pane_id):
+                terminal_id, scope = tracked
+                if pane is not None and pane.terminal_id == terminal_id:
+                    continue
+                scope.cancel()
+                del self._tracked[pane_id]
+                self._sampled.pop(pane_id, None)
+            self._bus.shells.drop(pane_id)
+            if pane is not None:
+                scope = trio.CancelScope()
+                self._tracked[pane_id] = pane.terminal_id, scope
+                nursery.start_soon(self._track, pane, scope)
+
+    async def _track(self, pane: Pane, scope: trio.CancelScope) -> None:
+        with scope:
+            for delay in backoff(FIRST_RETRY, LAST_RETRY):
+                with contextlib.suppress(HerdrError, OSError):
+                    pid = await self._ask_for_shell(pane)
+                    await trio.lowlevel.checkpoint_if_cancelled()
+                    if pid is not None:
+                        await self._sample_until_exit(pane, pid)
+                await trio.lowlevel.checkpoint_if_cancelled()
+                self._bus.shells.mark(pane.id, Status.UNAVAILABLE)
+                await trio.sleep(delay)
+
+    async def _ask_for_shell(self, pane: Pane) -> int | None:
+        session = self._bus.sessions.get(pane.session)
+        if session is None:
+            return None
+        async with self._questions.setdefault(pane.session, trio.CapacityLimiter(MAX_QUESTIONS)):
+            client = HerdrClient(session.socket_path)
+            reply = await client.call("pane.process_info", {"pane_id": pane.local_id})
+        pid = part(reply, "process_info").get("shell_pid")
+        return pid if isinstance(pid, int) and pid > 0 else None
+
+    async def _sample_until_exit(self, pane: Pane, pid: int) -> None:
+        process = self._processes.describe(pid)
+        probe = self._processes.probe_shell(pid) if process else None
+        if process is None or probe is None:
+            return
+        shell = self._sampled[pane.id] = _Sampled(pane.terminal_id, process, probe)
+        try:
+            self._sample(pane.id, shell)
+            await shell.exited.wait()
+        finally:
+            if self._sampled.get(pane.id) is shell:
+                del self._sampled[pane.id]
+            probe.close()
+
+    async def _sample_on_ticks(self) -> NoReturn:
+        with self._ticker.join() as ticks:
+            while True:
+                await ticks.due.wait()
+                with ticks.round():
+                    for pane_id, shell in self._sampled.items():
+                        self._sample(pane_id, shell)
+
+    def _sample(self, pane_id: str, shell: _Sampled) -> None:
+        seen = shell.probe.sample()
+        if seen is None:
+            shell.exited.set()
+        elif seen != shell.last:
+            shell.last = seen
+            self._bus.shells.put(pane_id, shell_fact(shell.terminal_id, shell.process, seen))

@@ -1,0 +1,78 @@
+"""Asking a listener whether it speaks HTTP."""
+
+import enum
+from typing import NamedTuple
+
+import trio
+
+from crook.relay.dial import DIAL_ERRORS, dial
+
+# With no Host header, dev servers answer 400 at once: they compile nothing and log nothing.
+REQUEST = b"HEAD / HTTP/1.1\r\nConnection: close\r\n\r\n"
+ANSWER_DEADLINE = 5.0
+TLS_DEADLINE = 2.0
+HTTP_PREFIX = b"HTTP/"
+TLS_ALERT = b"\x15\x03"
+GO_TLS_REFUSAL = b"HTTP request to an HTTPS server"
+NODE_INSPECTOR = b"WebSockets request was expected"
+LOOPBACKS = {"0.0.0.0": ("127.0.0.1",), "::": ("::1", "127.0.0.1")}
+
+
+class Outcome(enum.Enum):
+    HTTP = enum.auto()
+    HTTPS = enum.auto()
+    OTHER = enum.auto()  # Another protocol.
+    HUNG_UP = enum.auto()  # Databases do this, and so does a tunnel whose far end is not up yet.
+    SILENT = enum.auto()
+
+
+class Answer(NamedTuple):
+    outcome: Outcome
+    address: str
+
+
+def classify(reply: bytes) -> Outcome:
+    if not reply or reply.startswith(TLS_ALERT) or GO_TLS_REFUSAL in reply:
+        return Outcome.HUNG_UP
+    if reply.startswith(HTTP_PREFIX) and NODE_INSPECTOR not in reply:
+        return Outcome.HTTP
+    return Outcome.OTHER
+
+
+async def probe(bind: str, port: int) -> Answer:
+    for address in LOOPBACKS.get(bind, (bind,)):
+        try:
+            with trio.fail_after(ANSWER_DEADLINE):
+                outcome = classify(await _ask(await dial(address, port)))
+        except trio.TooSlowError:
+            break
+        except DIAL_ERRORS:
+            continue
+        if outcome is Outcome.HUNG_UP and await _speaks_https(address, port):
+            outcome = Outcome.HTTPS
+        return Answer(outcome, address)
+    return Answer(Outcome.SILENT, bind)
+
+
+async def _speaks_https(address: str, port: int) -> bool:
+    with trio.move_on_after(TLS_DEADLINE):
+        try:
+            return classify(await _ask(await dial(address, port, tls=True))) is Outcome.HTTP
+        except DIAL_ERRORS:
+            pass
+    return False
+
+
+async def _ask(stream: trio.abc.Stream) -> bytes:
+    reply = b""
+    try:
+        await stream.send_all(REQUEST)
+        while len(reply) < len(HTTP_PREFIX) and HTTP_PREFIX.startswith(reply):
+            if not (chunk := await stream.receive_some()):
+                break
+            reply += chunk
+    except trio.BrokenResourceError:
+        pass
+    finally:
+        await trio.aclose_forcefully(stream)
+    return reply
