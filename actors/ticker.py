@@ -20,6 +20,11 @@ class Ticker:
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._members: list[Rounds] = []
+        self._fast = False
+
+    def is_fresh(self) -> bool:
+        """Whether sampling has been at full pace for at least one tick."""
+        return self._fast
 
     @contextlib.contextmanager
     def join(self) -> Iterator[Rounds]:
@@ -43,7 +48,9 @@ class Ticker:
                 demand.take()
                 if self._bus.demand:
                     await trio.sleep(FAST)
+                    self._fast = True
                 else:
+                    self._fast = False
                     with trio.move_on_after(SLOW):
                         await demand.wait()
                 for ticks in self._members:

@@ -7,9 +7,10 @@ from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact
 from crook.bus.facts.health import ActorHealth
 from crook.bus.facts.herdr import Pane, Session
+from crook.bus.facts.routes import Route, RouteKey
 from crook.bus.facts.servers import PaneServers
 from crook.bus.facts.shells import Shell
-from crook.bus.table import Table
+from crook.bus.table import Status, Table
 
 
 class Bus:
@@ -24,6 +25,10 @@ class Bus:
         self.servers: Table[str, PaneServers] = Table("servers", owner="PortScanner")
         # By the directory that was read, so a pane that moves cannot match its old repo.
         self.repos: Table[str, GitFact] = Table("repos", owner="GitObserver")
+        # By directory too. The number moves whenever that work tree's diff may have changed.
+        self.edits: Table[str, int] = Table("edits", owner="GitObserver")
+        # Only for what is in demand.
+        self.routes: Table[RouteKey, Route] = Table("routes", owner="RelayReaper")
         self.demand: Table[Interest, Demand] = Table("demand", owner="DemandTracker")
         # By actor name.
         self.health: Table[str, ActorHealth] = Table("health", owner="supervisor")
@@ -37,3 +42,9 @@ class Bus:
         """Herdr reuses pane ids after a restart, so a shell counts only for its own terminal."""
         shell = self.shells.get(pane.id)
         return shell if shell is not None and shell.terminal_id == pane.terminal_id else None
+
+    def directory_of(self, pane: Pane) -> str | None:
+        """Where the pane's foreground process is. None if that is deleted, or not known yet."""
+        if shell := self.shell_of(pane):
+            return shell.cwd
+        return pane.reported_cwd if self.shells.status_of(pane.id) is Status.UNAVAILABLE else None

@@ -8,6 +8,7 @@ import attrs
 class Interest(NamedTuple):
     pane: str | None  # None means every pane.
     host: str | None  # The caller host. None when the caller has only a loopback name for us.
+    diff: bool = False  # The pane's diff is on screen, so its files matter even with no agent.
 
 
 @attrs.frozen(kw_only=True)

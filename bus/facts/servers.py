@@ -21,6 +21,16 @@ class Server:
     def loopback(self) -> bool:
         return all(ipaddress.ip_address(bind).is_loopback for bind in self.binds)
 
+    @property
+    def wildcard(self) -> bool:
+        return any(ipaddress.ip_address(bind).is_unspecified for bind in self.binds)
+
+    @property
+    def bind(self) -> str:
+        """The widest of `binds`, with "*" for a wildcard."""
+        outside = (bind for bind in self.binds if not ipaddress.ip_address(bind).is_loopback)
+        return "*" if self.wildcard else next(outside, self.dial)
+
 
 @attrs.frozen(kw_only=True)
 class PaneServers:

@@ -1,0 +1,1 @@
+"""Git: reading repos without ever changing them, and noticing when they change."""

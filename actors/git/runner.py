@@ -1,0 +1,167 @@
+"""Runs git so that it writes nothing, takes no lock and starts no program that a repo names."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import NamedTuple
+
+import attrs
+import trio
+
+DEADLINE = 20.0
+MAX_OUTPUT = 64 * 1024 * 1024
+MAX_COMPLAINT = 16 * 1024
+MAX_RUNNING = 6
+# Past this wait a call runs anyway, so that a few hanging repos cannot hold up the rest.
+MAX_QUEUEING = 2.0
+
+SAFE_OPTIONS = (
+    "--no-optional-locks",  # Plain `status` takes index.lock, which breaks an agent's rebase.
+    "--literal-pathspecs",
+    *("-c", "diff.autoRefreshIndex=false"),  # `diff` ignores --no-optional-locks.
+    *("-c", "core.fsmonitor="),
+    *("-c", "core.hooksPath=/dev/null"),
+    *("-c", "core.quotePath=false"),
+)
+SAFE_ENVIRONMENT = {
+    "LC_ALL": "C",
+    "GIT_TERMINAL_PROMPT": "0",
+    # A partial clone fetches what it lacks, through a transport that its config can name.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",
+}
+# Other GIT_ variables would point every call at one repo, such as that of the hook we started in.
+KEPT_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+
+
+class GitError(Exception):
+    """Its text is one sentence for the user."""
+
+
+class Output(NamedTuple):
+    status: int
+    stdout: bytes
+    complaint: str
+    cut: bool = False  # It printed more than the limit, and was stopped.
+
+
+class GitRunner:
+    def __init__(self, counts: Counter[str] | None = None, deadline: float = DEADLINE) -> None:
+        self.counts = Counter[str]() if counts is None else counts
+        self._deadline = deadline
+        self._running = trio.CapacityLimiter(MAX_RUNNING)
+        self._environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("GIT_") or name in KEPT_VARIABLES
+        } | SAFE_ENVIRONMENT
+
+    async def run(
+        self, directory: str, arguments: Sequence[str], environment: Mapping[str, str], limit: int
+    ) -> Output:
+        async with self._turn():
+            self.counts["git_processes"] += 1
+            try:
+                process = await trio.lowlevel.open_process(
+                    ["git", "-C", directory, *SAFE_OPTIONS, *arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    env={**self._environment, **environment},
+                    start_new_session=True,
+                )
+            except FileNotFoundError:
+                raise GitError("git is not installed.") from None
+            except OSError as error:
+                raise GitError(f"git cannot be started: {error.strerror}.") from None
+            try:
+                with trio.move_on_after(self._deadline):
+                    return await _collect(process, limit)
+                raise GitError(f"git did not answer within {self._deadline:g} s.")
+            finally:
+                await _end(process)
+
+    @contextlib.asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        with trio.move_on_after(MAX_QUEUEING) as waiting:
+            await self._running.acquire()
+        try:
+            yield
+        finally:
+            if not waiting.cancelled_caught:
+                self._running.release()
+
+
+async def _read(stream: trio.abc.ReceiveStream | None, into: bytearray, limit: int) -> None:
+    while stream and len(into) <= limit and (chunk := await stream.receive_some(256 * 1024)):
+        into += chunk
+
+
+async def _collect(process: trio.Process, limit: int) -> Output:
+    stdout, stderr = bytearray(), bytearray()
+
+    async def read_complaints() -> None:
+        await _read(process.stderr, stderr, MAX_COMPLAINT)
+        while process.stderr and await process.stderr.receive_some():
+            pass  # git would block on a full pipe.
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(read_complaints)
+        await _read(process.stdout, stdout, limit)
+        if len(stdout) > limit:
+            nursery.cancel_scope.cancel()
+    if len(stdout) > limit:
+        return Output(0, bytes(stdout[:limit]), "", cut=True)
+    lines = stderr.decode(errors="replace").splitlines()
+    fatal = [line.removeprefix("fatal: ") for line in lines if line.startswith("fatal: ")]
+    return Output(await process.wait(), bytes(stdout), (fatal or lines or [""])[0][:200])
+
+
+async def _end(process: trio.Process) -> None:
+    with trio.move_on_after(1, shield=True):
+        if process.returncode is None:
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)  # With its filters.
+            await process.wait()
+    for pipe in (process.stdout, process.stderr):
+        if isinstance(pipe, trio.lowlevel.FdStream):
+            pipe.close()
+
+
+@attrs.frozen
+class Git:
+    """git in one directory. Commands that read file contents need config.py's overrides."""
+
+    runner: GitRunner
+    directory: str
+    overrides: tuple[str, ...] = ()
+
+    async def attempt(
+        self, *arguments: str, environment: Mapping[str, str] = {}, limit: int = MAX_OUTPUT
+    ) -> Output:
+        """For commands whose failure is an answer."""
+        return await self.runner.run(
+            self.directory, [*self.overrides, *arguments], environment, limit
+        )
+
+    async def read(self, *arguments: str) -> str:
+        output = await self.attempt(*arguments)
+        if output.cut:
+            raise GitError(f"git {arguments[0]} printed too much.")
+        if output.status:
+            raise failure(output)
+        return os.fsdecode(output.stdout)
+
+    async def line(self, *arguments: str) -> str:
+        """For commands that say "there is none" with status 1."""
+        output = await self.attempt(*arguments)
+        if output.status not in (0, 1):
+            raise failure(output)
+        return os.fsdecode(output.stdout).removesuffix("\n")
+
+
+def failure(output: Output) -> GitError:
+    return GitError(f"git failed: {output.complaint.rstrip('.') or f'status {output.status}'}.")

@@ -1,0 +1,101 @@
+"""The two sources that depend on a pane's servers."""
+
+from crook.actors.suggestions.chips import RANKS, Action, Chip, Kind
+from crook.actors.suggestions.observation import Observation
+from crook.bus.facts.routes import Direct, NoRoute, Relayed, Route
+from crook.bus.facts.servers import Server
+from crook.relay import hosts
+
+MAX_SERVER_CHIPS = 2
+NO_CALLER_HOST = (
+    "crook knows only a loopback name for this machine. "
+    "Reach it by its tailnet name, or set public_url, to get a link."
+)
+RESTART_ADVICE = "Restart it with --host, or with its host set to 0.0.0.0,"
+
+
+def direct_url(server: Server, host: str | None) -> str | None:
+    """Never a loopback URL: on a phone that would be the phone."""
+    address = host if server.wildcard else server.bind
+    if address is None or hosts.is_loopback(address):
+        return None
+    return hosts.origin(address, server.port, tls=server.tls)
+
+
+def server_chip(server: Server, host: str | None, route: Route | None) -> Chip | None:
+    """None while the route is being worked out, so that no note flashes before the link."""
+    if host is not None and route is None:
+        return None
+    port = str(server.port)
+    subject = server.process or "The server"
+    url = direct_url(server, host)
+
+    def detail(state: str) -> str:
+        return f"{server.process} · {state}" if server.process else state
+
+    if isinstance(route, Relayed):
+        note = f"{subject} {route.why}, so crook forwards to port {port}, hot reload included."
+        if server.loopback:
+            note += f"\n\n{RESTART_ADVICE} to remove that hop."
+        params = {"url": route.origin, "port": port, "note": note}
+        label, relayed = f"Open :{port}", detail("via the bridge")
+        return Chip(Kind.DEV_SERVER_LOCAL, label, relayed, Action.OPEN_URL, params, route.relay_id)
+    if url and (route is None or isinstance(route, Direct)):
+        params = {"url": url, "port": port}
+        return Chip(Kind.DEV_SERVER, f"Open :{port}", detail("serving"), Action.OPEN_URL, params)
+
+    no_relay = route.reason if isinstance(route, NoRoute) else NO_CALLER_HOST
+    if server.loopback:
+        state = "bound to localhost"
+        note = (
+            f"{subject} listens on port {port} on {server.dial} only, so a phone cannot reach it. "
+            f"{no_relay}\n\n{RESTART_ADVICE} to get a direct link."
+        )
+    else:
+        state = "no link from here"
+        note = f"{subject} listens on port {port}, but there is no link that works.\n\n{no_relay}"
+    params = {"port": port, "note": note}
+    return Chip(
+        Kind.DEV_SERVER_LOCAL, f":{port} is local-only", detail(state), Action.SHOW_NOTE, params
+    )
+
+
+def _chosen(seen: Observation) -> tuple[list[Chip], list[Chip]]:
+    """The chips that get a place, in port order, and those that do not."""
+    servers = seen.servers.servers if seen.servers else ()
+    pairs = [
+        (server, chip)
+        for server in servers
+        if (chip := server_chip(server, seen.host, seen.routes.get(server.port)))
+    ]
+    # Links before notes; then ports that someone chose before those that the kernel did.
+    pairs.sort(
+        key=lambda pair: (
+            pair[1].action is not Action.OPEN_URL,
+            pair[0].kernel_assigned,
+            -RANKS[pair[1].kind],
+        )
+    )
+    placed = sorted(pairs[:MAX_SERVER_CHIPS], key=lambda pair: pair[0].port)
+    return [chip for _, chip in placed], [chip for _, chip in pairs[MAX_SERVER_CHIPS:]]
+
+
+def _of_kind(seen: Observation, kind: Kind, otherwise: str) -> list[Chip] | str:
+    if seen.servers is None:
+        return "this pane's ports are not known."
+    placed, crowded_out = _chosen(seen)
+    if chips := [chip for chip in placed if chip.kind is kind]:
+        return chips
+    if any(chip.kind is kind for chip in crowded_out):
+        return f"{MAX_SERVER_CHIPS} other servers in this pane come first."
+    if seen.servers_are_loading:
+        return "a server in this pane is being checked."
+    return otherwise if placed else "nothing in this pane serves a page."
+
+
+def dev_server(seen: Observation) -> list[Chip] | str:
+    return _of_kind(seen, Kind.DEV_SERVER, "no server in this pane can be reached directly.")
+
+
+def dev_server_local(seen: Observation) -> list[Chip] | str:
+    return _of_kind(seen, Kind.DEV_SERVER_LOCAL, "this pane's servers can be reached directly.")

@@ -1,0 +1,31 @@
+"""Owned by RelayReaper: how a caller gets to a pane's server."""
+
+from typing import NamedTuple
+
+import attrs
+
+
+class RouteKey(NamedTuple):
+    pane: str
+    port: int  # The server's.
+    host: str  # The caller host.
+
+
+@attrs.frozen
+class Direct:
+    """The server's own address works."""
+
+
+@attrs.frozen(kw_only=True)
+class Relayed:
+    relay_id: str
+    origin: str  # Such as "http://box.example.ts.net:41234".
+    why: str  # Completes "The server ...", such as "listens on localhost only".
+
+
+@attrs.frozen
+class NoRoute:
+    reason: str  # One sentence on why no relay could be opened.
+
+
+Route = Direct | Relayed | NoRoute
