@@ -1,1 +1,1 @@
-"""A streaming proxy that carries a loopback dev server to the phone."""
+"""One streaming proxy for each previewed server. docs/previews.md has the rules and the reasons."""

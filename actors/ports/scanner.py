@@ -245,6 +245,7 @@ class PortScanner:
                 port=port,
                 binds=tuple(sorted({socket.listener.address for socket, _, _ in group})),
                 dial=answer.address,
+                socket_id=first.listener.socket_id,
                 pid=owner.process.pid,
                 process=owner.name,
                 tls=answer.outcome is Outcome.HTTPS,

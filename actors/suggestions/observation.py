@@ -34,7 +34,7 @@ def observe(bus: Bus, pane: Pane, host: str | None) -> Observation:
         git = Unreadable("crook's git observer is restarting.")
     servers = bus.servers.get(pane.id) if shell else None
     routes: dict[int, Route] = {}
-    for server in servers.servers if servers and host else ():
+    for server in servers.shown if servers and host else ():
         key = RouteKey(pane.id, server.port, host or "")
         if bus.routes.status_of(key) is Status.UNAVAILABLE:
             routes[server.port] = NoRoute("crook's relays are restarting.")
@@ -46,7 +46,7 @@ def observe(bus: Bus, pane: Pane, host: str | None) -> Observation:
     if servers is None:
         servers_are_loading = bool(shell) and bus.servers.status_of(pane.id) is Status.LOADING
     else:
-        servers_are_loading = servers.probing or bool(host and len(routes) < len(servers.servers))
+        servers_are_loading = servers.probing or bool(host and len(routes) < len(servers.shown))
     return Observation(
         pane=pane,
         host=host,

@@ -1,12 +1,11 @@
 """The two sources that depend on a pane's servers."""
 
-from crook.actors.suggestions.chips import RANKS, Action, Chip, Kind
+from crook.actors.suggestions.chips import Action, Chip, Kind
 from crook.actors.suggestions.observation import Observation
 from crook.bus.facts.routes import Direct, NoRoute, Relayed, Route
 from crook.bus.facts.servers import Server
 from crook.relay import hosts
 
-MAX_SERVER_CHIPS = 2
 NO_CALLER_HOST = (
     "crook knows only a loopback name for this machine. "
     "Reach it by its tailnet name, or set public_url, to get a link."
@@ -60,37 +59,18 @@ def server_chip(server: Server, host: str | None, route: Route | None) -> Chip |
     )
 
 
-def _chosen(seen: Observation) -> tuple[list[Chip], list[Chip]]:
-    """The chips that get a place, in port order, and those that do not."""
-    servers = seen.servers.servers if seen.servers else ()
-    pairs = [
-        (server, chip)
-        for server in servers
-        if (chip := server_chip(server, seen.host, seen.routes.get(server.port)))
-    ]
-    # Links before notes; then ports that someone chose before those that the kernel did.
-    pairs.sort(
-        key=lambda pair: (
-            pair[1].action is not Action.OPEN_URL,
-            pair[0].kernel_assigned,
-            -RANKS[pair[1].kind],
-        )
-    )
-    placed = sorted(pairs[:MAX_SERVER_CHIPS], key=lambda pair: pair[0].port)
-    return [chip for _, chip in placed], [chip for _, chip in pairs[MAX_SERVER_CHIPS:]]
-
-
 def _of_kind(seen: Observation, kind: Kind, otherwise: str) -> list[Chip] | str:
     if seen.servers is None:
         return "this pane's ports are not known."
-    placed, crowded_out = _chosen(seen)
-    if chips := [chip for chip in placed if chip.kind is kind]:
-        return chips
-    if any(chip.kind is kind for chip in crowded_out):
-        return f"{MAX_SERVER_CHIPS} other servers in this pane come first."
+    shown = seen.servers.shown
+    chips = (server_chip(server, seen.host, seen.routes.get(server.port)) for server in shown)
+    if of_kind := [chip for chip in chips if chip and chip.kind is kind]:
+        return of_kind
     if seen.servers_are_loading:
         return "a server in this pane is being checked."
-    return otherwise if placed else "nothing in this pane serves a page."
+    if len(shown) < len(seen.servers.servers):
+        return f"{len(shown)} other servers in this pane come first."
+    return otherwise if shown else "nothing in this pane serves a page."
 
 
 def dev_server(seen: Observation) -> list[Chip] | str:

@@ -1,8 +1,11 @@
 """Owned by PortScanner: the web servers that each pane runs."""
 
 import ipaddress
+from functools import cached_property
 
 import attrs
+
+MAX_SHOWN = 2
 
 
 @attrs.frozen(kw_only=True)
@@ -12,20 +15,21 @@ class Server:
     port: int
     binds: tuple[str, ...]  # IP literals, sorted: "0.0.0.0", "127.0.0.1", "::", "::1", ...
     dial: str  # The address at which it answered. Never a wildcard.
+    socket_id: int  # Of the socket that answered there.
     pid: int
     process: str  # May be empty.
     tls: bool = False
     kernel_assigned: bool = False  # The port lies in the ephemeral range.
 
-    @property
+    @cached_property
     def loopback(self) -> bool:
         return all(ipaddress.ip_address(bind).is_loopback for bind in self.binds)
 
-    @property
+    @cached_property
     def wildcard(self) -> bool:
         return any(ipaddress.ip_address(bind).is_unspecified for bind in self.binds)
 
-    @property
+    @cached_property
     def bind(self) -> str:
         """The widest of `binds`, with "*" for a wildcard."""
         outside = (bind for bind in self.binds if not ipaddress.ip_address(bind).is_loopback)
@@ -36,3 +40,12 @@ class Server:
 class PaneServers:
     servers: tuple[Server, ...] = ()  # Ascending by port. Only those that deserve a chip.
     probing: bool = False  # A new listener's first probe is still under way.
+
+    @cached_property
+    def shown(self) -> tuple[Server, ...]:
+        """Those that get a chip: ports that someone chose first, then those that need no relay."""
+        best = sorted(self.servers, key=lambda server: (server.kernel_assigned, server.loopback))
+        return tuple(server for server in self.servers if server in best[:MAX_SHOWN])
+
+    def on_port(self, port: int) -> Server | None:
+        return next((server for server in self.servers if server.port == port), None)

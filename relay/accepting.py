@@ -1,0 +1,92 @@
+"""An accept loop in which no client can harm another. The API and the relays both use it."""
+
+import contextlib
+import socket
+from collections.abc import Awaitable, Callable
+from typing import NoReturn
+
+import structlog
+import trio
+
+BACKLOG = 1024
+OUT_OF_DESCRIPTORS_PAUSE = 0.05
+LINGER = 1.0
+TOO_MANY = (
+    b"HTTP/1.1 503 Service Unavailable\r\nContent-Type: text/plain\r\nContent-Length: 32\r\n"
+    b"Retry-After: 1\r\nConnection: close\r\n\r\ncrook has too many connections.\n"
+)
+
+log = structlog.get_logger()
+
+
+def listen(address: str, port: int) -> trio.SocketListener:
+    """`address` is an IP literal. Raises OSError."""
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    both = address == "::" and socket.has_dualstack_ipv6()
+    raw = socket.create_server((address, port), family=family, backlog=BACKLOG, dualstack_ipv6=both)
+    # A phone that leaves the network says no goodbye. Accepted sockets inherit this.
+    raw.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name, seconds in (("TCP_KEEPIDLE", 60), ("TCP_KEEPINTVL", 15)):
+        if hasattr(socket, name):
+            raw.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), seconds)
+    return trio.SocketListener(trio.socket.from_stdlib_socket(raw))
+
+
+async def accept_forever(
+    listener: trio.SocketListener,
+    handle: Callable[[trio.SocketStream], Awaitable[None]],
+    nursery: trio.Nursery,
+    limit: int,
+) -> NoReturn:
+    served = refused = 0
+
+    async def serve(stream: trio.SocketStream) -> None:
+        nonlocal served
+        try:
+            await handle(stream)
+        except* (OSError, trio.BrokenResourceError, trio.ClosedResourceError):
+            pass
+        except* Exception as errors:
+            # Only the type: the message may quote what the client sent, and that may hold a token.
+            log.warning("dropped a connection", error=type(errors.exceptions[0]).__name__)
+        finally:
+            served -= 1
+            stream.socket.close()
+
+    async def refuse(stream: trio.SocketStream) -> None:
+        nonlocal refused
+        with stream.socket:
+            await part(stream, TOO_MANY)
+        refused -= 1
+
+    while True:
+        try:
+            stream = await listener.accept()
+        except OSError:
+            await trio.sleep(OUT_OF_DESCRIPTORS_PAUSE)
+            continue
+        if served < limit:
+            served += 1
+            nursery.start_soon(serve, stream)
+        elif refused < limit:
+            refused += 1
+            nursery.start_soon(refuse, stream)
+        else:
+            stream.socket.close()
+
+
+async def part(stream: trio.abc.Stream, last_words: bytes = b"") -> None:
+    """Closing with input unread sends a reset, which can wipe out what we said. So read on a bit."""
+    with trio.move_on_after(LINGER), contextlib.suppress(OSError, trio.BrokenResourceError):
+        if last_words:
+            await stream.send_all(last_words)
+        await stop_sending(stream)
+        while await stream.receive_some():
+            pass
+
+
+async def stop_sending(stream: trio.abc.Stream) -> None:
+    """TLS cannot half-close, so there it is the socket beneath that does."""
+    transport = stream.transport_stream if isinstance(stream, trio.SSLStream) else stream
+    if isinstance(transport, trio.SocketStream):
+        await transport.send_eof()

@@ -1,0 +1,75 @@
+"""Grants: each lets one credential's holder use one relay."""
+
+import hmac
+import secrets
+from collections.abc import Iterable
+
+from crook.relay.messages import Field, Request, field
+
+PARAMETER = b"crook_preview"
+# Cookies ignore ports, so each relay's has its own name, and they pile up in a browser.
+COOKIE_PREFIX = PARAMETER + b"_"
+MAX_COOKIES = 24
+
+
+class Grants:
+    def __init__(self) -> None:
+        self._tokens: dict[str, str] = {}
+
+    def issue(self, credential: str) -> str:
+        return self._tokens.get(credential) or self._tokens.setdefault(
+            credential, secrets.token_hex(32)
+        )
+
+    def revoke(self, credential: str) -> None:
+        self._tokens.pop(credential, None)
+
+    def holder(self, offered: Iterable[bytes]) -> str | None:
+        for candidate in offered:
+            for credential, token in self._tokens.items():
+                if hmac.compare_digest(candidate, token.encode()):
+                    return credential
+        return None
+
+
+def take_from_query(target: bytes) -> tuple[bytes, list[bytes]]:
+    """The URL without its grants, otherwise byte for byte, and the grants."""
+    if PARAMETER not in target:
+        return target, []
+    path, _, query = target.partition(b"?")
+    kept, offered = [], []
+    for pair in query.split(b"&"):
+        name, _, value = pair.partition(b"=")
+        if name == PARAMETER:
+            offered.append(value)
+        else:
+            kept.append(pair)
+    if not offered:
+        return target, []
+    return (path + b"?" + b"&".join(kept) if kept else path), offered
+
+
+def our_cookies(request: Request) -> list[tuple[bytes, bytes]]:
+    """Oldest first, as browsers send them."""
+    pairs = (pair.strip() for header in request.values(b"cookie") for pair in header.split(b";"))
+    return [pair.partition(b"=")[::2] for pair in pairs if is_ours(pair)]
+
+
+def is_ours(cookie: bytes) -> bool:
+    return cookie.lstrip().startswith((COOKIE_PREFIX, PARAMETER + b"="))
+
+
+def without_our_cookies(header: bytes) -> bytes:
+    if PARAMETER not in header:
+        return header
+    return b";".join(pair for pair in header.split(b";") if not is_ours(pair)).strip()
+
+
+def set_cookies(request: Request, name: bytes, token: str, *, secure: bool) -> list[Field]:
+    attributes = b"Path=/; HttpOnly; SameSite=Lax" + (b"; Secure" if secure else b"")
+    others = [other for other, _ in our_cookies(request) if other != name]
+    stale = (other for other in others[:-MAX_COOKIES] if other.removeprefix(COOKIE_PREFIX).isdigit())
+    return [
+        field(b"Set-Cookie", b"%s=%s; %s" % (name, token.encode(), attributes)),
+        *(field(b"Set-Cookie", b"%s=; Path=/; Max-Age=0" % other) for other in stale),
+    ]

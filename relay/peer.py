@@ -1,0 +1,92 @@
+"""One side of a relayed connection."""
+
+import select
+
+import trio
+
+from crook.relay.accepting import stop_sending
+from crook.relay.messages import END_OF_HEAD, MAX_HEAD, BodyEnd, Framing, Malformed
+
+HEAD_READ = 64 * 1024
+BODY_READ = 512 * 1024
+
+
+class HeadTooLarge(Malformed):
+    pass
+
+
+class CutShort(Exception):
+    """The connection ended in the middle of a message."""
+
+
+class Peer:
+    def __init__(self, stream: trio.abc.Stream) -> None:
+        self.stream = stream
+        self.unread = b""
+        self.received = 0
+
+    async def read_head(self) -> bytes | None:
+        """None if the connection ends before it begins."""
+        searched = 0
+        while not (end := END_OF_HEAD.search(self.unread, searched)):
+            searched = max(0, len(self.unread) - 2)
+            if searched > MAX_HEAD:
+                break
+            if not await self.read_ahead():
+                if self.unread.strip():
+                    raise CutShort
+                return None
+        if end is None or end.start() > MAX_HEAD:
+            raise HeadTooLarge(f"The headers are over {MAX_HEAD // 1024} KB.")
+        head, self.unread = self.unread[: end.end()], self.unread[end.end() :]
+        return head
+
+    async def read_ahead(self) -> bool:
+        data = await self._receive(HEAD_READ)
+        self.unread += data
+        return bool(data)
+
+    async def send_body(self, to: "Peer", framing: int | Framing, head: bytes = b"") -> None:
+        """Forward one body as it arrives, with its head in the same packet as its first bytes.
+
+        The next piece is read only when the last is sent, so a slow reader slows the sender.
+        """
+        end = BodyEnd(framing)
+        data, self.unread = self.unread, b""
+        while True:
+            taken = end.consume(data)
+            if taken < len(data):
+                data, self.unread = data[:taken], data[taken:]
+            if head or data:
+                await to.stream.send_all(head + data if head else data)
+                head = b""
+            if end.reached:
+                return
+            if not (data := await self._receive(BODY_READ)):
+                if framing is Framing.UNTIL_CLOSE:
+                    return
+                raise CutShort
+
+    async def send_the_rest(self, to: "Peer") -> None:
+        await self.send_body(to, Framing.UNTIL_CLOSE)
+        await stop_sending(to.stream)
+
+    def is_quiet(self) -> bool:
+        """False for a kept connection that the other end has since closed, or spoken on."""
+        poll = select.poll()
+        poll.register(self._socket(), select.POLLIN)
+        return not self.unread and not poll.poll(0)
+
+    def close(self) -> None:
+        self._socket().close()
+
+    def _socket(self) -> trio.socket.SocketType:
+        stream = self.stream
+        transport = stream.transport_stream if isinstance(stream, trio.SSLStream) else stream
+        assert isinstance(transport, trio.SocketStream)
+        return transport.socket
+
+    async def _receive(self, size: int) -> bytes:
+        data = await self.stream.receive_some(size)
+        self.received += len(data)
+        return data if isinstance(data, bytes) else bytes(data)

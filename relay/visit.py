@@ -1,0 +1,149 @@
+"""One browser connection to a relay: who may pass, and what they hear when the server cannot."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+from http import HTTPStatus
+from typing import Protocol
+
+import attrs
+import trio
+
+from crook.relay import grants, headers, hosts
+from crook.relay.accepting import part
+from crook.relay.dial import DIAL_ERRORS
+from crook.relay.exchange import Exchange, Outcome
+from crook.relay.messages import Field, Malformed, Request, field, serialise
+from crook.relay.peer import CutShort, HeadTooLarge, Peer
+
+FIRST_REQUEST_DEADLINE = 15.0
+KEEP_ALIVE = 60.0
+CONNECT_DEADLINE = 10.0
+
+
+class Target(Protocol):
+    """The server behind a relay."""
+
+    @property
+    def port(self) -> int: ...
+
+    async def connect(self) -> trio.abc.Stream | None:
+        """None while its owner has nothing listening there."""
+
+
+@attrs.frozen(kw_only=True)
+class Door:
+    """What all the visits to one relay share."""
+
+    target: Target
+    grants: grants.Grants
+    cookie_name: bytes
+    forwarded_headers: bool
+    is_crook_token: Callable[[bytes], bool]
+
+
+def answer(status: int, text: str, extra: Iterable[Field] = (), *, method: bytes = b"") -> bytes:
+    body = f"{text}\n".encode()
+    fields = [
+        *extra,
+        field(b"Content-Type", b"text/plain; charset=utf-8"),
+        field(b"Content-Length", b"%d" % len(body)),
+        field(b"Cache-Control", b"no-store"),
+        field(b"Connection", b"close"),
+    ]
+    head = serialise(f"HTTP/1.1 {status} {HTTPStatus(status).phrase}".encode(), fields)
+    return head if method == b"HEAD" else head + body
+
+
+class Visit:
+    def __init__(self, door: Door, stream: trio.abc.Stream, client_address: str) -> None:
+        self.credentials: set[str] = set()  # Whose grants it has shown.
+        self.scope = trio.CancelScope()
+        self._door = door
+        self._browser = Peer(stream)
+        self._client_address = client_address
+        self._server: Peer | None = None
+
+    async def run(self) -> None:
+        with self.scope, contextlib.suppress(CutShort, trio.TooSlowError):
+            try:
+                last_words = None
+                while last_words is None:
+                    last_words = await self._next_request()
+            finally:
+                self._hang_up()
+            await part(self._browser.stream, last_words)
+
+    async def _next_request(self) -> bytes | None:
+        """None if another may follow. Otherwise what to say before closing."""
+        try:
+            with trio.fail_after(KEEP_ALIVE if self.credentials else FIRST_REQUEST_DEADLINE):
+                block = await self._browser.read_head()
+            if block is None:
+                return b""
+            request = Request(block)
+            if hosts.host_of(request.value(b"host").decode("latin-1")) is None:
+                raise Malformed("The Host header is malformed.")
+        except Malformed as error:
+            return answer(431 if isinstance(error, HeadTooLarge) else 400, str(error))
+
+        door = self._door
+        target, in_query = grants.take_from_query(request.target)
+        cookies = (value for name, value in grants.our_cookies(request) if name == door.cookie_name)
+        credential = door.grants.holder([*in_query, *cookies])
+        if credential is None:
+            return answer(401, "unauthorized", method=request.method)
+        self.credentials.add(credential)
+        ends = self._ends(request)
+        if headers.is_cross_origin_write(request, ends):
+            return answer(403, "This request comes from another site's page.")
+        if in_query and request.method in (b"GET", b"HEAD") and not request.is_upgrade:
+            token = door.grants.issue(credential)
+            cookie = grants.set_cookies(request, door.cookie_name, token, secure=ends.secure)
+            # Alone, a path that starts "//" would name another host.
+            location = ends.origin + target if target[1:2] in (b"/", b"\\") else target
+            return answer(302, "Found", [field(b"Location", location), *cookie], method=request.method)
+        return await self._forward(request, target)
+
+    async def _forward(self, request: Request, target: bytes) -> bytes | None:
+        port = self._door.target.port
+        if self._server is not None and not self._server.is_quiet():
+            self._hang_up()
+        reused = self._server is not None
+        self._server = self._server or await self._connect()
+        if self._server is None:
+            text = f"Port {port} went quiet: its server has stopped. Start it again and reload."
+            return answer(502, text, method=request.method)
+
+        ends = self._ends(request)
+        head = headers.request_head(request, target, ends, self._door.is_crook_token)
+        outcome = await Exchange(self._browser, self._server, request, ends).run(head)
+        repeatable = request.method in headers.READS and request.body == 0
+        if outcome is Outcome.NO_ANSWER and reused and repeatable:
+            self._hang_up()  # The server closed the kept connection just as we used it.
+            return await self._forward(request, target)
+        if outcome is Outcome.NO_ANSWER:
+            return answer(502, f"Port {port} went quiet before it answered.", method=request.method)
+        if outcome is Outcome.BAD_ANSWER:
+            return answer(502, f"Port {port} did not answer in HTTP.", method=request.method)
+        return None if outcome is Outcome.KEEP_ALIVE else b""
+
+    async def _connect(self) -> Peer | None:
+        with trio.move_on_after(CONNECT_DEADLINE), contextlib.suppress(*DIAL_ERRORS):
+            stream = await self._door.target.connect()
+            return Peer(stream) if stream else None
+        return None
+
+    def _ends(self, request: Request) -> headers.Ends:
+        return headers.Ends(
+            authority=request.value(b"host"),
+            secure=isinstance(self._browser.stream, trio.SSLStream),
+            client_address=self._client_address,
+            port=self._door.target.port,
+            server_tls=bool(self._server and isinstance(self._server.stream, trio.SSLStream)),
+            forwarded_headers=self._door.forwarded_headers,
+        )
+
+    def _hang_up(self) -> None:
+        if self._server is not None:
+            self._server.close()
+            self._server = None
