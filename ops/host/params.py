@@ -1,0 +1,47 @@
+"""Reading a request's parameters, and refusing in Herdr's words."""
+
+from typing import Any, TypeVar
+
+from crook.actors.herdr.client import Json, Refused
+
+T = TypeVar("T")
+
+
+def invalid(message: str) -> Refused:
+    return Refused("invalid_request", f"invalid request: {message}")
+
+
+class Params:
+    def __init__(self, values: Json) -> None:
+        self._values = values
+
+    def optional(self, name: str, kind: type[T]) -> T | None:
+        value = self._values.get(name)
+        if value is not None and type(value) is not kind:
+            raise invalid(f"field `{name}` has the wrong type")
+        return value
+
+    def required(self, name: str, kind: type[T]) -> T:
+        value = self.optional(name, kind)
+        if value is None:
+            raise invalid(f"missing field `{name}`")
+        return value
+
+    def choice(self, name: str, *choices: str, default: str | None = None) -> str:
+        value = (self.optional(name, str) or default) if default else self.required(name, str)
+        if value not in choices:
+            raise invalid(f"unknown variant `{value}` for `{name}`")
+        return value
+
+    def strings(self, name: str) -> list[str]:
+        values: list[Any] = self.optional(name, list) or []
+        if not all(isinstance(value, str) for value in values):
+            raise invalid(f"field `{name}` must hold strings")
+        return values
+
+    def environment(self) -> dict[str, str]:
+        values: dict[str, Any] = self.optional("env", dict) or {}
+        for name, value in values.items():
+            if not isinstance(value, str) or not name or "=" in name or "\0" in name + value:
+                raise Refused("invalid_params", f"invalid environment variable {name!r}")
+        return values

@@ -1,0 +1,166 @@
+"""A shell on a PTY."""
+
+import contextlib
+import fcntl
+import os
+import signal
+import termios
+from collections.abc import Callable, Iterator, Mapping
+from typing import Self
+
+import psutil
+import pyte
+import trio
+
+from crook.actors.herdr.client import Refused
+from crook.bus import Flag
+from crook.ops.host.keys import encode_key
+from crook.ops.host.screen import APPLICATION_CURSOR, BRACKETED_PASTE, Screen
+
+COLUMNS, ROWS = 100, 40
+READ = 4096  # pyte takes a few milliseconds over this much, and other panes wait meanwhile.
+MAX_UNSENT = 2 * 1024 * 1024
+GRACE = 0.25
+
+
+def _become_session_leader() -> None:
+    """In the child. A host started in the background would pass its ignored signals on."""
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+
+
+def processes_where(attribute: Callable[[int], int], value: int) -> Iterator[int]:
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError):
+            if attribute(pid) == value:
+                yield pid
+
+
+def cwd_of(pid: int) -> str | None:
+    try:
+        return psutil.Process(pid).cwd()
+    except (psutil.Error, ValueError):
+        return None
+
+
+class Terminal:
+    def __init__(self, shell: trio.Process, master: int) -> None:
+        self.pid = shell.pid
+        self.screen = Screen(COLUMNS, ROWS, self._answer)
+        self.viewers: set[Flag] = set()  # Each is set whenever the screen may have changed.
+        self._shell = shell
+        self._master = trio.lowlevel.FdStream(master)
+        self._unsent = bytearray()
+        self._has_input = Flag()
+        self._scope = trio.CancelScope()
+
+    @classmethod
+    async def open(cls, cwd: str, environment: Mapping[str, str]) -> Self:
+        master, slave = os.openpty()
+        try:
+            termios.tcsetwinsize(master, (ROWS, COLUMNS))
+            shell = await trio.lowlevel.open_process(
+                [environment.get("SHELL") or "/bin/sh"],
+                stdin=slave,
+                stdout=slave,
+                stderr=slave,
+                cwd=cwd,
+                env=environment,
+                start_new_session=True,
+                preexec_fn=_become_session_leader,
+            )
+        except BaseException:
+            os.close(master)
+            raise
+        finally:
+            os.close(slave)
+        return cls(shell, master)
+
+    def foreground_group(self) -> int:
+        try:
+            return os.tcgetpgrp(self._master.fileno()) or self.pid
+        except (OSError, ValueError):
+            return self.pid
+
+    def resize(self, columns: int, rows: int) -> None:
+        self.screen.resize(rows, columns)
+        with contextlib.suppress(termios.error, ValueError):
+            termios.tcsetwinsize(self._master.fileno(), (rows, columns))
+        self._changed()
+
+    def write(self, data: str | bytes) -> None:
+        if len(self._unsent) > MAX_UNSENT:
+            raise Refused("pane_send_failed", "the pane is not reading its input")
+        self._unsent += data.encode(errors="replace") if isinstance(data, str) else data
+        self._has_input.set()
+
+    def as_paste(self, text: str) -> str:
+        return f"\x1b[200~{text}\x1b[201~" if text and BRACKETED_PASTE in self.screen.mode else text
+
+    def as_keys(self, names: list[str]) -> str:
+        mode = APPLICATION_CURSOR in self.screen.mode
+        return "".join(encode_key(name, application_cursor=mode) for name in names)
+
+    def close(self) -> None:
+        self._scope.cancel()
+
+    async def run(self, on_exit: Callable[[], None]) -> None:
+        """Returns once the shell and all else in its session have ended."""
+        try:
+            with self._scope:
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(self._read)
+                    nursery.start_soon(self._write)
+                    await self._shell.wait()
+                    on_exit()
+                    nursery.cancel_scope.cancel()
+        finally:
+            self._master.close()
+            self._changed()
+            with trio.CancelScope(shield=True):
+                await self._end_session()
+
+    def _answer(self, text: str) -> None:
+        with contextlib.suppress(Refused):
+            self.write(text)
+
+    def _changed(self) -> None:
+        for viewer in self.viewers:
+            viewer.set()
+
+    async def _read(self) -> None:
+        parser = pyte.ByteStream(self.screen)
+        with contextlib.suppress(trio.BrokenResourceError):
+            while data := await self._master.receive_some(READ):
+                # pyte raises on some sequences that it does not know, and then carries on.
+                with contextlib.suppress(TypeError, ValueError, IndexError, AssertionError):
+                    parser.feed(data)
+                self._changed()
+
+    async def _write(self) -> None:
+        with contextlib.suppress(trio.BrokenResourceError):
+            while True:
+                await self._has_input.wait()
+                self._has_input.clear()
+                data, self._unsent = self._unsent, bytearray()
+                await self._master.send_all(data)
+
+    async def _end_session(self) -> None:
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGKILL):
+            left = list(processes_where(os.getsid, self.pid))
+            for pid in left:
+                with contextlib.suppress(OSError):
+                    os.kill(pid, number)
+            with trio.move_on_after(GRACE):
+                await self._shell.wait()
+                while any(map(_is_running, left)):  # noqa: ASYNC110 - they are not our children.
+                    await trio.sleep(0.01)
+                return
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
