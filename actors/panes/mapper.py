@@ -8,8 +8,8 @@ import attrs
 import trio
 
 from crook.actors.backoff import backoff
-from crook.actors.herdr.client import HerdrClient, HerdrError, part
-from crook.actors.system.processes import Foreground, Process, ProcessTable, ShellProbe
+from crook.actors.herdr.client import HerdrClient, HerdrError, Json, part
+from crook.actors.system.processes import SHELL_NAMES, Foreground, Process, ProcessTable, ShellProbe
 from crook.actors.ticker import Ticker
 from crook.bus import Bus, Flag, Status, Subscription
 from crook.bus.facts.herdr import Pane
@@ -18,11 +18,6 @@ from crook.bus.facts.shells import Shell
 MAX_QUESTIONS = 16  # In flight to one session.
 FIRST_RETRY = 0.05
 LAST_RETRY = 30.0
-# After `exec vim` the pane's first process still has the terminal, but it shows no prompt.
-SHELL_NAMES = frozenset(
-    {"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "mksh", "oksh", "csh", "tcsh", "yash"}
-    | {"nu", "elvish", "xonsh", "pwsh", "osh", "ysh", "ion", "murex"}
-)
 
 
 def shell_fact(terminal_id: str, process: Process, seen: Foreground) -> Shell:
@@ -38,7 +33,7 @@ def shell_fact(terminal_id: str, process: Process, seen: Foreground) -> Shell:
 
 @attrs.define
 class _Sampled:
-    terminal_id: str
+    pane: Pane
     process: Process
     probe: ShellProbe
     last: Foreground | None = None
@@ -85,32 +80,32 @@ class PaneMapper:
         with scope:
             for delay in backoff(FIRST_RETRY, LAST_RETRY):
                 with contextlib.suppress(HerdrError, OSError):
-                    pid = await self._ask_for_shell(pane)
+                    info = await self._process_info(pane)
                     await trio.lowlevel.checkpoint_if_cancelled()
-                    if pid is not None:
-                        await self._sample_until_exit(pane, pid)
+                    await self._sample_until_exit(pane, info)
                 await trio.lowlevel.checkpoint_if_cancelled()
                 self._bus.shells.mark(pane.id, Status.UNAVAILABLE)
                 await trio.sleep(delay)
 
-    async def _ask_for_shell(self, pane: Pane) -> int | None:
+    async def _process_info(self, pane: Pane) -> Json:
         session = self._bus.sessions.get(pane.session)
         if session is None:
-            return None
+            return {}
         async with self._questions.setdefault(pane.session, trio.CapacityLimiter(MAX_QUESTIONS)):
             client = HerdrClient(session.socket_path)
             reply = await client.call("pane.process_info", {"pane_id": pane.local_id})
-        pid = part(reply, "process_info").get("shell_pid")
-        return pid if isinstance(pid, int) and pid > 0 else None
+        return part(reply, "process_info")
 
-    async def _sample_until_exit(self, pane: Pane, pid: int) -> None:
-        process = self._processes.describe(pid)
-        probe = self._processes.probe_shell(pid) if process else None
+    async def _sample_until_exit(self, pane: Pane, info: Json) -> None:
+        pid = _pid(info, "shell_pid")
+        process = self._processes.describe(pid) if pid else None
+        probe = self._processes.probe_shell(process.pid) if process else None
         if process is None or probe is None:
             return
-        shell = self._sampled[pane.id] = _Sampled(pane.terminal_id, process, probe)
+        shell = self._sampled[pane.id] = _Sampled(pane, process, probe)
         try:
-            self._sample(pane.id, shell)
+            probe.tell_group(_pid(info, "foreground_process_group_id") or process.pid)
+            self._sample(shell)
             await shell.exited.wait()
         finally:
             if self._sampled.get(pane.id) is shell:
@@ -122,13 +117,33 @@ class PaneMapper:
             while True:
                 await ticks.due.wait()
                 with ticks.round():
-                    for pane_id, shell in self._sampled.items():
-                        self._sample(pane_id, shell)
+                    if doubted := [s for s in self._sampled.values() if s.probe.doubts_group()]:
+                        await self._ask_for_groups(doubted)
+                    for shell in self._sampled.values():
+                        self._sample(shell)
 
-    def _sample(self, pane_id: str, shell: _Sampled) -> None:
+    async def _ask_for_groups(self, shells: list[_Sampled]) -> None:
+        async def ask(shell: _Sampled) -> None:
+            with contextlib.suppress(HerdrError):
+                if group := _pid(
+                    await self._process_info(shell.pane), "foreground_process_group_id"
+                ):
+                    shell.probe.tell_group(group)
+
+        async with trio.open_nursery() as nursery:
+            for shell in shells:
+                nursery.start_soon(ask, shell)
+
+    def _sample(self, shell: _Sampled) -> None:
         seen = shell.probe.sample()
         if seen is None:
             shell.exited.set()
         elif seen != shell.last:
             shell.last = seen
-            self._bus.shells.put(pane_id, shell_fact(shell.terminal_id, shell.process, seen))
+            fact = shell_fact(shell.pane.terminal_id, shell.process, seen)
+            self._bus.shells.put(shell.pane.id, fact)
+
+
+def _pid(info: Json, key: str) -> int | None:
+    pid = info.get(key)
+    return pid if isinstance(pid, int) and 0 < pid < 2**31 else None

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Set
 import structlog
 import trio
 
-from crook.actors.system.listeners import Listener, address_text
+from crook.actors.system.listeners import Listener, address_text, linux_ephemeral_ports
 
 NETLINK_SOCK_DIAG = 4
 SOCK_DIAG_BY_FAMILY = 20
@@ -21,7 +21,6 @@ HEADER = struct.Struct("=IHHII")  # nlmsghdr: length, type, flags, sequence, sen
 REQUEST = struct.Struct("=BBxxI48x")  # inet_diag_req_v2: family, protocol, states
 ANSWER = struct.Struct("=B3x2s2x16s40xII")  # inet_diag_msg: family, port, address, uid, inode
 DATAGRAM = 64 * 1024
-PORT_RANGE_FILE = "/proc/sys/net/ipv4/ip_local_port_range"
 
 Row = tuple[Listener, int]  # With its owner's uid.
 
@@ -68,7 +67,9 @@ def read_sock_diag() -> list[Row]:
     kind = socket.SOCK_DGRAM | socket.SOCK_NONBLOCK
     with socket.socket(socket.AF_NETLINK, kind, NETLINK_SOCK_DIAG) as netlink:
         for family in (socket.AF_INET, socket.AF_INET6):
-            header = HEADER.pack(HEADER.size + REQUEST.size, SOCK_DIAG_BY_FAMILY, REQUEST_DUMP, 0, 0)
+            header = HEADER.pack(
+                HEADER.size + REQUEST.size, SOCK_DIAG_BY_FAMILY, REQUEST_DUMP, 0, 0
+            )
             netlink.send(header + REQUEST.pack(family, socket.IPPROTO_TCP, 1 << TCP_LISTEN))
             done = False
             while not done:
@@ -85,18 +86,9 @@ def read_proc_net() -> list[Row]:
     return list(parse_proc_net(table))
 
 
-def _ephemeral_ports() -> range:
-    try:
-        with open(PORT_RANGE_FILE, "rb") as file:
-            low, high = map(int, file.read().split())
-    except (OSError, ValueError):
-        low, high = 32768, 60999
-    return range(low, high + 1)
-
-
 class LinuxListenerTable:
     def __init__(self) -> None:
-        self.ephemeral_ports = _ephemeral_ports()
+        self.ephemeral_ports = linux_ephemeral_ports()
         self._uid = os.geteuid()
         self._warned = False
 
@@ -109,6 +101,9 @@ class LinuxListenerTable:
                 self._warned = True
                 log.info("reading /proc/net/tcp, which is slower than sock_diag", reason=str(error))
         return {listener for listener, uid in rows if self._uid in (0, uid)}
+
+    async def is_listening(self, socket_id: int, pid: int) -> bool:
+        return any(listener.socket_id == socket_id for listener in await self.listeners())
 
     def sockets_of(self, pid: int) -> Set[int]:
         sockets = set()

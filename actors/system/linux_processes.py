@@ -71,6 +71,12 @@ class LinuxShellProbe:
         self._line = b""
         self._stat: Stat | None = None
 
+    def doubts_group(self) -> bool:
+        return False
+
+    def tell_group(self, group: int) -> None:
+        pass
+
     def sample(self) -> Foreground | None:
         try:
             line = os.pread(self._descriptor, STAT_SIZE, 0)

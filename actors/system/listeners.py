@@ -17,6 +17,9 @@ class ListenerTable(Protocol):
     async def listeners(self) -> Set[Listener]:
         """Those that may be this user's. Cheap enough for ten calls a second. Raises OSError."""
 
+    async def is_listening(self, socket_id: int, pid: int) -> bool:
+        """Whether a socket, last seen in that process, listens at this very moment."""
+
     def sockets_of(self, pid: int) -> Set[int]:
         """The ids of the sockets that a process holds. It can stall: run it in a thread."""
 
@@ -25,3 +28,12 @@ def address_text(packed: bytes) -> str:
     """Java binds 127.0.0.1 as ::ffff:127.0.0.1, which is the same address."""
     address = ipaddress.ip_address(packed)
     return str(getattr(address, "ipv4_mapped", None) or address)
+
+
+def linux_ephemeral_ports() -> range:
+    try:
+        with open("/proc/sys/net/ipv4/ip_local_port_range", "rb") as file:
+            low, high = map(int, file.read().split())
+    except (OSError, ValueError):
+        low, high = 32768, 60999
+    return range(low, high + 1)

@@ -5,6 +5,12 @@ from typing import NamedTuple, Protocol
 
 import attrs
 
+# After `exec vim` the pane's first process still has the terminal, but it shows no prompt.
+SHELL_NAMES = frozenset(
+    {"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "mksh", "oksh", "csh", "tcsh", "yash"}
+    | {"nu", "elvish", "xonsh", "pwsh", "osh", "ysh", "ion", "murex"}
+)
+
 
 @attrs.frozen(kw_only=True)
 class Process:
@@ -22,6 +28,11 @@ class Foreground(NamedTuple):
 
 
 class ShellProbe(Protocol):
+    def doubts_group(self) -> bool:
+        """Whether to ask Herdr for the foreground group, and `tell_group`, before sampling."""
+
+    def tell_group(self, group: int) -> None: ...
+
     def sample(self) -> Foreground | None:
         """Cheap enough to call ten times a second on the event loop. None once the shell exits."""
 
