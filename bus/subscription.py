@@ -23,6 +23,9 @@ class Changes:
         """True also when only a scope's status changed, which may touch no key."""
         return table in self._keys
 
+    def status_only(self, table: Table[Any, Any]) -> bool:
+        return table in self._keys and not self._keys[table]
+
     def __bool__(self) -> bool:
         return bool(self._keys)
 

@@ -10,6 +10,7 @@ from crook.bus.facts.herdr import Pane, Session
 from crook.bus.facts.routes import Route, RouteKey
 from crook.bus.facts.servers import PaneServers
 from crook.bus.facts.shells import Shell
+from crook.bus.feed import Feed
 from crook.bus.table import Status, Table
 
 
@@ -19,6 +20,8 @@ class Bus:
         self.sessions: Table[str, Session] = Table("sessions", owner="HerdrEventWatcher")
         # By session-qualified pane id, one scope per session.
         self.panes: Table[str, Pane] = Table("panes", owner="HerdrEventWatcher")
+        # By session name: Herdr's own snapshot, with its ids qualified.
+        self.snapshots: Table[str, dict[str, Any]] = Table("snapshots", owner="HerdrEventWatcher")
         # By pane id. Read it through `shell_of`.
         self.shells: Table[str, Shell] = Table("shells", owner="PaneMapper")
         # By pane id. Every pane with a shell has an entry, usually an empty one.
@@ -32,6 +35,7 @@ class Bus:
         self.demand: Table[Interest, Demand] = Table("demand", owner="DemandTracker")
         # By actor name.
         self.health: Table[str, ActorHealth] = Table("health", owner="supervisor")
+        self.feed = Feed()
         # Tallies, such as reads and what audits caught. They are not facts and wake nobody.
         self.counts: Counter[str] = Counter()
 

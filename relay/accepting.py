@@ -76,7 +76,7 @@ async def accept_forever(
 
 
 async def part(stream: trio.abc.Stream, last_words: bytes = b"") -> None:
-    """Closing with input unread sends a reset, which can wipe out what we said. So read on a bit."""
+    """Closing with input unread sends a reset, which can wipe out what we said. So read on."""
     with trio.move_on_after(LINGER), contextlib.suppress(OSError, trio.BrokenResourceError):
         if last_words:
             await stream.send_all(last_words)

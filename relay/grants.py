@@ -68,7 +68,9 @@ def without_our_cookies(header: bytes) -> bytes:
 def set_cookies(request: Request, name: bytes, token: str, *, secure: bool) -> list[Field]:
     attributes = b"Path=/; HttpOnly; SameSite=Lax" + (b"; Secure" if secure else b"")
     others = [other for other, _ in our_cookies(request) if other != name]
-    stale = (other for other in others[:-MAX_COOKIES] if other.removeprefix(COOKIE_PREFIX).isdigit())
+    stale = (
+        other for other in others[:-MAX_COOKIES] if other.removeprefix(COOKIE_PREFIX).isdigit()
+    )
     return [
         field(b"Set-Cookie", b"%s=%s; %s" % (name, token.encode(), attributes)),
         *(field(b"Set-Cookie", b"%s=; Path=/; Max-Age=0" % other) for other in stale),

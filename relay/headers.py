@@ -11,8 +11,8 @@ from crook.relay.messages import Field, Request, Response, field, serialise
 READS = (b"GET", b"HEAD", b"OPTIONS")
 # Servers trust these, and anyone can send them.
 PROXY_CLAIMS = (b"forwarded", b"x-forwarded-", b"tailscale-", b"x-original-host", b"x-real-ip")
-_ABSOLUTE_URL = re.compile(rb"(?:(https?):)?//([^/?#\\]*)(.*)", re.I | re.S)
-_COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=\s*\.?([^;]*)", re.I)
+_ABSOLUTE_URL = re.compile(rb"(?:(https?):)?//([^/?#\\]*)(.*)", re.IGNORECASE | re.DOTALL)
+_COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=\s*\.?([^;]*)", re.IGNORECASE)
 
 
 @attrs.frozen(kw_only=True)

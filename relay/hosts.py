@@ -48,7 +48,9 @@ def is_loopback(host: str) -> bool:
 @functools.lru_cache(256)
 def caller_host(*authorities: str) -> str | None:
     """The first of these that names this machine to another device."""
-    return next((host for host in map(host_of, authorities) if host and not is_loopback(host)), None)
+    return next(
+        (host for host in map(host_of, authorities) if host and not is_loopback(host)), None
+    )
 
 
 def authority(host: str, port: int) -> str:

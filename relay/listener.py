@@ -74,7 +74,9 @@ class Relay:
     async def _serve(self, connection: trio.SocketStream) -> None:
         stream: trio.abc.Stream = connection
         if self._tls:
-            stream = trio.SSLStream(connection, self._tls(), server_side=True, https_compatible=True)
+            stream = trio.SSLStream(
+                connection, self._tls(), server_side=True, https_compatible=True
+            )
         visit = Visit(self._door, stream, connection.socket.getpeername()[0])
         self._visits.add(visit)
         try:

@@ -101,7 +101,9 @@ class Visit:
             cookie = grants.set_cookies(request, door.cookie_name, token, secure=ends.secure)
             # Alone, a path that starts "//" would name another host.
             location = ends.origin + target if target[1:2] in (b"/", b"\\") else target
-            return answer(302, "Found", [field(b"Location", location), *cookie], method=request.method)
+            return answer(
+                302, "Found", [field(b"Location", location), *cookie], method=request.method
+            )
         return await self._forward(request, target)
 
     async def _forward(self, request: Request, target: bytes) -> bytes | None:

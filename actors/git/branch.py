@@ -84,7 +84,9 @@ async def read_branch(
 
 async def _read_refs(git: Git, names: list[str]) -> dict[str, Ref]:
     layout = "--format=%(refname)%00%(objectname)%00%(symref)%00%(upstream:short)"
-    rows = [line.split("\0") for line in (await git.read("for-each-ref", layout, *names)).split("\n")]
+    rows = [
+        line.split("\0") for line in (await git.read("for-each-ref", layout, *names)).split("\n")
+    ]
     return {row[0]: Ref(*row[1:]) for row in rows if len(row) == 4}
 
 

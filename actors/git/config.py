@@ -11,8 +11,10 @@ from crook.actors.git.runner import Git, GitError
 TRUSTED_SCOPES = ("system", "global")
 # What a repo-local program is replaced by, unless the user's own config names one too.
 HARMLESS = {"clean": "", "smudge": "", "process": "", "required": "false", "driver": "false"}
-_PROGRAM_KEY = re.compile(r"filter\..*\.(clean|smudge|process|required)|merge\..*\.(driver)", re.S)
-_REMOTE_KEY = re.compile(r"remote\.(.+)\.(?:url|pushurl|fetch)", re.S)
+_PROGRAM_KEY = re.compile(
+    r"filter\..*\.(clean|smudge|process|required)|merge\..*\.(driver)", re.DOTALL
+)
+_REMOTE_KEY = re.compile(r"remote\.(.+)\.(?:url|pushurl|fetch)", re.DOTALL)
 
 
 class Entry(NamedTuple):

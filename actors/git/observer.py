@@ -127,7 +127,9 @@ class GitObserver:
                 find_anchor, directory, abandon_on_cancel=True
             )
 
-    def _match_trees(self, wanted: dict[str, bool], watches: Watches, nursery: trio.Nursery) -> None:
+    def _match_trees(
+        self, wanted: dict[str, bool], watches: Watches, nursery: trio.Nursery
+    ) -> None:
         self._bus.repos.retain(wanted)
         self._bus.edits.retain(wanted)
         self._served = {}

@@ -12,7 +12,8 @@ import trio
 
 from crook.actors.backoff import backoff
 from crook.actors.herdr.client import Connection, HerdrClient, HerdrError, Json, Refused, part
-from crook.actors.herdr.snapshot import announced, parse_panes, text
+from crook.actors.herdr.ids import qualify_all
+from crook.actors.herdr.snapshot import announced, parse_panes, text, with_every_list
 from crook.bus import Bus, Flag, Rounds, Status
 from crook.bus.facts.herdr import Pane, Session
 
@@ -142,6 +143,7 @@ class SessionFollower:
 
     def _publish(self, snapshot: Json) -> None:
         self._panes = parse_panes(self.name, snapshot)
+        whole = qualify_all(self.name, with_every_list(snapshot))
         protocol = snapshot.get("protocol")
         session = Session(
             name=self.name,
@@ -151,6 +153,7 @@ class SessionFollower:
         )
         self._bus.sessions.put(self.name, session)
         self._bus.panes.replace(self.name, self._panes)
+        self._bus.snapshots.put(self.name, whole)
         agent_panes = frozenset(pane.local_id for pane in self._panes.values() if pane.agent)
         if agent_panes != self._agent_panes:
             self._agent_panes = agent_panes
@@ -162,6 +165,7 @@ class SessionFollower:
     def _went_down(self, error: Exception) -> None:
         self._bus.sessions.mark(self.name, Status.UNAVAILABLE)
         self._bus.panes.mark(self.name, Status.UNAVAILABLE)
+        self._bus.snapshots.mark(self.name, Status.UNAVAILABLE)
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         if self._live is not False:

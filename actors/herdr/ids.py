@@ -1,6 +1,13 @@
 """Session-qualified ids: "w1:p1" in the default session, "lab/w1:p1" in the session "lab"."""
 
+from collections.abc import Callable
+from typing import Any
+
 DEFAULT_SESSION = "default"
+ID_KEYS = frozenset(
+    {"pane_id", "tab_id", "workspace_id", "active_tab_id", "split_from", "target_pane_id"}
+    | {"focused_pane_id", "focused_tab_id", "focused_workspace_id"}
+)
 
 
 def qualify(session: str, local_id: str) -> str:
@@ -15,3 +22,21 @@ def split(qualified: str) -> tuple[str, str]:
 def canonical(qualified: str) -> str:
     """Clients may write "default/w1:p1"."""
     return qualify(*split(qualified))
+
+
+def map_ids(value: Any, change: Callable[[str], str], keys: frozenset[str] = ID_KEYS) -> Any:
+    """A copy of a JSON value, with each id at any depth changed."""
+    if isinstance(value, list):
+        return [map_ids(item, change, keys) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: change(item) if key in keys and isinstance(item, str) else map_ids(item, change, keys)
+        for key, item in value.items()
+    }
+
+
+def qualify_all(session: str, value: dict[str, Any]) -> dict[str, Any]:
+    if session == DEFAULT_SESSION:
+        return value
+    return dict(map_ids(value, lambda local_id: qualify(session, local_id)))

@@ -6,6 +6,8 @@ from crook.actors.herdr.client import HerdrDown, Json
 from crook.actors.herdr.ids import qualify
 from crook.bus.facts.herdr import Agent, Pane
 
+ARRAYS = ("workspaces", "tabs", "panes", "layouts", "agents")
+
 
 def text(record: Json, key: str) -> str:
     """Herdr leaves an empty field out."""
@@ -45,3 +47,8 @@ def parse_panes(session: str, snapshot: Json) -> dict[str, Pane]:
 def announced(panes: dict[str, Pane]) -> set[Pane]:
     """The part of the facts whose every change Herdr follows with an event."""
     return {attrs.evolve(pane, reported_cwd=None, launching=False) for pane in panes.values()}
+
+
+def with_every_list(snapshot: Json) -> Json:
+    """So that its readers need not check."""
+    return snapshot | {key: records(snapshot, key) if key in snapshot else [] for key in ARRAYS}

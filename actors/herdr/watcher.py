@@ -45,6 +45,18 @@ class HerdrEventWatcher:
             raise UnknownPane(f"There is no pane {pane_id!r}.")
         return pane
 
+    async def client(self, session: str) -> HerdrClient:
+        """Raises UnknownPane or HerdrDown, unless the session is live."""
+        if (live := self._bus.sessions.get(session)) is None:
+            await self.refresh(session)
+            return await self.client(session)
+        return HerdrClient(live.socket_path)
+
+    async def any_client(self) -> HerdrClient:
+        """The default session's, or else any live one's."""
+        live = [session.name for session in self._bus.sessions.values()]
+        return await self.client(live[0] if live and ids.DEFAULT_SESSION not in live else "default")
+
     async def refresh(self, session: str) -> None:
         """Wait for a snapshot that begins after this call. Raises UnknownPane or HerdrDown."""
         with trio.move_on_after(REPLY_DEADLINE):
@@ -108,6 +120,7 @@ class HerdrEventWatcher:
                 scope.cancel()
                 del self._followers[name]
         self._bus.panes.retain(wanted)
+        self._bus.snapshots.retain(wanted)
         self._bus.sessions.retain(wanted)
         for name in wanted.keys() - self._followers.keys():
             if name not in self._bus.sessions.scopes():

@@ -1,6 +1,6 @@
 """Which pane a listener belongs to, and whether it is a page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from crook.actors.ports.owners import Owner
@@ -12,6 +12,16 @@ class Home(NamedTuple):
     pane: Pane
     shell: Shell
     socket_path: str
+
+
+class Hidden(NamedTuple):
+    """What the settings say is not a page."""
+
+    ports: Set[int] = frozenset()
+    processes: Set[str] = frozenset()
+
+    def covers(self, port: int, owner: Owner) -> bool:
+        return port in self.ports or owner.name in self.processes
 
 
 class PaneIndex:
@@ -36,4 +46,6 @@ def is_page(owner: Owner, home: Home, own_pid: int) -> bool:
         home.pane.agent is not None and owner.process.group == home.shell.foreground_group
     )
     is_mcp_server = in_agent_group and owner.stdin_is_piped
-    return not (owner.process.pid == own_pid or owner.is_agent or is_mcp_server or owner.is_debugger)
+    return not (
+        owner.process.pid == own_pid or owner.is_agent or is_mcp_server or owner.is_debugger
+    )

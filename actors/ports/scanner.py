@@ -11,7 +11,7 @@ import structlog
 import trio
 
 from crook.actors.backoff import backoff
-from crook.actors.ports.attribution import Home, PaneIndex, is_page
+from crook.actors.ports.attribution import Hidden, Home, PaneIndex, is_page
 from crook.actors.ports.owners import Owner, find_owners
 from crook.actors.ports.probe import Answer, Outcome, probe
 from crook.actors.system.listeners import Listener, ListenerTable
@@ -55,8 +55,14 @@ class _Socket:
 
 class PortScanner:
     def __init__(
-        self, bus: Bus, ticker: Ticker, table: ListenerTable, processes: ProcessTable
+        self,
+        bus: Bus,
+        ticker: Ticker,
+        table: ListenerTable,
+        processes: ProcessTable,
+        hidden: Hidden,
     ) -> None:
+        self._hidden = hidden
         self._bus = bus
         self._ticker = ticker
         self._table = table
@@ -80,6 +86,7 @@ class PortScanner:
                 socket
                 for socket in self._sockets.values()
                 if socket.owner and not socket.owner.is_debugger
+                if not self._hidden.covers(socket.listener.port, socket.owner)
                 if pane_id is None or (socket.home and socket.home.pane.id == pane_id)
             ]
 
@@ -215,8 +222,11 @@ class PortScanner:
         pages = defaultdict(list)
         own_pid = os.getpid()
         for socket in self._sockets.values():
-            socket.home = home = index.home_of(socket.owner) if socket.owner else None
-            socket.is_page = bool(socket.owner and home and is_page(socket.owner, home, own_pid))
+            if (owner := socket.owner) is None:
+                continue
+            socket.home = home = index.home_of(owner)
+            shown = not self._hidden.covers(socket.listener.port, owner)
+            socket.is_page = bool(shown and home and is_page(owner, home, own_pid))
             if home and socket.is_page:
                 pages[home.pane.id].append(socket)
                 self._ask(socket)

@@ -108,7 +108,9 @@ class RelayReaper:
     def _match_demand(self, nursery: trio.Nursery) -> None:
         self._wanted = set(self._in_demand())
         # A route outlives its demand, so that a server is asked about a host name only once.
-        surplus = set([key for key in self._routings if key not in self._wanted][:-MAX_UNWANTED_ROUTES])
+        surplus = set(
+            [key for key in self._routings if key not in self._wanted][:-MAX_UNWANTED_ROUTES]
+        )
         for key, routing in list(self._routings.items()):
             now = self._present(key)
             failed = key not in self._wanted and isinstance(self._bus.routes.get(key), NoRoute)

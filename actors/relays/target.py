@@ -45,12 +45,13 @@ class PaneTarget:
         return await dial(self.server.dial, self.port, tls=self.server.tls)
 
     async def _is_listening(self) -> bool:
-        listeners = await self.listeners.listeners()
-        return any(listener.socket_id == self.server.socket_id for listener in listeners)
+        return await self.listeners.is_listening(self.server.socket_id, self.server.pid)
 
     async def _find_restarted(self) -> bool:
         bus = self.bus
-        pane = next((id_ for id_, shell in bus.shells.items() if ShellId.of(shell) == self.owner), "")
+        pane = next(
+            (id_ for id_, shell in bus.shells.items() if ShellId.of(shell) == self.owner), ""
+        )
         with trio.move_on_after(RESTART_WAIT):
             await self.ticker.sample_now()
             await wait_until(lambda: not ((f := bus.servers.get(pane)) and f.probing), bus.servers)

@@ -32,7 +32,9 @@ class Freshness:
                 return False
             panes = bus.panes.values() if pane_ids is None else map(bus.panes.get, pane_ids)
             observations = (observe(bus, pane, host) for pane in panes if pane)
-            return not any(seen.place_is_loading or seen.servers_are_loading for seen in observations)
+            return not any(
+                seen.place_is_loading or seen.servers_are_loading for seen in observations
+            )
 
         if is_fresh and loaded():
             return

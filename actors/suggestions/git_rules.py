@@ -96,7 +96,9 @@ def _ask(repo: Repo) -> str:
     base = f" --base {shlex.quote(repo.default_branch)}" if repo.default_branch else ""
     sentences = [
         f"Open a pull request for the branch {branch}.",
-        "First commit all pending work with a Conventional Commits message." if repo.changed else "",
+        "First commit all pending work with a Conventional Commits message."
+        if repo.changed
+        else "",
         f"Push with `{push}`.",
         f"Then run `gh pr create{base}` with a title and a body that say what changed and why.",
         "Stay on this branch: do not switch, rebase or force-push.",

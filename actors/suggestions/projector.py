@@ -88,7 +88,7 @@ class SuggestionProjector:
 
     def _affected(self, changes: Changes) -> Iterable[str]:
         bus = self._bus
-        if any(table in changes and not changes[table] for table in (bus.repos, bus.routes)):
+        if changes.status_only(bus.repos) or changes.status_only(bus.routes):
             return {*bus.panes, *self._shared}  # An owner stopped, with nothing published.
         return {
             *changes[bus.panes],

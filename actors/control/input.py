@@ -1,0 +1,68 @@
+"""Typing into panes."""
+
+import trio
+
+from crook.actors.control.errors import Conflict, Invalid
+from crook.actors.control.panes import PaneHandle, Panes
+from crook.actors.control.text import as_paste, is_key_press, split_enter
+
+# Agents take an Enter that comes hard after text as a new line within it.
+ENTER_DELAY = 0.3
+AFTER_ENTER = 0.03
+MAX_TEXT = 160_000  # Escaped as JSON, more might pass Herdr's 1 MiB line.
+
+
+def checked(text: str) -> str:
+    if len(text.encode()) > MAX_TEXT:
+        raise Invalid(f"The text is over {MAX_TEXT // 1000} KB.")
+    return text
+
+
+async def send_key(panes: Panes, handle: PaneHandle, key: str) -> None:
+    async with panes.turn(handle):
+        await handle.press(key)
+
+
+async def send_text(panes: Panes, handle: PaneHandle, text: str) -> None:
+    """Line ends at the end of `text` become one press of Enter."""
+    body, enter = split_enter(checked(text))
+    async with panes.turn(handle):
+        if is_key_press(body):
+            await handle.call("pane.send_text", text=body)
+        elif body:
+            await handle.call("pane.send_input", text=as_paste(body))
+        if enter:
+            if body and handle.pane.agent:
+                await trio.sleep(AFTER_ENTER if is_key_press(body) else ENTER_DELAY)
+            await _press_enter(handle)
+
+
+async def send_prompt(panes: Panes, handle: PaneHandle, text: str) -> None:
+    """Not through `agent.prompt`, which presses Enter later without looking again."""
+    body = as_paste(checked(text)).strip()
+    if not body:
+        raise Invalid("The prompt is empty.")
+    async with panes.turn(handle):
+        if reason := await _cannot_take_prompt(handle):
+            raise Conflict(f"{reason} Nothing was sent.")
+        await handle.call("pane.send_input", text=body)
+        await trio.sleep(ENTER_DELAY)
+        if reason := await _cannot_take_prompt(handle):
+            raise Conflict(f"{reason} The text was typed, but Enter was not pressed.")
+        await _press_enter(handle)
+
+
+async def _press_enter(handle: PaneHandle) -> None:
+    await handle.press("enter")
+    if handle.pane.agent:  # Or it might read this Enter together with the next text.
+        await trio.sleep(AFTER_ENTER)
+
+
+async def _cannot_take_prompt(handle: PaneHandle) -> str | None:
+    agent = await handle.agent()
+    if agent and agent.get("agent_status") == "blocked":
+        return "The agent is waiting for an answer, and a prompt would be taken as one."
+    # Herdr takes a moment to notice that an agent left, and its shell would run the prompt.
+    if agent is None or await handle.at_prompt():
+        return "No agent is running in this pane."
+    return None

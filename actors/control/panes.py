@@ -1,0 +1,86 @@
+"""Reaching a pane, and taking turns at its input."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+import attrs
+import trio
+
+from crook.actors.control.errors import Busy
+from crook.actors.herdr.client import REPLY_DEADLINE, HerdrClient, Json, Refused, part
+from crook.actors.herdr.watcher import HerdrEventWatcher
+from crook.actors.system.processes import SHELL_NAMES
+from crook.bus.facts.herdr import Pane
+
+MAX_WAITING = 64
+
+
+@attrs.frozen
+class PaneHandle:
+    pane: Pane
+    client: HerdrClient
+
+    async def call(self, method: str, *, within: float = REPLY_DEADLINE, **params: Any) -> Json:
+        key = "target" if method.startswith("agent.") and method != "agent.start" else "pane_id"
+        return await self.client.call(method, {key: self.pane.local_id, **params}, within=within)
+
+    async def agent(self) -> Json | None:
+        """Herdr's record of the pane's agent at this moment."""
+        try:
+            record = part(await self.call("agent.get"), "agent")
+        except Refused as error:
+            if error.code == "agent_not_found":
+                return None
+            raise
+        return record if record.get("agent") else None
+
+    async def at_prompt(self) -> bool:
+        info = part(await self.call("pane.process_info"), "process_info")
+        shell = info.get("shell_pid")
+        names = [
+            p.get("name", "") for p in info.get("foreground_processes", ()) if p["pid"] == shell
+        ]
+        in_front = bool(shell) and info.get("foreground_process_group_id") == shell
+        return in_front and all(name.lstrip("-") in SHELL_NAMES for name in names)
+
+    async def press(self, *keys: str) -> None:
+        await self.call("pane.send_keys", keys=keys)
+
+    async def screen(self, source: str = "visible", form: str = "text", **more: int) -> str:
+        """Never pass "recent" with "text": Herdr may scroll the pane to answer that."""
+        reply = await self.call(
+            "pane.read", within=REPLY_DEADLINE, source=source, format=form, **more
+        )
+        return str(part(reply, "read").get("text", ""))
+
+
+class Panes:
+    def __init__(self, herdr: HerdrEventWatcher) -> None:
+        self.herdr = herdr
+        self._queues: dict[tuple[str, str], trio.StrictFIFOLock] = {}
+
+    async def find(self, pane_id: str) -> PaneHandle:
+        pane = await self.herdr.find_pane(pane_id)
+        return PaneHandle(pane, await self.herdr.client(pane.session))
+
+    @contextlib.asynccontextmanager
+    async def turn(self, handle: PaneHandle) -> AsyncIterator[None]:
+        """A turn that has begun is finished even if its caller hangs up: no half-sent input."""
+        key = handle.pane.session, handle.pane.terminal_id
+        queue = self._queues.setdefault(key, trio.StrictFIFOLock())
+        if queue.statistics().tasks_waiting >= MAX_WAITING:
+            raise Busy("Too much input is already waiting for this pane.")
+        try:
+            try:
+                queue.acquire_nowait()  # With no checkpoint, so that an unused queue stays ours.
+            except trio.WouldBlock:
+                await queue.acquire()
+            try:
+                with trio.CancelScope(shield=True):  # Every call in it has a deadline.
+                    yield
+            finally:
+                queue.release()
+        finally:
+            if not queue.locked() and self._queues.get(key) is queue:
+                del self._queues[key]

@@ -1,0 +1,1 @@
+"""Diffs for the diff screen, read afresh for each request."""

@@ -1,0 +1,1 @@
+"""Herdr's layout as the bridge API shows it: one merged snapshot, and events about it."""

@@ -1,0 +1,63 @@
+"""Events that must not be skipped. Each reader has a bounded queue, and is told if it overflows."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import trio
+
+BACKLOG = 256
+
+
+class Event(NamedTuple):
+    source: str
+    type: str
+    seq: int  # Rises by one for each event, whoever reads it.
+    ts: int  # Unix milliseconds.
+    payload: dict[str, Any]
+
+
+class FellBehind(Exception):
+    pass
+
+
+class FeedReader:
+    def __init__(self, channel: trio.MemoryReceiveChannel[Event]) -> None:
+        self._channel = channel
+
+    async def next(self) -> Event:
+        try:
+            return await self._channel.receive()
+        except trio.EndOfChannel:
+            raise FellBehind from None
+
+
+class Feed:
+    def __init__(self) -> None:
+        self.seq = 0
+        self._queues: set[trio.MemorySendChannel[Event]] = set()
+
+    def emit(self, type_: str, payload: dict[str, Any], *, source: str = "gothalo") -> None:
+        """The wire calls the bridge's own events "gothalo", and Herdr's "herdr"."""
+        self.seq += 1
+        event = Event(source, type_, self.seq, now_ms(), payload)
+        for queue in list(self._queues):
+            try:
+                queue.send_nowait(event)
+            except trio.WouldBlock:
+                self._queues.remove(queue)
+                queue.close()
+
+    @contextlib.contextmanager
+    def reading(self, backlog: int = BACKLOG) -> Iterator[FeedReader]:
+        queue, channel = trio.open_memory_channel[Event](backlog)
+        self._queues.add(queue)
+        try:
+            yield FeedReader(channel)
+        finally:
+            self._queues.discard(queue)
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000

@@ -1,0 +1,85 @@
+"""The Quart app: every blueprint, and what each kind of failure is on the wire."""
+
+import structlog
+from quart import Response, has_request_context, request
+from quart_trio import QuartTrio
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from crook.actors.control.errors import Busy, Conflict, Invalid
+from crook.actors.database import StorageError
+from crook.actors.diffs.reading import NoBase
+from crook.actors.git.runner import GitError
+from crook.actors.herdr.client import HerdrError, Refused
+from crook.actors.herdr.watcher import UnknownPane
+from crook.actors.ports.scanner import ScanFailed
+from crook.actors.relays.addresses import CannotRelay
+from crook.http import access, agents, diff, page, pairing, ports, snapshot, suggestions
+from crook.http.services import Services
+from crook.http.wire import Failure, plain, reply
+
+MAX_BODY = 12 * 1024 * 1024
+BODY_DEADLINE = 60
+RESOURCES = (suggestions, ports, pairing, snapshot, diff, agents, page)
+STATUSES: dict[type[Exception], int] = {
+    Invalid: 400,
+    UnknownPane: 404,
+    Conflict: 409,
+    CannotRelay: 409,
+    NoBase: 409,
+    Busy: 429,
+    HerdrError: 502,
+    ScanFailed: 502,
+    GitError: 502,
+    StorageError: 507,
+}
+SENTENCES = {
+    400: "The request is malformed, or this route is a WebSocket.",
+    404: "There is no such route.",
+    405: "This route does not take that method.",
+    408: "The body did not arrive in time.",
+    413: "The body is too large.",
+}
+
+log = structlog.get_logger()
+
+
+def describe(error: BaseException) -> tuple[int, str]:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, Failure):
+        return error.status, str(error)
+    if isinstance(error, HTTPException):
+        return error.code or 500, SENTENCES.get(error.code or 500, f"{error.name}.")
+    if isinstance(error, Refused) and (error.not_found or error.code == "invalid_key"):
+        return 404 if error.not_found else 400, str(error)
+    for kind, status in STATUSES.items():
+        if isinstance(error, kind):
+            return status, str(error)
+    log.error("a request crashed", exc_info=error)
+    return 500, "crook failed to answer. Its log says why."
+
+
+def create_app(services: Services) -> QuartTrio:
+    app = QuartTrio("crook", static_folder=None, template_folder=None, root_path="/")
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, BODY_TIMEOUT=BODY_DEADLINE)
+    app.url_map.merge_slashes = False
+    access.guard(app, services)
+    for resource in RESOURCES:
+        app.register_blueprint(resource.blueprint(services))
+
+    @app.errorhandler(Exception)
+    async def failed(error: Exception) -> Response:
+        status, text = describe(error)
+        if status != 401 and has_request_context() and request.path == "/herdr":
+            return reply({"error": text}, status)
+        response = plain(status, text)
+        if isinstance(error, MethodNotAllowed):
+            response.headers["Allow"] = ", ".join(error.valid_methods or ())
+        return response
+
+    @app.get("/health")
+    @access.open_to_all
+    async def health() -> Response:
+        return reply({"ok": True})
+
+    return app

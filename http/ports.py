@@ -1,0 +1,64 @@
+"""/ports and /preview."""
+
+import trio
+from quart import Blueprint, Response, request
+
+from crook.actors.herdr import ids
+from crook.actors.herdr.client import Json
+from crook.actors.ports.scanner import Surveyed
+from crook.actors.suggestions.freshness import LOADING_WAIT
+from crook.actors.suggestions.server_rules import NO_CALLER_HOST, direct_url
+from crook.bus.facts.routes import RouteKey
+from crook.http.services import Services
+from crook.http.wire import Body, Failure, caller_host, credential, reply
+
+
+def _row(surveyed: Surveyed, host: str | None) -> Json:
+    server, pane = surveyed
+    optional = {
+        "pane": pane and pane.id,
+        "agent": pane and pane.agent and pane.agent.kind,
+        "url": direct_url(server, host),
+    }
+    return {
+        "port": server.port,
+        "bind": server.bind,
+        "pid": server.pid,
+        "proc": server.process,
+        "loopback": server.loopback,
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+def blueprint(services: Services) -> Blueprint:
+    routes = Blueprint("ports", __name__)
+
+    @routes.get("/ports")
+    async def ports() -> Response:
+        pane = ids.canonical(request.args.get("pane", "")) or None
+        if pane is None or pane not in services.bus.panes:
+            with trio.move_on_after(LOADING_WAIT):
+                await services.herdr.refresh_all()
+        await services.freshness.prepare([pane] if pane else None, None)  # This opens no relay.
+        host = caller_host(services, request)
+        return reply(
+            {"ports": [_row(found, host) for found in await services.scanner.survey(pane)]}
+        )
+
+    @routes.post("/preview")
+    async def preview() -> Response:
+        body = await Body.read()
+        port = str(body.values.get("port"))  # A chip gives it as a string.
+        if not (port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 65536):
+            raise Failure(400, "port must be a number from 1 to 65535.")
+        pane = await services.herdr.find_pane(body.required("pane"))
+        if (host := caller_host(services, request)) is None:
+            raise Failure(409, NO_CALLER_HOST)
+        await services.ticker.sample_now()
+        await services.freshness.prepare([pane.id], None)
+        url = await services.reaper.preview(RouteKey(pane.id, int(port), host), credential())
+        if url is None:
+            raise Failure(404, f"Pane {pane.id} has no server on port {port}.")
+        return reply({"url": url})
+
+    return routes

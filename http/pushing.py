@@ -1,0 +1,95 @@
+"""The two ways to be told of a change: a WebSocket, and a request that is held."""
+
+import contextlib
+import hashlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+import trio
+from quart import Response, request, websocket
+
+from crook.http.services import Services
+from crook.http.wire import Failure, credential, number
+
+HEARTBEAT_EVERY = 20.0
+MAX_WAIT = 55.0  # Proxies commonly give up at 60 s.
+REVOKED = 1008
+
+Send = Callable[[str | bytes], Awaitable[None]]
+
+
+@contextlib.asynccontextmanager
+async def open_socket(
+    services: Services,
+    *,
+    heartbeat: Callable[[], str] | None = None,
+    on_message: Callable[[str | bytes], Awaitable[None]] | None = None,
+) -> AsyncIterator[Send]:
+    """Accepts the socket, and closes it at once if its device is revoked."""
+    socket = websocket._get_current_object()  # type: ignore[attr-defined]
+
+    async def receive() -> None:
+        while True:  # Always: hypercorn queues what is not received, and then never lets go.
+            message = await socket.receive()
+            if on_message is not None and message is not None:
+                await on_message(message)
+
+    async def beat(frame: Callable[[], str]) -> None:
+        while True:
+            await trio.sleep(HEARTBEAT_EVERY)
+            await socket.send(frame())
+
+    await socket.accept()
+    with services.devices.until_revoked(credential()) as scope:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(receive)
+            if heartbeat is not None:
+                nursery.start_soon(beat, heartbeat)
+            yield socket.send
+            nursery.cancel_scope.cancel()
+    if scope.cancelled_caught:
+        await socket.close(REVOKED, "revoked")
+
+
+def tag_of(body: bytes) -> str:
+    return f'"{hashlib.blake2b(body, digest_size=12).hexdigest()}"'
+
+
+def known_tags() -> list[str]:
+    header = request.headers.get("If-None-Match")
+    return [tag.strip().removeprefix("W/") for tag in header.split(",")] if header else []
+
+
+def wait_seconds() -> float:
+    if (seconds := number("wait", 0)) < 0:
+        raise Failure(400, "wait must not be negative.")
+    return min(seconds, MAX_WAIT)
+
+
+def tagged(body: bytes, tag: str, known: list[str]) -> Response:
+    if tag in known or "*" in known:
+        return Response(b"", 304, {"ETag": tag})
+    return Response(body, 200, {"ETag": tag}, content_type="application/json")
+
+
+async def long_poll(
+    services: Services,
+    read: Callable[[], Awaitable[bytes]],
+    follow: Callable[[], contextlib.AbstractContextManager[Callable[[], Awaitable[object]]]],
+) -> Response:
+    """Answers with `read`, once that differs from what the caller has or its `wait` is over.
+
+    `follow` gives a function that returns when `read` may have a new answer.
+    """
+    known, seconds = known_tags(), wait_seconds()
+    if not known or not seconds:
+        body = await read()
+        return tagged(body, tag_of(body), known)
+    deadline = trio.current_time() + seconds
+    with services.devices.until_revoked(credential()), follow() as changed:
+        while (tag := tag_of(body := await read())) in known:
+            with trio.move_on_at(deadline) as waiting:
+                await changed()
+            if waiting.cancelled_caught:
+                break
+        return tagged(body, tag, known)
+    raise Failure(401, "unauthorized")

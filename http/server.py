@@ -1,0 +1,155 @@
+"""Serves the app with hypercorn, guarded.
+
+Stock hypercorn on trio runs every connection in one nursery, where one malformed frame ends them
+all, and a client that stops reading holds a send that nothing can cancel. So crook accepts
+connections itself, and hands each to hypercorn behind a stream that keeps the deadlines.
+"""
+
+import contextlib
+import logging
+import math
+import ssl
+from collections.abc import Callable
+from typing import Any, NoReturn, cast
+
+import attrs
+import trio
+from hypercorn.app_wrappers import ASGIWrapper
+from hypercorn.config import Config
+from hypercorn.trio.tcp_server import TCPServer
+from hypercorn.trio.worker_context import WorkerContext
+from quart import Quart
+
+from crook.relay.accepting import accept_forever, part
+
+CLOSE_FRAME = b"\x88"
+GOING_AWAY = b"\x88\x02\x03\xe9"  # A Close frame with code 1001.
+GOODBYE_DEADLINE = 0.2
+
+
+@attrs.frozen(kw_only=True)
+class Limits:
+    connections: int = 4096
+    message_size: int = 1024 * 1024
+    head_size: int = 64 * 1024
+    # Each in seconds.
+    idle: float = 30.0  # Until a request's head is complete.
+    send: float = 10.0  # For each 64 KB.
+    ping_every: float = 25.0
+    socket_silence: float = 80.0
+    wind_down: float = 1.0
+
+
+class GuardedStream:
+    """What hypercorn takes for a plain socket stream."""
+
+    def __init__(self, stream: trio.abc.Stream, socket: trio.socket.SocketType, limits: Limits):
+        self.socket = socket
+        self.scope = trio.CancelScope()
+        self._stream = stream
+        self._limits = limits
+        self._is_websocket = False
+        self._said_close = False
+        self._ended = False
+        self._broken = False
+        self._receiving = trio.CancelScope()
+        self._sending: trio.CancelScope | None = None
+
+    async def receive_some(self, max_bytes: int) -> bytes:
+        silence = self._limits.socket_silence if self._is_websocket else math.inf
+        data = b""
+        if not self._ended:
+            with trio.move_on_after(silence) as self._receiving:
+                with contextlib.suppress(trio.BrokenResourceError):
+                    data = bytes(await self._stream.receive_some(max_bytes))
+        if not data or self._ended:
+            self._end()
+            return b""
+        return data
+
+    async def send_all(self, data: bytes) -> None:
+        if self._broken:
+            raise trio.BrokenResourceError
+        if self._is_websocket and data.startswith(CLOSE_FRAME):
+            self._said_close = True
+        elif data.startswith(b"HTTP/1.1 101") and b"sec-websocket-accept" in data:
+            self._is_websocket = True
+        self._broken = True  # Until the last byte is out.
+        try:
+            with trio.move_on_after(self._limits.send * (1 + len(data) // 65536)) as self._sending:
+                await self._stream.send_all(data)
+                self._broken = False
+        finally:
+            self._sending = None
+            # After a Close frame hypercorn would go on buffering whatever the client sends.
+            if self._broken or self._said_close:
+                self._end()
+        if self._broken:
+            raise trio.BrokenResourceError
+
+    async def aclose(self) -> None:
+        self._end()
+        await trio.lowlevel.cancel_shielded_checkpoint()
+
+    def interrupt(self) -> None:
+        """hypercorn shields its sends, so cancelling its task is not enough."""
+        if self._sending is not None:
+            self._sending.cancel()
+
+    async def finish(self) -> None:
+        if self._broken:
+            return
+        if self._is_websocket and not self._said_close:
+            with trio.move_on_after(GOODBYE_DEADLINE, shield=True):
+                await self._stream.send_all(GOING_AWAY)
+        await part(self._stream)
+
+    def _end(self) -> None:
+        if not self._ended:
+            self._ended = True
+            self._receiving.cancel()
+            self.scope.relative_deadline = self._limits.wind_down
+
+
+def _config(limits: Limits) -> Config:
+    config = Config()
+    config.errorlog = logging.getLogger("hypercorn")
+    config.include_server_header = False
+    config.keep_alive_timeout = limits.idle
+    config.h11_max_incomplete_size = limits.head_size
+    config.websocket_max_message_size = limits.message_size
+    config.websocket_ping_interval = limits.ping_every
+    return config
+
+
+async def serve(
+    app: Quart,
+    listener: trio.SocketListener,
+    limits: Limits = Limits(),
+    tls: Callable[[], ssl.SSLContext] | None = None,
+) -> NoReturn:
+    config, context, asgi = _config(limits), WorkerContext(None), ASGIWrapper(cast(Any, app))
+    open_streams: set[GuardedStream] = set()
+
+    async def handle(connection: trio.SocketStream) -> None:
+        stream: trio.abc.Stream = connection
+        if tls:
+            stream = trio.SSLStream(connection, tls(), server_side=True, https_compatible=True)
+        guarded = GuardedStream(stream, connection.socket, limits)
+        open_streams.add(guarded)
+        try:
+            with guarded.scope:
+                await TCPServer(asgi, config, context, {}, cast(Any, guarded)).run()
+        finally:
+            open_streams.remove(guarded)
+            with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+                await guarded.finish()
+
+    with listener.socket:
+        async with trio.open_nursery() as nursery:
+            try:
+                await accept_forever(listener, handle, nursery, limits.connections)
+            finally:
+                for guarded in open_streams:
+                    guarded.interrupt()
+    raise AssertionError("unreachable")

@@ -1,0 +1,68 @@
+"""From the `addr` setting to a listening socket."""
+
+import errno
+import ipaddress
+import socket
+
+import psutil
+import trio
+
+from crook.ops.errors import UserError
+from crook.ops.values import Address
+from crook.relay import hosts
+from crook.relay.accepting import listen
+
+TAILSCALE = "tailscale"
+TAILNET = ipaddress.ip_network("100.64.0.0/10")
+TAILNET_V6 = "fd7a:115c:a1e0:"
+
+
+def tailnet_address() -> str:
+    """Carriers and other VPNs use 100.64/10 too, so the interface must look like Tailscale's."""
+    for name, entries in psutil.net_if_addrs().items():
+        addresses = [entry.address for entry in entries]
+        if name.startswith(TAILSCALE) or any(a.startswith(TAILNET_V6) for a in addresses):
+            for entry in entries:
+                if (
+                    entry.family == socket.AF_INET
+                    and ipaddress.ip_address(entry.address) in TAILNET
+                ):
+                    return entry.address
+    raise UserError("This machine has no tailnet address: check that Tailscale is up.")
+
+
+def resolve(host: str) -> str:
+    if host.lower() == TAILSCALE:
+        return tailnet_address()
+    try:
+        answers = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise UserError(f"Cannot listen on {host}: the name does not resolve.") from None
+    return min((str(answer[4][0]) for answer in answers), key=lambda address: ":" in address)
+
+
+def bind(addr: Address) -> trio.SocketListener:
+    address = resolve(addr.host)
+    try:
+        return listen(address, addr.port)
+    except OSError as error:
+        reasons = {
+            errno.EADDRINUSE: "the port is already in use; choose another with --addr",
+            errno.EADDRNOTAVAIL: "that is not an address of this machine",
+            errno.EACCES: "permission denied; choose a port above 1023",
+        }
+        reason = reasons.get(error.errno or 0, error.strerror)
+        raise UserError(
+            f"Cannot listen on {hosts.authority(address, addr.port)}: {reason}."
+        ) from None
+
+
+def exposure_warning(address: str) -> str | None:
+    parsed = ipaddress.ip_address(address)
+    if parsed.is_unspecified or parsed.is_global:
+        reach = "every network that this machine is on" if parsed.is_unspecified else "the internet"
+        return (
+            f"Warning: {address} is open to {reach}, and a token lets its holder type into your "
+            "shells. Prefer --addr tailscale."
+        )
+    return None

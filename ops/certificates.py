@@ -1,0 +1,54 @@
+"""The certificate for HTTPS, read again when its files are renewed."""
+
+import os
+import ssl
+from typing import NoReturn
+
+import structlog
+import trio
+
+from crook.ops.errors import UserError
+
+CHECK_EVERY = 2.0
+
+log = structlog.get_logger()
+
+
+class Certificates:
+    def __init__(self, cert: str, key: str) -> None:
+        self._paths = cert, key
+        self._stamp = self._read_stamp()
+        self._context = self._load()
+
+    def context(self) -> ssl.SSLContext:
+        return self._context
+
+    async def run(self) -> NoReturn:
+        """By stat and not by a watch, because certbot and others swap links in other folders."""
+        while True:
+            await trio.sleep(CHECK_EVERY)
+            if (stamp := await trio.to_thread.run_sync(self._read_stamp)) == self._stamp:
+                continue
+            self._stamp = stamp
+            try:
+                self._context = await trio.to_thread.run_sync(self._load)
+                log.info("using the renewed certificate")
+            except UserError as error:  # Perhaps only one of the two files is new so far.
+                log.warning("keeping the old certificate", reason=str(error))
+
+    def _read_stamp(self) -> object:
+        try:
+            return [(found.st_ino, found.st_ctime_ns) for found in map(os.stat, self._paths)]
+        except OSError:
+            return None
+
+    def _load(self) -> ssl.SSLContext:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.set_alpn_protocols(["http/1.1"])
+        try:
+            context.load_cert_chain(*self._paths, password="")  # Never ask for one at a terminal.
+        except OSError as error:
+            is_content = isinstance(error, ssl.SSLError)
+            reason = "they are not a matching pair of PEM files" if is_content else error.strerror
+            raise UserError(f"Cannot use {' and '.join(self._paths)}: {reason}.") from None
+        return context

@@ -1,0 +1,159 @@
+"""The command line. Each command imports what it needs when it runs, so that all start quickly."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from crook import __version__
+from crook.ops.errors import UserError
+
+app = App(
+    name="crook",
+    help="Tells your phone what is worth doing to each Herdr pane.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+)
+app.register_install_completion_command()
+devices = App(name="devices", help="List the paired devices, or revoke one.")
+app.command(devices)
+
+Hidden = Annotated[bool, Parameter(show=False)]
+Json = Annotated[bool, Parameter(help="Print JSON, for scripts.")]
+
+
+@app.command
+def serve(
+    *,
+    addr: str | None = None,
+    panes: Literal["auto", "herdr", "builtin"] | None = None,
+    public_url: str | None = None,
+    log_format: Literal["text", "json"] | None = None,
+) -> None:
+    """Run the daemon.
+
+    Parameters
+    ----------
+    addr
+        HOST:PORT to listen on, or `tailscale`. The default is 127.0.0.1:8787.
+    panes
+        Where panes come from. `auto` uses Herdr if it is installed or running.
+    public_url
+        The URL at which phones reach crook, if a proxy stands in front of it.
+    log_format
+        How to write logs.
+    """
+    from crook.ops.folders import Folders
+    from crook.ops.settings import load_settings
+
+    folders = Folders.find()
+    flags = {"addr": addr, "panes": panes, "public_url": public_url, "log_format": log_format}
+    settings = load_settings(folders.config_file, flags)
+
+    from crook.ops.daemon import run_daemon
+    from crook.ops.lifetime import run_until_signalled
+    from crook.ops.logs import configure_logs
+
+    configure_logs(settings.log_format)
+    run_until_signalled(lambda: run_daemon(settings, folders))
+
+
+@app.command
+def host(
+    *, socket: str | None = None, shell_in: str | None = None, tethered: Hidden = False
+) -> None:
+    """Run the built-in pane host, which stands in for Herdr.
+
+    Parameters
+    ----------
+    socket
+        Where to listen. The default is where `crook serve --panes builtin` looks.
+    shell_in
+        Open one shell in this directory at the start.
+    """
+    from crook.ops.commands.host import run
+
+    run(socket, shell_in, tethered=tethered)
+
+
+@app.command
+def watch(*panes: str, json: Json = False) -> None:
+    """Show each pane's chips as they change.
+
+    Parameters
+    ----------
+    panes
+        Only these panes.
+    """
+    from crook.ops.commands.watch import run
+
+    run(panes, as_json=json)
+
+
+@app.command
+def suggestions(pane: str, /, *, json: Json = False) -> None:
+    """Show one pane's chips."""
+    from crook.ops.commands.reads import show_suggestions
+
+    show_suggestions(pane, as_json=json)
+
+
+@app.command
+def explain(pane: str, /, *, json: Json = False) -> None:
+    """Say why each kind of chip is or is not in a pane's row."""
+    from crook.ops.commands.reads import show_explanation
+
+    show_explanation(pane, as_json=json)
+
+
+@app.command
+def ports(pane: str = "", *, json: Json = False) -> None:
+    """List the web servers on this machine, or in one pane."""
+    from crook.ops.commands.reads import show_ports
+
+    show_ports(pane, as_json=json)
+
+
+@app.command
+def pair(*, for_app: Annotated[bool, Parameter(name="--app")] = False, url: str = "") -> None:
+    """Show a QR code that pairs a phone.
+
+    Parameters
+    ----------
+    for_app
+        Make the code for gothalo's app, not for the phone's camera.
+    url
+        The URL at which the phone reaches crook, if not `public_url`.
+    """
+    from crook.ops.commands.pairing import show_code
+
+    show_code(for_app=for_app, url=url)
+
+
+@devices.default
+def list_devices(*, json: Json = False) -> None:
+    from crook.ops.commands.pairing import show_devices
+
+    show_devices(as_json=json)
+
+
+@devices.command
+def revoke(device_id: str, /) -> None:
+    """Lock a device out at once."""
+    from crook.ops.commands.pairing import revoke_device
+
+    revoke_device(device_id)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments)
+    except* UserError as errors:
+        error: BaseException = errors
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        sys.exit(f"crook: {error}")
+    except* BrokenPipeError:  # As in `crook watch --json | head -1`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

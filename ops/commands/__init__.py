@@ -1,0 +1,1 @@
+"""What each command does. ops/cli.py names them."""

@@ -1,0 +1,43 @@
+"""Printing for people. Names come from repos and programs, so none is read as markup or escapes."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+STYLES = {"git_conflict": "bold red", "dev_server": "bold green", "dev_server_local": "green"}
+
+
+def safe(value: object, style: str = "") -> Text:
+    return Text("".join(c if c.isprintable() or c == "\n" else "?" for c in str(value)), style)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    built = Table(box=None, pad_edge=False, header_style="dim")
+    for heading in headings:
+        built.add_column(heading, overflow="fold")
+    for row in rows:
+        built.add_row(*(cell if isinstance(cell, Text) else safe(cell) for cell in row))
+    return built
+
+
+def chip_text(chip: dict[str, Any]) -> Text:
+    label = chip["label"] + ("…" if chip.get("performer") == "agent" else "")
+    detail = f"  {chip['detail']}" if chip.get("detail") else ""
+    return Text.assemble(safe(label, STYLES.get(chip["kind"], "bold")), safe(detail, "dim"))
+
+
+def show(thing: Table | Text | str) -> None:
+    console = Console()
+    if not console.is_terminal:
+        console.width = 10_000  # A script that reads this wants no wrapped lines.
+    console.print(
+        safe(thing) if isinstance(thing, str) else thing, soft_wrap=not isinstance(thing, Table)
+    )
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value), flush=True)

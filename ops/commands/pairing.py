@@ -1,0 +1,74 @@
+"""`crook pair` and `crook devices`."""
+
+import datetime
+import json
+import urllib.parse
+
+import segno
+
+from crook.ops import values
+from crook.ops.client import ask, running_daemon
+from crook.ops.commands.output import show, show_json, table
+from crook.ops.errors import UserError
+from crook.relay import hosts
+
+QUIET_ZONE = 3
+BLACK_ON_WHITE, RESET = "\x1b[38;5;16;48;5;231m", "\x1b[0m"
+ONLY_HERE = (
+    "This link works on this machine only. For a phone, serve with `--addr tailscale`, "
+    "or set public_url."
+)
+
+
+def pairing_link(url: str, code: str) -> str:
+    """The code is in the fragment, which browsers send to no server."""
+    return f"{url}/#pair={code}"
+
+
+def qr_code(content: str) -> str:
+    """Two rows to a line, with its own colours so that it scans on any terminal theme."""
+    rows = [list(row) for row in segno.make_qr(content).matrix_iter(border=QUIET_ZONE)]
+    rows.append([0] * len(rows[0]))
+    lines = (
+        "".join(" ▄▀█"[2 * bool(a) + bool(b)] for a, b in zip(top, bottom, strict=True))
+        for top, bottom in zip(rows[::2], rows[1::2], strict=True)
+    )
+    return "\n".join(f"{BLACK_ON_WHITE}{line}{RESET}" for line in lines)
+
+
+def show_code(*, for_app: bool, url: str) -> None:
+    try:
+        url = values.url(url)
+    except ValueError as expected:
+        raise UserError(f"--url must be {expected}.") from None
+    offer = ask("/admin/pairing", {})
+    url = url or offer["url"] or running_daemon().url
+    code = offer["code"]
+    content = json.dumps({"url": url, "code": code}) if for_app else pairing_link(url, code)
+    print(qr_code(content))
+    show(f"Scan this with {'the gothalo app' if for_app else 'the camera of your phone'}:")
+    show(f"  {content}")
+    show(f"The code is {code}. It works once, for five minutes.")
+    if hosts.is_loopback(urllib.parse.urlsplit(url).hostname or ""):
+        show(ONLY_HERE)
+
+
+def show_devices(*, as_json: bool) -> None:
+    answer = ask("/admin/devices")
+    if as_json:
+        return show_json(answer)
+    if not answer["devices"]:
+        return show("No device is paired. `crook pair` adds one.")
+    rows = (
+        (device["id"], device["name"], _local(device["paired_at"]), _local(device["last_seen"]))
+        for device in answer["devices"]
+    )
+    return show(table(("ID", "NAME", "PAIRED", "LAST SEEN"), rows))
+
+
+def _local(timestamp: str) -> str:
+    return f"{datetime.datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M}"
+
+
+def revoke_device(device_id: str) -> None:
+    show(f"Revoked {ask('/admin/devices/revoke', {'id': device_id})['name']}.")

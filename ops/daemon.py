@@ -1,0 +1,102 @@
+"""`crook serve`: start everything, say so, and stop cleanly."""
+
+import contextlib
+import gc
+import os
+import shutil
+import socket
+from collections.abc import Callable
+
+import trio
+
+from crook import __version__
+from crook.actors.database import Database, StorageError
+from crook.actors.system.choice import choose_system
+from crook.bus import Bus
+from crook.http.app import create_app
+from crook.http.server import serve
+from crook.ops import state
+from crook.ops.binding import bind, exposure_warning
+from crook.ops.certificates import Certificates
+from crook.ops.errors import UserError
+from crook.ops.folders import Folders
+from crook.ops.pane_source import choose_panes, keep_host_running
+from crook.ops.settings import Settings
+from crook.ops.wiring import Core, wire
+from crook.relay import hosts
+
+FIRST_LOOK = 2.0
+REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+NO_GIT = "git is not installed, so there will be server chips only."
+
+
+def say(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(text, flush=True)
+
+
+async def run_daemon(
+    settings: Settings,
+    folders: Folders,
+    say: Callable[[str], None] = say,
+    task_status: trio.TaskStatus[tuple[Core, str]] = trio.TASK_STATUS_IGNORED,
+) -> None:
+    """Start-up blocks freely: nothing else is running yet."""
+    certificates = Certificates(settings.tls_cert, settings.tls_key) if settings.tls_cert else None
+    tls = certificates.context if certificates else None
+    with contextlib.ExitStack() as cleanup:
+        listener = bind(settings.addr)
+        cleanup.enter_context(listener.socket)
+        cleanup.enter_context(state.sole_daemon(folders))
+        address, port = listener.socket.getsockname()[:2]
+        token = settings.admin_token or state.admin_token(folders)
+        source = await choose_panes(settings.panes, folders)
+        try:
+            database = cleanup.enter_context(contextlib.closing(Database(str(folders.database))))
+            core = wire(
+                settings,
+                system=choose_system(portable=settings.backend == "portable"),
+                sessions=source.sessions,
+                database=database,
+                admin_token=token,
+                address=address,
+                tls=tls,
+            )
+        except StorageError as error:
+            raise UserError(str(error)) from None
+        url = hosts.origin(REACHED_AT.get(address, address), port, tls=bool(tls))
+        state.announce(folders, state.Announcement(url=url, token=token))
+        app = create_app(core.services)
+        gc.freeze()  # What was imported lives for ever, so collections need not walk it.
+
+        async with trio.open_nursery() as nursery:
+            if source.host_to_start:
+                await nursery.start(keep_host_running, source.host_to_start)
+            if certificates:
+                nursery.start_soon(certificates.run)
+            nursery.start_soon(core.run)
+            nursery.start_soon(lambda: serve(app, listener, tls=tls))
+            say(f"crook {__version__} is listening on {hosts.origin(address, port, tls=bool(tls))}")
+            with trio.move_on_after(FIRST_LOOK):
+                await core.services.herdr.refresh_all()
+            warnings = (exposure_warning(address), None if shutil.which("git") else NO_GIT)
+            for line in (source.description, _sessions(core.services.bus), *filter(None, warnings)):
+                say(line)
+            say("Next, in another terminal: `crook watch` shows chips, `crook pair` adds a phone.")
+            _tell_systemd()
+            task_status.started((core, url))
+
+
+def _sessions(bus: Bus) -> str:
+    found = []
+    for session in bus.sessions.values():
+        count = sum(pane.session == session.name for pane in bus.panes.values())
+        found.append(f"{session.name} ({count} pane{'' if count == 1 else 's'})")
+    return f"Sessions: {', '.join(sorted(found))}." if found else "No session is running yet."
+
+
+def _tell_systemd() -> None:
+    if target := os.environ.pop("NOTIFY_SOCKET", ""):
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sock:
+            sock.setblocking(False)
+            sock.sendto(b"READY=1", "\0" + target[1:] if target.startswith("@") else target)

@@ -1,0 +1,69 @@
+"""Where crook keeps its settings and its state."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import Self
+
+import attrs
+import platformdirs
+
+from crook.ops.errors import UserError
+
+MAX_SOCKET_PATH = 100  # macOS allows 104 bytes, and Linux 108.
+
+
+@attrs.frozen(kw_only=True)
+class Folders:
+    config: Path
+    state: Path
+
+    @classmethod
+    def find(cls) -> Self:
+        if home := os.environ.get("CROOK_HOME"):
+            path = Path(os.path.abspath(os.path.expanduser(home)))
+            return cls(config=path, state=path)
+        return cls(
+            config=platformdirs.user_config_path("crook"),
+            state=platformdirs.user_state_path("crook"),
+        )
+
+    @property
+    def config_file(self) -> Path:
+        return self.config / "config.toml"
+
+    @property
+    def database(self) -> Path:
+        return self.state / "crook.db"
+
+    def make_state(self) -> None:
+        try:
+            self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise UserError(f"Cannot make {self.state}: {error.strerror}.") from None
+
+    def host_socket(self) -> str:
+        path = self.state / "host.sock"
+        if len(os.fsencode(path)) <= MAX_SOCKET_PATH:
+            return str(path)
+        name = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+        folder = Path(tempfile.gettempdir(), f"crook-{name}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if folder.lstat().st_uid != os.getuid():
+            raise UserError(f"{folder} belongs to someone else. Use a shorter CROOK_HOME.")
+        return str(folder / "host.sock")
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Whole or not at all, and readable by this user only."""
+    descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(scratch, path)
+    except BaseException:
+        os.unlink(scratch)
+        raise

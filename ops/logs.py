@@ -1,0 +1,48 @@
+"""Logs go to standard error, readable or as JSON lines. Never a token or a pane's text."""
+
+import contextlib
+import logging
+import sys
+from typing import Any
+
+import structlog
+
+
+class _Stderr:
+    """A full disk or a closed pipe loses the line, and harms nothing else."""
+
+    def msg(self, line: str) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            print(line, file=sys.stderr, flush=True)
+
+    debug = info = warning = error = exception = critical = msg
+
+
+class _Forward(logging.Handler):
+    """hypercorn, Quart and trio use the standard library's logging."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        structlog.get_logger().error(record.getMessage(), exc_info=record.exc_info)
+
+
+def configure_logs(form: str) -> None:
+    renderers: list[Any]
+    if form == "json":
+        renderers = [
+            structlog.processors.TimeStamper("iso"),
+            structlog.processors.format_exc_info,
+            structlog.processors.JSONRenderer(),
+        ]
+    else:
+        renderers = [
+            structlog.processors.TimeStamper("%H:%M:%S", utc=False),
+            # The default formatter would print local variables, and those hold tokens.
+            structlog.dev.ConsoleRenderer(
+                colors=sys.stderr.isatty(), exception_formatter=structlog.dev.plain_traceback
+            ),
+        ]
+    structlog.configure(
+        processors=[structlog.processors.add_log_level, *renderers],
+        logger_factory=lambda *_: _Stderr(),
+    )
+    logging.basicConfig(level=logging.WARNING, handlers=[_Forward()], force=True)

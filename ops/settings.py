@@ -1,0 +1,133 @@
+"""Settings: from flags, then the environment, then config.toml. docs/settings.md lists them."""
+
+import codecs
+import difflib
+import os
+import socket
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import attrs
+
+from crook.actors.suggestions.chips import Kind
+from crook.ops import values
+from crook.ops.errors import UserError
+from crook.ops.values import Address
+
+T = TypeVar("T")
+
+MAX_CONFIG = 1024 * 1024
+VARIABLES = {
+    "addr": "CROOK_ADDR",
+    "public_url": "CROOK_PUBLIC_URL",
+    "admin_token": "CROOK_ADMIN_TOKEN",
+    "backend": "CROOK_BACKEND",
+    "log_format": "CROOK_LOG_FORMAT",
+}
+
+
+def _setting(key: str, read: Callable[[object], T], default: T) -> T:
+    return attrs.field(default=default, metadata={"key": key, "read": read})
+
+
+@attrs.frozen(kw_only=True, repr=False)  # No repr: it would show the token.
+class Settings:
+    addr: Address = _setting("addr", values.address, Address("127.0.0.1", 8787))
+    public_url: str = _setting("public_url", values.url, "")
+    admin_token: str = _setting("admin_token", values.token, "")
+    server_name: str = _setting("server_name", values.text, "")
+    panes: str = _setting("panes", values.one_of("auto", "herdr", "builtin"), "auto")
+    backend: str = _setting("backend", values.one_of("auto", "portable"), "auto")
+    log_format: str = _setting("log_format", values.one_of("text", "json"), "text")
+    allowed_origins: frozenset[str] = _setting(
+        "allowed_origins", values.set_of(values.origin), frozenset()
+    )
+    tls_cert: str = _setting("tls.cert", values.path, "")
+    tls_key: str = _setting("tls.key", values.path, "")
+    disabled_sources: frozenset[str] = _setting(
+        "chips.disable", values.set_of(values.one_of(*Kind)), frozenset()
+    )
+    hidden_ports: frozenset[int] = _setting(
+        "chips.hide_ports", values.set_of(values.port), frozenset()
+    )
+    hidden_processes: frozenset[str] = _setting(
+        "chips.hide_processes", values.set_of(values.text), frozenset()
+    )
+    sidebar: bool = _setting("chips.sidebar", values.switch, False)
+    relay_always: bool = _setting("relay.always", values.switch, False)
+    forwarded_headers: bool = _setting("relay.forwarded_headers", values.switch, False)
+    base_branches: Mapping[str, str] = _setting(
+        "base_branches", values.table_of(values.path, values.text), {}
+    )
+
+    @property
+    def name(self) -> str:
+        return self.server_name or socket.gethostname().removesuffix(".local")
+
+
+FIELDS = {field.metadata["key"]: field for field in attrs.fields(Settings)}
+SECTIONS = {key.partition(".")[0] for key in FIELDS if "." in key}
+
+
+def load_settings(config_file: Path, flags: Mapping[str, object] = {}) -> Settings:
+    """`flags` are by key, with None for those not given."""
+    given = [(key, value, f"{key} in {config_file}") for key, value in _keys_in(config_file)]
+    given += [(key, os.environ[name], name) for key, name in VARIABLES.items() if os.getenv(name)]
+    given += [(k, v, f"--{k.replace('_', '-')}") for k, v in flags.items() if v is not None]
+    chosen: dict[str, Any] = {}
+    for key, value, where in given:
+        try:
+            chosen[FIELDS[key].name] = FIELDS[key].metadata["read"](value)
+        except ValueError as expected:
+            shown = "" if key == "admin_token" else f", not {value!r:.80}"
+            raise UserError(f"{where} must be {expected}{shown}.") from None
+    for name, value in chosen.items():
+        if attrs.fields_dict(Settings)[name].metadata["read"] is values.path and value:
+            chosen[name] = os.path.join(config_file.parent, value)
+    chosen["base_branches"] = {
+        os.path.realpath(config_file.parent / root): branch
+        for root, branch in chosen.get("base_branches", {}).items()
+    }
+    settings = Settings(**chosen)
+    if bool(settings.tls_cert) != bool(settings.tls_key):
+        raise UserError(f"{config_file} must give both tls.cert and tls.key, or neither.")
+    return settings
+
+
+def _keys_in(config_file: Path) -> Iterator[tuple[str, object]]:
+    for name, value in _read_toml(config_file).items():
+        if name in SECTIONS and not isinstance(value, dict):
+            raise UserError(f"{name} in {config_file} must be a section: [{name}].")
+        pairs = {f"{name}.{k}": v for k, v in value.items()} if name in SECTIONS else {name: value}
+        for key, item in pairs.items():
+            if key not in FIELDS:
+                raise UserError(f"{config_file} has an unknown key {key!r}{_suggestion(key)}")
+            yield key, item
+
+
+def _suggestion(key: str) -> str:
+    """A key under the wrong section is the commonest slip, so compare the last parts first."""
+    by_last_part = {known.rpartition(".")[2]: known for known in (*FIELDS, *SECTIONS)}
+    nearest = difflib.get_close_matches(key.rpartition(".")[2].lower(), by_last_part, 1, 0.5)
+    return f": did you mean {by_last_part[nearest[0]]!r}?" if nearest else "."
+
+
+def _read_toml(config_file: Path) -> dict[str, Any]:
+    try:
+        with config_file.open("rb") as file:
+            raw = file.read(MAX_CONFIG + 1)
+        if len(raw) > MAX_CONFIG:
+            raise UserError(f"{config_file} is over 1 MB.")
+        is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UserError(f"Cannot read {config_file}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{config_file} is not UTF-8 text.") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{config_file} is not valid TOML: {error}.") from None

@@ -1,0 +1,104 @@
+"""Reading one setting as people type it. Each raises ValueError with what the value should be."""
+
+import os
+import re
+import urllib.parse
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8787
+_ADDRESS = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9._-]*))(?::([0-9]{1,5}))?")
+
+
+class Address(NamedTuple):
+    host: str  # An IP literal, a name, or "tailscale".
+    port: int
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("text in quotes")
+    return value.strip()
+
+
+def switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("true or false, without quotes")
+    return value
+
+
+def port(value: object) -> int:
+    digits = str(value).strip().removeprefix(":")
+    if not re.fullmatch("[0-9]{1,5}", digits) or int(digits) > 65535:
+        raise ValueError("a port number")
+    return int(digits)
+
+
+def address(value: object) -> Address:
+    written = str(value).strip().removeprefix("http://").removesuffix("/")
+    match = _ADDRESS.fullmatch(f":{written}" if written.isdigit() else written)
+    if type(value) not in (str, int) or not written or not match or int(match[3] or 0) > 65535:
+        raise ValueError('HOST:PORT, such as "127.0.0.1:8787", or a port, or "tailscale"')
+    return Address(match[1] or match[2] or DEFAULT_HOST, int(match[3] or DEFAULT_PORT))
+
+
+def url(value: object) -> str:
+    if not (written := text(value)):
+        return ""
+    try:
+        parts = urllib.parse.urlsplit(written)
+        plain = not (parts.query or parts.fragment or parts.username) and parts.port != 0
+        if parts.scheme in ("http", "https") and parts.hostname and plain and " " not in written:
+            return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+    except ValueError:
+        pass
+    raise ValueError('a URL such as "https://box.example.ts.net"')
+
+
+def origin(value: object) -> str:
+    """As a browser writes it: with no path, and no default port."""
+    parts = urllib.parse.urlsplit(url(value))
+    if not parts.netloc:
+        raise ValueError('an origin such as "https://app.example.com"')
+    default_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.removesuffix(default_port)}"
+
+
+def path(value: object) -> str:
+    """A relative one is taken from the config file's folder."""
+    if "\0" in (written := text(value)):
+        raise ValueError("a path")
+    return os.path.expanduser(written)
+
+
+def token(value: object) -> str:
+    if (written := text(value)) and not re.fullmatch("[!-~]+", written):
+        raise ValueError("ASCII letters, digits and punctuation, with no spaces")
+    return written
+
+
+def one_of(*choices: str) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        if (written := str(value).strip().lower()) not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return written
+
+    return read
+
+
+def set_of(read_one: Callable[[object], T]) -> Callable[[object], frozenset[T]]:
+    """One value may stand without its brackets."""
+    return lambda value: frozenset(map(read_one, value if isinstance(value, list) else [value]))
+
+
+def table_of(
+    read_key: Callable[[object], str], read_value: Callable[[object], str]
+) -> Callable[[object], dict[str, str]]:
+    def read(value: object) -> dict[str, str]:
+        if not isinstance(value, dict):
+            raise ValueError("a [section] of names and values")
+        return {read_key(key): read_value(item) for key, item in value.items()}
+
+    return read

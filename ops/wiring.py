@@ -1,0 +1,119 @@
+"""The one place where the daemon's parts are made and handed to each other."""
+
+import secrets
+import ssl
+import urllib.parse
+from collections.abc import Callable
+from typing import NoReturn
+
+import attrs
+import trio
+
+from crook.actors.control.panes import Panes
+from crook.actors.database import Database
+from crook.actors.demand import DemandTracker
+from crook.actors.devices.codes import PairingCodes
+from crook.actors.devices.registry import DeviceRegistry
+from crook.actors.git.observer import GitObserver
+from crook.actors.git.reader import GitReader
+from crook.actors.git.runner import GitRunner
+from crook.actors.herdr.discovery import SessionPaths
+from crook.actors.herdr.watcher import HerdrEventWatcher
+from crook.actors.layout.narrator import LayoutNarrator
+from crook.actors.panes.mapper import PaneMapper
+from crook.actors.ports.attribution import Hidden
+from crook.actors.ports.scanner import PortScanner
+from crook.actors.relays.reaper import RelayReaper
+from crook.actors.suggestions.chips import Kind
+from crook.actors.suggestions.freshness import Freshness
+from crook.actors.suggestions.projector import SuggestionProjector
+from crook.actors.system.choice import System
+from crook.actors.ticker import Ticker
+from crook.bus import Bus
+from crook.bus.supervisor import Actor, supervise
+from crook.http.services import Identity, Services
+from crook.ops.settings import Settings
+from crook.relay import hosts
+from crook.relay.listener import RelayOptions
+
+
+@attrs.frozen(kw_only=True)
+class Core:
+    services: Services
+    actors: list[Actor]
+
+    async def run(self) -> NoReturn:
+        async with trio.open_nursery() as nursery:
+            for actor in self.actors:
+                nursery.start_soon(supervise, self.services.bus, actor)
+        raise AssertionError("unreachable")
+
+
+def wire(
+    settings: Settings,
+    *,
+    system: System,
+    sessions: SessionPaths,
+    database: Database,
+    admin_token: str,
+    address: str,
+    tls: Callable[[], ssl.SSLContext] | None = None,
+) -> Core:
+    """`address` is the IP that the API is bound to."""
+    bus = Bus()
+    ticker = Ticker(bus)
+    demand = DemandTracker(bus)
+    devices = DeviceRegistry(database, admin_token)
+    herdr = HerdrEventWatcher(bus, sessions, system.open_file_watcher)
+    git = GitReader(GitRunner(bus.counts), settings.base_branches)
+    hidden = Hidden(settings.hidden_ports, settings.hidden_processes)
+    scanner = PortScanner(bus, ticker, system.listeners, system.processes, hidden)
+    projector = SuggestionProjector(bus, set(map(Kind, settings.disabled_sources)))
+    reaper = RelayReaper(
+        bus,
+        ticker,
+        system.listeners,
+        RelayOptions(
+            forwarded_headers=settings.forwarded_headers,
+            tls=tls,
+            is_crook_token=lambda token: devices.identify(token) is not None,
+        ),
+        always=settings.relay_always,
+        own_address=None if hosts.is_loopback(address) else address,
+    )
+    devices.on_revoke.append(reaper.revoke)
+    identity = Identity(
+        server_id=database.setting("server_id", lambda: secrets.token_hex(8)),
+        server_name=settings.name,
+        public_url=settings.public_url,
+        own_hosts=(urllib.parse.urlsplit(settings.public_url).netloc, hosts.authority(address, 0)),
+        allowed_origins=settings.allowed_origins,
+    )
+    services = Services(
+        identity=identity,
+        bus=bus,
+        ticker=ticker,
+        demand=demand,
+        herdr=herdr,
+        panes=Panes(herdr),
+        scanner=scanner,
+        git=git,
+        projector=projector,
+        freshness=Freshness(bus, ticker, demand),
+        reaper=reaper,
+        devices=devices,
+        codes=PairingCodes(),
+    )
+    actors: list[Actor] = [
+        ticker,
+        demand,
+        devices,
+        herdr,
+        PaneMapper(bus, ticker, system.processes),
+        scanner,
+        GitObserver(bus, git, system.processes, system.open_file_watcher),
+        reaper,
+        projector,
+        LayoutNarrator(bus),
+    ]
+    return Core(services=services, actors=actors)
