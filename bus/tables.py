@@ -12,6 +12,7 @@ from crook.bus.facts.servers import PaneServers
 from crook.bus.facts.shells import Shell
 from crook.bus.feed import Feed
 from crook.bus.table import Status, Table
+from crook.bus.timings import Timings
 
 
 class Bus:
@@ -38,6 +39,9 @@ class Bus:
         self.feed = Feed()
         # Tallies, such as reads and what audits caught. They are not facts and wake nobody.
         self.counts: Counter[str] = Counter()
+        self.push_timings = Timings()
+        # By directory: when the change behind its latest fact was first signalled.
+        self.signalled_at: dict[str, float] = {}
 
     def tables(self) -> list[Table[Any, Any]]:
         return [table for table in vars(self).values() if isinstance(table, Table)]

@@ -13,13 +13,13 @@ from crook.actors.herdr.client import HerdrError, Refused
 from crook.actors.herdr.watcher import UnknownPane
 from crook.actors.ports.scanner import ScanFailed
 from crook.actors.relays.addresses import CannotRelay
-from crook.http import access, agents, diff, page, pairing, ports, snapshot, suggestions
+from crook.http import access, agents, diff, inside, page, pairing, ports, snapshot, suggestions
 from crook.http.services import Services
 from crook.http.wire import Failure, plain, reply
 
 MAX_BODY = 12 * 1024 * 1024
 BODY_DEADLINE = 60
-RESOURCES = (suggestions, ports, pairing, snapshot, diff, agents, page)
+RESOURCES = (suggestions, ports, pairing, snapshot, diff, agents, inside, page)
 STATUSES: dict[type[Exception], int] = {
     Invalid: 400,
     UnknownPane: 404,

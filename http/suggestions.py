@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
 
+import trio
 from quart import Blueprint, Response, request, websocket
 
 from crook.actors.herdr import ids
@@ -143,6 +144,8 @@ async def _push_rows(
                 else:
                     sent[spelled] = row
                     await send(f'{{"type":"row","pane":{dumps(spelled)},"suggestions":{row}}}')
+                    if pushed := rows.get(pane):
+                        bus.push_timings.note(trio.current_time() - pushed.since)
 
 
 async def _push_sessions(send: Send, told: dict[str, str], now: dict[str, str]) -> dict[str, str]:

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 import tempfile
@@ -5,6 +6,12 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+
+from tests.support import needs, network
+from tests.support.chaos import ChaosProxy
+from tests.support.daemon import Daemon
+from tests.support.herdr import PaneServer, prepare_home
+from tests.support.repos import make_repo
 
 hypothesis.settings.register_profile("crook", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("crook")
@@ -22,6 +29,10 @@ auto = false
 KEPT = {"HERDR_BIN", "HERDR_SCHEMA"}
 
 
+def pytest_configure():
+    network.isolate()
+
+
 @pytest.fixture(autouse=True)
 def home(monkeypatch):
     """A scratch HOME. Its path is short because a Unix socket's may not exceed about 100 bytes."""
@@ -34,3 +45,68 @@ def home(monkeypatch):
     (path / ".gitconfig").write_text(GIT_CONFIG)
     yield path
     shutil.rmtree(path, ignore_errors=True)
+
+
+@pytest.fixture
+def cleanup(home):
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def tailnet():
+    if not network.is_isolated():
+        needs.missing("no network namespace can be made here")
+    return network
+
+
+@pytest.fixture
+def repo(home):
+    return make_repo(home / "shop", remote=True)
+
+
+@pytest.fixture
+def start_herdr(home, monkeypatch, cleanup):
+    prepare_home(home, monkeypatch)
+
+    def start(*arguments, **options):
+        server = PaneServer(home, *arguments, **options)
+        cleanup.callback(server.stop)
+        return server.start()
+
+    return start
+
+
+@pytest.fixture
+def herdr(start_herdr):
+    return start_herdr()
+
+
+@pytest.fixture
+def chaos(home, start_herdr, cleanup):
+    """A proxy where crook looks for Herdr. The server behind it is `chaos.herdr`."""
+    (home / "behind").mkdir()
+    server = start_herdr(socket_path=home / "behind/herdr.sock")
+    proxy = ChaosProxy(home / ".config/herdr/herdr.sock", server.socket_path)
+    proxy.herdr = server
+    cleanup.callback(proxy.close)
+    return proxy
+
+
+@pytest.fixture
+def start_daemon(home, start_herdr, cleanup):
+    def stop(daemon):
+        daemon.stop()
+        assert "Traceback" not in daemon.log(), daemon.log()
+
+    def start(*arguments, **options):
+        daemon = Daemon(home, *arguments, **options)
+        cleanup.callback(stop, daemon)
+        return daemon.start()
+
+    return start
+
+
+@pytest.fixture
+def daemon(herdr, start_daemon):
+    return start_daemon()

@@ -1,12 +1,10 @@
 """The branch, and how it stands against the default branch."""
 
-import os
-import tempfile
 from typing import NamedTuple
 
 import attrs
 
-from crook.actors.git.location import Location
+from crook.actors.git.merged import adds_nothing
 from crook.actors.git.runner import Git, GitError
 
 USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
@@ -50,9 +48,7 @@ def choose_default(refs: dict[str, Ref], remote: str, configured: str) -> tuple[
     return "", "", ""
 
 
-async def read_branch(
-    git: Git, location: Location, remote: str, configured_base: str, before: Branch | None
-) -> Branch:
+async def read_branch(git: Git, remote: str, configured_base: str, before: Branch | None) -> Branch:
     """`before` spares the comparison when neither commit has moved."""
     head_ref = await git.line("symbolic-ref", "--quiet", "HEAD")
     names = (configured_base,) if configured_base else USUAL_DEFAULTS
@@ -66,7 +62,7 @@ async def read_branch(
         ahead, behind, merged = before.ahead, before.behind, before.already_merged
     elif head and base and head != base:
         behind, ahead = await _count(git, base, head)
-        merged = bool(ahead and behind) and await _adds_nothing(git, location, base, head)
+        merged = bool(ahead and behind) and await adds_nothing(git, base, head)
     else:
         ahead, behind, merged = 0, 0, False
     return Branch(
@@ -97,31 +93,3 @@ async def _count(git: Git, base: str, head: str) -> tuple[int, int]:
     except ValueError:
         raise GitError("git gave an answer that crook cannot read.") from None
     return behind, ahead
-
-
-async def _adds_nothing(git: Git, location: Location, base: str, head: str) -> bool:
-    """Whether merging `head` would leave `base` as it is, as after a squash merge."""
-
-    async def differing(old: str, new: str) -> set[str]:
-        listing = await git.read("diff-tree", "-r", "-z", "--name-only", old, new)
-        return set(listing.split("\0")[:-1])
-
-    fork = await git.line("merge-base", base, head)
-    ours = await differing(fork, head) if fork else set()
-    if not ours:
-        return False
-    in_doubt = ours & await differing(base, head)
-    if not in_doubt:
-        return True
-    if not in_doubt <= await differing(fork, base):
-        return False
-    # Both sides changed these files, so only a merge can tell. It writes objects: not to the repo.
-    with tempfile.TemporaryDirectory(prefix="crook-merge-") as scratch:
-        objects = os.path.join(location.common_dir, "objects").replace("\\", "\\\\")
-        environment = {
-            "GIT_OBJECT_DIRECTORY": scratch,
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": '"{}"'.format(objects.replace('"', '\\"')),
-        }
-        merge = await git.attempt("merge-tree", "--write-tree", base, head, environment=environment)
-    tree = await git.line("rev-parse", f"{base}^{{tree}}")
-    return merge.status == 0 and merge.stdout.decode().strip() == tree  # Fails before git 2.38.

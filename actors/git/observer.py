@@ -132,6 +132,7 @@ class GitObserver:
     ) -> None:
         self._bus.repos.retain(wanted)
         self._bus.edits.retain(wanted)
+        self._bus.signalled_at.clear()
         self._served = {}
         for directory, anchor in self._anchors.items():
             if anchor is None:
@@ -157,5 +158,6 @@ class GitObserver:
             if tree.fact is None:
                 self._bus.repos.drop(directory)
             else:
+                self._bus.signalled_at[directory] = tree.signalled_at or trio.current_time()
                 self._bus.repos.put(directory, tree.fact)
                 self._bus.edits.put(directory, tree.edit_number)

@@ -72,7 +72,7 @@ class GitReader:
         base = self.base_branches.get(location.root) or self.base_branches.get(main_root, "")
         stop = await self.read_stop(repo)
         earlier = before.branch if before else None
-        branch = await read_branch(repo.git, location, repo.config.remote, base, earlier)
+        branch = await read_branch(repo.git, repo.config.remote, base, earlier)
         return Reading(repo=repo, branch=branch, stop=stop)
 
     async def read_stop(self, repo: OpenRepo) -> Stop:

@@ -49,9 +49,8 @@ class Output(NamedTuple):
 
 
 class GitRunner:
-    def __init__(self, counts: Counter[str] | None = None, deadline: float = DEADLINE) -> None:
+    def __init__(self, counts: Counter[str] | None = None) -> None:
         self.counts = Counter[str]() if counts is None else counts
-        self._deadline = deadline
         self._running = trio.CapacityLimiter(MAX_RUNNING)
         self._environment = {
             name: value
@@ -78,9 +77,9 @@ class GitRunner:
             except OSError as error:
                 raise GitError(f"git cannot be started: {error.strerror}.") from None
             try:
-                with trio.move_on_after(self._deadline):
+                with trio.move_on_after(DEADLINE):
                     return await _collect(process, limit)
-                raise GitError(f"git did not answer within {self._deadline:g} s.")
+                raise GitError(f"git did not answer within {DEADLINE:g} s.")
             finally:
                 await _end(process)
 

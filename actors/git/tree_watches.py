@@ -63,7 +63,8 @@ class TreeWatches:
             )
         before = set(self._state.directories)
         self._state.replace(directories)
-        if self._state.directories - before and (before or location is None):
+        unfinished = location is None or location.root != self._anchor
+        if self._state.directories - before and (before or unfinished):
             self.doubt_state()  # Something may have appeared in it before the watch did.
 
     def watch_config(self, repo: OpenRepo) -> None:

@@ -45,6 +45,7 @@ class WorkTree:
         self.anchor = anchor
         self.fact: GitFact | None = None
         self.edit_number = 0  # Moves whenever a diff of this tree may have changed.
+        self.signalled_at: float | None = None  # For the read that is under way.
         self.scope = trio.CancelScope()
         self._reader = reader
         self._processes = processes
@@ -79,6 +80,7 @@ class WorkTree:
         while True:
             before = self.fact
             await self._read_and_publish(self._watches.take())
+            self.signalled_at = None
             if auditing and self.fact != before and not self._watches.woken.is_set():
                 self._reader.runner.counts["git_drift"] += 1
                 log.warning("an audit found a change that no watch saw", repo=self.anchor)
@@ -92,6 +94,7 @@ class WorkTree:
                     wake_at = trio.current_time() + UNWATCHED_EVERY
             with trio.move_on_at(wake_at) as waiting:
                 await self._watches.woken.wait()
+            self.signalled_at = trio.current_time()
             auditing = waiting.cancelled_caught and wake_at == audit_at
             if waiting.cancelled_caught:
                 self.doubt_everything()

@@ -68,6 +68,8 @@ class Chip:
 @attrs.define
 class Row:
     chips: tuple[Chip, ...] = ()
+    # When the change behind it was first signalled. For the latency metric only.
+    since: float = attrs.field(default=0.0, eq=False)
     _cached: tuple[str, str] | None = attrs.field(default=None, eq=False, init=False, repr=False)
 
     @classmethod

@@ -33,6 +33,7 @@ class SuggestionProjector:
         self._directory_of: dict[str, str] = {}
         self._panes_in: dict[str, set[str]] = {}
         self._held_until: dict[str, float] = {}
+        self._signalled_at: dict[str | None, float] = {}
         self._changes: Subscription | None = None
         self._waiting = trio.CancelScope()
 
@@ -84,7 +85,12 @@ class SuggestionProjector:
         if self._changes is None:  # Not running, so nothing is known about what changed.
             self._project({*self._bus.panes, *self._shared})
         elif changes := self._changes.take():
+            signalled = self._bus.signalled_at
+            self._signalled_at = {
+                d: signalled[d] for d in changes[self._bus.repos] if d in signalled
+            }
             self._project(self._affected(changes))
+            self._signalled_at = {}
 
     def _affected(self, changes: Changes) -> Iterable[str]:
         bus = self._bus
@@ -123,13 +129,15 @@ class SuggestionProjector:
     def _compute(self, seen: Observation | None) -> Row:
         """A pane whose session is down has an empty row."""
         if seen is None:
-            return Row()
+            return Row(since=trio.current_time())
         self._bus.counts["rows_computed"] += 1
         try:
-            return row_of(self.judge(seen))
+            row = row_of(self.judge(seen))
+            row.since = self._signalled_at.get(seen.directory, trio.current_time())
+            return row
         except Exception:
             log.exception("a rule crashed", pane=seen.pane.id)
-            return Row()
+            return Row(since=trio.current_time())
 
     def _is_held(self, pane_id: str, seen: Observation | None) -> bool:
         if not (seen and seen.place_is_loading and self._shared.get(pane_id, Row()).chips):

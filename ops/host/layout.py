@@ -63,6 +63,7 @@ class Pane:
     tokens: dict[str, str] = attrs.Factory(dict)
     revision: int = 0
     detected: str | None = None  # The kind of agent in the foreground job.
+    detected_at: float = 0.0
     reported: tuple[str, str] | None = None  # A label and a state, from `pane.report_agent`.
     agent: str | None = None
     status: str = "unknown"

@@ -17,7 +17,8 @@ from crook.ops.host.terminal import Terminal
 MAX_PANES = 1000
 SETTLE = 0.03  # A screen is drawn in several writes.
 # An agent that prints nothing is still found: a job is looked at again after these pauses.
-SECOND_LOOKS = (0.1, 0.3, 1.0, 3.0)
+SECOND_LOOKS = (0.1, 0.3, 0.5, 3.0)
+START_UP = 0.9  # What is typed at an agent before it is up may be thrown away.
 
 
 class Session:
@@ -85,7 +86,8 @@ class Session:
         """Work out the pane's agent and status from its job, its reports and its screen."""
         screen = pane.terminal.screen
         agent, status = pane.reported or (pane.detected, "unknown")
-        if agent and not pane.reported:
+        has_started = pane.terminal.reads_keys() or trio.current_time() > pane.detected_at + START_UP
+        if agent and not pane.reported and (has_started or pane.status != "unknown"):
             status = status_from_screen(screen.rows(), screen.title)
         unseen = pane.status == "done" or pane.status in ("working", "blocked")
         if status == "idle" and unseen and pane.tab is not self.layout.focused_tab:
@@ -100,7 +102,9 @@ class Session:
             self.events.emit("pane.agent_detected", **where, agent=agent)
         if (pane.status, status) != ("done", "idle"):
             pane.state_change_seq = next(self._state_changes)
-        pane.agent, pane.status, pane.launch_deadline = agent, status, None
+        pane.agent, pane.status = agent, status
+        if status != "unknown" or agent is None:
+            pane.launch_deadline = None
         self.events.emit_status(pane)
         pane.changed.set()
 
@@ -133,7 +137,9 @@ class Session:
                 detected = agent_in_group(group, terminal.pid)
                 if pane.detected and not detected:
                     pane.reported = None  # Its reports leave with it.
-                pane.detected = detected
+                if detected != pane.detected:
+                    pane.detected, pane.detected_at = detected, trio.current_time()
+                    looks = list(SECOND_LOOKS)
             retitled = strip_spinner(terminal.screen.title) != strip_spinner(pane.title)
             pane.title = terminal.screen.title
             if retitled:

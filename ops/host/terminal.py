@@ -83,6 +83,13 @@ class Terminal:
         except (OSError, ValueError):
             return self.pid
 
+    def reads_keys(self) -> bool:
+        """Whether its program has turned line editing off, as an agent does once it is up."""
+        try:
+            return not termios.tcgetattr(self._master.fileno())[3] & termios.ICANON
+        except (termios.error, ValueError):
+            return False
+
     def resize(self, columns: int, rows: int) -> None:
         self.screen.resize(rows, columns)
         with contextlib.suppress(termios.error, ValueError):

@@ -1,0 +1,94 @@
+"""/metrics, /admin/status and /admin/facts: seeing inside the daemon."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+from quart import Blueprint, Response
+
+from crook import __version__
+from crook.actors.herdr.client import Json
+from crook.bus import Bus, Subscription, Table
+from crook.http.access import admin_only
+from crook.http.pushing import open_socket
+from crook.http.services import Services
+from crook.http.suggestions import session_states
+from crook.http.wire import dumps, reply
+
+PRIVATE_TABLES = ("snapshots", "questions")  # They hold panes' titles and text.
+
+
+def _plain(value: object) -> Any:
+    if attrs.has(type(value)):
+        return {"is": type(value).__name__, **attrs.asdict(value)}  # type: ignore[arg-type]
+    return value._asdict() if hasattr(value, "_asdict") else value
+
+
+def _tables(bus: Bus) -> list[Table[Any, Any]]:
+    return [table for table in bus.tables() if table.name not in PRIVATE_TABLES]
+
+
+def _fact(table: Table[Any, Any], key: object) -> Json:
+    return {
+        "table": table.name,
+        "owner": table.owner,
+        "key": _plain(key),
+        "status": table.status_of(key) if key in table else "gone",
+        "value": _plain(table.get(key)),
+    }
+
+
+def _facts(bus: Bus) -> Iterator[Json]:
+    return (_fact(table, key) for table in _tables(bus) for key in table)
+
+
+def blueprint(services: Services) -> Blueprint:
+    routes = Blueprint("inside", __name__)
+    bus = services.bus
+
+    @routes.get("/metrics")
+    async def metrics() -> Response:
+        from crook.http.metrics import exposition  # Most daemons are never scraped.
+
+        return Response(
+            exposition(services), content_type="text/plain; version=0.0.4; charset=utf-8"
+        )
+
+    @routes.get("/admin/status")
+    @admin_only
+    async def status() -> Response:
+        sessions = {
+            name: {
+                "status": state,
+                "version": getattr(bus.sessions.get(name), "version", ""),
+                "panes": sum(pane.session == name for pane in bus.panes.values()),
+            }
+            for name, state in session_states(bus).items()
+        }
+        return reply(
+            {
+                "version": __version__,
+                "actors": {name: attrs.asdict(health) for name, health in bus.health.items()},
+                "sessions": sessions,
+                "relays": len(services.reaper.relays),
+                "counts": bus.counts,
+            }
+        )
+
+    @routes.get("/admin/facts")
+    @admin_only
+    async def facts() -> Response:
+        return reply({"facts": list(_facts(bus))})
+
+    @routes.websocket("/admin/facts/stream")
+    @admin_only
+    async def follow_facts() -> None:
+        async with open_socket(services, heartbeat=lambda: '{"type":"heartbeat"}') as send:
+            with Subscription(*_tables(bus)) as subscription:
+                batch = list(_facts(bus))
+                while True:
+                    await send(dumps({"type": "facts", "facts": batch}))
+                    changes = await subscription.next()
+                    batch = [_fact(table, key) for table in _tables(bus) for key in changes[table]]
+
+    return routes

@@ -1,0 +1,1 @@
+"""The tour: `crook demo`."""

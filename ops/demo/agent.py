@@ -1,0 +1,158 @@
+"""A script that stands in for Claude Code, in the demo and in the tests. There is no model in it.
+
+It is copied to a file called `claude`, so it imports only the standard library. It draws the
+screens by which Herdr tells idle, working and blocked, and keeps a transcript as Claude Code does.
+
+    ask ...     asks for permission, and waits for the answer
+    !COMMAND    runs a shell command
+    /clear      starts a new conversation
+"""
+
+import codecs
+import datetime
+import json
+import os
+import re
+import subprocess
+import sys
+import termios
+import time
+import tty
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+RULE = "─" * 44
+MODES = ("default mode on", "accept edits on", "plan mode on")
+PASTE_START, PASTE_END, SHIFT_TAB, INTERRUPT = "\x1b[200~", "\x1b[201~", "\x1b[Z", "\x03"
+KEY = re.compile(
+    r"\x1b\[200~.*?\x1b\[201~|\x1b\[(?!200~)[0-9;]*[A-Z~]|\x1b(?!\[)|[^\x1b]", re.DOTALL
+)
+COMMAND = "rm -rf build && make"
+
+
+def keys() -> Iterator[str]:
+    """A whole paste comes as one key."""
+    decoder, unread = codecs.getincrementaldecoder("utf-8")("replace"), ""
+    while data := os.read(0, 65536):
+        unread += decoder.decode(data)
+        while match := KEY.match(unread):
+            unread = unread[match.end() :]
+            yield match[0]
+
+
+class Agent:
+    def __init__(self) -> None:
+        self.keys = keys()
+        self.said: list[str] = []
+        self.mode = 0
+        self.conversation = str(uuid.uuid4())
+        self.pause = float(os.environ.get("STAND_IN_PAUSE", "1.5"))
+
+    def draw(self, *bottom: str, title: str = "✳") -> None:
+        lines = ["A scripted stand-in for an agent. No model runs here.", "", *self.said[-8:], ""]
+        name = os.environ.get("STAND_IN_TITLE", "Scripted agent")
+        screen = "\r\n".join(line[:90] for line in (*lines, *bottom))
+        sys.stdout.write(f"\x1b]0;{title} {name}\x07\x1b[H\x1b[2J{screen}")
+        sys.stdout.flush()
+
+    def note(self, **event: str) -> None:
+        if log := os.environ.get("STAND_IN_LOG"):
+            with open(log, "a") as file:
+                print(json.dumps({"pane": os.environ.get("HERDR_PANE_ID"), **event}), file=file)
+
+    def record(self, role: str, content: object) -> None:
+        folder = Path.home() / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", os.getcwd())
+        folder.mkdir(parents=True, exist_ok=True)
+        line = {
+            "type": role,
+            "uuid": str(uuid.uuid4()),
+            "timestamp": datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds"),
+            "cwd": os.getcwd(),
+            "message": {"role": role, "content": content},
+        }
+        with (folder / f"{self.conversation}.jsonl").open("a") as file:
+            print(json.dumps(line), file=file)
+
+    def say(self, text: str) -> None:
+        self.said.append(f"⏺ {text}")
+        self.record("assistant", [{"type": "text", "text": text}])
+
+    def read_prompt(self) -> str | None:
+        typed, interrupted = "", False
+        while True:
+            self.draw(RULE, f"❯ {' '.join(typed.split())}", RULE, f"  ⏵⏵ {MODES[self.mode]}")
+            key = next(self.keys, None)
+            if key is None or (key == INTERRUPT and interrupted):
+                return None
+            interrupted = key == INTERRUPT
+            if key == "\r":
+                return typed
+            if key == SHIFT_TAB:
+                self.mode = (self.mode + 1) % len(MODES)
+            elif key == "\x7f":
+                typed = typed[:-1]
+            elif key.startswith(PASTE_START) or key.isprintable():
+                typed += key.removeprefix(PASTE_START).removesuffix(PASTE_END)
+
+    def ask(self) -> bool:
+        question = (RULE, " Bash command", f"   {COMMAND}", " Do you want to proceed?")
+        self.draw(*question, " ❯ 1. Yes", "   2. No", " Enter to confirm · Esc to cancel")
+        answer = next(key for key in self.keys if key in ("\r", "1", "2", "\x1b", INTERRUPT))
+        self.note(answer=answer)
+        return answer in ("\r", "1")
+
+    def work(self) -> None:
+        self.draw("✻ Thinking… (esc to interrupt)", title="⠂")
+        time.sleep(self.pause)
+
+    def use_tool(self, command: str, output: str, *, ok: bool) -> None:
+        call = {"type": "tool_use", "id": str(uuid.uuid4()), "name": "Bash"}
+        self.record("assistant", [{**call, "input": {"command": command}}])
+        result = {"type": "tool_result", "tool_use_id": call["id"], "content": output}
+        self.record("user", [{**result, "is_error": not ok}])
+
+    def handle(self, prompt: str) -> None:
+        if prompt == "/clear":
+            self.conversation, self.said = str(uuid.uuid4()), []
+        self.record("user", prompt)
+        self.said.append(f"> {' '.join(prompt.split())}")
+        self.work()
+        if prompt.startswith("ask"):
+            allowed = self.ask()
+            self.work()
+            self.use_tool(COMMAND, "Pretended to." if allowed else "Refused.", ok=allowed)
+            self.say("Done. Nothing was really run." if allowed else "All right, I left it.")
+        elif prompt.startswith("!"):
+            done = subprocess.run(prompt[1:], shell=True, input="", capture_output=True, text=True)
+            self.use_tool(prompt[1:], done.stdout + done.stderr, ok=done.returncode == 0)
+            self.say("I ran it.")
+        else:
+            self.say("I am only a script, so I did nothing. A **real** agent would get to work.")
+
+    def run(self) -> None:
+        if len(sys.argv) > 1:
+            self.handle(sys.argv[1])
+        while (prompt := self.read_prompt()) is not None:
+            self.note(prompt=prompt)
+            if prompt.strip():
+                self.handle(prompt.strip())
+
+
+def install(folder: Path) -> None:
+    """Put this script in `folder` as `claude`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    script = folder / "claude"
+    script.write_text(f"#!{os.path.realpath(sys.executable)} -IS\n{Path(__file__).read_text()}")
+    script.chmod(0o755)
+
+
+if __name__ == "__main__":
+    before = termios.tcgetattr(0)
+    tty.setraw(0)
+    sys.stdout.write("\x1b[?2004h")
+    try:
+        Agent().run()
+    finally:
+        sys.stdout.write("\x1b[?2004l\x1b]0;\x07\x1b[H\x1b[2J")
+        termios.tcsetattr(0, termios.TCSADRAIN, before)

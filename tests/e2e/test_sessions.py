@@ -1,0 +1,128 @@
+"""Following Herdr: sessions that come and go, and events that cannot be trusted."""
+
+import pytest
+
+from tests.support import schema
+from tests.support.herdr import Pane
+from tests.support.waiting import eventually_sync
+
+
+def test_an_absent_herdr_is_routine_and_later_sessions_are_found(start_herdr, start_daemon, repo):
+    daemon = start_daemon()
+    watcher = daemon.watch()
+    assert watcher.sessions == {"default": "down"}
+    assert daemon.get("/suggestions", pane="w1:p1").status_code == 502
+    assert daemon.get("/suggestions", pane="lab/w1:p1").status_code == 404
+
+    first, second = start_herdr().open(repo), start_herdr("lab").open(repo.parent)
+    assert second.id == f"lab/{first.id}"
+    watcher.kinds(first, "shell_idle")
+    watcher.kinds(second)
+    assert watcher.sessions == {"default": "live", "lab": "live"}
+    assert daemon.log().count("waiting for Herdr") <= 2
+
+    second.run("cd shop")
+    assert watcher.kinds(second, "shell_idle")[0]["params"]["pane"] == second.id
+    second.server.stop()
+    watcher.until(lambda: watcher.sessions["lab"] == "down" and not watcher.rows.get(second.id))
+    assert daemon.get("/suggestions", pane=second.id).status_code == 502
+    assert len(daemon.row(first)) == 1
+
+
+def test_a_socket_named_by_the_environment_is_followed(start_herdr, start_daemon, repo, home):
+    (home / "odd").mkdir()
+    daemon = start_daemon(env={"HERDR_SOCKET_PATH": str(home / "odd/place.sock")})
+    pane = start_herdr(socket_path=home / "odd/place.sock").open(repo)
+    daemon.watch().kinds(pane, "shell_idle")
+
+
+def test_a_pane_made_a_moment_ago_is_already_known(herdr, daemon, repo):
+    for _ in range(5):
+        pane = Pane(herdr, herdr.call("workspace.create", cwd=str(repo))["root_pane"])
+        assert daemon.get("/suggestions", pane=pane.id).status_code == 200
+
+
+@pytest.mark.parametrize("rough", [False, True], ids=["orderly", "replayed-lost-reordered"])
+def test_closes_and_moves_are_seen_whatever_the_events_say(chaos, start_daemon, repo, rough):
+    herdr = chaos.herdr
+    chaos.replay = chaos.reorder = rough
+    chaos.loss = chaos.stalls = 0.5 * rough
+    daemon = start_daemon()
+    watcher = daemon.watch()
+    panes = [herdr.open(repo) for _ in range(5)]
+    split = Pane(
+        herdr, herdr.call("pane.split", target_pane_id=panes[0].id, direction="down")["pane"]
+    )
+    for pane in (*panes, split):
+        watcher.kinds(pane, "shell_idle")
+
+    herdr.call("workspace.close", workspace_id=split.record["workspace_id"])
+    herdr.call("tab.close", tab_id=panes[1].record["tab_id"])
+    panes[2].run("exit")
+    panes[3].serve()
+    destination = {"type": "new_tab", "workspace_id": panes[4].record["workspace_id"]}
+    moved = Pane(herdr, panes[3].call("pane.move", destination=destination)["move_result"]["pane"])
+    watcher.kinds(moved, "dev_server_local")
+    watcher.until(lambda: watcher.rows.keys() == {moved.id, panes[4].id})
+
+    chaos.loss = 0
+    chaos.inject(b'{"id":"","error":{"code":"events_lost","message":"overflow"}}\n')
+    (repo / "new.txt").touch()
+    panes[4].start_agent()
+    watcher.kinds(panes[4], "git_dirty")
+    assert watcher.rows.keys() == {moved.id, panes[4].id}
+    assert "session" not in [frame["type"] for frame in watcher.frames]
+
+
+def test_a_restart_that_reuses_an_id_brings_nothing_of_the_old_pane(herdr, daemon, repo):
+    old, watcher = herdr.open(repo), daemon.watch()
+    old.serve()
+    watcher.kinds(old, "dev_server_local")
+    herdr.kill()
+    watcher.until(lambda: watcher.sessions["default"] == "down")
+    watcher.kinds(old)
+
+    herdr.start()
+    for workspace in herdr.call("workspace.list")["workspaces"]:  # Herdr may restore its layout.
+        herdr.call("workspace.close", workspace_id=workspace["workspace_id"])
+    watcher.kinds(herdr.open(repo), "shell_idle")
+
+
+def test_a_handoff_ends_the_streams_and_loses_nothing(chaos, start_daemon, repo):
+    pane, watcher = chaos.herdr.open(repo).start_agent(), start_daemon().watch()
+    chaos.inject(b"")
+    watcher.until(lambda: watcher.sessions["default"] == "down")
+    (repo / "new.txt").touch()
+    watcher.kinds(pane, "git_dirty")
+
+
+def test_status_is_subscribed_for_agents_only_and_the_layout_once(chaos, start_daemon, repo):
+    watcher = start_daemon().watch()
+    shell, agent = chaos.herdr.open(repo), chaos.herdr.open(repo).start_agent()
+    watcher.kinds(shell, "shell_idle")
+    eventually_sync(lambda: len(chaos.calls("events.subscribe")) > 1)
+    layout, *statuses = (
+        call["params"]["subscriptions"] for call in chaos.calls("events.subscribe")
+    )
+    assert len(layout) == 24
+    assert statuses == [[{"type": "pane.agent_status_changed", "pane_id": agent.id}]]
+
+
+@schema.needs_schema
+def test_every_request_fits_herdrs_schema(chaos, start_daemon, repo):
+    pane, daemon = chaos.herdr.open(repo), start_daemon()
+    workspace = pane.record["workspace_id"]
+    for path, body in [
+        ("/agent/start", {"kind": "claude", "pane_id": pane.id, "prompt": "hello"}),
+        ("/send", {"pane": pane.id, "text": "x\r"}),
+        (
+            "/agent/start",
+            {"kind": "claude", "workspace_id": workspace, "label": "a", "cwd": str(repo)},
+        ),
+        ("/agent/start", {"kind": "claude", "split_from": pane.id}),
+        ("/agent/stop", {"pane_id": pane.id}),
+    ]:
+        assert daemon.post(path, **body).status_code == 200
+    assert len({request["method"] for request in chaos.requests}) > 10
+    for request in chaos.requests:
+        schema.check("request", request)

@@ -1,0 +1,99 @@
+"""After any mix of changes, lost hints and crashes, rows equal those computed from scratch."""
+
+import contextlib
+import os
+import random
+import shutil
+
+import pytest
+import trio
+
+from tests.support.core import running_core, settles
+from tests.support.repos import commit, git, make_repo
+from tests.support.waiting import eventually_sync
+
+PATHS = ("a.txt", "b.log", "src/c.txt", "src/deep/d.txt", "lib/e f.txt", "build/out.txt", "app.txt")
+FOLDERS = ("src", "lib", "build", "src/deep")
+SEEDS = range(int(os.environ.get("TEST_SEEDS", "4")))
+
+
+def change_files(chance, repo):
+    """Many of these make no sense in the repo's present state, and then do nothing."""
+    path, other = (repo / chance.choice(PATHS) for _ in range(2))
+    folder, elsewhere = (repo / chance.choice(FOLDERS) for _ in range(2))
+
+    def write():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(chance.choice(["one\n", "two\n", str(chance.random())]))
+
+    def run(*arguments):
+        return lambda: git(repo, *arguments, check=False)
+
+    rules = "\n".join(chance.sample(["*.log", "build/", "deep", "!b.log", "/lib"], 2))
+    with contextlib.suppress(OSError):
+        chance.choice(
+            [
+                *[write] * 5,
+                path.unlink,
+                lambda: path.rename(other),
+                lambda: folder.rename(elsewhere),
+                lambda: folder.unlink() if folder.is_symlink() else shutil.rmtree(folder),
+                lambda: folder.symlink_to(repo.parent / "bin2"),
+                lambda: chance.choice([repo, folder]).joinpath(".gitignore").write_text(rules),
+                run("add", "--all"),
+                run("commit", "--message", "x"),
+                run("mv", path, other),
+                run("rm", "--cached", path),
+                run("reset", "--hard"),
+                run("clean", "-fd"),
+                run("switch", chance.choice(["main", "feature"])),
+                run("merge", "--no-commit", "--no-ff", "rival"),
+                run("merge", "--abort"),
+            ]
+        )()
+
+
+def change_panes(chance, herdr, panes, repos):
+    pane = chance.choice(list(panes))
+    if chance.random() < 0.2:
+        pane.call("pane.close")
+        del panes[pane]
+        panes[herdr.open(chance.choice(repos))] = None
+    elif not pane.at_prompt():
+        eventually_sync(lambda: pane.interrupt() or pane.at_prompt())
+        panes[pane] = None
+    elif chance.random() < 0.5:
+        pane.run(f"cd {chance.choice([*repos, repos[0].parent])}")
+    else:
+        pane.run("clear")
+        panes[pane] = pane.serve() if chance.random() < 0.5 else pane.start_agent() and None
+        eventually_sync(lambda: not pane.at_prompt())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_settled_rows_equal_rows_computed_from_scratch(chaos, home, seed):
+    chance = random.Random(seed)
+    chaos.replay, chaos.reorder, chaos.loss = seed % 2, True, 0.5
+    (home / "bin2").mkdir()
+    repos = [make_repo(home / name, remote=True) for name in ("one", "two")]
+    for repo in repos:
+        git(repo, "switch", "--quiet", "--create", "rival")
+        commit(repo, {"app.txt": "rival\n"})
+        git(repo, "switch", "--quiet", "--create", "feature", "main")
+    herdr = chaos.herdr
+    steady = {herdr.open(repo).start_agent(): None for repo in repos}
+    panes = {herdr.open(repo): None for repo in repos}
+
+    async with running_core(home) as (services, actors):
+        for _ in range(25):
+            for _ in range(chance.randint(1, 6)):
+                roll = chance.random()
+                if roll < 0.8:
+                    await trio.to_thread.run_sync(change_files, chance, chance.choice(repos))
+                elif roll < 0.92:
+                    await trio.to_thread.run_sync(change_panes, chance, herdr, panes, repos)
+                elif roll < 0.98:
+                    actors[chance.choice(sorted(actors))].crash()
+                else:
+                    chaos.inject(b"")
+            await settles(services, steady | panes)

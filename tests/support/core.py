@@ -1,0 +1,113 @@
+"""The daemon's actors inside the test's own process, where faults can reach them."""
+
+import contextlib
+import os
+import random
+
+import attrs
+import trio
+
+from crook.actors.database import Database
+from crook.actors.herdr.discovery import SessionPaths
+from crook.actors.system.choice import choose_system
+from crook.bus.facts.demand import Interest
+from crook.ops.settings import Settings
+from crook.ops.wiring import wire
+from tests.support.repos import git
+from tests.support.waiting import PATIENCE
+
+
+class Crashable:
+    """Makes the next runs of an actor fail."""
+
+    def __init__(self, actor):
+        self.actor, self._run, actor.run = actor, actor.run, self.run
+        self._now, self._again = trio.Event(), 0
+
+    def crash(self, times=1):
+        self._again = times - 1
+        self._now.set()
+
+    async def run(self):
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._run)
+            if self._again and not self._now.is_set():
+                self._again -= 1
+                await trio.sleep(random.random() / 50)
+            else:
+                await self._now.wait()
+                self._now = trio.Event()
+            raise RuntimeError("a crash on purpose")
+
+
+@contextlib.asynccontextmanager
+async def running_core(home, **seams):
+    system = choose_system(portable=os.environ.get("TEST_BACKEND") == "portable")
+    with contextlib.closing(Database(str(home / "crook.db"))) as database:
+        core = wire(
+            Settings(),
+            system=attrs.evolve(system, **seams),
+            sessions=SessionPaths.from_environment({}),
+            database=database,
+            admin_token="token",
+            address="127.0.0.1",
+        )
+        actors = {type(actor).__name__: Crashable(actor) for actor in core.actors}
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(core.run)
+            with core.services.demand.watching([Interest(None, None)]):
+                yield core.services, actors
+            nursery.cancel_scope.cancel()
+
+
+def expected_row(pane, port):
+    """Kinds and details, worked out with plain git and no code of crook's."""
+    record = pane.call("pane.get")["pane"]
+    cwd, has_agent = record.get("foreground_cwd", ""), "agent" in record
+    chips = [("dev_server_local", str(port))] if port else []
+
+    def ask(*arguments):
+        return (
+            git(cwd, "--no-optional-locks", *arguments, check=False) if os.path.isdir(cwd) else ""
+        )
+
+    if not (root := ask("rev-parse", "--show-toplevel")):
+        return chips
+    changed = len(ask("status", "--porcelain", "--untracked-files=all").splitlines())
+    ahead = int(ask("rev-list", "--count", "origin/main..HEAD") or 0)
+    merging = ask("rev-parse", "--quiet", "--verify", "MERGE_HEAD")
+    first = [("git_conflict", "merge in progress")] if merging else []
+    if has_agent and changed and not merging:
+        first.append(("git_dirty", f"{changed} file{'s' * (changed != 1)} changed"))
+    if (
+        has_agent
+        and not merging
+        and ask("branch", "--show-current") != "main"
+        and (changed or ahead)
+    ):
+        first.append(("create_pr", f"{ahead} ahead"))
+    if not has_agent and pane.at_prompt():
+        chips.append(("shell_idle", f"idle shell in {os.path.basename(root)}"))
+    return (first + chips)[:3]
+
+
+def _summary(chip):
+    if chip.kind == "create_pr":
+        counted = [part for part in chip.detail.split(" · ") if part.endswith("ahead")]
+        return chip.kind, f"{counted[0].split()[0] if counted else 0} ahead"
+    return chip.kind, chip.params.get("port", chip.detail)
+
+
+async def settles(services, panes):
+    """`panes` maps each pane to the port that it serves, if any."""
+    deadline = trio.current_time() + PATIENCE
+    while True:
+        expected = await trio.to_thread.run_sync(
+            lambda: {pane.id: expected_row(pane, port) for pane, port in panes.items()}
+        )
+        rows = services.projector.rows(None)
+        actual = {pane: list(map(_summary, row.chips)) for pane, row in rows.items()}
+        if actual == expected or trio.current_time() > deadline:
+            break
+    assert actual == expected
+    assert not services.bus.counts["git_drift"] + services.bus.counts["herdr_drift"]

@@ -1,0 +1,160 @@
+"""A pane server to test against: the built-in host, or real Herdr when HERDR_BIN names it."""
+
+import json
+import os
+import shlex
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from crook.ops.demo import agent
+from tests.support.waiting import eventually_sync
+
+HERDR_CONFIG = "[update]\nversion_check = false\nmanifest_check = false\n"
+PAGE_SERVER = Path(__file__).with_name("page_server.py")
+PYTHON = os.path.realpath(sys.executable)
+_ports_given = set()
+
+
+class HerdrRefusedError(Exception):
+    pass
+
+
+def free_port():
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("", 0))
+            if (port := probe.getsockname()[1]) not in _ports_given:
+                _ports_given.add(port)
+                return port
+
+
+def server_command(host, port, *options):
+    return shlex.join([PYTHON, "-IS", str(PAGE_SERVER), host, str(port), *options])
+
+
+def prepare_home(home, monkeypatch):
+    """Shells that find the stand-in agent, whatever the machine's own start-up files say."""
+    agent.install(home / "bin")
+    path = f"{home / 'bin'}:{os.environ['PATH']}"
+    for name in (".bashrc", ".bash_profile", ".profile"):
+        (home / name).write_text(f"export PATH={shlex.quote(path)}\nPS1='$ '\n")
+    (home / ".config/herdr").mkdir(parents=True)
+    (home / ".config/herdr/config.toml").write_text(HERDR_CONFIG)
+    monkeypatch.setenv("PATH", path)
+    monkeypatch.setenv("SHELL", "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh")
+    monkeypatch.setenv("STAND_IN_LOG", str(home / "agent.log"))
+    monkeypatch.setenv("STAND_IN_PAUSE", "0.1")
+
+
+class PaneServer:
+    def __init__(self, home, name="default", socket_path=None):
+        self.home, self.name = home, name
+        folder = home / ".config/herdr" / ("" if name == "default" else f"sessions/{name}")
+        self.socket_path = str(socket_path or folder / "herdr.sock")
+        self._elsewhere = {"HERDR_SOCKET_PATH": self.socket_path} if socket_path else {}
+        self.process = None
+
+    def start(self):
+        command = [sys.executable, "-P", "-m", "crook.ops.host", "--socket", self.socket_path]
+        if binary := os.environ.get("HERDR_BIN"):
+            command = [
+                binary,
+                *([] if self.name == "default" else ["--session", self.name]),
+                "server",
+            ]
+        self.process = subprocess.Popen(
+            command,
+            cwd=self.home,
+            env=os.environ | self._elsewhere,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+        )
+        eventually_sync(self._answers, within=30)
+        return self
+
+    def _answers(self):
+        try:
+            return self.call("session.snapshot")
+        except (OSError, ValueError, HerdrRefusedError):
+            return None
+
+    def stop(self):
+        if self.process.poll() is None:
+            self.process.terminate()
+            try:
+                self.process.wait(10)
+            except subprocess.TimeoutExpired:
+                self.kill()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def exchange(self, line):
+        with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as replies:
+            connection.settimeout(30)
+            connection.connect(self.socket_path)
+            connection.sendall(line + b"\n")
+            return json.loads(replies.readline())
+
+    def call(self, method, **params):
+        reply = self.exchange(json.dumps({"id": "t", "method": method, "params": params}).encode())
+        if "error" in reply:
+            raise HerdrRefusedError(reply["error"]["code"])
+        return reply["result"]
+
+    def open(self, cwd):
+        created = self.call("workspace.create", cwd=str(cwd))
+        pane = Pane(self, created["root_pane"])
+        eventually_sync(lambda: "$" in pane.screen())
+        return pane
+
+
+class Pane:
+    def __init__(self, server, record):
+        self.server, self.record, self.local_id = server, record, record["pane_id"]
+        self.id = self.local_id if server.name == "default" else f"{server.name}/{self.local_id}"
+
+    def call(self, method, **params):
+        return self.server.call(method, pane_id=self.local_id, **params)
+
+    def run(self, command):
+        self.call("pane.send_input", text=command, keys=["enter"])
+
+    def interrupt(self):
+        self.call("pane.send_keys", keys=["ctrl+c"])
+
+    def screen(self):
+        return self.call("pane.read", source="visible")["read"]["text"]
+
+    def status(self):
+        return self.call("pane.get")["pane"]["agent_status"]
+
+    def at_prompt(self):
+        info = self.call("pane.process_info")["process_info"]
+        return info["shell_pid"] == info["foreground_process_group_id"]
+
+    def start_agent(self):
+        self.run("claude")
+        eventually_sync(lambda: self.status() in ("idle", "done"))
+        return self
+
+    def tell_agent(self, text):
+        self.call("pane.send_text", text=f"{text}\r")
+
+    def block_agent(self):
+        self.tell_agent("ask")
+        eventually_sync(lambda: self.status() == "blocked")
+
+    def serve(self, host="127.0.0.1", *options, port=None):
+        port = port or free_port()
+        self.run(server_command(host, port, *options))
+        return port
+
+    def heard(self, what="prompt"):
+        """What the stand-in agent has been given: each prompt, or each answer."""
+        log = self.server.home / "agent.log"
+        events = map(json.loads, log.read_text().split("\n")[:-1]) if log.exists() else ()
+        return [e[what] for e in events if what in e and e["pane"] == self.local_id]

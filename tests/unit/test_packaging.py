@@ -1,0 +1,20 @@
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_http_folder_does_not_shadow_the_standard_library():
+    assert not (ROOT / "http/__init__.py").exists()
+    code = "import http.client, crook.http.wire; print(http.client.OK)"
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout == "200\n"
+
+
+def test_lock_files_hold_no_download_addresses():
+    tracked = ["requirements/run.txt", "requirements/dev.txt", "http/web/package-lock.json"]
+    for name in (*tracked, "tests/frameworks/package-lock.json"):
+        text = (ROOT / name).read_text()
+        assert '"resolved"' not in text
+        assert "index-url" not in text

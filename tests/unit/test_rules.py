@@ -1,0 +1,126 @@
+import ipaddress
+import shlex
+import urllib.parse
+
+import attrs
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crook.actors.suggestions.observation import Observation
+from crook.actors.suggestions.rules import judge, row_of
+from crook.bus.facts.git import NotARepo, Repo, Unreadable
+from crook.bus.facts.herdr import Agent, Pane
+from crook.bus.facts.routes import Direct, NoRoute
+from crook.bus.facts.servers import PaneServers, Server
+from crook.relay import hosts
+
+PANE = Pane(
+    id="p",
+    session="default",
+    local_id="p",
+    terminal_id="t",
+    reported_cwd="/r",
+    agent=Agent(kind="claude", status="idle"),
+)
+REPO = Repo(root="/r", branch="fix", remote="origin", default_branch="main", ahead=2, changed=0)
+
+
+def server(port, bind):
+    return Server(port=port, binds=(bind,), dial=bind, socket_id=1, pid=1, process="")
+
+
+def verdicts(**changes):
+    return judge(
+        Observation(pane=PANE, host=None, directory="/r", git=attrs.evolve(REPO, **changes))
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"branch": ""}, "HEAD is not on a branch."),
+        ({"remote": ""}, "the repo has no remote."),
+        ({"ahead": 0}, "fix has no commits or changes to offer."),
+        ({"operation": "merge"}, "resolve this first: merge in progress."),
+        ({"changed": None}, "the work tree has not been read yet."),
+    ],
+)
+def test_each_gate_of_a_pull_request_has_its_sentence(changes, reason):
+    assert verdicts(**changes)["create_pr"] == f"No pull request: {reason}"
+
+
+def test_with_no_default_branch_a_dirty_tree_is_enough_and_the_prompt_names_no_base():
+    (chip,) = verdicts(default_branch="", ahead=0, changed=1, upstream="origin/fix")["create_pr"]
+    assert chip.detail == "fix → default · uncommitted changes"
+    assert "`gh pr create`" in chip.params["prompt"]
+    assert "Conventional Commits" in chip.params["prompt"]
+    assert "Conventional Commits" not in verdicts()["create_pr"][0].params["prompt"]
+
+
+@pytest.mark.parametrize(
+    ("branch", "pushed"),
+    [("a;$(b)'c", "a;$(b)'c"), ("+main", "refs/heads/+main"), ("--force", "refs/heads/--force")],
+)
+def test_names_stay_names_in_the_push_command(branch, pushed):
+    prompt = verdicts(branch=branch)["create_pr"][0].params["prompt"]
+    assert shlex.split(prompt.split("`")[1]) == ["git", "push", "-u", "origin", pushed]
+
+
+def test_a_prompt_is_one_line():
+    assert len(verdicts(branch="a\u2028b\x85c")["create_pr"][0].params["prompt"].splitlines()) == 1
+
+
+@pytest.mark.parametrize("git", [NotARepo(), Unreadable("git is not installed."), None])
+def test_without_a_repo_the_git_sources_are_silent(git):
+    assert row_of(judge(Observation(pane=PANE, host=None, directory="/r", git=git))).chips == ()
+
+
+def test_a_row_is_the_three_highest_with_equal_ranks_in_port_order():
+    servers = PaneServers(servers=tuple(server(port, "0.0.0.0") for port in (3000, 4000, 5000)))
+    routes = dict.fromkeys((3000, 4000), Direct())
+    dirty = attrs.evolve(REPO, changed=2)
+    seen = Observation(
+        pane=PANE, host="box", directory="/r", git=dirty, servers=servers, routes=routes
+    )
+    assert [(chip.label, chip.detail) for chip in row_of(judge(seen)).chips] == [
+        ("Open :3000", "serving"),
+        ("Open :4000", "serving"),
+        ("Review changes", "2 files changed"),
+    ]
+
+
+LOOPBACKS = [
+    *("localhost", "LocalHost.", "a.b.localhost", "localhost.localdomain", "0.0.0.0", "0", "[::]"),
+    *("127.0.0.1", "127.1", "127.9.9.9.", "2130706433", "0x7f.1", "0177.0.0.1", "[::1]"),
+    *("[::ffff:127.0.0.1]", "[0:0:0:0:0:0:0:1]", "a@localhost", "localhost/", "localhost#.a.net"),
+]
+ADDRESSES = st.ip_addresses().map(lambda ip: str(getattr(ip, "ipv4_mapped", None) or ip))
+AUTHORITIES = st.builds(
+    "{}{}".format,
+    st.sampled_from([*LOOPBACKS, "box.ts.net", "100.64.0.1", "[fd7a::1]"]) | st.text() | ADDRESSES,
+    st.sampled_from(["", ":", ":8787"]),
+)
+
+
+@pytest.mark.parametrize("name", LOOPBACKS)
+def test_no_spelling_of_loopback_is_a_caller_host(name):
+    assert hosts.caller_host(f"{name}:8787", name, "Box.ts.net:443") == "box.ts.net"
+
+
+@given(
+    bind=st.sampled_from(["0.0.0.0", "::", "127.0.0.1", "127.0.0.53", "::1"]) | ADDRESSES,
+    authorities=st.lists(AUTHORITIES, max_size=3),
+    route=st.sampled_from([None, Direct(), NoRoute("No.")]),
+)
+def test_no_bind_and_caller_host_ever_give_a_loopback_url(bind, authorities, route):
+    servers, host = PaneServers(servers=(server(80, bind),)), hosts.caller_host(*authorities)
+    seen = Observation(pane=PANE, host=host, servers=servers, routes={80: route} if route else {})
+    for chip in row_of(judge(seen)).chips:
+        assert ("url" in chip.params) == (chip.action == "open_url")
+        if url := chip.params.get("url"):
+            name = urllib.parse.urlsplit(url).hostname
+            assert not f".{name}".rstrip(".").endswith((".localhost", ".localhost.localdomain"))
+            if ":" in name or name.rstrip(".").rpartition(".")[2].isdigit():
+                address = ipaddress.ip_address(name)
+                assert not (address.is_loopback or address.is_unspecified)
