@@ -1,20 +1,48 @@
-# Every target sets up what it needs in .venv, from the pins in requirements/.
+# Every target sets up what it needs in .venv, from the pins in requirements/ and the lock files.
 PYTHON ?= python3
 BIN := .venv/bin
+NPM := $(BIN)/python -I ops/build_hook.py
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+PAGE := http/web/dist/page/app.js
+WEB_SOURCES := $(shell find http/web/src http/web/static -type f) $(wildcard http/web/*.js*)
 
-.PHONY: run test lint check lock clean
+.PHONY: run demo web test test-portable test-next frameworks bench lint check lock clean
 
-run: .venv/run.stamp
+run: .venv/run.stamp web
 	@exec $(BIN)/crook serve $(ARGS)
 
-test: .venv/dev.stamp
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+demo: .venv/run.stamp web
+	@exec $(BIN)/crook demo $(ARGS)
+
+web: $(PAGE)
+$(PAGE): $(WEB_SOURCES) | .venv/run.stamp
+	@$(NPM)
+
+test: .venv/dev.stamp web
+	$(PYTEST) $(ARGS)
+
+# The end-to-end tests again, on the side of the OS seams that macOS and FreeBSD use.
+test-portable: .venv/dev.stamp web
+	TEST_BACKEND=portable $(PYTEST) tests/e2e tests/relay/test_previews.py tests/faults/test_convergence.py $(ARGS)
+
+# Vite, React and Vue for the browser tests, and the proxy that the benchmark compares with.
+frameworks: .venv/dev.stamp
+	$(NPM) ci --prefix ../../tests/frameworks --ignore-scripts --loglevel=error
+
+test-next: .venv/dev.stamp web
+	$(NPM) ci --prefix ../../tests/frameworks/next --ignore-scripts --loglevel=error
+	$(BIN)/python -m pytest -m next $(ARGS)
+
+bench: frameworks web
+	$(BIN)/python -P -m crook.ops.bench $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(NPM) ci --ignore-scripts --loglevel=error
+	$(NPM) run --silent check
 
 check: lint test
 
@@ -24,9 +52,12 @@ lock: .venv/dev.stamp
 	$(COMPILE) pyproject.toml --group build --constraint requirements/dev.txt --output-file requirements/run.txt
 
 clean:
-	rm -rf .venv dist
+	rm -rf .venv dist http/web/dist http/web/node_modules tests/frameworks/node_modules tests/frameworks/next/node_modules
 
+# The dev pins include the run pins.
 .venv/%.stamp: requirements/%.txt pyproject.toml
 	@echo "Setting up .venv from $<"
 	@$(PYTHON) -I ops/bootstrap.py .venv $<
-	@touch $@
+	@touch .venv/run.stamp $@
+
+.NOTPARALLEL:

@@ -34,6 +34,7 @@ class Limits:
     head_size: int = 64 * 1024
     # Each in seconds.
     idle: float = 30.0  # Until a request's head is complete.
+    request: float = 360.0  # Starting an agent may take five minutes.
     send: float = 10.0  # For each 64 KB.
     ping_every: float = 25.0
     socket_silence: float = 80.0
@@ -59,9 +60,9 @@ class GuardedStream:
         silence = self._limits.socket_silence if self._is_websocket else math.inf
         data = b""
         if not self._ended:
-            with trio.move_on_after(silence) as self._receiving:
-                with contextlib.suppress(trio.BrokenResourceError):
-                    data = bytes(await self._stream.receive_some(max_bytes))
+            self._receiving = trio.move_on_after(silence)
+            with self._receiving, contextlib.suppress(trio.BrokenResourceError):
+                data = bytes(await self._stream.receive_some(max_bytes))
         if not data or self._ended:
             self._end()
             return b""
@@ -74,6 +75,8 @@ class GuardedStream:
             self._said_close = True
         elif data.startswith(b"HTTP/1.1 101") and b"sec-websocket-accept" in data:
             self._is_websocket = True
+            self._receiving.deadline = trio.current_time() + self._limits.socket_silence
+            self.set_idle(idle=False)
         self._broken = True  # Until the last byte is out.
         try:
             with trio.move_on_after(self._limits.send * (1 + len(data) // 65536)) as self._sending:
@@ -90,6 +93,11 @@ class GuardedStream:
     async def aclose(self) -> None:
         self._end()
         await trio.lowlevel.cancel_shielded_checkpoint()
+
+    def set_idle(self, *, idle: bool) -> None:
+        if not self._ended:
+            busy = math.inf if self._is_websocket else self._limits.request
+            self.scope.relative_deadline = self._limits.idle if idle else busy
 
     def interrupt(self) -> None:
         """hypercorn shields its sends, so cancelling its task is not enough."""
@@ -111,11 +119,23 @@ class GuardedStream:
             self.scope.relative_deadline = self._limits.wind_down
 
 
+@attrs.frozen
+class IdleTimer:
+    """Replaces hypercorn's, whose restart is lost when Quart cancels a finished request."""
+
+    stream: GuardedStream
+
+    async def restart(self, *_: object) -> None:
+        self.stream.set_idle(idle=True)
+
+    async def stop(self) -> None:
+        self.stream.set_idle(idle=False)
+
+
 def _config(limits: Limits) -> Config:
     config = Config()
     config.errorlog = logging.getLogger("hypercorn")
     config.include_server_header = False
-    config.keep_alive_timeout = limits.idle
     config.h11_max_incomplete_size = limits.head_size
     config.websocket_max_message_size = limits.message_size
     config.websocket_ping_interval = limits.ping_every
@@ -138,8 +158,10 @@ async def serve(
         guarded = GuardedStream(stream, connection.socket, limits)
         open_streams.add(guarded)
         try:
+            server = TCPServer(asgi, config, context, {}, cast(Any, guarded))
+            server.idle_task = cast(Any, IdleTimer(guarded))
             with guarded.scope:
-                await TCPServer(asgi, config, context, {}, cast(Any, guarded)).run()
+                await server.run()
         finally:
             open_streams.remove(guarded)
             with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):

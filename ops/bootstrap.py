@@ -52,6 +52,9 @@ def main(folder: Path, requirements: str) -> None:
         create_environment(folder)
     pip = [str(folder / "bin/python"), "-m", "pip", "install", "--quiet", "--no-deps"]
     subprocess.run([*pip, "--requirement", requirements], check=True)
+    hook = [str(folder / "bin/python"), "-I", "ops/build_hook.py", "--needs"]
+    if needs := subprocess.run(hook, check=True, stdout=subprocess.PIPE, text=True).stdout.split():
+        subprocess.run([*pip, *needs], check=True)
     subprocess.run([*pip, "--no-build-isolation", "--editable", "."], check=True)
 
 

@@ -132,6 +132,20 @@ def pair(*, for_app: Annotated[bool, Parameter(name="--app")] = False, url: str 
     show_code(for_app=for_app, url=url)
 
 
+@app.command
+def demo(*, addr: str = "127.0.0.1:0") -> None:
+    """Take a tour, with scratch repos, real shells and a scripted agent.
+
+    Parameters
+    ----------
+    addr
+        HOST:PORT to listen on, or `tailscale` to take the tour on a phone.
+    """
+    from crook.ops.demo.tour import run
+
+    run(addr)
+
+
 @devices.default
 def list_devices(*, json: Json = False) -> None:
     from crook.ops.commands.pairing import show_devices

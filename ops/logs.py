@@ -25,7 +25,7 @@ class _Forward(logging.Handler):
         structlog.get_logger().error(record.getMessage(), exc_info=record.exc_info)
 
 
-def configure_logs(form: str) -> None:
+def configure_logs(form: str, *, quiet: bool = False) -> None:
     renderers: list[Any]
     if form == "json":
         renderers = [
@@ -43,6 +43,7 @@ def configure_logs(form: str) -> None:
         ]
     structlog.configure(
         processors=[structlog.processors.add_log_level, *renderers],
+        wrapper_class=structlog.make_filtering_bound_logger("warning" if quiet else "info"),
         logger_factory=lambda *_: _Stderr(),
     )
     logging.basicConfig(level=logging.WARNING, handlers=[_Forward()], force=True)

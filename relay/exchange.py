@@ -58,8 +58,7 @@ class Exchange:
             exchange.cancel()
         except trio.BrokenResourceError:
             # A server may refuse an upload part-way. Its answer should still get through.
-            if not self._uploaded.is_set():
-                await _until_silent(self._server)
+            await _until_silent(self._server)
             exchange.cancel()
 
     async def _download(self) -> None:

@@ -87,6 +87,9 @@ class Peer:
         return transport.socket
 
     async def _receive(self, size: int) -> bytes:
-        data = await self.stream.receive_some(size)
+        try:
+            data = await self.stream.receive_some(size)
+        except trio.BrokenResourceError:  # That one is kept for a peer that cannot be sent to.
+            raise CutShort from None
         self.received += len(data)
         return data if isinstance(data, bytes) else bytes(data)

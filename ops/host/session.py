@@ -86,7 +86,9 @@ class Session:
         """Work out the pane's agent and status from its job, its reports and its screen."""
         screen = pane.terminal.screen
         agent, status = pane.reported or (pane.detected, "unknown")
-        has_started = pane.terminal.reads_keys() or trio.current_time() > pane.detected_at + START_UP
+        has_started = (
+            pane.terminal.reads_keys() or trio.current_time() > pane.detected_at + START_UP
+        )
         if agent and not pane.reported and (has_started or pane.status != "unknown"):
             status = status_from_screen(screen.rows(), screen.title)
         unseen = pane.status == "done" or pane.status in ("working", "blocked")

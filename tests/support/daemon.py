@@ -72,7 +72,7 @@ class Daemon:
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
         return self.http.request(method, path, headers=headers, params=params or None, **options)
 
-    def get(self, path, *, token=TOKEN, host=None, headers=None, **params):
+    def get(self, path, /, *, token=TOKEN, host=None, headers=None, **params):
         return self.request("GET", path, token=token, host=host, headers=headers, params=params)
 
     def post(self, path, *, token=TOKEN, host=None, **body):

@@ -1,0 +1,19 @@
+// Bundles everything that runs in a browser into dist/.
+import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+import { iconPng } from "./icon.js";
+
+const common = { bundle: true, minify: true, target: "es2022", logLevel: "warning" };
+
+rmSync("dist", { recursive: true, force: true });
+cpSync("static", "dist", { recursive: true });
+for (const size of [180, 192, 512]) writeFileSync(`dist/page/icon-${size}.png`, iconPng(size));
+
+await build({
+  ...common,
+  entryPoints: { app: "src/page/main.tsx", style: "src/page/styles/index.css" },
+  format: "esm",
+  splitting: true,
+  outdir: "dist/page",
+});
+await build({ ...common, entryPoints: ["src/worker/worker.ts"], outdir: "dist/page" });

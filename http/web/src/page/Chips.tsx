@@ -1,0 +1,96 @@
+import { rows } from "./board";
+import { href } from "./route";
+import { NoteSheet } from "./sheets/NoteSheet";
+import { PromptSheet } from "./sheets/PromptSheet";
+import { StartSheet } from "./sheets/StartSheet";
+import { useStore } from "./store";
+import type { Chip } from "./types";
+import { Icon, type IconName } from "./ui/Icon";
+import { useLongPress } from "./ui/longPress";
+import { openSheet } from "./ui/Sheet";
+
+const REQUIRED = new Map<string, (keyof Chip["params"])[]>([
+  ["open_url", ["url"]],
+  ["open_diff", ["pane"]],
+  ["show_note", ["note"]],
+  ["start_agent", ["pane"]],
+  ["prompt_agent", ["prompt", "pane"]],
+]);
+
+const ICONS = new Map<string, IconName>([
+  ["git_conflict", "alert"],
+  ["dev_server", "open"],
+  ["git_dirty", "diff"],
+  ["create_pr", "pull"],
+  ["dev_server_local", "open"],
+  ["shell_idle", "play"],
+]);
+
+/** A newer daemon may send chips that this page cannot act on. Those are not shown. */
+export function usable(chips: Chip[] = []): Chip[] {
+  return chips.filter(
+    (chip) =>
+      chip.label &&
+      REQUIRED.get(chip.action)?.every((name) => chip.params?.[name]) &&
+      (chip.action !== "open_url" || /^https?:\/\//.test(chip.params.url ?? "")),
+  );
+}
+
+function ChipButton({ chip }: { chip: Chip }) {
+  const { pane = "", url, note } = chip.params;
+  const showNote = () => openSheet(<NoteSheet chip={chip} />);
+  const common = {
+    class: "chip",
+    "data-kind": chip.kind,
+    ...useLongPress(note ? showNote : undefined),
+  };
+  const face = (
+    <>
+      <Icon name={(chip.action !== "show_note" && ICONS.get(chip.kind)) || "note"} />
+      <span class="chip-text">
+        <b>
+          {chip.label}
+          {chip.performer === "agent" && "…"}
+        </b>{" "}
+        {chip.detail && <small>{chip.detail}</small>}
+      </span>
+    </>
+  );
+
+  if (chip.action === "open_url") {
+    return (
+      <a {...common} href={url} target="_blank" rel="noopener noreferrer">
+        {face}
+      </a>
+    );
+  }
+  if (chip.action === "open_diff") {
+    return (
+      <a {...common} href={href("diff", pane)}>
+        {face}
+      </a>
+    );
+  }
+  function open() {
+    if (chip.action === "start_agent") openSheet(<StartSheet pane={pane} />);
+    else if (chip.action === "prompt_agent") openSheet(<PromptSheet chip={chip} />);
+    else showNote();
+  }
+  return (
+    <button {...common} type="button" onClick={open}>
+      {face}
+    </button>
+  );
+}
+
+export function ChipRow({ pane }: { pane: string }) {
+  const chips = usable(useStore(rows)[pane]);
+  if (!chips.length) return null;
+  return (
+    <div class="chips">
+      {chips.map((chip) => (
+        <ChipButton key={`${chip.kind} ${chip.params.port}`} chip={chip} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,59 @@
+import { useEffect, useState } from "preact/hooks";
+import { post, token } from "./api";
+import { replace } from "./route";
+import { Problem, useAction } from "./ui/action";
+
+function deviceName(): string {
+  const kinds = ["iPhone", "iPad", "Android", "Macintosh", "Windows", "Linux"];
+  return `${kinds.find((kind) => navigator.userAgent.includes(kind)) ?? "Web"} browser`;
+}
+
+/** `invitation` is the fragment of the link that opened the page: pair=CODE, or token=BEARER. */
+export function Pairing({ invitation }: { invitation: string }) {
+  const [code, setCode] = useState("");
+  const pair = useAction(async (offered: string) => {
+    const body = { code: offered, device_name: deviceName() };
+    token.value = (await post<{ bearer: string }>("pair", body)).bearer;
+  });
+
+  useEffect(() => {
+    const [kind, secret = ""] = invitation.split("=");
+    if (kind === "token") {
+      token.value = secret;
+      replace();
+    } else if (kind === "pair") {
+      void pair.run(secret).then(() => replace());
+    }
+  }, [invitation]);
+
+  return (
+    <main class="pairing">
+      <img src="icon-192.png" alt="" width={72} height={72} />
+      <h1>Pair with crook</h1>
+      <p>
+        On your computer, run <code>crook pair</code>. Scan the QR code with this phone's camera, or
+        type the code here.
+      </p>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          void pair.run(code);
+        }}
+      >
+        <input
+          aria-label="Pairing code"
+          placeholder="8-character code"
+          autocomplete="one-time-code"
+          autocapitalize="none"
+          spellcheck={false}
+          value={code}
+          onInput={(event) => setCode(event.currentTarget.value)}
+        />
+        <button type="submit" class="button primary" disabled={pair.busy || !code.trim()}>
+          {pair.busy ? "Pairing…" : "Pair"}
+        </button>
+      </form>
+      <Problem text={pair.error} />
+    </main>
+  );
+}

@@ -1,0 +1,111 @@
+// Staying current: by WebSocket where one works, and by long polls where it does not.
+import { type Query, socketAddress } from "./api";
+
+export type Link = "connecting" | "live" | "polling" | "stale";
+
+const FIRST_FRAME = 4000;
+const SILENCE = 50_000; // Two heartbeats, and some.
+const POLL_FOR = 60_000; // Then the socket gets another try.
+const RETRIES = [300, 1000, 2000, 4000, 8000];
+
+export interface Following<Frame> {
+  path: string;
+  query?: Query;
+  onFrame(frame: Frame): void;
+  onOpen?(socket: WebSocket): void;
+  onLink?(link: Link): void;
+  /** Fetch and apply the state once. `afresh` means: do not wait for a change. */
+  poll?(signal: AbortSignal, afresh: boolean): Promise<void>;
+}
+
+/** Returns the function that stops it. */
+export function follow<Frame>(options: Following<Frame>): () => void {
+  let attempt = new AbortController();
+
+  function restart() {
+    // A phone that slept has sockets that look open and are dead.
+    if (document.hidden) return;
+    attempt.abort();
+    attempt = new AbortController();
+    options.onLink?.("connecting");
+    void keepUp(options, attempt.signal);
+  }
+
+  const listening = new AbortController();
+  document.addEventListener("visibilitychange", restart, { signal: listening.signal });
+  addEventListener("online", restart, { signal: listening.signal });
+  void keepUp(options, attempt.signal);
+  return () => {
+    listening.abort();
+    attempt.abort();
+  };
+}
+
+async function keepUp<Frame>(options: Following<Frame>, signal: AbortSignal) {
+  let failures = 0;
+  while (!signal.aborted) {
+    if (await listen(options, signal)) failures = 0;
+    else if (options.poll && !signal.aborted) {
+      try {
+        const until = Date.now() + POLL_FOR;
+        for (let afresh = true; Date.now() < until; afresh = false) {
+          await options.poll(signal, afresh);
+          options.onLink?.("polling");
+          failures = 0;
+        }
+        continue;
+      } catch {
+        // The link's state tells the person, and the loop tries again.
+      }
+    }
+    if (signal.aborted) return;
+    options.onLink?.(failures || !options.poll ? "stale" : "connecting");
+    const delay = RETRIES[Math.min(failures++, RETRIES.length - 1)];
+    await new Promise((resolve) => setTimeout(resolve, delay));
+  }
+}
+
+/** Resolves when the socket has ended, with whether it ever worked. */
+function listen<Frame>(options: Following<Frame>, signal: AbortSignal): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = new WebSocket(socketAddress(options.path, options.query));
+    let worked = false;
+    let timer = setTimeout(end, FIRST_FRAME);
+
+    function end() {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", end);
+      socket.onmessage = socket.onclose = null;
+      socket.close();
+      resolve(worked);
+    }
+
+    socket.binaryType = "arraybuffer";
+    socket.onclose = end;
+    socket.onopen = () => options.onOpen?.(socket);
+    socket.onmessage = ({ data }) => {
+      clearTimeout(timer);
+      timer = setTimeout(end, SILENCE);
+      if (!worked) options.onLink?.("live");
+      worked = true;
+      options.onFrame(typeof data === "string" ? JSON.parse(data) : data);
+    };
+    signal.addEventListener("abort", end);
+  });
+}
+
+/** Calls made while `work` runs earn one more run after it, so answers cannot arrive out of order. */
+export function coalesced(work: () => Promise<void>): () => void {
+  let running = false;
+  let again = false;
+  return async () => {
+    again = true;
+    if (running) return;
+    running = true;
+    while (again) {
+      again = false;
+      await work().catch(() => {});
+    }
+    running = false;
+  };
+}

@@ -1,0 +1,31 @@
+import type { AgentStatus, Chip, Pane } from "../types";
+
+export const STATUS_WORDS: Record<AgentStatus, string> = {
+  blocked: "Needs you",
+  done: "Done",
+  working: "Working",
+  idle: "Idle",
+  unknown: "Starting",
+};
+
+export function folderOf(pane: Pane): string {
+  return (pane.foreground_cwd ?? pane.cwd ?? "").split("/").findLast(Boolean) ?? "";
+}
+
+export function paneTitle(pane: Pane): string {
+  // A shell's own title is mostly user@host and a path, which the row already says.
+  const title = pane.terminal_title_stripped?.replace(/^\S+@\S+:.*/, "");
+  return pane.label || title || pane.agent || "Shell";
+}
+
+/** Lower comes first: a question, a stopped rebase, a finished turn, then the rest. */
+export function urgency(pane: Pane, chips: Chip[] = []): number {
+  if (pane.agent_status === "blocked") return 0;
+  if (chips.some((chip) => chip.kind === "git_conflict")) return 1;
+  // Working and idle rank alike, so that rows do not jump about under a thumb at every turn.
+  return pane.agent_status === "done" ? 2 : pane.agent ? 3 : 4;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,29 @@
+// The fragment holds the screen, so that the back gesture works and the server needs no routes.
+import { Store } from "./store";
+
+function read(): string[] {
+  try {
+    return location.hash.replace(/^#\/?/, "").split("/").map(decodeURIComponent);
+  } catch {
+    return [];
+  }
+}
+
+export const route = new Store(read());
+addEventListener("hashchange", () => {
+  route.value = read();
+});
+
+export function href(...parts: string[]): string {
+  return `#/${parts.map(encodeURIComponent).join("/")}`;
+}
+
+export function go(...parts: string[]) {
+  location.hash = href(...parts);
+}
+
+/** Leaves no entry in the history. */
+export function replace(...parts: string[]) {
+  history.replaceState(null, "", href(...parts));
+  route.value = read();
+}

@@ -1,0 +1,51 @@
+import { useState } from "preact/hooks";
+import { post } from "../api";
+import { link, rows } from "../board";
+import { useStore } from "../store";
+import type { Chip, Source } from "../types";
+import { Problem, useAction, useLoad } from "../ui/action";
+import { closeSheet, Sheet, toast } from "../ui/Sheet";
+import { explain } from "./ExplainSheet";
+
+/** Nothing reaches an agent by a tap alone: the text is shown, editable, and confirmed here. */
+export function PromptSheet({ chip }: { chip: Chip }) {
+  const pane = chip.params.pane ?? "";
+  const [edited, setEdited] = useState<string | null>(null);
+
+  async function preflight(signal?: AbortSignal): Promise<Source> {
+    const source = (await explain(pane, signal)).find(({ kind }) => kind === chip.kind);
+    return source ?? { kind: chip.kind, fired: false, reason: "This is no longer offered." };
+  }
+
+  const check = useLoad(preflight, [useStore(rows)[pane], useStore(link)]);
+  const current = check.value?.suggestions?.[0] ?? chip;
+  const text = edited ?? current.params.prompt ?? "";
+  const obstacle = check.error ?? (check.value?.fired ? "" : check.value?.reason);
+
+  const send = useAction(async () => {
+    const source = await preflight();
+    if (!source.fired) throw new Error(source.reason);
+    await post("prompt", { pane, text });
+    closeSheet();
+    toast("Sent to the agent");
+  });
+
+  return (
+    <Sheet title={chip.label} sticky>
+      <p class="muted">{current.detail}</p>
+      <label>
+        What the agent will be told
+        <textarea rows={9} value={text} onInput={(event) => setEdited(event.currentTarget.value)} />
+      </label>
+      <Problem text={obstacle || send.error} />
+      <button
+        type="button"
+        class="button primary"
+        disabled={!check.value?.fired || send.busy || !text.trim()}
+        onClick={() => send.run()}
+      >
+        {send.busy ? "Sending…" : "Send"}
+      </button>
+    </Sheet>
+  );
+}

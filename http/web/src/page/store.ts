@@ -1,0 +1,31 @@
+import { useEffect, useReducer } from "preact/hooks";
+
+/** A value that lives outside components, and redraws those that use it. */
+export class Store<T> {
+  private listeners = new Set<() => void>();
+
+  constructor(private current: T) {}
+
+  get value(): T {
+    return this.current;
+  }
+
+  set value(next: T) {
+    this.current = next;
+    for (const listener of this.listeners) listener();
+  }
+
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+}
+
+export function useStore<T>(store: Store<T>): T {
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  useEffect(() => {
+    redraw(); // It may have changed between the render and this effect.
+    return store.subscribe(redraw);
+  }, [store]);
+  return store.value;
+}

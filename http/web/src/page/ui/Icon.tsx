@@ -1,0 +1,35 @@
+// Strokes on a 24-unit grid.
+const PATHS = {
+  back: "M15 5l-7 7 7 7",
+  close: "M6 6l12 12M18 6L6 18",
+  more: "M5 11.5v1M12 11.5v1M19 11.5v1",
+  down: "M6 9l6 6 6-6",
+  branch: "M7 3v18M17 5v3c0 5-10 3-10 9",
+  alert: "M12 4l9 16H3zM12 10v4M12 17v.1",
+  open: "M10 5H5v14h14v-5M14 4h6v6M20 4l-9 9",
+  diff: "M12 4v9M7.5 8.5h9M7.5 19h9",
+  pull: "M6 4v16M18 20V10a3 3 0 0 0-3-3h-4M13.5 4l-3 3 3 3",
+  play: "M8 5l11 7-11 7z",
+  note: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5M12 8v.1",
+  send: "M12 19V5M6 11l6-6 6 6",
+  image: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15.5 9v.1",
+  clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 7v5l3 2",
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class={`icon icon-${name}`} viewBox="0 0 24 24" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+export function IconButton(props: { name: IconName; label: string; onClick(): void }) {
+  return (
+    <button type="button" class="icon-button" aria-label={props.label} onClick={props.onClick}>
+      <Icon name={props.name} />
+    </button>
+  );
+}

@@ -1,0 +1,44 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../api";
+
+/** Something that a tap starts. A second tap does nothing while the first is under way. */
+export function useAction<Arguments extends unknown[]>(
+  work: (...args: Arguments) => Promise<void>,
+) {
+  const [state, setState] = useState({ busy: false, error: "" });
+  const running = useRef(false);
+
+  async function run(...args: Arguments) {
+    if (running.current) return;
+    running.current = true;
+    setState({ busy: true, error: "" });
+    const error = await work(...args).then(() => "", messageOf);
+    running.current = false;
+    setState({ busy: false, error });
+  }
+
+  return { ...state, run };
+}
+
+/** Loads again when an input changes, and keeps the last value meanwhile. */
+export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, inputs: unknown[]) {
+  const [state, setState] = useState<{ value?: T; error?: string }>({});
+  useEffect(() => {
+    const attempt = new AbortController();
+    const { signal } = attempt;
+    load(signal).then(
+      (value) => signal.aborted || setState({ value }),
+      (error) => signal.aborted || setState({ error: messageOf(error) }),
+    );
+    return () => attempt.abort();
+  }, inputs);
+  return state;
+}
+
+export function Problem({ text }: { text?: string }) {
+  return text ? (
+    <p class="problem" role="alert">
+      {text}
+    </p>
+  ) : null;
+}

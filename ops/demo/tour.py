@@ -1,0 +1,139 @@
+"""Runs the demo: a daemon, the built-in host and a few projects, all in one scratch folder."""
+
+import itertools
+import os
+import shlex
+import shutil
+import socket
+import sys
+import tempfile
+from pathlib import Path
+from typing import NoReturn
+
+import trio
+
+from crook.actors.herdr.client import HerdrClient, HerdrError, Json
+from crook.bus import Bus, wait_until
+from crook.ops.commands.pairing import qr_code
+from crook.ops.daemon import run_daemon, say
+from crook.ops.demo import agent
+from crook.ops.demo.projects import Project, make_projects
+from crook.ops.errors import UserError
+from crook.ops.folders import Folders
+from crook.ops.host.server import run_host
+from crook.ops.lifetime import run_until_signalled
+from crook.ops.logs import configure_logs
+from crook.ops.settings import load_settings
+from crook.relay import hosts
+
+SCENE = 12.0
+WELCOME = """\
+This is a tour of crook. The repos, shells and servers are real, in a scratch folder.
+The agent is a script: no model runs. Things change every few seconds. Ctrl-C ends it all.
+"""
+ONLY_HERE = "For a phone, and for links to the servers, run: crook demo --addr tailscale"
+
+
+def run(addr: str) -> None:
+    if not shutil.which("git"):
+        raise UserError("The demo needs git, which is not installed.")
+    with tempfile.TemporaryDirectory(prefix="crook-demo-", dir="/tmp") as scratch:
+        home = Path(scratch).resolve()
+        _move_in(home)
+        configure_logs("text", quiet=True)
+        run_until_signalled(lambda: _tour(home, addr))
+
+
+def _move_in(home: Path) -> None:
+    """So that nothing of the user's is read or written, and no real agent can be started."""
+    for name in list(os.environ):
+        if name.startswith(("HERDR_", "CROOK_", "XDG_", "GIT_", "CLAUDE_", "CODEX_")):
+            del os.environ[name]
+    agent.install(home / "bin")
+    (home / "bin/git").symlink_to(shutil.which("git") or "git")
+    (home / ".bashrc").write_text("PS1='\\W $ '\n")
+    shell = shutil.which("bash") or "/bin/sh"
+    os.environ.update(HOME=str(home), PATH=f"{home}/bin:/usr/bin:/bin", SHELL=shell)
+
+
+async def _tour(home: Path, addr: str) -> NoReturn:
+    folders = Folders(config=home / ".crook", state=home / ".crook")
+    flags = {"addr": addr, "panes": "builtin", "server_name": "crook demo"}
+    settings = load_settings(folders.config_file, flags)
+    projects = await trio.to_thread.run_sync(make_projects, home)
+    async with trio.open_nursery() as nursery:
+        await nursery.start(run_host, folders.host_socket(), None)
+        core, url = await nursery.start(run_daemon, settings, folders, lambda _: None)
+        stage = Stage(HerdrClient(folders.host_socket()), core.services.bus, projects)
+        address = hosts.host_of(url.partition("//")[2]) or "127.0.0.1"
+        is_local = hosts.is_loopback(address)
+        await stage.set_up(wide_address=address)
+        _, bearer = await core.services.devices.pair("demo")
+        link = f"{url}/#token={bearer}"
+        say(f"{WELCOME}\n{ONLY_HERE if is_local else qr_code(link)}\n\nOpen {link}")
+        await stage.play()
+    raise AssertionError("unreachable")
+
+
+class Stage:
+    def __init__(self, herdr: HerdrClient, bus: Bus, projects: dict[str, Project]) -> None:
+        self._herdr = herdr
+        self._bus = bus
+        self._projects = projects
+        self._panes: dict[str, str] = {}
+        self._wide_server = ""
+
+    async def set_up(self, wide_address: str) -> None:
+        for name, project in self._projects.items():
+            created = await self._herdr.call("workspace.create", {"cwd": str(project.folder)})
+            self._panes[name] = created["root_pane"]["pane_id"]
+        for name, beside in (("shop server", "shop"), ("handbook server", "handbook")):
+            params: Json = {"target_pane_id": self._panes[beside], "direction": "down"}
+            self._panes[name] = (await self._herdr.call("pane.split", params))["pane"]["pane_id"]
+        await self._type("shop", "STAND_IN_TITLE='Fix the cart total (scripted)' claude")
+        await self._type("api", "STAND_IN_TITLE='Raise the limits (scripted)' claude ask")
+        await self._type("shop server", _server_command("127.0.0.1", 5173))
+        self._wide_server = _server_command(wide_address, 8000)
+        await self._type("handbook server", self._wide_server)
+        with trio.move_on_after(10):
+            bus = self._bus
+            await wait_until(lambda: sum(bool(p.agent) for p in bus.panes.values()) == 2, bus.panes)
+
+    async def play(self) -> NoReturn:
+        """It only does what cannot get in the way of someone who is trying things."""
+        shop = self._projects["shop"]
+        for scene in itertools.count():
+            await trio.sleep(SCENE)
+            note = trio.Path(shop.folder / "NOTES.md")
+            if scene % 4 == 3:
+                await note.unlink(missing_ok=True)
+            else:
+                await note.write_text("The demo edits this file.\n" * (scene % 4 + 1))
+            if scene % 4 == 1:
+                await self._send("handbook server", keys=["ctrl+c"])
+            elif scene % 4 == 2:
+                await self._type("handbook server", self._wide_server)
+        raise AssertionError("unreachable")
+
+    async def _type(self, pane: str, command: str) -> None:
+        await self._send(pane, text=command, keys=["enter"])
+
+    async def _send(self, name: str, **typing: object) -> None:
+        pane = self._bus.panes.get(self._panes[name])
+        if pane and pane.agent:  # The visitor has started one there.
+            return
+        try:
+            await self._herdr.call("pane.send_input", {"pane_id": self._panes[name], **typing})
+        except HerdrError:  # The visitor has closed it.
+            return
+
+
+def _server_command(address: str, wished_port: int) -> str:
+    port = wished_port
+    with socket.socket() as trial:
+        try:
+            trial.bind(("", port))
+        except OSError:
+            port = 0
+    python = os.path.realpath(sys.executable)
+    return shlex.join([python, "-m", "http.server", "--bind", address, str(port)])

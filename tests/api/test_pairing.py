@@ -1,0 +1,101 @@
+import re
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import trio
+from websockets.exceptions import ConnectionClosed
+
+from crook.actors.database import Database, StorageError
+from crook.actors.devices.codes import LIFETIME, WRONG_PER_MINUTE, PairingCodes
+from crook.http.access import FAILED_LOGINS_PER_MINUTE
+from tests.support.daemon import crook
+
+
+def test_a_code_pairs_one_device_whose_bearer_is_stored_nowhere(start_daemon):
+    daemon = start_daemon()
+    code = daemon.post("/admin/pairing").json()["code"]
+    with ThreadPoolExecutor() as pool:
+        answers = list(pool.map(lambda _: daemon.post("/pair", token=None, code=code), range(5)))
+    assert sorted(answer.status_code for answer in answers) == [200, 403, 403, 403, 403]
+    device = next(answer for answer in answers if answer.is_success).json()
+    assert re.fullmatch("[0-9a-f]{8} [0-9a-f]{64} device", "{id} {bearer} {name}".format(**device))
+
+    daemon.process.kill()
+    daemon.process.wait()
+    daemon.start()
+    server = {key: device[key] for key in ("server_id", "server_name")}
+    assert daemon.json("/info", token=device["bearer"]) == {**server, "version": 11}
+    assert daemon.get("/admin/devices", token=device["bearer"]).status_code == 401
+    (listed,) = daemon.json("/admin/devices")["devices"]
+    assert listed.keys() == {"id", "name", "fcm_token", "paired_at", "last_seen"}
+    for path in filter(lambda path: path.is_file(), daemon.state.iterdir()):
+        assert device["bearer"].encode() not in path.read_bytes()
+        assert path.stat().st_mode & 0o077 == 0
+
+
+def test_guessing_is_limited_but_a_valid_token_never_is(start_daemon):
+    daemon = start_daemon()
+    guesses = [
+        daemon.post("/pair", token=None, code="0").status_code for _ in range(WRONG_PER_MINUTE + 1)
+    ]
+    assert guesses == [403] * WRONG_PER_MINUTE + [429]
+    device = daemon.pair()
+    logins = [
+        daemon.get("/info", token="x").status_code for _ in range(FAILED_LOGINS_PER_MINUTE + 1)
+    ]
+    assert logins == [401] * FAILED_LOGINS_PER_MINUTE + [429]
+    assert daemon.get("/info", token=device["bearer"]).status_code == 200
+
+
+async def test_a_code_expires(autojump_clock):
+    codes = PairingCodes()
+    first, second = codes.issue(), codes.issue()
+    await trio.sleep(LIFETIME - 1)
+    assert codes.redeem(f" {first.upper()} ")
+    await trio.sleep(2)
+    assert codes.redeem(second) is None
+
+
+def test_the_commands_pair_list_and_revoke_and_revoking_closes_sockets(daemon):
+    printed = crook("pair").stdout
+    assert "▀" in printed
+    assert "this machine only" in printed
+    code = re.search(f"{daemon.url}/#pair=(\\w+)", printed)[1]
+    assert (
+        '{"url": "https://box", "code": "' in crook("pair", "--app", "--url", "https://box/").stdout
+    )
+    device = daemon.post("/pair", token=None, code=code, device_name="[red]Pixel\x1b").json()
+    sockets = [daemon.socket(p, token=device["bearer"]) for p in ("/events", "/suggestions/stream")]
+    assert "[red]Pixel " in crook("devices").stdout
+
+    assert crook("devices", "revoke", device["id"]).returncode == 0
+    for socket in sockets:
+        with pytest.raises(ConnectionClosed, match="1008"):
+            socket.until("never")
+    assert daemon.get("/info", token=device["bearer"]).status_code == 401
+    assert "no device" in crook("devices", "revoke", device["id"]).stderr
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"[]", b"{", b'{"code": 5}', b'{"code": "\\ud800"}', b"[" * 99999]
+)
+def test_a_bad_body_is_400(start_daemon, body):
+    assert start_daemon().request("POST", "/pair", token=None, content=body).status_code == 400
+
+
+def test_only_listed_origins_may_call_from_a_browser(start_daemon):
+    daemon = start_daemon(config='allowed_origins = ["https://App.example:443/"]')
+    for origin, status in (("https://app.example", 204), ("https://dipeshdulal.github.io", 403)):
+        headers = {"Origin": origin, "Access-Control-Request-Method": "POST"}
+        assert daemon.request("OPTIONS", "/send", token=None, headers=headers).status_code == status
+        answer = daemon.get("/info", token=None, headers=headers).headers
+        assert answer["Vary"] == "Origin"
+        assert answer.get("Access-Control-Allow-Origin") == (origin if status == 204 else None)
+
+
+def test_a_database_from_a_newer_crook_is_left_alone(home):
+    Database(str(home / "db")).close()
+    sqlite3.connect(home / "db").execute("PRAGMA user_version = 99").connection.close()
+    with pytest.raises(StorageError, match="newer crook"):
+        Database(str(home / "db"))

@@ -1,0 +1,189 @@
+"""The page in Chromium at phone size. Each action is tapped through to its real effect."""
+
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.daemon import CROOK
+from tests.support.repos import commit, diverge, git
+from tests.support.waiting import eventually_sync
+
+LINES = "".join(f"line {number} of the file\n" for number in range(1, 101))
+
+
+def chip(page, label):
+    return page.locator(".chip").filter(has_text=label)
+
+
+def test_pairing_by_typed_code_and_being_revoked(phone, daemon, shot):
+    phone.goto(f"{daemon.url}/#pair=00000000")
+    expect(phone.get_by_role("alert")).to_contain_text("wrong, used or expired")
+    shot(phone, "pairing")
+    phone.get_by_label("Pairing code").fill(daemon.post("/admin/pairing").json()["code"])
+    phone.get_by_role("button", name="Pair").tap()
+    expect(phone.get_by_text("No panes yet")).to_be_visible()
+    phone.reload()
+    expect(phone.get_by_text("Live")).to_be_visible()
+    shot(phone, "empty")
+    daemon.post("/admin/devices/revoke", id=daemon.json("/admin/devices")["devices"][0]["id"])
+    expect(phone.get_by_label("Pairing code")).to_be_visible()
+
+
+def test_a_chip_arrives_unasked_and_starts_an_agent(page, herdr, repo, shot):
+    pane = herdr.open(repo.parent)
+    expect(page.locator(".pane")).to_have_count(1)
+    expect(page.locator(".chips")).to_have_count(0)
+    page.get_by_label("More for").tap()
+    shot(page, "menu")
+    page.get_by_role("button", name="Why no chip?").tap()
+    expect(page.get_by_text("No agent to start: this pane is not in a git repo.")).to_be_visible()
+    shot(page, "explain")
+    page.get_by_label("Close", exact=True).tap()
+
+    pane.run("cd shop")
+    chip(page, "Start an agent").tap()
+    page.get_by_label("claude").check()
+    page.get_by_label("First prompt").fill("hello")
+    shot(page, "start")
+    page.get_by_role("button", name="Start claude").tap()
+    expect(page.get_by_role("status")).to_have_text("Started claude")
+    assert eventually_sync(pane.heard) == ["hello"]
+    expect(page.locator(".pane")).to_contain_text(re.compile("(Idle|Done).*main"))
+
+
+def test_a_prompt_is_shown_checked_and_confirmed(page, herdr, repo, shot):
+    name = "fix/<img/src/onerror=alert(1)>"
+    git(repo, "switch", "--quiet", "--create", name)
+    commit(repo, {"new.txt": "x"})
+    pane = herdr.open(repo).start_agent()
+    chip(page, "Create PR…").tap()
+    send, text = page.get_by_role("button", name="Send"), page.get_by_role("textbox")
+    expect(send).to_be_enabled()
+    assert name in text.input_value()
+    shot(page, "prompt")
+    text.fill("my own words")
+
+    git(repo, "switch", "--quiet", "main")
+    expect(page.get_by_role("alert")).to_have_text("No pull request: main is the default branch.")
+    expect(send).to_be_disabled()
+    git(repo, "switch", "--quiet", name)
+    assert pane.heard() == []
+    send.tap()
+    assert eventually_sync(pane.heard) == ["my own words"]
+    expect(page.locator(".facts")).to_contain_text(name)
+
+
+def test_a_server_opens_and_a_long_press_shows_its_note(page, herdr, home, shot):
+    port = herdr.open(home).serve()
+    with page.context.expect_page() as opened:
+        chip(page, f"Open :{port}").tap()
+    expect(opened.value.get_by_text(f"localhost:{port}")).to_be_visible()
+    opened.value.close()
+
+    chip(page, f"Open :{port}").dispatch_event("pointerdown")
+    expect(page.get_by_role("dialog")).to_contain_text("hot reload included")
+    shot(page, "note")
+
+
+def test_on_localhost_the_note_offers_the_local_link(phone, herdr, start_daemon, home):
+    daemon, port = start_daemon(), herdr.open(home).serve()
+    phone.goto(f"{daemon.url}/#token={daemon.pair()['bearer']}")
+    chip(phone, f":{port} is local-only").tap()
+    expect(phone.get_by_role("dialog").get_by_role("link")).to_have_attribute(
+        "href", f"http://localhost:{port}"
+    )
+    assert "token" not in phone.url
+
+
+def test_the_diff_screen(page, herdr, repo, shot):
+    git(repo, "switch", "--quiet", "--create", "feature")
+    commit(repo, {"src/app/long.txt": LINES, "earlier.txt": "committed\n"})
+    long = repo / "src/app/long.txt"
+    long.write_text(LINES.replace("line 50 of the", "line 50 of this"))
+    (repo / "<b>.html").write_text("<script>alert(1)</script>\n")
+    herdr.open(repo).start_agent()
+    chip(page, "Review changes").tap()
+
+    expect(page.get_by_label("Changed files")).to_contain_text("src/app/+1 −1")
+    expect(page.locator("mark")).to_have_text(["the", "this"])
+    expect(page.get_by_text("<script>alert(1)</script>")).to_be_visible()
+    shot(page, "diff")
+    page.get_by_role("button", name="Show 40 of 46 lines").tap()
+    page.get_by_role("button", name="Show 6 lines").tap()
+    expect(page.locator(".line", has_text="line 46 of")).to_contain_text("46 line 46")
+    for word in ("that", "another"):
+        long.write_text(LINES.replace("line 50 of the", f"line 50 of {word}"))
+        expect(page.locator("mark")).to_have_text(["the", word])
+
+    page.get_by_label("Whole branch").check()
+    expect(page.get_by_text("committed", exact=True)).to_be_attached()
+    page.get_by_label("Back").tap()
+    expect(chip(page, "Review changes")).to_be_visible()
+
+
+def test_what_needs_a_person_comes_first_and_resolve_shows_the_conflict(
+    page, herdr, repo, home, shot
+):
+    diverge(repo)
+    quiet, stuck, asking = herdr.open(home), herdr.open(repo), herdr.open(home).start_agent()
+    git(repo, "rebase", "main", check=False)
+    asking.block_agent()
+    for place, pane in enumerate((asking, stuck, quiet)):
+        expect(page.locator(".pane").nth(place)).to_have_attribute("data-pane", pane.id)
+    chip(page, "Resolve").tap()
+    expect(page.get_by_text("A rebase has stopped. 1 file in conflict.")).to_be_visible()
+    expect(page.get_by_text("<<<<<<< HEAD")).to_be_visible()
+    shot(page, "conflict")
+
+
+def test_it_says_when_it_is_stale_and_catches_up(page, herdr, daemon, repo, shot):
+    pane = herdr.open(repo)
+    expect(chip(page, "Start an agent")).to_be_visible()
+    daemon.stop()
+    expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+    shot(page, "stale")
+    pane.run("cd /")
+    daemon.start()
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator(".chip")).to_have_count(0)
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_it_polls_where_websockets_fail(page, herdr, repo):
+    page.route_web_socket(re.compile(""), lambda socket: socket.close())
+    page.reload()
+    expect(page.get_by_text("Live, by polling")).to_be_visible()
+    herdr.open(repo).start_agent()
+    (repo / "new.txt").write_text("first")
+    chip(page, "Review changes").tap()
+    expect(page.get_by_text("first")).to_be_visible()
+    (repo / "new.txt").write_text("second")
+    expect(page.get_by_text("second")).to_be_visible()
+
+
+def test_the_demo_earns_all_six_chips_and_cleans_up(phone, tailnet, cleanup, shot):
+    command = [CROOK, "demo", "--addr", f"{tailnet.ADDRESS}:0"]
+    demo = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+    cleanup.callback(demo.terminate)
+    phone.goto(next(line for line in demo.stdout if line.startswith("Open ")).split()[1])
+    for kind in (
+        "git_conflict",
+        "dev_server",
+        "git_dirty",
+        "create_pr",
+        "dev_server_local",
+        "shell_idle",
+    ):
+        expect(phone.locator(f"[data-kind={kind}]").first).to_be_attached()
+    shot(phone, "home")
+    for target in phone.locator("a, button").all():
+        assert min(target.bounding_box()["height"], target.bounding_box()["width"]) >= 44
+    phone.get_by_label("More for").first.tap()
+    scratch = Path(re.search(r"/tmp/crook-demo-\w+", phone.get_by_role("dialog").inner_text())[0])
+    assert scratch.exists()
+    demo.send_signal(signal.SIGINT)
+    assert demo.wait(10) == 0
+    assert not scratch.exists()

@@ -1,0 +1,106 @@
+import json
+import socket
+import subprocess
+
+import pytest
+
+from crook.ops.errors import UserError
+from crook.ops.settings import load_settings
+from tests.support.daemon import CROOK, crook
+from tests.support.waiting import eventually_sync
+
+
+def sentence(done):
+    assert done.returncode == 1
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("crook: ")
+    assert line.endswith((".", "?"))
+    return line
+
+
+def test_commands_find_the_daemon_and_its_token_by_themselves(herdr, start_daemon, repo):
+    pane = herdr.open(repo)
+    assert "not running" in sentence(crook("suggestions", pane.id))
+    daemon = start_daemon(env={"CROOK_ADMIN_TOKEN": ""})
+    assert (daemon.state / "admin-token").stat().st_mode & 0o777 == 0o600
+    assert (daemon.state / "admin-token").read_text().strip() not in daemon.log()
+    assert "Sessions: default (1 pane)." in daemon.log()
+    assert crook("suggestions", pane.id).stdout == "Start an agent  idle shell in shop\n"
+    assert "No pull request: no agent runs in this pane." in crook("explain", pane.id).stdout
+    assert json.loads(crook("ports", pane.id, "--json").stdout) == {"ports": []}
+    assert "no pane 'w9:p9'" in sentence(crook("explain", "w9:p9"))
+    assert "already running" in sentence(crook("serve", "--addr", "127.0.0.1:0"))
+
+
+def test_watch_follows_the_daemon_across_a_restart(herdr, daemon, repo, cleanup):
+    pane = herdr.open(repo)
+    watch = cleanup.enter_context(
+        subprocess.Popen([CROOK, "watch", "--json"], stdout=subprocess.PIPE)
+    )
+    cleanup.callback(watch.kill)
+    frames = map(json.loads, watch.stdout)
+    assert next(frames)["type"] == "snapshot"
+    daemon.stop()
+    daemon.start()
+    assert "snapshot" in (frame["type"] for frame in frames)
+    pane.call("pane.close")
+    assert {"type": "gone", "pane": pane.id} in frames
+
+
+def test_watch_draws_a_live_table_on_a_terminal(herdr, daemon, repo):
+    terminal = herdr.open(repo.parent)
+    terminal.run(f"{CROOK} watch")
+    eventually_sync(lambda: "CHIPS" in terminal.screen())
+    herdr.open(repo)
+    eventually_sync(lambda: "Start an agent  idle shell in shop" in terminal.screen())
+
+
+def test_a_busy_port_and_a_bad_config_get_one_sentence(home, monkeypatch):
+    monkeypatch.setenv("CROOK_HOME", str(home))
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "already in use" in sentence(crook("serve", "--addr", str(taken.getsockname()[1])))
+    (home / "config.toml").write_text("addr = ")
+    assert "not valid TOML" in sentence(crook("serve"))
+
+
+def load(home, text, **flags):
+    (home / "config.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return load_settings(home / "config.toml", flags)
+
+
+def test_flags_beat_the_environment_which_beats_the_file(home, monkeypatch):
+    assert load(home, "").addr == ("127.0.0.1", 8787)
+    assert load(home, "addr = 1").addr.port == 1
+    monkeypatch.setenv("CROOK_ADDR", ":2")
+    assert load(home, "addr = 1", addr=None).addr.port == 2
+    assert load(home, "addr = 1", addr="[::1]:3").addr == ("::1", 3)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_are_taken_as_people_type_them(home, encoding):
+    text = 'addr = " :9000"\r\npublic_url = "https://Box.ts.net/"\r\n'
+    text += '[tls]\r\ncert = "~/c"\r\nkey = "k"\r\n'
+    settings = load(home, f'{text}[base_branches]\n"~/shop/" = "develop"'.encode(encoding))
+    assert (settings.addr, settings.public_url) == (("127.0.0.1", 9000), "https://box.ts.net")
+    assert (settings.tls_cert, settings.tls_key) == (f"{home}/c", f"{home}/k")
+    assert settings.base_branches == {f"{home}/shop": "develop"}
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('pubic_url = "x"', "unknown key 'pubic_url': did you mean 'public_url'?"),
+        ("hide_ports = [1]", "did you mean 'chips.hide_ports'?"),
+        ('addr = "host:99999"', "must be HOST:PORT"),
+        ('public_url = "box.ts.net"', "must be a URL"),
+        ('[relay]\nalways = "yes"', "true or false"),
+        ('[chips]\ndisable = ["dirty"]', "one of git_conflict"),
+        ('[tls]\ncert = "c"', "both tls.cert and tls.key"),
+        ("relay = 3", "must be a section"),
+        (b"\xe9", "not UTF-8"),
+    ],
+)
+def test_a_bad_setting_is_refused_by_name(home, text, complaint):
+    with pytest.raises(UserError) as refusal:
+        load(home, text)
+    assert complaint in str(refusal.value)

@@ -1,0 +1,85 @@
+"""The daemon as a process: signals, descriptors and a full disk."""
+
+import os
+import resource
+import socket
+import subprocess
+
+import psutil
+import pytest
+from websockets.exceptions import ConnectionClosed
+
+from tests.support import needs
+from tests.support.waiting import eventually_sync
+
+
+def _running(processes):
+    return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.mark.parametrize("killed", [False, True], ids=["SIGTERM", "SIGKILL"])
+def test_the_daemon_leaves_no_child_behind(start_daemon, killed):
+    daemon = start_daemon("--panes", "builtin")
+    assert "built-in host, with a shell in" in daemon.log()
+    watcher = daemon.watch()
+    daemon.post("/send", pane="w1:p1", text="nohup sleep 600 & cat\r")
+    family = psutil.Process(daemon.process.pid)
+    eventually_sync(lambda: {"sleep", "cat"} <= {p.name() for p in family.children(recursive=True)})
+    children = family.children(recursive=True)
+    if killed:
+        daemon.process.kill()
+        eventually_sync(lambda: not _running(children))
+        return
+    daemon.process.terminate()
+    assert daemon.process.wait(10) == 0
+    assert _running(children) == []
+    with pytest.raises(ConnectionClosed, match="1001"):
+        watcher.socket.until("never")
+
+
+def test_messages_to_a_push_only_socket_are_drained(herdr, daemon, repo):
+    pane, watcher = herdr.open(repo), daemon.watch()
+    for _ in range(200):
+        watcher.socket.connection.send("unasked")
+    pane.run("cd /")
+    watcher.kinds(pane)
+    watcher.socket.connection.close()
+    eventually_sync(lambda: daemon.metric("subscribers") == 0)
+
+
+def test_descriptors_may_run_out_for_a_while(herdr, start_daemon, repo):
+    pane, daemon = herdr.open(repo).start_agent(), start_daemon()
+    process, watcher = psutil.Process(daemon.process.pid), daemon.watch()
+    limit = process.num_fds() + 40
+    process.rlimit(resource.RLIMIT_NOFILE, (limit, limit))
+    crowd = [socket.create_connection(daemon.address) for _ in range(100)]
+    eventually_sync(lambda: process.num_fds() >= limit)
+    (repo / "new.txt").touch()
+    newcomer = herdr.open(repo)
+    eventually_sync(lambda: "Too many open files" in daemon.log())
+    for connection in crowd:
+        connection.close()
+    watcher.kinds(pane, "git_dirty")
+    watcher.kinds(newcomer, "shell_idle")
+
+
+def test_a_full_disk_refuses_pairing_clearly_and_loses_nothing(
+    herdr, start_daemon, repo, home, tailnet, cleanup
+):
+    state = home / ".local/state/crook"
+    state.mkdir(parents=True)
+    if subprocess.run(
+        [needs.program("mount"), "-t", "tmpfs", "-o", "size=1m", "small", state]
+    ).returncode:
+        needs.missing("no small file system can be mounted")
+    cleanup.callback(subprocess.run, ["umount", "--lazy", state])
+    pane, daemon = herdr.open(repo), start_daemon()
+    device, code = daemon.pair(), daemon.post("/admin/pairing").json()["code"]
+    with open(state / "filler", "wb", buffering=0) as filler:
+        filler.write(bytes(2_000_000))
+
+    refused = daemon.post("/pair", token=None, code=code)
+    assert (refused.status_code, "disk is full" in refused.text) == (507, True)
+    daemon.watch(token=device["bearer"]).kinds(pane, "shell_idle")
+    os.unlink(state / "filler")
+    assert daemon.post("/pair", token=None, code=code).status_code == 200
