@@ -34,7 +34,7 @@ test-next: .venv/dev.stamp web
 	$(BIN)/python -m pytest -m next $(ARGS)
 
 bench: frameworks web
-	$(BIN)/python -P -m crook.ops.bench $(ARGS)
+	$(BIN)/python -m tests.bench $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

@@ -1,5 +1,4 @@
 import contextlib
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -11,22 +10,11 @@ from tests.support import needs, network
 from tests.support.chaos import ChaosProxy
 from tests.support.daemon import Daemon
 from tests.support.herdr import PaneServer, prepare_home
+from tests.support.home import scrub_environment
 from tests.support.repos import make_repo
 
 hypothesis.settings.register_profile("crook", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("crook")
-
-GIT_CONFIG = """\
-[user]
-name = Test
-email = test@example.invalid
-[gc]
-auto = 0
-[maintenance]
-auto = false
-"""
-# These two choose what the tests run against. Anything else could lead to a real session.
-KEPT = {"HERDR_BIN", "HERDR_SCHEMA"}
 
 
 def pytest_configure():
@@ -37,12 +25,7 @@ def pytest_configure():
 def home(monkeypatch):
     """A scratch HOME. Its path is short because a Unix socket's may not exceed about 100 bytes."""
     path = Path(tempfile.mkdtemp(prefix="crook-", dir="/tmp")).resolve()
-    for name in list(os.environ):
-        if name.startswith(("HERDR_", "CROOK_", "GOTHALO_", "XDG_", "GIT_")) and name not in KEPT:
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(path))
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    (path / ".gitconfig").write_text(GIT_CONFIG)
+    scrub_environment(path, monkeypatch)
     yield path
     shutil.rmtree(path, ignore_errors=True)
 

@@ -1,0 +1,95 @@
+"""Ten times the size, and ten minutes of churn."""
+
+import contextlib
+import itertools
+import time
+
+import httpx
+import psutil
+
+from tests.bench.world import (
+    Meter,
+    Result,
+    Rows,
+    World,
+    median,
+    megabytes,
+    ms,
+    now,
+    share_of_a_core,
+    toggle_file,
+    watches,
+)
+from tests.support import network
+from tests.support.repos import commit, git
+
+EDITS = 30
+CHURN = 600
+
+
+def _costs(world):
+    started = now()
+    with world.daemon() as daemon:
+        pid, rows = daemon.process.pid, Rows.of(daemon)
+        ready = max(rows.when(project.agent, "create_pr") for project in world.projects) - started
+        time.sleep(3)
+        idle = share_of_a_core(pid, 5)
+        computed, meter = daemon.metric("rows_computed"), Meter(pid)
+        for _ in range(EDITS):
+            toggle_file(rows, world.projects[0])
+            time.sleep(0.1)
+        per_edit = (meter.seconds() - idle * meter.elapsed()) / EDITS
+        computed = (daemon.metric("rows_computed") - computed) / EDITS
+        return per_edit, computed, idle, megabytes(pid), ready
+
+
+def ten_times(world):
+    small = _costs(world)
+    with contextlib.ExitStack() as cleanup:
+        large = _costs(World(cleanup, 100))
+    work = [f"{ms(costs[0])} CPU, {costs[1]:.0f} rows" for costs in (large, small)]
+    flat = large[1] <= small[1] and large[0] < 1.3 * small[0]  # Runs move by about 30%.
+    yield Result("500 panes: one edit", work[0], f"50 panes: {work[1]}", "no growth", flat)
+    rest = [
+        "{:.1%} idle, {:.0f} MB, {:.1f} s to start".format(*costs[2:]) for costs in (large, small)
+    ]
+    linear = all(big <= 10 * little for big, little in zip(large[2:], small[2:], strict=True))
+    yield Result("500 panes: the rest", rest[0], f"50 panes: {rest[1]}", "at most 10×", linear)
+
+
+def churn(world):
+    """Panes, directories, branches, servers, previews and subscribers come and go."""
+    samples = []
+    with world.daemon(addr=f"{network.ADDRESS}:0") as daemon:
+        pid, until = daemon.process.pid, now() + CHURN
+        for turn in itertools.takewhile(lambda _: now() < until, itertools.count()):
+            repo, agent, shells = world.projects[turn % len(world.projects)]
+            watcher, pane = daemon.watch(), world.herdr.open(repo)
+            (repo / f"new{turn}/deep").mkdir(parents=True)
+            (repo / f"new{turn}/deep/file").touch()
+            pane.run(f"cd new{turn}")
+            watcher.chip(agent, "git_dirty")
+            daemon.json("/diff", pane=agent.id)
+            shells[3].serve(port=3000 + turn % len(world.projects))
+            url = watcher.chip(shells[3], "dev_server_local")["params"]["url"]
+            assert httpx.get(url, follow_redirects=True, trust_env=False).is_success
+            daemon.row(shells[3], host=f"host{turn}.invalid")
+            shells[3].interrupt()
+            pane.call("pane.close")
+            git(repo, "clean", "-fdq")
+            commit(repo, {"turn": str(turn)})
+            watcher.kinds(shells[3], "shell_idle")
+            watcher.socket.connection.close()
+            samples.append((megabytes(pid), psutil.Process(pid).num_fds(), watches(pid)))
+        drift = daemon.metric("audit_drift")
+    fifth = len(samples) // 5
+    early, late = (
+        [*map(median, zip(*part, strict=True))]
+        for part in (samples[fifth : 2 * fifth], samples[-fifth:])
+    )
+    told = ["{:.1f} MB, {:.0f} descriptors, {:.0f} watches".format(*part) for part in (late, early)]
+    flat = (
+        all(after <= before * 1.03 for before, after in zip(early, late, strict=True)) and not drift
+    )
+    name = f"{len(samples)} rounds of churn in 10 min, drift {drift:.0f}"
+    yield Result(name, f"last fifth: {told[0]}", f"second fifth: {told[1]}", "flat", flat)
