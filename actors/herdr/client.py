@@ -16,6 +16,8 @@ Json = dict[str, Any]
 REPLY_DEADLINE = 5.0
 MAX_REPLY = 32 * 1024 * 1024
 BACKLOG_RETRY = 0.01
+# Herdr itself says invalid_request. These are for other servers that speak its API.
+NO_SUCH_METHOD = ("method_not_found", "unknown_method", "unsupported_method", "not_implemented")
 
 
 class HerdrError(Exception):
@@ -36,6 +38,10 @@ class Refused(HerdrError):
     @property
     def not_found(self) -> bool:
         return self.code.endswith("_not_found")
+
+
+class Unsupported(HerdrError):
+    """This server has no such method."""
 
 
 def parse_message(line: bytes) -> Json:
@@ -113,6 +119,10 @@ class HerdrClient:
                         await stream.send_all(unsent)
                     connection = Connection(stream)
                     result = parse_reply(await connection.line())
+            except Refused as refusal:
+                if refusal.code in NO_SUCH_METHOD or f"unknown variant `{method}`" in str(refusal):
+                    raise Unsupported(f"This Herdr has no method {method}.") from None
+                raise
             except trio.TooSlowError:
                 raise HerdrDown(f"Herdr did not answer {method} within {within:g} s.") from None
             except (FileNotFoundError, ConnectionRefusedError):

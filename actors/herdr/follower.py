@@ -11,35 +11,35 @@ import structlog
 import trio
 
 from crook.actors.backoff import backoff
-from crook.actors.herdr.client import Connection, HerdrClient, HerdrError, Json, Refused, part
+from crook.actors.herdr.client import (
+    Connection,
+    HerdrClient,
+    HerdrError,
+    Json,
+    Refused,
+    Unsupported,
+)
+from crook.actors.herdr.dialect import EVENT_TYPES, STATUS_EVENT, Dialect
+from crook.actors.herdr.generations import Generations
 from crook.actors.herdr.ids import qualify_all
-from crook.actors.herdr.snapshot import announced, parse_panes, text, with_every_list
+from crook.actors.herdr.snapshot import announced, parse_panes, records, text, with_every_list
 from crook.bus import Bus, Flag, Rounds, Status
 from crook.bus.facts.herdr import Pane, Session
 
 AUDIT_EVERY = 15.0
 MIN_GAP = 0.01  # Between snapshots, so that a storm of events cannot flood Herdr.
+UNANNOUNCED_EVERY = 1.0  # With a server that has no event for some change.
 EVENT_LAG = 0.5  # An audit may see a change whose event is still on its way.
 FIRST_RETRY = 0.05
 LAST_RETRY = 3.0
-
-EVENT_TYPES = [
-    f"{subject}.{change}"
-    for subject, changes in {
-        "workspace": "created updated metadata_updated renamed moved reordered closed focused",
-        "worktree": "created opened removed",
-        "tab": "created closed focused renamed moved",
-        "pane": "created closed updated focused moved exited agent_detected",
-        "layout": "updated",
-    }.items()
-    for change in changes.split()
-]
 
 log = structlog.get_logger()
 
 
 class SessionFollower:
-    def __init__(self, bus: Bus, name: str, client: HerdrClient) -> None:
+    def __init__(self, bus: Bus, name: str, client: HerdrClient, generations: Generations) -> None:
+        self._generations = generations
+        self._dialect = Dialect(client)
         self._bus = bus
         self.name = name
         self.client = client
@@ -68,13 +68,17 @@ class SessionFollower:
             self.snapshots.release()
 
     async def _follow(self) -> None:
+        self._dialect = Dialect(self.client)
         async with trio.open_nursery() as nursery:
             await nursery.start(self._follow_layout)
             nursery.start_soon(self._follow_statuses)
             await self._read_snapshot()
             while True:
                 await trio.sleep(MIN_GAP)
-                if await self._hinted_within(AUDIT_EVERY):
+                if not self._dialect.announces_everything:
+                    await self._hinted_within(UNANNOUNCED_EVERY)
+                    await self._read_snapshot()
+                elif await self._hinted_within(AUDIT_EVERY):
                     await self._read_snapshot()
                 else:
                     await self._audit()
@@ -85,7 +89,7 @@ class SessionFollower:
         """Kept open for good, because each new subscription replays Herdr's history."""
         entries = [{"type": event_type} for event_type in EVENT_TYPES]
         while True:
-            async with self.client.subscribe(entries) as events:
+            async with self._dialect.subscribe(entries) as events:
                 task_status.started()
                 task_status = trio.TASK_STATUS_IGNORED
                 with contextlib.suppress(Refused):  # Newer servers report an overflow, and close.
@@ -103,17 +107,19 @@ class SessionFollower:
                 nursery.cancel_scope.cancel()
 
     async def _follow_statuses_of(self, panes: frozenset[str]) -> None:
-        entries = [{"type": "pane.agent_status_changed", "pane_id": pane} for pane in sorted(panes)]
+        entries = [{"type": STATUS_EVENT, "pane_id": pane} for pane in sorted(panes)]
         for delay in backoff(FIRST_RETRY, LAST_RETRY):
             with contextlib.suppress(HerdrError):  # One pane that has just closed fails them all.
-                async with self.client.subscribe(entries) as events:
+                async with self._dialect.subscribe(entries) as events:
                     await self._take_hints(events)
             self.snapshots.request()
             await trio.sleep(delay)
 
-    async def _take_hints(self, events: Connection) -> NoReturn:
+    async def _take_hints(self, events: Connection | None) -> NoReturn:
         while True:
             self.snapshots.request()  # Also before any event: for the time with no subscription.
+            if events is None:
+                await trio.sleep_forever()
             await events.next_event()
 
     async def _hinted_within(self, seconds: float) -> bool:
@@ -124,7 +130,7 @@ class SessionFollower:
     async def _audit(self) -> None:
         for pane in self._panes.values():
             if pane.launching:  # Herdr gives up on a failed launch only when asked about it.
-                with contextlib.suppress(Refused):
+                with contextlib.suppress(Refused, Unsupported):
                     await self.client.call("agent.get", {"target": pane.local_id})
         before = announced(self._panes)
         await self._read_snapshot()
@@ -136,7 +142,10 @@ class SessionFollower:
         with self.snapshots.round():
             self._bus.counts["herdr_snapshots"] += 1
             try:
-                self._publish(part(await self.client.call("session.snapshot"), "snapshot"))
+                snapshot = await self._dialect.snapshot()
+                agents = await self._generations.renumber(self.name, records(snapshot, "agents"))
+                await trio.lowlevel.checkpoint_if_cancelled()
+                self._publish(snapshot | {"agents": agents})
             except HerdrError as error:
                 self._went_down(error)  # Before those who wait for this round look.
                 raise

@@ -1,7 +1,5 @@
 """From Herdr's `session.snapshot` to facts."""
 
-import attrs
-
 from crook.actors.herdr.client import HerdrDown, Json
 from crook.actors.herdr.ids import qualify
 from crook.bus.facts.herdr import Agent, Pane
@@ -22,6 +20,16 @@ def records(snapshot: Json, key: str) -> list[Json]:
     return found
 
 
+def _agent(kind: str, status: str, record: Json) -> Agent:
+    seq, conversation = record.get("state_change_seq"), record.get("agent_session")
+    return Agent(
+        kind=kind,
+        status=status,
+        seq=seq if isinstance(seq, int) else 0,
+        session=text(conversation, "value") if isinstance(conversation, dict) else "",
+    )
+
+
 def parse_panes(session: str, snapshot: Json) -> dict[str, Pane]:
     agents = {text(agent, "pane_id"): agent for agent in records(snapshot, "agents")}
     panes = {}
@@ -37,16 +45,20 @@ def parse_panes(session: str, snapshot: Json) -> dict[str, Pane]:
             local_id=local_id,
             terminal_id=text(record, "terminal_id"),
             reported_cwd=text(record, "foreground_cwd") or text(record, "cwd") or None,
-            agent=Agent(kind=kind, status=status) if kind else None,
+            agent=_agent(kind, status, record | agents.get(local_id, {})) if kind else None,
+            workspace=qualify(session, text(record, "workspace_id")),
+            title=text(record, "terminal_title_stripped"),
             launching=not kind and bool(agents.get(local_id, {}).get("launch_pending")),
         )
         panes[pane.id] = pane
     return panes
 
 
-def announced(panes: dict[str, Pane]) -> set[Pane]:
+def announced(panes: dict[str, Pane]) -> set[object]:
     """The part of the facts whose every change Herdr follows with an event."""
-    return {attrs.evolve(pane, reported_cwd=None, launching=False) for pane in panes.values()}
+    return {
+        (p.id, p.terminal_id, p.agent and (p.agent.kind, p.agent.status)) for p in panes.values()
+    }
 
 
 def with_every_list(snapshot: Json) -> Json:

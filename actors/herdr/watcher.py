@@ -11,6 +11,7 @@ from crook.actors.herdr import ids
 from crook.actors.herdr.client import REPLY_DEADLINE, HerdrClient, HerdrDown
 from crook.actors.herdr.discovery import SessionPaths
 from crook.actors.herdr.follower import AUDIT_EVERY, SessionFollower
+from crook.actors.herdr.generations import Generations
 from crook.actors.system.files import FileWatcher, WatchLimit
 from crook.actors.system.watches import Watches, WatchSet
 from crook.bus import Bus, Rounds, Status
@@ -25,8 +26,13 @@ class UnknownPane(LookupError):
 
 class HerdrEventWatcher:
     def __init__(
-        self, bus: Bus, paths: SessionPaths, open_file_watcher: Callable[[], FileWatcher]
+        self,
+        bus: Bus,
+        paths: SessionPaths,
+        open_file_watcher: Callable[[], FileWatcher],
+        generations: Generations,
     ) -> None:
+        self._generations = generations
         self._bus = bus
         self._paths = paths
         self._open_file_watcher = open_file_watcher
@@ -125,7 +131,9 @@ class HerdrEventWatcher:
         for name in wanted.keys() - self._followers.keys():
             if name not in self._bus.sessions.scopes():
                 self._bus.sessions.mark(name, Status.LOADING)
-            follower = SessionFollower(self._bus, name, HerdrClient(wanted[name]))
+            follower = SessionFollower(
+                self._bus, name, HerdrClient(wanted[name]), self._generations
+            )
             self._followers[name] = follower, trio.CancelScope()
             nursery.start_soon(_follow, *self._followers[name])
         return watched

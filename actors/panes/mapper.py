@@ -8,7 +8,8 @@ import attrs
 import trio
 
 from crook.actors.backoff import backoff
-from crook.actors.herdr.client import HerdrClient, HerdrError, Json, part
+from crook.actors.herdr.client import HerdrClient, HerdrError, Json, Unsupported, part
+from crook.actors.panes.search import find_shell
 from crook.actors.system.processes import SHELL_NAMES, Foreground, Process, ProcessTable, ShellProbe
 from crook.actors.ticker import Ticker
 from crook.bus import Bus, Flag, Status, Subscription
@@ -93,7 +94,11 @@ class PaneMapper:
             return {}
         async with self._questions.setdefault(pane.session, trio.CapacityLimiter(MAX_QUESTIONS)):
             client = HerdrClient(session.socket_path)
-            reply = await client.call("pane.process_info", {"pane_id": pane.local_id})
+            try:
+                reply = await client.call("pane.process_info", {"pane_id": pane.local_id})
+            except Unsupported:
+                where = self._processes, session.socket_path, pane.local_id
+                return {"shell_pid": await trio.to_thread.run_sync(find_shell, *where)}
         return part(reply, "process_info")
 
     async def _sample_until_exit(self, pane: Pane, info: Json) -> None:

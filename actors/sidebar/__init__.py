@@ -1,0 +1,1 @@
+"""Showing chips in Herdr's own sidebar."""

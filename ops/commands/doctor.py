@@ -1,0 +1,151 @@
+"""`crook doctor`: each check, and for each failure its fix."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import urllib.error
+import urllib.parse
+import urllib.request
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+from rich.text import Text
+
+from crook.actors.herdr.client import HerdrClient, HerdrError
+from crook.actors.herdr.discovery import SessionPaths
+from crook.ops.certificates import Certificates
+from crook.ops.client import ask
+from crook.ops.commands.output import safe, show
+from crook.ops.errors import UserError
+from crook.ops.folders import Folders
+from crook.ops.settings import Settings, load_settings
+from crook.ops.state import find_daemon
+from crook.relay import hosts
+
+OK, NOTE, BROKEN = "ok", "note", "broken"
+STYLES = {OK: "green", NOTE: "yellow", BROKEN: "bold red"}
+OLDEST_GIT = (2, 26)
+FULL_PROTOCOL = 17
+ENOUGH_WATCHES = 65536
+WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
+RAISE_WATCHES = "Raise it: sudo sysctl fs.inotify.max_user_watches=524288"
+
+
+class Finding(NamedTuple):
+    level: str
+    text: str
+    fix: str = ""
+
+
+def _git() -> Finding:
+    try:
+        version = subprocess.run(["git", "--version"], capture_output=True, text=True, timeout=10)
+    except (OSError, subprocess.TimeoutExpired):
+        return Finding(BROKEN, "git is not installed.", "Install git, or put it on PATH.")
+    if tuple(map(int, re.findall("[0-9]+", version.stdout)[:2])) < OLDEST_GIT:
+        return Finding(
+            BROKEN, f"{version.stdout.strip()} is too old.", "Install git 2.26 or newer."
+        )
+    return Finding(OK, version.stdout.strip())
+
+
+def _herdr(settings: Settings) -> Iterator[Finding]:
+    answered = False
+    for name, path in SessionPaths.from_environment(os.environ).sockets().items():
+        try:
+            pong = trio.run(HerdrClient(path).call, "ping")
+        except HerdrError as error:
+            if "not running" not in str(error):
+                yield Finding(BROKEN, f"Session {name}: {error}", "Restart that session.")
+            continue
+        answered, protocol = True, pong.get("protocol", 0)
+        text = f"Herdr {pong.get('version')} (protocol {protocol}) runs session {name}."
+        if protocol >= FULL_PROTOCOL:
+            yield Finding(OK, text)
+        else:
+            yield Finding(NOTE, text, "Chips work. Starting agents needs Herdr 0.7.5 or newer.")
+    if not answered and shutil.which("herdr"):
+        yield Finding(NOTE, "Herdr is not running.", "Start it with `herdr`. crook waits for it.")
+    elif not answered:
+        level = BROKEN if settings.panes == "herdr" else NOTE
+        yield Finding(
+            level, "Herdr is not installed.", "Install it, or use the built-in pane host."
+        )
+
+
+def _watches() -> Finding:
+    if not WATCH_LIMIT.exists():
+        return Finding(OK, "There is no inotify here, so files are read at intervals.")
+    limit = int(WATCH_LIMIT.read_text())
+    text = f"The inotify limit is {limit} directories, and crook takes at most a quarter."
+    return Finding(OK, text) if limit >= ENOUGH_WATCHES else Finding(NOTE, text, RAISE_WATCHES)
+
+
+def _daemon(folders: Folders, settings: Settings) -> Iterator[Finding]:
+    if (daemon := find_daemon(folders)) is None:
+        yield Finding(
+            NOTE, "crook is not running.", "Run `crook serve`, or `crook service install`."
+        )
+        return
+    try:
+        status, public_url = ask("/admin/status"), ask("/info").get("public_url", "")
+    except UserError as error:
+        yield Finding(BROKEN, str(error), "Restart it, and read its log.")
+        return
+    yield Finding(OK, f"crook {status['version']} answers at {daemon.url}.")
+    for name, actor in status["actors"].items():
+        if actor["restarts"] or not actor["running"]:
+            level = NOTE if actor["running"] else BROKEN
+            yield Finding(level, f"{name} has crashed: {actor['last_error']}", "Its log says more.")
+    if status["counts"].get("unwatched_trees"):
+        yield Finding(NOTE, "Some repos are too large to watch, so they lag.", RAISE_WATCHES)
+    yield _reach(public_url or settings.public_url, status["address"])
+
+
+def _reach(public_url: str, address: str) -> Finding:
+    if not public_url:
+        if hosts.is_loopback(address) and address not in ("0.0.0.0", "::"):
+            fix = "Serve with --addr tailscale, or put a proxy in front and set public_url."
+            return Finding(NOTE, "Only this machine can reach crook.", fix)
+        return Finding(OK, f"Phones can reach it on {address}.")
+    try:
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"{public_url}/health", timeout=5) as response:
+            problem = "" if response.read(100) == b'{"ok":true}' else "something else answers there"
+    except (OSError, ValueError) as error:
+        problem = str(getattr(error, "reason", error))
+    if problem:
+        fix = "Check public_url, and the proxy or certificate that serves it."
+        return Finding(BROKEN, f"{public_url} does not lead to crook: {problem}.", fix)
+    return Finding(OK, f"{public_url} leads to crook.")
+
+
+def findings() -> Iterator[Finding]:
+    folders, settings = Folders.find(), Settings()
+    try:
+        settings = load_settings(folders.config_file)
+        if settings.tls_cert:
+            Certificates(settings.tls_cert, settings.tls_key)
+        exists = folders.config_file.exists()
+        yield Finding(OK, f"{folders.config_file} {'is valid' if exists else 'is not needed'}.")
+    except UserError as error:
+        yield Finding(BROKEN, str(error), "Correct that setting. docs/settings.md lists them all.")
+    yield _git()
+    yield from _herdr(settings)
+    yield _watches()
+    yield from _daemon(folders, settings)
+
+
+def run() -> None:
+    broken = False
+    for level, text, fix in findings():
+        show(Text.assemble(safe(f"{level:8}", STYLES[level]), safe(text)))
+        if fix:
+            show(safe(f"{'':8}{fix}", "dim"))
+        broken |= level == BROKEN
+    if broken:
+        sys.exit(1)

@@ -1,0 +1,135 @@
+"""`crook service`."""
+
+import getpass
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from crook.ops import service_files
+from crook.ops.commands.output import show
+from crook.ops.errors import UserError
+from crook.ops.folders import Folders
+from crook.ops.settings import load_settings
+from crook.ops.state import find_daemon
+
+# A service starts with almost no environment, and these decide what crook finds.
+CARRIED = (
+    *("CROOK_HOME", "CROOK_ADDR", "CROOK_PUBLIC_URL", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
+    *("XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCODE_DATA_DIR", "LANG", "SHELL"),
+)
+
+
+class Service(NamedTuple):
+    path: Path
+    content: str
+    start: list[list[str]]
+    stop: list[list[str]]
+    ask: list[str]
+    afterword: str = ""
+
+
+def describe(manager: str | None, addr: str | None = None) -> Service:
+    folders = Folders.find()
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "crook.ops",
+        "serve",
+        *(["--addr", addr] if addr else []),
+    ]
+    search_path = dict.fromkeys(filter(os.path.isabs, os.get_exec_path()))
+    environment = {"PATH": os.pathsep.join(search_path), "HOME": str(Path.home())}
+    environment |= {name: os.environ[name] for name in CARRIED if os.environ.get(name)}
+    if "CROOK_HOME" in environment:
+        environment["CROOK_HOME"] = str(folders.state)
+    manager = manager or {"linux": "systemd", "darwin": "launchd"}.get(sys.platform, "rc.d")
+    if manager == "systemd":
+        ctl = ["systemctl", "--user"]
+        return Service(
+            platformdirs.user_config_path("systemd") / "user/crook.service",
+            service_files.systemd_unit(command, environment),
+            start=[[*ctl, "daemon-reload"], [*ctl, "enable", "crook"], [*ctl, "restart", "crook"]],
+            stop=[[*ctl, "disable", "--now", "crook"]],
+            ask=[*ctl, "is-active", "crook"],
+            afterword="To keep it running after you log out: loginctl enable-linger",
+        )
+    if manager == "launchd":
+        path = Path.home() / f"Library/LaunchAgents/{service_files.LABEL}.plist"
+        domain = f"gui/{os.getuid()}"
+        return Service(
+            path,
+            service_files.launchd_plist(command, environment, str(folders.state / "crook.log")),
+            start=[["launchctl", "bootstrap", domain, str(path)]],
+            stop=[["launchctl", "bootout", f"{domain}/{service_files.LABEL}"]],
+            ask=["launchctl", "list", service_files.LABEL],
+        )
+    path = folders.config / "crook.rc"
+    return Service(
+        path,
+        service_files.rc_script(command, environment, getpass.getuser()),
+        start=[],
+        stop=[],
+        ask=["service", "crook", "status"],
+        afterword=f"As root: install {path} /usr/local/etc/rc.d/crook; "
+        "sysrc crook_enable=YES; service crook start",
+    )
+
+
+def _run(command: list[str]) -> str | None:
+    """What went wrong, if anything."""
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    complaint = " ".join((done.stderr or done.stdout).split()).rstrip(".")
+    return (complaint or f"status {done.returncode}") if done.returncode else None
+
+
+def install(manager: str | None, addr: str | None, *, only_print: bool) -> None:
+    folders = Folders.find()
+    load_settings(folders.config_file, {"addr": addr})  # Or it would fail where nobody is looking.
+    service = describe(manager, addr)
+    if only_print:
+        return print(service.content, end="")
+    for command in service.stop if service.path.exists() else ():
+        _run(command)
+    folders.make_state()
+    try:
+        service.path.parent.mkdir(parents=True, exist_ok=True)
+        service.path.write_text(service.content)
+    except OSError as error:
+        raise UserError(f"Cannot write {service.path}: {error.strerror}.") from None
+    show(f"Wrote {service.path}")
+    for command in service.start:
+        if problem := _run(command):
+            raise UserError(f"`{' '.join(command)}` failed: {problem}.")
+    return show(
+        " ".join(filter(None, ("crook is started." * bool(service.start), service.afterword)))
+    )
+
+
+def uninstall(manager: str | None) -> None:
+    service = describe(manager)
+    if not service.path.exists():
+        return show("The service is not installed.")
+    for command in service.stop:
+        if problem := _run(command):
+            show(f"`{' '.join(command)}` failed: {problem}.")
+    service.path.unlink()
+    if not service.stop:
+        show("As root: service crook stop; sysrc -x crook_enable; rm /usr/local/etc/rc.d/crook")
+    return show(f"Removed {service.path}. Your settings and devices are kept.")
+
+
+def status(manager: str | None) -> None:
+    service, daemon = describe(manager), find_daemon(Folders.find())
+    if service.path.exists():
+        show(f"Installed at {service.path}: {_run(service.ask) or 'active'}.")
+    else:
+        show("The service is not installed.")
+    show(f"crook is running at {daemon.url}." if daemon else "crook is not running.")
