@@ -21,6 +21,18 @@ MIGRATIONS = [
         paired_at TEXT NOT NULL,
         last_seen TEXT NOT NULL
     );
+    CREATE TABLE push_subscriptions (
+        endpoint TEXT PRIMARY KEY,
+        p256dh TEXT NOT NULL,
+        auth TEXT NOT NULL,
+        credential TEXT NOT NULL
+    );
+    CREATE TABLE timeline (
+        id INTEGER PRIMARY KEY,
+        ts INTEGER NOT NULL,
+        pane TEXT NOT NULL,
+        entry TEXT NOT NULL
+    );
     """
 ]
 BUSY_TIMEOUT = 5.0

@@ -13,16 +13,47 @@ from crook.actors.herdr.client import HerdrError, Refused
 from crook.actors.herdr.watcher import UnknownPane
 from crook.actors.ports.scanner import ScanFailed
 from crook.actors.relays.addresses import CannotRelay
-from crook.http import access, agents, diff, inside, page, pairing, ports, snapshot, suggestions
+from crook.actors.transcripts.library import NoTranscript
+from crook.http import (
+    access,
+    agents,
+    alerts,
+    control,
+    diff,
+    inside,
+    page,
+    pairing,
+    ports,
+    questions,
+    snapshot,
+    suggestions,
+    terminal,
+    transcripts,
+)
 from crook.http.services import Services
 from crook.http.wire import Failure, plain, reply
 
 MAX_BODY = 12 * 1024 * 1024
 BODY_DEADLINE = 60
-RESOURCES = (suggestions, ports, pairing, snapshot, diff, agents, inside, page)
+RESOURCES = (
+    suggestions,
+    ports,
+    pairing,
+    snapshot,
+    diff,
+    agents,
+    questions,
+    alerts,
+    terminal,
+    control,
+    transcripts,
+    inside,
+    page,
+)
 STATUSES: dict[type[Exception], int] = {
     Invalid: 400,
     UnknownPane: 404,
+    NoTranscript: 404,
     Conflict: 409,
     CannotRelay: 409,
     NoBase: 409,

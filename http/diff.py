@@ -14,6 +14,7 @@ from crook.actors.herdr.client import Json
 from crook.bus import wait_until
 from crook.bus.facts.demand import Interest
 from crook.bus.facts.git import Repo
+from crook.http.control import directory_of
 from crook.http.pushing import long_poll, open_socket
 from crook.http.services import Services
 from crook.http.wire import ANY_METHOD, Failure, argument, dumps, flag, number, reply
@@ -45,10 +46,7 @@ def git_object(repo: Repo) -> Json:
 
 
 async def locate_pane(services: Services, pane_id: str) -> Location | None:
-    pane = await services.herdr.find_pane(pane_id)
-    await services.ticker.sample_now()
-    await services.freshness.prepare([pane.id], None)
-    directory = services.bus.directory_of(pane)
+    directory = await directory_of(services, pane_id)
     return await services.git.locate(directory) if directory else None
 
 

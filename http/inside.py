@@ -15,7 +15,7 @@ from crook.http.services import Services
 from crook.http.suggestions import session_states
 from crook.http.wire import dumps, reply
 
-PRIVATE_TABLES = ("snapshots", "questions")  # They hold panes' titles and text.
+PRIVATE_TABLES = ("snapshots",)  # Large, and /snapshot shows it.
 
 
 def _plain(value: object) -> Any:
@@ -68,6 +68,7 @@ def blueprint(services: Services) -> Blueprint:
         return reply(
             {
                 "version": __version__,
+                "address": services.identity.address,
                 "actors": {name: attrs.asdict(health) for name, health in bus.health.items()},
                 "sessions": sessions,
                 "relays": len(services.reaper.relays),

@@ -26,7 +26,11 @@ def blueprint(services: Services) -> Blueprint:
 
     @routes.route("/info", methods=ANY_METHOD)
     async def info() -> Response:
-        return reply({**server, "version": BRIDGE_VERSION})
+        machines = [{"name": name, "url": url} for name, url in identity.machines.items()]
+        optional = {"public_url": identity.public_url, "machines": machines}
+        return reply(
+            {**server, "version": BRIDGE_VERSION, **{k: v for k, v in optional.items() if v}}
+        )
 
     @routes.route("/admin/pairing", methods=ANY_METHOD)
     @admin_only

@@ -49,7 +49,12 @@ async def open_socket(
             yield socket.send
             nursery.cancel_scope.cancel()
     if scope.cancelled_caught:
-        await socket.close(REVOKED, "revoked")
+        await close_socket(REVOKED)
+
+
+async def close_socket(code: int) -> None:
+    with contextlib.suppress(RuntimeError):  # Quart's way to say that it is closed already.
+        await websocket.close(code)
 
 
 def tag_of(body: bytes) -> str:

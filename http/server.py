@@ -8,6 +8,7 @@ connections itself, and hands each to hypercorn behind a stream that keeps the d
 import contextlib
 import logging
 import math
+import os
 import ssl
 from collections.abc import Callable
 from typing import Any, NoReturn, cast
@@ -79,8 +80,13 @@ class GuardedStream:
             self.set_idle(idle=False)
         self._broken = True  # Until the last byte is out.
         try:
-            with trio.move_on_after(self._limits.send * (1 + len(data) // 65536)) as self._sending:
-                await self._stream.send_all(data)
+            if unsent := self._send_now(data):
+                with trio.move_on_after(
+                    self._limits.send * (1 + len(data) // 65536)
+                ) as self._sending:
+                    await self._stream.send_all(unsent)
+                    self._broken = False
+            else:
                 self._broken = False
         finally:
             self._sending = None
@@ -89,6 +95,13 @@ class GuardedStream:
                 self._end()
         if self._broken:
             raise trio.BrokenResourceError
+
+    def _send_now(self, data: bytes) -> bytes:
+        """What is left. Nearly every frame fits the socket's buffer, and so needs no deadline."""
+        if isinstance(self._stream, trio.SocketStream):
+            with contextlib.suppress(OSError):  # The full send will wait, or meet the error again.
+                return data[os.write(self.socket.fileno(), data) :]
+        return data
 
     async def aclose(self) -> None:
         self._end()

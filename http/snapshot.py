@@ -22,14 +22,15 @@ def blueprint(services: Services) -> Blueprint:
     bus = services.bus
     run_id = secrets.token_hex(4)
 
-    async def look_again() -> None:
+    async def look_again() -> dict[str, Json]:
         """Herdr sends no event for some fields, such as cwd and a pane's label."""
         with trio.move_on_after(LOADING_WAIT):
             await services.herdr.refresh_all()
         await services.freshness.prepare(None, None)
+        return await services.transcripts.activity()
 
-    def body() -> Json | None:
-        snapshot = merged_snapshot(bus)
+    def body(activity: dict[str, Json]) -> Json | None:
+        snapshot = merged_snapshot(bus, activity)
         return snapshot and {"id": "gothalo:snapshot", "result": {"snapshot": snapshot}}
 
     def tag() -> str:
@@ -48,20 +49,20 @@ def blueprint(services: Services) -> Blueprint:
                     await events.next()
             if scope.cancelled_caught:
                 raise Failure(401, "unauthorized")
-        await look_again()
-        if (merged := body()) is None:
+        activity = await look_again()
+        if (merged := body(activity)) is None:
             raise Failure(502, NO_HERDR)
         return tagged(dumps(merged).encode(), tag(), known)
 
     @routes.websocket("/events")
     async def events() -> None:
-        await look_again()
+        activity = await look_again()
         async with open_socket(
             services, heartbeat=lambda: dumps({"type": "heartbeat", "ts": now_ms()})
         ) as send:
             # No await lies between reading the state and joining the feed, so nothing is lost.
             with bus.feed.reading() as feed:
-                if (merged := body()) is None:
+                if (merged := body(activity)) is None:
                     return await websocket.close(NO_SNAPSHOT, NO_HERDR)
                 head = {
                     "type": "snapshot",

@@ -19,7 +19,12 @@ app = App(
 app.register_install_completion_command()
 devices = App(name="devices", help="List the paired devices, or revoke one.")
 app.command(devices)
+service = App(name="service", help="Run crook as a service that starts by itself.")
+app.command(service)
 
+Manager = Annotated[
+    Literal["systemd", "launchd", "rc.d"] | None, Parameter(help="If not this system's usual one.")
+]
 Hidden = Annotated[bool, Parameter(show=False)]
 Json = Annotated[bool, Parameter(help="Print JSON, for scripts.")]
 
@@ -159,6 +164,81 @@ def revoke(device_id: str, /) -> None:
     from crook.ops.commands.pairing import revoke_device
 
     revoke_device(device_id)
+
+
+@app.command
+def status(*, json: Json = False) -> None:
+    """Show the daemon's sessions and actors."""
+    from crook.ops.commands.inside import show_status
+
+    show_status(as_json=json)
+
+
+@app.command
+def facts(*, follow: bool = False) -> None:
+    """Print the facts on the bus, one JSON object a line.
+
+    Parameters
+    ----------
+    follow
+        Go on, printing each one that changes.
+    """
+    from crook.ops.commands.inside import show_facts
+
+    show_facts(keep_following=follow)
+
+
+@app.command
+def doctor() -> None:
+    """Check the set-up, and say how to mend what is wrong."""
+    from crook.ops.commands.doctor import run
+
+    run()
+
+
+@app.command
+def import_gothalo(folder: str | None = None, /) -> None:
+    """Carry gothalo's devices, server id and address over, so that paired phones keep working."""
+    from crook.ops.commands.import_gothalo import run
+
+    run(folder)
+
+
+@service.command
+def install(
+    *,
+    addr: str | None = None,
+    manager: Manager = None,
+    only_print: Annotated[bool, Parameter(name="--print")] = False,
+) -> None:
+    """Install and start the service, with this shell's PATH.
+
+    Parameters
+    ----------
+    addr
+        As for `crook serve`. Without it, config.toml decides.
+    only_print
+        Print the service file, and change nothing.
+    """
+    from crook.ops.commands import service
+
+    service.install(manager, addr, only_print=only_print)
+
+
+@service.command
+def uninstall(*, manager: Manager = None) -> None:
+    """Stop and remove the service. Settings and devices are kept."""
+    from crook.ops.commands import service
+
+    service.uninstall(manager)
+
+
+@service.command(name="status")
+def service_status(*, manager: Manager = None) -> None:
+    """Say whether the service is installed and running."""
+    from crook.ops.commands import service
+
+    service.status(manager)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -58,6 +58,10 @@ class Settings:
     sidebar: bool = _setting("chips.sidebar", values.switch, False)
     relay_always: bool = _setting("relay.always", values.switch, False)
     forwarded_headers: bool = _setting("relay.forwarded_headers", values.switch, False)
+    push_contact: str = _setting("push.contact", values.contact, "")
+    service_account: str = _setting("push.service_account", values.path, "")
+    fcm_project: str = _setting("push.project", values.text, "")
+    machines: Mapping[str, str] = _setting("machines", values.table_of(values.text, values.url), {})
     base_branches: Mapping[str, str] = _setting(
         "base_branches", values.table_of(values.path, values.text), {}
     )
@@ -73,7 +77,7 @@ SECTIONS = {key.partition(".")[0] for key in FIELDS if "." in key}
 
 def load_settings(config_file: Path, flags: Mapping[str, object] = {}) -> Settings:
     """`flags` are by key, with None for those not given."""
-    given = [(key, value, f"{key} in {config_file}") for key, value in _keys_in(config_file)]
+    given = [(key, value, f"{key} in {config_file}") for key, value in keys_in(config_file)]
     given += [(key, os.environ[name], name) for key, name in VARIABLES.items() if os.getenv(name)]
     given += [(k, v, f"--{k.replace('_', '-')}") for k, v in flags.items() if v is not None]
     chosen: dict[str, Any] = {}
@@ -96,7 +100,7 @@ def load_settings(config_file: Path, flags: Mapping[str, object] = {}) -> Settin
     return settings
 
 
-def _keys_in(config_file: Path) -> Iterator[tuple[str, object]]:
+def keys_in(config_file: Path) -> Iterator[tuple[str, object]]:
     for name, value in _read_toml(config_file).items():
         if name in SECTIONS and not isinstance(value, dict):
             raise UserError(f"{name} in {config_file} must be a section: [{name}].")
@@ -114,7 +118,7 @@ def _suggestion(key: str) -> str:
     return f": did you mean {by_last_part[nearest[0]]!r}?" if nearest else "."
 
 
-def _read_toml(config_file: Path) -> dict[str, Any]:
+def config_text(config_file: Path) -> str:
     try:
         with config_file.open("rb") as file:
             raw = file.read(MAX_CONFIG + 1)
@@ -122,12 +126,17 @@ def _read_toml(config_file: Path) -> dict[str, Any]:
             raise UserError(f"{config_file} is over 1 MB.")
         is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (FileNotFoundError, NotADirectoryError):
-        return {}
+        return ""
     except OSError as error:
         raise UserError(f"Cannot read {config_file}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UserError(f"{config_file} is not UTF-8 text.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_toml(config_file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(config_text(config_file))
     except (ValueError, RecursionError) as error:
         raise UserError(f"{config_file} is not valid TOML: {error}.") from None

@@ -73,6 +73,17 @@ def path(value: object) -> str:
     return os.path.expanduser(written)
 
 
+def contact(value: object) -> str:
+    """Apple's push service refuses one on localhost."""
+    written = text(value)
+    written = f"mailto:{written}" if ":" not in written else written
+    if not re.fullmatch(
+        r"(mailto:[^@\s]+@|https://)[\w-]+(\.[\w-]+)+(?<!\.localhost)([:/]\S*)?", written
+    ):
+        raise ValueError("an email address or an https URL, and not on localhost")
+    return written
+
+
 def token(value: object) -> str:
     if (written := text(value)) and not re.fullmatch("[!-~]+", written):
         raise ValueError("ASCII letters, digits and punctuation, with no spaces")

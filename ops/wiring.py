@@ -9,6 +9,11 @@ from typing import NoReturn
 import attrs
 import trio
 
+from crook.actors.alerts.alert import Notice
+from crook.actors.alerts.alerter import Alerter
+from crook.actors.alerts.courier import Courier
+from crook.actors.alerts.fcm import Fcm, ServiceAccount
+from crook.actors.alerts.web_push import WebPush
 from crook.actors.control.panes import Panes
 from crook.actors.database import Database
 from crook.actors.demand import DemandTracker
@@ -18,23 +23,32 @@ from crook.actors.git.observer import GitObserver
 from crook.actors.git.reader import GitReader
 from crook.actors.git.runner import GitRunner
 from crook.actors.herdr.discovery import SessionPaths
+from crook.actors.herdr.generations import Generations
 from crook.actors.herdr.watcher import HerdrEventWatcher
 from crook.actors.layout.narrator import LayoutNarrator
 from crook.actors.panes.mapper import PaneMapper
 from crook.actors.ports.attribution import Hidden
 from crook.actors.ports.scanner import PortScanner
+from crook.actors.questions.approval import Approvals
+from crook.actors.questions.state import AgentStates
 from crook.actors.relays.reaper import RelayReaper
+from crook.actors.sidebar.mirror import SidebarMirror
 from crook.actors.suggestions.chips import Kind
 from crook.actors.suggestions.freshness import Freshness
 from crook.actors.suggestions.projector import SuggestionProjector
 from crook.actors.system.choice import System
 from crook.actors.ticker import Ticker
+from crook.actors.timeline.recorder import TimelineRecorder
+from crook.actors.transcripts.library import TranscriptLibrary
 from crook.bus import Bus
 from crook.bus.supervisor import Actor, supervise
 from crook.http.services import Identity, Services
+from crook.ops.errors import UserError
 from crook.ops.settings import Settings
 from crook.relay import hosts
 from crook.relay.listener import RelayOptions
+
+NO_CONTACT = "mailto:crook@example.com"  # Push services demand one, and do not write to it.
 
 
 @attrs.frozen(kw_only=True)
@@ -64,7 +78,9 @@ def wire(
     ticker = Ticker(bus)
     demand = DemandTracker(bus)
     devices = DeviceRegistry(database, admin_token)
-    herdr = HerdrEventWatcher(bus, sessions, system.open_file_watcher)
+    herdr = HerdrEventWatcher(bus, sessions, system.open_file_watcher, Generations(database))
+    panes = Panes(herdr)
+    transcripts = TranscriptLibrary(bus, system.open_file_watcher)
     git = GitReader(GitRunner(bus.counts), settings.base_branches)
     hidden = Hidden(settings.hidden_ports, settings.hidden_processes)
     scanner = PortScanner(bus, ticker, system.listeners, system.processes, hidden)
@@ -86,6 +102,8 @@ def wire(
         server_id=database.setting("server_id", lambda: secrets.token_hex(8)),
         server_name=settings.name,
         public_url=settings.public_url,
+        address=address,
+        machines=settings.machines,
         own_hosts=(urllib.parse.urlsplit(settings.public_url).netloc, hosts.authority(address, 0)),
         allowed_origins=settings.allowed_origins,
     )
@@ -95,7 +113,7 @@ def wire(
         ticker=ticker,
         demand=demand,
         herdr=herdr,
-        panes=Panes(herdr),
+        panes=panes,
         scanner=scanner,
         git=git,
         projector=projector,
@@ -103,7 +121,15 @@ def wire(
         reaper=reaper,
         devices=devices,
         codes=PairingCodes(),
+        states=AgentStates(panes, transcripts.recent_messages),
+        approvals=Approvals(bus, panes),
+        courier=Courier(
+            bus, devices, WebPush(database, settings.push_contact or NO_CONTACT), _fcm(settings)
+        ),
+        timeline=TimelineRecorder(bus, database),
+        transcripts=transcripts,
     )
+    blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
     actors: list[Actor] = [
         ticker,
         demand,
@@ -115,5 +141,20 @@ def wire(
         reaper,
         projector,
         LayoutNarrator(bus),
+        Alerter(bus, services.courier, blank, services.states.read),
+        services.timeline,
+        transcripts,
+        *([SidebarMirror(bus, projector)] if settings.sidebar else []),
     ]
     return Core(services=services, actors=actors)
+
+
+def _fcm(settings: Settings) -> Fcm | None:
+    if not settings.service_account:
+        return None
+    try:
+        with open(settings.service_account, "rb") as file:
+            return Fcm(ServiceAccount.parse(file.read(), settings.fcm_project))
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise UserError(f"Cannot use {settings.service_account}: {reason}.") from None

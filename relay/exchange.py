@@ -7,12 +7,13 @@ import trio
 
 from crook.relay import headers
 from crook.relay.accepting import stop_sending
-from crook.relay.messages import MAX_HEAD, Framing, Malformed, Request, Response
+from crook.relay.messages import END_OF_HEAD, MAX_HEAD, Framing, Malformed, Request, Response
 from crook.relay.peer import CutShort, Peer
 
 # Once one side has said all it will, the other may fall silent for this long.
 LAST_SILENCE = 15.0
 UPLOAD_TAIL = 0.05
+AT_ONCE = 0.05
 BROKEN = (trio.BrokenResourceError, CutShort)
 
 
@@ -34,14 +35,43 @@ class Exchange:
         self._switched = False
 
     async def run(self, head: bytes) -> Outcome:
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._upload, head, nursery.cancel_scope)
-            with contextlib.suppress(*BROKEN, Malformed):
-                await self._download()
-            nursery.cancel_scope.cancel()
+        with contextlib.suppress(*BROKEN, Malformed):
+            if self._request.body == 0:
+                self._outcome = Outcome.NO_ANSWER
+                await self._server.stream.send_all(head)
+                self._uploaded.set()
+                if response := await self._answered_at_once():
+                    await self._deliver(response)
+                    return self._outcome
+            self._outcome = Outcome.CLOSE
+            await self._stream_both_ways(b"" if self._uploaded.is_set() else head)
         if self._switched:
             await self._splice()
         return self._outcome
+
+    async def _answered_at_once(self) -> Response | None:
+        """Most answers come whole in one read, and then a second task would be most of the cost."""
+        server = self._server
+        with trio.move_on_after(AT_ONCE):
+            await server.read_ahead()
+        if end := END_OF_HEAD.search(server.unread):
+            with contextlib.suppress(Malformed):
+                response = Response(server.unread[: end.end()], self._request.method)
+                is_whole = isinstance(response.body, int) and end.end() + response.body <= len(
+                    server.unread
+                )
+                if is_whole and response.status >= 200:
+                    server.unread = server.unread[end.end() :]
+                    return response
+        return None
+
+    async def _stream_both_ways(self, head: bytes) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._upload, head, nursery.cancel_scope)
+            with contextlib.suppress(*BROKEN, Malformed):
+                if response := await self._final_response():
+                    await self._deliver(response)
+            nursery.cancel_scope.cancel()
 
     async def _upload(self, head: bytes, exchange: trio.CancelScope) -> None:
         try:
@@ -61,10 +91,8 @@ class Exchange:
             await _until_silent(self._server)
             exchange.cancel()
 
-    async def _download(self) -> None:
-        response = await self._final_response()
-        if response is None:
-            return
+    async def _deliver(self, response: Response) -> None:
+        self._outcome = Outcome.CLOSE
         head = headers.response_head(response, self._ends)
         await self._server.send_body(self._browser, response.body, head)
         self._switched = response.status == 101

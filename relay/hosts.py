@@ -25,6 +25,7 @@ def as_address(host: str) -> Address | None:
     return None
 
 
+@functools.lru_cache(256)
 def host_of(authority: str) -> str | None:
     """The host of `HOST[:PORT]`, in lower case and without brackets. None if it is malformed."""
     match = _AUTHORITY.fullmatch(authority.strip().lower())

@@ -8,6 +8,7 @@ import attrs
 import trio
 
 from crook.actors.control.errors import Busy
+from crook.actors.herdr import ids
 from crook.actors.herdr.client import REPLY_DEADLINE, HerdrClient, Json, Refused, part
 from crook.actors.herdr.watcher import HerdrEventWatcher
 from crook.actors.system.processes import SHELL_NAMES
@@ -59,6 +60,11 @@ class Panes:
     def __init__(self, herdr: HerdrEventWatcher) -> None:
         self.herdr = herdr
         self._queues: dict[tuple[str, str], trio.StrictFIFOLock] = {}
+
+    async def fresh(self, pane_id: str) -> Pane:
+        """As of a snapshot that begins after this call."""
+        await self.herdr.refresh(ids.split(pane_id)[0])
+        return await self.herdr.find_pane(pane_id)
 
     async def find(self, pane_id: str) -> PaneHandle:
         pane = await self.herdr.find_pane(pane_id)

@@ -15,6 +15,8 @@ class Session:
 class Agent:
     kind: str  # "claude", "codex", or any label that was reported.
     status: str  # idle, working, blocked, done or unknown.
+    seq: int = 0  # Moves with each change of status. Never reused for this pane id.
+    session: str = ""  # The id or path of its conversation, if an integration reports one.
 
 
 @attrs.frozen(kw_only=True)
@@ -25,4 +27,6 @@ class Pane:
     terminal_id: str  # Survives a move; changes with a restart or a live handoff.
     reported_cwd: str | None  # As of the last snapshot. Herdr announces no `cd`: see Shell.cwd.
     agent: Agent | None
+    workspace: str = ""  # Session-qualified.
+    title: str = ""
     launching: bool = False  # `agent.start` was accepted and the agent is not there yet.

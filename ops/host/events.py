@@ -7,7 +7,7 @@ import attrs
 import trio
 
 from crook.actors.herdr.client import Json
-from crook.actors.herdr.follower import EVENT_TYPES
+from crook.actors.herdr.dialect import EVENT_TYPES
 from crook.ops.host.layout import Layout, Pane
 from crook.ops.host.params import Params, invalid
 

@@ -3,9 +3,12 @@
 import contextlib
 import json
 import os
+import shlex
 import socket
+import sys
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import structlog
 import trio
@@ -13,7 +16,8 @@ import trio
 from crook.actors.herdr.client import Json, Refused
 from crook.actors.lines import LineReader, LineTooLong
 from crook.ops.errors import UserError
-from crook.ops.host import agent_methods, layout_methods, pane_methods
+from crook.ops.folders import write_private
+from crook.ops.host import agent_methods, layout_methods, pane_methods, streaming
 from crook.ops.host.params import Params, invalid
 from crook.ops.host.session import Session
 from crook.ops.pane_source import is_served
@@ -35,9 +39,9 @@ async def run_host(
 ) -> None:
     if await is_served(socket_path):
         raise UserError(f"A pane host is already listening on {socket_path}.")
-    with _listening(socket_path) as listener:
+    with _listening(socket_path) as listener, _command_line(socket_path) as program:
         async with trio.open_nursery() as nursery:
-            session = Session(socket_path, nursery)
+            session = Session(socket_path, program, nursery)
             if shell_in:
                 try:
                     await layout_methods.workspace_create(session, Params({"cwd": shell_in}))
@@ -66,10 +70,25 @@ def _listening(path: str) -> Iterator[trio.SocketListener]:
                 os.unlink(path)
 
 
+@contextlib.contextmanager
+def _command_line(socket_path: str) -> Iterator[str]:
+    """A program beside the socket, for panes to name in HERDR_BIN_PATH."""
+    program = Path(f"{socket_path}.cli")
+    command = shlex.join([sys.executable, "-IS", str(Path(__file__).with_name("terminal_cli.py"))])
+    write_private(program, f'#!/bin/sh\nexec {command} "$@"\n'.encode())
+    program.chmod(0o700)
+    try:
+        yield str(program)
+    finally:
+        program.unlink(missing_ok=True)
+
+
 async def _serve(session: Session, stream: trio.SocketStream) -> None:
     async def send(message: Json) -> None:
         with trio.fail_after(WRITE_DEADLINE):
             await stream.send_all(json.dumps(message).encode() + b"\n")
+
+    lines = LineReader(stream, MAX_REQUEST)
 
     async def end_with_client() -> None:
         await stream.receive_some()
@@ -77,11 +96,11 @@ async def _serve(session: Session, stream: trio.SocketStream) -> None:
 
     try:
         with trio.fail_after(REQUEST_DEADLINE):
-            line = await LineReader(stream, MAX_REQUEST).read()
+            line = await lines.read()
         if not line or not line.decode().strip():
             return
         async with trio.open_nursery() as nursery:
-            await _answer(session, line, send, lambda: nursery.start_soon(end_with_client))
+            await _answer(session, line, lines, send, lambda: nursery.start_soon(end_with_client))
             nursery.cancel_scope.cancel()
     except* (trio.TooSlowError, trio.BrokenResourceError, LineTooLong, UnicodeDecodeError):
         pass
@@ -92,6 +111,7 @@ async def _serve(session: Session, stream: trio.SocketStream) -> None:
 async def _answer(
     session: Session,
     line: bytes,
+    later_lines: LineReader,
     send: Callable[[Json], Awaitable[None]],
     watch_client: Callable[[], None],
 ) -> None:
@@ -99,10 +119,13 @@ async def _answer(
     try:
         request = Params(_parse(line))
         request_id = request.required("id", str)
-        method = request.choice("method", SUBSCRIBE, *METHODS)
+        method = request.choice("method", SUBSCRIBE, streaming.METHOD, *METHODS)
         params = Params(request.required("params", dict))
         if method in WAITS:
             watch_client()
+        if method == streaming.METHOD:
+            pane = layout_methods.named_pane(session, params)
+            return await streaming.stream(pane, params, later_lines, send)
         if method != SUBSCRIBE:
             return await send({"id": request_id, "result": await METHODS[method](session, params)})
         with session.events.subscribe(params) as events:

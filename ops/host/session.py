@@ -22,7 +22,8 @@ START_UP = 0.9  # What is typed at an agent before it is up may be thrown away.
 
 
 class Session:
-    def __init__(self, socket_path: str, nursery: trio.Nursery) -> None:
+    def __init__(self, socket_path: str, program: str, nursery: trio.Nursery) -> None:
+        self._program = program
         self.layout = Layout()
         self.events = Events(self.layout)
         self.nursery = nursery
@@ -37,6 +38,7 @@ class Session:
         environment = inherited | {
             "TERM": "xterm-256color",
             **extra,
+            "HERDR_BIN_PATH": self._program,
             "HERDR_ENV": "1",
             "HERDR_PANE_ID": pane_id,
             "HERDR_TAB_ID": tab.id,

@@ -49,6 +49,7 @@ class Terminal:
         self.pid = shell.pid
         self.screen = Screen(COLUMNS, ROWS, self._answer)
         self.viewers: set[Flag] = set()  # Each is set whenever the screen may have changed.
+        self.closed = False
         self._shell = shell
         self._master = trio.lowlevel.FdStream(master)
         self._unsent = bytearray()
@@ -124,6 +125,7 @@ class Terminal:
                     nursery.cancel_scope.cancel()
         finally:
             self._master.close()
+            self.closed = True
             self._changed()
             with trio.CancelScope(shield=True):
                 await self._end_session()

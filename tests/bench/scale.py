@@ -7,6 +7,7 @@ import time
 import httpx
 import psutil
 
+from crook.actors.herdr.follower import AUDIT_EVERY
 from tests.bench.world import (
     Meter,
     Result,
@@ -23,7 +24,7 @@ from tests.bench.world import (
 from tests.support import network
 from tests.support.repos import commit, git
 
-EDITS = 30
+EDITS = 80
 CHURN = 600
 
 
@@ -32,13 +33,17 @@ def _costs(world):
     with world.daemon() as daemon:
         pid, rows = daemon.process.pid, Rows.of(daemon)
         ready = max(rows.when(project.agent, "create_pr") for project in world.projects) - started
-        time.sleep(3)
-        idle = share_of_a_core(pid, 5)
-        computed, meter = daemon.metric("rows_computed"), Meter(pid)
+        reads = None
+        while reads != (reads := daemon.metric("git_processes")):  # The first reads take a while.
+            time.sleep(3)
+        idle = share_of_a_core(pid, AUDIT_EVERY)
+        computed, whole, own = daemon.metric("rows_computed"), Meter(pid), []
         for _ in range(EDITS):
+            meter = Meter(pid)
             toggle_file(rows, world.projects[0])
-            time.sleep(0.1)
-        per_edit = (meter.seconds() - idle * meter.elapsed()) / EDITS
+            own.append(meter.seconds() - meter.children())
+            time.sleep(0.07)
+        per_edit = median(own) + whole.children() / EDITS  # The median leaves out sampling ticks.
         computed = (daemon.metric("rows_computed") - computed) / EDITS
         return per_edit, computed, idle, megabytes(pid), ready
 

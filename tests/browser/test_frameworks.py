@@ -78,5 +78,5 @@ def test_next_hot_reloads_navigates_and_runs_a_server_action(herdr, daemon, phon
     expect(phone.get_by_role("button", name="Edited 42")).to_be_visible()
     phone.evaluate("window.sameDocument = true")
     phone.get_by_role("link", name="Onward").tap()
-    expect(phone.get_by_text("The other page")).to_be_visible()
+    expect(phone.get_by_role("heading", name="The other page")).to_be_visible()
     assert phone.evaluate("window.sameDocument")

@@ -1,0 +1,1 @@
+"""What a waiting agent is asking, and answering it safely."""

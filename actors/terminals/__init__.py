@@ -1,0 +1,1 @@
+"""Showing a pane's terminal to a client, and typing into it."""

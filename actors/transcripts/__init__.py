@@ -1,0 +1,1 @@
+"""Agents' own records of their conversations. They are only ever read."""

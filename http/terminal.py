@@ -1,0 +1,63 @@
+"""/attach."""
+
+import contextlib
+import json
+
+from quart import Blueprint, websocket
+
+from crook.actors.control.errors import Busy
+from crook.actors.herdr.client import HerdrError, Refused
+from crook.actors.terminals.attachment import Attachment
+from crook.actors.terminals.stream import Size
+from crook.http.pushing import close_socket, open_socket
+from crook.http.services import Services
+from crook.http.wire import Failure, argument
+
+MAX_ATTACHED = 32
+MAX_SIDE = 1000
+NORMAL, FAILED = 1000, 1011
+
+
+def _obey(attachment: Attachment, text: str) -> None:
+    with contextlib.suppress(ValueError, RecursionError):
+        match json.loads(text):
+            case {"type": "resize", "cols": int(cols), "rows": int(rows)}:
+                if 0 < cols <= MAX_SIDE and 0 < rows <= MAX_SIDE:
+                    attachment.fit(Size(cols, rows))
+            case {"type": "release"}:
+                attachment.fit(None)
+
+
+def blueprint(services: Services) -> Blueprint:
+    routes = Blueprint("terminal", __name__)
+    attached: set[Attachment] = set()
+
+    @routes.websocket("/attach")
+    async def attach() -> None:
+        handle = await services.panes.find(argument(websocket, "pane"))
+        if len(attached) >= MAX_ATTACHED:
+            raise Failure(429, f"{MAX_ATTACHED} terminals are already open.")
+        mirror = websocket.args.get("mirror") == "1"
+        attachment = Attachment(services.bus, services.panes, handle, websocket.send, mirror=mirror)
+
+        async def on_message(message: str | bytes) -> None:
+            if isinstance(message, str):
+                _obey(attachment, message)
+            else:
+                await attachment.type(message)
+
+        heartbeat = (lambda: '{"type":"heartbeat"}') if mirror else None
+        code = NORMAL
+        attached.add(attachment)
+        try:
+            async with open_socket(services, heartbeat=heartbeat, on_message=on_message):
+                await attachment.run()
+        except* Refused:  # The pane has closed, and its event is still on its way.
+            pass
+        except* (HerdrError, Busy):
+            code = FAILED
+        finally:
+            attached.remove(attachment)
+        await close_socket(code)
+
+    return routes
