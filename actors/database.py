@@ -19,7 +19,8 @@ MIGRATIONS = [
         bearer_sha256 TEXT NOT NULL UNIQUE,
         fcm_token TEXT NOT NULL,
         paired_at TEXT NOT NULL,
-        last_seen TEXT NOT NULL
+        last_seen TEXT NOT NULL,
+        reviews_only INTEGER NOT NULL
     );
     CREATE TABLE push_subscriptions (
         endpoint TEXT PRIMARY KEY,

@@ -32,6 +32,12 @@ def admin_only(view: View) -> View:
     return view
 
 
+def for_reviews(view: View) -> View:
+    """An extension's token is good for these routes, and for no others."""
+    vars(view)["access"] = "reviews"
+    return view
+
+
 def token_of(call: BaseRequestWebsocket) -> bytes:
     """Never a cookie: previewed pages share this host's cookies."""
     scheme, _, token = call.headers.get("Authorization", "").partition(" ")
@@ -49,7 +55,13 @@ def guard(app: Quart, services: Services) -> None:
         access = getattr(view, "access", None)
         if view is None or access == "open":  # Clients find out what is served by the 404.
             return
-        credential = services.devices.identify(token_of(call))
+        credential = services.devices.identify(token := token_of(call))
+        if (
+            credential != ADMIN
+            and access != "reviews"
+            and services.devices.is_for_reviews_only(token)
+        ):
+            credential = None
         if credential is None or (access == "admin" and credential != ADMIN):
             # Only failures are ever refused for their number, so a valid token always works.
             if failures.too_many():

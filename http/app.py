@@ -21,10 +21,12 @@ from crook.http import (
     control,
     diff,
     inside,
+    openapi,
     page,
     pairing,
     ports,
     questions,
+    reviews,
     snapshot,
     suggestions,
     terminal,
@@ -33,7 +35,6 @@ from crook.http import (
 from crook.http.services import Services
 from crook.http.wire import Failure, plain, reply
 
-MAX_BODY = 12 * 1024 * 1024
 BODY_DEADLINE = 60
 RESOURCES = (
     suggestions,
@@ -43,6 +44,7 @@ RESOURCES = (
     diff,
     agents,
     questions,
+    reviews,
     alerts,
     terminal,
     control,
@@ -90,10 +92,15 @@ def describe(error: BaseException) -> tuple[int, str]:
     return 500, "crook failed to answer. Its log says why."
 
 
-def create_app(services: Services) -> QuartTrio:
+def bare_app() -> QuartTrio:
     app = QuartTrio("crook", static_folder=None, template_folder=None, root_path="/")
-    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, BODY_TIMEOUT=BODY_DEADLINE)
+    app.config.update(MAX_CONTENT_LENGTH=reviews.MAX_REVIEW, BODY_TIMEOUT=BODY_DEADLINE)
     app.url_map.merge_slashes = False
+    return app
+
+
+def create_app(services: Services) -> QuartTrio:
+    app = bare_app()
     access.guard(app, services)
     for resource in RESOURCES:
         app.register_blueprint(resource.blueprint(services))
@@ -101,7 +108,8 @@ def create_app(services: Services) -> QuartTrio:
     @app.errorhandler(Exception)
     async def failed(error: Exception) -> Response:
         status, text = describe(error)
-        if status != 401 and has_request_context() and request.path == "/herdr":
+        path = request.path if has_request_context() else ""
+        if path.startswith("/review/") or (path == "/herdr" and status != 401):
             return reply({"error": text}, status)
         response = plain(status, text)
         if isinstance(error, MethodNotAllowed):
@@ -112,5 +120,9 @@ def create_app(services: Services) -> QuartTrio:
     @access.open_to_all
     async def health() -> Response:
         return reply({"ok": True})
+
+    @app.get("/openapi.json")
+    async def description() -> Response:
+        return reply(openapi.document())
 
     return app

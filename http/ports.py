@@ -1,5 +1,7 @@
 """/ports and /preview."""
 
+import re
+
 import trio
 from quart import Blueprint, Response, request
 
@@ -51,12 +53,15 @@ def blueprint(services: Services) -> Blueprint:
         port = str(body.values.get("port"))  # A chip gives it as a string.
         if not (port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 65536):
             raise Failure(400, "port must be a number from 1 to 65535.")
+        if not re.fullmatch(r"(https?://[!-~]{1,500})?", page_url := body.text("page_url")):
+            raise Failure(400, "page_url must be the URL of crook's own page.")
         pane = await services.herdr.find_pane(body.required("pane"))
         if (host := caller_host(services, request)) is None:
             raise Failure(409, NO_CALLER_HOST)
         await services.ticker.sample_now()
         await services.freshness.prepare([pane.id], None)
-        url = await services.reaper.preview(RouteKey(pane.id, int(port), host), credential())
+        key = RouteKey(pane.id, int(port), host)
+        url = await services.reaper.preview(key, credential(), page_url=page_url)
         if url is None:
             raise Failure(404, f"Pane {pane.id} has no server on port {port}.")
         return reply({"url": url})

@@ -15,6 +15,7 @@ from crook.actors.ports.scanner import PortScanner
 from crook.actors.questions.approval import Approvals
 from crook.actors.questions.state import AgentStates
 from crook.actors.relays.reaper import RelayReaper
+from crook.actors.reviews.tracker import ReviewTracker
 from crook.actors.suggestions.freshness import Freshness
 from crook.actors.suggestions.projector import SuggestionProjector
 from crook.actors.ticker import Ticker
@@ -54,3 +55,4 @@ class Services:
     courier: Courier
     timeline: TimelineRecorder
     transcripts: TranscriptLibrary
+    reviews: ReviewTracker

@@ -80,9 +80,9 @@ class Body:
         self.values = values
 
     @classmethod
-    async def read(cls) -> Self:
+    async def read(cls, limit: int = MAX_JSON) -> Self:
         try:
-            values = json.loads(await raw_body(MAX_JSON))
+            values = json.loads(await raw_body(limit))
             # Half a surrogate pair is valid JSON, and can be neither stored nor typed.
             json.dumps(values, ensure_ascii=False, allow_nan=False).encode()
         except (ValueError, RecursionError):

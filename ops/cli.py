@@ -36,6 +36,7 @@ def serve(
     panes: Literal["auto", "herdr", "builtin"] | None = None,
     public_url: str | None = None,
     log_format: Literal["text", "json"] | None = None,
+    nudge: bool = False,
 ) -> None:
     """Run the daemon.
 
@@ -49,13 +50,15 @@ def serve(
         The URL at which phones reach crook, if a proxy stands in front of it.
     log_format
         How to write logs.
+    nudge
+        Also serve Nudge's extension, on 127.0.0.1:8791.
     """
     from crook.ops.folders import Folders
     from crook.ops.settings import load_settings
 
     folders = Folders.find()
     flags = {"addr": addr, "panes": panes, "public_url": public_url, "log_format": log_format}
-    settings = load_settings(folders.config_file, flags)
+    settings = load_settings(folders.config_file, flags | {"nudge": nudge or None})
 
     from crook.ops.daemon import run_daemon
     from crook.ops.lifetime import run_until_signalled
@@ -149,6 +152,20 @@ def demo(*, addr: str = "127.0.0.1:0") -> None:
     from crook.ops.demo.tour import run
 
     run(addr)
+
+
+@app.command
+def extension(*, token: bool = False) -> None:
+    """Print the folder of the Chrome extension for commenting on pages.
+
+    Parameters
+    ----------
+    token
+        Print a new token for it instead, which is good for reviews only.
+    """
+    from crook.ops.commands.pairing import show_extension
+
+    show_extension(token=token)
 
 
 @devices.default

@@ -13,6 +13,7 @@ from crook import __version__
 from crook.actors.database import Database, StorageError
 from crook.actors.system.choice import choose_system
 from crook.bus import Bus
+from crook.http import nudge
 from crook.http.app import create_app
 from crook.http.server import serve
 from crook.ops import state
@@ -22,6 +23,7 @@ from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 from crook.ops.pane_source import choose_panes, keep_host_running
 from crook.ops.settings import Settings
+from crook.ops.values import Address
 from crook.ops.wiring import Core, wire
 from crook.relay import hosts
 
@@ -48,6 +50,7 @@ async def run_daemon(
         listener = bind(settings.addr)
         cleanup.enter_context(listener.socket)
         cleanup.enter_context(state.sole_daemon(folders))
+        for_nudge = bind(Address("127.0.0.1", nudge.PORT)) if settings.nudge else None
         address, port = listener.socket.getsockname()[:2]
         token = settings.admin_token or state.admin_token(folders)
         source = await choose_panes(settings.panes, folders)
@@ -58,6 +61,7 @@ async def run_daemon(
                 system=choose_system(portable=settings.backend == "portable"),
                 sessions=source.sessions,
                 database=database,
+                reviews_folder=folders.state / "reviews",
                 admin_token=token,
                 address=address,
                 tls=tls,
@@ -76,6 +80,8 @@ async def run_daemon(
                 nursery.start_soon(certificates.run)
             nursery.start_soon(core.run)
             nursery.start_soon(lambda: serve(app, listener, tls=tls))
+            if for_nudge:
+                nursery.start_soon(serve, nudge.create_nudge_app(core.services), for_nudge)
             say(f"crook {__version__} is listening on {hosts.origin(address, port, tls=bool(tls))}")
             with trio.move_on_after(FIRST_LOOK):
                 await core.services.herdr.refresh_all()

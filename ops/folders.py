@@ -53,17 +53,3 @@ class Folders:
         if folder.lstat().st_uid != os.getuid():
             raise UserError(f"{folder} belongs to someone else. Use a shorter CROOK_HOME.")
         return str(folder / "host.sock")
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """Whole or not at all, and readable by this user only."""
-    descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(scratch, path)
-    except BaseException:
-        os.unlink(scratch)
-        raise

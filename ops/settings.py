@@ -44,6 +44,7 @@ class Settings:
     allowed_origins: frozenset[str] = _setting(
         "allowed_origins", values.set_of(values.origin), frozenset()
     )
+    nudge: bool = _setting("nudge", values.switch, False)
     tls_cert: str = _setting("tls.cert", values.path, "")
     tls_key: str = _setting("tls.key", values.path, "")
     disabled_sources: frozenset[str] = _setting(

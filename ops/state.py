@@ -10,8 +10,9 @@ from collections.abc import Iterator
 
 import attrs
 
+from crook.actors.private_files import write_private
 from crook.ops.errors import UserError
-from crook.ops.folders import Folders, write_private
+from crook.ops.folders import Folders
 
 LOCK_PATIENCE = 0.3  # A command that only asks whether the lock is held holds it for a moment.
 

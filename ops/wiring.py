@@ -4,6 +4,7 @@ import secrets
 import ssl
 import urllib.parse
 from collections.abc import Callable
+from pathlib import Path
 from typing import NoReturn
 
 import attrs
@@ -32,6 +33,10 @@ from crook.actors.ports.scanner import PortScanner
 from crook.actors.questions.approval import Approvals
 from crook.actors.questions.state import AgentStates
 from crook.actors.relays.reaper import RelayReaper
+from crook.actors.reviews.archive import Archive
+from crook.actors.reviews.drafts import DraftAnnex
+from crook.actors.reviews.targets import Targets
+from crook.actors.reviews.tracker import ReviewTracker
 from crook.actors.sidebar.mirror import SidebarMirror
 from crook.actors.suggestions.chips import Kind
 from crook.actors.suggestions.freshness import Freshness
@@ -42,6 +47,7 @@ from crook.actors.timeline.recorder import TimelineRecorder
 from crook.actors.transcripts.library import TranscriptLibrary
 from crook.bus import Bus
 from crook.bus.supervisor import Actor, supervise
+from crook.http.page import DIST
 from crook.http.services import Identity, Services
 from crook.ops.errors import UserError
 from crook.ops.settings import Settings
@@ -69,6 +75,7 @@ def wire(
     system: System,
     sessions: SessionPaths,
     database: Database,
+    reviews_folder: Path,
     admin_token: str,
     address: str,
     tls: Callable[[], ssl.SSLContext] | None = None,
@@ -93,10 +100,14 @@ def wire(
             forwarded_headers=settings.forwarded_headers,
             tls=tls,
             is_crook_token=lambda token: devices.identify(token) is not None,
+            annex=lambda request: annex(request),  # It needs these relays first.
         ),
         always=settings.relay_always,
         own_address=None if hosts.is_loopback(address) else address,
     )
+    targets = Targets(bus, reaper.relays, system.processes)
+    reviews = ReviewTracker(bus, panes, targets, Archive(reviews_folder))
+    annex: DraftAnnex = DraftAnnex(reviews, Path(DIST, "overlay.js"))
     devices.on_revoke.append(reaper.revoke)
     identity = Identity(
         server_id=database.setting("server_id", lambda: secrets.token_hex(8)),
@@ -128,6 +139,7 @@ def wire(
         ),
         timeline=TimelineRecorder(bus, database),
         transcripts=transcripts,
+        reviews=reviews,
     )
     blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
     actors: list[Actor] = [
@@ -144,6 +156,7 @@ def wire(
         Alerter(bus, services.courier, blank, services.states.read),
         services.timeline,
         transcripts,
+        reviews,
         *([SidebarMirror(bus, projector)] if settings.sidebar else []),
     ]
     return Core(services=services, actors=actors)

@@ -5,10 +5,10 @@ import enum
 
 import trio
 
-from crook.relay import headers
+from crook.relay import headers, injection
 from crook.relay.accepting import stop_sending
-from crook.relay.messages import END_OF_HEAD, MAX_HEAD, Framing, Malformed, Request, Response
-from crook.relay.peer import CutShort, Peer
+from crook.relay.messages import END_OF_HEAD, MAX_HEAD, Framing, Malformed, Request, Response, field
+from crook.relay.peer import Content, CutShort, Peer
 
 # Once one side has said all it will, the other may fall silent for this long.
 LAST_SILENCE = 15.0
@@ -25,7 +25,10 @@ class Outcome(enum.Enum):
 
 
 class Exchange:
-    def __init__(self, browser: Peer, server: Peer, request: Request, ends: headers.Ends) -> None:
+    def __init__(
+        self, browser: Peer, server: Peer, request: Request, ends: headers.Ends, *, inject: bool
+    ) -> None:
+        self._inject = inject
         self._browser = browser
         self._server = server
         self._request = request
@@ -93,8 +96,11 @@ class Exchange:
 
     async def _deliver(self, response: Response) -> None:
         self._outcome = Outcome.CLOSE
-        head = headers.response_head(response, self._ends)
-        await self._server.send_body(self._browser, response.body, head)
+        if self._inject and injection.is_document(response):
+            await self._deliver_with_overlay(response)
+        else:
+            head = headers.response_head(response, self._ends)
+            await self._server.send_body(self._browser, response.body, head)
         self._switched = response.status == 101
         if not self._uploaded.is_set():
             with trio.move_on_after(UPLOAD_TAIL):
@@ -102,6 +108,24 @@ class Exchange:
         reusable = self._request.keeps_alive and response.keeps_alive and not self._switched
         if reusable and response.body is not Framing.UNTIL_CLOSE and self._uploaded.is_set():
             self._outcome = Outcome.KEEP_ALIVE
+
+    async def _deliver_with_overlay(self, response: Response) -> None:
+        injector, browser = injection.Injector(response, self._ends.origin), self._browser.stream
+
+        async def send_chunk(data: bytes) -> None:
+            if data:
+                await browser.send_all(b"%x\r\n%s\r\n" % (len(data), data))
+
+        response.fields = injector.fields(response.fields)
+        response.first_line = b"HTTP/1.1" + response.first_line.removeprefix(response.version)
+        if not response.keeps_alive or response.body is Framing.UNTIL_CLOSE:
+            response.fields.append(field(b"Connection", b"close"))
+        await browser.send_all(headers.response_head(response, self._ends))
+        async for data in Content(self._server, response.body):
+            for piece in injector.feed(data):
+                await send_chunk(piece)
+        await send_chunk(injector.finish())
+        await browser.send_all(b"0\r\n\r\n")
 
     async def _final_response(self) -> Response | None:
         while True:

@@ -10,6 +10,7 @@ PARAMETER = b"crook_preview"
 # Cookies ignore ports, so each relay's has its own name, and they pile up in a browser.
 COOKIE_PREFIX = PARAMETER + b"_"
 MAX_COOKIES = 24
+COMMENTING = b"_comment"  # After a grant, it asks for the overlay. The cookie then keeps it.
 
 
 class Grants:
@@ -24,11 +25,12 @@ class Grants:
     def revoke(self, credential: str) -> None:
         self._tokens.pop(credential, None)
 
-    def holder(self, offered: Iterable[bytes]) -> str | None:
+    def holder(self, offered: Iterable[bytes]) -> tuple[str, bytes] | None:
+        """The credential, and the first of these that is its grant."""
         for candidate in offered:
             for credential, token in self._tokens.items():
-                if hmac.compare_digest(candidate, token.encode()):
-                    return credential
+                if hmac.compare_digest(candidate.removesuffix(COMMENTING), token.encode()):
+                    return credential, candidate
         return None
 
 
@@ -65,13 +67,13 @@ def without_our_cookies(header: bytes) -> bytes:
     return b";".join(pair for pair in header.split(b";") if not is_ours(pair)).strip()
 
 
-def set_cookies(request: Request, name: bytes, token: str, *, secure: bool) -> list[Field]:
+def set_cookies(request: Request, name: bytes, token: bytes, *, secure: bool) -> list[Field]:
     attributes = b"Path=/; HttpOnly; SameSite=Lax" + (b"; Secure" if secure else b"")
     others = [other for other, _ in our_cookies(request) if other != name]
     stale = (
         other for other in others[:-MAX_COOKIES] if other.removeprefix(COOKIE_PREFIX).isdigit()
     )
     return [
-        field(b"Set-Cookie", b"%s=%s; %s" % (name, token.encode(), attributes)),
+        field(b"Set-Cookie", b"%s=%s; %s" % (name, token, attributes)),
         *(field(b"Set-Cookie", b"%s=; Path=/; Max-Age=0" % other) for other in stale),
     ]

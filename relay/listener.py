@@ -9,7 +9,8 @@ import trio
 
 from crook.relay import hosts
 from crook.relay.accepting import accept_forever, listen
-from crook.relay.grants import COOKIE_PREFIX, PARAMETER, Grants
+from crook.relay.annex import Annex
+from crook.relay.grants import COMMENTING, COOKIE_PREFIX, PARAMETER, Grants
 from crook.relay.visit import Door, Target, Visit
 
 MAX_CONNECTIONS = 512
@@ -20,6 +21,7 @@ class RelayOptions:
     forwarded_headers: bool = False
     tls: Callable[[], ssl.SSLContext] | None = None
     is_crook_token: Callable[[bytes], bool] = lambda _: False
+    annex: Annex | None = None
 
 
 class Relay:
@@ -30,6 +32,8 @@ class Relay:
         self.port: int = self._listener.socket.getsockname()[1]
         self._tls = options.tls
         self._door = Door(
+            relay_id=self.id,
+            annex=options.annex,
             target=target,
             grants=Grants(),
             cookie_name=b"%s%d" % (COOKIE_PREFIX, self.port),
@@ -43,9 +47,12 @@ class Relay:
     def origin(self, host: str) -> str:
         return hosts.origin(host, self.port, tls=self._tls is not None)
 
-    def entrance(self, credential: str) -> str:
-        """What follows the origin in the URL for this credential's holder."""
-        return f"/?{PARAMETER.decode()}={self._door.grants.issue(credential)}"
+    def entrance(self, credential: str, *, page_url: str = "") -> str:
+        """What follows the origin in this credential's URL. `page_url` asks for the overlay."""
+        if page_url:
+            self._door.page_urls[credential] = page_url
+        token = self._door.grants.issue(credential) + (COMMENTING.decode() if page_url else "")
+        return f"/?{PARAMETER.decode()}={token}"
 
     def revoke(self, credential: str) -> None:
         self._door.grants.revoke(credential)

@@ -135,14 +135,18 @@ class BodyEnd:
         self._line = b""
         self._expecting = "size"
 
-    def consume(self, data: bytes) -> int:
-        """How many of these bytes belong to the body."""
+    def consume(self, data: bytes, content: bytearray | None = None) -> int:
+        """How many of these bytes belong to the body. `content` gets them without the framing."""
         if self.framing is Framing.UNTIL_CLOSE:
+            if content is not None:
+                content += data
             return len(data)
         at = 0
         while at < len(data) and not self.reached:
             if self._remaining:
                 taken = min(self._remaining, len(data) - at)
+                if content is not None:
+                    content += data[at : at + taken]
                 self._remaining -= taken
                 at += taken
                 self.reached = not self._remaining and self.framing is not Framing.CHUNKED

@@ -93,3 +93,23 @@ class Peer:
             raise CutShort from None
         self.received += len(data)
         return data if isinstance(data, bytes) else bytes(data)
+
+
+class Content:
+    """Iterates over one body as it arrives, without its framing."""
+
+    def __init__(self, peer: Peer, framing: int | Framing) -> None:
+        self._peer = peer
+        self._end = BodyEnd(framing)
+
+    def __aiter__(self) -> "Content":
+        return self
+
+    async def __anext__(self) -> bytes:
+        peer, content = self._peer, bytearray()
+        if self._end.reached:
+            raise StopAsyncIteration
+        if not peer.unread and not await peer.read_ahead():
+            raise StopAsyncIteration if self._end.framing is Framing.UNTIL_CLOSE else CutShort
+        peer.unread = peer.unread[self._end.consume(peer.unread, content) :]
+        return bytes(content)

@@ -8,7 +8,7 @@ from typing import Protocol
 import attrs
 import trio
 
-from crook.relay import grants, headers, hosts
+from crook.relay import annex, grants, headers, hosts, injection
 from crook.relay.accepting import part
 from crook.relay.dial import DIAL_ERRORS
 from crook.relay.exchange import Exchange, Outcome
@@ -34,6 +34,9 @@ class Target(Protocol):
 class Door:
     """What all the visits to one relay share."""
 
+    relay_id: str
+    annex: annex.Annex | None
+    page_urls: dict[str, str] = attrs.Factory(dict)  # Of those who asked to comment.
     target: Target
     grants: grants.Grants
     cookie_name: bytes
@@ -41,16 +44,20 @@ class Door:
     is_crook_token: Callable[[bytes], bool]
 
 
-def answer(status: int, text: str, extra: Iterable[Field] = (), *, method: bytes = b"") -> bytes:
-    body = f"{text}\n".encode()
+def _own_head(status: int, content_type: bytes, size: int, extra: Iterable[Field] = ()) -> bytes:
     fields = [
         *extra,
-        field(b"Content-Type", b"text/plain; charset=utf-8"),
-        field(b"Content-Length", b"%d" % len(body)),
+        field(b"Content-Type", content_type),
+        field(b"Content-Length", b"%d" % size),
         field(b"Cache-Control", b"no-store"),
         field(b"Connection", b"close"),
     ]
-    head = serialise(f"HTTP/1.1 {status} {HTTPStatus(status).phrase}".encode(), fields)
+    return serialise(f"HTTP/1.1 {status:d} {HTTPStatus(status).phrase}".encode(), fields)
+
+
+def answer(status: int, text: str, extra: Iterable[Field] = (), *, method: bytes = b"") -> bytes:
+    body = f"{text}\n".encode()
+    head = _own_head(status, b"text/plain; charset=utf-8", len(body), extra)
     return head if method == b"HEAD" else head + body
 
 
@@ -89,24 +96,49 @@ class Visit:
         door = self._door
         target, in_query = grants.take_from_query(request.target)
         cookies = (value for name, value in grants.our_cookies(request) if name == door.cookie_name)
-        credential = door.grants.holder([*in_query, *cookies])
-        if credential is None:
+        if (held := door.grants.holder([*in_query, *cookies])) is None:
             return answer(401, "unauthorized", method=request.method)
+        credential, token = held
         self.credentials.add(credential)
         ends = self._ends(request)
         if headers.is_cross_origin_write(request, ends):
             return answer(403, "This request comes from another site's page.")
         if in_query and request.method in (b"GET", b"HEAD") and not request.is_upgrade:
-            token = door.grants.issue(credential)
             cookie = grants.set_cookies(request, door.cookie_name, token, secure=ends.secure)
             # Alone, a path that starts "//" would name another host.
             location = ends.origin + target if target[1:2] in (b"/", b"\\") else target
             return answer(
                 302, "Found", [field(b"Location", location), *cookie], method=request.method
             )
-        return await self._forward(request, target)
+        commenting = token.endswith(grants.COMMENTING) and credential in door.page_urls
+        if commenting and door.annex and target.startswith(annex.PREFIX):
+            return await self._answer_ourselves(door.annex, request, target, credential)
+        return await self._forward(
+            request, target, inject=commenting and injection.wants_document(request)
+        )
 
-    async def _forward(self, request: Request, target: bytes) -> bytes | None:
+    async def _answer_ourselves(
+        self, serve: annex.Annex, request: Request, target: bytes, credential: str
+    ) -> bytes:
+        if not isinstance(request.body, int) or request.body > annex.MAX_BODY:
+            return answer(413, "The draft is too large.")
+        with trio.fail_after(KEEP_ALIVE):
+            while len(self._browser.unread) < request.body:
+                if not await self._browser.read_ahead():
+                    raise CutShort
+        asked = annex.AnnexRequest(
+            method=request.method,
+            name=target.removeprefix(annex.PREFIX),
+            body=self._browser.unread[: request.body],
+            origin=self._ends(request).origin.decode("latin-1"),
+            visitor=f"{self._door.relay_id} {credential}",
+            page_url=self._door.page_urls[credential],
+        )
+        status, content_type, body = await serve(asked)
+        await self._browser.stream.send_all(_own_head(status, content_type, len(body)) + body)
+        return b""
+
+    async def _forward(self, request: Request, target: bytes, *, inject: bool) -> bytes | None:
         port = self._door.target.port
         if self._server is not None and not self._server.is_quiet():
             self._hang_up()
@@ -117,12 +149,16 @@ class Visit:
             return answer(502, text, method=request.method)
 
         ends = self._ends(request)
+        if inject:
+            request.fields = [f for f in request.fields if f.key not in injection.ASKS_FOR_LESS]
         head = headers.request_head(request, target, ends, self._door.is_crook_token)
-        outcome = await Exchange(self._browser, self._server, request, ends).run(head)
+        outcome = await Exchange(self._browser, self._server, request, ends, inject=inject).run(
+            head
+        )
         repeatable = request.method in headers.READS and request.body == 0
         if outcome is Outcome.NO_ANSWER and reused and repeatable:
             self._hang_up()  # The server closed the kept connection just as we used it.
-            return await self._forward(request, target)
+            return await self._forward(request, target, inject=inject)
         if outcome is Outcome.NO_ANSWER:
             return answer(502, f"Port {port} went quiet before it answered.", method=request.method)
         if outcome is Outcome.BAD_ANSWER:

@@ -19,7 +19,7 @@ from crook.bus import Flag
 ADMIN = "admin"  # The admin token's credential. A device's is its id.
 SAVE_SEEN_EVERY = 60.0
 MAX_NAME = 100
-COLUMNS = "id, name, bearer_sha256, fcm_token, paired_at, last_seen"
+COLUMNS = "id, name, bearer_sha256, fcm_token, paired_at, last_seen, reviews_only"
 
 log = structlog.get_logger()
 
@@ -32,6 +32,7 @@ class Device:
     fcm_token: str
     paired_at: str  # RFC 3339, in UTC.
     last_seen: str
+    reviews_only: bool = attrs.field(default=False, converter=bool)
 
 
 def digest(token: bytes) -> str:
@@ -44,7 +45,7 @@ def timestamp() -> str:
 
 def insert(connection: sqlite3.Connection, device: Device) -> None:
     connection.execute(
-        f"INSERT INTO devices ({COLUMNS}) VALUES (?,?,?,?,?,?)", attrs.astuple(device)
+        f"INSERT INTO devices ({COLUMNS}) VALUES (?,?,?,?,?,?,?)", attrs.astuple(device)
     )
 
 
@@ -67,6 +68,10 @@ class DeviceRegistry:
     def get(self, device_id: str) -> Device | None:
         return next((device for device in self._by_digest.values() if device.id == device_id), None)
 
+    def is_for_reviews_only(self, token: bytes) -> bool:
+        device = self._by_digest.get(digest(token))
+        return device is not None and device.reviews_only
+
     def identify(self, token: bytes) -> str | None:
         if hmac.compare_digest(token, self._admin_token):
             return ADMIN
@@ -78,11 +83,15 @@ class DeviceRegistry:
         self._seen.set()
         return device.id
 
-    async def pair(self, name: str, fcm_token: str = "") -> tuple[Device, str]:
+    async def pair(
+        self, name: str, fcm_token: str = "", *, reviews_only: bool = False
+    ) -> tuple[Device, str]:
         """The device, safely on disk, and its bearer, which is kept nowhere."""
         bearer, now = secrets.token_hex(32), timestamp()
         name = "".join(filter(str.isprintable, name)).strip()[:MAX_NAME] or "device"
-        device = Device(secrets.token_hex(4), name, digest(bearer.encode()), fcm_token, now, now)
+        device = Device(
+            secrets.token_hex(4), name, digest(bearer.encode()), fcm_token, now, now, reviews_only
+        )
         await self._database.run(lambda connection: insert(connection, device))
         self._by_digest[device.bearer_sha256] = device
         return device, bearer

@@ -33,6 +33,12 @@ class RelayPool:
     def get(self, relay_id: str) -> Relay | None:
         return self._by_id.get(relay_id)
 
+    def place_of(self, address: str, relay_port: int) -> Place | None:
+        places = self._by_place.items()
+        return next(
+            (p for p, relay in places if (p.address, relay.port) == (address, relay_port)), None
+        )
+
     def open(
         self, address: str, target: PaneTarget, nursery: trio.Nursery, make_room: Callable[[], None]
     ) -> Relay:

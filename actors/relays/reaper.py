@@ -65,12 +65,12 @@ class RelayReaper:
         for relay in self.relays:
             relay.revoke(credential)
 
-    async def preview(self, key: RouteKey, credential: str) -> str | None:
+    async def preview(self, key: RouteKey, credential: str, *, page_url: str = "") -> str | None:
         """A relayed URL, whatever the chip offers. None for no such server. Raises CannotRelay."""
         if (routing := self._present(key)) is None:
             return None
         relay = await self._open(routing, key.host)
-        return relay.origin(key.host) + relay.entrance(credential)
+        return relay.origin(key.host) + relay.entrance(credential, page_url=page_url)
 
     async def run(self) -> NoReturn:
         bus = self._bus

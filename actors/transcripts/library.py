@@ -11,6 +11,7 @@ import trio
 
 from crook.actors.system.files import FileWatcher
 from crook.actors.system.watches import Watches
+from crook.actors.threads import in_thread
 from crook.actors.transcripts.claude import ClaudeStore
 from crook.actors.transcripts.codex import CodexStore
 from crook.actors.transcripts.entries import Json
@@ -82,7 +83,7 @@ class TranscriptLibrary:
         store, cwd = self._store(pane), self.cwd(pane)
         assert pane.agent
         if reference := pane.agent.session:
-            return await _in_thread(lambda: store.by_reference(reference, cwd))
+            return await in_thread(lambda: store.by_reference(reference, cwd))
         others = [
             (other.agent.session, self.cwd(other))
             for other in self._bus.panes.values()
@@ -94,7 +95,7 @@ class TranscriptLibrary:
                 f"conversation is whose. Run `herdr integration install {pane.agent.kind}`, and "
                 "restart them."
             )
-        return await _in_thread(lambda: store.newest_in(cwd, {session for session, _ in others}))
+        return await in_thread(lambda: store.newest_in(cwd, {session for session, _ in others}))
 
     async def directories(self, pane: Pane, source: Source | None) -> set[str]:
         store, cwd = self._store(pane), self.cwd(pane)
@@ -106,7 +107,7 @@ class TranscriptLibrary:
                 else nearest(os.path.dirname(path) or "/")
             )
 
-        return await _in_thread(lambda: set(map(nearest, store.directories(source, cwd))))
+        return await in_thread(lambda: set(map(nearest, store.directories(source, cwd))))
 
     async def read(self, source: Source, look: Callable[[Log], T]) -> T:
         """Take in what was appended, then look. Raises OSError."""
@@ -125,7 +126,7 @@ class TranscriptLibrary:
         return await trio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=indexed.turn)
 
     async def children(self, source: Source) -> dict[str, Source]:
-        return dict(await _in_thread(lambda: self._stores[source.kind].children(source)))
+        return dict(await in_thread(lambda: self._stores[source.kind].children(source)))
 
     async def roster(self, source: Source) -> list[Json]:
         if not (children := await self.children(source)):
@@ -144,7 +145,7 @@ class TranscriptLibrary:
                 **activity,
             }
 
-        rows = await _in_thread(lambda: [row(*child) for child in children.items()])
+        rows = await in_thread(lambda: [row(*child) for child in children.items()])
         return sorted(rows, key=lambda row: (row["spawn_depth"], row["agent_id"]))
 
     async def recent_messages(self, pane: Pane) -> list[str]:
@@ -167,7 +168,7 @@ class TranscriptLibrary:
             with contextlib.suppress(NoTranscript, OSError):
                 if source := await self.locate(pane):
                     log = self._stores[source.kind].open(source)
-                    active = await _in_thread(log.last_activity_ms)
+                    active = await in_thread(log.last_activity_ms)
                     fields: Json = {"last_activity_ts": active} if active else {}
                     found[pane.id] = fields
                     if rows := await self.roster(source):
@@ -180,7 +181,3 @@ class TranscriptLibrary:
                     if pane.agent:
                         nursery.start_soon(look, pane)
         return found
-
-
-async def _in_thread(work: Callable[[], T]) -> T:
-    return await trio.to_thread.run_sync(work, abandon_on_cancel=True)

@@ -10,9 +10,10 @@ from typing import Any
 
 from crook.actors.database import Database, StorageError
 from crook.actors.devices.registry import Device, digest, insert, timestamp
+from crook.actors.private_files import write_private
 from crook.ops.commands.output import show
 from crook.ops.errors import UserError
-from crook.ops.folders import Folders, write_private
+from crook.ops.folders import Folders
 from crook.ops.settings import FIELDS, config_text, keys_in, load_settings
 from crook.ops.state import sole_daemon
 

@@ -3,6 +3,7 @@
 import datetime
 import json
 import urllib.parse
+from pathlib import Path
 
 import segno
 
@@ -72,3 +73,8 @@ def _local(timestamp: str) -> str:
 
 def revoke_device(device_id: str) -> None:
     show(f"Revoked {ask('/admin/devices/revoke', {'id': device_id})['name']}.")
+
+
+def show_extension(*, token: bool) -> None:
+    folder = Path(__file__).resolve().parents[2] / "http/web/dist/extension"
+    print(ask("/admin/review-token", {})["bearer"] if token else folder)

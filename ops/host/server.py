@@ -15,8 +15,8 @@ import trio
 
 from crook.actors.herdr.client import Json, Refused
 from crook.actors.lines import LineReader, LineTooLong
+from crook.actors.private_files import write_private
 from crook.ops.errors import UserError
-from crook.ops.folders import write_private
 from crook.ops.host import agent_methods, layout_methods, pane_methods, streaming
 from crook.ops.host.params import Params, invalid
 from crook.ops.host.session import Session

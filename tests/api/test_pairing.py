@@ -28,7 +28,7 @@ def test_a_code_pairs_one_device_whose_bearer_is_stored_nowhere(start_daemon):
     assert daemon.json("/info", token=device["bearer"]) == {**server, "version": 11}
     assert daemon.get("/admin/devices", token=device["bearer"]).status_code == 401
     (listed,) = daemon.json("/admin/devices")["devices"]
-    assert listed.keys() == {"id", "name", "fcm_token", "paired_at", "last_seen"}
+    assert listed.keys() == {"id", "name", "fcm_token", "paired_at", "last_seen", "reviews_only"}
     for path in filter(lambda path: path.is_file(), daemon.state.iterdir()):
         assert device["bearer"].encode() not in path.read_bytes()
         assert path.stat().st_mode & 0o077 == 0

@@ -49,6 +49,7 @@ async def running_core(home, **seams):
             system=attrs.evolve(system, **seams),
             sessions=SessionPaths.from_environment({}),
             database=database,
+            reviews_folder=home / "reviews",
             admin_token="token",
             address="127.0.0.1",
         )

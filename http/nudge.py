@@ -1,0 +1,52 @@
+"""The review routes as Nudge's own extension expects them: unprefixed, on their own port."""
+
+from quart import Response, request
+from quart_trio import QuartTrio
+
+from crook.http.access import token_of
+from crook.http.app import bare_app, describe
+from crook.http.reviews import nudge_routes
+from crook.http.services import Services
+from crook.http.wire import Failure, reply
+
+PORT = 8791
+PROTOCOL = 3
+EXTENSION = "chrome-extension://"
+PREFLIGHT = {
+    "Access-Control-Allow-Methods": "GET, POST, OPTIONS",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type",
+}
+
+
+def create_nudge_app(services: Services) -> QuartTrio:
+    app = bare_app()
+    # Nudge's page asks for that confirmation itself.
+    app.register_blueprint(nudge_routes(services, always_confirmed=True))
+
+    @app.before_request
+    async def check() -> Response | None:
+        if not request.headers.get("Origin", EXTENSION).startswith(EXTENSION):
+            raise Failure(403, "Only a Chrome extension may call this port.")
+        if request.method == "OPTIONS":
+            return Response(b"", 204, PREFLIGHT)
+        if request.path != "/health" and services.devices.identify(token_of(request)) is None:
+            raise Failure(401, "unauthorized")
+        return None
+
+    @app.after_request
+    async def allow_extension(response: Response) -> Response:
+        if (origin := request.headers.get("Origin", "")).startswith(EXTENSION):
+            response.headers["Access-Control-Allow-Origin"] = origin
+        response.headers["Vary"] = "Origin"
+        return response
+
+    @app.errorhandler(Exception)
+    async def failed(error: Exception) -> Response:
+        status, text = describe(error)
+        return reply({"error": text}, status)
+
+    @app.get("/health")
+    async def health() -> Response:
+        return reply({"ok": True, "protocol": PROTOCOL, "tokenHint": ""})
+
+    return app

@@ -1,0 +1,25 @@
+"""The paths under /__crook/, which crook answers itself for a person who asked to comment."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+PREFIX = b"/__crook/"
+MAX_BODY = 2 * 1024 * 1024
+
+
+class AnnexRequest(NamedTuple):
+    method: bytes
+    name: bytes  # What follows the prefix.
+    body: bytes
+    origin: str  # The relay's.
+    visitor: str  # Stands for one credential at one relay.
+    page_url: str  # Where that credential's holder has crook's own page.
+
+
+class AnnexReply(NamedTuple):
+    status: int
+    content_type: bytes
+    body: bytes
+
+
+Annex = Callable[[AnnexRequest], Awaitable[AnnexReply]]
