@@ -11,6 +11,7 @@ from tests.support.chaos import ChaosProxy
 from tests.support.daemon import Daemon
 from tests.support.herdr import PaneServer, prepare_home
 from tests.support.home import scrub_environment
+from tests.support.push import PushService
 from tests.support.repos import make_repo
 
 hypothesis.settings.register_profile("crook", derandomize=True, deadline=None, database=None)
@@ -88,6 +89,15 @@ def start_daemon(home, start_herdr, cleanup):
         return daemon.start()
 
     return start
+
+
+@pytest.fixture
+def push_service(tailnet, home, monkeypatch, cleanup):
+    """Start it before the daemon, which must trust its certificate."""
+    service = PushService(home)
+    cleanup.callback(service.close)
+    monkeypatch.setenv("SSL_CERT_FILE", str(service.authority_file))
+    return service
 
 
 @pytest.fixture

@@ -103,7 +103,8 @@ def entries_of(record: Json) -> list[Json]:
         text = string(record.get("content"))
         is_command = text.startswith("<command-")
         return _user_text(text) if is_command else make.said("system", _TAG.sub("", text).strip())
-    if record.get("isMeta") or content is None:  # Bookkeeping, of which there are ever more kinds.
+    # Bookkeeping, of which there are ever more kinds.
+    if record.get("isMeta") or content is None or kind.startswith("api-request"):
         return []
     if kind not in ("user", "assistant", "attachment"):
         return make.unrecognised(f"{kind} record")

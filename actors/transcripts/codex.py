@@ -21,6 +21,7 @@ _INJECTED = (
     *("<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<skill>"),
     *("<user_shell_command>", "<turn_aborted>", "<subagent_notification>", "<image", "</image>"),
 )
+_BOOKKEEPING = ("additional_tools", "compaction", "ghost_snapshot")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]+)$", re.MULTILINE)
 _TURN_EVENT = re.compile(rb'"type": ?"(?:task|turn)_(started|complete|aborted)"')
 
@@ -80,7 +81,7 @@ def entries_of(record: Json) -> list[Json]:
         return _call(payload)
     if kind.endswith("_output"):
         return _result(payload)
-    return [] if kind in ("ghost_snapshot", "compaction") else make.unrecognised(f"{kind} item")
+    return [] if kind in _BOOKKEEPING else make.unrecognised(f"{kind} item")
 
 
 def take_notes(record: Json, notes: dict[str, str]) -> None:

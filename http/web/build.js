@@ -17,3 +17,14 @@ await build({
   outdir: "dist/page",
 });
 await build({ ...common, entryPoints: ["src/worker/worker.ts"], outdir: "dist/page" });
+
+const withOverlay = { ...common, loader: { ".css": "text" } };
+await build({ ...withOverlay, entryPoints: { overlay: "src/overlay/relayed.ts" }, outdir: "dist" });
+await build({
+  ...withOverlay,
+  entryPoints: ["background", "content", "options", "page-world"].map(
+    (name) => `src/extension/${name}.ts`,
+  ),
+  outdir: "dist/extension",
+});
+writeFileSync("dist/extension/icon-128.png", iconPng(128));

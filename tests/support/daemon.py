@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 from websockets.sync.client import connect
 
+from tests.support import schema
 from tests.support.waiting import PATIENCE, eventually_sync
 
 CROOK = str(Path(sys.executable).with_name("crook"))
@@ -70,7 +71,9 @@ class Daemon:
     ):
         headers = {**(headers or {}), **({"Host": host} if host else {})}
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
-        return self.http.request(method, path, headers=headers, params=params or None, **options)
+        response = self.http.request(method, path, headers=headers, params=params or None, **options)
+        schema.check_reply(path, response)
+        return response
 
     def get(self, path, /, *, token=TOKEN, host=None, headers=None, **params):
         return self.request("GET", path, token=token, host=host, headers=headers, params=params)

@@ -144,6 +144,13 @@ class Pane:
     def tell_agent(self, text):
         self.call("pane.send_text", text=f"{text}\r")
 
+    def report_session(self, session, kind="claude"):
+        self.call("pane.report_agent_session", source=f"herdr:{kind}", agent=kind, agent_session_id=session)
+
+    def pose_as(self, kind, state="idle"):
+        self.call("pane.report_agent", source="test", agent=kind, state=state)
+        return self
+
     def block_agent(self):
         self.tell_agent("ask")
         eventually_sync(lambda: self.status() == "blocked")

@@ -15,6 +15,9 @@ import tempfile
 
 ADDRESS = "192.0.2.1"
 NAME = "box.tailnet.test"
+# Push services must have public addresses. In here, this one is ours too.
+PUBLIC_ADDRESS = "192.88.99.1"
+PUSH_NAMES = "push.service.test web.push.apple.com fcm.googleapis.com oauth2.googleapis.com"
 MARK = "TESTS_HAVE_OWN_NETWORK"
 NEW_MOUNTS, NEW_USER, NEW_NETWORK = 0x20000, 0x10000000, 0x40000000
 BIND, PRIVATE_TREE = 0x1000, 0x44000
@@ -30,9 +33,10 @@ def _new_network():
     _libc("unshare", NEW_NETWORK)
     with socket.socket() as control:
         fcntl.ioctl(control, SET_FLAGS, struct.pack("16sH22x", b"lo", 0x49))
-        for request, value in ((SET_ADDRESS, ADDRESS), (SET_NETMASK, "255.255.255.255")):
-            packed = struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, socket.inet_aton(value))
-            fcntl.ioctl(control, request, packed)
+        for label, address in ((b"lo:1", ADDRESS), (b"lo:2", PUBLIC_ADDRESS)):
+            for request, value in ((SET_ADDRESS, address), (SET_NETMASK, "255.255.255.255")):
+                packed = struct.pack("16sH2x4s16x", label, socket.AF_INET, socket.inet_aton(value))
+                fcntl.ioctl(control, request, packed)
 
 
 def _enter():
@@ -50,6 +54,7 @@ def _enter():
     _libc("mount", b"none", b"/", None, ctypes.c_ulong(PRIVATE_TREE), None)
     with tempfile.NamedTemporaryFile("w") as hosts:
         hosts.write(f"127.0.0.1 localhost\n::1 localhost\n{ADDRESS} {NAME}\n")
+        hosts.write(f"{PUBLIC_ADDRESS} {PUSH_NAMES}\n")
         hosts.flush()
         os.chmod(hosts.name, 0o644)
         _libc("mount", hosts.name.encode(), b"/etc/hosts", None, ctypes.c_ulong(BIND), None)

@@ -1,4 +1,4 @@
-"""Herdr's JSON schema, which is not ours to commit."""
+"""Checks against crook's OpenAPI document, and against Herdr's schema where that is at hand."""
 
 import functools
 import json
@@ -6,6 +6,8 @@ import os
 
 import jsonschema
 import pytest
+
+from crook.http import openapi
 
 
 @functools.cache
@@ -17,6 +19,27 @@ def _validator(name):
 
 def check(name, message):
     _validator(name).validate(message)
+
+
+def _closed(value):
+    """So that a field which the document leaves out is an error too."""
+    if not isinstance(value, dict):
+        return value
+    closed = {key: _closed(item) for key, item in value.items()}
+    return closed | ({"additionalProperties": False} if "required" in value and "type" in value else {})
+
+
+@functools.cache
+def _reply_validator(path):
+    document = _closed(openapi.document())
+    (operation,) = document["paths"][path].values()
+    described = operation["responses"]["200"]["content"]["application/json"]["schema"]
+    return jsonschema.Draft202012Validator(described | {"components": document["components"]})
+
+
+def check_reply(path, response):
+    if response.status_code == 200 and response.headers["Content-Type"] == "application/json":
+        _reply_validator(path).validate(response.json())
 
 
 needs_schema = pytest.mark.skipif(

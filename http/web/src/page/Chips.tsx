@@ -42,7 +42,7 @@ function ChipButton({ chip }: { chip: Chip }) {
   const common = {
     class: "chip",
     "data-kind": chip.kind,
-    ...useLongPress(note ? showNote : undefined),
+    ...useLongPress(note || url ? showNote : undefined),
   };
   const face = (
     <>

@@ -2,6 +2,7 @@ import { Store } from "./store";
 
 const TOKEN_KEY = "crook.token";
 const TIMEOUT = 15_000;
+const HELD_TIMEOUT = 40_000;
 
 export const token = new Store(localStorage.getItem(TOKEN_KEY));
 token.subscribe(() =>
@@ -56,13 +57,21 @@ async function request(path: string, options: Options): Promise<Response> {
   }
   if (response.ok || response.status === 304) return response;
   if (response.status === 401 && token.value === used) token.value = null;
-  const isOurs = response.headers.get("Content-Type")?.startsWith("text/plain");
-  const text = isOurs ? (await response.text()).trim() : "";
-  throw new ApiError(text || `crook answered ${response.status}.`, isOurs ? response.status : 0);
+  // A proxy's error page is HTML, and means that crook itself was not reached.
+  const type = response.headers.get("Content-Type") ?? "";
+  const text = type.includes("json")
+    ? (await response.json()).error
+    : type.includes("plain") && (await response.text()).trim();
+  throw new ApiError(text || `crook answered ${response.status}.`, text ? response.status : 0);
 }
 
 export async function get<T>(path: string, query?: Query, signal?: AbortSignal): Promise<T> {
   return (await request(path, { query, signal })).json();
+}
+
+/** For a request that the daemon holds until there is news. */
+export async function getHeld<T>(path: string, query: Query, signal: AbortSignal): Promise<T> {
+  return (await request(path, { query, signal, timeout: HELD_TIMEOUT })).json();
 }
 
 export async function post<T>(path: string, body: object, options: Options = {}): Promise<T> {
@@ -74,13 +83,9 @@ export function longPoll<T>(path: string, query: Query = {}) {
   let knownTag = "";
   return async (signal: AbortSignal, afresh: boolean): Promise<T | undefined> => {
     if (afresh) knownTag = "";
-    const held = { query: { ...query, wait: 25 }, timeout: 40_000 };
+    const held = { query: { ...query, wait: 25 }, timeout: HELD_TIMEOUT };
     const response = await request(path, { ...held, signal, knownTag });
     knownTag = response.headers.get("ETag") ?? "";
     return response.status === 304 ? undefined : response.json();
   };
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

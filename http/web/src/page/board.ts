@@ -17,6 +17,7 @@ type SnapshotBody = { result: { snapshot: Snapshot } };
 export interface Info {
   server_id: string;
   server_name: string;
+  machines?: { name: string; url: string }[];
 }
 
 const NOTHING: Snapshot = { workspaces: [], panes: [], agents: [] };

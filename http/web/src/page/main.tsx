@@ -1,22 +1,42 @@
 import { render } from "preact";
 import { useEffect } from "preact/hooks";
+import { keepAlertsCurrent } from "./alerts";
 import { token } from "./api";
 import { followBoard } from "./board";
 import { DiffScreen } from "./diff/DiffScreen";
 import { Home } from "./home/Home";
 import { Pairing } from "./Pairing";
+import { PaneScreen } from "./pane/PaneScreen";
+import { DraftScreen, ReviewList, SentScreen } from "./reviews/screens";
 import { route } from "./route";
 import { useStore } from "./store";
+import { Timeline } from "./Timeline";
 import { SheetHost } from "./ui/Sheet";
 
 function Screen() {
-  const [name, pane = ""] = useStore(route);
-  if (name === "diff") return <DiffScreen key={pane} pane={pane} />;
-  return <Home />;
+  const [name, id = ""] = useStore(route);
+  switch (name) {
+    case "diff":
+      return <DiffScreen key={id} pane={id} />;
+    case "pane":
+    case "terminal":
+      return <PaneScreen key={id} id={id} wantsTerminal={name === "terminal"} />;
+    case "timeline":
+      return <Timeline />;
+    case "reviews":
+      return <ReviewList />;
+    case "draft":
+      return <DraftScreen key={id} id={id} />;
+    case "sent":
+      return <SentScreen key={id} id={id} />;
+    default:
+      return <Home />;
+  }
 }
 
 function Paired() {
   useEffect(followBoard, []);
+  useEffect(keepAlertsCurrent, []);
   return (
     <>
       <Screen />

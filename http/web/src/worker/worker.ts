@@ -1,5 +1,9 @@
-// The service worker. It keeps the page's own files, so that the page can open and say it is offline.
+// The service worker: alerts, and a copy of the page's own files so that it can open offline.
+import { ALERTS_CACHE, BEARER_ENTRY, QUIET_TAG } from "./shared";
+
 declare const self: ServiceWorkerGlobalScope;
+
+type Alert = Partial<Record<string, string>>;
 
 const SHELL = "shell";
 const SHELL_PARTS = ["document", "script", "style"];
@@ -15,6 +19,17 @@ self.addEventListener("fetch", (event) => {
   }
 });
 
+self.addEventListener("push", (event) => {
+  const alert: Alert = event.data?.json() ?? {};
+  event.waitUntil(alert.type === "dismiss" ? dismiss(alert) : announce(alert));
+});
+
+self.addEventListener("notificationclick", (event) => {
+  const alert: Alert = event.notification.data ?? {};
+  event.notification.close();
+  event.waitUntil(event.action === "approve" ? approve(alert) : openPane(alert));
+});
+
 async function networkFirst(request: Request): Promise<Response> {
   const cache = await caches.open(SHELL);
   try {
@@ -26,4 +41,68 @@ async function networkFirst(request: Request): Promise<Response> {
   }
 }
 
-export {};
+function tagOf(alert: Alert): string {
+  return `${alert.server_id}/${alert.agent}`;
+}
+
+async function close(tag: string) {
+  for (const shown of await self.registration.getNotifications({ tag })) shown.close();
+}
+
+async function announce(alert: Alert) {
+  const options: { selected: boolean; label: string }[] = JSON.parse(alert.options ?? "[]");
+  // Approve presses Enter, so offer it only where Enter means yes.
+  const canApprove = options.some(
+    (option) => option.selected && /^(yes|allow)/i.test(option.label),
+  );
+  const look = {
+    body: [alert.body, alert.detail].filter(Boolean).join("\n"),
+    tag: tagOf(alert),
+    renotify: true,
+    icon: "icon-192.png",
+    data: alert,
+    actions: canApprove ? [{ action: "approve", title: "Approve" }] : [],
+  };
+  const title = [alert.server_name, alert.project, alert.agent_title].filter(Boolean).join(" · ");
+  await self.registration.showNotification(title, look);
+  await close(QUIET_TAG);
+}
+
+/** Browsers punish a push that leaves nothing showing, unless the page is in view. */
+async function dismiss(alert: Alert) {
+  const tag = tagOf(alert);
+  const others = (await self.registration.getNotifications()).filter((shown) => shown.tag !== tag);
+  const windows = await self.clients.matchAll({ type: "window" });
+  if (!others.length && !windows.some((page) => page.visibilityState === "visible")) {
+    const look = { body: "Nothing is waiting for you.", tag: QUIET_TAG, silent: true };
+    await self.registration.showNotification(alert.server_name ?? "crook", look);
+  }
+  await close(tag);
+}
+
+async function approve(alert: Alert) {
+  const bearer = await (await (await caches.open(ALERTS_CACHE)).match(BEARER_ENTRY))?.text();
+  const answer = {
+    agent: alert.agent,
+    seq: Number(alert.state_change_seq),
+    fingerprint: alert.fingerprint,
+  };
+  const outcome = await fetch("approve", {
+    method: "POST",
+    headers: { Authorization: `Bearer ${bearer}` },
+    body: JSON.stringify(answer),
+    signal: AbortSignal.timeout(15_000),
+  })
+    .then((response) => response.json())
+    .catch(() => ({ reason: "crook did not answer" }));
+  if (!outcome.applied) {
+    await announce({ ...alert, body: `Not approved: ${outcome.reason}.`, options: "[]" });
+  }
+}
+
+async function openPane({ agent }: Alert) {
+  const screen = agent ? `#/pane/${encodeURIComponent(agent)}` : "";
+  const url = new URL(screen, self.registration.scope);
+  const [page] = await self.clients.matchAll({ type: "window" });
+  await (page ? (await page.focus()).navigate(url) : self.clients.openWindow(url));
+}

@@ -1,10 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
-import { ApiError, get, longPoll, messageOf } from "../api";
+import { ApiError, get, longPoll } from "../api";
 import { coalesced, follow } from "../follow";
 import { counted } from "../home/describe";
 import { href } from "../route";
 import type { Diff } from "../types";
+import { messageOf } from "../ui/action";
 import { Bar, Empty } from "../ui/Bar";
+import { ReviewButton } from "./comments";
 import { FileDiff } from "./FileDiff";
 import { FileTree, Totals } from "./FileTree";
 
@@ -134,6 +136,7 @@ export function DiffScreen({ pane }: { pane: string }) {
           ))}
         </fieldset>
         <Content pane={pane} wholeBranch={wholeBranch} {...loaded} />
+        <ReviewButton pane={pane} />
       </main>
     </>
   );

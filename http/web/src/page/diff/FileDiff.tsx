@@ -35,7 +35,7 @@ function Hidden({ pane, file, gap }: Place & { gap: Gap }) {
     left === undefined ? "more" : left > STEP ? `${STEP} of ${left} lines` : counted(left, "line");
   return (
     <>
-      <Lines lines={shown} />
+      <Lines lines={shown} where={{ pane, path: file.path }} />
       {(left ?? 1) > 0 && (
         <button type="button" class="gap" onClick={() => expand.run()}>
           Show {amount}
@@ -62,7 +62,7 @@ function Body({ pane, file }: Place) {
     <div class="lines">
       {blocks.map((block, at) =>
         Array.isArray(block) ? (
-          <Lines key={at} lines={block} />
+          <Lines key={at} lines={block} where={{ pane, path: file.path }} />
         ) : (
           <Hidden key={`${block.start} ${block.count}`} pane={pane} file={file} gap={block} />
         ),

@@ -1,7 +1,10 @@
 import { findPane, info, link, rows, sessions, snapshot } from "../board";
+import { MachineMenu } from "../sheets/MachineMenu";
 import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Bar, Empty } from "../ui/Bar";
+import { IconButton } from "../ui/Icon";
+import { openSheet } from "../ui/Sheet";
 import { urgency } from "./describe";
 import { PaneCard } from "./PaneCard";
 
@@ -68,7 +71,9 @@ export function Home() {
   );
   return (
     <>
-      <Bar title={useStore(info)?.server_name ?? "crook"} subtitle={status} />
+      <Bar title={useStore(info)?.server_name ?? "crook"} subtitle={status}>
+        <IconButton name="menu" label="Menu" onClick={() => openSheet(<MachineMenu />)} />
+      </Bar>
       <main class="content" data-link={state}>
         <Workspaces />
       </main>

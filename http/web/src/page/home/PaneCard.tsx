@@ -1,4 +1,6 @@
 import { ChipRow } from "../Chips";
+import { Question } from "../pane/Question";
+import { href } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
 import type { Pane } from "../types";
 import { Icon, IconButton } from "../ui/Icon";
@@ -31,18 +33,19 @@ export function PaneCard({ pane }: { pane: Pane }) {
   return (
     <li class="pane" data-pane={pane.pane_id}>
       <div class="pane-head">
-        <div class="pane-name">
+        <a class="pane-name" href={href("pane", pane.pane_id)}>
           <h3>{title}</h3>
           <p class="facts">
             <PaneFacts pane={pane} />
           </p>
-        </div>
+        </a>
         <IconButton
           name="more"
           label={`More for ${title}`}
           onClick={() => openSheet(<PaneMenu pane={pane} />)}
         />
       </div>
+      {pane.agent_status === "blocked" && <Question pane={pane} />}
       <ChipRow pane={pane.pane_id} />
     </li>
   );

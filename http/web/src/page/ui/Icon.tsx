@@ -13,7 +13,9 @@ const PATHS = {
   note: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5M12 8v.1",
   send: "M12 19V5M6 11l6-6 6 6",
   image: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15.5 9v.1",
-  clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 7v5l3 2",
+  terminal: "M4 5h16v14H4zM8 10l3 2.5-3 2.5M13 15h3",
+  chat: "M4 5h16v11H10l-4 4v-4H4z",
+  menu: "M4 7h16M4 12h16M4 17h16",
 };
 
 export type IconName = keyof typeof PATHS;

@@ -1,5 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../api";
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
 
 /** Something that a tap starts. A second tap does nothing while the first is under way. */
 export function useAction<Arguments extends unknown[]>(

@@ -1,0 +1,46 @@
+// The only part that talks to crook, and so the only one that uses the token.
+import type { Box } from "../review";
+import { activeKey, DEFAULT_ADDRESS, type Message } from "./messages";
+
+const MARGIN = 16;
+
+async function call(route: string, query: Record<string, string> = {}, body?: object) {
+  const { address = DEFAULT_ADDRESS, token } = await chrome.storage.local.get(["address", "token"]);
+  const response = await fetch(`${address}/review/${route}?${new URLSearchParams(query)}`, {
+    method: body ? "POST" : "GET",
+    body: body instanceof Blob ? body : body && JSON.stringify(body),
+    headers: { Authorization: `Bearer ${token}` },
+    signal: AbortSignal.timeout(20_000),
+  }).catch(() => Promise.reject(new Error(`crook does not answer at ${address}.`)));
+  if (response.status === 401) throw new Error("Paste a token into this extension's options.");
+  return response.json();
+}
+
+async function screenshot(windowId: number, box: Box, viewportWidth: number) {
+  const picture = await fetch(await chrome.tabs.captureVisibleTab(windowId, { format: "png" }));
+  const whole = await createImageBitmap(await picture.blob());
+  const scale = whole.width / viewportWidth;
+  const left = Math.max(0, (box.x - MARGIN) * scale);
+  const top = Math.max(0, (box.y - MARGIN) * scale);
+  const right = Math.min(whole.width, (box.x + box.width + MARGIN) * scale);
+  const bottom = Math.min(whole.height, (box.y + box.height + MARGIN) * scale);
+  const canvas = new OffscreenCanvas(right - left, bottom - top);
+  canvas.getContext("2d")?.drawImage(whole, -Math.round(left), -Math.round(top));
+  return call("blob", {}, await canvas.convertToBlob());
+}
+
+chrome.runtime.onMessage.addListener((message: Message, { tab }, respond) => {
+  const answer =
+    message.kind === "call"
+      ? call(message.route, message.query, message.body)
+      : screenshot(tab?.windowId ?? 0, message.box, message.viewportWidth);
+  answer.then(respond, (error) => respond({ error: error.message }));
+  return true;
+});
+
+chrome.action.onClicked.addListener(async ({ url }) => {
+  const key = activeKey(new URL(url ?? "about:blank").origin);
+  const stored = await chrome.storage.local.get([key, "token"]);
+  if (stored.token) await chrome.storage.local.set({ [key]: !stored[key] });
+  else await chrome.runtime.openOptionsPage();
+});

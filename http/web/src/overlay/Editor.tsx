@@ -1,0 +1,155 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Selection } from "../review";
+import { styleOf } from "./describe";
+
+const TRIAGE = { category: ["bug", "polish", "question"], priority: ["P1", "P2", "P3"] };
+const EDITABLE = [
+  "color",
+  "background-color",
+  "font-size",
+  "font-weight",
+  "padding",
+  "margin",
+  "border-radius",
+  "gap",
+];
+
+export type Remarks = Pick<Selection, "comment" | "triage" | "styleChanges" | "textChange">;
+
+interface Props {
+  remarks: Remarks;
+  onChange(remarks: Remarks): void;
+}
+
+export function Comment({ remarks, onChange, tagged = true }: Props & { tagged?: boolean }) {
+  const groups = tagged ? (Object.keys(TRIAGE) as (keyof typeof TRIAGE)[]) : [];
+  return (
+    <>
+      <textarea
+        aria-label="Comment"
+        placeholder="What should change?"
+        rows={2}
+        value={remarks.comment}
+        onInput={(event) => onChange({ ...remarks, comment: event.currentTarget.value })}
+      />
+      <div class="row tags">
+        {groups.flatMap((group) =>
+          TRIAGE[group].map((value) => {
+            const isOn = remarks.triage?.[group] === value;
+            const triage = { ...remarks.triage, [group]: isOn ? undefined : value };
+            return (
+              <button
+                key={value}
+                type="button"
+                aria-pressed={isOn}
+                onClick={() => onChange({ ...remarks, triage })}
+              >
+                {value}
+              </button>
+            );
+          }),
+        )}
+      </div>
+    </>
+  );
+}
+
+function Field(props: { name: string; value: string; onValue(value: string): void }) {
+  return (
+    <label>
+      {props.name}
+      <input
+        autocapitalize="none"
+        value={props.value}
+        onInput={(event) => props.onValue(event.currentTarget.value)}
+      />
+    </label>
+  );
+}
+
+/** Edits show on the page at once. They are undone on leaving: the agent makes the real ones. */
+export function LiveEdits({ element, remarks, onChange }: Props & { element: Element }) {
+  const [open, setOpen] = useState(false);
+  const { style } = element as HTMLElement;
+  const before = useMemo(() => {
+    const texts = [...element.childNodes].filter(
+      (node) => node.nodeType === Node.TEXT_NODE && node.nodeValue?.trim(),
+    );
+    const styles = new Map(EDITABLE.map((property) => [property, styleOf(element, property)]));
+    return { styles, inline: style.cssText, node: texts[0], text: texts[0]?.nodeValue ?? "" };
+  }, [element]);
+  const { styleChanges = [], textChange } = remarks;
+
+  useEffect(() => {
+    if (!styleChanges.length && !textChange) return;
+    for (const { property, to } of styleChanges) style.setProperty(property, to, "important");
+    if (before.node && textChange) before.node.nodeValue = textChange.to;
+    return () => {
+      style.cssText = before.inline;
+      if (before.node && textChange) before.node.nodeValue = before.text;
+    };
+  }, [before, remarks.styleChanges, textChange]);
+
+  function setStyle(property: string, from: string, to: string) {
+    const others = styleChanges.filter((edit) => edit.property !== property);
+    onChange({
+      ...remarks,
+      styleChanges: to === from ? others : [...others, { property, from, to }],
+    });
+  }
+
+  if (!open) {
+    return (
+      <button type="button" onClick={() => setOpen(true)}>
+        Try edits
+      </button>
+    );
+  }
+  return (
+    <div class="edits">
+      {before.node && (
+        <Field
+          name="text"
+          value={textChange?.to ?? before.text}
+          onValue={(to) =>
+            onChange({
+              ...remarks,
+              textChange: to === before.text ? undefined : { from: before.text, to },
+            })
+          }
+        />
+      )}
+      {[...before.styles].map(([property, from]) => (
+        <Field
+          key={property}
+          name={property}
+          value={styleChanges.find((edit) => edit.property === property)?.to ?? from}
+          onValue={(to) => setStyle(property, from, to)}
+        />
+      ))}
+    </div>
+  );
+}
+
+interface PanelProps {
+  title: string;
+  /** So that it does not cover what is being commented on. */
+  atTop?: boolean;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+export function Panel({ title, atTop, onClose, children }: PanelProps) {
+  return (
+    <section class={atTop ? "panel top" : "panel"} aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        <button type="button" aria-label="Close" onClick={onClose}>
+          ×
+        </button>
+      </header>
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,119 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { get, post } from "../api";
+import { ImageButton, uploadImage } from "../pane/ImageButton";
+import type { AgentState } from "../pane/Question";
+import type { Pane } from "../types";
+import { Problem, useAction, useLoad } from "../ui/action";
+import { Icon } from "../ui/Icon";
+
+interface Command {
+  name: string;
+  description?: string;
+  argument_hint?: string;
+}
+
+const MOST_SUGGESTED = 30;
+const MODE_WORDS: Record<string, string> = {
+  default: "Asks first",
+  acceptEdits: "Accepts edits",
+  plan: "Plans only",
+  auto: "Auto",
+  bypassPermissions: "Never asks",
+};
+
+function Commands({
+  pane,
+  typed,
+  onPick,
+}: {
+  pane: string;
+  typed: string;
+  onPick(text: string): void;
+}) {
+  const { value } = useLoad(
+    (signal) => get<{ commands: Command[] }>("commands", { pane }, signal),
+    [pane],
+  );
+  const place = ({ name }: Command) => name.toLowerCase().indexOf(typed.toLowerCase());
+  const matches = value?.commands
+    .filter((command) => place(command) >= 0)
+    .sort((a, b) => place(a) - place(b));
+  return (
+    <nav class="commands" aria-label="Commands">
+      {matches?.slice(0, MOST_SUGGESTED).map(({ name, argument_hint, description }, at) => (
+        <button key={at} type="button" onClick={() => onPick(`/${name} `)}>
+          <code>
+            /{name} {argument_hint}
+          </code>
+          <small>{description}</small>
+        </button>
+      ))}
+    </nav>
+  );
+}
+
+function Mode({ pane }: { pane: Pane }) {
+  const id = pane.pane_id;
+  const cycle = useAction(() => post<void>("agent-mode/cycle", { pane: id }));
+  const load = (signal: AbortSignal) => get<AgentState>("agent-state", { pane: id }, signal);
+  const mode = useLoad(load, [id, pane.agent_status, cycle.busy]).value?.permission_mode;
+  return mode ? (
+    <button type="button" class="mode" disabled={cycle.busy} onClick={() => cycle.run()}>
+      Mode: {MODE_WORDS[mode] ?? mode}
+    </button>
+  ) : null;
+}
+
+export function Composer({ pane, onSend }: { pane: Pane; onSend(text: string): Promise<void> }) {
+  const id = pane.pane_id;
+  const draftKey = `crook.draft.${id}`;
+  const [text, setText] = useState(sessionStorage.getItem(draftKey) ?? "");
+  const field = useRef<HTMLTextAreaElement>(null);
+  useEffect(() => sessionStorage.setItem(draftKey, text), [text]);
+  const addPath = (path: string) => setText((now) => `${now}${/\S$/.test(now) ? " " : ""}${path}`);
+  const send = useAction(async () => {
+    await onSend(text.trim());
+    setText((now) => (now === text ? "" : now));
+  });
+  const isBlocked = pane.agent_status === "blocked";
+
+  return (
+    <div class="composer">
+      {/^\/\S*$/.test(text) && (
+        <Commands
+          pane={id}
+          typed={text.slice(1)}
+          onPick={(picked) => {
+            setText(picked);
+            field.current?.focus();
+          }}
+        />
+      )}
+      <Problem text={send.error} />
+      {pane.agent === "claude" && !isBlocked && <Mode pane={pane} />}
+      <div class="composer-row">
+        <ImageButton pane={id} onPath={addPath} />
+        <textarea
+          ref={field}
+          aria-label="Message"
+          placeholder={isBlocked ? "Answer the question first" : `Message ${pane.agent}`}
+          rows={Math.min(5, text.split("\n").length + Math.floor(text.length / 34))}
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+          onPaste={({ clipboardData }) =>
+            clipboardData?.files[0] && uploadImage(id, clipboardData.files[0], addPath)
+          }
+        />
+        <button
+          type="button"
+          class="icon-button send"
+          aria-label="Send"
+          disabled={isBlocked || send.busy || !text.trim()}
+          onClick={() => send.run()}
+        >
+          <Icon name="send" />
+        </button>
+      </div>
+    </div>
+  );
+}

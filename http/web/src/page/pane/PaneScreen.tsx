@@ -1,0 +1,71 @@
+import { useEffect } from "preact/hooks";
+import { findPane, snapshot } from "../board";
+import { ChipRow } from "../Chips";
+import { paneTitle } from "../home/describe";
+import { PaneFacts } from "../home/PaneCard";
+import { href, replace } from "../route";
+import { PaneMenu } from "../sheets/PaneMenu";
+import { useStore } from "../store";
+import type { Pane } from "../types";
+import { useLoad } from "../ui/action";
+import { Bar, Empty } from "../ui/Bar";
+import { IconButton } from "../ui/Icon";
+import { openSheet } from "../ui/Sheet";
+
+const WITH_TRANSCRIPTS = ["claude", "codex", "opencode"];
+// These two bring large libraries, so they load when they are first opened.
+const VIEWS = {
+  chat: () => import("../chat/Chat").then((module) => ({ View: module.Chat })),
+  terminal: () => import("../terminal/Terminal").then((module) => ({ View: module.Terminal })),
+};
+
+function Lazy({ name, pane }: { name: keyof typeof VIEWS; pane: Pane }) {
+  const { value, error } = useLoad(VIEWS[name], []);
+  if (error)
+    return <Empty title="Cannot load this screen">Check the connection, and reload.</Empty>;
+  return value ? <value.View pane={pane} /> : null;
+}
+
+/** iOS lays its keyboard over the page, so the screen must shrink by itself. */
+function followKeyboard() {
+  const fit = () => {
+    if (visualViewport?.scale !== 1) return;
+    document.body.style.setProperty("--visible", `${visualViewport.height}px`);
+    scrollTo(0, 0);
+  };
+  visualViewport?.addEventListener("resize", fit);
+  fit();
+  return () => visualViewport?.removeEventListener("resize", fit);
+}
+
+export function PaneScreen({ id, wantsTerminal }: { id: string; wantsTerminal: boolean }) {
+  const layout = useStore(snapshot);
+  const pane = findPane(layout, id);
+  useEffect(followKeyboard, []);
+  if (!pane) {
+    return (
+      <>
+        <Bar title={id} back={href()} />
+        <Empty title={layout ? "This pane is not open" : "Loading…"} />
+      </>
+    );
+  }
+  const hasChat = WITH_TRANSCRIPTS.includes(pane.agent ?? "");
+  const view = hasChat && !wantsTerminal ? "chat" : "terminal";
+  return (
+    <div class="screen">
+      <Bar title={paneTitle(pane)} subtitle={<PaneFacts pane={pane} />} back={href()}>
+        {hasChat && (
+          <IconButton
+            name={view === "chat" ? "terminal" : "chat"}
+            label={view === "chat" ? "Show the terminal" : "Show the conversation"}
+            onClick={() => replace(view === "chat" ? "terminal" : "pane", id)}
+          />
+        )}
+        <IconButton name="more" label="More" onClick={() => openSheet(<PaneMenu pane={pane} />)} />
+      </Bar>
+      <ChipRow pane={id} />
+      <Lazy key={view} name={view} pane={pane} />
+    </div>
+  );
+}

@@ -1,0 +1,74 @@
+import { useEffect, useState } from "preact/hooks";
+import { get, post } from "../api";
+import { href } from "../route";
+import type { Pane } from "../types";
+import { Problem, useAction, useLoad } from "../ui/action";
+
+interface Option {
+  index: number;
+  label: string;
+  selected: boolean;
+  key?: string;
+}
+
+export interface AgentState {
+  state_change_seq: number;
+  detail: string;
+  permission_mode?: string;
+  blocked?: { question: string; options: Option[]; fingerprint: string };
+}
+
+// Herdr sends no event when one question follows another with no pause between.
+const LOOK_AGAIN = 2000;
+
+/** The question that a blocked agent is asking, with its options as buttons. */
+export function Question({ pane }: { pane: Pane }) {
+  const id = pane.pane_id;
+  const [looks, setLooks] = useState(0);
+  const [answered, setAnswered] = useState("");
+  const { value: state } = useLoad(
+    (signal) => get<AgentState>("agent-state", { pane: id }, signal),
+    [id, pane.state_change_seq, looks],
+  );
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || setLooks((count) => count + 1), LOOK_AGAIN);
+    return () => clearInterval(timer);
+  }, []);
+
+  const shown = { seq: state?.state_change_seq, fingerprint: state?.blocked?.fingerprint };
+  const answer = useAction(async ({ key, index, selected }: Option) => {
+    const option = key ?? (selected && !index ? "" : String(index));
+    const { reason } = await post<{ reason?: string }>("approve", { agent: id, ...shown, option });
+    setLooks((count) => count + 1);
+    if (reason) throw new Error(`Nothing was pressed: ${reason}.`);
+    setAnswered(JSON.stringify(shown));
+  });
+
+  if (!state?.blocked) return null;
+  const { question, options } = state.blocked;
+  return (
+    <section class="question" aria-label="The agent's question">
+      {state.detail && <pre>{state.detail}</pre>}
+      {question && <p>{question}</p>}
+      <div class="options">
+        {options.map((option) => (
+          <button
+            key={option.label}
+            type="button"
+            class={option.selected ? "button primary" : "button"}
+            disabled={answer.busy || answered === JSON.stringify(shown)}
+            onClick={() => answer.run(option)}
+          >
+            {option.label}
+          </button>
+        ))}
+        {!options.length && (
+          <a class="button" href={href("terminal", id)}>
+            Answer in the terminal
+          </a>
+        )}
+      </div>
+      <Problem text={answer.error} />
+    </section>
+  );
+}

@@ -1,0 +1,165 @@
+import { useEffect, useState } from "preact/hooks";
+import { type Review, type Sent, statusSentence } from "../../review";
+import { ApiError, get, getHeld, post } from "../api";
+import { findPane, snapshot } from "../board";
+import { counted } from "../home/describe";
+import { href, replace } from "../route";
+import { ConfirmSheet } from "../sheets/ConfirmSheet";
+import { useStore } from "../store";
+import { messageOf, Problem, useAction, useLoad } from "../ui/action";
+import { Bar, Empty } from "../ui/Bar";
+import { openSheet } from "../ui/Sheet";
+import { SendReview } from "./SendReview";
+
+interface Listing {
+  drafts: { id: string; review: Review }[];
+  sent: Sent[];
+}
+
+const RETRY = 3000;
+const list = (signal: AbortSignal) => get<Listing>("review/list", {}, signal);
+const subjectOf = (url: string) => url.replace(/^diff:/, "Changes in ").replace(/^https?:\/\//, "");
+
+export function ReviewList() {
+  const { value, error } = useLoad(list, [useStore(snapshot)]);
+  const links = [
+    ...(value?.drafts ?? []).map(({ id, review }) => ({
+      to: href("draft", id),
+      url: review.url,
+      state: `A draft with ${counted(review.selections.length + review.pageNotes.length, "comment")}`,
+    })),
+    ...(value?.sent ?? []).map((sent) => ({
+      to: href("sent", sent.pickId),
+      url: sent.url,
+      state: statusSentence(sent),
+    })),
+  ];
+  return (
+    <>
+      <Bar title="Reviews" back={href()} />
+      <main class="content">
+        <Problem text={error} />
+        {value && !links.length ? (
+          <Empty title="No reviews yet">
+            Hold a server's chip to comment on its page, or tap a line of a diff.
+          </Empty>
+        ) : (
+          <ul class="card">
+            {links.map(({ to, url, state }) => (
+              <li key={to} class="pane">
+                <a class="pane-name" href={to}>
+                  <h3>{subjectOf(url)}</h3>
+                  <p class="muted">{state}</p>
+                </a>
+              </li>
+            ))}
+          </ul>
+        )}
+      </main>
+    </>
+  );
+}
+
+export function DraftScreen({ id }: { id: string }) {
+  const { value, error } = useLoad(list, [id]);
+  const [edited, setEdited] = useState<Review>();
+  const review = edited ?? value?.drafts.find((draft) => draft.id === id)?.review;
+  const discard = () => post("review/discard", { draftId: id }).then(() => replace("reviews"));
+  const confirm = (
+    <ConfirmSheet
+      action="Discard the draft"
+      consequence="It will not be sent."
+      onConfirm={discard}
+    />
+  );
+  return (
+    <>
+      <Bar
+        title="Draft review"
+        subtitle={review && <span class="shrinks">{subjectOf(review.url)}</span>}
+        back={href("reviews")}
+      />
+      <main class="content">
+        <Problem text={error} />
+        {value && !review && <Empty title="This draft is gone">It was sent or discarded.</Empty>}
+        {review && (
+          <>
+            <SendReview review={review} draftId={id} onChange={setEdited} />
+            <button type="button" class="button" onClick={() => openSheet(confirm)}>
+              Discard
+            </button>
+          </>
+        )}
+      </main>
+    </>
+  );
+}
+
+function useProgress(id: string) {
+  const [state, setState] = useState<{ sent?: Sent; error?: string }>({});
+  useEffect(() => {
+    const leaving = new AbortController();
+    async function keepAsking(since: number) {
+      try {
+        const sent = await getHeld<Sent>("review/pick", { id, since }, leaving.signal);
+        setState({ sent });
+        void keepAsking(sent.seq);
+      } catch (error) {
+        if (error instanceof ApiError && error.status) setState({ error: messageOf(error) });
+        else if (!leaving.signal.aborted) setTimeout(keepAsking, RETRY, -1);
+      }
+    }
+    void keepAsking(-1);
+    return () => leaving.abort();
+  }, [id]);
+  return state;
+}
+
+export function SentScreen({ id }: { id: string }) {
+  const { sent, error } = useProgress(id);
+  const [comment, setComment] = useState("");
+  const isWorking = findPane(useStore(snapshot), sent?.paneId ?? "")?.agent_status === "working";
+  const reply = useAction(async () => {
+    await post("review/pick/follow-up", { pickId: id, comment, confirm: isWorking });
+    setComment("");
+  });
+  return (
+    <>
+      <Bar
+        title="Review"
+        subtitle={sent && <span class="shrinks">{subjectOf(sent.url)}</span>}
+        back={href("reviews")}
+      />
+      <main class="content">
+        <Problem text={error} />
+        {sent && (
+          <>
+            <p class="card item status" data-status={sent.status} role="status">
+              {statusSentence(sent)}
+            </p>
+            <a class="button" href={href("pane", sent.paneId)}>
+              Open the agent
+            </a>
+            <label>
+              Reply
+              <textarea
+                rows={3}
+                value={comment}
+                onInput={(event) => setComment(event.currentTarget.value)}
+              />
+            </label>
+            <Problem text={reply.error} />
+            <button
+              type="button"
+              class="button primary"
+              disabled={reply.busy || !comment.trim()}
+              onClick={() => reply.run()}
+            >
+              {isWorking ? "Send when it is free" : "Send reply"}
+            </button>
+          </>
+        )}
+      </main>
+    </>
+  );
+}

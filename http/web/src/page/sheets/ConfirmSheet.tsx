@@ -1,0 +1,29 @@
+import { Problem, useAction } from "../ui/action";
+import { closeSheet, Sheet } from "../ui/Sheet";
+
+interface Props {
+  action: string;
+  consequence: string;
+  onConfirm(): Promise<unknown>;
+}
+
+export function ConfirmSheet({ action, consequence, onConfirm }: Props) {
+  const confirm = useAction(() => onConfirm().then(closeSheet));
+  return (
+    <Sheet title={`${action}?`}>
+      <p>{consequence}</p>
+      <Problem text={confirm.error} />
+      <button
+        type="button"
+        class="button danger"
+        disabled={confirm.busy}
+        onClick={() => confirm.run()}
+      >
+        {confirm.busy ? "Working…" : action}
+      </button>
+      <button type="button" class="button" onClick={closeSheet}>
+        Cancel
+      </button>
+    </Sheet>
+  );
+}

@@ -1,0 +1,110 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ImageButton } from "../pane/ImageButton";
+import { useStore } from "../store";
+import type { Pane } from "../types";
+import { TerminalSession } from "./session";
+
+const REPEAT_AFTER = 400;
+const REPEAT_EVERY = 60;
+const ARROWS = [
+  ["←", "Left", "D"],
+  ["↓", "Down", "B"],
+  ["↑", "Up", "A"],
+  ["→", "Right", "C"],
+];
+
+interface KeyProps {
+  face: string;
+  label?: string;
+  pressed?: boolean;
+  repeats?: boolean;
+  onPress(): void;
+}
+
+function Key({ face, label, pressed, repeats, onPress }: KeyProps) {
+  const held = useRef({ timer: 0, repeated: false }).current;
+  const release = () => clearTimeout(held.timer);
+  useEffect(() => release, []);
+
+  function repeat() {
+    held.repeated = true;
+    held.timer = setTimeout(repeat, REPEAT_EVERY);
+    onPress();
+  }
+
+  return (
+    <button
+      type="button"
+      aria-label={label}
+      aria-pressed={pressed}
+      onMouseDown={(event) => event.preventDefault() /* Or the phone's keyboard would close. */}
+      onPointerDown={() => {
+        held.repeated = false;
+        if (repeats) held.timer = setTimeout(repeat, REPEAT_AFTER);
+      }}
+      onPointerUp={release}
+      onPointerLeave={release}
+      onPointerCancel={release}
+      onContextMenu={(event) => event.preventDefault()}
+      onClick={() => held.repeated || onPress()}
+    >
+      {face}
+    </button>
+  );
+}
+
+function Keys({ session, pane }: { session: TerminalSession; pane: string }) {
+  const control = useStore(session.control);
+  const fitted = useStore(session.fitted);
+  return (
+    <>
+      {!useStore(session.connected) && (
+        <p class="stale">The terminal is reconnecting. Keys are not sent meanwhile.</p>
+      )}
+      <div class="keys">
+        <Key face="Esc" onPress={() => session.type("\x1b")} />
+        <Key face="Tab" onPress={() => session.type("\t")} />
+        <Key
+          face="Ctrl"
+          pressed={control}
+          onPress={() => {
+            session.control.value = !control;
+          }}
+        />
+        <Key
+          face="Fit"
+          label="Fit the pane to this screen"
+          pressed={fitted}
+          onPress={() => session.fit(!fitted)}
+        />
+        <ImageButton pane={pane} onPath={(path) => session.paste(path)} />
+        {ARROWS.map(([face = "", label, code]) => (
+          <Key
+            key={face}
+            face={face}
+            label={label}
+            repeats
+            onPress={() => session.type(`\x1b[${code}`)}
+          />
+        ))}
+        <Key face="Enter" onPress={() => session.type("\r")} />
+      </div>
+    </>
+  );
+}
+
+export function Terminal({ pane }: { pane: Pane }) {
+  const frame = useRef<HTMLDivElement>(null);
+  const [session, setSession] = useState<TerminalSession>();
+  useLayoutEffect(() => {
+    const opened = new TerminalSession(pane.pane_id, frame.current as HTMLElement);
+    setSession(opened);
+    return () => opened.close();
+  }, [pane.pane_id]);
+  return (
+    <>
+      <div class="terminal-frame" ref={frame} />
+      {session && <Keys session={session} pane={pane.pane_id} />}
+    </>
+  );
+}

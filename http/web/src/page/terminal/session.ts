@@ -1,0 +1,106 @@
+// One pane's terminal: xterm.js at one end, and /attach at the other.
+import "./styling";
+import { Terminal } from "@xterm/xterm";
+import { follow } from "../follow";
+import { Store } from "../store";
+
+type Frame =
+  ArrayBuffer | { type: "size"; cols: number; rows: number } | { type: "mode" | "heartbeat" };
+
+const FITTED_FONT = 13;
+const SMALLEST_FONT = 9; // Below this, the pane scrolls sideways instead.
+const CELL_WIDTH = 0.602; // Of the font's size, until xterm.js has drawn and can be measured.
+const PIECE = 256 * 1024;
+
+export class TerminalSession {
+  readonly control = new Store(false);
+  readonly fitted = new Store(false);
+  readonly connected = new Store(true);
+  private readonly xterm = new Terminal({
+    fontFamily: getComputedStyle(document.body).getPropertyValue("--mono"),
+    theme: { background: "#0e1110", foreground: "#e2e6e3" },
+    scrollback: 0,
+  });
+  private socket?: WebSocket;
+  private readonly stop: () => void;
+
+  constructor(
+    pane: string,
+    private readonly frame: HTMLElement,
+  ) {
+    this.xterm.open(frame);
+    this.xterm.onData((data) => this.type(data));
+    this.stop = follow<Frame>({
+      path: "attach",
+      query: { pane, mirror: 1 },
+      onOpen: (socket) => {
+        this.socket = socket;
+        if (this.fitted.value) this.fit(true);
+      },
+      onLink: (link) => {
+        this.connected.value = link === "live";
+      },
+      onFrame: (message) => this.show(message),
+    });
+  }
+
+  private show(message: Frame) {
+    if (message instanceof ArrayBuffer) {
+      this.xterm.write(new Uint8Array(message), () => this.keepCursorInView());
+    } else if (message.type === "size") {
+      const fitting = Math.floor((this.frame.clientWidth - 8) / message.cols / CELL_WIDTH);
+      this.xterm.reset();
+      this.xterm.options.fontSize = Math.min(FITTED_FONT, Math.max(SMALLEST_FONT, fitting));
+      this.xterm.resize(message.cols, message.rows);
+      // The stream carries no modes. With this one on, the daemon can tell a paste from typing.
+      this.xterm.write("\x1b[?2004h");
+    }
+  }
+
+  private cell(): { width: number; height: number } {
+    const { width, height } =
+      this.frame.querySelector(".xterm-screen")?.getBoundingClientRect() ?? new DOMRect();
+    return { width: width / this.xterm.cols, height: height / this.xterm.rows };
+  }
+
+  private keepCursorInView() {
+    const bottom = (this.xterm.buffer.active.cursorY + 2) * this.cell().height;
+    if (
+      document.activeElement === this.xterm.textarea &&
+      bottom > this.frame.scrollTop + this.frame.clientHeight
+    ) {
+      this.frame.scrollTop = bottom - this.frame.clientHeight;
+    }
+  }
+
+  /** Dropped while there is no socket: keys that arrived late could answer something else. */
+  type(data: string) {
+    const isLetter = /^[@-z ]$/.test(data);
+    const typed =
+      this.control.value && isLetter ? String.fromCharCode(data.charCodeAt(0) & 31) : data;
+    if (this.control.value) this.control.value = false;
+    const bytes = new TextEncoder().encode(typed);
+    for (let at = 0; at < bytes.length && this.socket?.readyState === WebSocket.OPEN; at += PIECE) {
+      this.socket.send(bytes.slice(at, at + PIECE));
+    }
+  }
+
+  paste(text: string) {
+    this.xterm.paste(text);
+  }
+
+  /** This resizes the real pane, on the desk too, until it is turned off or the screen is left. */
+  fit(on: boolean) {
+    this.fitted.value = on;
+    const scale = FITTED_FONT / (this.xterm.options.fontSize ?? FITTED_FONT);
+    const cols = Math.floor((this.frame.clientWidth - 12) / (FITTED_FONT * CELL_WIDTH));
+    const rows = Math.floor((this.frame.clientHeight - 12) / (this.cell().height * scale));
+    if (this.socket?.readyState !== WebSocket.OPEN) return;
+    this.socket.send(JSON.stringify(on ? { type: "resize", cols, rows } : { type: "release" }));
+  }
+
+  close() {
+    this.stop();
+    this.xterm.dispose();
+  }
+}
