@@ -37,6 +37,9 @@ def blueprint(services: Services) -> Blueprint:
     async def cycle() -> Response:
         handle = await services.panes.find((await Body.read()).required("pane"))
         mode = await cycle_mode(services.panes, handle, await running_agent(handle))
+        services.bus.feed.emit(
+            "mode_cycled", {"pane": handle.pane.id, "permission_mode": mode or ""}
+        )
         return reply({"ok": True, "cycled": True, **({"permission_mode": mode} if mode else {})})
 
     @routes.get("/timeline")

@@ -7,7 +7,7 @@ import resource
 import shutil
 import sys
 
-from tests.bench import freshness, scale, serving
+from tests.bench import features, freshness, scale, serving
 from tests.bench.world import World
 from tests.support import network
 
@@ -18,6 +18,8 @@ USUAL = [
     serving.against_bare_quart,
     serving.relay,
     freshness.storms,
+    features.transcripts,
+    features.every_feature,
     scale.ten_times,
 ]
 PARTS = {part.__name__: part for part in (*USUAL, scale.churn)}

@@ -65,11 +65,11 @@ def against_bare_quart(world):
             for _ in range(9)
         ]
         ours, floor = map(median, zip(*turns, strict=True))
-        yield _ratio(
+        yield ratio(
             "CPU for GET /suggestions", ms(ours), f"bare Quart {ms(floor)}", ours / floor, 1.25
         )
         ours, floor = megabytes(pid), megabytes(bare.pid)
-        yield _ratio("Memory", f"{ours:.0f} MB", f"bare Quart {floor:.0f} MB", ours / floor, 1.6)
+        yield ratio("Memory", f"{ours:.0f} MB", f"bare Quart {floor:.0f} MB", ours / floor, 1.6)
 
         file = repo / "toggled.txt"
         stream = f"/suggestions/stream?pane={agent.id}"
@@ -78,11 +78,11 @@ def against_bare_quart(world):
         )
         floor = _fan_out(address, "/stream", lambda: Client(address).get("/broadcast"))
         name = "One edit → the last of 1,000 subscribers"
-        yield _ratio(name, ms(ours), f"bare broadcast {ms(floor)}", ours / floor, 1.5)
+        yield ratio(name, ms(ours), f"bare broadcast {ms(floor)}", ours / floor, 1.5)
 
 
-def _ratio(name, ours, floor, ratio, most):
-    return Result(name, ours, f"{floor}: {ratio:.2f}×", f"at most {most}×", ratio <= most)
+def ratio(name, ours, floor, times, most):
+    return Result(name, ours, f"{floor}: {times:.2f}×", f"at most {most}×", times <= most)
 
 
 def relay(world):
@@ -113,4 +113,4 @@ def relay(world):
         "Relay, a 512 MiB body", f"{ours:.0f} MB/s", against, "at least 1.5×", ours >= 1.5 * node
     )
     ours, node = map(median, zip(*small, strict=True))
-    yield _ratio("Relay, a small request", ms(ours), f"http-proxy {ms(node)}", ours / node, 2)
+    yield ratio("Relay, a small request", ms(ours), f"http-proxy {ms(node)}", ours / node, 2)

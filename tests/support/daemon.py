@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 from tests.support import schema
 from tests.support.waiting import PATIENCE, eventually_sync
 
-CROOK = str(Path(sys.executable).with_name("crook"))
+CROOK = os.environ.get("TEST_CROOK") or str(Path(sys.executable).with_name("crook"))
 TOKEN = "the-admin-token-of-the-tests"
 
 
@@ -71,7 +71,9 @@ class Daemon:
     ):
         headers = {**(headers or {}), **({"Host": host} if host else {})}
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
-        response = self.http.request(method, path, headers=headers, params=params or None, **options)
+        response = self.http.request(
+            method, path, headers=headers, params=params or None, **options
+        )
         schema.check_reply(path, response)
         return response
 

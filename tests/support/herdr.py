@@ -145,7 +145,12 @@ class Pane:
         self.call("pane.send_text", text=f"{text}\r")
 
     def report_session(self, session, kind="claude"):
-        self.call("pane.report_agent_session", source=f"herdr:{kind}", agent=kind, agent_session_id=session)
+        self.call(
+            "pane.report_agent_session",
+            source=f"herdr:{kind}",
+            agent=kind,
+            agent_session_id=session,
+        )
 
     def pose_as(self, kind, state="idle"):
         self.call("pane.report_agent", source="test", agent=kind, state=state)

@@ -26,7 +26,9 @@ def _closed(value):
     if not isinstance(value, dict):
         return value
     closed = {key: _closed(item) for key, item in value.items()}
-    return closed | ({"additionalProperties": False} if "required" in value and "type" in value else {})
+    return closed | (
+        {"additionalProperties": False} if "required" in value and "type" in value else {}
+    )
 
 
 @functools.cache

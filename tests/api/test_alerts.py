@@ -1,0 +1,105 @@
+import pytest
+
+from tests.support.waiting import eventually_sync
+
+
+def test_an_alert_is_sent_for_a_new_state_only_and_is_cleared(
+    push_service, herdr, start_daemon, repo
+):
+    already, pane = herdr.open(repo.parent).start_agent(), herdr.open(repo).start_agent()
+    daemon = start_daemon(config='server_name = "box"')
+    push_service.subscribe(daemon)
+    push_service.subscribe(daemon, "https://web.push.apple.com/iphone")
+    daemon.stop()
+    already.block_agent()
+    daemon.start()
+
+    pane.block_agent()
+    alert = push_service.wait_for(2)
+    assert (alert["agent"], alert["status"], alert["project"]) == (pane.id, "blocked", "shop")
+    assert alert["title"].startswith("box · ")
+    assert alert["body"] == "Needs you — Do you want to proceed? · 1. Yes / 2. No"
+    seq = int(alert["state_change_seq"])
+    assert daemon.post("/approve", agent=pane.id, seq=seq, fingerprint=alert["fingerprint"]).json()[
+        "applied"
+    ]
+    eventually_sync(
+        lambda: [m["status"] for m in push_service.received if "status" in m].count("done") == 2
+    )
+    assert push_service.received[-1]["body"] == "Finished — Done. Nothing was really run."
+
+    before = len(push_service.received)
+    pane.call("pane.close")
+    assert push_service.wait_for(before + 1).items() >= {"type": "dismiss", "to": "/one"}.items()
+    assert already.id not in {message["agent"] for message in push_service.received}
+
+
+def test_retries_dead_subscriptions_and_revoked_devices(push_service, start_daemon):
+    daemon = start_daemon()
+
+    def attempts_and_deliveries(*refusals):
+        push_service.attempts, push_service.refusals = [], [(status,) for status in refusals]
+        delivered = daemon.post("/testpush").json()["delivered"]
+        return len(push_service.attempts), delivered
+
+    push_service.subscribe(daemon)
+    assert attempts_and_deliveries(503, 429) == (3, 1)
+    assert attempts_and_deliveries(403) == (1, 0)
+    assert attempts_and_deliveries(410) == (1, 0)
+    assert attempts_and_deliveries() == (0, 0)
+    device = daemon.pair()
+    push_service.subscribe(daemon, token=device["bearer"])
+    assert attempts_and_deliveries() == (1, 1)
+    daemon.post("/admin/devices/revoke", id=device["id"])
+    assert attempts_and_deliveries() == (0, 0)
+
+
+def test_only_public_https_endpoints_are_taken_or_dialled(push_service, start_daemon, tailnet):
+    daemon = start_daemon()
+    private = (
+        "localhost",
+        "127.1",
+        "[::1]",
+        "10.0.0.1",
+        "100.64.0.1",
+        "[::ffff:10.0.0.1]",
+        "box",
+        "a.ts.net",
+    )
+    for endpoint in (
+        "http://push.service.test/",
+        "https://a@push.service.test/",
+        *(f"https://{h}/" for h in private),
+    ):
+        assert push_service.subscribe(daemon, endpoint).status_code == 400, endpoint
+    keys = {"p256dh": "AAAA", "auth": "AAAA"}
+    assert (
+        daemon.post("/push/subscribe", endpoint="https://push.service.test/", keys=keys).status_code
+        == 400
+    )
+    push_service.subscribe(daemon, f"https://{tailnet.NAME}/")
+    assert daemon.post("/testpush").json()["delivered"] == 0
+    assert "does not resolve to a public address" in daemon.log()
+
+
+@pytest.mark.parametrize("as_admin", [False, True])
+def test_fcm_gets_both_messages_and_a_dead_token_is_cleared(push_service, start_daemon, as_admin):
+    daemon = start_daemon(config=f'push.service_account = "{push_service.service_account()}"')
+    caller = {} if as_admin else {"token": daemon.pair()["bearer"]}
+    daemon.request("POST", "/register-token", json={"token": "phone"}, **caller)
+    push_service.refusals = [(500,), (401,)]
+    daemon.post("/testpush")
+    drawn, redrawn = push_service.received
+    assert (drawn["token"], drawn["data"]["render"], redrawn["data"]["render"]) == (
+        "phone",
+        "os",
+        "app",
+    )
+    assert drawn["android"]["notification"]["channel_id"] == "gothalo_blocked"
+    assert "notification" not in redrawn
+    assert all(isinstance(value, str) for value in drawn["data"].values())
+
+    push_service.refusals = [(404, '{"error": {"details": [{"errorCode": "UNREGISTERED"}]}}')]
+    daemon.post("/testpush")
+    (device,) = daemon.json("/admin/devices")["devices"]
+    assert (device["name"], device["fcm_token"]) == ("web" if as_admin else "phone", "")

@@ -1,0 +1,163 @@
+import json
+
+import psutil
+import pytest
+from websockets.exceptions import ConnectionClosedOK
+
+from tests.support.transcripts import WRITERS, Claude, Opencode
+
+
+def follow(daemon, pane, query=""):
+    socket = daemon.socket(f"/agent-transcript?pane={pane.id}{query}")
+    socket.until("backlog_complete")
+    return socket
+
+
+def texts(socket):
+    return [frame["entry"].get("text") for frame in socket.frames if frame["type"] == "entry"]
+
+
+def hears(socket, text):
+    return socket.until(lambda frame: frame.get("entry", {}).get("text") == text)
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_backlog_pages_and_the_tail(herdr, daemon, repo, home, writer):
+    store, pane = writer(home, repo), herdr.open(repo).pose_as(writer.kind)
+    for number in range(1, 201):
+        store.say("user" if number % 2 else "assistant", str(number))
+    socket = follow(daemon, pane)
+    expected = {
+        "protocol": 5,
+        "session_id": "one",
+        "total": 200,
+        "oldest_loaded_seq": 51,
+        "has_older": True,
+    }
+    assert socket.frames[0].items() >= expected.items()
+    socket.connection.send(json.dumps({"type": "load_older", "before_seq": 51}))
+    assert socket.until("page_complete")["has_older"] is False
+    assert texts(socket) == [*map(str, range(51, 201)), *map(str, range(1, 51))]
+
+    store.run("make", "\x1b[31mno rule\x1b[0m")
+    call, result = (socket.until("entry") for _ in range(2))
+    assert (call["live"], call["entry"]["seq"], call["entry"]["tool"]["command"]) == (
+        True,
+        201,
+        "make",
+    )
+    assert result["entry"]["result"] == {"for_id": "run", "ok": False, "output_summary": "no rule"}
+    assert daemon.json("/agent-state", pane=pane.id)["headline"] == "200"
+    socket.connection.send("anything else")
+    with pytest.raises(ConnectionClosedOK):
+        socket.until("never")
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_subagents(herdr, daemon, repo, home, writer):
+    store, pane = writer(home, repo), herdr.open(repo).pose_as(writer.kind)
+    store.say("user", "go")
+    socket, child = follow(daemon, pane), store.spawn()
+    child.say("assistant", "first")
+    row = {"agent_id": "child", "tool_use_id": "spawn", "agent_type": "explorer", "done": False}
+    socket.until(
+        lambda frame: any(row.items() <= one.items() for one in frame.get("subagents", ()))
+    )
+    (agent,) = daemon.json("/snapshot")["result"]["snapshot"]["agents"]
+    assert (agent["subagents"], "last_activity_ts" in agent) == (
+        {"total": 1, "running": 1},
+        writer is not Opencode,
+    )
+
+    inner = follow(daemon, pane, "&subagent=child")
+    child.say("assistant", "second")
+    hears(inner, "second")
+    store.finish(child)
+    socket.until(lambda frame: any(one["done"] for one in frame.get("subagents", ())))
+    assert (texts(inner), "second" in texts(socket)) == (["first", "second"], False)
+    assert daemon.get("/agent-transcript", pane=pane.id, subagent="../one").status_code == 404
+
+
+def test_a_file_that_is_late_half_written_strange_cut_short_and_then_cleared(
+    herdr, daemon, repo, home
+):
+    store, socket = Claude(home, repo), follow(daemon, herdr.open(repo).pose_as("claude"))
+    assert socket.frames[0]["total"] == 0
+    store.say("user", "late")
+    hears(socket, "late")
+
+    line = json.dumps(store.record("assistant", "日本"), ensure_ascii=False).encode() + b"\n"
+    cut = line.index("日".encode()) + 1
+    with store.path.open("ab", buffering=0) as file:
+        file.write(b'not json\n{"type":"new-bookkeeping"}\n' + line[:cut])
+        assert socket.until("entry")["entry"]["parsed"] is False
+        file.write(line[cut:])
+    assert hears(socket, "日本")["entry"]["seq"] == 3
+
+    store.path.write_text(json.dumps(store.record("user", "replaced")) + "\n")
+    socket.until("session_changed")
+    assert hears(socket, "replaced")["entry"]["seq"] == 1
+    Claude(home, repo, "two").say(
+        "user", "<command-name>/clear</command-name><command-args></command-args>"
+    )
+    socket.until(lambda frame: frame.get("to") == "two")
+    hears(socket, "/clear")
+
+
+def test_one_agents_conversation_never_shows_under_another(herdr, daemon, repo, home):
+    first, second = herdr.open(repo).start_agent(), herdr.open(repo).start_agent()
+    Claude(home, repo, "one").say("user", "the first's")
+    refused = daemon.get("/agent-transcript", pane=second.id)
+    assert (refused.status_code, "Another claude" in refused.text) == (404, True)
+    first.report_session("one")
+    second.report_session("not-yet-written")
+    assert (texts(follow(daemon, first)), texts(follow(daemon, second))) == (["the first's"], [])
+
+    for name in ("a-b", "a/b"):  # These share one of Claude Code's folders.
+        (home / name).mkdir(parents=True)
+    Claude(home, home / "a-b").say("user", "a neighbour's")
+    assert texts(follow(daemon, herdr.open(home / "a/b").pose_as("claude"))) == []
+
+
+def test_opencodes_parts_are_sent_once_final_and_its_files_are_untouched(herdr, daemon, repo, home):
+    store, pane = Opencode(home, repo), herdr.open(repo).pose_as("opencode")
+    store.say("user", "go")
+    store.message("assistant")
+    part = store.part(type="text", text="Hal", time={"start": 1})
+    before = {path: path.read_bytes() for path in store.path.parent.iterdir()}
+    socket = follow(daemon, pane)
+    assert {path: path.read_bytes() for path in store.path.parent.iterdir()} == before
+    store.part(part, type="text", text="Half and whole", time={"start": 1, "end": 2})
+    hears(socket, "Half and whole")
+    assert texts(socket) == ["go", "Half and whole"]
+
+
+def test_a_large_transcript_is_not_held_or_read_twice(herdr, daemon, repo, home):
+    store, pane = Claude(home, repo), herdr.open(repo).pose_as("claude")
+    store.append(*[store.record("assistant", "x" * 2000)] * 20_000)
+    process = psutil.Process(daemon.process.pid)
+    memory = process.memory_info().rss
+    assert follow(daemon, pane).frames[0]["total"] == 20_000
+    assert process.memory_info().rss - memory < 15_000_000
+    store.say("user", "appended")
+    read = process.io_counters().read_chars
+    assert texts(follow(daemon, pane))[-1] == "appended"
+    assert process.io_counters().read_chars - read < 2_000_000
+
+
+def test_slash_commands(herdr, daemon, repo, home):
+    front_matter = "\ufeff---\r\ndescription: 'Reset: it'\r\nargument-hint: [a] [b]\r\n---\r\n"
+    files = {
+        repo / ".claude/commands/db/reset.md": front_matter,
+        home / ".claude/skills/tidy/SKILL.md": "---\ndescription: >\n  Tidy\n  up\n---\n",
+    }
+    for path, text in files.items():
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+    pane = herdr.open(repo)
+    assert daemon.get("/commands", pane=pane.id).status_code == 404
+    reset, tidy, *rest = daemon.json("/commands", pane=pane.pose_as("claude").id)["commands"]
+    assert list(reset.values()) == ["db:reset", "Reset: it", "[a] [b]", "command", "project"]
+    assert list(tidy.values()) == ["tidy", "Tidy up", "skill", "user"]
+    assert "compact" in [command["name"] for command in rest]
+    assert daemon.json("/commands", pane=pane.pose_as("codex").id)["commands"] == []
