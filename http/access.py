@@ -90,6 +90,9 @@ def guard(app: Quart, services: Services) -> None:
         headers.add("Vary", "Origin")
         headers.add("X-Content-Type-Options", "nosniff")
         headers.setdefault("Cache-Control", "no-store")
+        if response.status_code >= 400 and request.method != "GET":
+            # With a body unread, hypercorn closes the connection and does not say so.
+            headers["Connection"] = "close"
         if allowed_origins and (origin := request.headers.get("Origin")) in allowed_origins:
             headers["Access-Control-Allow-Origin"] = origin or ""
             headers["Access-Control-Expose-Headers"] = "ETag"

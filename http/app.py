@@ -35,7 +35,6 @@ from crook.http import (
 from crook.http.services import Services
 from crook.http.wire import Failure, plain, reply
 
-BODY_DEADLINE = 60
 RESOURCES = (
     suggestions,
     ports,
@@ -94,7 +93,7 @@ def describe(error: BaseException) -> tuple[int, str]:
 
 def bare_app() -> QuartTrio:
     app = QuartTrio("crook", static_folder=None, template_folder=None, root_path="/")
-    app.config.update(MAX_CONTENT_LENGTH=reviews.MAX_REVIEW, BODY_TIMEOUT=BODY_DEADLINE)
+    app.config["MAX_CONTENT_LENGTH"] = reviews.MAX_REVIEW
     app.url_map.merge_slashes = False
     return app
 

@@ -4,15 +4,17 @@ import json
 import math
 from typing import Any, Self
 
+import trio
 from quart import Response, g, request
 from quart.wrappers import BaseRequestWebsocket
-from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.exceptions import RequestEntityTooLarge, RequestTimeout
 
 from crook.actors.herdr.client import Json
 from crook.http.services import Services
 from crook.relay import hosts
 
 MAX_JSON = 1024 * 1024
+BODY_DEADLINE = 60.0
 # gothalo answers most routes under any method, and scripts rely on that.
 ANY_METHOD = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 dumps = json.JSONEncoder(separators=(",", ":")).encode
@@ -67,10 +69,14 @@ def number(name: str, default: float) -> float:
 async def raw_body(limit: int) -> bytes:
     if (request.content_length or 0) > limit:
         raise RequestEntityTooLarge
-    data = await request.get_data(as_text=False)
-    if len(data) > limit:
-        raise RequestEntityTooLarge
-    return data.encode() if isinstance(data, str) else bytes(data)
+    data = bytearray()
+    with trio.move_on_after(BODY_DEADLINE):
+        async for piece in request.body:  # A chunked body declares no length.
+            data += piece
+            if len(data) > limit:
+                raise RequestEntityTooLarge
+        return bytes(data)
+    raise RequestTimeout
 
 
 class Body:

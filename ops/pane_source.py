@@ -16,6 +16,7 @@ from crook.ops.folders import Folders
 
 START_DEADLINE = 15.0
 STOP_DEADLINE = 0.8
+NOT_FOR_SHELLS = ("CROOK_ADMIN_TOKEN", "NOTIFY_SOCKET")
 
 log = structlog.get_logger()
 
@@ -60,10 +61,15 @@ async def keep_host_running(
     # -P keeps the user's project, which is the current directory, off the import path.
     command = [sys.executable, "-P", "-m", "crook.ops.host", "--socket", socket_path]
     command += ["--shell-in", os.getcwd(), "--tethered"]
+    environment = {k: v for k, v in os.environ.items() if k not in NOT_FOR_SHELLS}
     delays = backoff(0.5, 30)
     while True:
         host = await trio.lowlevel.open_process(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            start_new_session=True,
         )
         assert host.stdin and host.stdout
         try:

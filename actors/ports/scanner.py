@@ -48,6 +48,7 @@ class _Socket:
     home: Home | None = None
     is_page: bool = False
     answer: Answer | None = None  # Only ever HTTP or HTTPS.
+    suspended: bool = False  # It still listens, and answers nobody.
     asked: bool = False
     had_its_moment: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
     tasks: set[trio.CancelScope] = attrs.Factory(set)
@@ -113,7 +114,9 @@ class PortScanner:
                     while True:
                         await ticks.due.wait()
                         with ticks.round():
-                            if await self._sample():
+                            # No shell's fact changes on `bg`, so keep looking at these.
+                            suspended = any(s.suspended for s in self._sockets.values())
+                            if await self._sample() or suspended:
                                 self._publish()
         finally:
             self._nursery = None
@@ -227,7 +230,9 @@ class PortScanner:
             socket.home = home = index.home_of(owner)
             shown = not self._hidden.covers(socket.listener.port, owner)
             socket.is_page = bool(shown and home and is_page(owner, home, own_pid))
-            if home and socket.is_page:
+            now = self._processes.describe(owner.process.pid) if socket.is_page else None
+            socket.suspended = now is not None and now.stopped
+            if home and socket.is_page and not socket.suspended:
                 pages[home.pane.id].append(socket)
                 self._ask(socket)
         self._bus.servers.retain(home.pane.id for home in index.homes)

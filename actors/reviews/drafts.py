@@ -15,6 +15,7 @@ from crook.actors.control.errors import Busy, Invalid
 from crook.actors.database import StorageError
 from crook.actors.herdr.client import Json
 from crook.actors.reviews.review import parse_review
+from crook.actors.reviews.targets import localised
 from crook.actors.reviews.tracker import ReviewTracker
 from crook.actors.transcripts.entries import decoded
 from crook.relay.annex import AnnexReply, AnnexRequest
@@ -51,6 +52,9 @@ class DraftAnnex:
         # The project is the one that this relay serves, whatever the page claims.
         path = re.sub(r"^\w+://[^/]*|^(?!/).*", "", str(raw.get("url", "")), flags=re.DOTALL)
         review = parse_review(raw | {"url": request.origin + path})
+        # Under the server's own URL, it can still be sent after the relay has closed.
+        if project := await self.tracker.targets.project_of(review["url"]):
+            review = localised(review, review["url"], project)
         draft = {"id": draft_id, "review": review}
         for selection in review["selections"]:
             for unseen in ("screenshot", "screenshotBlobId"):  # Nobody would have looked at them.

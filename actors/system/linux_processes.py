@@ -20,6 +20,7 @@ GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 class Stat(NamedTuple):
     name: str
     alive: bool
+    stopped: bool
     parent: int
     group: int
     foreground_group: int
@@ -34,6 +35,7 @@ def parse_stat(line: bytes) -> Stat | None:
         return Stat(
             head.partition(b"(")[2].decode(errors="replace"),
             fields[0] not in (b"Z", b"X"),
+            fields[0] == b"T",
             int(fields[1]),
             int(fields[2]),
             int(fields[5]),
@@ -105,7 +107,12 @@ class LinuxProcessTable:
         if found is None or not found.alive:
             return None
         return Process(
-            pid=pid, parent=found.parent, group=found.group, started=found.started, name=found.name
+            pid=pid,
+            parent=found.parent,
+            group=found.group,
+            started=found.started,
+            name=found.name,
+            stopped=found.stopped,
         )
 
     def cwd(self, pid: int) -> str | None:

@@ -73,6 +73,7 @@ def _describe(process: psutil.Process) -> Process | None:
             group=os.getpgid(process.pid),
             started=process.create_time(),
             name=process.name(),
+            stopped=process.status() == psutil.STATUS_STOPPED,
         )
 
 

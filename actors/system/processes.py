@@ -19,6 +19,7 @@ class Process:
     group: int
     started: float  # Seconds from an arbitrary origin. Tells a reused pid from its first holder.
     name: str
+    stopped: bool = attrs.field(default=False, eq=False)  # As by Ctrl-Z.
 
 
 class Foreground(NamedTuple):

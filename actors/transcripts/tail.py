@@ -2,7 +2,9 @@
 
 import contextlib
 import math
+import os
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 import trio
 
@@ -10,6 +12,7 @@ from crook.actors.herdr.client import HerdrError
 from crook.actors.herdr.watcher import HerdrEventWatcher
 from crook.actors.system.files import WatchLimit
 from crook.actors.system.watches import WatchSet
+from crook.actors.threads import in_thread
 from crook.actors.transcripts.entries import Json, compact
 from crook.actors.transcripts.library import NoTranscript, TranscriptLibrary
 from crook.actors.transcripts.store import Log, Source
@@ -22,6 +25,7 @@ PAGE, LARGEST_PAGE = 150, 500
 SECOND_LOOK = 0.1
 UNWATCHED_EVERY = 1.0
 MIN_GAP = 0.02
+MAX_REMEMBERED = 1000
 
 
 async def choose(library: TranscriptLibrary, pane: Pane, subagent: str) -> Source | None:
@@ -50,7 +54,8 @@ class Tail:
         self._send = send
         self._woken = Flag()
         self._touched: set[str] = set()
-        self._seen_paths = {""}
+        self._stamps: dict[str, object] = {}
+        self._asked_about = {""}
         self._turn = trio.Lock()  # A page must not straddle a change of session.
         self._source: Source | None = None
         self._generation: int | None = None
@@ -114,17 +119,29 @@ class Tail:
             pause = math.inf if all_watched else UNWATCHED_EVERY
             if source and source.kind == "opencode" and touched:
                 pause = SECOND_LOOK
+            touched = set()
             with trio.move_on_after(pause):
-                await self._woken.wait()
+                touched = await self._next_real_change()
+
+    async def _next_real_change(self) -> set[str]:
+        """Merely reading a SQLite file causes events, which must not lead to another read."""
+        while True:
+            await self._woken.wait()
             self._woken.clear()
             touched, self._touched = self._touched, set()
+            with trio.CancelScope(shield=True):
+                stamps = await in_thread(partial(_stamps, touched))
+            changed = {
+                path for path in touched if not path or self._stamps.get(path) != stamps[path]
+            }
+            self._stamps = (self._stamps if len(self._stamps) < MAX_REMEMBERED else {}) | stamps
+            if changed:
+                return changed
 
     async def _locate_again(self, touched: set[str]) -> Source | None:
         """Herdr may send no event for a new session id, so a new file is the hint to ask."""
-        if self._pane.agent and self._pane.agent.session and touched - self._seen_paths:
-            self._seen_paths = touched | (
-                self._seen_paths if len(self._seen_paths) < 1000 else set()
-            )
+        if self._pane.agent and self._pane.agent.session and touched - self._asked_about:
+            self._asked_about = {"", *self._stamps}
             with contextlib.suppress(HerdrError):
                 await self._herdr.refresh(self._pane.session)
         return await self._library.locate(self._bus.panes.get(self._pane.id) or self._pane)
@@ -157,7 +174,7 @@ class Tail:
             await self._send_entries(entries, live=True)
             self._sent = entries[-1]["seq"] if entries else self._sent
             if entries and self._sent < total:
-                self._on_change(source.path, False)
+                self._on_change("", False)  # There is more than one batch.
         roster = [] if subagent else await self._library.roster(source)
         if not continues:
             await self._open(source, subagent, generation, total, entries, roster)
@@ -205,3 +222,12 @@ class Tail:
 
 def _lasting(roster: list[Json]) -> list[Json]:
     return [row | {"last_activity_ts": None} for row in roster]
+
+
+def _stamps(paths: set[str]) -> dict[str, object]:
+    stamps: dict[str, object] = dict.fromkeys(paths, "gone")
+    for path in paths:
+        with contextlib.suppress(OSError):
+            found = os.stat(path)
+            stamps[path] = found.st_ino, found.st_size, found.st_mtime_ns
+    return stamps

@@ -1,7 +1,11 @@
+import contextlib
+import random
 import re
 import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 import trio
 from websockets.exceptions import ConnectionClosed
@@ -99,3 +103,21 @@ def test_a_database_from_a_newer_crook_is_left_alone(home):
     sqlite3.connect(home / "db").execute("PRAGMA user_version = 99").connection.close()
     with pytest.raises(StorageError, match="newer crook"):
         Database(str(home / "db"))
+
+
+def test_an_oversize_body_is_413_with_or_without_a_length(start_daemon):
+    daemon = start_daemon()
+    for content in (bytes(2_000_000), iter([bytes(100_000)] * 20)):
+        assert daemon.request("POST", "/pair", token=None, content=content).status_code == 413
+
+
+def test_a_kill_at_any_moment_loses_no_device_that_was_told_it_is_paired(start_daemon):
+    daemon, bearers, chance = start_daemon(), [], random.Random(1)
+    for _ in range(4):
+        threading.Timer(chance.uniform(0.1, 0.3), daemon.process.kill).start()
+        with contextlib.suppress(httpx.TransportError):
+            while True:
+                bearers.append(daemon.pair()["bearer"])
+        daemon.process.wait()
+        daemon.start()
+    assert {daemon.get("/info", token=bearer).status_code for bearer in bearers} == {200}

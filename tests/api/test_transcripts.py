@@ -5,6 +5,7 @@ import pytest
 from websockets.exceptions import ConnectionClosedOK
 
 from tests.support.transcripts import WRITERS, Claude, Opencode
+from tests.support.waiting import eventually_sync
 
 
 def follow(daemon, pane, query=""):
@@ -130,6 +131,21 @@ def test_opencodes_parts_are_sent_once_final_and_its_files_are_untouched(herdr, 
     store.part(part, type="text", text="Half and whole", time={"start": 1, "end": 2})
     hears(socket, "Half and whole")
     assert texts(socket) == ["go", "Half and whole"]
+
+
+def test_reading_opencodes_store_does_not_wake_the_tail_again(herdr, daemon, repo, home):
+    store = Opencode(home, repo)
+    store.say("user", "go")
+    socket = follow(daemon, herdr.open(repo).pose_as("opencode"))
+    process = psutil.Process(daemon.process.pid)
+
+    def reads_while_nothing_comes():
+        before = process.io_counters().read_chars
+        with pytest.raises(TimeoutError):
+            socket.next(0.4)
+        return process.io_counters().read_chars - before
+
+    eventually_sync(lambda: reads_while_nothing_comes() < 4096)  # Less than one of its pages.
 
 
 def test_a_large_transcript_is_not_held_or_read_twice(herdr, daemon, repo, home):

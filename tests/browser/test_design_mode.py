@@ -94,6 +94,7 @@ def test_through_the_relay(page, daemon, app, shot):
 
     own_page = send_draft(tab)
     expect(own_page.get_by_role("button", name="Send review")).to_be_enabled()
+    expect(own_page.get_by_text(f"localhost:{port}/", exact=True)).to_be_visible()
     shot(own_page, "draft")
     assert agent.heard() == []
     own_page.get_by_role("button", name="Send review").tap()

@@ -52,6 +52,16 @@ def test_a_loopback_server_gets_a_note_where_no_relay_can_help(herdr, daemon, ho
     watcher.kinds(pane)
 
 
+def test_a_suspended_server_has_no_chip_until_it_goes_on(herdr, daemon, home):
+    pane, watcher = herdr.open(home), daemon.watch()
+    pane.serve()
+    watcher.kinds(pane, "dev_server_local")
+    pane.call("pane.send_keys", keys=["ctrl+z"])
+    watcher.kinds(pane)
+    pane.run("bg")
+    watcher.kinds(pane, "dev_server_local")
+
+
 def test_twins_and_workers_are_one_chip_and_links_outrank_notes(herdr, daemon, home):
     pane, watcher = herdr.open(home), daemon.watch(host=HOST)
     low, middle, high = sorted(free_port() for _ in range(3))

@@ -6,9 +6,10 @@ import struct
 import psutil
 import pytest
 import trio
-from quart import request, websocket
+from quart import websocket
 from quart_trio import QuartTrio
 
+from crook.http import wire
 from crook.http.server import Limits, serve
 from crook.relay.accepting import listen
 from crook.relay.dial import dial
@@ -48,11 +49,10 @@ class Served:
         self.listener, self.handlers, self.scope = listen("127.0.0.1", 0), 0, trio.CancelScope()
         self.port, self.stopped = self.listener.socket.getsockname()[1], trio.Event()
         self.app = app = QuartTrio("test")
-        app.config["BODY_TIMEOUT"] = 0.3
 
         @app.route("/", methods=["GET", "POST"])
         async def index():
-            return b"well" + await request.get_data()
+            return b"well" + await wire.raw_body(100)
 
         @app.websocket("/<name>")
         async def socket(name):
@@ -95,7 +95,8 @@ async def until_closed(stream):
 
 
 @pytest.fixture
-async def served(nursery):
+async def served(nursery, monkeypatch):
+    monkeypatch.setattr(wire, "BODY_DEADLINE", 0.3)
     served = Served()
     nursery.start_soon(served.run)
     return served

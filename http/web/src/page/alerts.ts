@@ -4,7 +4,7 @@ import { findPane, snapshot } from "./board";
 
 export function whyNoAlerts(): string | undefined {
   if (!isSecureContext)
-    return "Alerts need HTTPS. Put `tailscale serve` in front of crook, or give it a certificate.";
+    return "Alerts need HTTPS. Put tailscale serve in front of crook, or give it a certificate.";
   if (!("PushManager" in window)) return "On an iPhone, add this page to the Home Screen first.";
   if (Notification.permission === "denied")
     return "Notifications are blocked in this site's settings.";

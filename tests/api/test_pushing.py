@@ -1,0 +1,44 @@
+"""The push routes inside the test's process, where a socket can be made to stall."""
+
+import json
+
+import trio
+
+from crook.http import pushing, suggestions
+from crook.http.app import create_app
+from tests.support.core import running_core
+from tests.support.waiting import eventually
+
+
+async def test_a_slow_subscriber_skips_to_the_latest_and_delays_nobody(herdr, home, repo, nursery):
+    pane, reading = herdr.open(repo).start_agent(), trio.Event()
+    quick, slow = [], []
+
+    async def send_quickly(frame):
+        quick.append(frame)
+
+    async def send_slowly(frame):
+        slow.append(frame)
+        await reading.wait()
+
+    async with running_core(home) as (services, _):
+        await services.freshness.prepare(None, None)
+        for send in (send_quickly, send_slowly):
+            nursery.start_soon(suggestions._push_rows, services, send, {}, None)
+        await eventually(lambda: quick and slow)
+        for count in range(2, 7):
+            (repo / "first").touch()
+            (repo / str(count)).touch()
+            await eventually(lambda count=count: f"{count} files" in quick[-1])
+        reading.set()
+        await eventually(lambda: slow[-1] == quick[-1])
+    assert (len(slow), json.loads(slow[-1])["pane"]) == (2, pane.id)
+
+
+async def test_a_quiet_socket_gets_heartbeats(home, monkeypatch):
+    monkeypatch.setattr(pushing, "HEARTBEAT_EVERY", 0.01)
+    async with running_core(home) as (services, _):
+        client = create_app(services).test_client()
+        async with client.websocket("/suggestions/stream?token=token") as socket:
+            assert (await socket.receive_json())["type"] == "snapshot"
+            assert await socket.receive_json() == {"type": "heartbeat"}
