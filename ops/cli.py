@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that all start quickly."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -259,6 +260,8 @@ def service_status(*, manager: Manager = None) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Chips hold arrows, and a locale may be ASCII.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(arguments)
     except* UserError as errors:

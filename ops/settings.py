@@ -19,6 +19,7 @@ from crook.ops.values import Address
 T = TypeVar("T")
 
 MAX_CONFIG = 1024 * 1024
+LOOKALIKES = {"\xa0": "a non-breaking space", "“": "curly quotes", "```": "a Markdown fence"}
 VARIABLES = {
     "addr": "CROOK_ADDR",
     "public_url": "CROOK_PUBLIC_URL",
@@ -137,7 +138,10 @@ def config_text(config_file: Path) -> str:
 
 
 def _read_toml(config_file: Path) -> dict[str, Any]:
+    text = config_text(config_file)
     try:
-        return tomllib.loads(config_text(config_file))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{config_file} is not valid TOML: {error}.") from None
+        found = next((name for mark, name in LOOKALIKES.items() if mark in text), None)
+        hint = f"; it has {found}, as text pasted from a web page may" if found else ""
+        raise UserError(f"{config_file} is not valid TOML: {error}{hint}.") from None

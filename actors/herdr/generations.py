@@ -10,10 +10,12 @@ import json
 from crook.actors.database import Database, StorageError
 from crook.actors.herdr.client import Json
 from crook.actors.herdr.snapshot import text
+from crook.bus.feed import now_ms
 
 STRIDE = 10_000_000
 MAX_REMEMBERED = 2000
 KEY = "generations"
+SEQ = "state_change_seq"
 
 
 class Generations:
@@ -21,6 +23,7 @@ class Generations:
         """Blocks while it loads."""
         self._database = database
         self._sessions: Json = json.loads(database.setting(KEY, lambda: "{}"))
+        self._counted: dict[str, dict[str, tuple[str, int]]] = {}
 
     async def renumber(self, session: str, agents: list[Json]) -> list[Json]:
         known = self._sessions.setdefault(session, {"generation": 0, "terminals": {}})
@@ -35,10 +38,19 @@ class Generations:
             with contextlib.suppress(StorageError):  # It still holds until crook restarts.
                 saved = json.dumps(self._sessions)
                 await self._database.write("UPDATE meta SET value = ? WHERE key = ?", saved, KEY)
-        offset = known["generation"] * STRIDE
+        self._count_changes(session, agents)
+        offset, counted = known["generation"] * STRIDE, self._counted[session]
         return [
-            agent | {"state_change_seq": seq + offset}
-            if isinstance(seq := agent.get("state_change_seq"), int)
-            else agent
-            for agent in agents
+            agent | {SEQ: counted[pane][1] if pane in counted else agent[SEQ] + offset}
+            for agent, pane in ((agent, text(agent, "pane_id")) for agent in agents)
         ]
+
+    def _count_changes(self, session: str, agents: list[Json]) -> None:
+        """Herdr before 0.7.5 has no such number, so the time of each change stands in."""
+        before, counted = self._counted.get(session, {}), {}
+        for agent in agents:
+            if not isinstance(agent.get(SEQ), int):
+                pane, status = text(agent, "pane_id"), text(agent, "agent_status")
+                was, seq = before.get(pane, (None, 0))
+                counted[pane] = status, seq if was == status else max(now_ms(), seq + 1)
+        self._counted[session] = counted

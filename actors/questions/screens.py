@@ -73,22 +73,30 @@ def _joined(lines: list[str]) -> str:
     return "\n".join(line.strip() for line in lines if not _RULE.fullmatch(line))
 
 
+def _cursor_menu(lines: list[str]) -> tuple[int, tuple[Option, ...]]:
+    """Of a menu with no numbers, only the choice under the cursor is one key away."""
+    at = max((at for at, line in enumerate(lines) if line.lstrip().startswith("❯ ")), default=0)
+    if not at or "enter to " not in lines[-1].lower() or any(map(_RULE.fullmatch, lines[at:])):
+        return len(lines), ()
+    return at, (Option(index=0, label=lines[at].lstrip()[1:].strip(), selected=True),)
+
+
 def claude_question(screen: str) -> Question:
     lines = lines_of(screen)
     start, options = _menu(lines)
     if not any(option.selected for option in options):  # A numbered list in its prose.
-        start, options = len(lines), ()
+        start, options = _cursor_menu(lines)
     above = [line for line in lines[:start] if options or not _FOOTER.search(line)]
     while above and _RULE.fullmatch(above[-1]):
         above.pop()
-    asked = above.pop().strip() if above and _ASKING.search(above[-1].strip()) else ""
-    solid_rules = (
-        at + 1 for at, line in enumerate(above) if _RULE.fullmatch(line) and "╌" not in line
-    )
-    detail = _joined(above[max(solid_rules, default=max(0, len(above) - 12)) :])
-    if len(options) == 1 and "esc to cancel" in screen.lower():
-        options += (Option(index=0, label="No", key="esc"),)
-    return Question(text=asked, detail=detail, options=options)
+    rules = (at + 1 for at, line in enumerate(above) if _RULE.fullmatch(line) and "╌" not in line)
+    dialog = above[max(rules, default=max(0, len(above) - 12)) :]
+    # The question ends the dialog, or else heads it.
+    asking = next((at for at in (-1, 0) if dialog and _ASKING.search(dialog[at].strip())), None)
+    asked = "" if asking is None else dialog.pop(asking).strip()
+    if len(options) == 1 and re.search("esc to (cancel|decline)", screen, re.IGNORECASE):
+        options += (_escape("No"),)
+    return Question(text=asked, detail=_joined(dialog), options=options)
 
 
 def codex_question(screen: str) -> Question:

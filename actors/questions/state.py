@@ -86,7 +86,7 @@ async def _describe(handle: PaneHandle, agent: Agent, messages: list[str]) -> Js
             **({"category": category} if (category := await _category(handle)) else {}),
         }
         state["headline"] = one_line(question.text, MAX_HEADLINE) or state["headline"]
-        state["detail"] = question.detail or said
+        state["detail"] = question.detail or ("" if question.text else said)
     return state
 
 

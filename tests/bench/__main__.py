@@ -17,6 +17,7 @@ USUAL = [
     freshness.large_repo,
     serving.against_bare_quart,
     serving.relay,
+    serving.shutdown,
     freshness.storms,
     features.transcripts,
     features.every_feature,

@@ -114,3 +114,22 @@ def relay(world):
     )
     ours, node = map(median, zip(*small, strict=True))
     yield ratio("Relay, a small request", ms(ours), f"http-proxy {ms(node)}", ours / node, 2)
+
+
+def shutdown(world):
+    pane, times = world.projects[0].agent, []
+    for _ in range(5):
+        with world.daemon() as daemon:
+            for path in ("/events", "/attach", *["/suggestions/stream"] * 50):
+                daemon.socket(f"{path}?pane={pane.id}&mirror=1").next()
+            started = now()
+            daemon.process.terminate()
+            assert daemon.process.wait() == 0
+            times.append(now() - started)
+    yield Result(
+        "SIGTERM → exit, sockets open",
+        ms(max(times)),
+        "the slowest of 5",
+        "under 1 s",
+        max(times) < 1,
+    )

@@ -44,7 +44,8 @@ def phone(launch):
 
 @pytest.fixture
 def daemon(herdr, start_daemon, tailnet):
-    return start_daemon(addr=f"{tailnet.ADDRESS}:8787", config='server_name = "box"')
+    config = 'server_name = "box"\nmachines.desk = "https://desk.tailnet.test"'
+    return start_daemon(addr=f"{tailnet.ADDRESS}:8787", config=config)
 
 
 @pytest.fixture

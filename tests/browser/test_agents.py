@@ -28,6 +28,9 @@ def test_an_agent_blocks_the_alert_is_sent_one_tap_approves_and_it_is_cleared(
     assert pane.heard("answer") == ["\r"]
 
     page.get_by_label("Menu").tap()
+    expect(page.get_by_text("Switch to desk")).to_have_attribute(
+        "href", "https://desk.tailnet.test"
+    )
     shot(page, "machine")
     page.get_by_role("link", name="Timeline").tap()
     expect(page.get_by_text(re.compile(r"after \d+ s waiting"))).to_be_visible()
@@ -96,6 +99,11 @@ def test_the_terminal_types_into_a_real_shell(page, herdr, repo, shot):
     eventually_sync(lambda: pane.screen().count("printf") == 2)
 
     pane.interrupt()
+    pane.run("cat")
+    page.get_by_role("button", name="Left").dispatch_event("pointerdown")
+    eventually_sync(lambda: pane.screen().count("^[[D") > 3)  # It repeats while it is held.
+    page.get_by_role("button", name="Left").dispatch_event("pointerup")
+    eventually_sync(lambda: pane.interrupt() or pane.at_prompt())
     page.get_by_label("Fit the pane").tap()
     expect(rows.locator("> div")).not_to_have_count(40)
     page.get_by_label("Attach an image").set_input_files(PNG)

@@ -177,8 +177,12 @@ def test_shadow_roots_and_frames_under_a_strict_policy_and_compression(page, her
     tab.get_by_label("Comment", exact=True).blur()
     tab.keyboard.press("ArrowRight")
     tab.get_by_role("button", name="Add").tap()
+    tab.get_by_role("button", name="Note").tap()
+    tab.get_by_label("Comment", exact=True).fill("Too plain")
+    tab.get_by_role("button", name="Add").tap()
     send_draft(tab).get_by_role("button", name="Send review").tap()
     note = note_of(agent).read_text()
+    assert "> Too plain" in note
     for words in (
         "## 1. src/Inner.vue:4",
         "## 2. source unknown",

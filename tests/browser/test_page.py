@@ -25,6 +25,8 @@ def test_pairing_by_typed_code_and_being_revoked(phone, daemon, shot):
     phone.get_by_label("Pairing code").fill(daemon.post("/admin/pairing").json()["code"])
     phone.get_by_role("button", name="Pair").tap()
     expect(phone.get_by_text("No panes yet")).to_be_visible()
+    phone.goto(f"{daemon.url}/#token=a-strangers-link")
+    phone.wait_for_url(f"{daemon.url}/#/")
     phone.reload()
     expect(phone.get_by_text("Live")).to_be_visible()
     shot(phone, "empty")

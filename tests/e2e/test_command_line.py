@@ -97,6 +97,7 @@ def test_settings_are_taken_as_people_type_them(home, encoding):
         ('[chips]\ndisable = ["dirty"]', "one of git_conflict"),
         ('[tls]\ncert = "c"', "both tls.cert and tls.key"),
         ("relay = 3", "must be a section"),
+        ("addr =\xa01", "a non-breaking space"),
         (b"\xe9", "not UTF-8"),
     ],
 )

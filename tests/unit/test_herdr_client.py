@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 import trio
 
+from crook.actors.database import Database
 from crook.actors.herdr.client import HerdrClient, HerdrDown, Refused, parse_message, parse_reply
 from crook.actors.herdr.discovery import SessionPaths
+from crook.actors.herdr.generations import Generations
 from crook.actors.herdr.snapshot import parse_panes, with_every_list
 from crook.actors.layout.differences import differences
 
@@ -80,3 +82,14 @@ def test_a_named_socket_becomes_the_default_session_unless_it_is_a_known_one(hom
     assert SessionPaths(base=str(home), named_socket=lab).sockets() == usual
     displaced = usual | {"default": "/x.sock", "default~": usual["default"]}
     assert SessionPaths(base=str(home), named_socket="/x.sock").sockets() == displaced
+
+
+async def test_a_server_with_no_sequence_numbers_is_given_some(home):
+    generations = Generations(Database(str(home / "db")))
+    first, same, later = [
+        (await generations.renumber("s", [{"pane_id": "p", "agent_status": status}]))[0][
+            "state_change_seq"
+        ]
+        for status in ("blocked", "blocked", "working")
+    ]
+    assert first == same < later

@@ -38,6 +38,9 @@ OPENCODE = """\
 ┃  ↑↓ select  enter submit  esc dismiss
 """
 PERMISSION = "┃ △ Permission required\n┃ $ make tidy\n┃ Allow once  Allow always  Reject\n"
+UNNUMBERED = (
+    "──────\nTurn it on?\nIt is new.\n❯ Yes, do\n  Not now\nenter to confirm · esc to decline"
+)
 LONE = "──────\nTrust this folder?\n❯ 1. Yes\nEsc to cancel"
 
 
@@ -51,6 +54,7 @@ LONE = "──────\nTrust this folder?\n❯ 1. Yes\nEsc to cancel"
             "Bash command\nmake tidy",
             "*Yes/Yes, and don't ask again/No",
         ),
+        ("claude", UNNUMBERED, "Turn it on?", "It is new.", "*Yes, do/No"),
         ("claude", LONE, "Trust this folder?", "", "*Yes/No"),
         ("claude", "1. A list\n──────\nAllow this?\nEnter to confirm", "Allow this?", "", ""),
         (

@@ -11,19 +11,21 @@ function deviceName(): string {
 /** `invitation` is the fragment of the link that opened the page: pair=CODE, or token=BEARER. */
 export function Pairing({ invitation }: { invitation: string }) {
   const [code, setCode] = useState("");
-  const pair = useAction(async (offered: string) => {
-    const body = { code: offered, device_name: deviceName() };
-    token.value = (await post<{ bearer: string }>("pair", body)).bearer;
+  const pair = useAction(async (kind: string, secret: string) => {
+    if (kind === "token") {
+      // Tried first, or any link could sign this device out.
+      const answer = await fetch("info", { headers: { Authorization: `Bearer ${secret}` } });
+      if (!answer.ok) throw new Error("This link no longer works.");
+      token.value = secret;
+    } else {
+      const body = { code: secret, device_name: deviceName() };
+      token.value = (await post<{ bearer: string }>("pair", body)).bearer;
+    }
   });
 
   useEffect(() => {
-    const [kind, secret = ""] = invitation.split("=");
-    if (kind === "token") {
-      token.value = secret;
-      replace();
-    } else if (kind === "pair") {
-      void pair.run(secret).then(() => replace());
-    }
+    const [kind = "", secret] = invitation.split("=");
+    if (secret !== undefined) void pair.run(kind, secret).then(() => replace());
   }, [invitation]);
 
   return (
@@ -37,7 +39,7 @@ export function Pairing({ invitation }: { invitation: string }) {
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          void pair.run(code);
+          void pair.run("pair", code);
         }}
       >
         <input
