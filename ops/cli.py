@@ -262,12 +262,14 @@ def service_status(*, manager: Manager = None) -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Chips hold arrows, and a locale may be ASCII.
         sys.stdout.reconfigure(errors="replace")
+    failure: BaseException | None = None
     try:
         app(arguments)
     except* UserError as errors:
-        error: BaseException = errors
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        sys.exit(f"crook: {error}")
+        failure = errors
     except* BrokenPipeError:  # As in `crook watch --json | head -1`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    while isinstance(failure, BaseExceptionGroup):
+        failure = failure.exceptions[0]
+    if failure:  # Not inside `except*`, where Python 3.11.2 would wrap the exit in a group.
+        sys.exit(f"crook: {failure}")

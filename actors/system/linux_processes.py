@@ -1,5 +1,6 @@
 """The process table, from /proc."""
 
+import contextlib
 import os
 import stat
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
 STAT_SIZE = 1024
 MAX_BLOCK = 2 * 1024 * 1024  # Of a command line or an environment.
 EXIT_POLL = 0.1
+LOOK_ANYWAY_EVERY = 10  # Samples.
 # Descriptors are shared with clients, so a missing process is told apart from running out of them.
 GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
@@ -53,10 +55,10 @@ def _read(pid: int, name: str, limit: int) -> bytes:
         return b""
 
 
-def _cwd(pid: int) -> str | None:
+def _cwd(pid: int, directory: int | None = None) -> str | None:
     """The directory, "" if it was deleted, or None if the process cannot be read."""
     try:
-        path = os.readlink(f"/proc/{pid}/cwd")
+        path = os.readlink(f"/proc/{pid}/cwd" if directory is None else "cwd", dir_fd=directory)
     except OSError:
         return None
     if path.endswith(" (deleted)") and not os.path.isdir(path):
@@ -65,11 +67,26 @@ def _cwd(pid: int) -> str | None:
 
 
 class LinuxShellProbe:
-    """Keeps the stat file open: that halves the cost, and pins the process against pid reuse."""
+    """Keeps its files open: that halves the cost, and pins the process against pid reuse."""
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
-        self._descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY | os.O_CLOEXEC)
+        self._run_times: int | None = None
+        with contextlib.ExitStack() as opened:
+
+            def open_kept(path: str, directory: int | None = None) -> int:
+                opened.callback(
+                    os.close, descriptor := os.open(path, os.O_RDONLY, dir_fd=directory)
+                )
+                return descriptor
+
+            self._directory = open_kept(f"/proc/{pid}")
+            self._stat_file = open_kept("stat", self._directory)
+            with contextlib.suppress(FileNotFoundError):  # Not every kernel has it.
+                self._run_times = open_kept("schedstat", self._directory)
+            self._opened = opened.pop_all()
+        self._last_run = b""
+        self._asleep_for = 0
         self._line = b""
         self._stat: Stat | None = None
 
@@ -81,21 +98,35 @@ class LinuxShellProbe:
 
     def sample(self) -> Foreground | None:
         try:
-            line = os.pread(self._descriptor, STAT_SIZE, 0)
+            if not self._sleeps_at_prompt():
+                line = os.pread(self._stat_file, STAT_SIZE, 0)
+                if line != self._line:
+                    self._line, self._stat = line, parse_stat(line)
         except ProcessLookupError:
             return None
-        if line != self._line:  # An idle shell's line does not change.
-            self._line, self._stat = line, parse_stat(line)
         if self._stat is None or not self._stat.alive:
             return None
         group = self._stat.foreground_group
-        cwd = _cwd(group)
-        if cwd is None:  # The leader of a pipeline has exited, or belongs to root.
-            cwd = _cwd(self._pid)
+        cwd = None if group == self._pid else _cwd(group)
+        if cwd is None:  # Or the leader of a pipeline has exited, or belongs to root.
+            cwd = _cwd(self._pid, self._directory)
         return Foreground(group, self._stat.name, cwd or None)
 
+    def _sleeps_at_prompt(self) -> bool:
+        """Most shells do, and `schedstat` says so for less than half the cost of `stat`.
+
+        A job may take the terminal after its shell last ran, so some samples look anyway.
+        """
+        if self._run_times is None or not self._stat or self._stat.foreground_group != self._pid:
+            return False
+        last_run = os.pread(self._run_times, STAT_SIZE, 0)
+        has_slept = last_run == self._last_run and last_run != b"0 0 0\n"
+        self._asleep_for = self._asleep_for + 1 if has_slept else 0
+        self._last_run = last_run
+        return self._asleep_for > 1 and self._asleep_for % LOOK_ANYWAY_EVERY != 0
+
     def close(self) -> None:
-        os.close(self._descriptor)
+        self._opened.close()
 
 
 class LinuxProcessTable:

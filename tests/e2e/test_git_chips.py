@@ -104,7 +104,7 @@ def test_a_pull_request_is_offered_until_the_work_is_in_main(herdr, daemon, repo
     other = repo.with_name("other")
     git(repo.parent, "clone", "--quiet", f"{repo}-origin.git", other)
     git(other, "merge", "--squash", "origin/fix/login")
-    commit(other, {})
+    commit(other, {}, "Squashed")
     commit(other, {"login.txt": (other / "login.txt").read_text(), "app.txt": "later\n"})
     git(other, "push", "--quiet")
     git(repo, "fetch", "--quiet")
