@@ -12,7 +12,7 @@ import trio
 
 from crook.bus import Bus, Rounds, Subscription
 
-FAST = 0.1
+FAST = 0.125
 SLOW = 3.0
 
 

@@ -6,6 +6,7 @@ from typing import NoReturn, Protocol
 import structlog
 import trio
 
+from crook.bus.errors import first_cause
 from crook.bus.facts.health import ActorHealth
 from crook.bus.tables import Bus
 
@@ -50,6 +51,5 @@ async def supervise(bus: Bus, actor: Actor) -> NoReturn:
 
 
 def _describe(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = first_cause(error)
     return f"{type(error).__name__}: {error}"

@@ -14,6 +14,7 @@ from crook.actors.herdr.watcher import UnknownPane
 from crook.actors.ports.scanner import ScanFailed
 from crook.actors.relays.addresses import CannotRelay
 from crook.actors.transcripts.library import NoTranscript
+from crook.bus.errors import first_cause
 from crook.http import (
     access,
     agents,
@@ -76,8 +77,7 @@ log = structlog.get_logger()
 
 
 def describe(error: BaseException) -> tuple[int, str]:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = first_cause(error)
     if isinstance(error, Failure):
         return error.status, str(error)
     if isinstance(error, HTTPException):

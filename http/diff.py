@@ -128,7 +128,7 @@ def blueprint(services: Services) -> Blueprint:
     @routes.websocket("/diff/stream")
     async def stream() -> None:
         pane = await services.herdr.find_pane(argument(websocket, "pane"))
-        async with open_socket(services, heartbeat=lambda: '{"type":"heartbeat"}') as send:
+        async with open_socket(services) as send:
             with _following(services, pane.id) as changed:
                 while True:
                     await send('{"type":"changed"}')

@@ -84,7 +84,7 @@ def blueprint(services: Services) -> Blueprint:
     @routes.websocket("/admin/facts/stream")
     @admin_only
     async def follow_facts() -> None:
-        async with open_socket(services, heartbeat=lambda: '{"type":"heartbeat"}') as send:
+        async with open_socket(services) as send:
             with Subscription(*_tables(bus)) as subscription:
                 batch = list(_facts(bus))
                 while True:

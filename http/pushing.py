@@ -17,11 +17,15 @@ REVOKED = 1008
 Send = Callable[[str | bytes], Awaitable[None]]
 
 
+def plain_heartbeat() -> str:
+    return '{"type":"heartbeat"}'
+
+
 @contextlib.asynccontextmanager
 async def open_socket(
     services: Services,
     *,
-    heartbeat: Callable[[], str] | None = None,
+    heartbeat: Callable[[], str] | None = plain_heartbeat,
     on_message: Callable[[str | bytes], Awaitable[None]] | None = None,
 ) -> AsyncIterator[Send]:
     """Accepts the socket, and closes it at once if its device is revoked."""

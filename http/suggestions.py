@@ -96,7 +96,7 @@ def blueprint(services: Services) -> Blueprint:
             with contextlib.suppress(UnknownPane, HerdrError):  # It may yet appear.
                 await services.herdr.refresh(session)
         await services.freshness.prepare(named or None, host)
-        async with open_socket(services, heartbeat=lambda: '{"type":"heartbeat"}') as send:
+        async with open_socket(services) as send:
             await _push_rows(services, send, named, host)
 
     return routes

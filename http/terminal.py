@@ -9,7 +9,7 @@ from crook.actors.control.errors import Busy
 from crook.actors.herdr.client import HerdrError, Refused
 from crook.actors.terminals.attachment import Attachment
 from crook.actors.terminals.stream import Size
-from crook.http.pushing import close_socket, open_socket
+from crook.http.pushing import close_socket, open_socket, plain_heartbeat
 from crook.http.services import Services
 from crook.http.wire import Failure, argument
 
@@ -46,7 +46,7 @@ def blueprint(services: Services) -> Blueprint:
             else:
                 await attachment.type(message)
 
-        heartbeat = (lambda: '{"type":"heartbeat"}') if mirror else None
+        heartbeat = plain_heartbeat if mirror else None
         code = NORMAL
         attached.add(attachment)
         try:

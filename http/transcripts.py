@@ -56,9 +56,7 @@ def blueprint(services: Services) -> Blueprint:
 
         code = NORMAL
         try:
-            async with open_socket(
-                services, heartbeat=lambda: '{"type":"heartbeat"}', on_message=on_message
-            ):
+            async with open_socket(services, on_message=on_message):
                 await tail.run(source, websocket.args.get("subagent", ""))
         except* (NotARequest, NoTranscript):
             pass

@@ -269,7 +269,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         failure = errors
     except* BrokenPipeError:  # As in `crook watch --json | head -1`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    while isinstance(failure, BaseExceptionGroup):
-        failure = failure.exceptions[0]
     if failure:  # Not inside `except*`, where Python 3.11.2 would wrap the exit in a group.
-        sys.exit(f"crook: {failure}")
+        from crook.bus.errors import first_cause
+
+        sys.exit(f"crook: {first_cause(failure)}")

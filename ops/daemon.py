@@ -72,6 +72,7 @@ async def run_daemon(
         state.announce(folders, state.Announcement(url=url, token=token))
         app = create_app(core.services)
         gc.freeze()  # What was imported lives for ever, so collections need not walk it.
+        gc.set_threshold(10_000)  # With the usual 700, one push to many sockets sets off dozens.
 
         async with trio.open_nursery() as nursery:
             if source.host_to_start:

@@ -8,6 +8,8 @@ from typing import NoReturn
 import structlog
 import trio
 
+from crook.bus.errors import first_cause
+
 BACKLOG = 1024
 OUT_OF_DESCRIPTORS_PAUSE = 0.05
 LINGER = 1.0
@@ -48,7 +50,7 @@ async def accept_forever(
             pass
         except* Exception as errors:
             # Only the type: the message may quote what the client sent, and that may hold a token.
-            log.warning("dropped a connection", error=type(errors.exceptions[0]).__name__)
+            log.warning("dropped a connection", error=type(first_cause(errors)).__name__)
         finally:
             served -= 1
             stream.socket.close()

@@ -24,6 +24,7 @@ from crook.actors.herdr.generations import Generations
 from crook.actors.herdr.ids import qualify_all
 from crook.actors.herdr.snapshot import announced, parse_panes, records, text, with_every_list
 from crook.bus import Bus, Flag, Rounds, Status
+from crook.bus.errors import first_cause
 from crook.bus.facts.herdr import Pane, Session
 
 AUDIT_EVERY = 15.0
@@ -175,8 +176,6 @@ class SessionFollower:
         self._bus.sessions.mark(self.name, Status.UNAVAILABLE)
         self._bus.panes.mark(self.name, Status.UNAVAILABLE)
         self._bus.snapshots.mark(self.name, Status.UNAVAILABLE)
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
         if self._live is not False:
             self._live = False
-            log.info("waiting for Herdr", session=self.name, reason=str(error))
+            log.info("waiting for Herdr", session=self.name, reason=str(first_cause(error)))

@@ -24,6 +24,7 @@ from crook.bus.facts.herdr import Pane
 T = TypeVar("T")
 
 MAX_INDEXED = 256
+MAX_SEARCHED = 50  # Subagents. Many more would push their parent out of the index.
 GLANCE = 0.3  # A snapshot or a poll does not wait for a large file to be indexed.
 RECENT_ENTRIES = 20
 
@@ -131,10 +132,8 @@ class TranscriptLibrary:
     async def roster(self, source: Source) -> list[Json]:
         if not (children := await self.children(source)):
             return []
-        store, notes = self._stores[source.kind], dict[str, str]()
-        # A subagent's own subagents are started, and heard to finish, in its transcript.
-        for one in (*children.values(), source) if len(children) > 1 else (source,):
-            notes |= await self.read(one, lambda log: dict(log.notes))
+        store = self._stores[source.kind]
+        notes = await self.read(source, lambda log: dict(log.notes))
 
         def row(agent_id: str, child: Source) -> Json:
             active = modified_ms(child.path) if child.path != source.path else None
@@ -146,6 +145,14 @@ class TranscriptLibrary:
             }
 
         rows = await in_thread(lambda: [row(*child) for child in children.items()])
+        if any(row["spawn_depth"] > 1 or not row["tool_use_id"] for row in rows):
+            # A subagent's own subagents are started, and heard to finish, in its transcript.
+            latest = sorted(rows, key=lambda row: row.get("last_activity_ts", 0))[-MAX_SEARCHED:]
+            for one in latest:
+                notes = (
+                    await self.read(children[one["agent_id"]], lambda log: dict(log.notes)) | notes
+                )
+            rows = await in_thread(lambda: [row(*child) for child in children.items()])
         return sorted(rows, key=lambda row: (row["spawn_depth"], row["agent_id"]))
 
     async def recent_messages(self, pane: Pane) -> list[str]:

@@ -177,3 +177,14 @@ def test_slash_commands(herdr, daemon, repo, home):
     assert list(tidy.values()) == ["tidy", "Tidy up", "skill", "user"]
     assert "compact" in [command["name"] for command in rest]
     assert daemon.json("/commands", pane=pane.pose_as("codex").id)["commands"] == []
+
+
+def test_a_subagents_own_subagent_is_heard_to_finish(herdr, daemon, repo, home):
+    store, pane = Claude(home, repo), herdr.open(repo).pose_as("claude")
+    child = store.spawn()
+    child.path.with_name("agent-inner.jsonl").touch()
+    child.path.with_name("agent-inner.meta.json").write_text('{"toolUseId": "x", "spawnDepth": 2}')
+    child.call("x", "Agent", run_in_background=False)
+    child.append(child.record("user", [{"type": "tool_result", "tool_use_id": "x"}]))
+    roster = follow(daemon, pane).frames[0]["subagents"]
+    assert [(row["agent_id"], row["done"]) for row in roster] == [("child", False), ("inner", True)]

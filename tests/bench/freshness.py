@@ -129,7 +129,7 @@ def against_caches(world):
         ("all panes watched", watched, 5),
         ("nobody watching", unwatched, 25),
     ):
-        against = f"polled {polled:.1%}: {polled / share:.0f}× more"
+        against = f"polled {polled:.1%}: {polled / share:.1f}× more"
         yield Result(
             f"Idle CPU, {name}", f"{share:.2%}", against, f"{most}×", share <= polled / most
         )

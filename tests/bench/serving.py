@@ -1,5 +1,6 @@
 """Requests, fan-out, memory and the relay, each against the least that could be spent."""
 
+import contextlib
 import selectors
 import socket
 import sys
@@ -28,28 +29,26 @@ def _cpu_per_request(pid, address, path):
     return meter.seconds() / REQUESTS
 
 
-def _fan_out(address, path, trigger):
-    """Seconds from `trigger` until the last subscriber has its frame."""
-    with selectors.DefaultSelector() as selector:
+@contextlib.contextmanager
+def _audience(address, path, trigger):
+    """Gives a function: the seconds from `trigger` until the last subscriber has its frame."""
+
+    def fan_out():
+        time.sleep(0.2)
+        waiting, started = SUBSCRIBERS, now()
+        trigger()
+        while waiting:
+            waiting -= sum(b'"row"' in key.fileobj.recv(65536) for key, _ in selector.select(30))
+        return now() - started
+
+    with selectors.DefaultSelector() as selector, contextlib.ExitStack() as opened:
         for _ in range(SUBSCRIBERS):
-            subscriber = socket.create_connection(address)
+            subscriber = opened.enter_context(socket.create_connection(address))
             subscriber.sendall(UPGRADE.format(path).encode())
             while b'"type"' not in subscriber.recv(65536):
                 pass
             selector.register(subscriber, selectors.EVENT_READ)
-        times = []
-        for _ in range(14):
-            time.sleep(0.3)
-            waiting, started = SUBSCRIBERS, now()
-            trigger()
-            while waiting:
-                waiting -= sum(
-                    b'"row"' in key.fileobj.recv(65536) for key, _ in selector.select(30)
-                )
-            times.append(now() - started)
-        for key in list(selector.get_map().values()):
-            key.fileobj.close()
-    return median(times)
+        yield fan_out
 
 
 def against_bare_quart(world):
@@ -73,10 +72,13 @@ def against_bare_quart(world):
 
         file = repo / "toggled.txt"
         stream = f"/suggestions/stream?pane={agent.id}"
-        ours = _fan_out(
-            daemon.address, stream, lambda: file.unlink() if file.exists() else file.touch()
-        )
-        floor = _fan_out(address, "/stream", lambda: Client(address).get("/broadcast"))
+        with (
+            _audience(
+                daemon.address, stream, lambda: file.unlink() if file.exists() else file.touch()
+            ) as edit,
+            _audience(address, "/stream", lambda: Client(address).get("/broadcast")) as broadcast,
+        ):
+            ours, floor = map(median, zip(*[(edit(), broadcast()) for _ in range(14)], strict=True))
         name = "One edit → the last of 1,000 subscribers"
         yield ratio(name, ms(ours), f"bare broadcast {ms(floor)}", ours / floor, 1.5)
 

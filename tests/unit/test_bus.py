@@ -2,7 +2,7 @@ import pytest
 import trio
 
 from crook.actors.demand import LATELY, DemandTracker
-from crook.actors.ticker import SLOW, Ticker
+from crook.actors.ticker import FAST, SLOW, Ticker
 from crook.bus import Bus, Rounds, Status, Subscription, Table, wait_until
 from crook.bus.facts.demand import Interest
 from crook.bus.feed import BACKLOG, Feed, FellBehind
@@ -87,7 +87,7 @@ async def test_sampling_is_quick_only_while_there_is_demand(autojump_clock, nurs
 
     assert await ticks_in(SLOW * 10.5) == 10
     with demand.watching([Interest(None, None)]):
-        assert await ticks_in(60) in range(599, 602)
+        assert await ticks_in(60) == pytest.approx(60 / FAST, abs=1)
     await trio.sleep(LATELY + 1)
     assert await ticks_in(SLOW * 10) == 10
     assert not ticker.is_fresh()
