@@ -99,11 +99,13 @@ def test_the_terminal_types_into_a_real_shell(page, herdr, repo, shot):
     eventually_sync(lambda: pane.screen().count("printf") == 2)
 
     pane.interrupt()
+    pane.reach_prompt()
     pane.run("cat")
+    eventually_sync(lambda: not pane.at_prompt())
     page.get_by_role("button", name="Left").dispatch_event("pointerdown")
     eventually_sync(lambda: pane.screen().count("^[[D") > 3)  # It repeats while it is held.
     page.get_by_role("button", name="Left").dispatch_event("pointerup")
-    eventually_sync(lambda: pane.interrupt() or pane.at_prompt())
+    pane.reach_prompt()
     page.get_by_label("Fit the pane").tap()
     expect(rows.locator("> div")).not_to_have_count(40)
     page.get_by_label("Attach an image").set_input_files(PNG)

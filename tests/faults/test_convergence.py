@@ -53,20 +53,25 @@ def change_files(chance, repo):
         )()
 
 
-def change_panes(chance, herdr, panes, repos):
+def change_panes(chance, herdr, panes, busy, repos):
+    """Which panes are busy is kept, not asked, so that a seed always makes the same choices."""
     pane = chance.choice(list(panes))
     if chance.random() < 0.2:
         pane.call("pane.close")
         del panes[pane]
         panes[herdr.open(chance.choice(repos))] = None
-    elif not pane.at_prompt():
-        eventually_sync(lambda: pane.interrupt() or pane.at_prompt())
+    elif pane in busy:
+        pane.reach_prompt()
+        busy.remove(pane)
         panes[pane] = None
     elif chance.random() < 0.5:
         pane.run(f"cd {chance.choice([*repos, repos[0].parent])}")
     else:
-        pane.run("clear")
-        panes[pane] = pane.serve() if chance.random() < 0.5 else pane.start_agent() and None
+        if chance.random() < 0.5:
+            panes[pane] = pane.serve()
+        else:
+            pane.start_agent()
+        busy.add(pane)
         eventually_sync(lambda: not pane.at_prompt())
 
 
@@ -82,7 +87,7 @@ async def test_settled_rows_equal_rows_computed_from_scratch(chaos, home, seed):
         git(repo, "switch", "--quiet", "--create", "feature", "main")
     herdr = chaos.herdr
     steady = {herdr.open(repo).start_agent(): None for repo in repos}
-    panes = {herdr.open(repo): None for repo in repos}
+    panes, busy = {herdr.open(repo): None for repo in repos}, set()
 
     async with running_core(home) as (services, actors):
         for _ in range(25):
@@ -91,7 +96,7 @@ async def test_settled_rows_equal_rows_computed_from_scratch(chaos, home, seed):
                 if roll < 0.8:
                     await trio.to_thread.run_sync(change_files, chance, chance.choice(repos))
                 elif roll < 0.92:
-                    await trio.to_thread.run_sync(change_panes, chance, herdr, panes, repos)
+                    await trio.to_thread.run_sync(change_panes, chance, herdr, panes, busy, repos)
                 elif roll < 0.98:
                     actors[chance.choice(sorted(actors))].crash()
                 else:

@@ -6,6 +6,7 @@ import shlex
 import socket
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 from crook.ops.demo import agent
@@ -126,6 +127,18 @@ class Pane:
 
     def interrupt(self):
         self.call("pane.send_keys", keys=["ctrl+c"])
+
+    def reach_prompt(self):
+        """End its job, and wait until the shell has nothing left to run and a clean screen.
+
+        `at_prompt` cannot tell that: it is also true between two commands that were typed ahead.
+        """
+        eventually_sync(lambda: self.at_prompt() or self.interrupt())
+        mark = uuid.uuid4().hex
+        # A shell that is still handling Ctrl-C may drop the start of a line, so one is spared.
+        self.run("")
+        self.run(f"clear; echo {mark}-$((6*7))")
+        eventually_sync(lambda: f"{mark}-42" in self.screen())
 
     def screen(self):
         return self.call("pane.read", source="visible")["read"]["text"]
