@@ -1,6 +1,5 @@
 """Starting and stopping agents."""
 
-import contextlib
 import re
 import shutil
 
@@ -11,19 +10,13 @@ from crook.actors.control.errors import Conflict, Invalid
 from crook.actors.control.input import checked, send_prompt
 from crook.actors.control.layout import POLL, PROMPT_WAIT, reaches_prompt
 from crook.actors.control.panes import PaneHandle, Panes
-from crook.actors.herdr.client import (
-    REPLY_DEADLINE,
-    HerdrClient,
-    HerdrDown,
-    HerdrError,
-    Json,
-    Refused,
-)
+from crook.actors.herdr.client import HerdrClient, HerdrDown, HerdrError, Json, Refused
 from crook.actors.herdr.kinds import EXECUTABLES, KINDS
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS, MAX_TIMEOUT_MS = 60_000, 5_000, 300_000
 INTERRUPTS, INTERRUPT_GAP, STOP_WAIT = 4, 0.4, 12.0
+LAUNCH_POLL = 0.1
 CLEAR_LINE = ("ctrl+e", "ctrl+u")
 
 
@@ -81,12 +74,8 @@ async def start(panes: Panes, handle: PaneHandle, launch: Launch, *, wait_for_sh
     async with panes.turn(handle):
         await _type_command(handle, launch.kind, name, timeout_ms, patient=wait_for_shell)
     try:
-        await handle.call(
-            "agent.wait", timeout_ms=timeout_ms, within=timeout_ms / 1000 + REPLY_DEADLINE
-        )
+        await _until_ready(handle, timeout_ms / 1000)
     except HerdrError as error:
-        with contextlib.suppress(HerdrError):
-            await handle.agent()  # Herdr frees the pane only when someone asks after the launch.
         reason = str(error).rstrip(".")
         raise HerdrDown(
             f"{launch.kind} did not start in pane {handle.pane.id}: {reason}."
@@ -101,6 +90,26 @@ async def start(panes: Panes, handle: PaneHandle, launch: Launch, *, wait_for_sh
     return outcome
 
 
+def _is_ready(agent: Json) -> bool:
+    status = agent.get("agent_status") if agent.get("agent") else None
+    return status == "blocked" or (status in ("idle", "done") and not agent.get("launch_pending"))
+
+
+async def _until_ready(handle: PaneHandle, seconds: float) -> None:
+    """No event marks the end of a launch, and `agent.wait` takes the last agent's `idle` for it."""
+    give_up_at = trio.current_time() + seconds
+    while True:
+        # Judged before asking: Herdr frees the pane only when asked after its own timeout.
+        is_late = trio.current_time() > give_up_at
+        agent = await handle.agent_or_launch()
+        if agent and _is_ready(agent):
+            return
+        if is_late or agent is None:
+            in_time = trio.current_time() < give_up_at - LAUNCH_POLL
+            raise HerdrDown("it exited" if in_time else f"it was not ready after {seconds:g} s")
+        await trio.sleep(LAUNCH_POLL)
+
+
 async def _type_command(
     handle: PaneHandle, kind: str, name: str, timeout_ms: int, *, patient: bool
 ) -> None:
@@ -110,9 +119,8 @@ async def _type_command(
             raise Conflict("This pane already has an agent.")
         if not await handle.at_prompt():
             raise Conflict("This pane is busy: its shell is running a command.")
-        await handle.press(
-            *CLEAR_LINE
-        )  # A half-typed command would run, with the agent's after it.
+        # A half-typed command would run, with the agent's after it.
+        await handle.press(*CLEAR_LINE)
     while True:
         try:
             await handle.call("agent.start", name=name, kind=kind, timeout_ms=timeout_ms)

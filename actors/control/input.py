@@ -9,6 +9,7 @@ from crook.actors.control.text import as_paste, is_key_press, split_enter
 # Agents take an Enter that comes hard after text as a new line within it.
 ENTER_DELAY = 0.3
 AFTER_ENTER = 0.03
+FIRST_STATUS_WAIT, FIRST_STATUS_POLL = 4.0, 0.1
 MAX_TEXT = 160_000  # Escaped as JSON, more might pass Herdr's 1 MiB line.
 
 
@@ -42,6 +43,7 @@ async def send_prompt(panes: Panes, handle: PaneHandle, text: str) -> None:
     body = as_paste(checked(text)).strip()
     if not body:
         raise Invalid("The prompt is empty.")
+    await _wait_for_first_status(handle)
     async with panes.turn(handle):
         if reason := await _cannot_take_prompt(handle):
             raise Conflict(f"{reason} Nothing was sent.")
@@ -50,6 +52,13 @@ async def send_prompt(panes: Panes, handle: PaneHandle, text: str) -> None:
         if reason := await _cannot_take_prompt(handle):
             raise Conflict(f"{reason} The text was typed, but Enter was not pressed.")
         await _press_enter(handle)
+
+
+async def _wait_for_first_status(handle: PaneHandle) -> None:
+    """Herdr calls a new agent "unknown" for three seconds, even while it shows a dialog."""
+    with trio.move_on_after(FIRST_STATUS_WAIT):
+        while (await handle.agent() or {}).get("agent_status") == "unknown":  # noqa: ASYNC110
+            await trio.sleep(FIRST_STATUS_POLL)
 
 
 async def _press_enter(handle: PaneHandle) -> None:

@@ -28,13 +28,17 @@ class PaneHandle:
 
     async def agent(self) -> Json | None:
         """Herdr's record of the pane's agent at this moment."""
+        record = await self.agent_or_launch()
+        return record if record and record.get("agent") else None
+
+    async def agent_or_launch(self) -> Json | None:
+        """A launch has a record before its process is seen, with no `agent` in it."""
         try:
-            record = part(await self.call("agent.get"), "agent")
+            return part(await self.call("agent.get"), "agent")
         except Refused as error:
             if error.code == "agent_not_found":
                 return None
             raise
-        return record if record.get("agent") else None
 
     async def at_prompt(self) -> bool:
         info = part(await self.call("pane.process_info"), "process_info")

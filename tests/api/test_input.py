@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from crook.ops.demo import agent
 from tests.support.waiting import eventually_sync
 
 
@@ -50,6 +51,39 @@ def test_a_prompt_never_answers_a_dialog_or_reaches_a_shell(herdr, daemon, home)
     daemon.post("/send", pane=pane.id, text="2")
     assert eventually_sync(lambda: pane.heard("answer")) == ["2"]
     assert not (home / "ran").exists()
+
+
+def test_a_prompt_waits_to_learn_whether_a_new_agent_opened_with_a_dialog(
+    chaos, start_daemon, home
+):
+    pane, daemon = chaos.herdr.open(home), start_daemon()
+    pane.run("cat")
+    eventually_sync(lambda: not pane.at_prompt())
+    pane.pose_as("claude", "unknown")
+    with ThreadPoolExecutor() as pool:
+        sent = pool.submit(daemon.post, "/prompt", pane=pane.id, text="hello")
+        eventually_sync(lambda: len(chaos.calls("agent.get")) > 1)
+        pane.pose_as("claude", "blocked")
+    assert (sent.result().status_code, chaos.calls("pane.send_input")) == (409, [])
+
+
+def test_a_start_is_not_taken_in_by_the_last_agents_status(chaos, start_daemon, home):
+    """Just after an agent has left, Herdr goes on calling the pane idle."""
+    chaos.rewrite = lambda reply: reply.replace(b'"unknown"', b'"idle"')
+    agent.install(home / "slow")
+    (home / "bin/claude").write_text(f"#!/bin/sh\nsleep 0.5\nexec {home}/slow/claude\n")
+    pane = chaos.herdr.open(home)
+    started = start_daemon().post("/agent/start", kind="claude", pane_id=pane.id, prompt="hello")
+    assert started.json()["prompt_sent"]
+    assert eventually_sync(pane.heard) == ["hello"]
+
+
+def test_an_agent_that_cannot_start_gives_its_pane_back(herdr, daemon, home):
+    pane = herdr.open(home)
+    (home / "bin/claude").write_text("#!/bin/sh\nexit 1\n")
+    failed = daemon.post("/agent/start", kind="claude", pane_id=pane.id, timeout_ms=5000)
+    assert (failed.status_code, "claude did not start" in failed.text) == (502, True)
+    assert herdr.call("agent.list")["agents"] == []
 
 
 def test_an_agent_starts_in_an_idle_shell_despite_a_half_typed_command(herdr, daemon, repo):

@@ -22,6 +22,7 @@ class ChaosProxy(socketserver.ThreadingUnixStreamServer):
         self.loss = 0.0  # Of a burst's events. The last always arrives, as from Herdr's ring.
         self.stalls = 0.0  # The share of requests that wait 100 ms.
         self.garbage = None  # Sent in place of every reply.
+        self.rewrite = lambda reply: reply
         self.missing = set()  # Methods and event types that this server has never heard of.
         self.requests, self.history, self.streams = [], [], set()
         os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -63,7 +64,7 @@ class Handler(socketserver.StreamRequestHandler):
         with socket.socket(socket.AF_UNIX) as upstream, upstream.makefile("rb") as lines:
             upstream.connect(proxy.upstream)
             upstream.sendall(line)
-            self.wfile.write(reply := lines.readline())
+            self.wfile.write(reply := proxy.rewrite(lines.readline()))
             if b"subscription_started" in reply:
                 try:
                     self.stream(lines, session_wide="pane_id" not in entries[0])
