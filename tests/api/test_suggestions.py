@@ -45,6 +45,7 @@ def test_a_pane_is_echoed_as_it_was_spelled_and_a_socket_hears_only_its_own(herd
 @pytest.mark.parametrize("path", ["/suggestions", "/suggestions/all"])
 def test_a_request_is_held_until_the_row_changes(herdr, daemon, repo, path):
     pane = herdr.open(repo)
+    eventually_sync(lambda: daemon.row(pane))  # The list of all panes follows Herdr's events.
     known = {"If-None-Match": f"W/{daemon.get(path, pane=pane.id).headers['ETag']}"}
     for wait in (0, 0.2):
         assert daemon.get(path, pane=pane.id, headers=known, wait=wait).status_code == 304

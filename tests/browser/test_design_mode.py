@@ -244,20 +244,19 @@ def test_through_the_extension(launch, herdr, start_daemon, app, home):
     worker.evaluate("(url) => chrome.action.onClicked.dispatch({url})", tab.url)
     devtools = browser.new_cdp_session(tab)
 
-    def find(name):
+    def find(name, roles=None):
         """Locators cannot see into a closed shadow root, and nor can the page."""
-        nodes = devtools.send("Accessibility.getFullAXTree")["nodes"]
-        usable = (
-            n
-            for n in nodes
-            if "disabled" not in str(n.get("properties")) and n.get("name", {}).get("value") == name
-        )
-        return next((node["backendDOMNodeId"] for node in usable), None)
+        for node in devtools.send("Accessibility.getFullAXTree")["nodes"]:
+            its_name, its_role = (node.get(key, {}).get("value") for key in ("name", "role"))
+            is_disabled = "disabled" in str(node.get("properties"))
+            if its_name == name and (not roles or its_role in roles) and not is_disabled:
+                return node["backendDOMNodeId"]
+        return None
 
     def click(name):
-        quad = devtools.send(
-            "DOM.getBoxModel", {"backendNodeId": eventually_sync(lambda: find(name))}
-        )["model"]["border"]
+        # By role, because the text inside a disabled button is not itself disabled.
+        control = eventually_sync(lambda: find(name, ("button", "textbox")))
+        quad = devtools.send("DOM.getBoxModel", {"backendNodeId": control})["model"]["border"]
         tab.mouse.click((quad[0] + quad[4]) / 2, (quad[1] + quad[5]) / 2)
 
     click("Pick")
