@@ -35,6 +35,7 @@ class Pick:
     scope: str
     # Which agent it was. Herdr reuses pane ids.
     terminal_id: str
+    shell: str = ""  # Its pid and start time. Unlike the terminal id, they outlive a handoff.
     kind: str
     session: str
     prompt: str  # Empty once it is typed. Until then the review is held.

@@ -17,6 +17,13 @@ from crook.actors.herdr.client import HerdrError, Json
 from crook.actors.herdr.watcher import UnknownPane
 from crook.actors.reviews import note
 from crook.actors.reviews.archive import Archive, Pick
+from crook.actors.reviews.recipient import (
+    has_finished_its_turn,
+    identity_of,
+    is_free,
+    is_same_agent,
+    status_now,
+)
 from crook.actors.reviews.targets import Targets, localised
 from crook.bus import Bus, Flag, Status, Subscription, wait_until
 from crook.bus.facts.herdr import Pane
@@ -25,6 +32,7 @@ T = TypeVar("T")
 
 SETTLED = ("done", "lost")
 PRUNE_EVERY = 3600.0
+SHELL_WAIT = 1.0
 UNKNOWN_PROJECT = "crook cannot tell which project this page is: no pane is serving it."
 
 log = structlog.get_logger()
@@ -32,26 +40,6 @@ log = structlog.get_logger()
 
 class NeedsConfirmation(Conflict):
     pass
-
-
-def is_same_agent(pick: Pick, pane: Pane | None) -> bool:
-    if pane is None or pane.agent is None or pane.agent.kind != pick.kind:
-        return False
-    if pick.session and pane.agent.session:  # This also outlives a Herdr restart.
-        return pick.session == pane.agent.session
-    return pick.terminal_id == pane.terminal_id
-
-
-def _is_free(pane: Pane) -> bool:
-    return pane.agent is not None and pane.agent.status not in ("working", "blocked")
-
-
-def status_now(pick: Pick, pane: Pane | None) -> str:
-    if not is_same_agent(pick, pane) or pane is None or pane.agent is None:
-        return "lost"
-    if pick.prompt or pane.agent.seq <= pick.agent_seq or pane.agent.status == "unknown":
-        return pick.status
-    return pane.agent.status if pane.agent.status in ("working", "blocked") else "done"
 
 
 class ReviewTracker:
@@ -90,6 +78,7 @@ class ReviewTracker:
                     url=review["url"],
                     scope=project.scope,
                     terminal_id=pane.terminal_id,
+                    shell=identity_of(self._bus.shell_of(pane)),
                     kind=pane.agent.kind,
                     session=pane.agent.session,
                     prompt=note.first_prompt(review, project.origin or "your changes", path),
@@ -100,6 +89,7 @@ class ReviewTracker:
     async def follow_up(self, pick: Pick, comment: str, *, confirmed: bool) -> None:
         async with self._turn:
             pane = await self._ready_agent(pick.pane, pick.scope, confirmed=confirmed)
+            await self._follow_handoff(pick, pane)
             if not is_same_agent(pick, pane):
                 raise Conflict("The agent that got this review has been replaced.")
             with trio.CancelScope(shield=True):
@@ -131,7 +121,7 @@ class ReviewTracker:
         return pane
 
     async def _queue(self, pick: Pick, pane: Pane) -> None:
-        if _is_free(pane):
+        if is_free(pane):
             await self._type(pick, pane)
         else:
             await self._save(pick)
@@ -172,7 +162,7 @@ class ReviewTracker:
 
     async def run(self) -> NoReturn:
         bus, prune_at = self._bus, trio.current_time() + PRUNE_EVERY
-        with Subscription(bus.panes, bus.sessions) as changes:
+        with Subscription(bus.panes, bus.sessions, bus.shells) as changes:
             while True:
                 with trio.move_on_at(prune_at) as waiting:
                     await changes.next()
@@ -186,16 +176,32 @@ class ReviewTracker:
                     ]:
                         await self._advance(pick)
 
+    async def _follow_handoff(self, pick: Pick, pane: Pane) -> bool:
+        """A live handoff renames the terminal. True while Herdr has yet to find its agent again."""
+        if pane.terminal_id == pick.terminal_id or not pick.shell:
+            return False
+        with trio.move_on_after(SHELL_WAIT):
+            await wait_until(lambda: self._bus.shell_of(pane), self._bus.shells)
+        shell = self._bus.shell_of(pane)
+        if shell is None or identity_of(shell) != pick.shell:
+            return False
+        if pane.agent is None:
+            return not shell.at_prompt
+        pick.terminal_id = pane.terminal_id  # Saved with the next change, or else found again.
+        return False
+
     async def _advance(self, pick: Pick) -> None:
         session = ids.split(pick.pane)[0]
         if self._bus.panes.status_of_scope(session) is not Status.LIVE:
             return
         pane = self._bus.panes.get(pick.pane)
+        if pane and await self._follow_handoff(pick, pane):
+            return
         await self._move(pick, status_now(pick, pane))
         is_held = pick.prompt and pick.status == "queued"
-        if pane and is_held and _is_free(pane) and not self._was_just_prompted(pane):
+        if pane and is_held and has_finished_its_turn(pane) and not self._was_just_prompted(pane):
             try:
-                with trio.move_on_after(1):
+                with trio.move_on_after(SHELL_WAIT):
                     await wait_until(lambda: self._bus.directory_of(pane), self._bus.shells)
                 if await self.targets.is_in_scope(pane, pick.scope):
                     await self._type(pick, pane)

@@ -131,6 +131,31 @@ def test_a_review_for_a_working_agent_is_confirmed_and_held_across_a_restart(
     )
 
 
+def test_a_held_review_outlives_a_live_handoff(chaos, start_daemon, repo):
+    """The new server has other terminal ids, and takes a moment to find the agents again."""
+    server, pane = chaos.herdr.open(repo), chaos.herdr.open(repo).start_agent()
+    daemon, port = start_daemon(), server.serve()
+    daemon.watch().kinds(server, "dev_server_local")
+    os.mkfifo(repo / ".git/gate")
+    pane.tell_agent("!cat .git/gate")
+    eventually_sync(lambda: pane.status() == "working")
+    pick = send(daemon, f"http://localhost:{port}/", pane, confirm=True).json()
+
+    def renamed(reply):
+        return reply.replace(b'"term_', b'"handed_')
+
+    chaos.rewrite = lambda reply: renamed(reply).replace(b'"agent":', b'"unseen":')
+    chaos.inject(b"")
+    eventually_sync(lambda: "handed_" in daemon.get("/snapshot").text)
+    chaos.rewrite = renamed
+    chaos.inject(b"")
+    (repo / ".git/gate").write_text("")
+    reaches(daemon, pick, "done")
+    reply = daemon.post("/review/pick/follow-up", pickId=pick["pickId"], comment="more")
+    assert reply.status_code == 200
+    eventually_sync(lambda: len(pane.heard()) == 3)
+
+
 def test_a_bad_review_is_refused_by_number(daemon):
     for selections, complaint in [
         ([], "a selection or a page note"),
