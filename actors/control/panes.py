@@ -11,7 +11,7 @@ from crook.actors.control.errors import Busy
 from crook.actors.herdr import ids
 from crook.actors.herdr.client import REPLY_DEADLINE, HerdrClient, Json, Refused, part
 from crook.actors.herdr.watcher import HerdrEventWatcher
-from crook.actors.system.processes import SHELL_NAMES
+from crook.actors.system.shells import is_shell, runs_a_script
 from crook.bus.facts.herdr import Pane
 
 MAX_WAITING = 64
@@ -43,11 +43,12 @@ class PaneHandle:
     async def at_prompt(self) -> bool:
         info = part(await self.call("pane.process_info"), "process_info")
         shell = info.get("shell_pid")
-        names = [
-            p.get("name", "") for p in info.get("foreground_processes", ()) if p["pid"] == shell
-        ]
         in_front = bool(shell) and info.get("foreground_process_group_id") == shell
-        return in_front and all(name.lstrip("-") in SHELL_NAMES for name in names)
+        return in_front and all(
+            is_shell(process.get("name", "")) and not runs_a_script(process.get("argv") or ())
+            for process in info.get("foreground_processes", ())
+            if process["pid"] == shell
+        )
 
     async def press(self, *keys: str) -> None:
         await self.call("pane.send_keys", keys=keys)

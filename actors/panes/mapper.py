@@ -10,7 +10,8 @@ import trio
 from crook.actors.backoff import backoff
 from crook.actors.herdr.client import HerdrClient, HerdrError, Json, Unsupported, part
 from crook.actors.panes.search import find_shell
-from crook.actors.system.processes import SHELL_NAMES, Foreground, Process, ProcessTable, ShellProbe
+from crook.actors.system.processes import Foreground, Process, ProcessTable, ShellProbe
+from crook.actors.system.shells import is_shell, runs_a_script
 from crook.actors.ticker import Ticker
 from crook.bus import Bus, Flag, Status, Subscription
 from crook.bus.facts.herdr import Pane
@@ -19,15 +20,16 @@ from crook.bus.facts.shells import Shell
 MAX_QUESTIONS = 16  # In flight to one session.
 FIRST_RETRY = 0.05
 LAST_RETRY = 30.0
+LAST_SCRIPT_CHECK = 2.0
 
 
-def shell_fact(terminal_id: str, process: Process, seen: Foreground) -> Shell:
+def shell_fact(terminal_id: str, process: Process, seen: Foreground, *, scripted: bool) -> Shell:
     return Shell(
         terminal_id=terminal_id,
         pid=process.pid,
         started=process.started,
         foreground_group=seen.group,
-        at_prompt=seen.group == process.pid and seen.shell_name.lstrip("-") in SHELL_NAMES,
+        at_prompt=seen.group == process.pid and is_shell(seen.shell_name) and not scripted,
         cwd=seen.cwd,
     )
 
@@ -37,6 +39,7 @@ class _Sampled:
     pane: Pane
     process: Process
     probe: ShellProbe
+    scripted: bool
     last: Foreground | None = None
     exited: Flag = attrs.Factory(Flag)
 
@@ -104,18 +107,37 @@ class PaneMapper:
     async def _sample_until_exit(self, pane: Pane, info: Json) -> None:
         pid = _pid(info, "shell_pid")
         process = self._processes.describe(pid) if pid else None
-        probe = self._processes.probe_shell(process.pid) if process else None
-        if process is None or probe is None:
+        if process is None:
             return
-        shell = self._sampled[pane.id] = _Sampled(pane, process, probe)
+        scripted = await self._runs_a_script(process)
+        if (probe := self._processes.probe_shell(process.pid)) is None:
+            return
+        shell = self._sampled[pane.id] = _Sampled(pane, process, probe, scripted)
         try:
             probe.tell_group(_pid(info, "foreground_process_group_id") or process.pid)
             self._sample(shell)
+            await self._wait_out_script(shell)
             await shell.exited.wait()
         finally:
             if self._sampled.get(pane.id) is shell:
                 del self._sampled[pane.id]
             probe.close()
+
+    async def _runs_a_script(self, process: Process) -> bool:
+        arguments = await trio.to_thread.run_sync(
+            self._processes.arguments, process.pid, abandon_on_cancel=True
+        )
+        await trio.lowlevel.checkpoint_if_cancelled()
+        return runs_a_script(arguments)
+
+    async def _wait_out_script(self, shell: _Sampled) -> None:
+        """It may end in `exec bash`, which need change nothing but its arguments."""
+        delays = backoff(FIRST_RETRY, LAST_SCRIPT_CHECK)
+        while shell.scripted and not shell.exited.is_set():
+            await trio.sleep(next(delays))
+            if not await self._runs_a_script(shell.process):
+                shell.scripted, shell.last = False, None
+                self._sample(shell)
 
     async def _sample_on_ticks(self) -> NoReturn:
         with self._ticker.join() as ticks:
@@ -145,7 +167,7 @@ class PaneMapper:
             shell.exited.set()
         elif seen != shell.last:
             shell.last = seen
-            fact = shell_fact(shell.pane.terminal_id, shell.process, seen)
+            fact = shell_fact(shell.pane.terminal_id, shell.process, seen, scripted=shell.scripted)
             self._bus.shells.put(shell.pane.id, fact)
 
 

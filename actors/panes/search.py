@@ -2,7 +2,8 @@
 
 import os
 
-from crook.actors.system.processes import SHELL_NAMES, ProcessTable
+from crook.actors.system.processes import ProcessTable
+from crook.actors.system.shells import is_shell
 
 
 def find_shell(processes: ProcessTable, socket_path: str, local_id: str) -> int | None:
@@ -15,8 +16,8 @@ def find_shell(processes: ProcessTable, socket_path: str, local_id: str) -> int 
 
     for pid in sorted(processes.pids(), reverse=True):
         process = processes.describe(pid)
-        is_shell = process and process.name.lstrip("-") in SHELL_NAMES and process.group == pid
-        parent = process.parent if process and is_shell else 0
+        leads = process and is_shell(process.name) and process.group == pid
+        parent = process.parent if process and leads else 0
         if parent > 1 and is_in_pane(pid) and not is_in_pane(parent):
             return pid
     return None

@@ -7,7 +7,8 @@ from typing import TypeVar
 import psutil
 import trio
 
-from crook.actors.system.processes import SHELL_NAMES, Foreground, Process
+from crook.actors.system.processes import Foreground, Process
+from crook.actors.system.shells import is_shell
 
 T = TypeVar("T")
 
@@ -29,9 +30,8 @@ def _cwd(pid: int) -> str | None:
 def _stirrings(process: psutil.Process) -> object:
     """A shell wakes whenever a job of its own starts, stops or ends."""
     with process.oneshot():
-        is_shell = process.name().lstrip("-") in SHELL_NAMES
         halted = process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
-        return halted, is_shell and process.num_ctx_switches()
+        return halted, is_shell(process.name()) and process.num_ctx_switches()
 
 
 class PortableShellProbe:

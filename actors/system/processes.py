@@ -5,12 +5,6 @@ from typing import NamedTuple, Protocol
 
 import attrs
 
-# After `exec vim` the pane's first process still has the terminal, but it shows no prompt.
-SHELL_NAMES = frozenset(
-    {"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "mksh", "oksh", "csh", "tcsh", "yash"}
-    | {"nu", "elvish", "xonsh", "pwsh", "osh", "ysh", "ion", "murex"}
-)
-
 
 @attrs.frozen(kw_only=True)
 class Process:

@@ -42,6 +42,18 @@ def test_an_idle_shell_is_offered_an_agent_only_in_a_repo_and_at_its_prompt(herd
     watcher.kinds(pane)
 
 
+def test_a_shell_that_runs_a_script_is_not_idle(herdr, start_daemon, repo):
+    pane = herdr.open(repo)
+    pane.run("exec sh -c 'echo $((6*7))x; read line; exec sh'")
+    eventually_sync(lambda: "42x" in pane.screen())
+    daemon = start_daemon()
+    watcher = daemon.watch()
+    eventually_sync(lambda: "running a command" in (daemon.why_not(pane, "shell_idle") or ""))
+    assert daemon.post("/agent/start", kind="claude", pane_id=pane.id).status_code == 409
+    pane.run("")
+    watcher.kinds(pane, "shell_idle")
+
+
 def test_a_repo_may_appear_and_vanish_above_a_pane(herdr, daemon, home):
     (home / "new/deep").mkdir(parents=True)
     pane, watcher = herdr.open(home / "new/deep"), daemon.watch()
