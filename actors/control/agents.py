@@ -8,16 +8,16 @@ import trio
 
 from crook.actors.control.errors import Conflict, Invalid
 from crook.actors.control.input import checked, send_prompt
-from crook.actors.control.layout import POLL, PROMPT_WAIT, reaches_prompt
+from crook.actors.control.launching import run_agent
+from crook.actors.control.layout import reaches_prompt
 from crook.actors.control.panes import PaneHandle, Panes
-from crook.actors.herdr.client import HerdrClient, HerdrDown, HerdrError, Json, Refused
+from crook.actors.herdr.client import HerdrClient, HerdrError
 from crook.actors.herdr.kinds import EXECUTABLES, KINDS
+from crook.actors.json_objects import Json
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS, MAX_TIMEOUT_MS = 60_000, 5_000, 300_000
 INTERRUPTS, INTERRUPT_GAP, STOP_WAIT = 4, 0.4, 12.0
-LAUNCH_POLL = 0.1
-CLEAR_LINE = ("ctrl+e", "ctrl+u")
 
 
 @attrs.frozen(kw_only=True)
@@ -71,15 +71,7 @@ async def start(panes: Panes, handle: PaneHandle, launch: Launch, *, wait_for_sh
     timeout_ms = min(max(launch.timeout_ms or DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS), MAX_TIMEOUT_MS)
     if wait_for_shell:
         await reaches_prompt(handle)
-    async with panes.turn(handle):
-        await _type_command(handle, launch.kind, name, timeout_ms, patient=wait_for_shell)
-    try:
-        await _until_ready(handle, timeout_ms / 1000)
-    except HerdrError as error:
-        reason = str(error).rstrip(".")
-        raise HerdrDown(
-            f"{launch.kind} did not start in pane {handle.pane.id}: {reason}."
-        ) from None
+    await run_agent(panes, handle, launch.kind, name, timeout_ms, patient=wait_for_shell)
     outcome = {"kind": launch.kind, "name": name, "prompt_sent": False}
     if launch.prompt.strip():
         try:
@@ -88,51 +80,6 @@ async def start(panes: Panes, handle: PaneHandle, launch: Launch, *, wait_for_sh
         except (Conflict, Invalid, HerdrError) as error:
             outcome["prompt_error"] = str(error)
     return outcome
-
-
-def _is_ready(agent: Json) -> bool:
-    status = agent.get("agent_status") if agent.get("agent") else None
-    return status == "blocked" or (status in ("idle", "done") and not agent.get("launch_pending"))
-
-
-async def _until_ready(handle: PaneHandle, seconds: float) -> None:
-    """No event marks the end of a launch, and `agent.wait` takes the last agent's `idle` for it."""
-    give_up_at = trio.current_time() + seconds
-    while True:
-        # Judged before asking: Herdr frees the pane only when asked after its own timeout.
-        is_late = trio.current_time() > give_up_at
-        agent = await handle.agent_or_launch()
-        if agent and _is_ready(agent):
-            return
-        if is_late or agent is None:
-            in_time = trio.current_time() < give_up_at - LAUNCH_POLL
-            raise HerdrDown("it exited" if in_time else f"it was not ready after {seconds:g} s")
-        await trio.sleep(LAUNCH_POLL)
-
-
-async def _type_command(
-    handle: PaneHandle, kind: str, name: str, timeout_ms: int, *, patient: bool
-) -> None:
-    give_up_at = trio.current_time() + (PROMPT_WAIT if patient else 0)
-    if not patient:
-        if await handle.agent():
-            raise Conflict("This pane already has an agent.")
-        if not await handle.at_prompt():
-            raise Conflict("This pane is busy: its shell is running a command.")
-        # A half-typed command would run, with the agent's after it.
-        await handle.press(*CLEAR_LINE)
-    while True:
-        try:
-            await handle.call("agent.start", name=name, kind=kind, timeout_ms=timeout_ms)
-            return
-        except Refused as error:
-            if error.code == "agent_name_taken":
-                raise Conflict(f"Another agent is already called {name}.") from None
-            if error.code != "agent_pane_busy":
-                raise
-            if trio.current_time() >= give_up_at:
-                raise Conflict(f"Pane {handle.pane.id} is busy.") from None
-        await trio.sleep(POLL)  # A refused start typed nothing, so asking again is safe.
 
 
 async def stop(panes: Panes, handle: PaneHandle) -> None:

@@ -96,7 +96,8 @@ def test_changes_are_counted_while_an_agent_is_there(herdr, daemon, repo):
 
 def test_a_pull_request_is_offered_until_the_work_is_in_main(herdr, daemon, repo):
     pane, watcher = herdr.open(repo).start_agent(), daemon.watch()
-    assert daemon.why_not(pane, "create_pr") == "No pull request: main is the default branch."
+    on_main = "No pull request: main is the default branch."
+    eventually_sync(lambda: daemon.why_not(pane, "create_pr") == on_main)
 
     git(repo, "switch", "--quiet", "--create", "fix/login")
     commit(repo, {"login.txt": "".join(f"{n}\n" for n in range(30))})

@@ -78,7 +78,7 @@ class PaneServer:
 
     def _answers(self):
         try:
-            return self.call("session.snapshot")
+            return self.call("workspace.list")
         except (OSError, ValueError, HerdrRefusedError):
             return None
 

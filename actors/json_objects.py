@@ -1,0 +1,14 @@
+"""JSON from outside, which should be an object and may be anything."""
+
+import json
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def decoded(text: str | bytes) -> Json | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
