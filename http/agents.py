@@ -7,9 +7,10 @@ from crook.actors.control.errors import Conflict
 from crook.actors.control.input import send_key, send_prompt, send_text
 from crook.actors.control.panes import PaneHandle
 from crook.actors.herdr import ids
-from crook.actors.herdr.client import HerdrError, Json, Refused
+from crook.actors.herdr.client import HerdrError, Refused
 from crook.actors.herdr.snapshot import text
 from crook.actors.herdr.watcher import UnknownPane
+from crook.actors.json_objects import Json
 from crook.http.services import Services
 from crook.http.wire import ANY_METHOD, Body, Failure, reply
 

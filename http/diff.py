@@ -10,7 +10,7 @@ from crook.actors.diffs import files, reading
 from crook.actors.git.location import Location
 from crook.actors.git.status import read_status
 from crook.actors.herdr import ids
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.bus import wait_until
 from crook.bus.facts.demand import Interest
 from crook.bus.facts.git import Repo

@@ -6,7 +6,7 @@ import trio
 from quart import Blueprint, Response, request
 
 from crook.actors.herdr import ids
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.actors.ports.scanner import Surveyed
 from crook.actors.suggestions.freshness import LOADING_WAIT
 from crook.actors.suggestions.server_rules import NO_CALLER_HOST, direct_url

@@ -4,7 +4,8 @@ import trio
 from quart import Blueprint, Response, request
 
 from crook.actors.control.errors import Invalid
-from crook.actors.herdr.client import HerdrDown, Json
+from crook.actors.herdr.client import HerdrDown
+from crook.actors.json_objects import Json
 from crook.actors.reviews.archive import ID, Pick
 from crook.actors.reviews.review import MAX_COMMENT, parse_review
 from crook.actors.reviews.tracker import UNKNOWN_PROJECT, NeedsConfirmation

@@ -5,7 +5,7 @@ import secrets
 import trio
 from quart import Blueprint, Response, websocket
 
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.actors.layout.merge import merged_snapshot
 from crook.actors.suggestions.freshness import LOADING_WAIT
 from crook.bus.feed import FellBehind, now_ms

@@ -7,8 +7,9 @@ import trio
 from quart import Blueprint, Response, request, websocket
 
 from crook.actors.herdr import ids
-from crook.actors.herdr.client import HerdrError, Json
+from crook.actors.herdr.client import HerdrError
 from crook.actors.herdr.watcher import UnknownPane
+from crook.actors.json_objects import Json
 from crook.actors.suggestions.chips import Chip, Grants, Row
 from crook.actors.suggestions.observation import observe
 from crook.actors.suggestions.rules import row_of

@@ -4,8 +4,8 @@ import trio
 from quart import Blueprint, Response, request, websocket
 from quart.wrappers import BaseRequestWebsocket
 
+from crook.actors.json_objects import decoded
 from crook.actors.transcripts.commands import commands_in
-from crook.actors.transcripts.entries import decoded
 from crook.actors.transcripts.library import NoTranscript
 from crook.actors.transcripts.store import Source
 from crook.actors.transcripts.tail import Tail, choose

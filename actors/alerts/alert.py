@@ -4,7 +4,7 @@ import json
 
 import attrs
 
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.actors.questions.state import one_line
 
 MAX_BODY = 240

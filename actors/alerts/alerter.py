@@ -10,8 +10,9 @@ import trio
 
 from crook.actors.alerts.alert import Notice
 from crook.actors.alerts.courier import Courier
-from crook.actors.herdr.client import HerdrError, Json
+from crook.actors.herdr.client import HerdrError
 from crook.actors.herdr.watcher import UnknownPane
+from crook.actors.json_objects import Json
 from crook.bus import Bus, Subscription
 from crook.bus.facts.herdr import Agent, Pane
 

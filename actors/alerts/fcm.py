@@ -10,7 +10,7 @@ import trio
 
 from crook.actors.alerts.alert import Notice
 from crook.actors.alerts.transport import NotDelivered, Reply, post
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 
 SCOPE = "https://www.googleapis.com/auth/firebase.messaging"
 TOKEN_URI = "https://oauth2.googleapis.com/token"

@@ -8,8 +8,9 @@ import trio
 from crook.actors.control.errors import Invalid
 from crook.actors.control.panes import PaneHandle, Panes
 from crook.actors.herdr import ids
-from crook.actors.herdr.client import Json, part
+from crook.actors.herdr.client import part
 from crook.actors.herdr.snapshot import text
+from crook.actors.json_objects import Json
 from crook.bus import Bus
 
 PROMPT_WAIT = 8.0

@@ -9,8 +9,9 @@ import trio
 
 from crook.actors.control.errors import Busy
 from crook.actors.herdr import ids
-from crook.actors.herdr.client import REPLY_DEADLINE, HerdrClient, Json, Refused, part
+from crook.actors.herdr.client import REPLY_DEADLINE, HerdrClient, Refused, part
 from crook.actors.herdr.watcher import HerdrEventWatcher
+from crook.actors.json_objects import Json
 from crook.actors.system.shells import is_shell, runs_a_script
 from crook.bus.facts.herdr import Pane
 

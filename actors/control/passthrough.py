@@ -2,7 +2,7 @@
 
 from crook.actors.control.errors import Invalid
 from crook.actors.herdr import ids
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 
 ALLOWED = frozenset(
     {"session.snapshot", "workspace.list", "workspace.get", "worktree.list", "tab.list", "tab.get"}

@@ -10,7 +10,7 @@ from crook.actors.diffs.files import untracked_diff
 from crook.actors.git.reader import Reading, printable
 from crook.actors.git.runner import Git, failure
 from crook.actors.git.status import SUBMODULES, UNMERGED, UNTRACKED, Change, TreeStatus
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 
 MAX_FILES = 2000
 MAX_PER_FILE = 256 * 1024

@@ -4,13 +4,11 @@ import contextlib
 import json
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
-from typing import Any
 
 import trio
 
+from crook.actors.json_objects import Json, decoded
 from crook.actors.lines import LineReader, LineTooLong
-
-Json = dict[str, Any]
 
 # Closing a pane whose processes linger freezes Herdr for most of a second.
 REPLY_DEADLINE = 5.0
@@ -46,11 +44,7 @@ class Unsupported(HerdrError):
 
 def parse_message(line: bytes) -> Json:
     """A reply or an event. Raises Refused for an error line, which may also come mid-stream."""
-    try:
-        message = json.loads(line)
-    except (ValueError, RecursionError):
-        message = None
-    if not isinstance(message, dict):
+    if (message := decoded(line)) is None:
         raise HerdrDown("Herdr sent something that is not a JSON object.")
     if (error := message.get("error")) is not None:
         error = error if isinstance(error, dict) else {}

@@ -4,7 +4,8 @@ import contextlib
 import re
 from collections.abc import AsyncIterator
 
-from crook.actors.herdr.client import Connection, HerdrClient, Json, Refused, Unsupported, part
+from crook.actors.herdr.client import Connection, HerdrClient, Refused, Unsupported, part
+from crook.actors.json_objects import Json
 
 EVENT_TYPES = [
     f"{subject}.{change}"

@@ -11,18 +11,12 @@ import structlog
 import trio
 
 from crook.actors.backoff import backoff
-from crook.actors.herdr.client import (
-    Connection,
-    HerdrClient,
-    HerdrError,
-    Json,
-    Refused,
-    Unsupported,
-)
+from crook.actors.herdr.client import Connection, HerdrClient, HerdrError, Refused, Unsupported
 from crook.actors.herdr.dialect import EVENT_TYPES, STATUS_EVENT, Dialect
 from crook.actors.herdr.generations import Generations
 from crook.actors.herdr.ids import qualify_all
 from crook.actors.herdr.snapshot import announced, parse_panes, records, text, with_every_list
+from crook.actors.json_objects import Json
 from crook.bus import Bus, Flag, Rounds, Status
 from crook.bus.errors import first_cause
 from crook.bus.facts.herdr import Pane, Session

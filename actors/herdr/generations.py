@@ -8,8 +8,8 @@ import contextlib
 import json
 
 from crook.actors.database import Database, StorageError
-from crook.actors.herdr.client import Json
 from crook.actors.herdr.snapshot import text
+from crook.actors.json_objects import Json
 from crook.bus.feed import now_ms
 
 STRIDE = 10_000_000

@@ -1,7 +1,8 @@
 """From Herdr's `session.snapshot` to facts."""
 
-from crook.actors.herdr.client import HerdrDown, Json
+from crook.actors.herdr.client import HerdrDown
 from crook.actors.herdr.ids import qualify
+from crook.actors.json_objects import Json
 from crook.bus.facts.herdr import Agent, Pane
 
 ARRAYS = ("workspaces", "tabs", "panes", "layouts", "agents")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from crook.actors.herdr.client import Json
 from crook.actors.herdr.snapshot import text
+from crook.actors.json_objects import Json
 
 Told = tuple[str, Json]
 

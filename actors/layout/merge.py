@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from crook.actors.herdr.client import Json
 from crook.actors.herdr.ids import DEFAULT_SESSION
 from crook.actors.herdr.snapshot import ARRAYS, text
+from crook.actors.json_objects import Json
 from crook.bus import Bus
 from crook.bus.facts.git import Repo
 

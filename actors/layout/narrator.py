@@ -7,7 +7,7 @@ not passed on. These come from the differences between snapshots, once for each 
 from collections.abc import Collection
 from typing import NoReturn
 
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.actors.layout.differences import differences
 from crook.actors.layout.merge import branch_of
 from crook.bus import Bus, Changes, Subscription

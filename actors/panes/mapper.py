@@ -8,7 +8,8 @@ import attrs
 import trio
 
 from crook.actors.backoff import backoff
-from crook.actors.herdr.client import HerdrClient, HerdrError, Json, Unsupported, part
+from crook.actors.herdr.client import HerdrClient, HerdrError, Unsupported, part
+from crook.actors.json_objects import Json
 from crook.actors.panes.search import find_shell
 from crook.actors.system.processes import Foreground, Process, ProcessTable, ShellProbe
 from crook.actors.system.shells import is_shell, runs_a_script

@@ -8,9 +8,10 @@ import trio
 
 from crook.actors.control.errors import Conflict
 from crook.actors.control.panes import PaneHandle, Panes
-from crook.actors.herdr.client import HerdrError, Json, part
+from crook.actors.herdr.client import HerdrError, part
 from crook.actors.herdr.snapshot import text
 from crook.actors.herdr.watcher import UnknownPane
+from crook.actors.json_objects import Json
 from crook.actors.questions import screens
 from crook.bus.facts.herdr import Agent, Pane
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import attrs
 
 from crook.actors.control.errors import Busy, Invalid
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.actors.private_files import write_private
 from crook.actors.reviews import note
 

@@ -13,11 +13,10 @@ import attrs
 
 from crook.actors.control.errors import Busy, Invalid
 from crook.actors.database import StorageError
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json, decoded
 from crook.actors.reviews.review import parse_review
 from crook.actors.reviews.targets import localised
 from crook.actors.reviews.tracker import ReviewTracker
-from crook.actors.transcripts.entries import decoded
 from crook.relay.annex import AnnexReply, AnnexRequest
 
 

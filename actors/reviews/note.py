@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.actors.suggestions.git_rules import counted
 
 PREAMBLE = (

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from crook.actors.control.errors import Invalid
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 
 MAX_SELECTIONS, MAX_NOTES, MAX_CONSOLE = 200, 100, 100
 MAX_COMMENT, MAX_TEXT_CHANGE, MAX_FIELD, MAX_POINTS = 20_000, 4000, 2000, 100_000

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from crook.actors.git.location import find_anchor
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.actors.relays.addresses import CannotRelay, local_address
 from crook.actors.relays.pool import RelayPool
 from crook.actors.relays.target import ShellId

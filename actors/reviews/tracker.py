@@ -13,8 +13,9 @@ from crook.actors.control.input import send_prompt
 from crook.actors.control.panes import Panes
 from crook.actors.database import StorageError
 from crook.actors.herdr import ids
-from crook.actors.herdr.client import HerdrError, Json
+from crook.actors.herdr.client import HerdrError
 from crook.actors.herdr.watcher import UnknownPane
+from crook.actors.json_objects import Json
 from crook.actors.reviews import note
 from crook.actors.reviews.archive import Archive, Pick
 from crook.actors.reviews.recipient import (

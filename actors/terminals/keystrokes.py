@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from crook.actors.control.text import as_paste
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 
 PIECE = 100_000  # Characters. Herdr takes a line of at most 1 MiB.
 ARROWS = {"A": "up", "B": "down", "C": "right", "D": "left"}

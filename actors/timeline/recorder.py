@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 import structlog
 
 from crook.actors.database import Database, StorageError
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.bus import Bus, Flag
 from crook.bus.facts.herdr import Pane
 from crook.bus.feed import now_ms

@@ -10,8 +10,9 @@ import sys
 from collections.abc import Iterator, Mapping, Set
 from typing import cast
 
+from crook.actors.json_objects import Json, decoded
 from crook.actors.transcripts import entries as make
-from crook.actors.transcripts.entries import Json, decoded, mapping, mappings, string, text_of
+from crook.actors.transcripts.entries import mapping, mappings, string, text_of
 from crook.actors.transcripts.jsonl import Format, JsonlLog, first_records, modified_ms
 from crook.actors.transcripts.store import Source
 

@@ -5,8 +5,9 @@ import os
 import re
 from collections.abc import Iterator
 
+from crook.actors.json_objects import Json
 from crook.actors.transcripts.claude import home
-from crook.actors.transcripts.entries import Json, compact
+from crook.actors.transcripts.entries import compact
 
 MAX_COMMANDS = 500
 MAX_FRONT_MATTER = 16 * 1024

@@ -1,12 +1,10 @@
 """Transcript entries as the wire has them, within its limits. No I/O."""
 
 import difflib
-import json
 import os
 import re
-from typing import Any
 
-Json = dict[str, Any]
+from crook.actors.json_objects import Json
 
 MAX_TEXT, MAX_OUTPUT, MAX_SUBTITLE, MAX_SUMMARY = 20_000, 4000, 120, 200
 MAX_DIFF_LINES, MAX_DIFF = 400, 12_000
@@ -24,14 +22,6 @@ def mapping(value: object) -> Json:
 
 def mappings(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def decoded(text: str | bytes) -> Json | None:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
 
 
 def text_of(content: object) -> str:

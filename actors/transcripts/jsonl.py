@@ -15,7 +15,8 @@ from array import array
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple, Protocol, cast
 
-from crook.actors.transcripts.entries import Json, compact, decoded, string, unrecognised
+from crook.actors.json_objects import Json, decoded
+from crook.actors.transcripts.entries import compact, string, unrecognised
 
 MAX_LINE = 32 * 1024 * 1024
 # Parsing holds the GIL, so in a thread it would slow every chip. More than this goes to a child.

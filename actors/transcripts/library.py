@@ -9,12 +9,12 @@ from typing import NoReturn, TypeVar
 import attrs
 import trio
 
+from crook.actors.json_objects import Json
 from crook.actors.system.files import FileWatcher
 from crook.actors.system.watches import Watches
 from crook.actors.threads import in_thread
 from crook.actors.transcripts.claude import ClaudeStore
 from crook.actors.transcripts.codex import CodexStore
-from crook.actors.transcripts.entries import Json
 from crook.actors.transcripts.jsonl import modified_ms
 from crook.actors.transcripts.opencode import OpencodeStore
 from crook.actors.transcripts.store import Log, Source, Store

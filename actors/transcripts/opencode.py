@@ -12,8 +12,9 @@ import urllib.parse
 from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
+from crook.actors.json_objects import Json, decoded
 from crook.actors.transcripts import entries as make
-from crook.actors.transcripts.entries import Json, decoded, mapping, string
+from crook.actors.transcripts.entries import mapping, string
 from crook.actors.transcripts.store import Source
 
 SILENT = ("step-start", "step-finish", "patch", "snapshot", "agent", "retry", "compaction")

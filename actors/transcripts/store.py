@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Set
 from typing import NamedTuple, Protocol
 
-from crook.actors.transcripts.entries import Json
+from crook.actors.json_objects import Json
 
 
 class Source(NamedTuple):

@@ -10,10 +10,11 @@ import trio
 
 from crook.actors.herdr.client import HerdrError
 from crook.actors.herdr.watcher import HerdrEventWatcher
+from crook.actors.json_objects import Json
 from crook.actors.system.files import WatchLimit
 from crook.actors.system.watches import WatchSet
 from crook.actors.threads import in_thread
-from crook.actors.transcripts.entries import Json, compact
+from crook.actors.transcripts.entries import compact
 from crook.actors.transcripts.library import NoTranscript, TranscriptLibrary
 from crook.actors.transcripts.store import Log, Source
 from crook.bus import Bus, Flag, Subscription

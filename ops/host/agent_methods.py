@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 import trio
 
-from crook.actors.herdr.client import Json, Refused
+from crook.actors.herdr.client import Refused
 from crook.actors.herdr.kinds import EXECUTABLES, KINDS
+from crook.actors.json_objects import Json
 from crook.ops.host.layout import Pane
 from crook.ops.host.layout_methods import OK, Method
 from crook.ops.host.params import Params

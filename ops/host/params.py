@@ -2,7 +2,8 @@
 
 from typing import Any, TypeVar
 
-from crook.actors.herdr.client import Json, Refused
+from crook.actors.herdr.client import Refused
+from crook.actors.json_objects import Json
 
 T = TypeVar("T")
 

@@ -13,7 +13,8 @@ from pathlib import Path
 import structlog
 import trio
 
-from crook.actors.herdr.client import Json, Refused
+from crook.actors.herdr.client import Refused
+from crook.actors.json_objects import Json, decoded
 from crook.actors.lines import LineReader, LineTooLong
 from crook.actors.private_files import write_private
 from crook.ops.errors import UserError
@@ -138,10 +139,6 @@ async def _answer(
 
 
 def _parse(line: bytes) -> Json:
-    try:
-        request = json.loads(line)
-    except (ValueError, RecursionError):
-        request = None
-    if not isinstance(request, dict):
+    if (request := decoded(line)) is None:
         raise invalid("expected a JSON object")
     return request

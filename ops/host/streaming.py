@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from crook.actors.herdr.client import Json
+from crook.actors.json_objects import Json
 from crook.actors.lines import LineReader
 from crook.bus import Flag
 from crook.ops.host.layout import Pane
