@@ -8,6 +8,22 @@ const ASK_EVERY = 1500;
 
 type Direct = Extract<Courier, { kind: "direct" }>;
 
+/** Asks again only after an answer, or on a slow link each request would cancel the last. */
+function usePoll<T>(load: () => Promise<T>, inputs: unknown[]) {
+  const [looks, setLooks] = useState(0);
+  const state = useLoad(load, [looks, ...inputs]);
+  useEffect(() => {
+    if (!("value" in state || "error" in state)) return;
+    const timer = setInterval(() => {
+      if (document.hidden) return;
+      clearInterval(timer);
+      setLooks((count) => count + 1);
+    }, ASK_EVERY);
+    return () => clearInterval(timer);
+  }, [state]);
+  return state;
+}
+
 function SendButton(props: {
   label: string;
   isWorking: boolean;
@@ -36,8 +52,8 @@ function SendButton(props: {
   );
 }
 
-function SendToAgent({ courier, looks }: { courier: Direct; looks: number }) {
-  const targets = useLoad(courier.targets, [looks]);
+function SendToAgent({ courier }: { courier: Direct }) {
+  const targets = usePoll(courier.targets, []);
   const candidates = targets.value?.candidates ?? [];
   const [chosen, choose] = useState("");
   const target = candidates.find(({ paneId }) => paneId === chosen) ?? candidates[0];
@@ -98,15 +114,10 @@ function reloadAndShow() {
 /** The end of the tray: how to send it, or what became of the last one. */
 export function Sending({ courier }: { courier: Courier }) {
   const { selections, pageNotes, pickId, saved, reviewed } = useStore(tray);
-  const [looks, setLooks] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || setLooks((count) => count + 1), ASK_EVERY);
-    return () => clearInterval(timer);
-  }, []);
   const isFollowed = Boolean(saved || reviewed);
-  const progress = useLoad(
+  const progress = usePoll(
     async (): Promise<Progress | undefined> => (isFollowed ? courier.progress(pickId) : undefined),
-    [looks, saved, pickId],
+    [saved, pickId],
   ).value;
   useEffect(() => {
     if (saved && progress && progress.status !== "draft") {
@@ -121,7 +132,7 @@ export function Sending({ courier }: { courier: Courier }) {
 
   if (selections.length + pageNotes.length && !saved) {
     return courier.kind === "direct" ? (
-      <SendToAgent courier={courier} looks={looks} />
+      <SendToAgent courier={courier} />
     ) : (
       <>
         <Problem text={save.error} />
