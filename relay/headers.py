@@ -12,6 +12,7 @@ READS = (b"GET", b"HEAD", b"OPTIONS")
 # Servers trust these, and anyone can send them.
 PROXY_CLAIMS = (b"forwarded", b"x-forwarded-", b"tailscale-", b"x-original-host", b"x-real-ip")
 _ABSOLUTE_URL = re.compile(rb"(?:(https?):)?//([^/?#\\]*)(.*)", re.IGNORECASE | re.DOTALL)
+_NO_REFERRER = re.compile(rb"no-referrer(?!-)", re.IGNORECASE)
 _COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=\s*\.?([^;]*)", re.IGNORECASE)
 
 
@@ -90,6 +91,9 @@ def response_head(response: Response, ends: Ends) -> bytes:
             if grants.is_ours(value):
                 continue
             value = _COOKIE_DOMAIN.sub(_unless_loopback, value)
+        elif key == b"referrer-policy" and not ends.secure:
+            # Over plain HTTP no Sec-Fetch-Site tells the page's own "Origin: null" from another's.
+            value = _NO_REFERRER.sub(b"same-origin", value)
         fields.append(Field(key, name, value))
     return serialise(response.first_line, fields)
 

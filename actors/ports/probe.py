@@ -1,6 +1,7 @@
 """Asking a listener whether it speaks HTTP."""
 
 import enum
+import re
 from typing import NamedTuple
 
 import trio
@@ -15,6 +16,8 @@ HTTP_PREFIX = b"HTTP/"
 TLS_ALERT = b"\x15\x03"
 GO_TLS_REFUSAL = b"HTTP request to an HTTPS server"
 NODE_INSPECTOR = b"WebSockets request was expected"
+# These answer plain HTTP on a TLS port with an ordinary 400. Other servers would log a handshake.
+MAY_WANT_TLS = re.compile(rb"HTTP/\S+ 400 .*\nServer: (?:nginx|openresty|Apache)", re.DOTALL)
 LOOPBACKS = {"0.0.0.0": ("127.0.0.1",), "::": ("::1", "127.0.0.1")}
 
 
@@ -43,12 +46,14 @@ async def probe(bind: str, port: int) -> Answer:
     for address in LOOPBACKS.get(bind, (bind,)):
         try:
             with trio.fail_after(ANSWER_DEADLINE):
-                outcome = classify(await _ask(await dial(address, port)))
+                reply = await _ask(await dial(address, port))
         except trio.TooSlowError:
             break
         except DIAL_ERRORS:
             continue
-        if outcome is Outcome.HUNG_UP and await _speaks_https(address, port):
+        outcome = classify(reply)
+        in_doubt = outcome is Outcome.HUNG_UP or MAY_WANT_TLS.match(reply)
+        if in_doubt and await _speaks_https(address, port):
             outcome = Outcome.HTTPS
         return Answer(outcome, address)
     return Answer(Outcome.SILENT, bind)

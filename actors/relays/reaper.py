@@ -8,13 +8,13 @@ import trio
 
 from crook.actors.backoff import backoff
 from crook.actors.relays.addresses import CannotRelay, local_address
-from crook.actors.relays.direct import obstacle
+from crook.actors.relays.direct import SocketsOnly, obstacle
 from crook.actors.relays.pool import RelayPool
 from crook.actors.relays.target import PaneTarget, ShellId
 from crook.actors.system.listeners import ListenerTable
 from crook.actors.ticker import Ticker
 from crook.bus import Bus, Subscription
-from crook.bus.facts.routes import Direct, NoRoute, Relayed, RouteKey
+from crook.bus.facts.routes import Direct, NoPage, NoRoute, Relayed, RouteKey
 from crook.bus.facts.servers import Server
 from crook.relay.listener import Relay, RelayOptions
 
@@ -130,8 +130,8 @@ class RelayReaper:
         with routing.scope:
             why = await self._why_relay(key, routing.server)
             await trio.lowlevel.checkpoint_if_cancelled()
-            if why is None:
-                return self._bus.routes.put(key, Direct())
+            if not isinstance(why, str):
+                return self._bus.routes.put(key, why)
             for delay in backoff(FIRST_RETRY, LAST_RETRY):
                 try:
                     routing.relay = relay = await self._open(routing, key.host)
@@ -145,7 +145,8 @@ class RelayReaper:
                     route = Relayed(relay_id=relay.id, origin=relay.origin(key.host), why=why)
                     return self._bus.routes.put(key, route)
 
-    async def _why_relay(self, key: RouteKey, server: Server) -> str | None:
+    async def _why_relay(self, key: RouteKey, server: Server) -> str | Direct | NoPage:
+        """The reason for a relay, or else the route."""
         if server.loopback:
             return LOOPBACK_ONLY
         if self._always:
@@ -158,7 +159,11 @@ class RelayReaper:
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(go_direct_meanwhile)
-            why = await obstacle(server, key.host)
+            why: str | Direct | NoPage
+            try:
+                why = await obstacle(server, key.host) or Direct()
+            except SocketsOnly:
+                why = NoPage()
             nursery.cancel_scope.cancel()
         return why
 

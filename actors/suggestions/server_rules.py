@@ -2,7 +2,7 @@
 
 from crook.actors.suggestions.chips import Action, Chip, Kind
 from crook.actors.suggestions.observation import Observation
-from crook.bus.facts.routes import Direct, NoRoute, Relayed, Route
+from crook.bus.facts.routes import Direct, NoPage, NoRoute, Relayed, Route
 from crook.bus.facts.servers import Server
 from crook.relay import hosts
 
@@ -23,7 +23,7 @@ def direct_url(server: Server, host: str | None) -> str | None:
 
 def server_chip(server: Server, host: str | None, route: Route | None) -> Chip | None:
     """None while the route is being worked out, so that no note flashes before the link."""
-    if host is not None and route is None:
+    if (host is not None and route is None) or isinstance(route, NoPage):
         return None
     port = str(server.port)
     subject = server.process or "The server"
@@ -68,6 +68,8 @@ def _of_kind(seen: Observation, kind: Kind, otherwise: str) -> list[Chip] | str:
         return of_kind
     if seen.servers_are_loading:
         return "a server in this pane is being checked."
+    if shown and all(isinstance(seen.routes.get(server.port), NoPage) for server in shown):
+        return "this pane's server takes WebSockets only."
     if len(shown) < len(seen.servers.servers):
         return f"{len(shown)} other servers in this pane come first."
     return otherwise if shown else "nothing in this pane serves a page."

@@ -28,4 +28,9 @@ class NoRoute:
     reason: str  # One sentence on why no relay could be opened.
 
 
-Route = Direct | Relayed | NoRoute
+@attrs.frozen
+class NoPage:
+    """The server takes WebSockets only, so there is nothing to open."""
+
+
+Route = Direct | Relayed | NoRoute | NoPage

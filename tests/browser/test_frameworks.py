@@ -7,6 +7,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import needs
 from tests.support.frameworks import FRAMEWORKS, replace_in, vite_project
 
 
@@ -26,6 +27,21 @@ def test_vite_hot_reloads(herdr, daemon, phone, home, tailnet, options):
     phone.get_by_role("button", name="Count is 0").tap()
     replace_in(project / "src/App.jsx", "Count is", "Tapped")
     expect(phone.get_by_role("button", name="Tapped 1")).to_be_visible()  # Its state was kept.
+
+
+FORM = """require("http").createServer((request, response) => {
+  response.writeHead(200, {"Content-Type": "text/html", "Referrer-Policy": "no-referrer"});
+  response.end(request.method == "POST" ? "posted" : "<form method=post><button>Go</button>");
+}).listen(0, "127.0.0.1")"""
+
+
+def test_a_form_posts_from_a_page_that_sends_no_referrer(herdr, daemon, phone, home, tailnet):
+    (home / "form.cjs").write_text(FORM)
+    pane = herdr.open(home)
+    pane.run(f"{needs.program('node')} form.cjs")
+    open_chip(phone, daemon, pane, tailnet)
+    phone.get_by_role("button").tap()
+    expect(phone.locator("body")).to_have_text("posted")
 
 
 def test_django_takes_a_csrf_protected_form(herdr, daemon, phone, home, tailnet):
@@ -70,7 +86,7 @@ def test_next_hot_reloads_navigates_and_runs_a_server_action(herdr, daemon, phon
         (project / "app" / name).parent.mkdir(parents=True, exist_ok=True)
         (project / "app" / name).write_text(source)
     pane = herdr.open(project)
-    pane.run("NEXT_TELEMETRY_DISABLED=1 node_modules/.bin/next dev --hostname 127.0.0.1")
+    pane.run("NEXT_TELEMETRY_DISABLED=1 node_modules/.bin/next dev")
     open_chip(phone, daemon, pane, tailnet)
     phone.get_by_role("button", name="Value 21").tap()
     expect(phone.get_by_role("button", name="Value 42")).to_be_visible()

@@ -1,6 +1,7 @@
 """A small web server for panes to run: page_server.py HOST PORT [--strict] [--tls PEM] [--slow].
 
 It answers with what it was asked, as JSON. --strict refuses foreign host names, as Vite does.
+--next refuses them only for its socket, as Next.js does, and --sockets has no page at all.
 """
 
 import json
@@ -18,8 +19,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self):
         refused = "--strict" in options and not self.headers.get("Host", "").startswith("localhost")
+        if "--next" in options and self.path.startswith("/_next/"):
+            refused = "//localhost" not in self.headers.get("Origin", "//localhost")
         body = json.dumps({"pid": os.getpid(), "path": self.path, "headers": dict(self.headers)})
-        self.send_response(403 if refused else 200)
+        self.send_response(426 if "--sockets" in options else 403 if refused else 200)
+        if "--next" in options:
+            self.send_header("X-Powered-By", "Next.js")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         if self.command != "HEAD":
