@@ -80,6 +80,20 @@ def guard(app: Quart, services: Services) -> None:
         authorise(call)
         return None
 
+    dispatch = app.dispatch_request
+
+    async def dispatch_until_revoked(*context: Any) -> Any:
+        """Or a request that was under way could still type, or leave with a preview's grant."""
+        if (credential := g.get("credential", ADMIN)) == ADMIN:
+            return await dispatch(*context)
+        with services.devices.until_revoked(credential) as scope:
+            answer = await dispatch(*context)
+        if scope.cancel_called:
+            raise Failure(401, "unauthorized")
+        return answer
+
+    app.dispatch_request = dispatch_until_revoked  # type: ignore[method-assign, assignment]
+
     @app.before_websocket
     async def check_socket() -> None:
         authorise(websocket)

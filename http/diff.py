@@ -101,7 +101,7 @@ def blueprint(services: Services) -> Blueprint:
                 value = await _read_diff(services, pane_id)
             return dumps(value).encode()
 
-        return await long_poll(services, read, lambda: _following(services, pane_id))
+        return await long_poll(read, lambda: _following(services, pane_id))
 
     @routes.get("/diff/expand")
     async def expand() -> Response:

@@ -83,7 +83,6 @@ def tagged(body: bytes, tag: str, known: list[str]) -> Response:
 
 
 async def long_poll(
-    services: Services,
     read: Callable[[], Awaitable[bytes]],
     follow: Callable[[], contextlib.AbstractContextManager[Callable[[], Awaitable[object]]]],
 ) -> Response:
@@ -96,11 +95,10 @@ async def long_poll(
         body = await read()
         return tagged(body, tag_of(body), known)
     deadline = trio.current_time() + seconds
-    with services.devices.until_revoked(credential()), follow() as changed:
+    with follow() as changed:
         while (tag := tag_of(body := await read())) in known:
             with trio.move_on_at(deadline) as waiting:
                 await changed()
             if waiting.cancelled_caught:
                 break
-        return tagged(body, tag, known)
-    raise Failure(401, "unauthorized")
+    return tagged(body, tag, known)

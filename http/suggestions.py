@@ -62,7 +62,7 @@ def blueprint(services: Services) -> Blueprint:
             row = projector.rows(host).get(pane.id) or Row()
             return f'{{"pane":{dumps(spelled)},"suggestions":{row.json(spelled, grants)}}}'.encode()
 
-        return await long_poll(services, read, lambda: following(ids.canonical(spelled), host))
+        return await long_poll(read, lambda: following(ids.canonical(spelled), host))
 
     @routes.get("/suggestions/all")
     async def all_rows() -> Response:
@@ -73,7 +73,7 @@ def blueprint(services: Services) -> Blueprint:
             rows = {pane: row.json(pane, grants) for pane, row in projector.rows(host).items()}
             return f"{{{everything(dict(sorted(rows.items())), session_states(bus))}}}".encode()
 
-        return await long_poll(services, read, lambda: following(None, host))
+        return await long_poll(read, lambda: following(None, host))
 
     @routes.get("/suggestions/explain")
     async def explain() -> Response:

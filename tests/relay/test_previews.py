@@ -1,5 +1,6 @@
 """Previews through the whole daemon, on an address that is not loopback."""
 
+import json
 import socket
 import threading
 
@@ -8,8 +9,9 @@ import psutil
 import pytest
 import trustme
 
+from tests.support import needs
 from tests.support.herdr import PYTHON, free_port
-from tests.support.waiting import eventually_sync
+from tests.support.waiting import PATIENCE, eventually_sync
 
 
 def link(watcher, pane):
@@ -74,6 +76,52 @@ def test_a_wide_server_whose_direct_link_would_fail_is_relayed(
     assert pane.screen().count(f"HEAD {tailnet.NAME}") == 1
 
 
+def test_a_server_that_refuses_only_its_hot_reload_is_relayed(herdr, daemon, home, tab):
+    pane = herdr.open(home)
+    pane.serve("0.0.0.0", "--next")
+    assert tab.get(link(daemon.watch(), pane)).status_code == 200
+
+
+def test_a_port_for_sockets_only_gets_no_chip(herdr, daemon, home):
+    pane = herdr.open(home)
+    pane.serve("0.0.0.0", "--sockets")
+    eventually_sync(lambda: "WebSockets only" in (daemon.why_not(pane, "dev_server") or ""))
+    assert daemon.row(pane) == []
+
+
+def test_https_is_direct_only_with_a_good_certificate(herdr, start_daemon, tailnet, home, tab):
+    authority, good, bad = trustme.CA(), herdr.open(home), herdr.open(home)
+    authority.cert_pem.write_to_path(home / "ca")
+    for pane, name in ((good, tailnet.NAME), (bad, "localhost")):
+        authority.issue_cert(name).private_key_and_cert_chain_pem.write_to_path(home / name)
+        pane.serve("0.0.0.0", "--tls", str(home / name))
+    daemon = start_daemon(addr=f"{tailnet.ADDRESS}:0", env={"SSL_CERT_FILE": str(home / "ca")})
+    watcher = daemon.watch(host=tailnet.NAME)
+    assert tab.get(link(watcher, bad)).status_code == 200
+    eventually_sync(lambda: f"HEAD {tailnet.NAME}" in good.screen())
+    assert watcher.kinds(good, "dev_server")[0]["params"]["url"].startswith("https://")
+
+
+SECURE_NGINX = """\
+daemon off; master_process off; user root; pid nginx.pid; error_log stderr; events {{}}
+http {{
+    access_log off;
+    client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t;
+    uwsgi_temp_path t; scgi_temp_path t;
+    ssl_certificate pem; ssl_certificate_key pem;
+    server {{ listen 127.0.0.1:{port} ssl; return 200 "hello"; }}
+}}
+"""
+
+
+def test_nginx_is_found_to_speak_https_though_it_answers_in_plain(herdr, daemon, home, tab):
+    trustme.CA().issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(home / "pem")
+    (home / "nginx.conf").write_text(SECURE_NGINX.format(port=free_port()))
+    pane = herdr.open(home)
+    pane.run(f"{needs.program('nginx', '/usr/sbin/nginx')} -e stderr -p {home} -c nginx.conf")
+    assert tab.get(link(daemon.watch(), pane)).text == "hello"
+
+
 def test_any_server_is_relayed_on_request(herdr, daemon, home, tab):
     pane, watcher = herdr.open(home), daemon.watch()
     port = pane.serve("0.0.0.0")
@@ -110,6 +158,25 @@ def test_revoking_a_device_ends_its_grants_and_nobody_elses(herdr, daemon, home,
     daemon.post("/admin/devices/revoke", id=phone["id"])
     assert tab.get(page.url).status_code == tab.get(revoked).status_code == 401
     assert tab.get(kept).status_code == 200
+
+
+def test_a_request_under_way_gets_no_grant_once_its_device_is_revoked(herdr, daemon, home):
+    pane, phone = herdr.open(home), daemon.pair()
+    port = pane.serve()
+    link(daemon.watch(), pane)
+
+    def last_seen():
+        return daemon.json("/admin/devices")["devices"][0]["last_seen"]
+
+    body = json.dumps({"pane": pane.id, "port": port}).encode()
+    head = f"POST /preview?token={phone['bearer']} HTTP/1.1\r\nHost: {daemon.address[0]}\r\n"
+    paired_at = last_seen()
+    with socket.create_connection(daemon.address, PATIENCE) as request:
+        request.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode())
+        eventually_sync(lambda: last_seen() != paired_at)  # It has been let in.
+        daemon.post("/admin/devices/revoke", id=phone["id"])
+        request.sendall(body)
+        assert request.recv(100).startswith(b"HTTP/1.1 401")
 
 
 BULK = """\
