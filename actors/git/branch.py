@@ -62,7 +62,7 @@ async def read_branch(git: Git, remote: str, configured_base: str, before: Branc
         ahead, behind, merged = before.ahead, before.behind, before.already_merged
     elif head and base and head != base:
         behind, ahead = await _count(git, base, head)
-        merged = bool(ahead and behind) and await adds_nothing(git, base, head)
+        merged = bool(ahead and behind) and await _is_merged(git, base, head)
     else:
         ahead, behind, merged = 0, 0, False
     return Branch(
@@ -76,6 +76,13 @@ async def read_branch(git: Git, remote: str, configured_base: str, before: Branc
         behind=behind,
         already_merged=merged,
     )
+
+
+async def _is_merged(git: Git, base: str, head: str) -> bool:
+    try:
+        return await adds_nothing(git, base, head)
+    except GitError:  # A partial clone may lack the trees, and the rest is still worth knowing.
+        return False
 
 
 async def _read_refs(git: Git, names: list[str]) -> dict[str, Ref]:

@@ -163,4 +163,9 @@ class Git:
 
 
 def failure(output: Output) -> GitError:
+    if "promisor remote" in output.complaint:
+        return GitError(
+            "This partial clone lacks some files, and crook never fetches. "
+            "Run the same diff once in a terminal to get them."
+        )
     return GitError(f"git failed: {output.complaint.rstrip('.') or f'status {output.status}'}.")

@@ -6,12 +6,15 @@ from typing import NamedTuple
 import attrs
 
 from crook.actors.git.runner import Git
+from crook.actors.threads import in_thread
 
 UNTRACKED = "??"
 IGNORED = "!!"
 UNMERGED = frozenset({"DD", "AU", "UD", "UA", "DU", "AA", "UU"})
 # To look inside a submodule, git would run there under a config that crook has not neutralised.
 SUBMODULES = "--ignore-submodules=dirty"
+# An install before its .gitignore makes 100,000 changes, which would hold up the event loop.
+MANY_CHANGES = 2000
 
 
 class Change(NamedTuple):
@@ -66,4 +69,13 @@ def parse_status(listing: str) -> TreeStatus:
 async def read_status(git: Git, paths: Collection[str] = ()) -> TreeStatus:
     # "matching" names an ignored directory without entering it.
     options = ("--porcelain=v1", "-z", "--untracked-files=all", "--ignored=matching", SUBMODULES)
-    return parse_status(await git.read("status", *options, "--", *paths))
+    listing = await git.read("status", *options, "--", *paths)
+    if listing.count("\0") < MANY_CHANGES:
+        return parse_status(listing)
+    return await in_thread(lambda: parse_status(listing))
+
+
+async def merge_status(before: TreeStatus, paths: Collection[str], fresh: TreeStatus) -> TreeStatus:
+    if len(before.changes) + len(fresh.changes) < MANY_CHANGES:
+        return before.updated(paths, fresh)
+    return await in_thread(lambda: before.updated(paths, fresh))

@@ -14,7 +14,7 @@ from crook.actors.git.pacing import Pace
 from crook.actors.git.reader import GitReader, OpenRepo, Reading
 from crook.actors.git.runner import GitError
 from crook.actors.git.signals import Pending
-from crook.actors.git.status import TreeStatus, read_status
+from crook.actors.git.status import TreeStatus, merge_status, read_status
 from crook.actors.git.stops import Stop, find_makers
 from crook.actors.git.tree_watches import TreeWatches
 from crook.actors.system.files import WatchLimit
@@ -183,7 +183,7 @@ class WorkTree:
             self._status = fresh = await read_status(repo.git)
         else:
             fresh = await read_status(repo.git, pending.paths)
-            self._status = before.updated(pending.paths, fresh)
+            self._status = await merge_status(before, pending.paths, fresh)
         self._watches.ignored = self._status.ignored
         return bool(fresh.changes) or before is None or before.changes != self._status.changes
 

@@ -144,3 +144,18 @@ def test_each_edit_is_signalled_even_with_no_agent(herdr, daemon, repo, name):
     for text in ("first", "second", "third"):
         (repo / name).write_text(text)
         signals.until(lambda _, text=text: text in daemon.get("/diff", pane=pane.id).text)
+
+
+def test_a_partial_clone_keeps_its_chips_and_says_what_it_lacks(herdr, daemon, repo, home):
+    for branch in ("feature", "main"):
+        git(repo, "switch", "--quiet", "--force-create", branch, "origin/main")
+        commit(repo, {"app.txt": f"{branch}\n"})
+        git(repo, "push", "--quiet", "origin", branch)
+    origin = home / "shop-origin.git"
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    git(home, "clone", "--quiet", "--filter=tree:0", "--branch=feature", origin.as_uri(), "part")
+    (home / "part/new.txt").touch()
+    pane = herdr.open(home / "part").start_agent()
+    daemon.watch().kinds(pane, "git_dirty", "create_pr")
+    assert len(daemon.json("/diff", pane=pane.id)["files"]) == 1
+    assert daemon.get("/diff", pane=pane.id, base=1).status_code == 502
