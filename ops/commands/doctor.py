@@ -108,7 +108,12 @@ def _daemon(folders: Folders, settings: Settings) -> Iterator[Finding]:
 
 def _reach(public_url: str, address: str) -> Finding:
     if not public_url:
-        if hosts.is_loopback(address) and address not in ("0.0.0.0", "::"):
+        if address in ("0.0.0.0", "::"):
+            fix = "Set public_url, or give `crook pair` a --url."
+            return Finding(
+                NOTE, "crook listens on every address, so it knows none to pair on.", fix
+            )
+        if hosts.is_loopback(address):
             fix = "Serve with --addr tailscale, or put a proxy in front and set public_url."
             return Finding(NOTE, "Only this machine can reach crook.", fix)
         return Finding(OK, f"Phones can reach it on {address}.")

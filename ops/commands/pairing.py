@@ -17,7 +17,7 @@ QUIET_ZONE = 3
 BLACK_ON_WHITE, RESET = "\x1b[38;5;16;48;5;231m", "\x1b[0m"
 ONLY_HERE = (
     "This link works on this machine only. For a phone, serve with `--addr tailscale`, "
-    "or set public_url."
+    "set public_url, or pass --url."
 )
 
 
