@@ -9,7 +9,7 @@ import structlog
 import trio
 
 from crook.actors.control.errors import Busy, Conflict
-from crook.actors.control.input import send_prompt
+from crook.actors.control.input import send_prompt, wait_for_first_status
 from crook.actors.control.panes import Panes
 from crook.actors.database import StorageError
 from crook.actors.herdr import ids
@@ -89,6 +89,7 @@ class ReviewTracker:
 
     async def follow_up(self, pick: Pick, comment: str, *, confirmed: bool) -> None:
         async with self._turn:
+            self._follow_move(pick)
             pane = await self._ready_agent(pick.pane, pick.scope, confirmed=confirmed)
             await self._follow_handoff(pick, pane)
             if not is_same_agent(pick, pane):
@@ -106,6 +107,7 @@ class ReviewTracker:
 
     async def _ready_agent(self, pane_id: str, scope: str, *, confirmed: bool) -> Pane:
         try:
+            await wait_for_first_status(await self._panes.find(pane_id))
             pane = await self._panes.fresh(pane_id)
         except UnknownPane:
             raise Conflict("That agent has gone.") from None
@@ -177,6 +179,12 @@ class ReviewTracker:
                     ]:
                         await self._advance(pick)
 
+    def _follow_move(self, pick: Pick) -> None:
+        """A pane gets a new id in another workspace, and keeps its terminal."""
+        if pick.pane not in self._bus.panes:
+            same = (p.id for p in self._bus.panes.values() if p.terminal_id == pick.terminal_id)
+            pick.pane = next(same, pick.pane)
+
     async def _follow_handoff(self, pick: Pick, pane: Pane) -> bool:
         """A live handoff renames the terminal. True while Herdr has yet to find its agent again."""
         if pane.terminal_id == pick.terminal_id or not pick.shell:
@@ -195,6 +203,7 @@ class ReviewTracker:
         session = ids.split(pick.pane)[0]
         if self._bus.panes.status_of_scope(session) is not Status.LIVE:
             return
+        self._follow_move(pick)
         pane = self._bus.panes.get(pick.pane)
         if pane and await self._follow_handoff(pick, pane):
             return

@@ -131,6 +131,19 @@ def test_a_review_for_a_working_agent_is_confirmed_and_held_across_a_restart(
     )
 
 
+def test_a_held_review_follows_its_pane_to_another_workspace(herdr, daemon, url, repo):
+    elsewhere = {"type": "new_tab", "workspace_id": herdr.open(repo).record["workspace_id"]}
+    pane = herdr.open(repo).start_agent()
+    os.mkfifo(repo / ".git/gate")
+    pane.tell_agent("!cat .git/gate")
+    eventually_sync(lambda: pane.status() == "working")
+    pick = send(daemon, url, pane, confirm=True).json()
+    pane.call("pane.move", destination=elsewhere)
+    (repo / ".git/gate").write_text("")
+    reaches(daemon, pick, "done")
+    assert len(pane.heard()) == 2
+
+
 def test_a_held_review_outlives_a_live_handoff(chaos, start_daemon, repo):
     """The new server has other terminal ids, and takes a moment to find the agents again."""
     server, pane = chaos.herdr.open(repo), chaos.herdr.open(repo).start_agent()
