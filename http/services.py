@@ -5,6 +5,7 @@ from collections.abc import Mapping, Set
 import attrs
 
 from crook.actors.alerts.courier import Courier
+from crook.actors.control.errands import Errands
 from crook.actors.control.panes import Panes
 from crook.actors.demand import DemandTracker
 from crook.actors.devices.codes import PairingCodes
@@ -43,6 +44,7 @@ class Services:
     demand: DemandTracker
     herdr: HerdrEventWatcher
     panes: Panes
+    errands: Errands
     scanner: PortScanner
     git: GitReader
     projector: SuggestionProjector

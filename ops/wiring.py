@@ -15,6 +15,7 @@ from crook.actors.alerts.alerter import Alerter
 from crook.actors.alerts.courier import Courier
 from crook.actors.alerts.fcm import Fcm, ServiceAccount
 from crook.actors.alerts.web_push import WebPush
+from crook.actors.control.errands import Errands
 from crook.actors.control.panes import Panes
 from crook.actors.database import Database
 from crook.actors.demand import DemandTracker
@@ -85,8 +86,9 @@ def wire(
     ticker = Ticker(bus)
     demand = DemandTracker(bus)
     devices = DeviceRegistry(database, admin_token)
-    herdr = HerdrEventWatcher(bus, sessions, system.open_file_watcher, Generations(database))
-    panes = Panes(herdr)
+    generations = Generations(database)
+    herdr = HerdrEventWatcher(bus, sessions, system.open_file_watcher, generations)
+    panes, errands = Panes(herdr), Errands()
     transcripts = TranscriptLibrary(bus, system.open_file_watcher)
     git = GitReader(GitRunner(bus.counts), settings.base_branches)
     hidden = Hidden(settings.hidden_ports, settings.hidden_processes)
@@ -125,6 +127,7 @@ def wire(
         demand=demand,
         herdr=herdr,
         panes=panes,
+        errands=errands,
         scanner=scanner,
         git=git,
         projector=projector,
@@ -133,7 +136,7 @@ def wire(
         devices=devices,
         codes=PairingCodes(),
         states=AgentStates(panes, transcripts.recent_messages),
-        approvals=Approvals(bus, panes),
+        approvals=Approvals(bus, panes, errands, generations),
         courier=Courier(
             bus, devices, WebPush(database, settings.push_contact or NO_CONTACT), _fcm(settings)
         ),
@@ -147,6 +150,7 @@ def wire(
         demand,
         devices,
         herdr,
+        errands,
         PaneMapper(bus, ticker, system.processes),
         scanner,
         GitObserver(bus, git, system.processes, system.open_file_watcher),

@@ -1,19 +1,23 @@
 """Starting and stopping agents."""
 
+import contextlib
 import re
 import shutil
 
 import attrs
+import psutil
 import trio
 
 from crook.actors.control.errors import Conflict, Invalid
 from crook.actors.control.input import checked, send_prompt
 from crook.actors.control.launching import run_agent
-from crook.actors.control.layout import reaches_prompt
+from crook.actors.control.layout import POLL, reaches_prompt
 from crook.actors.control.panes import PaneHandle, Panes
-from crook.actors.herdr.client import HerdrClient, HerdrError
+from crook.actors.herdr.client import HerdrClient, HerdrError, Refused
 from crook.actors.herdr.kinds import EXECUTABLES, KINDS
 from crook.actors.json_objects import Json
+from crook.actors.system.shells import is_shell, runs_a_script
+from crook.actors.threads import in_thread
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS, MAX_TIMEOUT_MS = 60_000, 5_000, 300_000
@@ -82,14 +86,52 @@ async def start(panes: Panes, handle: PaneHandle, launch: Launch, *, wait_for_sh
     return outcome
 
 
+async def restart(panes: Panes, handle: PaneHandle, launch: Launch) -> Json:
+    info = await handle.processes()
+    if not await in_thread(lambda: _is_job_of_own_shell(info)):
+        raise Conflict(
+            "This agent was not started from the pane's own shell, so it could not be started "
+            "again. Restart it in the terminal."
+        )
+    await stop(panes, handle)
+    return await start(panes, handle, launch, wait_for_shell=True)
+
+
+def _is_job_of_own_shell(info: Json) -> bool:
+    """After `exec claude` the pane would close. In a nested shell, Herdr would find it busy."""
+    with contextlib.suppress(psutil.Error, KeyError, TypeError, ValueError):
+        shell = psutil.Process(info["shell_pid"])
+        if is_shell(shell.name()) and not runs_a_script(shell.cmdline()):
+            job = psutil.Process(info["foreground_process_group_id"])
+            return shell.pid in (job.pid, job.ppid())
+    return False
+
+
 async def stop(panes: Panes, handle: PaneHandle) -> None:
     """Herdr has no method for this, so do as a person would."""
     for _ in range(INTERRUPTS):
         async with panes.turn(handle):
-            if await handle.at_prompt():
+            if await _has_stopped(handle):
                 return
             await handle.press("ctrl+c")
-        if await reaches_prompt(handle, INTERRUPT_GAP):
+        if await _stops_within(handle, INTERRUPT_GAP):
             return
-    if not await reaches_prompt(handle, STOP_WAIT - INTERRUPTS * INTERRUPT_GAP):
+    if not await _stops_within(handle, STOP_WAIT - INTERRUPTS * INTERRUPT_GAP):
         raise Conflict("The agent did not stop. Quit it in the terminal, or close the pane.")
+
+
+async def _has_stopped(handle: PaneHandle) -> bool:
+    try:
+        return await handle.has_shell_in_front()
+    except Refused as error:
+        if error.not_found:  # It was the pane's first process, and took the pane with it.
+            return True
+        raise
+
+
+async def _stops_within(handle: PaneHandle, seconds: float) -> bool:
+    with trio.move_on_after(seconds):
+        while not await _has_stopped(handle):  # noqa: ASYNC110
+            await trio.sleep(POLL)
+        return True
+    return False

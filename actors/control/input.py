@@ -43,7 +43,7 @@ async def send_prompt(panes: Panes, handle: PaneHandle, text: str) -> None:
     body = as_paste(checked(text)).strip()
     if not body:
         raise Invalid("The prompt is empty.")
-    await _wait_for_first_status(handle)
+    await wait_for_first_status(handle)
     async with panes.turn(handle):
         if reason := await _cannot_take_prompt(handle):
             raise Conflict(f"{reason} Nothing was sent.")
@@ -54,7 +54,7 @@ async def send_prompt(panes: Panes, handle: PaneHandle, text: str) -> None:
         await _press_enter(handle)
 
 
-async def _wait_for_first_status(handle: PaneHandle) -> None:
+async def wait_for_first_status(handle: PaneHandle) -> None:
     """Herdr calls a new agent "unknown" for three seconds, even while it shows a dialog."""
     with trio.move_on_after(FIRST_STATUS_WAIT):
         while (await handle.agent() or {}).get("agent_status") == "unknown":  # noqa: ASYNC110
@@ -69,9 +69,13 @@ async def _press_enter(handle: PaneHandle) -> None:
 
 async def _cannot_take_prompt(handle: PaneHandle) -> str | None:
     agent = await handle.agent()
-    if agent and agent.get("agent_status") == "blocked":
-        return "The agent is waiting for an answer, and a prompt would be taken as one."
     # Herdr takes a moment to notice that an agent left, and its shell would run the prompt.
-    if agent is None or await handle.at_prompt():
+    if agent is None or await handle.has_shell_in_front():
         return "No agent is running in this pane."
+    # The status lags the screen, and at a menu such as /model's it does not change at all.
+    seen = await handle.explanation()
+    if "blocked" in (agent.get("agent_status"), seen.get("state")):
+        return "The agent is waiting for an answer, and a prompt would be taken as one."
+    if seen.get("skip_state_update"):
+        return "The agent has a menu open. Close it in the terminal first."
     return None

@@ -14,6 +14,7 @@ from crook.actors.json_objects import Json
 
 LAUNCH_POLL = 0.1
 FORK_WAIT = 1.0
+RUN_WAIT = 3.0  # An idle shell that is still at its prompt after this has run the command already.
 FALSELY_IDLE = 3.3  # An older Herdr calls a new agent idle for 3 s, whatever its screen shows.
 CLEAR_LINE = ("ctrl+e", "ctrl+u")
 
@@ -26,12 +27,17 @@ async def run_agent(
         if not patient:
             await _clear_prompt(handle)
         give_up_at = trio.current_time() + (PROMPT_WAIT if patient else 0)
+        while await handle.agent_or_launch():  # Until then, Herdr holds the last agent's name.
+            await _wait_or_give_up(handle, give_up_at)
         herdr_typed = await _ask_herdr(handle, kind, name, timeout_ms, give_up_at)
         if not herdr_typed:
             await _type_command(handle, kind, give_up_at)
     try:
         await _until_ready(
-            handle, timeout_ms / 1000, trust_after=0 if herdr_typed else FALSELY_IDLE
+            handle,
+            timeout_ms / 1000,
+            trust_after=0 if herdr_typed else FALSELY_IDLE,
+            run_within=PROMPT_WAIT if patient else RUN_WAIT,
         )
     except HerdrError as error:
         reason = str(error).rstrip(".")
@@ -77,7 +83,7 @@ async def _ask_herdr(
 
 
 async def _type_command(handle: PaneHandle, kind: str, give_up_at: float) -> None:
-    while await handle.agent() or not await handle.at_prompt():
+    while not await handle.at_prompt():
         await _wait_or_give_up(handle, give_up_at)
     command = shlex.quote(EXECUTABLES.get(kind, kind))
     await handle.call("pane.send_input", text=command, keys=["enter"])
@@ -92,9 +98,11 @@ def _is_ready(agent: Json) -> bool:
     return status == "blocked" or (status in ("idle", "done") and not agent.get("launch_pending"))
 
 
-async def _until_ready(handle: PaneHandle, seconds: float, *, trust_after: float) -> None:
+async def _until_ready(
+    handle: PaneHandle, seconds: float, *, trust_after: float, run_within: float
+) -> None:
     """No event marks the end of a launch, and `agent.wait` takes the last agent's `idle` for it."""
-    give_up_at = trio.current_time() + seconds
+    typed_at = trio.current_time()
     seen_at: float | None = None
     while True:
         # Taken before asking: Herdr frees the pane only when asked after its own timeout.
@@ -104,8 +112,8 @@ async def _until_ready(handle: PaneHandle, seconds: float, *, trust_after: float
             seen_at = now if seen_at is None else seen_at
             if now >= seen_at + trust_after and _is_ready(record):
                 return
-        elif seen_at is not None and not record:
-            raise HerdrDown("it exited")
-        if now > give_up_at:
+        elif now > typed_at + run_within and await handle.at_prompt():
+            raise HerdrDown("it exited, and the terminal may show why")
+        if now > typed_at + seconds:
             raise HerdrDown(f"it was not ready after {seconds:g} s")
         await trio.sleep(LAUNCH_POLL)

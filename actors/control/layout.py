@@ -70,8 +70,8 @@ async def close_pane(bus: Bus, handle: PaneHandle) -> None:
     bus.feed.emit("pane_closed", {"pane_id": handle.pane.id})
 
 
-async def reaches_prompt(handle: PaneHandle, within: float = PROMPT_WAIT) -> bool:
-    with trio.move_on_after(within):
+async def reaches_prompt(handle: PaneHandle) -> bool:
+    with trio.move_on_after(PROMPT_WAIT):
         while not await handle.at_prompt():  # noqa: ASYNC110
             await trio.sleep(POLL)
         return True

@@ -9,13 +9,23 @@ import trio
 
 from crook.actors.control.errors import Busy
 from crook.actors.herdr import ids
-from crook.actors.herdr.client import REPLY_DEADLINE, HerdrClient, Refused, part
+from crook.actors.herdr.client import REPLY_DEADLINE, HerdrClient, Refused, Unsupported, part
 from crook.actors.herdr.watcher import HerdrEventWatcher
 from crook.actors.json_objects import Json
 from crook.actors.system.shells import is_shell, runs_a_script
 from crook.bus.facts.herdr import Pane
 
 MAX_WAITING = 64
+
+
+def _leader(info: Json) -> list[Json]:
+    """Of the foreground job. Empty if it has exited, or if Herdr lists no processes."""
+    group = info.get("foreground_process_group_id")
+    return [p for p in info.get("foreground_processes", ()) if p.get("pid") == group]
+
+
+def _prompts(process: Json) -> bool:
+    return is_shell(process.get("name", "")) and not runs_a_script(process.get("argv") or ())
 
 
 @attrs.frozen
@@ -41,15 +51,28 @@ class PaneHandle:
                 return None
             raise
 
+    async def processes(self) -> Json:
+        return part(await self.call("pane.process_info"), "process_info")
+
     async def at_prompt(self) -> bool:
-        info = part(await self.call("pane.process_info"), "process_info")
+        """Of the pane's own shell, which is the only one in which Herdr starts an agent."""
+        info = await self.processes()
         shell = info.get("shell_pid")
         in_front = bool(shell) and info.get("foreground_process_group_id") == shell
-        return in_front and all(
-            is_shell(process.get("name", "")) and not runs_a_script(process.get("argv") or ())
-            for process in info.get("foreground_processes", ())
-            if process["pid"] == shell
-        )
+        return in_front and all(map(_prompts, _leader(info)))
+
+    async def has_shell_in_front(self) -> bool:
+        """A nested one counts too. Herdr goes on listing an agent that has left one of those."""
+        info = await self.processes()
+        if leader := _leader(info):
+            return _prompts(leader[0])
+        return bool(info.get("foreground_process_group_id", 0) == info.get("shell_pid"))
+
+    async def explanation(self) -> Json:
+        """What Herdr makes of the agent's screen at this moment. Empty if it cannot say."""
+        with contextlib.suppress(Refused, Unsupported):
+            return part(await self.call("agent.explain"), "explain")
+        return {}
 
     async def press(self, *keys: str) -> None:
         await self.call("pane.send_keys", keys=keys)

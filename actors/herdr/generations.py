@@ -2,6 +2,7 @@
 
 An approval names only a pane and a sequence number, and a restarted Herdr reuses both. So each time
 a known pane id comes back with another terminal, the numbers that crook hands out jump ahead.
+A pane's number also moves on by one when a question follows another, which Herdr does not notice.
 """
 
 import contextlib
@@ -33,17 +34,29 @@ class Generations:
                 known["terminals"].get(pane, now) != now for pane, now in terminals.items()
             )
             if reused or len(known["terminals"]) > MAX_REMEMBERED:
-                known.update(generation=known["generation"] + 1, terminals={})
+                known.update(generation=known["generation"] + 1, terminals={}, extra={})
             known["terminals"].update(terminals)
-            with contextlib.suppress(StorageError):  # It still holds until crook restarts.
-                saved = json.dumps(self._sessions)
-                await self._database.write("UPDATE meta SET value = ? WHERE key = ?", saved, KEY)
+            await self._save()
         self._count_changes(session, agents)
         offset, counted = known["generation"] * STRIDE, self._counted[session]
-        return [
-            agent | {SEQ: counted[pane][1] if pane in counted else agent[SEQ] + offset}
-            for agent, pane in ((agent, text(agent, "pane_id")) for agent in agents)
-        ]
+
+        def number(agent: Json) -> int:
+            pane = text(agent, "pane_id")
+            own = counted[pane][1] if pane in counted else agent[SEQ] + offset
+            return int(own + known.get("extra", {}).get(pane, 0))
+
+        return [agent | {SEQ: number(agent)} for agent in agents]
+
+    async def count_new_question(self, session: str, local_id: str) -> None:
+        """The next snapshot shows it."""
+        extra = self._sessions[session].setdefault("extra", {})
+        extra[local_id] = extra.get(local_id, 0) + 1
+        await self._save()
+
+    async def _save(self) -> None:
+        with contextlib.suppress(StorageError):  # It still holds until crook restarts.
+            saved = json.dumps(self._sessions)
+            await self._database.write("UPDATE meta SET value = ? WHERE key = ?", saved, KEY)
 
     def _count_changes(self, session: str, agents: list[Json]) -> None:
         """Herdr before 0.7.5 has no such number, so the time of each change stands in."""

@@ -1,14 +1,23 @@
 """Answering a question once, and only the question that the person saw."""
 
-import attrs
+import contextlib
 
+import attrs
+import trio
+
+from crook.actors.control.errands import Errands
+from crook.actors.control.errors import Busy
 from crook.actors.control.panes import PaneHandle, Panes
+from crook.actors.herdr.client import HerdrError
+from crook.actors.herdr.generations import Generations
 from crook.actors.herdr.watcher import UnknownPane
 from crook.actors.questions.screens import Question, question_on
 from crook.actors.questions.state import read_screen
 from crook.bus import Bus
+from crook.bus.facts.herdr import Agent
 
 NO_AGENT = "no such agent"
+LOOK_AGAIN_AFTER = (1.0, 2.0)  # Each is past the lag of Herdr's status.
 
 
 @attrs.frozen(kw_only=True)
@@ -20,7 +29,9 @@ class Answer:
 
 
 class Approvals:
-    def __init__(self, bus: Bus, panes: Panes) -> None:
+    def __init__(self, bus: Bus, panes: Panes, errands: Errands, generations: Generations) -> None:
+        self._errands = errands
+        self._generations = generations
         self._bus = bus
         self._panes = panes
         self._answered: dict[str, tuple[int, str]] = {}  # By pane: the seq and the fingerprint.
@@ -58,12 +69,35 @@ class Approvals:
         self._answered = {
             id_: done for id_, done in self._answered.items() if id_ in self._bus.panes
         }
-        self._answered[pane.id] = (
-            answer.seq,
-            question.fingerprint,
-        )  # First: a timeout may still press.
+        # Before the press, because one that times out may still have been made.
+        answered = self._answered[pane.id] = answer.seq, question.fingerprint
         await handle.press(key)
+        with contextlib.suppress(Busy):
+            self._errands.begin(lambda: self._notice_next_question(handle, answered, question))
         return None
+
+    async def _notice_next_question(
+        self, handle: PaneHandle, answered: tuple[int, str], question: Question
+    ) -> None:
+        """One that comes straight after leaves the status as it was. A new seq announces it."""
+        herdr, pane = self._panes.herdr, handle.pane
+
+        def still_blocked() -> Agent | None:
+            agent = getattr(self._bus.panes.get(pane.id), "agent", None)
+            is_latest = self._answered.get(pane.id) is answered
+            unmoved = agent and (agent.status, agent.seq) == ("blocked", answered[0])
+            return agent if is_latest and unmoved else None
+
+        for pause in LOOK_AGAIN_AFTER:
+            await trio.sleep(pause)
+            if (agent := still_blocked()) is None:
+                return
+            with contextlib.suppress(HerdrError, UnknownPane):
+                now = question_on(await read_screen(handle), agent.kind)
+                await herdr.refresh(pane.session)
+                if (now.text, now.detail) != (question.text, question.detail) and still_blocked():
+                    await self._generations.count_new_question(pane.session, pane.local_id)
+                    await herdr.refresh(pane.session)
 
 
 def _key_for(question: Question, chosen: str) -> str | None:

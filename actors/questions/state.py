@@ -8,7 +8,7 @@ import trio
 
 from crook.actors.control.errors import Conflict
 from crook.actors.control.panes import PaneHandle, Panes
-from crook.actors.herdr.client import HerdrError, part
+from crook.actors.herdr.client import HerdrError
 from crook.actors.herdr.snapshot import text
 from crook.actors.herdr.watcher import UnknownPane
 from crook.actors.json_objects import Json
@@ -36,7 +36,7 @@ def _option(option: screens.Option) -> Json:
 
 async def _category(handle: PaneHandle) -> str:
     with contextlib.suppress(HerdrError):
-        rule = part(await handle.call("agent.explain"), "explain").get("matched_rule")
+        rule = (await handle.explanation()).get("matched_rule")
         return text(rule, "id") if isinstance(rule, dict) else ""
     return ""
 
@@ -96,7 +96,8 @@ async def cycle_mode(panes: Panes, handle: PaneHandle, agent: Json) -> str | Non
     if agent.get("agent") != "claude":
         raise Conflict("Only Claude Code has modes to cycle through.")
     async with panes.turn(handle):
-        if (await handle.agent() or {}).get("agent_status") == "blocked":
+        status = (await handle.agent() or {}).get("agent_status")
+        if "blocked" in (status, (await handle.explanation()).get("state")):
             raise Conflict("The agent is waiting for an answer, and would take Shift+Tab as one.")
         before = screens.permission_mode(await read_screen(handle))
         await handle.call("pane.send_text", text="\x1b[Z")

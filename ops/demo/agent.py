@@ -4,6 +4,7 @@ It is copied to a file called `claude`, so it imports only the standard library.
 screens by which Herdr tells idle, working and blocked, and keeps a transcript as Claude Code does.
 
     ask ...     asks for permission, and waits for the answer
+    ask twice   asks a second question straight after the first
     !COMMAND    runs a shell command
     /clear      starts a new conversation
 """
@@ -95,8 +96,8 @@ class Agent:
             elif key.startswith(PASTE_START) or key.isprintable():
                 typed += key.removeprefix(PASTE_START).removesuffix(PASTE_END)
 
-    def ask(self) -> bool:
-        question = (RULE, " Bash command", f"   {COMMAND}", " Do you want to proceed?")
+    def ask(self, command: str) -> bool:
+        question = (RULE, " Bash command", f"   {command}", " Do you want to proceed?")
         self.draw(*question, " ❯ 1. Yes", "   2. No", " Enter to confirm · Esc to cancel")
         answer = next(key for key in self.keys if key in ("\r", "1", "2", "\x1b", INTERRUPT))
         self.note(answer=answer)
@@ -119,7 +120,7 @@ class Agent:
         self.said.append(f"> {' '.join(prompt.split())}")
         self.work()
         if prompt.startswith("ask"):
-            allowed = self.ask()
+            allowed = self.ask(COMMAND) and (prompt != "ask twice" or self.ask("git push"))
             self.work()
             self.use_tool(COMMAND, "Pretended to." if allowed else "Refused.", ok=allowed)
             self.say("Done. Nothing was really run." if allowed else "All right, I left it.")

@@ -11,6 +11,7 @@ import trio
 from crook.actors.herdr.client import Refused
 from crook.actors.herdr.kinds import EXECUTABLES, KINDS
 from crook.actors.json_objects import Json
+from crook.ops.host.detection import status_from_screen
 from crook.ops.host.layout import Pane
 from crook.ops.host.layout_methods import OK, Method
 from crook.ops.host.params import Params
@@ -66,6 +67,14 @@ async def agent_list(session: Session, params: Params) -> Json:
 
 async def get(session: Session, params: Params) -> Json:
     return _info(session, _target(session, params))
+
+
+async def explain(session: Session, params: Params) -> Json:
+    pane = _target(session, params)
+    screen = pane.terminal.screen
+    state = pane.status if pane.reported else status_from_screen(screen.rows(), screen.title)
+    seen = {"agent": pane.agent, "state": state, "skip_state_update": False}
+    return {"type": "agent_explain", "explain": seen}
 
 
 async def focus(session: Session, params: Params) -> Json:
@@ -143,6 +152,7 @@ async def manifests(session: Session, params: Params) -> Json:
 METHODS: dict[str, Method] = {
     "agent.list": agent_list,
     "agent.get": get,
+    "agent.explain": explain,
     "agent.focus": focus,
     "agent.start": start,
     "agent.wait": wait,

@@ -34,6 +34,26 @@ def test_an_alert_is_sent_for_a_new_state_only_and_is_cleared(
     assert already.id not in {message["agent"] for message in push_service.received}
 
 
+def test_a_question_straight_after_another_gets_its_own_alert(
+    push_service, herdr, start_daemon, repo
+):
+    pane, daemon = herdr.open(repo).start_agent(), start_daemon()
+    push_service.subscribe(daemon)
+
+    def approve(alert):
+        seq = int(alert["state_change_seq"])
+        return daemon.post("/approve", agent=pane.id, seq=seq).json()["applied"]
+
+    pane.tell_agent("ask twice")
+    first = push_service.wait_for(1)
+    assert approve(first)
+    second = push_service.wait_for(2)
+    daemon.stop()
+    daemon.start()
+    assert (approve(first), approve(second)) == (False, True)
+    eventually_sync(lambda: len(pane.heard("answer")) == 2)
+
+
 def test_retries_dead_subscriptions_and_revoked_devices(push_service, start_daemon):
     daemon = start_daemon()
 

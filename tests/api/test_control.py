@@ -81,6 +81,23 @@ def test_where_there_is_no_stream_the_screen_is_read(herdr, start_daemon, home):
     shows(socket, "42x")
 
 
+@pytest.mark.parametrize("nested", [False, True], ids=["exec", "nested"])
+def test_an_agent_that_could_not_start_again_is_only_ever_stopped(herdr, daemon, home, nested):
+    herdr.open(home)
+    pane = herdr.open(home)
+    if nested:
+        pane.nest_shell()
+    pane.run("claude" if nested else "exec claude")
+    pane.wait_for_agent()
+    job = psutil.Process(
+        pane.call("pane.process_info")["process_info"]["foreground_process_group_id"]
+    )
+    refused = daemon.post("/agent/restart", pane_id=pane.id)
+    assert (refused.status_code, job.is_running()) == (409, True)
+    assert daemon.post("/agent/stop", pane_id=pane.id).json()["stopped"]
+    eventually_sync(lambda: not job.is_running())
+
+
 def test_panes_and_agents_open_restart_stop_and_close(herdr, daemon, repo):
     first = herdr.open(repo)
     opened = daemon.post("/pane/new", split_from=first.id, command="claude").json()
@@ -90,6 +107,7 @@ def test_panes_and_agents_open_restart_stop_and_close(herdr, daemon, repo):
     restarted = daemon.post("/agent/restart", pane_id=pane.id, prompt="again").json()
     assert (restarted["prompt_sent"], restarted["cwd"]) == (True, str(repo))
     assert eventually_sync(pane.heard) == ["again"]
+    assert daemon.post("/agent/restart", pane_id=pane.id).json()["name"] == restarted["name"]
     assert daemon.post("/agent/stop", pane_id=pane.id).json()["stopped"]
     assert pane.at_prompt()
     assert daemon.post("/agent/stop", pane_id=first.id).status_code == 404

@@ -1,6 +1,10 @@
+import json
+import re
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 from crook.ops.demo import agent
+from tests.support.daemon import TOKEN
 from tests.support.waiting import eventually_sync
 
 
@@ -53,6 +57,24 @@ def test_a_prompt_never_answers_a_dialog_or_reaches_a_shell(herdr, daemon, home)
     assert not (home / "ran").exists()
 
 
+def test_a_prompt_never_reaches_a_nested_shell_whose_agent_has_left(herdr, daemon, home):
+    pane = herdr.open(home)
+    pane.nest_shell()
+    pane.pose_as("claude")  # Herdr goes on listing it there for many seconds.
+    assert daemon.post("/prompt", pane=pane.id, text="touch ran").status_code == 409
+    assert "touch" not in pane.screen()
+
+
+def test_a_prompt_is_refused_at_what_the_status_does_not_show(chaos, start_daemon, home):
+    pane, daemon = chaos.herdr.open(home).start_agent(), start_daemon()
+    chaos.rewrite = lambda reply: re.sub(rb'(skip_state_update": ?)false', rb"\1true", reply)
+    assert "menu open" in daemon.post("/prompt", pane=pane.id, text="hello").text
+    pane.block_agent()
+    chaos.rewrite = lambda reply: re.sub(rb'(agent_status": ?)"blocked"', rb'\1"working"', reply)
+    assert "waiting for an answer" in daemon.post("/prompt", pane=pane.id, text="hello").text
+    assert chaos.calls("pane.send_input") == []
+
+
 def test_a_prompt_waits_to_learn_whether_a_new_agent_opened_with_a_dialog(
     chaos, start_daemon, home
 ):
@@ -69,21 +91,41 @@ def test_a_prompt_waits_to_learn_whether_a_new_agent_opened_with_a_dialog(
 
 def test_a_start_is_not_taken_in_by_the_last_agents_status(chaos, start_daemon, home):
     """Just after an agent has left, Herdr goes on calling the pane idle."""
-    chaos.rewrite = lambda reply: reply.replace(b'"unknown"', b'"idle"')
-    agent.install(home / "slow")
-    (home / "bin/claude").write_text(f"#!/bin/sh\nsleep 0.5\nexec {home}/slow/claude\n")
-    pane = chaos.herdr.open(home)
-    started = start_daemon().post("/agent/start", kind="claude", pane_id=pane.id, prompt="hello")
-    assert started.json()["prompt_sent"]
+    chaos.rewrite = lambda reply: reply.replace(b'"unknown"', b'"idle"').replace(
+        b'"interactive_ready"', b'"launch_pending"'
+    )
+    pane, daemon = chaos.herdr.open(home), start_daemon()
+    with ThreadPoolExecutor() as pool:
+        started = pool.submit(daemon.post, "/agent/start", kind="claude", pane_id=pane.id)
+        pane.wait_for_agent()
+        asked = len(chaos.calls("agent.get"))
+        eventually_sync(lambda: started.done() or len(chaos.calls("agent.get")) > asked + 2)
+        answered_early = started.done()
+        chaos.rewrite = lambda reply: reply
+    assert (answered_early, started.result().status_code) == (False, 200)
+
+
+def test_a_start_outlives_its_request(chaos, start_daemon, home):
+    pane, daemon = chaos.herdr.open(home), start_daemon()
+    body = json.dumps({"kind": "claude", "pane_id": pane.id, "prompt": "hello"})
+    head = f"POST /agent/start?token={TOKEN} HTTP/1.1\r\nHost: box\r\nContent-Length: {len(body)}"
+    with socket.create_connection(daemon.address) as phone:
+        phone.sendall(f"{head}\r\n\r\n{body}".encode())
+        eventually_sync(lambda: chaos.calls("agent.start"))
     assert eventually_sync(pane.heard) == ["hello"]
 
 
-def test_an_agent_that_cannot_start_gives_its_pane_back(herdr, daemon, home):
+def test_an_agent_that_exits_at_once_is_reported_and_can_be_tried_again(herdr, daemon, home):
     pane = herdr.open(home)
+
+    def start():
+        return daemon.post("/agent/start", kind="claude", pane_id=pane.id, timeout_ms=6000)
+
     (home / "bin/claude").write_text("#!/bin/sh\nexit 1\n")
-    failed = daemon.post("/agent/start", kind="claude", pane_id=pane.id, timeout_ms=5000)
-    assert (failed.status_code, "claude did not start" in failed.text) == (502, True)
-    assert herdr.call("agent.list")["agents"] == []
+    failed = start()
+    assert (failed.status_code, "it exited" in failed.text) == (502, True)
+    agent.install(home / "bin")
+    eventually_sync(lambda: start().status_code == 200)
 
 
 def test_an_agent_starts_in_an_idle_shell_despite_a_half_typed_command(herdr, daemon, repo):

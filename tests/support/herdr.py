@@ -150,8 +150,17 @@ class Pane:
         info = self.call("pane.process_info")["process_info"]
         return info["shell_pid"] == info["foreground_process_group_id"]
 
+    def nest_shell(self):
+        self.run("PS1=nested: sh")
+        eventually_sync(lambda: self.screen().rstrip().endswith("nested:"))
+
     def start_agent(self):
         self.run("claude")
+        return self.wait_for_agent()
+
+    def wait_for_agent(self):
+        """A slow one is called idle before it is up, and then drops what was typed."""
+        eventually_sync(lambda: "No model runs here" in self.screen())
         eventually_sync(lambda: self.status() in ("idle", "done"))
         return self
 
