@@ -1,28 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
 import { useStore } from "../page/store";
-import { Problem, useAction, useLoad } from "../page/ui/action";
+import { Problem, useAction, usePoll } from "../page/ui/action";
 import { statusSentence } from "../review";
 import { type Courier, change, markSent, type Progress, reviewInTray, tray } from "./tray";
 
 const ASK_EVERY = 1500;
 
 type Direct = Extract<Courier, { kind: "direct" }>;
-
-/** Asks again only after an answer, or on a slow link each request would cancel the last. */
-function usePoll<T>(load: () => Promise<T>, inputs: unknown[]) {
-  const [looks, setLooks] = useState(0);
-  const state = useLoad(load, [looks, ...inputs]);
-  useEffect(() => {
-    if (!("value" in state || "error" in state)) return;
-    const timer = setInterval(() => {
-      if (document.hidden) return;
-      clearInterval(timer);
-      setLooks((count) => count + 1);
-    }, ASK_EVERY);
-    return () => clearInterval(timer);
-  }, [state]);
-  return state;
-}
 
 function SendButton(props: {
   label: string;
@@ -53,7 +37,7 @@ function SendButton(props: {
 }
 
 function SendToAgent({ courier }: { courier: Direct }) {
-  const targets = usePoll(courier.targets, []);
+  const targets = usePoll(ASK_EVERY, courier.targets, []);
   const candidates = targets.value?.candidates ?? [];
   const [chosen, choose] = useState("");
   const target = candidates.find(({ paneId }) => paneId === chosen) ?? candidates[0];
@@ -116,6 +100,7 @@ export function Sending({ courier }: { courier: Courier }) {
   const { selections, pageNotes, pickId, saved, reviewed } = useStore(tray);
   const isFollowed = Boolean(saved || reviewed);
   const progress = usePoll(
+    ASK_EVERY,
     async (): Promise<Progress | undefined> => (isFollowed ? courier.progress(pickId) : undefined),
     [saved, pickId],
   ).value;

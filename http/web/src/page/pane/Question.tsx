@@ -1,8 +1,8 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { get, post } from "../api";
 import { href } from "../route";
 import type { Pane } from "../types";
-import { Problem, useAction, useLoad } from "../ui/action";
+import { Problem, useAction, usePoll } from "../ui/action";
 
 interface Option {
   index: number;
@@ -26,14 +26,11 @@ export function Question({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
   const [looks, setLooks] = useState(0);
   const [answered, setAnswered] = useState("");
-  const { value: state } = useLoad(
+  const { value: state } = usePoll(
+    LOOK_AGAIN,
     (signal) => get<AgentState>("agent-state", { pane: id }, signal),
     [id, pane.state_change_seq, looks],
   );
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || setLooks((count) => count + 1), LOOK_AGAIN);
-    return () => clearInterval(timer);
-  }, []);
 
   const shown = { seq: state?.state_change_seq, fingerprint: state?.blocked?.fingerprint };
   const answer = useAction(async ({ key, index, selected }: Option) => {

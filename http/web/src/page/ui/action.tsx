@@ -38,6 +38,26 @@ export function useLoad<T>(load: (signal: AbortSignal) => Promise<T>, inputs: un
   return state;
 }
 
+/** Loads again `pause` ms after each answer. A fixed beat would cancel every load on a slow link. */
+export function usePoll<T>(
+  pause: number,
+  load: (signal: AbortSignal) => Promise<T>,
+  inputs: unknown[],
+) {
+  const [looks, setLooks] = useState(0);
+  const state = useLoad(load, [looks, ...inputs]);
+  useEffect(() => {
+    if (!("value" in state || "error" in state)) return;
+    const timer = setInterval(() => {
+      if (document.hidden) return;
+      clearInterval(timer);
+      setLooks((count) => count + 1);
+    }, pause);
+    return () => clearInterval(timer);
+  }, [state]);
+  return state;
+}
+
 export function Problem({ text }: { text?: string }) {
   return text ? (
     <p class="problem" role="alert">
