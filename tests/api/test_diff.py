@@ -141,7 +141,7 @@ def test_expand_reads_the_work_tree_and_nothing_else(herdr, daemon, repo, home):
 def test_each_edit_is_signalled_even_with_no_agent(herdr, daemon, repo, name):
     pane = herdr.open(repo)
     signals = daemon.socket(f"/diff/stream?pane={pane.id}")
-    for text in ("first", "second", "third"):
+    for text in (f"edit {number}" for number in range(7)):  # A few frames come unprompted.
         (repo / name).write_text(text)
         signals.until(lambda _, text=text: text in daemon.get("/diff", pane=pane.id).text)
 

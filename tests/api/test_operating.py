@@ -64,7 +64,8 @@ def test_metrics_status_and_facts(herdr, daemon, repo):
 
 def test_json_logs_hold_no_token_and_no_text(herdr, start_daemon, home):
     pane, daemon = herdr.open(home), start_daemon("--panes", "herdr", "--log-format", "json")
-    daemon.http.post(f"/send?token={TOKEN}", json={"pane": pane.id, "text": "private words"})
+    body = {"pane": pane.id, "text": "private words"}
+    assert daemon.http.post(f"/send?token={TOKEN}", json=body).is_success
     assert json.loads(next(n for n in daemon.log().splitlines() if n[0] == "{"))["level"] == "info"
     assert TOKEN not in daemon.log()
     assert "private" not in daemon.log()

@@ -32,6 +32,7 @@ def test_the_failure_table(herdr, daemon, home):
 def test_a_pane_is_echoed_as_it_was_spelled_and_a_socket_hears_only_its_own(herdr, daemon, repo):
     pane, other = herdr.open(repo), herdr.open(repo)
     spelled = f"default/{pane.id}"
+    eventually_sync(lambda: daemon.row(pane))
     answer = daemon.json("/suggestions", pane=spelled)
     assert answer["pane"] == answer["suggestions"][0]["params"]["pane"] == spelled
     watcher = daemon.watch(f"?pane={spelled}")
@@ -60,6 +61,7 @@ def test_a_request_is_held_until_the_row_changes(herdr, daemon, repo, path):
 
 def test_explain_covers_every_source_and_agrees_with_the_row(herdr, daemon, repo):
     pane = herdr.open(repo)
+    eventually_sync(lambda: daemon.row(pane))
     sources = daemon.json("/suggestions/explain", pane=pane.id)["sources"]
     assert len(sources) == 6
     assert [chip for s in sources if s["fired"] for chip in s["suggestions"]] == daemon.row(pane)

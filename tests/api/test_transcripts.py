@@ -48,7 +48,7 @@ def test_backlog_pages_and_the_tail(herdr, daemon, repo, home, writer):
         "make",
     )
     assert result["entry"]["result"] == {"for_id": "run", "ok": False, "output_summary": "no rule"}
-    assert daemon.json("/agent-state", pane=pane.id)["headline"] == "200"
+    eventually_sync(lambda: daemon.json("/agent-state", pane=pane.id)["headline"] == "200")
     socket.connection.send("anything else")
     with pytest.raises(ConnectionClosedOK):
         socket.until("never")
@@ -64,7 +64,12 @@ def test_subagents(herdr, daemon, repo, home, writer):
     socket.until(
         lambda frame: any(row.items() <= one.items() for one in frame.get("subagents", ()))
     )
-    (agent,) = daemon.json("/snapshot")["result"]["snapshot"]["agents"]
+
+    def with_subagents():  # A snapshot leaves them out if the disk is slow.
+        (agent,) = daemon.json("/snapshot")["result"]["snapshot"]["agents"]
+        return "subagents" in agent and agent
+
+    agent = eventually_sync(with_subagents)
     assert (agent["subagents"], "last_activity_ts" in agent) == (
         {"total": 1, "running": 1},
         writer is not Opencode,

@@ -91,6 +91,7 @@ def test_the_terminal_types_into_a_real_shell(page, herdr, repo, shot):
     page.locator(".terminal-frame").tap(position={"x": 50, "y": 50})
     page.keyboard.type("printf '\\e[38;2;90;200;160m%d\\e[0m\\n' $((6*7)); cat\n")
     expect(rows.get_by_text("42", exact=True)).to_have_css("color", "rgb(90, 200, 160)")
+    expect(page.locator(".chip")).to_have_count(0)
     page.get_by_role("button", name="Ctrl").tap()
     page.keyboard.type("c")
     expect(page.locator(".chip")).to_contain_text("Start an agent")
@@ -98,8 +99,7 @@ def test_the_terminal_types_into_a_real_shell(page, herdr, repo, shot):
     page.get_by_role("button", name="Up").tap()
     eventually_sync(lambda: pane.screen().count("printf") == 2)
 
-    pane.interrupt()
-    pane.reach_prompt()
+    pane.call("pane.send_keys", keys=["ctrl+e", "ctrl+u"])
     pane.run("cat")
     eventually_sync(lambda: not pane.at_prompt())
     page.get_by_role("button", name="Left").dispatch_event("pointerdown")

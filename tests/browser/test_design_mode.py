@@ -203,7 +203,7 @@ def test_a_vue_component_gives_its_file(page, herdr, home):
 def test_comments_on_a_diff_go_as_one_review(page, herdr, repo, shot):
     (repo / "app.txt").write_text("one\ntwo\nthree\n")
     agent = herdr.open(repo).start_agent()
-    page.locator(".chip").tap()
+    page.locator(".chip", has_text="Review changes").tap()
     for word in ("two", "three"):
         page.locator(".line", has_text=word).tap()
         page.get_by_label("Comment").fill(f"Why {word}?")

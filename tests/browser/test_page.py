@@ -181,8 +181,11 @@ def test_the_demo_earns_all_six_chips_and_cleans_up(phone, tailnet, cleanup, sho
     ):
         expect(phone.locator(f"[data-kind={kind}]").first).to_be_attached()
     shot(phone, "home")
-    for target in phone.locator("a, button").all():
-        assert min(target.bounding_box()["height"], target.bounding_box()["width"]) >= 44
+    expect(phone.get_by_label("The agent's question")).to_be_visible()
+    sides = phone.locator("a, button").evaluate_all(
+        "(all) => all.map((e) => e.getBoundingClientRect()).flatMap((r) => [r.width, r.height])"
+    )
+    assert min(sides) >= 44
     phone.get_by_label("More for").first.tap()
     scratch = Path(re.search(r"/tmp/crook-demo-\w+", phone.get_by_role("dialog").inner_text())[0])
     assert scratch.exists()

@@ -25,7 +25,8 @@ def test_commands_find_the_daemon_and_its_token_by_themselves(herdr, start_daemo
     assert (daemon.state / "admin-token").stat().st_mode & 0o777 == 0o600
     assert (daemon.state / "admin-token").read_text().strip() not in daemon.log()
     assert "Sessions: default (1 pane)." in daemon.log()
-    assert crook("suggestions", pane.id).stdout == "Start an agent  idle shell in shop\n"
+    chip = "Start an agent  idle shell in shop\n"
+    eventually_sync(lambda: crook("suggestions", pane.id).stdout == chip)
     assert "No pull request: no agent runs in this pane." in crook("explain", pane.id).stdout
     assert json.loads(crook("ports", pane.id, "--json").stdout) == {"ports": []}
     assert "no pane 'w9:p9'" in sentence(crook("explain", "w9:p9"))

@@ -5,12 +5,13 @@ import re
 
 from tests.support.daemon import crook
 from tests.support.repos import make_repo
+from tests.support.waiting import eventually_sync
 
 
 def test_with_no_herdr_it_serves_a_chip_and_the_page(start_daemon, home):
     make_repo(home)
     daemon = start_daemon("--panes", "builtin")
-    (chip,) = daemon.json("/suggestions", pane="w1:p1")["suggestions"]
+    (chip,) = eventually_sync(lambda: daemon.json("/suggestions", pane="w1:p1")["suggestions"])
     assert chip["kind"] == "shell_idle"
 
     page = daemon.get("/", token=None)

@@ -69,6 +69,6 @@ def test_the_sidebar_mirrors_the_top_chip_without_feeding_on_its_own_events(
     port = pane.serve()
     eventually_sync(lambda: token() == f"serving :{port}")
     daemon.stop()
-    assert token() is None
+    eventually_sync(lambda: token() is None)
     reported = [call["params"]["tokens"] for call in chaos.calls("pane.report_metadata")]
     assert all(earlier != later for earlier, later in itertools.pairwise(reported))

@@ -3,6 +3,7 @@
 import shlex
 import socket
 
+import httpx
 import psutil
 import pytest
 
@@ -25,7 +26,7 @@ def test_a_wide_server_links_to_each_callers_own_host(herdr, daemon, home):
     assert chip["detail"].endswith(" · serving")
     assert chip["params"] == {"pane": pane.id, "url": f"http://{HOST}:{port}", "port": str(port)}
     assert second.kinds(pane, "dev_server")[0]["params"]["url"] == f"http://[fd7a::1]:{port}"
-    assert "local" not in daemon.row(pane)[0]["params"]["note"].split(".")[0]
+    assert daemon.row(pane)[0]["detail"].endswith("no link from here")
 
     (listed,) = daemon.json("/ports", pane=pane.id, host=HOST)["ports"]
     assert (listed["bind"], listed["loopback"], listed["pane"]) == ("*", False, pane.id)
@@ -47,7 +48,7 @@ def test_a_loopback_server_gets_a_note_where_no_relay_can_help(herdr, daemon, ho
         "is not an address of this machine"
         in daemon.row(pane, host="203.0.113.9")[0]["params"]["note"]
     )
-    assert pane.screen().count("HEAD") == 1  # It was probed once.
+    assert eventually_sync(lambda: pane.screen().count("HEAD")) == 1  # It was probed once.
     pane.interrupt()
     watcher.kinds(pane)
 
@@ -94,16 +95,15 @@ def test_a_cold_server_is_found_once_it_answers(herdr, daemon, home):
 
 def test_a_detached_server_stays_with_its_pane(herdr, daemon, home):
     pane, watcher = herdr.open(home), daemon.watch()
-    pane.run(f"({server_command('127.0.0.1', free_port(), '--fork', '--detach')} >/dev/null &)")
+    port = free_port()
+    pane.run(f"({server_command('127.0.0.1', port, '--fork', '--detach')} >/dev/null &)")
     watcher.kinds(pane, "dev_server_local")
-
-    def detached():
-        owner = psutil.Process(daemon.json("/ports", pane=pane.id)["ports"][0]["pid"])
-        return owner.status() != psutil.STATUS_ZOMBIE and not owner.children() and owner
-
-    owner = eventually_sync(detached)
+    child = httpx.get(f"http://127.0.0.1:{port}", trust_env=False).json()["pid"]
+    eventually_sync(
+        lambda: [found["pid"] for found in daemon.json("/ports", pane=pane.id)["ports"]] == [child]
+    )
     assert len(daemon.row(pane)) == 1
-    owner.kill()
+    psutil.Process(child).kill()
     watcher.kinds(pane)
 
 
@@ -171,5 +171,8 @@ def test_settings_hide_ports_and_turn_sources_off(herdr, start_daemon, repo):
     daemon = start_daemon(config=f'[chips]\ndisable = ["shell_idle"]\nhide_ports = [{hidden}]')
     pane = herdr.open(repo)
     pane.run(f"{server_command('127.0.0.1', hidden)} & {server_command('127.0.0.1', shown)} &")
+    eventually_sync(lambda: hidden in {c.laddr.port for c in psutil.net_connections("tcp")})
+    listed = eventually_sync(lambda: daemon.json("/ports", pane=pane.id)["ports"])
+    assert [found["port"] for found in listed] == [shown]
     assert ports_in(daemon.watch().kinds(pane, "dev_server_local")) == [shown]
     assert "turned off" in daemon.why_not(pane, "shell_idle")

@@ -48,6 +48,7 @@ def test_herdr_may_talk_nonsense(chaos, start_daemon, repo, garbage):
     watcher = daemon.watch()
     chaos.garbage = garbage
     chaos.inject(garbage)
+    watcher.until(lambda: watcher.sessions["default"] == "down")
     watcher.kinds(pane)
     assert daemon.get("/suggestions", pane=pane.id).status_code == 502
     chaos.garbage = None
@@ -117,6 +118,7 @@ async def test_a_repo_may_be_deleted_and_made_again_under_its_panes(herdr, home,
         ):
             await settles(services, panes)
             change()
+        await eventually(lambda: shell.call("pane.get")["pane"].get("foreground_cwd") == str(repo))
         await settles(services, panes)
 
 

@@ -1,5 +1,6 @@
 """The daemon as a process: signals, descriptors and a full disk."""
 
+import contextlib
 import os
 import resource
 import socket
@@ -14,7 +15,13 @@ from tests.support.waiting import eventually_sync
 
 
 def _running(processes):
-    return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+    """Their names. Any of them may be reaped while it is looked at."""
+    names = []
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                names.append(process.name())
+    return names
 
 
 @pytest.mark.parametrize("killed", [False, True], ids=["SIGTERM", "SIGKILL"])
@@ -24,7 +31,7 @@ def test_the_daemon_leaves_no_child_behind(start_daemon, killed):
     watcher = daemon.watch()
     daemon.post("/send", pane="w1:p1", text="nohup sleep 600 & cat\r")
     family = psutil.Process(daemon.process.pid)
-    eventually_sync(lambda: {"sleep", "cat"} <= {p.name() for p in family.children(recursive=True)})
+    eventually_sync(lambda: {"sleep", "cat"} <= set(_running(family.children(recursive=True))))
     children = family.children(recursive=True)
     if killed:
         daemon.process.kill()

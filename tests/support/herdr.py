@@ -46,8 +46,8 @@ def prepare_home(home, monkeypatch):
     monkeypatch.setenv("PATH", path)
     monkeypatch.setenv("SHELL", "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh")
     monkeypatch.setenv("STAND_IN_LOG", str(home / "agent.log"))
-    # How long it looks busy. Real Herdr reads the screen up to half a second late.
-    monkeypatch.setenv("STAND_IN_PAUSE", "1" if os.environ.get("HERDR_BIN") else "0.3")
+    # How long it looks busy. Herdr reads the screen up to half a second late, as may a busy host.
+    monkeypatch.setenv("STAND_IN_PAUSE", "1")
 
 
 class PaneServer:
