@@ -148,7 +148,7 @@ class Pane:
 
     def at_prompt(self):
         info = self.call("pane.process_info")["process_info"]
-        return info["shell_pid"] == info["foreground_process_group_id"]
+        return info["shell_pid"] == info.get("foreground_process_group_id")
 
     def nest_shell(self):
         self.run("PS1=nested: sh")
