@@ -5,6 +5,7 @@ import trio
 from crook.actors.control.errors import Conflict, Invalid
 from crook.actors.control.panes import PaneHandle, Panes
 from crook.actors.control.text import as_paste, is_key_press, split_enter
+from crook.actors.questions.screens import ends_in_dialog
 
 # Agents take an Enter that comes hard after text as a new line within it.
 ENTER_DELAY = 0.3
@@ -76,6 +77,7 @@ async def _cannot_take_prompt(handle: PaneHandle) -> str | None:
     seen = await handle.explanation()
     if "blocked" in (agent.get("agent_status"), seen.get("state")):
         return "The agent is waiting for an answer, and a prompt would be taken as one."
-    if seen.get("skip_state_update"):
+    screen = await handle.screen("detection")
+    if seen.get("skip_state_update") or ends_in_dialog(screen, agent["agent"]):
         return "The agent has a menu open. Close it in the terminal first."
     return None

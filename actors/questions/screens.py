@@ -12,6 +12,7 @@ _FRAME = re.compile(r"^\s*│ ?|\s*│\s*$")
 _HOT_KEY = re.compile(r"\s*\((?:[a-z]|esc|shift\+tab)\)$")
 _ASKING = re.compile(r"\?$|do you want to|would you like to|allow this", re.IGNORECASE)
 _FOOTER = re.compile(r"esc to |enter to |tab to |ctrl\+\w to |esc dismiss", re.IGNORECASE)
+_DIALOG_KEYS = re.compile(r"esc to (cancel|decline)|enter to (confirm|select)", re.IGNORECASE)
 MODES = {
     "manual mode on": "default",
     "default mode on": "default",
@@ -55,6 +56,11 @@ def permission_mode(screen: str) -> str | None:
     footer = "\n".join(lines_of(screen)[-6:]).lower()
     found = re.findall("|".join(MODES), footer)
     return MODES[found[-1]] if found else None
+
+
+def ends_in_dialog(screen: str, kind: str) -> bool:
+    """Claude Code gains dialogs faster than Herdr gains rules, and each ends by naming its keys."""
+    return kind == "claude" and any(map(_DIALOG_KEYS.search, lines_of(screen)[-1:]))
 
 
 def _menu(lines: list[str]) -> tuple[int, tuple[Option, ...]]:

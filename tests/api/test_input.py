@@ -75,6 +75,15 @@ def test_a_prompt_is_refused_at_what_the_status_does_not_show(chaos, start_daemo
     assert chaos.calls("pane.send_input") == []
 
 
+def test_a_prompt_is_refused_at_a_dialog_that_herdr_has_no_rule_for(herdr, daemon, home):
+    pane = herdr.open(home)
+    pane.run("clear; echo 'Not answered yet, esc to' decline; cat")
+    eventually_sync(lambda: pane.screen().rstrip().endswith("to decline") and not pane.at_prompt())
+    pane.pose_as("claude")
+    refused = daemon.post("/prompt", pane=pane.id, text="hello")
+    assert (refused.status_code, "menu open" in refused.text) == (409, True)
+
+
 def test_a_prompt_waits_to_learn_whether_a_new_agent_opened_with_a_dialog(
     chaos, start_daemon, home
 ):
