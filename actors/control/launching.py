@@ -27,7 +27,7 @@ async def run_agent(
         if not patient:
             await _clear_prompt(handle)
         give_up_at = trio.current_time() + (PROMPT_WAIT if patient else 0)
-        while await handle.agent_or_launch():  # Until then, Herdr holds the last agent's name.
+        while await _is_occupied(handle):  # Until then, Herdr holds the last agent's name.
             await _wait_or_give_up(handle, give_up_at)
         herdr_typed = await _ask_herdr(handle, kind, name, timeout_ms, give_up_at)
         if not herdr_typed:
@@ -53,6 +53,12 @@ async def _clear_prompt(handle: PaneHandle) -> None:
     if not await handle.at_prompt():
         raise Conflict("This pane is busy: its shell is running a command.")
     await handle.press(*CLEAR_LINE)  # A half-typed command would run, with the agent's after it.
+
+
+async def _is_occupied(handle: PaneHandle) -> bool:
+    """An older Herdr keeps the record of a named agent after it has left."""
+    record = await handle.agent_or_launch() or {}
+    return bool(record.get("agent") or record.get("launch_pending"))
 
 
 async def _wait_or_give_up(handle: PaneHandle, give_up_at: float) -> None:
