@@ -11,7 +11,7 @@ import trio
 from crook.actors.control.errors import Conflict, Invalid
 from crook.actors.control.input import checked, send_prompt
 from crook.actors.control.launching import run_agent
-from crook.actors.control.layout import POLL, reaches_prompt
+from crook.actors.control.layout import holds_within, reaches_prompt
 from crook.actors.control.panes import PaneHandle, Panes
 from crook.actors.herdr.client import HerdrClient, HerdrError, Refused
 from crook.actors.herdr.kinds import EXECUTABLES, KINDS
@@ -114,9 +114,9 @@ async def stop(panes: Panes, handle: PaneHandle) -> None:
             if await _has_stopped(handle):
                 return
             await handle.press("ctrl+c")
-        if await _stops_within(handle, INTERRUPT_GAP):
+        if await holds_within(INTERRUPT_GAP, lambda: _has_stopped(handle)):
             return
-    if not await _stops_within(handle, STOP_WAIT - INTERRUPTS * INTERRUPT_GAP):
+    if not await holds_within(STOP_WAIT - INTERRUPTS * INTERRUPT_GAP, lambda: _has_stopped(handle)):
         raise Conflict("The agent did not stop. Quit it in the terminal, or close the pane.")
 
 
@@ -127,11 +127,3 @@ async def _has_stopped(handle: PaneHandle) -> bool:
         if error.not_found:  # It was the pane's first process, and took the pane with it.
             return True
         raise
-
-
-async def _stops_within(handle: PaneHandle, seconds: float) -> bool:
-    with trio.move_on_after(seconds):
-        while not await _has_stopped(handle):  # noqa: ASYNC110
-            await trio.sleep(POLL)
-        return True
-    return False

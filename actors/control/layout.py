@@ -1,6 +1,7 @@
 """Opening and closing panes."""
 
 import os
+from collections.abc import Awaitable, Callable
 
 import attrs
 import trio
@@ -70,9 +71,13 @@ async def close_pane(bus: Bus, handle: PaneHandle) -> None:
     bus.feed.emit("pane_closed", {"pane_id": handle.pane.id})
 
 
-async def reaches_prompt(handle: PaneHandle) -> bool:
-    with trio.move_on_after(PROMPT_WAIT):
-        while not await handle.at_prompt():  # noqa: ASYNC110
+async def holds_within(seconds: float, condition: Callable[[], Awaitable[bool]]) -> bool:
+    with trio.move_on_after(seconds):
+        while not await condition():  # noqa: ASYNC110
             await trio.sleep(POLL)
         return True
     return False
+
+
+async def reaches_prompt(handle: PaneHandle) -> bool:
+    return await holds_within(PROMPT_WAIT, handle.at_prompt)

@@ -13,6 +13,7 @@ from crook.actors.json_objects import Json
 from crook.actors.panes.search import find_shell
 from crook.actors.system.processes import Foreground, Process, ProcessTable, ShellProbe
 from crook.actors.system.shells import is_shell, runs_a_script
+from crook.actors.threads import in_thread
 from crook.actors.ticker import Ticker
 from crook.bus import Bus, Flag, Status, Subscription
 from crook.bus.facts.herdr import Pane
@@ -125,9 +126,7 @@ class PaneMapper:
             probe.close()
 
     async def _runs_a_script(self, process: Process) -> bool:
-        arguments = await trio.to_thread.run_sync(
-            self._processes.arguments, process.pid, abandon_on_cancel=True
-        )
+        arguments = await in_thread(lambda: self._processes.arguments(process.pid))
         await trio.lowlevel.checkpoint_if_cancelled()
         return runs_a_script(arguments)
 
