@@ -104,7 +104,10 @@ def guard(app: Quart, services: Services) -> None:
         headers.add("Vary", "Origin")
         headers.add("X-Content-Type-Options", "nosniff")
         headers.setdefault("Cache-Control", "no-store")
-        if response.status_code >= 400 and request.method != "GET":
+        # Quart has no public way to ask whether the body has arrived.
+        if request.method != "GET" and (
+            response.status_code >= 400 or not request.body._complete.is_set()
+        ):
             # With a body unread, hypercorn closes the connection and does not say so.
             headers["Connection"] = "close"
         if allowed_origins and (origin := request.headers.get("Origin")) in allowed_origins:

@@ -1,6 +1,7 @@
 """Each way in which a client can crash or hang stock hypercorn, against the guarded one."""
 
 import contextlib
+import socket
 import struct
 
 import psutil
@@ -13,6 +14,7 @@ from crook.http import wire
 from crook.http.server import Limits, serve
 from crook.relay.accepting import listen
 from crook.relay.dial import dial
+from tests.support.daemon import TOKEN
 from tests.support.waiting import eventually
 
 LIMITS = Limits(
@@ -178,3 +180,12 @@ async def test_shutdown_says_1001_and_waits_for_no_stuck_client(served):
     assert (await until_closed(quiet)).endswith(b"\x88\x02\x03\xe9")
     await served.stopped.wait()
     await stuck.aclose()
+
+
+def test_a_reply_that_beats_its_requests_body_says_that_the_connection_closes(start_daemon):
+    daemon = start_daemon()
+    head = f"POST /testpush?token={TOKEN} HTTP/1.1\r\nHost: box\r\nContent-Length: 2\r\n\r\n"
+    with socket.create_connection(daemon.address, 12) as client:
+        client.sendall(head.encode())
+        reply = client.recv(4096).lower()
+    assert (reply[:12], b"connection: close" in reply) == (b"http/1.1 200", True)
