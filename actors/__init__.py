@@ -1,1 +1,1 @@
-"""The actors: each observes one subject and publishes facts about it."""
+"""Everything between the bus and HTTP, filed by role as docs/architecture.md describes."""

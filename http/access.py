@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from quart import Quart, Response, g, request, websocket
 from quart.wrappers import BaseRequestWebsocket
 
-from crook.actors.devices.attempts import Failures
-from crook.actors.devices.registry import ADMIN
+from crook.actors.services.devices.attempts import Failures
+from crook.actors.services.devices.registry import ADMIN
 from crook.http.services import Services
 from crook.http.wire import Failure, plain
 

@@ -3,8 +3,8 @@
 import trio
 from quart import Blueprint, Response
 
-from crook.actors.alerts.alert import Notice
-from crook.actors.alerts.web_push import Subscriber
+from crook.actors.reactors.alerts.alert import Notice
+from crook.actors.reactors.alerts.web_push import Subscriber
 from crook.http.pairing import fcm_token
 from crook.http.services import Services
 from crook.http.wire import ANY_METHOD, Body, credential, reply

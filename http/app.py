@@ -5,15 +5,15 @@ from quart import Response, has_request_context, request
 from quart_trio import QuartTrio
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from crook.actors.control.errors import Busy, Conflict, Invalid
-from crook.actors.database import StorageError
-from crook.actors.diffs.reading import NoBase
-from crook.actors.git.runner import GitError
-from crook.actors.herdr.client import HerdrError, Refused
-from crook.actors.herdr.watcher import UnknownPane
-from crook.actors.ports.scanner import ScanFailed
-from crook.actors.relays.addresses import CannotRelay
-from crook.actors.transcripts.library import NoTranscript
+from crook.actors.adapters.addresses import CannotRelay
+from crook.actors.adapters.database import StorageError
+from crook.actors.adapters.git.runner import GitError
+from crook.actors.adapters.herdr.client import HerdrError, Refused
+from crook.actors.observers.herdr.watcher import UnknownPane
+from crook.actors.observers.ports.scanner import ScanFailed
+from crook.actors.services.diffs.reading import NoBase
+from crook.actors.services.transcripts.library import NoTranscript
+from crook.actors.support.errors import Busy, Conflict, Invalid
 from crook.bus.errors import first_cause
 from crook.http import (
     access,

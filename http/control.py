@@ -6,11 +6,11 @@ import os
 import trio
 from quart import Blueprint, Response, request
 
-from crook.actors.control import images, layout, passthrough
-from crook.actors.control.errors import Invalid
-from crook.actors.control.input import send_text
-from crook.actors.herdr import ids
-from crook.actors.herdr.client import REPLY_DEADLINE, HerdrError
+from crook.actors.adapters.herdr import ids
+from crook.actors.adapters.herdr.client import REPLY_DEADLINE, HerdrError
+from crook.actors.services.control import images, layout, passthrough
+from crook.actors.services.control.input import send_text
+from crook.actors.support.errors import Invalid
 from crook.http.agents import new_pane
 from crook.http.services import Services
 from crook.http.wire import Body, Failure, argument, raw_body, reply

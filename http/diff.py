@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable, Iterator
 import trio
 from quart import Blueprint, Response, request, websocket
 
-from crook.actors.diffs import files, reading
-from crook.actors.git.location import Location
-from crook.actors.git.status import read_status
-from crook.actors.herdr import ids
-from crook.actors.json_objects import Json
+from crook.actors.adapters.git.location import Location
+from crook.actors.adapters.git.status import read_status
+from crook.actors.adapters.herdr import ids
+from crook.actors.services.diffs import files, reading
+from crook.actors.support.json_objects import Json
 from crook.bus import wait_until
 from crook.bus.facts.demand import Interest
 from crook.bus.facts.git import Repo

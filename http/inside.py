@@ -7,7 +7,7 @@ import attrs
 from quart import Blueprint, Response
 
 from crook import __version__
-from crook.actors.json_objects import Json
+from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Subscription, Table
 from crook.http.access import admin_only
 from crook.http.pushing import open_socket

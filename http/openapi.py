@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from crook import __version__
-from crook.actors.json_objects import Json
+from crook.actors.support.json_objects import Json
 
 # A shape is written "name:type", with "?" after the name if it may be left out. A type is one of
 # these, or a shape's name, with [] after it for a list, {} for a map, or ~ if it may be null.

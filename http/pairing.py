@@ -3,8 +3,8 @@
 import attrs
 from quart import Blueprint, Response
 
-from crook.actors.database import StorageError
-from crook.actors.devices.codes import TooManyAttempts
+from crook.actors.adapters.database import StorageError
+from crook.actors.services.devices.codes import TooManyAttempts
 from crook.http.access import admin_only, open_to_all
 from crook.http.services import Services
 from crook.http.wire import ANY_METHOD, Body, Failure, reply

@@ -5,11 +5,11 @@ import re
 import trio
 from quart import Blueprint, Response, request
 
-from crook.actors.herdr import ids
-from crook.actors.json_objects import Json
-from crook.actors.ports.scanner import Surveyed
-from crook.actors.suggestions.freshness import LOADING_WAIT
-from crook.actors.suggestions.server_rules import NO_CALLER_HOST, direct_url
+from crook.actors.adapters.herdr import ids
+from crook.actors.observers.ports.scanner import Surveyed
+from crook.actors.projectors.suggestions.server_rules import NO_CALLER_HOST, direct_url
+from crook.actors.services.freshness import LOADING_WAIT
+from crook.actors.support.json_objects import Json
 from crook.bus.facts.routes import RouteKey
 from crook.http.services import Services
 from crook.http.wire import Body, Failure, caller_host, credential, reply

@@ -2,9 +2,9 @@
 
 from quart import Blueprint, Response, request
 
-from crook.actors.herdr import ids
-from crook.actors.questions.approval import Answer
-from crook.actors.questions.state import cycle_mode
+from crook.actors.adapters.herdr import ids
+from crook.actors.services.control.approval import Answer
+from crook.actors.services.control.state import cycle_mode
 from crook.http.agents import running_agent
 from crook.http.services import Services
 from crook.http.wire import Body, Failure, argument, number, reply

@@ -3,13 +3,13 @@
 import trio
 from quart import Blueprint, Response, request
 
-from crook.actors.control.errors import Invalid
-from crook.actors.herdr.client import HerdrDown
-from crook.actors.json_objects import Json
-from crook.actors.reviews.archive import ID, Pick
-from crook.actors.reviews.review import MAX_COMMENT, parse_review
-from crook.actors.reviews.tracker import UNKNOWN_PROJECT, NeedsConfirmation
-from crook.actors.suggestions.freshness import LOADING_WAIT
+from crook.actors.adapters.herdr.client import HerdrDown
+from crook.actors.reactors.reviews.archive import ID, Pick
+from crook.actors.reactors.reviews.review import MAX_COMMENT, parse_review
+from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT, NeedsConfirmation
+from crook.actors.services.freshness import LOADING_WAIT
+from crook.actors.support.errors import Invalid
+from crook.actors.support.json_objects import Json
 from crook.http.access import admin_only, for_reviews
 from crook.http.services import Services
 from crook.http.wire import Body, Failure, argument, number, raw_body, reply

@@ -4,25 +4,25 @@ from collections.abc import Mapping, Set
 
 import attrs
 
-from crook.actors.alerts.courier import Courier
-from crook.actors.control.errands import Errands
-from crook.actors.control.panes import Panes
-from crook.actors.demand import DemandTracker
-from crook.actors.devices.codes import PairingCodes
-from crook.actors.devices.registry import DeviceRegistry
-from crook.actors.git.reader import GitReader
-from crook.actors.herdr.watcher import HerdrEventWatcher
-from crook.actors.ports.scanner import PortScanner
-from crook.actors.questions.approval import Approvals
-from crook.actors.questions.state import AgentStates
-from crook.actors.relays.reaper import RelayReaper
-from crook.actors.reviews.tracker import ReviewTracker
-from crook.actors.suggestions.freshness import Freshness
-from crook.actors.suggestions.projector import SuggestionProjector
-from crook.actors.ticker import Ticker
-from crook.actors.timeline.recorder import TimelineRecorder
-from crook.actors.transcripts.library import TranscriptLibrary
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.observers.herdr.watcher import HerdrEventWatcher
+from crook.actors.observers.ports.scanner import PortScanner
+from crook.actors.observers.routes.reaper import RelayReaper
+from crook.actors.projectors.suggestions.projector import SuggestionProjector
+from crook.actors.reactors.alerts.courier import Courier
+from crook.actors.reactors.reviews.tracker import ReviewTracker
+from crook.actors.reactors.timeline.recorder import TimelineRecorder
+from crook.actors.services.background import Errands
+from crook.actors.services.control.approval import Approvals
+from crook.actors.services.control.panes import Panes
+from crook.actors.services.control.state import AgentStates
+from crook.actors.services.devices.codes import PairingCodes
+from crook.actors.services.devices.registry import DeviceRegistry
+from crook.actors.services.freshness import Freshness
+from crook.actors.services.transcripts.library import TranscriptLibrary
 from crook.bus import Bus
+from crook.bus.demand import DemandTracker
+from crook.bus.ticker import Ticker
 
 
 @attrs.frozen(kw_only=True)

@@ -5,9 +5,9 @@ import secrets
 import trio
 from quart import Blueprint, Response, websocket
 
-from crook.actors.json_objects import Json
-from crook.actors.layout.merge import merged_snapshot
-from crook.actors.suggestions.freshness import LOADING_WAIT
+from crook.actors.services.freshness import LOADING_WAIT
+from crook.actors.services.snapshot import merged_snapshot
+from crook.actors.support.json_objects import Json
 from crook.bus.feed import FellBehind, now_ms
 from crook.http.pushing import known_tags, open_socket, tagged, wait_seconds
 from crook.http.services import Services

@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable, Iterator
 import trio
 from quart import Blueprint, Response, request, websocket
 
-from crook.actors.herdr import ids
-from crook.actors.herdr.client import HerdrError
-from crook.actors.herdr.watcher import UnknownPane
-from crook.actors.json_objects import Json
-from crook.actors.suggestions.chips import Chip, Grants, Row
-from crook.actors.suggestions.observation import observe
-from crook.actors.suggestions.rules import row_of
+from crook.actors.adapters.herdr import ids
+from crook.actors.adapters.herdr.client import HerdrError
+from crook.actors.observers.herdr.watcher import UnknownPane
+from crook.actors.projectors.suggestions.chips import Chip, Grants, Row
+from crook.actors.projectors.suggestions.observation import observe
+from crook.actors.projectors.suggestions.rules import row_of
+from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Status, Subscription
 from crook.bus.facts.demand import Interest
 from crook.http.pushing import Send, long_poll, open_socket

@@ -5,10 +5,10 @@ import json
 
 from quart import Blueprint, websocket
 
-from crook.actors.control.errors import Busy
-from crook.actors.herdr.client import HerdrError, Refused
-from crook.actors.terminals.attachment import Attachment
-from crook.actors.terminals.stream import Size
+from crook.actors.adapters.herdr.client import HerdrError, Refused
+from crook.actors.services.terminals.attachment import Attachment
+from crook.actors.services.terminals.stream import Size
+from crook.actors.support.errors import Busy
 from crook.http.pushing import close_socket, open_socket, plain_heartbeat
 from crook.http.services import Services
 from crook.http.wire import Failure, argument

@@ -4,11 +4,11 @@ import trio
 from quart import Blueprint, Response, request, websocket
 from quart.wrappers import BaseRequestWebsocket
 
-from crook.actors.json_objects import decoded
-from crook.actors.transcripts.commands import commands_in
-from crook.actors.transcripts.library import NoTranscript
-from crook.actors.transcripts.store import Source
-from crook.actors.transcripts.tail import Tail, choose
+from crook.actors.services.transcripts.commands import commands_in
+from crook.actors.services.transcripts.library import NoTranscript
+from crook.actors.services.transcripts.store import Source
+from crook.actors.services.transcripts.tail import Tail, choose
+from crook.actors.support.json_objects import decoded
 from crook.bus.facts.herdr import Pane
 from crook.http.pushing import close_socket, open_socket
 from crook.http.services import Services

@@ -9,7 +9,7 @@ from quart import Response, g, request
 from quart.wrappers import BaseRequestWebsocket
 from werkzeug.exceptions import RequestEntityTooLarge, RequestTimeout
 
-from crook.actors.json_objects import Json
+from crook.actors.support.json_objects import Json
 from crook.http.services import Services
 from crook.relay import hosts
 

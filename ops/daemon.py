@@ -10,8 +10,8 @@ from collections.abc import Callable
 import trio
 
 from crook import __version__
-from crook.actors.database import Database, StorageError
-from crook.actors.system.choice import choose_system
+from crook.actors.adapters.database import Database, StorageError
+from crook.actors.adapters.system.choice import choose_system
 from crook.bus import Bus
 from crook.http import nudge
 from crook.http.app import create_app

@@ -9,9 +9,9 @@ from typing import NamedTuple, NoReturn
 import structlog
 import trio
 
-from crook.actors.backoff import backoff
-from crook.actors.herdr.client import HerdrClient, HerdrError
-from crook.actors.herdr.discovery import SessionPaths
+from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
+from crook.actors.adapters.herdr.discovery import SessionPaths
+from crook.actors.support.backoff import backoff
 from crook.ops.folders import Folders
 
 START_DEADLINE = 15.0

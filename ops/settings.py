@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from crook.actors.suggestions.chips import Kind
+from crook.actors.projectors.suggestions.chips import Kind
 from crook.ops import values
 from crook.ops.errors import UserError
 from crook.ops.values import Address

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import attrs
 
-from crook.actors.private_files import write_private
+from crook.actors.support.private_files import write_private
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 

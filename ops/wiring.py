@@ -10,44 +10,44 @@ from typing import NoReturn
 import attrs
 import trio
 
-from crook.actors.alerts.alert import Notice
-from crook.actors.alerts.alerter import Alerter
-from crook.actors.alerts.courier import Courier
-from crook.actors.alerts.fcm import Fcm, ServiceAccount
-from crook.actors.alerts.web_push import WebPush
-from crook.actors.control.errands import Errands
-from crook.actors.control.panes import Panes
-from crook.actors.database import Database
-from crook.actors.demand import DemandTracker
-from crook.actors.devices.codes import PairingCodes
-from crook.actors.devices.registry import DeviceRegistry
-from crook.actors.git.observer import GitObserver
-from crook.actors.git.reader import GitReader
-from crook.actors.git.runner import GitRunner
-from crook.actors.herdr.discovery import SessionPaths
-from crook.actors.herdr.generations import Generations
-from crook.actors.herdr.watcher import HerdrEventWatcher
-from crook.actors.layout.narrator import LayoutNarrator
-from crook.actors.panes.mapper import PaneMapper
-from crook.actors.ports.attribution import Hidden
-from crook.actors.ports.scanner import PortScanner
-from crook.actors.questions.approval import Approvals
-from crook.actors.questions.state import AgentStates
-from crook.actors.relays.reaper import RelayReaper
-from crook.actors.reviews.archive import Archive
-from crook.actors.reviews.drafts import DraftAnnex
-from crook.actors.reviews.targets import Targets
-from crook.actors.reviews.tracker import ReviewTracker
-from crook.actors.sidebar.mirror import SidebarMirror
-from crook.actors.suggestions.chips import Kind
-from crook.actors.suggestions.freshness import Freshness
-from crook.actors.suggestions.projector import SuggestionProjector
-from crook.actors.system.choice import System
-from crook.actors.ticker import Ticker
-from crook.actors.timeline.recorder import TimelineRecorder
-from crook.actors.transcripts.library import TranscriptLibrary
+from crook.actors.adapters.database import Database
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.runner import GitRunner
+from crook.actors.adapters.herdr.discovery import SessionPaths
+from crook.actors.adapters.system.choice import System
+from crook.actors.observers.git.observer import GitObserver
+from crook.actors.observers.herdr.generations import Generations
+from crook.actors.observers.herdr.watcher import HerdrEventWatcher
+from crook.actors.observers.ports.attribution import Hidden
+from crook.actors.observers.ports.scanner import PortScanner
+from crook.actors.observers.routes.reaper import RelayReaper
+from crook.actors.observers.shells.mapper import PaneMapper
+from crook.actors.projectors.events.narrator import LayoutNarrator
+from crook.actors.projectors.suggestions.chips import Kind
+from crook.actors.projectors.suggestions.projector import SuggestionProjector
+from crook.actors.reactors.alerts.alert import Notice
+from crook.actors.reactors.alerts.alerter import Alerter
+from crook.actors.reactors.alerts.courier import Courier
+from crook.actors.reactors.alerts.fcm import Fcm, ServiceAccount
+from crook.actors.reactors.alerts.web_push import WebPush
+from crook.actors.reactors.reviews.archive import Archive
+from crook.actors.reactors.reviews.drafts import DraftAnnex
+from crook.actors.reactors.reviews.targets import Targets
+from crook.actors.reactors.reviews.tracker import ReviewTracker
+from crook.actors.reactors.sidebar.mirror import SidebarMirror
+from crook.actors.reactors.timeline.recorder import TimelineRecorder
+from crook.actors.services.background import Errands
+from crook.actors.services.control.approval import Approvals
+from crook.actors.services.control.panes import Panes
+from crook.actors.services.control.state import AgentStates
+from crook.actors.services.devices.codes import PairingCodes
+from crook.actors.services.devices.registry import DeviceRegistry
+from crook.actors.services.freshness import Freshness
+from crook.actors.services.transcripts.library import TranscriptLibrary
 from crook.bus import Bus
+from crook.bus.demand import DemandTracker
 from crook.bus.supervisor import Actor, supervise
+from crook.bus.ticker import Ticker
 from crook.http.page import DIST
 from crook.http.services import Identity, Services
 from crook.ops.errors import UserError

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import trio
 from rich.text import Text
 
-from crook.actors.herdr.client import HerdrClient, HerdrError
-from crook.actors.herdr.discovery import SessionPaths
+from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
+from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.ops.certificates import Certificates
 from crook.ops.client import ask
 from crook.ops.commands.output import safe, show

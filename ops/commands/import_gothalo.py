@@ -8,9 +8,9 @@ import sqlite3
 from pathlib import Path
 from typing import Any
 
-from crook.actors.database import Database, StorageError
-from crook.actors.devices.registry import Device, digest, insert, timestamp
-from crook.actors.private_files import write_private
+from crook.actors.adapters.database import Database, StorageError
+from crook.actors.services.devices.registry import Device, digest, insert, timestamp
+from crook.actors.support.private_files import write_private
 from crook.ops.commands.output import show
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders

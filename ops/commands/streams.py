@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import trio
 from trio_websocket import ConnectionClosed, HandshakeError, open_websocket_url
 
-from crook.actors.backoff import backoff
+from crook.actors.support.backoff import backoff
 from crook.ops.client import own_daemon_context, running_daemon
 from crook.ops.folders import Folders
 from crook.ops.state import Announcement, find_daemon

@@ -12,8 +12,8 @@ from typing import NoReturn
 
 import trio
 
-from crook.actors.herdr.client import HerdrClient, HerdrError
-from crook.actors.json_objects import Json
+from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
+from crook.actors.support.json_objects import Json
 from crook.bus import Bus, wait_until
 from crook.ops.commands.pairing import qr_code
 from crook.ops.daemon import run_daemon, say

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import trio
 
-from crook.actors.herdr.client import Refused
-from crook.actors.herdr.kinds import EXECUTABLES, KINDS
-from crook.actors.json_objects import Json
+from crook.actors.adapters.herdr.client import Refused
+from crook.actors.adapters.herdr.kinds import EXECUTABLES, KINDS
+from crook.actors.support.json_objects import Json
 from crook.ops.host.detection import status_from_screen
 from crook.ops.host.layout import Pane
 from crook.ops.host.layout_methods import OK, Method

@@ -6,8 +6,8 @@ import re
 
 import psutil
 
-from crook.actors.herdr.kinds import recognise
-from crook.actors.json_objects import Json
+from crook.actors.adapters.herdr.kinds import recognise
+from crook.actors.support.json_objects import Json
 from crook.ops.host.terminal import cwd_of, processes_where
 
 BOTTOM_LINES = 12

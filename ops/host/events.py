@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import attrs
 import trio
 
-from crook.actors.herdr.dialect import EVENT_TYPES
-from crook.actors.json_objects import Json
+from crook.actors.adapters.herdr.dialect import EVENT_TYPES
+from crook.actors.support.json_objects import Json
 from crook.ops.host.layout import Layout, Pane
 from crook.ops.host.params import Params, invalid
 

@@ -1,6 +1,6 @@
 """Herdr's key names, as the bytes that a terminal sends."""
 
-from crook.actors.herdr.client import Refused
+from crook.actors.adapters.herdr.client import Refused
 
 NAMED = {
     "enter": "\r",

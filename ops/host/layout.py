@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import attrs
 
-from crook.actors.herdr.client import Refused
-from crook.actors.json_objects import Json
+from crook.actors.adapters.herdr.client import Refused
+from crook.actors.support.json_objects import Json
 from crook.bus import Flag
 from crook.ops.host.detection import strip_spinner
 from crook.ops.host.terminal import Terminal, cwd_of

@@ -4,7 +4,7 @@ import os
 from collections.abc import Awaitable, Callable
 
 from crook import __version__
-from crook.actors.json_objects import Json
+from crook.actors.support.json_objects import Json
 from crook.ops.host.layout import Pane, Tab, Workspace
 from crook.ops.host.params import Params
 from crook.ops.host.session import Session, usable_directory

@@ -2,8 +2,8 @@
 
 import re
 
-from crook.actors.herdr.client import Refused
-from crook.actors.json_objects import Json
+from crook.actors.adapters.herdr.client import Refused
+from crook.actors.support.json_objects import Json
 from crook.ops.host.detection import describe_group
 from crook.ops.host.layout_methods import OK, Method, named_pane
 from crook.ops.host.params import Params

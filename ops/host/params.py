@@ -2,8 +2,8 @@
 
 from typing import Any, TypeVar
 
-from crook.actors.herdr.client import Refused
-from crook.actors.json_objects import Json
+from crook.actors.adapters.herdr.client import Refused
+from crook.actors.support.json_objects import Json
 
 T = TypeVar("T")
 

@@ -13,10 +13,10 @@ from pathlib import Path
 import structlog
 import trio
 
-from crook.actors.herdr.client import Refused
-from crook.actors.json_objects import Json, decoded
-from crook.actors.lines import LineReader, LineTooLong
-from crook.actors.private_files import write_private
+from crook.actors.adapters.herdr.client import Refused
+from crook.actors.support.json_objects import Json, decoded
+from crook.actors.support.lines import LineReader, LineTooLong
+from crook.actors.support.private_files import write_private
 from crook.ops.errors import UserError
 from crook.ops.host import agent_methods, layout_methods, pane_methods, streaming
 from crook.ops.host.params import Params, invalid

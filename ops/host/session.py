@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import trio
 
-from crook.actors.herdr.client import Refused
+from crook.actors.adapters.herdr.client import Refused
 from crook.bus import Flag
 from crook.ops.host.detection import agent_in_group, status_from_screen, strip_spinner
 from crook.ops.host.events import Events

@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from crook.actors.json_objects import Json
-from crook.actors.lines import LineReader
+from crook.actors.support.json_objects import Json
+from crook.actors.support.lines import LineReader
 from crook.bus import Flag
 from crook.ops.host.layout import Pane
 from crook.ops.host.params import Params

@@ -12,7 +12,7 @@ import psutil
 import pyte
 import trio
 
-from crook.actors.herdr.client import Refused
+from crook.actors.adapters.herdr.client import Refused
 from crook.bus import Flag
 from crook.ops.host.keys import encode_key
 from crook.ops.host.screen import APPLICATION_CURSOR, BRACKETED_PASTE, Screen

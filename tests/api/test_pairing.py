@@ -10,8 +10,8 @@ import pytest
 import trio
 from websockets.exceptions import ConnectionClosed
 
-from crook.actors.database import Database, StorageError
-from crook.actors.devices.codes import LIFETIME, WRONG_PER_MINUTE, PairingCodes
+from crook.actors.adapters.database import Database, StorageError
+from crook.actors.services.devices.codes import LIFETIME, WRONG_PER_MINUTE, PairingCodes
 from crook.http.access import FAILED_LOGINS_PER_MINUTE
 from tests.support.daemon import crook
 

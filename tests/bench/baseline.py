@@ -12,7 +12,7 @@ import sys
 
 import trio
 
-from crook.actors.herdr.client import HerdrClient, HerdrError
+from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 
 herdr = HerdrClient(sys.argv[1])
 

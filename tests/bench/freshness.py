@@ -11,7 +11,7 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from crook.actors.demand import LATELY
+from crook.bus.demand import LATELY
 from tests.bench.world import (
     HERE,
     Meter,

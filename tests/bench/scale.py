@@ -7,7 +7,7 @@ import time
 import httpx
 import psutil
 
-from crook.actors.herdr.follower import AUDIT_EVERY
+from crook.actors.observers.herdr.follower import AUDIT_EVERY
 from tests.bench.world import (
     Meter,
     Result,

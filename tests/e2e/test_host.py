@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from crook.actors.herdr.dialect import EVENT_TYPES
+from crook.actors.adapters.herdr.dialect import EVENT_TYPES
 from tests.support import schema
 from tests.support.herdr import HerdrRefusedError
 from tests.support.waiting import eventually_sync

@@ -7,8 +7,8 @@ import signal
 import pytest
 import trio
 
-from crook.actors.git import runner
-from crook.actors.ports.scanner import ScanFailed
+from crook.actors.adapters.git import runner
+from crook.actors.observers.ports.scanner import ScanFailed
 from crook.bus import wait_until
 from tests.support import needs
 from tests.support.core import running_core, settles
@@ -19,7 +19,7 @@ from tests.support.waiting import eventually
 @pytest.fixture
 def inotify():
     try:
-        from crook.actors.system.linux_files import InotifyWatcher
+        from crook.actors.adapters.system.linux_files import InotifyWatcher
     except ImportError:
         needs.missing("there is no inotify here")
     return InotifyWatcher

@@ -4,14 +4,14 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from crook.actors.relays.pool import MAX_RELAYS
-from crook.actors.relays.reaper import IDLE_AFTER, RelayReaper
-from crook.actors.ticker import Ticker
+from crook.actors.observers.routes.pool import MAX_RELAYS
+from crook.actors.observers.routes.reaper import IDLE_AFTER, RelayReaper
 from crook.bus import Bus, wait_until
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.routes import NoRoute, Relayed, RouteKey
 from crook.bus.facts.servers import PaneServers, Server
 from crook.bus.facts.shells import Shell
+from crook.bus.ticker import Ticker
 from crook.relay.dial import dial
 from crook.relay.listener import RelayOptions
 

@@ -7,9 +7,9 @@ import random
 import attrs
 import trio
 
-from crook.actors.database import Database
-from crook.actors.herdr.discovery import SessionPaths
-from crook.actors.system.choice import choose_system
+from crook.actors.adapters.database import Database
+from crook.actors.adapters.herdr.discovery import SessionPaths
+from crook.actors.adapters.system.choice import choose_system
 from crook.bus.facts.demand import Interest
 from crook.ops.settings import Settings
 from crook.ops.wiring import wire

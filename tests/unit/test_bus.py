@@ -1,12 +1,12 @@
 import pytest
 import trio
 
-from crook.actors.demand import LATELY, DemandTracker
-from crook.actors.ticker import FAST, SLOW, Ticker
 from crook.bus import Bus, Rounds, Status, Subscription, Table, wait_until
+from crook.bus.demand import LATELY, DemandTracker
 from crook.bus.facts.demand import Interest
 from crook.bus.feed import BACKLOG, Feed, FellBehind
 from crook.bus.supervisor import MAX_BACKOFF, supervise
+from crook.bus.ticker import FAST, SLOW, Ticker
 
 
 def test_a_subscriber_learns_of_real_changes_only_and_once_per_key():

@@ -1,7 +1,7 @@
 import pytest
 
-from crook.actors.git.reader import GitReader
-from crook.actors.git.runner import GitRunner
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.runner import GitRunner
 from tests.support.repos import commit, git, make_repo
 
 LINES = "".join(f"{number}\n" for number in range(30))

@@ -6,12 +6,18 @@ from pathlib import Path
 import pytest
 import trio
 
-from crook.actors.database import Database
-from crook.actors.herdr.client import HerdrClient, HerdrDown, Refused, parse_message, parse_reply
-from crook.actors.herdr.discovery import SessionPaths
-from crook.actors.herdr.generations import Generations
-from crook.actors.herdr.snapshot import parse_panes, with_every_list
-from crook.actors.layout.differences import differences
+from crook.actors.adapters.database import Database
+from crook.actors.adapters.herdr.client import (
+    HerdrClient,
+    HerdrDown,
+    Refused,
+    parse_message,
+    parse_reply,
+)
+from crook.actors.adapters.herdr.discovery import SessionPaths
+from crook.actors.adapters.herdr.snapshot import parse_panes, with_every_list
+from crook.actors.observers.herdr.generations import Generations
+from crook.actors.projectors.events.differences import differences
 
 RECORDED = (Path(__file__).parents[1] / "fixtures/herdr-0.8.2.jsonl").read_bytes().splitlines()
 SNAPSHOTS = [parse_reply(line)["snapshot"] for line in RECORDED if b'"session_snapshot"' in line]

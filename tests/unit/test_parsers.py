@@ -9,16 +9,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crook.actors.control.text import as_paste, is_key_press
-from crook.actors.diffs.patches import parse_numstat, split_sections, trimmed
-from crook.actors.git.config import interpret, parse_entries
-from crook.actors.git.merged import parse_raw
-from crook.actors.git.runner import GitError
-from crook.actors.git.status import Change, parse_status
-from crook.actors.herdr.client import HerdrError, parse_reply
-from crook.actors.ports.debuggers import is_debugger_port
-from crook.actors.system import linux_listeners as netlink
-from crook.actors.system.linux_processes import parse_stat
+from crook.actors.adapters.git.config import interpret, parse_entries
+from crook.actors.adapters.git.merged import parse_raw
+from crook.actors.adapters.git.runner import GitError
+from crook.actors.adapters.git.status import Change, parse_status
+from crook.actors.adapters.herdr.client import HerdrError, parse_reply
+from crook.actors.adapters.system import linux_listeners as netlink
+from crook.actors.adapters.system.linux_processes import parse_stat
+from crook.actors.observers.ports.debuggers import is_debugger_port
+from crook.actors.services.control.text import as_paste, is_key_press
+from crook.actors.services.diffs.patches import parse_numstat, split_sections, trimmed
 from crook.relay import grants, hosts
 from crook.relay.messages import BodyEnd, Framing, Malformed, Request, Response
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crook.actors.suggestions.observation import Observation
-from crook.actors.suggestions.rules import judge, row_of
+from crook.actors.projectors.suggestions.observation import Observation
+from crook.actors.projectors.suggestions.rules import judge, row_of
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
 from crook.bus.facts.herdr import Agent, Pane
 from crook.bus.facts.routes import Direct, NoRoute

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crook.actors.questions.screens import PARSERS, permission_mode, question_on
-from crook.actors.terminals.keystrokes import calls_for
+from crook.actors.services.control.screens import PARSERS, permission_mode, question_on
+from crook.actors.services.terminals.keystrokes import calls_for
 
 CLAUDE = """\
 ⏺ My plan:

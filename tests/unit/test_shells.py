@@ -1,6 +1,6 @@
 import pytest
 
-from crook.actors.system.shells import runs_a_script
+from crook.actors.adapters.system.shells import runs_a_script
 
 
 @pytest.mark.parametrize("command", ["sh -c x", "/bin/zsh -lc x", "bash -l -c x", "bash up.sh -v"])

@@ -1,0 +1,1 @@
+"""The outside world: Herdr, git, the operating system and the database. No bus here."""

@@ -1,0 +1,1 @@
+"""Running git to read a repo, without ever changing it."""

@@ -1,0 +1,51 @@
+"""Finding the repo that a directory is in."""
+
+import os
+
+import attrs
+
+from crook.actors.adapters.git.runner import Git, GitError, failure
+from crook.actors.adapters.system.watches import lineage
+
+NOT_HERE = ("not a git repository", "must be run in a work tree", "cannot change to")
+
+
+@attrs.frozen(kw_only=True)
+class Location:
+    root: str
+    git_dir: str  # This work tree's own: HEAD, the index, the marks of a stopped operation.
+    common_dir: str  # Shared with linked work trees: refs, config, objects.
+
+
+def find_anchor(directory: str) -> str | None:
+    """The nearest directory with a `.git`, found as git would but with no process. Reads the disk.
+
+    It only decides which panes share a read. `locate` has the last word.
+    """
+    try:
+        device = os.stat(directory).st_dev
+        for candidate in lineage(directory):
+            if os.path.basename(candidate) == ".git" or os.stat(candidate).st_dev != device:
+                break
+            if os.path.lexists(os.path.join(candidate, ".git")):
+                return candidate
+    except OSError:
+        pass
+    return None
+
+
+async def locate(git: Git) -> Location | None:
+    options = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+    output = await git.attempt("rev-parse", *options)
+    if output.status:
+        if any(reason in output.complaint for reason in NOT_HERE):
+            return None
+        raise failure(output)
+    paths = os.fsdecode(output.stdout).split("\n")[:-1]
+    if len(paths) > len(options):  # A path has a newline in it.
+        paths = [await git.line("rev-parse", option) for option in options]
+    if len(paths) != len(options):
+        raise GitError("git gave an answer that crook cannot read.")
+    root, git_dir, common_dir = paths
+    common_dir = os.path.normpath(os.path.join(git.directory, common_dir))
+    return Location(root=root, git_dir=git_dir, common_dir=common_dir)

@@ -1,0 +1,63 @@
+"""Whether a branch's work is already in the default branch, as after a squash merge.
+
+`git merge-tree` could tell, but even with a scratch object directory it sets the times of objects
+in the repo. So this goes file by file, with commands that only read.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+import trio
+
+from crook.actors.adapters.git.runner import Git
+
+MAX_IN_DOUBT = 50
+MAX_BLOB = 2 * 1024 * 1024
+RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
+
+
+def parse_raw(listing: str) -> list[tuple[str, str, str]]:
+    """Each path of a raw diff, with its old and its new blob."""
+    fields = listing.split("\0")
+    changes = ((path, meta.split()) for meta, path in zip(fields[::2], fields[1::2], strict=False))
+    return [(path, words[2], words[3]) for path, words in changes if len(words) == 5]
+
+
+async def adds_nothing(git: Git, base: str, head: str) -> bool:
+    async def changes(old: str, new: str) -> dict[str, tuple[str, str]]:
+        listing = await git.read("diff-tree", *RAW, old, new)
+        return {path: (before, after) for path, before, after in parse_raw(listing)}
+
+    fork = await git.line("merge-base", base, head)
+    ours = await changes(fork, head) if fork else {}
+    theirs = await changes(fork, base) if ours else {}
+    if not ours or not ours.keys() <= theirs.keys():
+        return False
+    in_doubt = [path for path in ours if ours[path] != theirs[path]]
+    if not in_doubt or len(in_doubt) > MAX_IN_DOUBT:
+        return not in_doubt
+    # The default branch may have taken a file as we have it, and changed it since.
+    options = ("--format=", "--no-show-signature", "--no-follow", "--no-ext-diff", *RAW)
+    history = parse_raw(await git.read("log", *options, f"{fork}..{base}", "--", *in_doubt))
+    taken = {(path, blob) for path, _, blob in history}
+    for path in in_doubt:
+        (original, our_blob), (_, their_blob) = ours[path], theirs[path]
+        if (path, our_blob) not in taken and not await _contains(
+            git, their_blob, original, our_blob
+        ):
+            return False
+    return True
+
+
+async def _contains(git: Git, *blobs: str) -> bool:
+    """Whether the first blob already has the change from the second to the third."""
+    outputs = [await git.attempt("cat-file", "blob", blob, limit=MAX_BLOB) for blob in blobs]
+    if any(output.status or output.cut for output in outputs):
+        return False
+    with tempfile.TemporaryDirectory(prefix="crook-merge-") as scratch:
+        files = [os.path.join(scratch, str(number)) for number in range(len(blobs))]
+        for file, output in zip(files, outputs, strict=True):
+            await trio.to_thread.run_sync(Path(file).write_bytes, output.stdout)
+        merged = await git.attempt("merge-file", "--stdout", *files)
+    return merged.status == 0 and merged.stdout == outputs[0].stdout

@@ -1,0 +1,79 @@
+"""One reading of a repo. GitObserver and the diff routes share it, so their counts agree."""
+
+import os
+from collections.abc import Mapping
+
+import attrs
+
+from crook.actors.adapters.git.branch import Branch, read_branch
+from crook.actors.adapters.git.config import Config, read_config
+from crook.actors.adapters.git.location import Location, locate
+from crook.actors.adapters.git.runner import Git, GitRunner
+from crook.actors.adapters.git.status import TreeStatus
+from crook.actors.adapters.git.stops import Stop, read_stop
+from crook.bus.facts.git import Repo
+
+
+def printable(text: str) -> str:
+    """A name that is not UTF-8 cannot go into JSON as it is."""
+    return os.fsencode(text).decode(errors="replace")
+
+
+@attrs.frozen(kw_only=True)
+class OpenRepo:
+    git: Git  # At the root, with the repo's own programs turned off.
+    location: Location
+    config: Config
+
+
+@attrs.frozen(kw_only=True)
+class Reading:
+    """All but the work tree's files."""
+
+    repo: OpenRepo
+    branch: Branch
+    stop: Stop
+
+    def fact(self, status: TreeStatus | None) -> Repo:
+        return Repo(
+            root=printable(self.repo.location.root),
+            branch=printable(self.branch.name),
+            remote=printable(self.repo.config.remote),
+            upstream=printable(self.branch.upstream),
+            default_branch=printable(self.branch.default_branch),
+            default_ref=printable(self.branch.default_ref),
+            ahead=self.branch.ahead,
+            behind=self.branch.behind,
+            already_merged=self.branch.already_merged,
+            changed=None if status is None else len(status.changes),
+            operation=self.stop.operation,
+            unmerged=self.stop.unmerged,
+        )
+
+
+@attrs.frozen
+class GitReader:
+    """Every method raises GitError."""
+
+    runner: GitRunner
+    base_branches: Mapping[str, str] = attrs.Factory(dict)  # From the settings, by repo root.
+
+    async def locate(self, directory: str) -> Location | None:
+        return await locate(Git(self.runner, directory))
+
+    async def open(self, location: Location) -> OpenRepo:
+        config = await read_config(Git(self.runner, location.root))
+        git = Git(self.runner, location.root, config.overrides)
+        return OpenRepo(git=git, location=location, config=config)
+
+    async def read(self, repo: OpenRepo, before: Reading | None = None) -> Reading:
+        location = repo.location
+        main_root = os.path.dirname(location.common_dir)
+        base = self.base_branches.get(location.root) or self.base_branches.get(main_root, "")
+        stop = await self.read_stop(repo)
+        earlier = before.branch if before else None
+        branch = await read_branch(repo.git, repo.config.remote, base, earlier)
+        return Reading(repo=repo, branch=branch, stop=stop)
+
+    async def read_stop(self, repo: OpenRepo) -> Stop:
+        return await read_stop(repo.git, repo.location, reftable=repo.config.reftable)

@@ -1,0 +1,81 @@
+"""`git status`, whole or for a few paths."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import attrs
+
+from crook.actors.adapters.git.runner import Git
+from crook.actors.support.threads import in_thread
+
+UNTRACKED = "??"
+IGNORED = "!!"
+UNMERGED = frozenset({"DD", "AU", "UD", "UA", "DU", "AA", "UU"})
+# To look inside a submodule, git would run there under a config that crook has not neutralised.
+SUBMODULES = "--ignore-submodules=dirty"
+# An install before its .gitignore makes 100,000 changes, which would hold up the event loop.
+MANY_CHANGES = 2000
+
+
+class Change(NamedTuple):
+    code: str  # The two letters of the porcelain format.
+    path: str  # From the root. A nested repo's ends in a slash.
+    old_path: str = ""
+
+
+@attrs.frozen(kw_only=True)
+class TreeStatus:
+    changes: tuple[Change, ...] = ()
+    ignored: frozenset[str] = frozenset()  # A directory's ends in a slash.
+
+    def can_update(self, paths: Collection[str]) -> bool:
+        """git pairs a rename's two names only when it looks at both."""
+        within = _prefixes(paths)
+        return not any(
+            change.code == " A"  # Intent to add: any deletion may turn it into a rename.
+            or change.code[1:] == "R"
+            or f"{change.path}/".startswith(within)
+            or f"{change.old_path}/".startswith(within)
+            for change in self.changes
+            if change.old_path or change.code == " A"
+        )
+
+    def updated(self, paths: Collection[str], fresh: "TreeStatus") -> "TreeStatus":
+        """With everything at or under `paths` replaced by what was just read for them."""
+        within = _prefixes(paths)
+        kept = (change for change in self.changes if not f"{change.path}/".startswith(within))
+        return TreeStatus(
+            changes=tuple(dict.fromkeys((*kept, *fresh.changes))),
+            ignored=self.ignored | fresh.ignored if fresh.ignored else self.ignored,
+        )
+
+
+def _prefixes(paths: Collection[str]) -> tuple[str, ...]:
+    return tuple(f"{path}/" for path in paths)
+
+
+def parse_status(listing: str) -> TreeStatus:
+    changes, ignored = [], set()
+    fields = iter(listing.split("\0"))
+    for field in fields:
+        code, path = field[:2], field[3:]
+        if code == IGNORED:
+            ignored.add(path)
+        elif path:
+            changes.append(Change(code, path, next(fields, "") if {"R", "C"} & set(code) else ""))
+    return TreeStatus(changes=tuple(changes), ignored=frozenset(ignored))
+
+
+async def read_status(git: Git, paths: Collection[str] = ()) -> TreeStatus:
+    # "matching" names an ignored directory without entering it.
+    options = ("--porcelain=v1", "-z", "--untracked-files=all", "--ignored=matching", SUBMODULES)
+    listing = await git.read("status", *options, "--", *paths)
+    if listing.count("\0") < MANY_CHANGES:
+        return parse_status(listing)
+    return await in_thread(lambda: parse_status(listing))
+
+
+async def merge_status(before: TreeStatus, paths: Collection[str], fresh: TreeStatus) -> TreeStatus:
+    if len(before.changes) + len(fresh.changes) < MANY_CHANGES:
+        return before.updated(paths, fresh)
+    return await in_thread(lambda: before.updated(paths, fresh))

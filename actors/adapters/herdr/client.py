@@ -1,0 +1,140 @@
+"""Herdr's socket API: one line of JSON each way, and one request to a connection."""
+
+import contextlib
+import json
+import socket
+from collections.abc import AsyncIterator, Mapping, Sequence
+
+import trio
+
+from crook.actors.support.json_objects import Json, decoded
+from crook.actors.support.lines import LineReader, LineTooLong
+
+# Closing a pane whose processes linger freezes Herdr for most of a second.
+REPLY_DEADLINE = 5.0
+MAX_REPLY = 32 * 1024 * 1024
+BACKLOG_RETRY = 0.01
+# Herdr itself says invalid_request. These are for other servers that speak its API.
+NO_SUCH_METHOD = ("method_not_found", "unknown_method", "unsupported_method", "not_implemented")
+
+
+class HerdrError(Exception):
+    """Its text is one sentence for the user."""
+
+
+class HerdrDown(HerdrError):
+    """Herdr is absent or silent, or what it said makes no sense."""
+
+
+class Refused(HerdrError):
+    """Herdr answered with an error."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message or code)
+        self.code = code
+
+    @property
+    def not_found(self) -> bool:
+        return self.code.endswith("_not_found")
+
+
+class Unsupported(HerdrError):
+    """This server has no such method."""
+
+
+def parse_message(line: bytes) -> Json:
+    """A reply or an event. Raises Refused for an error line, which may also come mid-stream."""
+    if (message := decoded(line)) is None:
+        raise HerdrDown("Herdr sent something that is not a JSON object.")
+    if (error := message.get("error")) is not None:
+        error = error if isinstance(error, dict) else {}
+        raise Refused(str(error.get("code", "unknown")), str(error.get("message", "")))
+    return message
+
+
+def parse_reply(line: bytes) -> Json:
+    return part(parse_message(line), "result")
+
+
+def part(message: Json, key: str) -> Json:
+    """The object under `key`, which Herdr's schema promises."""
+    value = message.get(key)
+    if not isinstance(value, dict):
+        raise HerdrDown(f"Herdr's reply has no {key}.")
+    return value
+
+
+class Connection:
+    def __init__(self, stream: trio.SocketStream) -> None:
+        self._lines = LineReader(stream, MAX_REPLY)
+
+    async def line(self) -> bytes:
+        try:
+            line = await self._lines.read()
+        except LineTooLong:
+            raise HerdrDown("Herdr sent a line that is too long.") from None
+        except trio.BrokenResourceError:
+            line = None
+        if line is None:
+            raise HerdrDown("Herdr closed the connection.")
+        return line
+
+    async def next_event(self) -> Json:
+        return parse_message(await self.line())
+
+
+class HerdrClient:
+    def __init__(self, socket_path: str) -> None:
+        self.socket_path = socket_path
+
+    async def call(
+        self, method: str, params: Json | None = None, *, within: float = REPLY_DEADLINE
+    ) -> Json:
+        async with self._request(method, params or {}, within) as (result, _):
+            return result
+
+    @contextlib.asynccontextmanager
+    async def subscribe(self, entries: Sequence[Mapping[str, str]]) -> AsyncIterator[Connection]:
+        params = {"subscriptions": entries}
+        async with self._request("events.subscribe", params, REPLY_DEADLINE) as (_, events):
+            yield events
+
+    @contextlib.asynccontextmanager
+    async def _request(
+        self, method: str, params: Json, within: float
+    ) -> AsyncIterator[tuple[Json, Connection]]:
+        request = {"id": f"crook:{method}", "method": method, "params": params}
+        with contextlib.ExitStack() as cleanup:
+            try:
+                with trio.fail_after(within):
+                    stream, unsent = await self._connect(json.dumps(request).encode() + b"\n")
+                    cleanup.callback(stream.socket.close)
+                    if unsent:
+                        await stream.send_all(unsent)
+                    connection = Connection(stream)
+                    result = parse_reply(await connection.line())
+            except Refused as refusal:
+                if refusal.code in NO_SUCH_METHOD or f"unknown variant `{method}`" in str(refusal):
+                    raise Unsupported(f"This Herdr has no method {method}.") from None
+                raise
+            except trio.TooSlowError:
+                raise HerdrDown(f"Herdr did not answer {method} within {within:g} s.") from None
+            except (FileNotFoundError, ConnectionRefusedError):
+                raise HerdrDown("Herdr is not running.") from None
+            except (OSError, trio.BrokenResourceError) as error:
+                raise HerdrDown(f"Herdr cannot be reached: {error}.") from None
+            yield result, connection
+
+    async def _connect(self, request: bytes) -> tuple[trio.SocketStream, bytes]:
+        """Connect and send with no checkpoint between.
+
+        If the request is not there at Herdr's first read, Herdr sleeps 100 ms before the next.
+        """
+        while True:
+            with socket.socket(socket.AF_UNIX, socket.SOCK_STREAM) as raw:
+                raw.setblocking(False)
+                with contextlib.suppress(BlockingIOError):  # Herdr's backlog is full.
+                    raw.connect(self.socket_path)
+                    unsent = request[raw.send(request) :]
+                    return trio.SocketStream(trio.socket.socket(fileno=raw.detach())), unsent
+            await trio.sleep(BACKLOG_RETRY)

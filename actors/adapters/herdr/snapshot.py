@@ -1,0 +1,67 @@
+"""From Herdr's `session.snapshot` to facts."""
+
+from crook.actors.adapters.herdr.client import HerdrDown
+from crook.actors.adapters.herdr.ids import qualify
+from crook.actors.support.json_objects import Json
+from crook.bus.facts.herdr import Agent, Pane
+
+ARRAYS = ("workspaces", "tabs", "panes", "layouts", "agents")
+
+
+def text(record: Json, key: str) -> str:
+    """Herdr leaves an empty field out."""
+    value = record.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def records(snapshot: Json, key: str) -> list[Json]:
+    found = snapshot.get(key)
+    if not isinstance(found, list) or not all(isinstance(record, dict) for record in found):
+        raise HerdrDown(f"Herdr's snapshot has no list of {key}.")
+    return found
+
+
+def _agent(kind: str, status: str, record: Json) -> Agent:
+    seq, conversation = record.get("state_change_seq"), record.get("agent_session")
+    return Agent(
+        kind=kind,
+        status=status,
+        seq=seq if isinstance(seq, int) else 0,
+        session=text(conversation, "value") if isinstance(conversation, dict) else "",
+    )
+
+
+def parse_panes(session: str, snapshot: Json) -> dict[str, Pane]:
+    agents = {text(agent, "pane_id"): agent for agent in records(snapshot, "agents")}
+    panes = {}
+    for record in records(snapshot, "panes"):
+        local_id = text(record, "pane_id")
+        if not local_id:
+            raise HerdrDown("Herdr's snapshot has a pane with no id.")
+        kind = text(record, "agent")
+        status = text(record, "agent_status") or "unknown"
+        pane = Pane(
+            id=qualify(session, local_id),
+            session=session,
+            local_id=local_id,
+            terminal_id=text(record, "terminal_id"),
+            reported_cwd=text(record, "foreground_cwd") or text(record, "cwd") or None,
+            agent=_agent(kind, status, record | agents.get(local_id, {})) if kind else None,
+            workspace=qualify(session, text(record, "workspace_id")),
+            title=text(record, "terminal_title_stripped"),
+            launching=not kind and bool(agents.get(local_id, {}).get("launch_pending")),
+        )
+        panes[pane.id] = pane
+    return panes
+
+
+def announced(panes: dict[str, Pane]) -> set[object]:
+    """The part of the facts whose every change Herdr follows with an event."""
+    return {
+        (p.id, p.terminal_id, p.agent and (p.agent.kind, p.agent.status)) for p in panes.values()
+    }
+
+
+def with_every_list(snapshot: Json) -> Json:
+    """So that its readers need not check."""
+    return snapshot | {key: records(snapshot, key) if key in snapshot else [] for key in ARRAYS}

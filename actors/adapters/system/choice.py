@@ -1,0 +1,43 @@
+"""Which side of each seam this machine uses."""
+
+import sys
+from collections.abc import Callable
+
+import attrs
+
+from crook.actors.adapters.system.files import FileWatcher
+from crook.actors.adapters.system.listeners import ListenerTable
+from crook.actors.adapters.system.processes import ProcessTable
+
+
+@attrs.frozen(kw_only=True)
+class System:
+    name: str
+    processes: ProcessTable
+    listeners: ListenerTable
+    open_file_watcher: Callable[[], FileWatcher]
+
+
+def choose_system(*, portable: bool) -> System:
+    """Each side is imported only where it is used, because the other may not import."""
+    if sys.platform == "linux" and not portable:
+        from crook.actors.adapters.system.linux_files import InotifyWatcher
+        from crook.actors.adapters.system.linux_listeners import LinuxListenerTable
+        from crook.actors.adapters.system.linux_processes import LinuxProcessTable
+
+        return System(
+            name="linux",
+            processes=LinuxProcessTable(),
+            listeners=LinuxListenerTable(),
+            open_file_watcher=InotifyWatcher,
+        )
+    from crook.actors.adapters.system.portable_files import PollingWatcher
+    from crook.actors.adapters.system.portable_listeners import PortableListenerTable
+    from crook.actors.adapters.system.portable_processes import PortableProcessTable
+
+    return System(
+        name="portable",
+        processes=PortableProcessTable(),
+        listeners=PortableListenerTable(),
+        open_file_watcher=PollingWatcher,
+    )

@@ -1,0 +1,188 @@
+"""The process table, from /proc."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import trio
+
+from crook.actors.adapters.system.processes import Foreground, Process
+
+CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
+STAT_SIZE = 1024
+MAX_BLOCK = 2 * 1024 * 1024  # Of a command line or an environment.
+EXIT_POLL = 0.1
+LOOK_ANYWAY_EVERY = 10  # Samples.
+# Descriptors are shared with clients, so a missing process is told apart from running out of them.
+GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
+
+
+class Stat(NamedTuple):
+    name: str
+    alive: bool
+    stopped: bool
+    parent: int
+    group: int
+    foreground_group: int
+    started: float
+
+
+def parse_stat(line: bytes) -> Stat | None:
+    """Parse /proc/PID/stat. The name may hold spaces and brackets, so split at the last one."""
+    head, _, tail = line.rpartition(b") ")
+    fields = tail.split(b" ", 20)
+    try:
+        return Stat(
+            head.partition(b"(")[2].decode(errors="replace"),
+            fields[0] not in (b"Z", b"X"),
+            fields[0] == b"T",
+            int(fields[1]),
+            int(fields[2]),
+            int(fields[5]),
+            int(fields[19]) / CLOCK_TICKS,
+        )
+    except (IndexError, ValueError, OverflowError):
+        return None
+
+
+def _read(pid: int, name: str, limit: int) -> bytes:
+    try:
+        with open(f"/proc/{pid}/{name}", "rb") as file:
+            return file.read(limit)
+    except GONE:
+        return b""
+
+
+def _cwd(pid: int, directory: int | None = None) -> str | None:
+    """The directory, "" if it was deleted, or None if the process cannot be read."""
+    try:
+        path = os.readlink(f"/proc/{pid}/cwd" if directory is None else "cwd", dir_fd=directory)
+    except OSError:
+        return None
+    if path.endswith(" (deleted)") and not os.path.isdir(path):
+        return ""
+    return path
+
+
+class LinuxShellProbe:
+    """Keeps its files open: that halves the cost, and pins the process against pid reuse."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._run_times: int | None = None
+        with contextlib.ExitStack() as opened:
+
+            def open_kept(path: str, directory: int | None = None) -> int:
+                opened.callback(
+                    os.close, descriptor := os.open(path, os.O_RDONLY, dir_fd=directory)
+                )
+                return descriptor
+
+            self._directory = open_kept(f"/proc/{pid}")
+            self._stat_file = open_kept("stat", self._directory)
+            with contextlib.suppress(FileNotFoundError):  # Not every kernel has it.
+                self._run_times = open_kept("schedstat", self._directory)
+            self._opened = opened.pop_all()
+        self._last_run = b""
+        self._asleep_for = 0
+        self._line = b""
+        self._stat: Stat | None = None
+
+    def doubts_group(self) -> bool:
+        return False
+
+    def tell_group(self, group: int) -> None:
+        pass
+
+    def sample(self) -> Foreground | None:
+        try:
+            if not self._sleeps_at_prompt():
+                line = os.pread(self._stat_file, STAT_SIZE, 0)
+                if line != self._line:
+                    self._line, self._stat = line, parse_stat(line)
+        except ProcessLookupError:
+            return None
+        if self._stat is None or not self._stat.alive:
+            return None
+        group = self._stat.foreground_group
+        cwd = None if group == self._pid else _cwd(group)
+        if cwd is None:  # Or the leader of a pipeline has exited, or belongs to root.
+            cwd = _cwd(self._pid, self._directory)
+        return Foreground(group, self._stat.name, cwd or None)
+
+    def _sleeps_at_prompt(self) -> bool:
+        """Most shells do, and `schedstat` says so for less than half the cost of `stat`.
+
+        A job may take the terminal after its shell last ran, so some samples look anyway.
+        """
+        if self._run_times is None or not self._stat or self._stat.foreground_group != self._pid:
+            return False
+        last_run = os.pread(self._run_times, STAT_SIZE, 0)
+        has_slept = last_run == self._last_run and last_run != b"0 0 0\n"
+        self._asleep_for = self._asleep_for + 1 if has_slept else 0
+        self._last_run = last_run
+        return self._asleep_for > 1 and self._asleep_for % LOOK_ANYWAY_EVERY != 0
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+class LinuxProcessTable:
+    def pids(self) -> Sequence[int]:
+        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+    def describe(self, pid: int) -> Process | None:
+        found = parse_stat(_read(pid, "stat", STAT_SIZE))
+        if found is None or not found.alive:
+            return None
+        return Process(
+            pid=pid,
+            parent=found.parent,
+            group=found.group,
+            started=found.started,
+            name=found.name,
+            stopped=found.stopped,
+        )
+
+    def cwd(self, pid: int) -> str | None:
+        return _cwd(pid) or None
+
+    def arguments(self, pid: int) -> Sequence[str]:
+        block = _read(pid, "cmdline", MAX_BLOCK).rstrip(b"\0")
+        return os.fsdecode(block).split("\0") if block else []
+
+    def environment(self, pid: int) -> Mapping[str, str]:
+        entries = os.fsdecode(_read(pid, "environ", MAX_BLOCK)).split("\0")
+        return dict(entry.split("=", 1) for entry in entries if "=" in entry)
+
+    def stdin_is_piped(self, pid: int) -> bool:
+        try:
+            mode = os.stat(f"/proc/{pid}/fd/0").st_mode
+        except OSError:
+            return False
+        return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+    def probe_shell(self, pid: int) -> LinuxShellProbe | None:
+        try:
+            return LinuxShellProbe(pid)
+        except GONE:
+            return None
+
+    async def wait_for_exit(self, process: Process) -> None:
+        try:
+            descriptor = os.pidfd_open(process.pid)
+        except (OSError, AttributeError):  # Gone already, or there are no pidfds here.
+            while self._is_running(process):  # noqa: ASYNC110 - nothing else can tell us.
+                await trio.sleep(EXIT_POLL)
+            return
+        try:
+            if self._is_running(process):
+                await trio.lowlevel.wait_readable(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def _is_running(self, process: Process) -> bool:
+        now = self.describe(process.pid)
+        return now is not None and now.started == process.started

@@ -1,0 +1,109 @@
+"""The process table through psutil, for systems with no /proc."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+import psutil
+import trio
+
+from crook.actors.adapters.system.processes import Foreground, Process
+from crook.actors.adapters.system.shells import is_shell
+
+T = TypeVar("T")
+
+EXIT_POLL = 0.1
+
+
+def _ask(pid: int, question: Callable[[psutil.Process], T]) -> T | None:
+    try:
+        return question(psutil.Process(pid))
+    except (psutil.Error, OSError, ValueError):
+        return None
+
+
+def _cwd(pid: int) -> str | None:
+    path = _ask(pid, psutil.Process.cwd)
+    return path if path and os.path.isdir(path) else None
+
+
+def _stirrings(process: psutil.Process) -> object:
+    """A shell wakes whenever a job of its own starts, stops or ends."""
+    with process.oneshot():
+        halted = process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+        return halted, is_shell(process.name()) and process.num_ctx_switches()
+
+
+class PortableShellProbe:
+    """No portable call gives another terminal's foreground group, but Herdr knows it."""
+
+    def __init__(self, shell: psutil.Process) -> None:
+        self._shell = shell
+        self._group = shell.pid
+        self._signs: list[object] = [None, None]
+
+    def doubts_group(self) -> bool:
+        """For two samples after a sign: the job takes the terminal just after the shell forks."""
+        sign = [_ask(pid, _stirrings) for pid in {self._shell.pid, self._group}]
+        doubts = self._signs != [sign, sign]
+        self._signs = [self._signs[1], sign]
+        return doubts
+
+    def tell_group(self, group: int) -> None:
+        self._group = group
+
+    def sample(self) -> Foreground | None:
+        shell = _ask(self._shell.pid, _describe)
+        if shell is None or shell.started != self._shell.create_time():
+            return None
+        leader = self._group if psutil.pid_exists(self._group) else shell.pid
+        return Foreground(self._group, shell.name, _cwd(leader) or _cwd(shell.pid))
+
+    def close(self) -> None:
+        pass
+
+
+def _describe(process: psutil.Process) -> Process | None:
+    with process.oneshot():
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        return Process(
+            pid=process.pid,
+            parent=process.ppid(),
+            group=os.getpgid(process.pid),
+            started=process.create_time(),
+            name=process.name(),
+            stopped=process.status() == psutil.STATUS_STOPPED,
+        )
+
+
+def _stdin_is_socket(process: psutil.Process) -> bool:
+    """psutil cannot see pipes. Node, Bun and so most agents give their children socket pairs."""
+    return any(connection.fd == 0 for connection in process.net_connections("unix"))
+
+
+class PortableProcessTable:
+    def pids(self) -> Sequence[int]:
+        return psutil.pids()
+
+    def describe(self, pid: int) -> Process | None:
+        return _ask(pid, _describe)
+
+    def cwd(self, pid: int) -> str | None:
+        return _cwd(pid)
+
+    def arguments(self, pid: int) -> Sequence[str]:
+        return _ask(pid, psutil.Process.cmdline) or []
+
+    def environment(self, pid: int) -> Mapping[str, str]:
+        return _ask(pid, psutil.Process.environ) or {}
+
+    def stdin_is_piped(self, pid: int) -> bool:
+        return bool(_ask(pid, _stdin_is_socket))
+
+    def probe_shell(self, pid: int) -> PortableShellProbe | None:
+        return _ask(pid, PortableShellProbe)
+
+    async def wait_for_exit(self, process: Process) -> None:
+        while (now := self.describe(process.pid)) and now.started == process.started:  # noqa: ASYNC110
+            await trio.sleep(EXIT_POLL)

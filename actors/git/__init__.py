@@ -1,1 +1,0 @@
-"""Git: reading repos without ever changing them, and noticing when they change."""

@@ -1,1 +1,0 @@
-"""Herdr: its socket client, and the actor that follows its sessions."""

@@ -1,1 +1,0 @@
-"""Herdr's layout as the bridge API shows it: one merged snapshot, and events about it."""

@@ -1,0 +1,1 @@
+"""Actors that watch something outside and publish facts. None imports another."""

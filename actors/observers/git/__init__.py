@@ -1,0 +1,1 @@
+"""Publishes the state of each repo that a pane is in."""

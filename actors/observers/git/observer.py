@@ -1,0 +1,163 @@
+"""GitObserver: publishes what git says about each directory that a pane is in."""
+
+import contextlib
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NoReturn
+
+import trio
+
+from crook.actors.adapters.git.location import find_anchor
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.system.files import FileWatcher, WatchLimit
+from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.adapters.system.watches import Watches, WatchSet, lineage
+from crook.actors.observers.git.work_tree import AUDIT_EVERY, UNWATCHED_EVERY, WorkTree
+from crook.bus import Bus, Flag, Subscription
+from crook.bus.facts.git import NotARepo
+
+DISK_DEADLINE = 2.0
+
+
+class GitObserver:
+    def __init__(
+        self,
+        bus: Bus,
+        reader: GitReader,
+        processes: ProcessTable,
+        open_file_watcher: Callable[[], FileWatcher],
+    ) -> None:
+        self._bus = bus
+        self._reader = reader
+        self._processes = processes
+        self._open_file_watcher = open_file_watcher
+        self._due = Flag()
+        self._start_from_nothing()
+
+    def _start_from_nothing(self) -> None:
+        self._wanted: dict[str, bool] = {}  # Directories, and whether their files matter.
+        self._anchors: dict[str, str | None] = {}  # By directory.
+        self._doubted: set[str] = set()  # Directories whose anchor must be found again.
+        self._landmarks: dict[str, set[str]] = {}  # Paths, with the directories they may re-anchor.
+        self._trees: dict[str, WorkTree] = {}  # By anchor.
+        self._served: dict[str, list[str]] = {}  # Directories, by anchor.
+        self._all_watched = True
+
+    async def run(self) -> NoReturn:
+        self._start_from_nothing()
+        with contextlib.closing(self._open_file_watcher()) as watcher:
+            watches = Watches(watcher)
+            with watches.join(self._on_change, self._doubt_all) as parents:
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(watches.dispatch)
+                    nursery.start_soon(self._follow_panes)
+                    nursery.start_soon(self._audit)
+                    while True:
+                        await self._due.wait()
+                        self._due.clear()
+                        wanted = self._wanted
+                        await self._find_anchors(wanted, parents)
+                        self._match_trees(wanted, watches, nursery)
+        raise AssertionError("unreachable")
+
+    async def _follow_panes(self) -> NoReturn:
+        bus = self._bus
+        self._due.set()
+        with Subscription(bus.panes, bus.shells, bus.demand) as changes:
+            while True:
+                on_screen = {interest.pane for interest in bus.demand if interest.diff}
+                wanted: dict[str, bool] = {}
+                for pane in bus.panes.values():
+                    if directory := bus.directory_of(pane):
+                        with_files = pane.agent is not None or pane.id in on_screen
+                        wanted[directory] = with_files or wanted.get(directory, False)
+                if wanted != self._wanted:
+                    self._wanted = wanted
+                    self._due.set()
+                await changes.next()
+
+    async def _audit(self) -> NoReturn:
+        audited = trio.current_time()
+        while True:
+            await trio.sleep(UNWATCHED_EVERY)
+            if not self._all_watched or trio.current_time() - audited > AUDIT_EVERY:
+                audited = trio.current_time()
+                self._doubt_all()
+
+    def _doubt_all(self) -> None:
+        self._doubted.update(self._anchors)
+        self._due.set()
+
+    def _on_change(self, path: str, is_directory: bool) -> None:
+        if directories := self._landmarks.get(path):
+            self._doubted |= directories
+            self._due.set()
+            if tree := self._trees.get(path.removesuffix("/.git")):
+                tree.doubt_everything()
+
+    async def _find_anchors(self, wanted: dict[str, bool], parents: WatchSet) -> None:
+        """A `.git` that comes or goes, in a directory or any above it, changes that one's repo."""
+        unknown = wanted.keys() - self._anchors.keys() | self._doubted & wanted.keys()
+        self._doubted.clear()
+        if not unknown and wanted.keys() == self._anchors.keys():
+            return
+        self._anchors = {d: anchor for d, anchor in self._anchors.items() if d in wanted}
+        landmarks = defaultdict(set)
+        for directory in wanted:
+            for parent in lineage(directory):
+                landmarks[parent].add(directory)
+                landmarks[os.path.join(parent, ".git")].add(directory)
+        self._landmarks = dict(landmarks)
+        parents.retain(self._landmarks.keys())
+        try:
+            for parent in {parent for directory in unknown for parent in lineage(directory)}:
+                parents.add(parent)
+            self._all_watched |= unknown == wanted.keys()
+        except WatchLimit:
+            self._all_watched = False
+        async with trio.open_nursery() as nursery:
+            for directory in unknown:
+                nursery.start_soon(self._find_anchor, directory)
+
+    async def _find_anchor(self, directory: str) -> None:
+        self._anchors[directory] = directory  # If the disk hangs, git's deadline will say so.
+        with trio.move_on_after(DISK_DEADLINE):
+            self._anchors[directory] = await trio.to_thread.run_sync(
+                find_anchor, directory, abandon_on_cancel=True
+            )
+
+    def _match_trees(
+        self, wanted: dict[str, bool], watches: Watches, nursery: trio.Nursery
+    ) -> None:
+        self._bus.repos.retain(wanted)
+        self._bus.edits.retain(wanted)
+        self._bus.signalled_at.clear()
+        self._served = {}
+        for directory, anchor in self._anchors.items():
+            if anchor is None:
+                self._bus.repos.put(directory, NotARepo())
+                self._bus.edits.put(directory, 0)
+            else:
+                self._served.setdefault(anchor, []).append(directory)
+        for anchor in self._trees.keys() - self._served.keys():
+            self._trees.pop(anchor).scope.cancel()
+        for anchor, directories in self._served.items():
+            tree = self._trees.get(anchor)
+            if tree is None:
+                tree = WorkTree(anchor, self._reader, self._processes, self._publish)
+                self._trees[anchor] = tree
+                nursery.start_soon(tree.run, watches)
+            tree.want_files(any(wanted[directory] for directory in directories))
+            self._publish(tree)
+
+    def _publish(self, tree: WorkTree) -> None:
+        if self._trees.get(tree.anchor) is not tree:
+            return
+        for directory in self._served[tree.anchor]:
+            if tree.fact is None:
+                self._bus.repos.drop(directory)
+            else:
+                self._bus.signalled_at[directory] = tree.signalled_at or trio.current_time()
+                self._bus.repos.put(directory, tree.fact)
+                self._bus.edits.put(directory, tree.edit_number)

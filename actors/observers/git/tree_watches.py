@@ -1,0 +1,122 @@
+"""The watches on one work tree, and the reads that they call for."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Set
+
+import trio
+
+from crook.actors.adapters.git.location import Location
+from crook.actors.adapters.git.reader import OpenRepo
+from crook.actors.adapters.system.watches import Watches, WatchSet
+from crook.actors.observers.git import signals
+from crook.actors.observers.git.signals import Pending
+from crook.bus import Flag
+
+
+class TreeWatches:
+    """Methods that add watches raise WatchLimit."""
+
+    _state: WatchSet
+    _config: WatchSet
+    _files: WatchSet
+
+    def __init__(self, anchor: str) -> None:
+        self._anchor = anchor
+        self._location: Location | None = None
+        self._config_files: Set[str] = frozenset()
+        self._nested: dict[str, str] = {}
+        self.ignored: Set[str] = frozenset()
+        self.pending = Pending()
+        self.woken = Flag()
+
+    @contextlib.contextmanager
+    def joined(self, watches: Watches) -> Iterator[None]:
+        with (
+            watches.join(self._on_state, self.doubt_everything) as self._state,
+            watches.join(self._on_config, self.doubt_everything) as self._config,
+            watches.join(self._on_file, self.doubt_everything) as self._files,
+        ):
+            yield
+
+    def doubt_everything(self) -> None:
+        self.pending.everything()
+        self.woken.set()
+
+    def doubt_state(self) -> None:
+        self.pending.state = True
+        self.woken.set()
+
+    def take(self) -> Pending:
+        pending, self.pending = self.pending, Pending()
+        self.woken.clear()
+        return pending
+
+    async def watch_state(self, location: Location | None) -> None:
+        """Call it before reading the state, and again whenever that may have changed."""
+        self._location = location
+        # `git init` and `git clone` make this some time before it is a repo.
+        directories = {os.path.join(self._anchor, ".git")}
+        if location:
+            directories |= await trio.to_thread.run_sync(
+                signals.state_directories, location, abandon_on_cancel=True
+            )
+        before = set(self._state.directories)
+        self._state.replace(directories)
+        unfinished = location is None or location.root != self._anchor
+        if self._state.directories - before and (before or unfinished):
+            self.doubt_state()  # Something may have appeared in it before the watch did.
+
+    def watch_config(self, repo: OpenRepo) -> None:
+        files = {os.path.join(repo.location.root, file) for file in repo.config.files}
+        self._config_files = files | set(map(os.path.dirname, files))
+        self._config.replace(set(map(os.path.dirname, files)))
+
+    async def watch_files(self, root: str, pending: Pending) -> None:
+        """Call it after a status, which says what is ignored."""
+        tops = [root] if pending.rules else [os.path.join(root, d) for d in pending.directories]
+        if not tops:
+            return
+        before = set(self._files.directories)
+        watched, nested = await signals.watch_tree(self._files, root, tops, self.ignored)
+        if pending.rules:
+            self._nested = nested
+        else:
+            walked = tuple(f"{top}/" for top in tops)
+            watched |= {path for path in before if not f"{path}/".startswith(walked)}
+            self._nested |= nested
+        self._files.retain(watched)
+        # What changed between the status and the watch was seen by neither.
+        if pending.rules and watched - before:
+            self.pending.all_files = True
+        elif watched - before or not pending.rules:
+            for directory in pending.directories:
+                if os.path.join(root, directory) in watched:
+                    self.pending.touch(directory, is_directory=False)
+        if self.pending:
+            self.woken.set()
+
+    def unwatch_files(self) -> None:
+        self._files.clear()
+        self._nested.clear()
+
+    def _on_state(self, path: str, is_directory: bool) -> None:
+        if self._location is None or self._location.root != self._anchor:
+            self.pending.state = self.pending.state or not path.endswith(".lock")
+        if self._location:
+            signals.note_state_change(self.pending, self._location, path)
+        if self.pending:
+            self.woken.set()
+
+    def _on_config(self, path: str, is_directory: bool) -> None:
+        if path in self._config_files:
+            self.doubt_everything()
+
+    def _on_file(self, path: str, is_directory: bool) -> None:
+        if nested := self._nested.get(os.path.dirname(path)):  # Its HEAD may have moved.
+            path, is_directory = nested, False
+        inside = signals.relative(path, self._location.root) if self._location else None
+        if inside is not None:
+            signals.note_file_change(self.pending, inside, is_directory, self.ignored)
+        if self.pending:
+            self.woken.set()

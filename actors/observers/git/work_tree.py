@@ -1,0 +1,233 @@
+"""Keeps one work tree's fact current. All the panes in it share these reads."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+from typing import NoReturn
+
+import attrs
+import structlog
+import trio
+
+from crook.actors.adapters.git.reader import GitReader, OpenRepo, Reading
+from crook.actors.adapters.git.runner import GitError
+from crook.actors.adapters.git.status import TreeStatus, merge_status, read_status
+from crook.actors.adapters.git.stops import Stop, find_makers
+from crook.actors.adapters.system.files import WatchLimit
+from crook.actors.adapters.system.processes import Process, ProcessTable
+from crook.actors.adapters.system.watches import Watches
+from crook.actors.observers.git.pacing import Pace
+from crook.actors.observers.git.signals import Pending
+from crook.actors.observers.git.tree_watches import TreeWatches
+from crook.actors.support.backoff import backoff
+from crook.bus.facts.git import GitFact, NotARepo, Unreadable
+
+AUDIT_EVERY = 300.0
+UNWATCHED_EVERY = 2.0
+SETTLE = 0.003  # One save is several events.
+HEALTHY_OPERATION = 1.0  # Most rebases are over by then, and their steps are not worth showing.
+FIRST_RETRY = 0.25
+LAST_RETRY = 30.0
+MAX_IGNORED = 50_000
+
+log = structlog.get_logger()
+_edit_numbers = itertools.count(1)
+
+
+class WorkTree:
+    def __init__(
+        self,
+        anchor: str,
+        reader: GitReader,
+        processes: ProcessTable,
+        publish: Callable[["WorkTree"], None],
+    ) -> None:
+        self.anchor = anchor
+        self.fact: GitFact | None = None
+        self.edit_number = 0  # Moves whenever a diff of this tree may have changed.
+        self.signalled_at: float | None = None  # For the read that is under way.
+        self.scope = trio.CancelScope()
+        self._reader = reader
+        self._processes = processes
+        self._publish = publish
+        self._watches = TreeWatches(anchor)
+        self._pace = Pace()
+        self._with_files = False
+        self._unwatched = False
+        self._reading: Reading | None = None
+        self._status: TreeStatus | None = None
+        self._makers: set[Process] = set()
+
+    def want_files(self, wanted: bool) -> None:
+        if wanted != self._with_files:
+            self._with_files = wanted
+            self._watches.pending.all_files = self._watches.pending.rules = True
+            self._watches.woken.set()
+
+    def doubt_everything(self) -> None:
+        self._watches.doubt_everything()
+
+    async def run(self, watches: Watches) -> None:
+        with self.scope, self._watches.joined(watches):
+            async with trio.open_nursery() as self._nursery:
+                await self._keep_current()
+
+    async def _keep_current(self) -> NoReturn:
+        retries = backoff(FIRST_RETRY, LAST_RETRY)
+        self.doubt_everything()
+        audit_at = trio.current_time() + AUDIT_EVERY
+        auditing = False
+        while True:
+            before = self.fact
+            await self._read_and_publish(self._watches.take())
+            self.signalled_at = None
+            if auditing and self.fact != before and not self._watches.woken.is_set():
+                self._reader.runner.counts["git_drift"] += 1
+                log.warning("an audit found a change that no watch saw", repo=self.anchor)
+
+            wake_at = audit_at
+            if isinstance(self.fact, Unreadable):
+                wake_at = trio.current_time() + next(retries)
+            else:
+                retries = backoff(FIRST_RETRY, LAST_RETRY)
+                if self._unwatched:
+                    wake_at = trio.current_time() + UNWATCHED_EVERY
+            with trio.move_on_at(wake_at) as waiting:
+                await self._watches.woken.wait()
+            self.signalled_at = trio.current_time()
+            auditing = waiting.cancelled_caught and wake_at == audit_at
+            if waiting.cancelled_caught:
+                self.doubt_everything()
+                audit_at = trio.current_time() + AUDIT_EVERY
+            await trio.sleep(SETTLE)
+            await self._pace.rest()
+
+    async def _read_and_publish(self, pending: Pending) -> None:
+        try:
+            await self._read(pending)
+        except Exception as error:
+            reason = str(error)
+            if not isinstance(error, GitError):
+                log.exception("reading a repo crashed", repo=self.anchor)
+                reason = "crook could not read this repo; its log says why."
+            elif self.fact != Unreadable(reason):
+                log.warning("cannot read a repo", repo=self.anchor, reason=reason)
+            self._forget(Unreadable(reason))
+
+    async def _read(self, pending: Pending) -> None:
+        before = self._reading
+        with self._pace.working():
+            repo = await self._open(pending)
+            if repo is None:
+                return self._forget(NotARepo())
+            reading = before
+            if reading is None or pending.state:
+                reading = await self._reader.read(repo, before)
+        if before is None or before.repo.location != repo.location:
+            pending.everything()
+        elif before.branch.head != reading.branch.head:
+            pending.all_files = True
+        if reading.stop and not (before and before.stop):
+            settled = await self._once_stopped(reading)
+            if settled is None:
+                self._watches.pending.all_files |= pending.all_files or bool(pending.paths)
+                self._watches.pending.rules |= pending.rules or bool(pending.directories)
+                return self._watches.doubt_state()
+            reading = settled
+
+        edited = before is None or before.branch != reading.branch
+        with self._pace.working():
+            edited |= await self._read_files(repo, pending)
+        self._reading = reading
+        self.fact = reading.fact(self._status)
+        if edited:
+            self.edit_number = next(_edit_numbers)
+        self._publish(self)
+        if self._status is not None and not self._unwatched:
+            with self._within_watch_limit():
+                await self._watches.watch_files(repo.location.root, pending)
+
+    async def _open(self, pending: Pending) -> OpenRepo | None:
+        self._reader.runner.counts["git_reads"] += 1
+        if self._reading is not None and not pending.state:
+            return await self._reader.open(self._reading.repo.location)
+        location = None
+        try:
+            location = await self._reader.locate(self.anchor)
+        finally:
+            with self._within_watch_limit():
+                await self._watches.watch_state(location)
+        if location is None:
+            return None
+        repo = await self._reader.open(location)
+        with self._within_watch_limit():
+            self._watches.watch_config(repo)
+        return repo
+
+    async def _read_files(self, repo: OpenRepo, pending: Pending) -> bool:
+        """Whether any change in the work tree may be different now."""
+        before = self._status
+        if not self._with_files:
+            self._status = None
+            self._watches.unwatch_files()
+            return False
+        if before and not pending.all_files and not pending.paths:
+            return False
+        if (
+            before is None
+            or pending.all_files
+            or len(before.ignored) > MAX_IGNORED
+            or not before.can_update(pending.paths)
+        ):
+            pending.rules |= before is None
+            self._status = fresh = await read_status(repo.git)
+        else:
+            fresh = await read_status(repo.git, pending.paths)
+            self._status = await merge_status(before, pending.paths, fresh)
+        self._watches.ignored = self._status.ignored
+        return bool(fresh.changes) or before is None or before.changes != self._status.changes
+
+    async def _once_stopped(self, reading: Reading) -> Reading | None:
+        """A marker means a stop only when the git that made it has gone. None means: read again."""
+        makers = await trio.to_thread.run_sync(
+            find_makers, self._processes, reading.repo.location.root, abandon_on_cancel=True
+        )
+        if not makers:  # But it may have finished, and cleared the marker, since we looked.
+            return reading if await self._reader.read_stop(reading.repo) == reading.stop else None
+        if self._makers.isdisjoint(makers):
+            with trio.move_on_after(HEALTHY_OPERATION):
+                for maker in makers:
+                    await self._processes.wait_for_exit(maker)
+                return None
+            for maker in makers:
+                self._makers.add(maker)
+                self._nursery.start_soon(self._read_again_after, maker)
+            return None
+        return attrs.evolve(reading, stop=Stop())
+
+    async def _read_again_after(self, maker: Process) -> None:
+        await self._processes.wait_for_exit(maker)
+        self._makers.discard(maker)
+        self._watches.doubt_state()
+
+    def _forget(self, fact: GitFact) -> None:
+        self._reading = self._status = None
+        self._watches.unwatch_files()
+        if fact != self.fact:
+            self.fact, self.edit_number = fact, next(_edit_numbers)
+            self._publish(self)
+
+    @contextlib.contextmanager
+    def _within_watch_limit(self) -> Iterator[None]:
+        try:
+            yield
+        except WatchLimit as error:
+            self._watches.unwatch_files()  # Leave the watches to trees that fit.
+            if not self._unwatched:
+                self._unwatched = True
+                self._reader.runner.counts["unwatched_trees"] += 1
+                log.warning(
+                    f"cannot watch this repo, so reading it every {UNWATCHED_EVERY:g} s",
+                    repo=self.anchor,
+                    reason=error.strerror,
+                )

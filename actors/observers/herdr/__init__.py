@@ -1,0 +1,1 @@
+"""Publishes Herdr's sessions, panes and snapshots."""

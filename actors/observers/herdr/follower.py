@@ -1,0 +1,187 @@
+"""Follows one Herdr session.
+
+Herdr replays, reorders and loses events, and sends none for what a close takes with it. So an
+event only says "look again", and every fact comes from a snapshot taken after subscribing.
+"""
+
+import contextlib
+from typing import NoReturn
+
+import structlog
+import trio
+
+from crook.actors.adapters.herdr.client import (
+    Connection,
+    HerdrClient,
+    HerdrError,
+    Refused,
+    Unsupported,
+)
+from crook.actors.adapters.herdr.dialect import EVENT_TYPES, STATUS_EVENT, Dialect
+from crook.actors.adapters.herdr.ids import qualify_all
+from crook.actors.adapters.herdr.snapshot import (
+    announced,
+    parse_panes,
+    records,
+    text,
+    with_every_list,
+)
+from crook.actors.observers.herdr.generations import Generations
+from crook.actors.support.backoff import backoff
+from crook.actors.support.json_objects import Json
+from crook.bus import Bus, Flag, Rounds, Status
+from crook.bus.errors import first_cause
+from crook.bus.facts.herdr import Pane, Session
+
+AUDIT_EVERY = 15.0
+MIN_GAP = 0.01  # Between snapshots, so that a storm of events cannot flood Herdr.
+UNANNOUNCED_EVERY = 1.0  # With a server that has no event for some change.
+EVENT_LAG = 0.5  # An audit may see a change whose event is still on its way.
+FIRST_RETRY = 0.05
+LAST_RETRY = 3.0
+
+log = structlog.get_logger()
+
+
+class SessionFollower:
+    def __init__(self, bus: Bus, name: str, client: HerdrClient, generations: Generations) -> None:
+        self._generations = generations
+        self._dialect = Dialect(client)
+        self._bus = bus
+        self.name = name
+        self.client = client
+        self.snapshots = Rounds()
+        self._panes: dict[str, Pane] = {}
+        self._agent_panes: frozenset[str] = frozenset()
+        self._agent_panes_changed = Flag()
+        self._live: bool | None = None
+
+    async def run(self) -> NoReturn:
+        delays = backoff(FIRST_RETRY, LAST_RETRY)
+        try:
+            while True:
+                try:
+                    await self._follow()
+                except* HerdrError as errors:
+                    if self._live:
+                        delays = backoff(FIRST_RETRY, LAST_RETRY)
+                    self._went_down(errors)
+                self.snapshots.release()
+                with trio.move_on_after(next(delays)):
+                    await self.snapshots.due.wait()
+                    # A socket file appears just before its server listens, so try again soon.
+                    delays = backoff(FIRST_RETRY, LAST_RETRY)
+        finally:
+            self.snapshots.release()
+
+    async def _follow(self) -> None:
+        self._dialect = Dialect(self.client)
+        async with trio.open_nursery() as nursery:
+            await nursery.start(self._follow_layout)
+            nursery.start_soon(self._follow_statuses)
+            await self._read_snapshot()
+            while True:
+                await trio.sleep(MIN_GAP)
+                if not self._dialect.announces_everything:
+                    await self._hinted_within(UNANNOUNCED_EVERY)
+                    await self._read_snapshot()
+                elif await self._hinted_within(AUDIT_EVERY):
+                    await self._read_snapshot()
+                else:
+                    await self._audit()
+
+    async def _follow_layout(
+        self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+    ) -> None:
+        """Kept open for good, because each new subscription replays Herdr's history."""
+        entries = [{"type": event_type} for event_type in EVENT_TYPES]
+        while True:
+            async with self._dialect.subscribe(entries) as events:
+                task_status.started()
+                task_status = trio.TASK_STATUS_IGNORED
+                with contextlib.suppress(Refused):  # Newer servers report an overflow, and close.
+                    await self._take_hints(events)
+            await trio.sleep(FIRST_RETRY)
+
+    async def _follow_statuses(self) -> None:
+        """Status has no wildcard, and each entry costs Herdr CPU: list the agents' panes only."""
+        while True:
+            self._agent_panes_changed.clear()
+            async with trio.open_nursery() as nursery:
+                if self._agent_panes:
+                    nursery.start_soon(self._follow_statuses_of, self._agent_panes)
+                await self._agent_panes_changed.wait()
+                nursery.cancel_scope.cancel()
+
+    async def _follow_statuses_of(self, panes: frozenset[str]) -> None:
+        entries = [{"type": STATUS_EVENT, "pane_id": pane} for pane in sorted(panes)]
+        for delay in backoff(FIRST_RETRY, LAST_RETRY):
+            with contextlib.suppress(HerdrError):  # One pane that has just closed fails them all.
+                async with self._dialect.subscribe(entries) as events:
+                    await self._take_hints(events)
+            self.snapshots.request()
+            await trio.sleep(delay)
+
+    async def _take_hints(self, events: Connection | None) -> NoReturn:
+        while True:
+            self.snapshots.request()  # Also before any event: for the time with no subscription.
+            if events is None:
+                await trio.sleep_forever()
+            await events.next_event()
+
+    async def _hinted_within(self, seconds: float) -> bool:
+        with trio.move_on_after(seconds):
+            await self.snapshots.due.wait()
+        return self.snapshots.due.is_set()
+
+    async def _audit(self) -> None:
+        for pane in self._panes.values():
+            if pane.launching:  # Herdr gives up on a failed launch only when asked about it.
+                with contextlib.suppress(Refused, Unsupported):
+                    await self.client.call("agent.get", {"target": pane.local_id})
+        before = announced(self._panes)
+        await self._read_snapshot()
+        if announced(self._panes) != before and not await self._hinted_within(EVENT_LAG):
+            self._bus.counts["herdr_drift"] += 1
+            log.warning("an audit found a change that no event announced", session=self.name)
+
+    async def _read_snapshot(self) -> None:
+        with self.snapshots.round():
+            self._bus.counts["herdr_snapshots"] += 1
+            try:
+                snapshot = await self._dialect.snapshot()
+                agents = await self._generations.renumber(self.name, records(snapshot, "agents"))
+                await trio.lowlevel.checkpoint_if_cancelled()
+                self._publish(snapshot | {"agents": agents})
+            except HerdrError as error:
+                self._went_down(error)  # Before those who wait for this round look.
+                raise
+
+    def _publish(self, snapshot: Json) -> None:
+        self._panes = parse_panes(self.name, snapshot)
+        whole = qualify_all(self.name, with_every_list(snapshot))
+        protocol = snapshot.get("protocol")
+        session = Session(
+            name=self.name,
+            socket_path=self.client.socket_path,
+            version=text(snapshot, "version"),
+            protocol=protocol if isinstance(protocol, int) else 0,
+        )
+        self._bus.sessions.put(self.name, session)
+        self._bus.panes.replace(self.name, self._panes)
+        self._bus.snapshots.put(self.name, whole)
+        agent_panes = frozenset(pane.local_id for pane in self._panes.values() if pane.agent)
+        if agent_panes != self._agent_panes:
+            self._agent_panes = agent_panes
+            self._agent_panes_changed.set()
+        if not self._live:
+            self._live = True
+            log.info("following Herdr", session=self.name, version=session.version)
+
+    def _went_down(self, error: Exception) -> None:
+        self._bus.sessions.mark(self.name, Status.UNAVAILABLE)
+        self._bus.panes.mark(self.name, Status.UNAVAILABLE)
+        self._bus.snapshots.mark(self.name, Status.UNAVAILABLE)
+        if self._live is not False:
+            self._live = False
+            log.info("waiting for Herdr", session=self.name, reason=str(first_cause(error)))

@@ -1,0 +1,87 @@
+"""Finding the process behind a listening socket. These reads can stall: run them in a thread."""
+
+import os
+from collections.abc import Collection
+
+import attrs
+
+from crook.actors.adapters.herdr.kinds import recognise
+from crook.actors.adapters.system.listeners import Listener, ListenerTable
+from crook.actors.adapters.system.processes import Process, ProcessTable
+from crook.actors.observers.ports.debuggers import is_debugger_port
+
+MAX_ANCESTORS = 64
+# Node names its main thread, and Linux shows that as the process's name.
+THREAD_NAMES = frozenset({"MainThread", "node-MainThread"})
+
+
+@attrs.frozen(kw_only=True)
+class Owner:
+    process: Process
+    name: str
+    lineage: tuple[Process, ...]  # The process itself, then its parents.
+    inherited_pane: tuple[str, str] | None  # HERDR_SOCKET_PATH and HERDR_PANE_ID.
+    is_agent: bool
+    leader_is_agent: bool  # Of its process group.
+    stdin_is_piped: bool
+    is_debugger: bool
+
+
+def find_owners(
+    wanted: Collection[Listener], table: ListenerTable, processes: ProcessTable
+) -> dict[Listener, Owner]:
+    missing = set(wanted)
+    owners = {}
+    # A new socket nearly always belongs to a new process, so the walk ends early.
+    for pid in sorted(processes.pids(), reverse=True):
+        held = table.sockets_of(pid)
+        found = [listener for listener in missing if listener.socket_id in held]
+        lineage = _lineage(pid, processes) if found else ()
+        for listener in found if lineage else ():
+            line = lineage
+            # Forked workers share the socket. It is the eldest's.
+            while len(line) > 1 and listener.socket_id in table.sockets_of(line[1].pid):
+                line = line[1:]
+            owners[listener] = _describe(listener, line, table, processes)
+            missing.remove(listener)
+        if not missing:
+            break
+    return owners
+
+
+def _lineage(pid: int, processes: ProcessTable) -> tuple[Process, ...]:
+    line: list[Process] = []
+    while len(line) <= MAX_ANCESTORS and (process := processes.describe(pid)):
+        line.append(process)
+        if (pid := process.parent) <= 1:
+            break
+    return tuple(line)
+
+
+def _describe(
+    listener: Listener, lineage: tuple[Process, ...], table: ListenerTable, processes: ProcessTable
+) -> Owner:
+    process = lineage[0]
+    arguments = processes.arguments(process.pid)
+    environment = processes.environment(process.pid)
+    leader = processes.describe(process.group)
+    socket_path, pane = environment.get("HERDR_SOCKET_PATH"), environment.get("HERDR_PANE_ID")
+    name = process.name
+    if name in THREAD_NAMES and arguments:
+        name = os.path.basename(arguments[0])
+    return Owner(
+        process=process,
+        name=name.partition(" (")[0],  # The kernel cuts "next-server (v16.0.1)" short.
+        lineage=lineage,
+        inherited_pane=(os.path.realpath(socket_path), pane) if socket_path and pane else None,
+        is_agent=recognise(process.name, arguments) is not None,
+        leader_is_agent=bool(leader and recognise(leader.name, processes.arguments(leader.pid))),
+        stdin_is_piped=processes.stdin_is_piped(process.pid),
+        is_debugger=is_debugger_port(
+            listener.port,
+            kernel_assigned=listener.port in table.ephemeral_ports,
+            name=name,
+            arguments=arguments,
+            node_options=environment.get("NODE_OPTIONS", ""),
+        ),
+    )

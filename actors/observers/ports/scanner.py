@@ -1,0 +1,269 @@
+"""PortScanner: samples the LISTEN table, and pays for detail only on sockets that are new."""
+
+import contextlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, NoReturn
+
+import attrs
+import structlog
+import trio
+
+from crook.actors.adapters.system.listeners import Listener, ListenerTable
+from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.observers.ports.attribution import Hidden, Home, PaneIndex, is_page
+from crook.actors.observers.ports.owners import Owner, find_owners
+from crook.actors.observers.ports.probe import Answer, Outcome, probe
+from crook.actors.support.backoff import backoff
+from crook.bus import Bus, Flag, Status, Subscription
+from crook.bus.facts.herdr import Pane
+from crook.bus.facts.servers import PaneServers, Server
+from crook.bus.ticker import Ticker
+
+OWNERS_DEADLINE = 10.0
+SURVEY_DEADLINE = 3.0
+PROMPT_ANSWER = 0.4  # Readers wait this long for a first probe.
+FIRST_RETRY = 0.25
+LAST_RETRY = 120.0
+MAX_HANG_UPS = 4
+MAX_PROBES = 256
+
+log = structlog.get_logger()
+
+
+class ScanFailed(Exception):
+    """Its text is one sentence for the user."""
+
+
+class Surveyed(NamedTuple):
+    server: Server
+    pane: Pane | None
+
+
+@attrs.define(eq=False)
+class _Socket:
+    listener: Listener
+    owner: Owner | None = None  # None if no process that we may read holds it.
+    home: Home | None = None
+    is_page: bool = False
+    answer: Answer | None = None  # Only ever HTTP or HTTPS.
+    suspended: bool = False  # It still listens, and answers nobody.
+    asked: bool = False
+    had_its_moment: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
+    tasks: set[trio.CancelScope] = attrs.Factory(set)
+
+
+class PortScanner:
+    def __init__(
+        self,
+        bus: Bus,
+        ticker: Ticker,
+        table: ListenerTable,
+        processes: ProcessTable,
+        hidden: Hidden,
+    ) -> None:
+        self._hidden = hidden
+        self._bus = bus
+        self._ticker = ticker
+        self._table = table
+        self._processes = processes
+        self._probes = trio.CapacityLimiter(MAX_PROBES)
+        self._sockets: dict[Listener, _Socket] = {}
+        self._orphans: set[Listener] = set()  # Their owner has exited: it may have daemonised.
+        self._failure: str | None = None
+        self._nursery: trio.Nursery | None = None
+
+    async def survey(self, pane_id: str | None) -> list[Surveyed]:
+        """One pane's HTTP listeners, or the whole machine's, pages or not. Raises ScanFailed."""
+        with trio.move_on_after(SURVEY_DEADLINE):
+            await self._ticker.sample_now()
+        if self._nursery is None or self._failure:
+            raise ScanFailed(self._failure or "The port scanner is restarting.")
+        self._publish()
+
+        def chosen() -> list[_Socket]:
+            return [
+                socket
+                for socket in self._sockets.values()
+                if socket.owner and not socket.owner.is_debugger
+                if not self._hidden.covers(socket.listener.port, socket.owner)
+                if pane_id is None or (socket.home and socket.home.pane.id == pane_id)
+            ]
+
+        sockets = chosen()
+        for socket in sockets:
+            self._ask(socket)
+        with trio.move_on_after(SURVEY_DEADLINE):
+            for socket in sockets:
+                await socket.had_its_moment.wait()
+        return list(self._merge(chosen()))
+
+    async def run(self) -> NoReturn:
+        self._sockets.clear()
+        try:
+            with (
+                self._ticker.join() as ticks,
+                Subscription(self._bus.panes, self._bus.shells) as changes,
+            ):
+                async with trio.open_nursery() as self._nursery:
+                    with ticks.round():
+                        await self._sample()
+                    self._publish()
+                    self._nursery.start_soon(self._follow_panes, changes)
+                    while True:
+                        await ticks.due.wait()
+                        with ticks.round():
+                            # No shell's fact changes on `bg`, so keep looking at these.
+                            suspended = any(s.suspended for s in self._sockets.values())
+                            if await self._sample() or suspended:
+                                self._publish()
+        finally:
+            self._nursery = None
+        raise AssertionError("unreachable")
+
+    async def _follow_panes(self, changes: Subscription) -> NoReturn:
+        while True:
+            await changes.next()
+            self._publish()
+
+    async def _sample(self) -> bool:
+        """Whether anything changed."""
+        try:
+            listeners = await self._table.listeners()
+            if listeners == self._sockets.keys() and not self._orphans and not self._failure:
+                return False
+            unknown = (listeners - self._sockets.keys()) | (self._orphans & listeners)
+            orphans = set(self._orphans)
+            owners = await self._find_owners(unknown) if unknown else {}
+        except (OSError, trio.TooSlowError) as error:
+            if self._failure is None:
+                log.warning("cannot list the listening ports", reason=str(error))
+            self._failure = f"The listening ports cannot be read: {str(error) or 'too slow'}."
+            return True
+        self._failure = None
+        self._orphans -= orphans
+        for listener in self._sockets.keys() - listeners:
+            socket = self._sockets.pop(listener)
+            socket.had_its_moment.set()
+            for task in socket.tasks:
+                task.cancel()
+        for listener in unknown:
+            socket = self._sockets.setdefault(listener, _Socket(listener))
+            socket.owner = owners.get(listener)
+            if socket.owner and self._nursery:
+                self._nursery.start_soon(self._notice_exit, socket, socket.owner)
+        return True
+
+    async def _find_owners(self, listeners: set[Listener]) -> dict[Listener, Owner]:
+        def find() -> dict[Listener, Owner]:
+            owners = find_owners(listeners, self._table, self._processes)
+            if missed := listeners - owners.keys():  # Its owner may have forked during the walk.
+                owners |= find_owners(missed, self._table, self._processes)
+            return owners
+
+        with trio.fail_after(OWNERS_DEADLINE):
+            return await trio.to_thread.run_sync(find, abandon_on_cancel=True)
+
+    @contextlib.contextmanager
+    def _while_open(self, socket: _Socket) -> Iterator[None]:
+        with trio.CancelScope() as scope:
+            if self._sockets.get(socket.listener) is not socket:
+                scope.cancel()
+            socket.tasks.add(scope)
+            try:
+                yield
+            finally:
+                socket.tasks.remove(scope)
+
+    async def _notice_exit(self, socket: _Socket, owner: Owner) -> None:
+        with self._while_open(socket):
+            await self._processes.wait_for_exit(owner.process)
+            self._orphans.add(socket.listener)
+            await self._ticker.sample_now()
+
+    def _ask(self, socket: _Socket) -> None:
+        if not socket.asked and self._nursery:
+            socket.asked = True
+            self._nursery.start_soon(self._probe_until_sure, socket)
+
+    async def _probe_until_sure(self, socket: _Socket) -> None:
+        finished = Flag()
+        with self._while_open(socket):
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._end_moment, socket, finished)
+                hang_ups = 0
+                for delay in backoff(FIRST_RETRY, LAST_RETRY):
+                    async with self._probes:
+                        self._bus.counts["probes"] += 1
+                        answer = await probe(socket.listener.address, socket.listener.port)
+                    finished.set()
+                    if answer.outcome in (Outcome.HTTP, Outcome.HTTPS):
+                        socket.answer = answer
+                        self._publish()
+                    hang_ups += answer.outcome is Outcome.HUNG_UP
+                    if socket.answer or answer.outcome is Outcome.OTHER or hang_ups == MAX_HANG_UPS:
+                        return
+                    if not socket.is_page:  # Nobody waits for it: the next survey may ask again.
+                        socket.asked = answer.outcome is Outcome.HUNG_UP
+                        return
+                    await trio.sleep(delay * 4**hang_ups)
+
+    async def _end_moment(self, socket: _Socket, finished: Flag) -> None:
+        with trio.move_on_after(PROMPT_ANSWER):
+            await finished.wait()
+        socket.had_its_moment.set()
+        self._publish()
+
+    def _publish(self) -> None:
+        index = PaneIndex(
+            Home(pane, shell, session.socket_path)
+            for pane in self._bus.panes.values()
+            if (shell := self._bus.shell_of(pane))
+            if (session := self._bus.sessions.get(pane.session))
+        )
+        pages = defaultdict(list)
+        own_pid = os.getpid()
+        for socket in self._sockets.values():
+            if (owner := socket.owner) is None:
+                continue
+            socket.home = home = index.home_of(owner)
+            shown = not self._hidden.covers(socket.listener.port, owner)
+            socket.is_page = bool(shown and home and is_page(owner, home, own_pid))
+            now = self._processes.describe(owner.process.pid) if socket.is_page else None
+            socket.suspended = now is not None and now.stopped
+            if home and socket.is_page and not socket.suspended:
+                pages[home.pane.id].append(socket)
+                self._ask(socket)
+        self._bus.servers.retain(home.pane.id for home in index.homes)
+        for home in index.homes:
+            if self._failure:
+                self._bus.servers.mark(home.pane.id, Status.UNAVAILABLE)
+                continue
+            sockets = pages.get(home.pane.id, ())
+            fact = PaneServers(
+                servers=tuple(server for server, _ in self._merge(sockets)) if sockets else (),
+                probing=not all(socket.had_its_moment.is_set() for socket in sockets),
+            )
+            self._bus.servers.put(home.pane.id, fact)
+
+    def _merge(self, sockets: Iterable[_Socket]) -> Iterator[Surveyed]:
+        """One server for each port and pane, ascending by port."""
+        twins = defaultdict(list)
+        for socket in sorted(sockets, key=lambda socket: socket.listener):
+            if socket.answer and socket.owner:
+                holder = socket.home.pane.id if socket.home else str(socket.owner.process.group)
+                twins[socket.listener.port, holder].append((socket, socket.answer, socket.owner))
+        for (port, _), group in sorted(twins.items(), key=lambda item: item[0]):
+            first, answer, owner = group[0]
+            server = Server(
+                port=port,
+                binds=tuple(sorted({socket.listener.address for socket, _, _ in group})),
+                dial=answer.address,
+                socket_id=first.listener.socket_id,
+                pid=owner.process.pid,
+                process=owner.name,
+                tls=answer.outcome is Outcome.HTTPS,
+                kernel_assigned=port in self._table.ephemeral_ports,
+            )
+            yield Surveyed(server, first.home.pane if first.home else None)

@@ -1,0 +1,64 @@
+"""The open relays."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import trio
+
+from crook.actors.adapters.addresses import CannotRelay
+from crook.actors.observers.routes.target import PaneTarget, ShellId
+from crook.relay.listener import Relay, RelayOptions
+
+MAX_RELAYS = 64
+
+
+class Place(NamedTuple):
+    owner: ShellId
+    port: int
+    address: str
+
+
+class RelayPool:
+    def __init__(self, options: RelayOptions) -> None:
+        self._options = options
+        self._by_place: dict[Place, Relay] = {}
+        self._by_id: dict[str, Relay] = {}
+
+    def __iter__(self) -> Iterator[Relay]:
+        return iter(list(self._by_id.values()))
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+    def get(self, relay_id: str) -> Relay | None:
+        return self._by_id.get(relay_id)
+
+    def place_of(self, address: str, relay_port: int) -> Place | None:
+        places = self._by_place.items()
+        return next(
+            (p for p, relay in places if (p.address, relay.port) == (address, relay_port)), None
+        )
+
+    def open(
+        self, address: str, target: PaneTarget, nursery: trio.Nursery, make_room: Callable[[], None]
+    ) -> Relay:
+        """The relay that this owner already has there, if any, so that its URL stays good."""
+        place = Place(target.owner, target.port, address)
+        if (relay := self._by_place.get(place)) is None:
+            if len(self) >= MAX_RELAYS:
+                make_room()
+            if len(self) >= MAX_RELAYS:
+                raise CannotRelay(f"crook cannot relay it: all {MAX_RELAYS} relays are in use.")
+            try:
+                relay = Relay(address, target, self._options)
+            except OSError as error:
+                raise CannotRelay(f"crook cannot listen on {address}: {error.strerror}.") from None
+            self._by_place[place] = self._by_id[relay.id] = relay
+            nursery.start_soon(relay.run)
+        relay.touch()
+        return relay
+
+    def close(self, relay: Relay) -> None:
+        del self._by_id[relay.id]
+        self._by_place = {place: r for place, r in self._by_place.items() if r is not relay}
+        relay.close()

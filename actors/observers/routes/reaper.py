@@ -1,0 +1,209 @@
+"""RelayReaper: publishes a route for each server in demand, and closes relays that go idle."""
+
+from collections.abc import Iterator
+from typing import NoReturn
+
+import attrs
+import trio
+
+from crook.actors.adapters.addresses import CannotRelay, local_address
+from crook.actors.adapters.system.listeners import ListenerTable
+from crook.actors.observers.routes.direct import SocketsOnly, obstacle
+from crook.actors.observers.routes.pool import RelayPool
+from crook.actors.observers.routes.target import PaneTarget, ShellId
+from crook.actors.support.backoff import backoff
+from crook.bus import Bus, Subscription
+from crook.bus.facts.routes import Direct, NoPage, NoRoute, Relayed, RouteKey
+from crook.bus.facts.servers import Server
+from crook.bus.ticker import Ticker
+from crook.relay.listener import Relay, RelayOptions
+
+IDLE_AFTER = 300.0
+# A server this slow to judge a host name gets its direct link meanwhile.
+PROMPT_ANSWER = 0.3
+FIRST_RETRY = 2.0
+LAST_RETRY = 60.0
+MAX_UNWANTED_ROUTES = 256
+LOOPBACK_ONLY = "listens on localhost only"
+ON_REQUEST = "is relayed on request"
+
+
+@attrs.define(eq=False)
+class _Routing:
+    owner: ShellId
+    server: Server
+    scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
+    relay: Relay | None = None
+
+
+class RelayReaper:
+    def __init__(
+        self,
+        bus: Bus,
+        ticker: Ticker,
+        listeners: ListenerTable,
+        options: RelayOptions,
+        *,
+        always: bool = False,
+        own_address: str | None = None,
+    ) -> None:
+        self._bus = bus
+        self._ticker = ticker
+        self._listeners = listeners
+        self._always = always
+        self._own_address = own_address
+        self.relays = RelayPool(options)
+        self._routings: dict[RouteKey, _Routing] = {}  # Oldest first.
+        self._wanted: set[RouteKey] = set()
+        self._nursery: trio.Nursery | None = None
+
+    def entrance(self, relay_id: str, credential: str) -> str:
+        relay = self.relays.get(relay_id)
+        return relay.entrance(credential) if relay else "/"
+
+    def revoke(self, credential: str) -> None:
+        for relay in self.relays:
+            relay.revoke(credential)
+
+    async def preview(self, key: RouteKey, credential: str, *, page_url: str = "") -> str | None:
+        """A relayed URL, whatever the chip offers. None for no such server. Raises CannotRelay."""
+        if (routing := self._present(key)) is None:
+            return None
+        relay = await self._open(routing, key.host)
+        return relay.origin(key.host) + relay.entrance(credential, page_url=page_url)
+
+    async def run(self) -> NoReturn:
+        bus = self._bus
+        bus.routes.retain(())
+        try:
+            with Subscription(bus.demand, bus.servers) as changes:
+                async with trio.open_nursery() as self._nursery:
+                    while True:
+                        changes.take()
+                        self._touch_wanted()  # Until this moment they were in demand.
+                        self._match_demand(self._nursery)
+                        with trio.move_on_at(self._reap()):
+                            await changes.wait()
+        finally:
+            self._nursery = None
+            self._routings.clear()
+            self._wanted.clear()
+            for relay in self.relays:
+                self.relays.close(relay)
+        raise AssertionError("unreachable")
+
+    def _in_demand(self) -> Iterator[RouteKey]:
+        servers = self._bus.servers
+        serving = {pane: fact.shown for pane, fact in servers.items() if fact.servers}
+        for pane, host, _ in self._bus.demand if serving else ():
+            for pane_id in serving if pane is None else (pane,):
+                if host is not None:
+                    yield from (RouteKey(pane_id, s.port, host) for s in serving.get(pane_id, ()))
+
+    def _present(self, key: RouteKey) -> _Routing | None:
+        fact, shell = self._bus.servers.get(key.pane), self._bus.shells.get(key.pane)
+        server = fact.on_port(key.port) if fact else None
+        return _Routing(ShellId.of(shell), server) if shell and server else None
+
+    def _match_demand(self, nursery: trio.Nursery) -> None:
+        self._wanted = set(self._in_demand())
+        # A route outlives its demand, so that a server is asked about a host name only once.
+        surplus = set(
+            [key for key in self._routings if key not in self._wanted][:-MAX_UNWANTED_ROUTES]
+        )
+        for key, routing in list(self._routings.items()):
+            now = self._present(key)
+            failed = key not in self._wanted and isinstance(self._bus.routes.get(key), NoRoute)
+            changed = now is None or (now.owner, now.server) != (routing.owner, routing.server)
+            if changed or failed or key in surplus:
+                self._withdraw(key)
+        for key in self._wanted - self._routings.keys():
+            if fresh := self._present(key):
+                self._routings[key] = fresh
+                nursery.start_soon(self._route, key, fresh)
+
+    def _withdraw(self, key: RouteKey) -> None:
+        self._routings.pop(key).scope.cancel()
+        self._bus.routes.drop(key)
+
+    async def _route(self, key: RouteKey, routing: _Routing) -> None:
+        with routing.scope:
+            why = await self._why_relay(key, routing.server)
+            await trio.lowlevel.checkpoint_if_cancelled()
+            if not isinstance(why, str):
+                return self._bus.routes.put(key, why)
+            for delay in backoff(FIRST_RETRY, LAST_RETRY):
+                try:
+                    routing.relay = relay = await self._open(routing, key.host)
+                except CannotRelay as error:
+                    await trio.lowlevel.checkpoint_if_cancelled()
+                    # A relay by choice can fall back. One by need cannot.
+                    fallback = Direct() if why == ON_REQUEST else NoRoute(str(error))
+                    self._bus.routes.put(key, fallback)
+                    await trio.sleep(delay)
+                else:
+                    route = Relayed(relay_id=relay.id, origin=relay.origin(key.host), why=why)
+                    return self._bus.routes.put(key, route)
+
+    async def _why_relay(self, key: RouteKey, server: Server) -> str | Direct | NoPage:
+        """The reason for a relay, or else the route."""
+        if server.loopback:
+            return LOOPBACK_ONLY
+        if self._always:
+            return ON_REQUEST
+
+        async def go_direct_meanwhile() -> None:
+            await trio.sleep(PROMPT_ANSWER)
+            await trio.lowlevel.checkpoint_if_cancelled()
+            self._bus.routes.put(key, Direct())
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(go_direct_meanwhile)
+            why: str | Direct | NoPage
+            try:
+                why = await obstacle(server, key.host) or Direct()
+            except SocketsOnly:
+                why = NoPage()
+            nursery.cancel_scope.cancel()
+        return why
+
+    async def _open(self, routing: _Routing, host: str) -> Relay:
+        address = await local_address(host, self._own_address)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        if self._nursery is None:
+            raise CannotRelay("crook's relays are restarting.")
+        target = PaneTarget(
+            bus=self._bus,
+            ticker=self._ticker,
+            listeners=self._listeners,
+            owner=routing.owner,
+            server=routing.server,
+        )
+        return self.relays.open(address, target, self._nursery, self._make_room)
+
+    def _touch_wanted(self) -> None:
+        for key in self._wanted:
+            if (routing := self._routings.get(key)) and routing.relay:
+                routing.relay.touch()
+
+    def _reap(self) -> float:
+        """Close the idle relays, and say when to look again."""
+        self._touch_wanted()
+        now = trio.current_time()
+        for relay in self.relays:
+            if relay.idle_since() + IDLE_AFTER <= now:
+                self._close(relay)
+        # One that opens after this moment cannot be idle before a whole period has passed.
+        return min((relay.idle_since() for relay in self.relays), default=now) + IDLE_AFTER
+
+    def _make_room(self) -> None:
+        """Give up the longest-idle relay that has no chip and no connection."""
+        routed = {routing.relay for routing in self._routings.values()}
+        spare = [relay for relay in self.relays if relay not in routed and not relay.is_busy()]
+        if spare:
+            self._close(min(spare, key=Relay.idle_since))
+
+    def _close(self, relay: Relay) -> None:
+        for key in [key for key, routing in self._routings.items() if routing.relay is relay]:
+            self._withdraw(key)  # First, so that no chip ever points at a closed relay.
+        self.relays.close(relay)

@@ -1,0 +1,176 @@
+"""PaneMapper: asks Herdr once for each pane's shell, then samples that shell from the OS."""
+
+import contextlib
+from collections.abc import Iterable
+from typing import NoReturn
+
+import attrs
+import trio
+
+from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Unsupported, part
+from crook.actors.adapters.system.processes import Foreground, Process, ProcessTable, ShellProbe
+from crook.actors.adapters.system.shells import is_shell, runs_a_script
+from crook.actors.observers.shells.search import find_shell
+from crook.actors.support.backoff import backoff
+from crook.actors.support.json_objects import Json
+from crook.actors.support.threads import in_thread
+from crook.bus import Bus, Flag, Status, Subscription
+from crook.bus.facts.herdr import Pane
+from crook.bus.facts.shells import Shell
+from crook.bus.ticker import Ticker
+
+MAX_QUESTIONS = 16  # In flight to one session.
+FIRST_RETRY = 0.05
+LAST_RETRY = 30.0
+LAST_SCRIPT_CHECK = 2.0
+
+
+def shell_fact(terminal_id: str, process: Process, seen: Foreground, *, scripted: bool) -> Shell:
+    return Shell(
+        terminal_id=terminal_id,
+        pid=process.pid,
+        started=process.started,
+        foreground_group=seen.group,
+        at_prompt=seen.group == process.pid and is_shell(seen.shell_name) and not scripted,
+        cwd=seen.cwd,
+    )
+
+
+@attrs.define
+class _Sampled:
+    pane: Pane
+    process: Process
+    probe: ShellProbe
+    scripted: bool
+    last: Foreground | None = None
+    exited: Flag = attrs.Factory(Flag)
+
+
+class PaneMapper:
+    def __init__(self, bus: Bus, ticker: Ticker, processes: ProcessTable) -> None:
+        self._bus = bus
+        self._ticker = ticker
+        self._processes = processes
+        self._tracked: dict[str, tuple[str, trio.CancelScope]] = {}  # With the terminal's id.
+        self._sampled: dict[str, _Sampled] = {}
+        self._questions: dict[str, trio.CapacityLimiter] = {}
+
+    async def run(self) -> NoReturn:
+        self._tracked.clear()
+        self._bus.shells.retain(self._bus.panes)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._sample_on_ticks)
+            with Subscription(self._bus.panes) as changes:
+                self._match(self._bus.panes, nursery)
+                while True:
+                    self._match((await changes.next())[self._bus.panes], nursery)
+        raise AssertionError("unreachable")
+
+    def _match(self, pane_ids: Iterable[str], nursery: trio.Nursery) -> None:
+        for pane_id in pane_ids:
+            pane = self._bus.panes.get(pane_id)
+            if tracked := self._tracked.get(pane_id):
+                terminal_id, scope = tracked
+                if pane is not None and pane.terminal_id == terminal_id:
+                    continue
+                scope.cancel()
+                del self._tracked[pane_id]
+                self._sampled.pop(pane_id, None)
+            self._bus.shells.drop(pane_id)
+            if pane is not None:
+                scope = trio.CancelScope()
+                self._tracked[pane_id] = pane.terminal_id, scope
+                nursery.start_soon(self._track, pane, scope)
+
+    async def _track(self, pane: Pane, scope: trio.CancelScope) -> None:
+        with scope:
+            for delay in backoff(FIRST_RETRY, LAST_RETRY):
+                with contextlib.suppress(HerdrError, OSError):
+                    info = await self._process_info(pane)
+                    await trio.lowlevel.checkpoint_if_cancelled()
+                    await self._sample_until_exit(pane, info)
+                await trio.lowlevel.checkpoint_if_cancelled()
+                self._bus.shells.mark(pane.id, Status.UNAVAILABLE)
+                await trio.sleep(delay)
+
+    async def _process_info(self, pane: Pane) -> Json:
+        session = self._bus.sessions.get(pane.session)
+        if session is None:
+            return {}
+        async with self._questions.setdefault(pane.session, trio.CapacityLimiter(MAX_QUESTIONS)):
+            client = HerdrClient(session.socket_path)
+            try:
+                reply = await client.call("pane.process_info", {"pane_id": pane.local_id})
+            except Unsupported:
+                where = self._processes, session.socket_path, pane.local_id
+                return {"shell_pid": await trio.to_thread.run_sync(find_shell, *where)}
+        return part(reply, "process_info")
+
+    async def _sample_until_exit(self, pane: Pane, info: Json) -> None:
+        pid = _pid(info, "shell_pid")
+        process = self._processes.describe(pid) if pid else None
+        if process is None:
+            return
+        scripted = await self._runs_a_script(process)
+        if (probe := self._processes.probe_shell(process.pid)) is None:
+            return
+        shell = self._sampled[pane.id] = _Sampled(pane, process, probe, scripted)
+        try:
+            probe.tell_group(_pid(info, "foreground_process_group_id") or process.pid)
+            self._sample(shell)
+            await self._wait_out_script(shell)
+            await shell.exited.wait()
+        finally:
+            if self._sampled.get(pane.id) is shell:
+                del self._sampled[pane.id]
+            probe.close()
+
+    async def _runs_a_script(self, process: Process) -> bool:
+        arguments = await in_thread(lambda: self._processes.arguments(process.pid))
+        await trio.lowlevel.checkpoint_if_cancelled()
+        return runs_a_script(arguments)
+
+    async def _wait_out_script(self, shell: _Sampled) -> None:
+        """It may end in `exec bash`, which need change nothing but its arguments."""
+        delays = backoff(FIRST_RETRY, LAST_SCRIPT_CHECK)
+        while shell.scripted and not shell.exited.is_set():
+            await trio.sleep(next(delays))
+            if not await self._runs_a_script(shell.process):
+                shell.scripted, shell.last = False, None
+                self._sample(shell)
+
+    async def _sample_on_ticks(self) -> NoReturn:
+        with self._ticker.join() as ticks:
+            while True:
+                await ticks.due.wait()
+                with ticks.round():
+                    if doubted := [s for s in self._sampled.values() if s.probe.doubts_group()]:
+                        await self._ask_for_groups(doubted)
+                    for shell in self._sampled.values():
+                        self._sample(shell)
+
+    async def _ask_for_groups(self, shells: list[_Sampled]) -> None:
+        async def ask(shell: _Sampled) -> None:
+            with contextlib.suppress(HerdrError):
+                if group := _pid(
+                    await self._process_info(shell.pane), "foreground_process_group_id"
+                ):
+                    shell.probe.tell_group(group)
+
+        async with trio.open_nursery() as nursery:
+            for shell in shells:
+                nursery.start_soon(ask, shell)
+
+    def _sample(self, shell: _Sampled) -> None:
+        seen = shell.probe.sample()
+        if seen is None:
+            shell.exited.set()
+        elif seen != shell.last:
+            shell.last = seen
+            fact = shell_fact(shell.pane.terminal_id, shell.process, seen, scripted=shell.scripted)
+            self._bus.shells.put(shell.pane.id, fact)
+
+
+def _pid(info: Json, key: str) -> int | None:
+    pid = info.get(key)
+    return pid if isinstance(pid, int) and 0 < pid < 2**31 else None

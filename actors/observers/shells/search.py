@@ -1,0 +1,23 @@
+"""Finding a pane's shell without Herdr's help, for servers that have no `pane.process_info`."""
+
+import os
+
+from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.adapters.system.shells import is_shell
+
+
+def find_shell(processes: ProcessTable, socket_path: str, local_id: str) -> int | None:
+    """The shell that has the pane's variables, under a server that does not. Use a thread."""
+
+    def is_in_pane(pid: int) -> bool:
+        variables = processes.environment(pid)
+        same_server = os.path.realpath(variables.get("HERDR_SOCKET_PATH", "")) == socket_path
+        return same_server and variables.get("HERDR_PANE_ID") == local_id
+
+    for pid in sorted(processes.pids(), reverse=True):
+        process = processes.describe(pid)
+        leads = process and is_shell(process.name) and process.group == pid
+        parent = process.parent if process and leads else 0
+        if parent > 1 and is_in_pane(pid) and not is_in_pane(parent):
+            return pid
+    return None

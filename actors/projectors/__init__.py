@@ -1,0 +1,1 @@
+"""Actors that derive facts from other facts, with no I/O. None imports another."""

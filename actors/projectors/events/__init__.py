@@ -1,0 +1,1 @@
+"""Derives the events of /events from the differences between snapshots."""

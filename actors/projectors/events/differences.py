@@ -1,0 +1,103 @@
+"""The events that lead from one snapshot to the next, under Herdr's names. No I/O."""
+
+from collections.abc import Iterator
+
+from crook.actors.adapters.herdr.snapshot import text
+from crook.actors.support.json_objects import Json
+
+Told = tuple[str, Json]
+
+# These change with every line of output or turn of a spinner, or have an event of their own.
+NOT_AN_UPDATE = frozenset(
+    {"scroll", "revision", "terminal_title", "cwd", "foreground_cwd", "focused", "agent"}
+    | {"agent_status", "pane_count", "tab_count", "active_tab_id", "number"}
+)
+
+
+def differences(old: Json, new: Json) -> Iterator[Told]:
+    yield from _containers(old, new, "workspace")
+    yield from _containers(old, new, "tab")
+    yield from _panes(old, new)
+    yield from _closed(old, new, "tab")
+    yield from _closed(old, new, "workspace")
+    for kind in ("workspace", "tab", "pane"):
+        focused = text(new, f"focused_{kind}_id")
+        if focused != text(old, f"focused_{kind}_id") and (
+            record := _by_id(new, kind).get(focused)
+        ):
+            yield f"{kind}_focused", _ids(record, kind)
+    layouts = {text(layout, "tab_id"): layout for layout in old["layouts"]}
+    for layout in new["layouts"]:
+        if layouts.get(text(layout, "tab_id")) != layout:
+            yield "layout_updated", {"layout": layout}
+
+
+def _by_id(snapshot: Json, kind: str, array: str = "") -> dict[str, Json]:
+    return {text(record, f"{kind}_id"): record for record in snapshot[array or f"{kind}s"]}
+
+
+def _ids(record: Json, kind: str) -> Json:
+    return {key: text(record, key) for key in (f"{kind}_id", "workspace_id")}
+
+
+def _lasting(record: Json) -> Json:
+    return {key: value for key, value in record.items() if key not in NOT_AN_UPDATE}
+
+
+def _containers(old: Json, new: Json, kind: str) -> Iterator[Told]:
+    before, after = _by_id(old, kind), _by_id(new, kind)
+    for id_, record in after.items():
+        if id_ not in before:
+            yield f"{kind}_created", {kind: record}
+            if record.get("worktree"):
+                yield "worktree_opened", {"workspace": record, "worktree": record["worktree"]}
+        elif record.get("label") != before[id_].get("label"):
+            yield f"{kind}_renamed", _ids(record, kind) | {"label": record.get("label", "")}
+        elif kind == "workspace" and _lasting(record) != _lasting(before[id_]):
+            retokened = record.get("tokens") != before[id_].get("tokens")
+            yield f"workspace_{'metadata_' if retokened else ''}updated", {kind: record}
+    old_order = (id_ for id_ in before if id_ in after)
+    for was, now in zip(old_order, (id_ for id_ in after if id_ in before), strict=True):
+        if was != now:
+            yield f"{kind}_moved", _ids(after[now], kind) | {f"{kind}s": new[f"{kind}s"]}
+            break
+
+
+def _closed(old: Json, new: Json, kind: str) -> Iterator[Told]:
+    remaining = _by_id(new, kind)
+    for id_, record in _by_id(old, kind).items():
+        if id_ not in remaining:
+            yield f"{kind}_closed", _ids(record, kind)
+
+
+def _panes(old: Json, new: Json) -> Iterator[Told]:
+    before, after = _by_id(old, "pane"), _by_id(new, "pane")
+    old_agents, new_agents = _by_id(old, "pane", "agents"), _by_id(new, "pane", "agents")
+    vanished = {text(pane, "terminal_id"): pane for id_, pane in before.items() if id_ not in after}
+    for id_, pane in after.items():
+        was = before.get(id_) or vanished.pop(text(pane, "terminal_id"), None)
+        if was is None:
+            yield "pane_created", {"pane": pane}
+        elif (was["pane_id"], was.get("tab_id")) != (id_, pane.get("tab_id")):
+            keys = ("pane_id", "workspace_id", "tab_id")
+            yield "pane_moved", {f"previous_{key}": text(was, key) for key in keys} | {"pane": pane}
+        elif _lasting(was) != _lasting(pane):
+            yield "pane_updated", {"pane": pane}
+        was = was or {}
+        seq = old_agents.get(text(was, "pane_id"), {}).get("state_change_seq")
+        yield from _agent(was, pane, seq != new_agents.get(id_, {}).get("state_change_seq"))
+    for pane in vanished.values():
+        yield "pane_closed", _ids(pane, "pane")
+
+
+def _agent(was: Json, pane: Json, seq_moved: bool) -> Iterator[Told]:
+    kind, status = text(pane, "agent"), text(pane, "agent_status") or "unknown"
+    if kind != text(was, "agent"):
+        who = {"agent": kind} if kind else {"agent": text(was, "agent"), "released": True}
+        yield "pane_agent_detected", _ids(pane, "pane") | who
+    # With the same status and a new sequence number, it left that status and came back.
+    if status != (text(was, "agent_status") or "unknown") or (seq_moved and status != "unknown"):
+        yield (
+            "pane_agent_status_changed",
+            _ids(pane, "pane") | {"agent": kind, "agent_status": status},
+        )

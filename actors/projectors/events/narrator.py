@@ -1,0 +1,86 @@
+"""LayoutNarrator: feeds /events.
+
+Herdr replays old events unmarked and gothalo's app refetches on each, so Herdr's own events are
+not passed on. These come from the differences between snapshots, once for each real change.
+"""
+
+from collections.abc import Collection
+from typing import NoReturn
+
+from crook.actors.projectors.events.differences import differences
+from crook.actors.services.snapshot import branch_of
+from crook.actors.support.json_objects import Json
+from crook.bus import Bus, Changes, Subscription
+
+
+class LayoutNarrator:
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+        self._told: dict[str, Json] = {}  # The last snapshot of each session that was ever live.
+        self._live: set[str] = set()
+        self._places: dict[str, tuple[str | None, str]] = {}  # Directory and branch, by pane.
+        self._branches: dict[str, str] = {}  # By directory.
+
+    async def run(self) -> NoReturn:
+        bus = self._bus
+        self._on_snapshots({*bus.snapshots, *self._told})
+        # A listener sees every snapshot. A subscription might skip the one with a brief status.
+        bus.snapshots.add_listener(self._on_snapshots)
+        try:
+            with Subscription(bus.shells, bus.repos) as changes:
+                while True:
+                    self._on_places(await changes.next())
+        finally:
+            bus.snapshots.remove_listener(self._on_snapshots)
+
+    def _on_snapshots(self, names: Collection[str]) -> None:
+        for name in names:
+            self._narrate(name, self._bus.snapshots.get(name))
+
+    def _narrate(self, name: str, snapshot: Json | None) -> None:
+        feed, before = self._bus.feed, self._told.get(name)
+        if snapshot is None:
+            if name in self._live:
+                self._live.remove(name)
+                feed.emit("herdr_disconnected", {"reason": "not answering", "session": name})
+            if name not in self._bus.snapshots:
+                self._told.pop(name, None)
+            return
+        self._told[name] = snapshot
+        if name not in self._live:
+            self._live.add(name)
+            session = self._bus.sessions.get(name)
+            feed.emit(
+                "herdr_connected", {"socket": session and session.socket_path, "session": name}
+            )
+            feed.emit("herdr_resync", {"reason": "connected", "session": name})
+        elif before is not None:
+            for type_, data in differences(before, snapshot):
+                self._tell(type_, data, name)
+
+    def _tell(self, type_: str, data: Json, session: str) -> None:
+        self._bus.feed.emit(type_, {**data, "session": session}, source="herdr")
+
+    def _on_places(self, changes: Changes) -> None:
+        """Herdr announces neither `cd` nor a new branch, and clients show both."""
+        bus = self._bus
+        branches = {
+            place: getattr(bus.repos.get(place), "branch", "") for place in changes[bus.repos]
+        }
+        switched = any(self._branches.get(place, "") != name for place, name in branches.items())
+        self._branches.update(branches)
+        for place in branches:
+            if place not in bus.repos:
+                del self._branches[place]
+        for pane_id in {*(bus.panes if switched else ()), *changes[bus.shells]}:
+            pane = bus.panes.get(pane_id)
+            if pane is None:
+                self._places.pop(pane_id, None)
+                continue
+            now = bus.directory_of(pane), branch_of(bus, pane_id)
+            if self._places.setdefault(pane_id, (now[0], "")) != now:
+                self._places[pane_id] = now
+                records = self._told.get(pane.session, {}).get("panes", ())
+                for record in (record for record in records if record.get("pane_id") == pane_id):
+                    update = {"foreground_cwd": now[0] or "", "branch": now[1]}
+                    self._tell("pane_updated", {"pane": record | update}, pane.session)

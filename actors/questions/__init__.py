@@ -1,1 +1,0 @@
-"""What a waiting agent is asking, and answering it safely."""

@@ -1,0 +1,100 @@
+"""Alerter: one alert when an agent becomes blocked or done, and one dismissal when it moves on."""
+
+import contextlib
+import os
+from collections.abc import Awaitable, Callable
+from typing import NoReturn
+
+import attrs
+import trio
+
+from crook.actors.adapters.herdr.client import HerdrError
+from crook.actors.observers.herdr.watcher import UnknownPane
+from crook.actors.reactors.alerts.alert import Notice
+from crook.actors.reactors.alerts.courier import Courier
+from crook.actors.support.json_objects import Json
+from crook.bus import Bus, Subscription
+from crook.bus.facts.herdr import Agent, Pane
+
+ALERTING = ("blocked", "done")
+READ_DEADLINE = 2.0
+
+
+class Alerter:
+    def __init__(
+        self,
+        bus: Bus,
+        courier: Courier,
+        blank: Notice,
+        read_state: Callable[[str], Awaitable[Json]],
+    ) -> None:
+        """`blank` names this machine. What is known is kept across a crash, so nothing repeats."""
+        self._bus = bus
+        self._courier = courier
+        self._blank = blank
+        self._read_state = read_state
+        self._sessions: set[str] = set()
+        self._waiting: dict[str, tuple[str, int]] = {}  # By pane: its status and seq.
+        self._announced: set[str] = set()
+        self._sending: dict[str, trio.CancelScope] = {}
+
+    async def run(self) -> NoReturn:
+        panes = self._bus.panes
+        with Subscription(panes, self._bus.sessions) as changes:
+            async with trio.open_nursery() as nursery:
+                changed = {*panes, *self._waiting}
+                while True:
+                    for pane_id in changed:
+                        self._consider(pane_id, nursery)
+                    self._sessions |= {session.name for session in self._bus.sessions.values()}
+                    changed = set((await changes.next())[panes])
+        raise AssertionError("unreachable")
+
+    def _consider(self, pane_id: str, nursery: trio.Nursery) -> None:
+        pane = self._bus.panes.get(pane_id)
+        if pane is None and pane_id in self._bus.panes:  # Herdr is down, so nothing is known.
+            return
+        agent = pane.agent if pane and pane.agent and pane.agent.status in ALERTING else None
+        state = agent and (agent.status, agent.seq)
+        unchanged = state == self._waiting.pop(pane_id, None)
+        if state:
+            self._waiting[pane_id] = state
+        if unchanged or (pane and pane.session not in self._sessions):  # Or it held at start-up.
+            return
+        if state:
+            self._announced.add(pane_id)
+            nursery.start_soon(self._send, pane_id, self._supersede(pane_id), pane)
+        elif pane_id in self._announced:
+            self._announced.remove(pane_id)
+            nursery.start_soon(self._send, pane_id, self._supersede(pane_id), None)
+
+    def _supersede(self, pane_id: str) -> trio.CancelScope:
+        """Or an alert that is being retried could arrive after its own dismissal."""
+        if earlier := self._sending.get(pane_id):
+            earlier.cancel()
+        scope = self._sending[pane_id] = trio.CancelScope()
+        return scope
+
+    async def _send(self, pane_id: str, scope: trio.CancelScope, pane: Pane | None) -> None:
+        with scope:
+            notice = attrs.evolve(self._blank, pane=pane_id)
+            if pane and pane.agent:
+                notice = await self._describe(notice, pane, pane.agent)
+            await self._courier.deliver(notice)
+        if self._sending.get(pane_id) is scope:
+            del self._sending[pane_id]
+
+    async def _describe(self, notice: Notice, pane: Pane, agent: Agent) -> Notice:
+        state: Json = {}
+        with trio.move_on_after(READ_DEADLINE), contextlib.suppress(HerdrError, UnknownPane):
+            state = await self._read_state(pane.id)
+        directory = self._bus.directory_of(pane) or pane.reported_cwd or ""
+        project = os.path.basename(getattr(self._bus.repos.get(directory), "root", directory))
+        return attrs.evolve(
+            notice,
+            title=pane.title,
+            project=project,
+            status=agent.status,
+            seq=agent.seq,
+            state=state,
+        )

@@ -1,0 +1,68 @@
+"""Sends one notice to every device that has asked for them."""
+
+import contextlib
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import attrs
+import structlog
+import trio
+
+from crook.actors.adapters.database import StorageError
+from crook.actors.reactors.alerts.alert import Notice
+from crook.actors.reactors.alerts.fcm import DeadToken, Fcm
+from crook.actors.reactors.alerts.transport import NotDelivered
+from crook.actors.reactors.alerts.web_push import WebPush
+from crook.actors.services.devices.registry import DeviceRegistry
+from crook.bus import Bus
+
+log = structlog.get_logger()
+
+
+@attrs.frozen
+class Courier:
+    bus: Bus
+    devices: DeviceRegistry
+    web: WebPush
+    fcm: Fcm | None
+
+    async def deliver(self, notice: Notice) -> tuple[int, int]:
+        """How many got it, and of how many. A slow service holds up no other."""
+        sends: list[Callable[[], Awaitable[None]]] = []
+        with contextlib.suppress(StorageError):
+            sends += [
+                partial(self.web.send, one, notice) for one in await self.web.subscribers(notice)
+            ]
+        if self.fcm:
+            tokens = {device.fcm_token for device in self.devices.devices()} - {""}
+            sends += [partial(self._by_fcm, self.fcm, token, notice) for token in tokens]
+        sent = 0
+
+        async def attempt(send: Callable[[], Awaitable[None]]) -> None:
+            nonlocal sent
+            try:
+                await send()
+                sent += 1
+            except (NotDelivered, StorageError) as error:
+                log.warning("a push was not delivered", pane=notice.pane, reason=str(error))
+
+        async with trio.open_nursery() as nursery:
+            for send in sends:
+                nursery.start_soon(attempt, send)
+        if notice.status:
+            told = {"agent": notice.pane, "status": notice.status, "title": notice.title}
+            counts = {"seq": notice.seq, "sent": sent, "total": len(sends)}
+            self.bus.feed.emit("push_sent", told | counts | {"server_id": notice.server_id})
+        else:
+            cleared = {"pane": notice.pane, "server_id": notice.server_id}
+            self.bus.feed.emit("notification_cleared", cleared)
+        return sent, len(sends)
+
+    async def _by_fcm(self, fcm: Fcm, token: str, notice: Notice) -> None:
+        try:
+            await fcm.send(token, notice)
+        except DeadToken:
+            for device in self.devices.devices():
+                if device.fcm_token == token:
+                    await self.devices.set_fcm_token(device, "")
+            raise

@@ -1,0 +1,1 @@
+"""What requests call. A service reads tables, and never imports an observer."""

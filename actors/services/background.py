@@ -1,0 +1,55 @@
+"""Errands: work that a request begins, and that goes on if the phone hangs up.
+
+A shield would do that too, but an agent may take minutes to start, and shutdown cannot wait.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import NoReturn, TypeVar
+
+import trio
+
+from crook.actors.support.errors import Busy
+
+T = TypeVar("T")
+
+MAX_ERRANDS = 256
+
+
+class Errands:
+    def __init__(self) -> None:
+        self._nursery: trio.Nursery | None = None
+
+    async def run(self) -> NoReturn:
+        try:
+            async with trio.open_nursery() as self._nursery:
+                await trio.sleep_forever()
+        finally:
+            self._nursery = None
+        raise AssertionError("unreachable")
+
+    def begin(self, work: Callable[[], Awaitable[None]]) -> None:
+        """`work` handles its own errors. Raises Busy."""
+        if self._nursery is None or len(self._nursery.child_tasks) >= MAX_ERRANDS:
+            raise Busy("crook cannot take this on just now. Try again.")
+        self._nursery.start_soon(work)
+
+    async def see_through(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Returns or raises as `work` does. Cancelling this does not cancel that."""
+        ended = trio.Event()
+        results: list[T] = []
+        failure: Exception = Busy("crook was interrupted. Look at the pane before trying again.")
+
+        async def errand() -> None:
+            nonlocal failure
+            try:
+                results.append(await work())
+            except Exception as error:
+                failure = error
+            finally:
+                ended.set()
+
+        self.begin(errand)
+        await ended.wait()
+        if not results:
+            raise failure
+        return results[0]

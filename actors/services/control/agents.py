@@ -1,0 +1,129 @@
+"""Starting and stopping agents."""
+
+import contextlib
+import re
+import shutil
+
+import attrs
+import psutil
+import trio
+
+from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Refused
+from crook.actors.adapters.herdr.kinds import EXECUTABLES, KINDS
+from crook.actors.adapters.system.shells import is_shell, runs_a_script
+from crook.actors.services.control.input import checked, send_prompt
+from crook.actors.services.control.launching import run_agent
+from crook.actors.services.control.layout import holds_within, reaches_prompt
+from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.support.errors import Conflict, Invalid
+from crook.actors.support.json_objects import Json
+from crook.actors.support.threads import in_thread
+
+NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
+DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS, MAX_TIMEOUT_MS = 60_000, 5_000, 300_000
+INTERRUPTS, INTERRUPT_GAP, STOP_WAIT = 4, 0.4, 12.0
+
+
+@attrs.frozen(kw_only=True)
+class Launch:
+    kind: str
+    name: str = ""
+    prompt: str = ""
+    timeout_ms: int = 0
+
+
+async def _reporting_kinds(client: HerdrClient) -> list[str]:
+    try:
+        manifests = (await client.call("server.agent_manifests")).get("manifests", ())
+    except HerdrError:
+        return []
+    return [manifest["agent"] for manifest in manifests if isinstance(manifest.get("agent"), str)]
+
+
+async def available(client: HerdrClient) -> Json:
+    reporting = await _reporting_kinds(client)
+    kinds = list(dict.fromkeys([*KINDS, *reporting]))  # A newer Herdr may know more.
+    paths = await trio.to_thread.run_sync(
+        lambda: {kind: shutil.which(EXECUTABLES.get(kind, kind)) for kind in kinds}
+    )
+    return {
+        "agents": [
+            {"kind": kind, "path": path, "state_reporting": kind in reporting}
+            for kind, path in paths.items()
+            if path
+        ],
+        "known_kinds": kinds,
+        "discovery": "the kinds that Herdr knows, found on the daemon's PATH",
+    }
+
+
+async def check_launch(client: HerdrClient, launch: Launch) -> None:
+    """Before any pane is opened or any agent stopped for it."""
+    if launch.name and not NAME.fullmatch(launch.name):
+        raise Invalid("A name is up to 32 of a-z, 0-9, - and _, and starts with a letter.")
+    checked(launch.prompt)
+    offer = await available(client)
+    if launch.kind not in offer["known_kinds"]:
+        raise Invalid(f"{launch.kind!r} is not a kind of agent that Herdr knows.")
+    if all(agent["kind"] != launch.kind for agent in offer["agents"]):
+        raise Conflict(f"{launch.kind} is not installed, or not on the daemon's PATH.")
+
+
+async def start(panes: Panes, handle: PaneHandle, launch: Launch, *, wait_for_shell: bool) -> Json:
+    default_name = re.sub("[^a-z0-9_-]", "-", f"{launch.kind}-{handle.pane.local_id}".lower())[:32]
+    name = launch.name or default_name
+    timeout_ms = min(max(launch.timeout_ms or DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS), MAX_TIMEOUT_MS)
+    if wait_for_shell:
+        await reaches_prompt(handle)
+    await run_agent(panes, handle, launch.kind, name, timeout_ms, patient=wait_for_shell)
+    outcome = {"kind": launch.kind, "name": name, "prompt_sent": False}
+    if launch.prompt.strip():
+        try:
+            await send_prompt(panes, handle, launch.prompt)
+            outcome["prompt_sent"] = True
+        except (Conflict, Invalid, HerdrError) as error:
+            outcome["prompt_error"] = str(error)
+    return outcome
+
+
+async def restart(panes: Panes, handle: PaneHandle, launch: Launch) -> Json:
+    info = await handle.processes()
+    if not await in_thread(lambda: _is_job_of_own_shell(info)):
+        raise Conflict(
+            "This agent was not started from the pane's own shell, so it could not be started "
+            "again. Restart it in the terminal."
+        )
+    await stop(panes, handle)
+    return await start(panes, handle, launch, wait_for_shell=True)
+
+
+def _is_job_of_own_shell(info: Json) -> bool:
+    """After `exec claude` the pane would close. In a nested shell, Herdr would find it busy."""
+    with contextlib.suppress(psutil.Error, KeyError, TypeError, ValueError):
+        shell = psutil.Process(info["shell_pid"])
+        if is_shell(shell.name()) and not runs_a_script(shell.cmdline()):
+            job = psutil.Process(info["foreground_process_group_id"])
+            return shell.pid in (job.pid, job.ppid())
+    return False
+
+
+async def stop(panes: Panes, handle: PaneHandle) -> None:
+    """Herdr has no method for this, so do as a person would."""
+    for _ in range(INTERRUPTS):
+        async with panes.turn(handle):
+            if await _has_stopped(handle):
+                return
+            await handle.press("ctrl+c")
+        if await holds_within(INTERRUPT_GAP, lambda: _has_stopped(handle)):
+            return
+    if not await holds_within(STOP_WAIT - INTERRUPTS * INTERRUPT_GAP, lambda: _has_stopped(handle)):
+        raise Conflict("The agent did not stop. Quit it in the terminal, or close the pane.")
+
+
+async def _has_stopped(handle: PaneHandle) -> bool:
+    try:
+        return await handle.has_shell_in_front()
+    except Refused as error:
+        if error.not_found:  # It was the pane's first process, and took the pane with it.
+            return True
+        raise

@@ -1,0 +1,83 @@
+"""Opening and closing panes."""
+
+import os
+from collections.abc import Awaitable, Callable
+
+import attrs
+import trio
+
+from crook.actors.adapters.herdr import ids
+from crook.actors.adapters.herdr.client import part
+from crook.actors.adapters.herdr.snapshot import text
+from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.support.errors import Invalid
+from crook.actors.support.json_objects import Json
+from crook.bus import Bus
+
+PROMPT_WAIT = 8.0
+POLL = 0.05  # No event says that a shell is at its prompt.
+
+
+@attrs.frozen(kw_only=True)
+class NewPane:
+    """Beside `split_from`, or else in a new tab of `workspace_id`."""
+
+    split_from: str = ""
+    direction: str = ""
+    workspace_id: str = ""
+    label: str = ""
+    cwd: str = ""
+
+
+async def where_is(handle: PaneHandle) -> Json:
+    record = part(await handle.call("pane.get"), "pane")
+    keys = ("pane_id", "tab_id", "workspace_id")
+    return {key: ids.qualify(handle.pane.session, text(record, key)) for key in keys}
+
+
+async def check_directory(cwd: str) -> None:
+    """Herdr would open a pane in the home directory instead, and say nothing."""
+    if not os.path.isabs(cwd) or cwd.startswith("//") or os.path.normpath(cwd) != cwd:
+        raise Invalid("cwd must be an absolute path with no . or .. or doubled or trailing slash.")
+    with trio.move_on_after(PROMPT_WAIT):
+        if await trio.to_thread.run_sync(os.path.isdir, cwd, abandon_on_cancel=True):
+            return
+    raise Invalid(f"{cwd} is not a directory.")
+
+
+async def open_pane(bus: Bus, panes: Panes, new: NewPane) -> PaneHandle:
+    if not new.split_from and not new.workspace_id:
+        raise Invalid("Give split_from or workspace_id.")
+    if new.direction not in ("", "right", "down"):
+        raise Invalid("direction must be right or down.")
+    if new.cwd:
+        await check_directory(new.cwd)
+    session, local_id = ids.split(new.split_from or new.workspace_id)
+    client = await panes.herdr.client(session)
+    params = {"cwd": new.cwd} if new.cwd else {}
+    if new.split_from:
+        params |= {"target_pane_id": local_id, "direction": new.direction or "down"}
+        record = part(await client.call("pane.split", params), "pane")
+    else:
+        params |= {"workspace_id": local_id} | ({"label": new.label} if new.label else {})
+        record = part(await client.call("tab.create", params), "root_pane")
+    handle = await panes.find(ids.qualify(session, text(record, "pane_id")))
+    bus.feed.emit("pane_created", await where_is(handle))
+    return handle
+
+
+async def close_pane(bus: Bus, handle: PaneHandle) -> None:
+    await handle.call("pane.close")
+    bus.feed.emit("pane_closed", {"pane_id": handle.pane.id})
+
+
+async def holds_within(seconds: float, condition: Callable[[], Awaitable[bool]]) -> bool:
+    with trio.move_on_after(seconds):
+        while not await condition():  # noqa: ASYNC110
+            await trio.sleep(POLL)
+        return True
+    return False
+
+
+async def reaches_prompt(handle: PaneHandle) -> bool:
+    return await holds_within(PROMPT_WAIT, handle.at_prompt)

@@ -1,0 +1,127 @@
+"""Reaching a pane, and taking turns at its input."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+import attrs
+import trio
+
+from crook.actors.adapters.herdr import ids
+from crook.actors.adapters.herdr.client import (
+    REPLY_DEADLINE,
+    HerdrClient,
+    Refused,
+    Unsupported,
+    part,
+)
+from crook.actors.adapters.system.shells import is_shell, runs_a_script
+from crook.actors.observers.herdr.watcher import HerdrEventWatcher
+from crook.actors.support.errors import Busy
+from crook.actors.support.json_objects import Json
+from crook.bus.facts.herdr import Pane
+
+MAX_WAITING = 64
+
+
+def _leader(info: Json) -> list[Json]:
+    """Of the foreground job. Empty if it has exited, or if Herdr lists no processes."""
+    group = info.get("foreground_process_group_id")
+    return [p for p in info.get("foreground_processes", ()) if p.get("pid") == group]
+
+
+def _prompts(process: Json) -> bool:
+    return is_shell(process.get("name", "")) and not runs_a_script(process.get("argv") or ())
+
+
+@attrs.frozen
+class PaneHandle:
+    pane: Pane
+    client: HerdrClient
+
+    async def call(self, method: str, *, within: float = REPLY_DEADLINE, **params: Any) -> Json:
+        key = "target" if method.startswith("agent.") and method != "agent.start" else "pane_id"
+        return await self.client.call(method, {key: self.pane.local_id, **params}, within=within)
+
+    async def agent(self) -> Json | None:
+        """Herdr's record of the pane's agent at this moment."""
+        record = await self.agent_or_launch()
+        return record if record and record.get("agent") else None
+
+    async def agent_or_launch(self) -> Json | None:
+        """A launch has a record before its process is seen, with no `agent` in it."""
+        try:
+            return part(await self.call("agent.get"), "agent")
+        except Refused as error:
+            if error.code == "agent_not_found":
+                return None
+            raise
+
+    async def processes(self) -> Json:
+        return part(await self.call("pane.process_info"), "process_info")
+
+    async def at_prompt(self) -> bool:
+        """Of the pane's own shell, which is the only one in which Herdr starts an agent."""
+        info = await self.processes()
+        shell = info.get("shell_pid")
+        in_front = bool(shell) and info.get("foreground_process_group_id") == shell
+        return in_front and all(map(_prompts, _leader(info)))
+
+    async def has_shell_in_front(self) -> bool:
+        """A nested one counts too. Herdr goes on listing an agent that has left one of those."""
+        info = await self.processes()
+        if leader := _leader(info):
+            return _prompts(leader[0])
+        return bool(info.get("foreground_process_group_id", 0) == info.get("shell_pid"))
+
+    async def explanation(self) -> Json:
+        """What Herdr makes of the agent's screen at this moment. Empty if it cannot say."""
+        with contextlib.suppress(Refused, Unsupported):
+            return part(await self.call("agent.explain"), "explain")
+        return {}
+
+    async def press(self, *keys: str) -> None:
+        await self.call("pane.send_keys", keys=keys)
+
+    async def screen(self, source: str = "visible", form: str = "text", **more: int) -> str:
+        """Never pass "recent" with "text": Herdr may scroll the pane to answer that."""
+        reply = await self.call(
+            "pane.read", within=REPLY_DEADLINE, source=source, format=form, **more
+        )
+        return str(part(reply, "read").get("text", ""))
+
+
+class Panes:
+    def __init__(self, herdr: HerdrEventWatcher) -> None:
+        self.herdr = herdr
+        self._queues: dict[tuple[str, str], trio.StrictFIFOLock] = {}
+
+    async def fresh(self, pane_id: str) -> Pane:
+        """As of a snapshot that begins after this call."""
+        await self.herdr.refresh(ids.split(pane_id)[0])
+        return await self.herdr.find_pane(pane_id)
+
+    async def find(self, pane_id: str) -> PaneHandle:
+        pane = await self.herdr.find_pane(pane_id)
+        return PaneHandle(pane, await self.herdr.client(pane.session))
+
+    @contextlib.asynccontextmanager
+    async def turn(self, handle: PaneHandle) -> AsyncIterator[None]:
+        """A turn that has begun is finished even if its caller hangs up: no half-sent input."""
+        key = handle.pane.session, handle.pane.terminal_id
+        queue = self._queues.setdefault(key, trio.StrictFIFOLock())
+        if queue.statistics().tasks_waiting >= MAX_WAITING:
+            raise Busy("Too much input is already waiting for this pane.")
+        try:
+            try:
+                queue.acquire_nowait()  # With no checkpoint, so that an unused queue stays ours.
+            except trio.WouldBlock:
+                await queue.acquire()
+            try:
+                with trio.CancelScope(shield=True):  # Every call in it has a deadline.
+                    yield
+            finally:
+                queue.release()
+        finally:
+            if not queue.locked() and self._queues.get(key) is queue:
+                del self._queues[key]

@@ -1,0 +1,102 @@
+"""Herdr's terminal stream, which only its own command line can speak."""
+
+import base64
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import termios
+from collections.abc import AsyncIterator
+from typing import NamedTuple
+
+import psutil
+import trio
+
+from crook.actors.adapters.herdr.discovery import SESSION_NAME
+from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
+from crook.actors.services.control.panes import PaneHandle
+from crook.actors.support.lines import LineReader, LineTooLong
+
+MAX_FRAME = 16 * 1024 * 1024
+PARTING = 0.4
+
+
+class Size(NamedTuple):
+    cols: int
+    rows: int
+
+
+def real_size(shell_pid: int) -> Size | None:
+    """No call of Herdr's gives a pane's width, but its terminal device does. Use a thread."""
+    with contextlib.suppress(psutil.Error, OSError, termios.error):
+        # psutil learns the names of terminals once, and so misses those opened since.
+        link = f"/proc/{shell_pid}/fd/0"
+        device = link if os.path.exists(link) else psutil.Process(shell_pid).terminal() or ""
+        descriptor = os.open(device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            rows, cols = termios.tcgetwinsize(descriptor)
+        finally:
+            os.close(descriptor)
+        return Size(cols, rows) if cols and rows else None
+    return None
+
+
+def find_program(shell_pid: int | None) -> str | None:
+    """The stream is tied to the version, so prefer the one that the pane names. Use a thread."""
+    named = ""
+    with contextlib.suppress(psutil.Error):
+        named = psutil.Process(shell_pid).environ().get("HERDR_BIN_PATH", "") if shell_pid else ""
+    return (named and shutil.which(named)) or shutil.which("herdr")
+
+
+class Frames:
+    def __init__(self, output: trio.abc.ReceiveStream) -> None:
+        self._lines = LineReader(output, MAX_FRAME)
+
+    async def next(self) -> bytes | None:
+        """None when the stream has closed or was refused."""
+        with contextlib.suppress(LineTooLong, ValueError, KeyError, TypeError):
+            while line := await self._lines.read():
+                if (message := json.loads(line))["type"] == "terminal.frame":
+                    return base64.b64decode(message["bytes"])
+                if message["type"] == "terminal.closed":
+                    break
+        return None
+
+
+@contextlib.asynccontextmanager
+async def open_stream(
+    program: str, handle: PaneHandle, size: Size, *, restore: Size | None
+) -> AsyncIterator[Frames]:
+    """With `restore` it resizes the real pane, and gives it that size back. Raises OSError."""
+    session = handle.pane.session
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("HERDR_")}
+    environment["HERDR_SOCKET_PATH"] = handle.client.socket_path
+    is_named = session != DEFAULT_SESSION and SESSION_NAME.fullmatch(session)
+    command = [program, *(["--session", session] if is_named else []), "terminal", "session"]
+    command += ["control" if restore else "observe", handle.pane.local_id]
+    command += ["--cols", str(size.cols), "--rows", str(size.rows)]
+    child = await trio.lowlevel.open_process(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=environment,
+    )
+    assert child.stdin and child.stdout
+    try:
+        yield Frames(child.stdout)
+    finally:
+        with trio.CancelScope(shield=True):
+            if restore:  # With nobody at the desk, Herdr would leave the pane at the phone's size.
+                with trio.move_on_after(PARTING), contextlib.suppress(trio.BrokenResourceError):
+                    resize = {"type": "terminal.resize", **restore._asdict()}
+                    await child.stdin.send_all(json.dumps(resize).encode() + b"\n")
+                    await child.stdin.aclose()
+                    while await child.stdout.receive_some():
+                        pass
+            child.kill()
+            await child.wait()
+            await child.stdin.aclose()
+            await child.stdout.aclose()

@@ -1,0 +1,214 @@
+"""Claude Code's transcripts."""
+
+import contextlib
+import glob
+import os
+import re
+import sys
+from collections.abc import Mapping, Set
+from typing import cast
+
+from crook.actors.services.transcripts import entries as make
+from crook.actors.services.transcripts.entries import mapping, mappings, string, text_of
+from crook.actors.services.transcripts.jsonl import Format, JsonlLog, first_records, modified_ms
+from crook.actors.services.transcripts.store import Source
+from crook.actors.support.json_objects import Json, decoded
+
+LONGEST_NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
+_TAG = re.compile(r"</?[a-z][a-z_-]*>")
+_NOTIFICATION = re.compile(
+    r"<task-notification>((?:(?!<task-notification>).)*?)</task-notification>", re.DOTALL
+)
+_INJECTED = ("<local-command-", "<task-notification>", "<system-reminder>", "<bash-std")
+
+
+def _tagged(name: str, text: str) -> list[str]:
+    return [value.strip() for value in re.findall(f"<{name}>([^<]*)</{name}>", text)]
+
+
+def _user_text(text: str) -> list[Json]:
+    if text.startswith("<command-") and (names := _tagged("command-name", text)):
+        return make.said("user", " ".join([names[0], *_tagged("command-args", text)]).strip())
+    if text.startswith(_INJECTED):
+        return make.said(
+            "system", "\n".join(_tagged("summary", text)) or _TAG.sub("", text).strip()
+        )
+    return make.said("user", text)
+
+
+def _call(block: Json) -> list[Json]:
+    name, inputs = string(block.get("name")), mapping(block.get("input"))
+    edits = mappings(inputs.get("edits")) or [inputs]
+    diffs = (
+        make.edit_diff(
+            string(edit.get("old_string")), string(edit.get("new_string") or edit.get("content"))
+        )
+        for edit in edits[:20]
+        if name in ("Edit", "MultiEdit", "Write")
+    )
+    command = string(inputs.get("command"))
+    return make.tool_call(
+        string(block.get("id")), name, inputs, command=command, diff="\n".join(diffs)
+    )
+
+
+def _hunk(hunk: Json) -> str:
+    old, new = (f"{hunk.get(f'{side}Start')},{hunk.get(f'{side}Lines')}" for side in ("old", "new"))
+    lines = hunk.get("lines")
+    return "\n".join(
+        [f"@@ -{old} +{new} @@", *(map(string, lines) if isinstance(lines, list) else ())]
+    )
+
+
+def _result(block: Json, richer: object) -> list[Json]:
+    details = mapping(richer)
+    stderr = string(details.get("stderr"))
+    streams = (string(details.get("stdout")), f"[stderr] {stderr}" if stderr else "")
+    output = string(richer) or "\n".join(filter(None, streams)) or text_of(block.get("content"))
+    return make.tool_result(
+        string(block.get("tool_use_id")),
+        output,
+        ok=not (block.get("is_error") or details.get("interrupted")),
+        diff="\n".join(map(_hunk, mappings(details.get("structuredPatch")))),
+    )
+
+
+def _block(role: str, block: Json, record: Json) -> list[Json]:
+    match block.get("type"):
+        case "text" if role == "user":
+            return _user_text(string(block.get("text")))
+        case "text":
+            return make.said(role, string(block.get("text")))
+        case "thinking" | "redacted_thinking":
+            return make.said(role, string(block.get("thinking")), "thinking")
+        case "tool_use":
+            return _call(block)
+        case "tool_result":
+            return _result(block, record.get("toolUseResult"))
+        case "image":
+            return make.image(role)
+        case other:
+            return make.unrecognised(f"{other} block")
+
+
+def _content(record: Json) -> object:
+    attachment = mapping(record.get("attachment"))
+    if attachment.get("type") == "queued_command":  # What is typed while it works is stored so.
+        return attachment.get("prompt")
+    return mapping(record.get("message")).get("content")
+
+
+def entries_of(record: Json) -> list[Json]:
+    kind, content = string(record.get("type")), _content(record)
+    if kind == "system":
+        text = string(record.get("content"))
+        is_command = text.startswith("<command-")
+        return _user_text(text) if is_command else make.said("system", _TAG.sub("", text).strip())
+    # Bookkeeping, of which there are ever more kinds.
+    if record.get("isMeta") or content is None or kind.startswith("api-request"):
+        return []
+    if kind not in ("user", "assistant", "attachment"):
+        return make.unrecognised(f"{kind} record")
+    role = "assistant" if kind == "assistant" else "user"
+    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else mappings(content)
+    return [
+        entry | {"block": at}
+        for at, block in enumerate(blocks)
+        for entry in _block(role, block, record)
+    ]
+
+
+def take_notes(record: Json, notes: dict[str, str]) -> None:
+    """Which subagents have finished: by a notification, or by returning from the foreground."""
+    content = _content(record)
+    for block in mappings(content):
+        if block.get("name") in ("Task", "Agent"):
+            if mapping(block.get("input")).get("run_in_background") is False:
+                notes[f"call {block.get('id')}"] = "running"
+        elif (call := f"call {block.get('tool_use_id')}") in notes:
+            notes[call] = "returned"
+    outcome = mapping(record.get("toolUseResult"))
+    if outcome.get("status") == "completed" and (agent_id := string(outcome.get("agentId"))):
+        notes[f"task {agent_id}"] = "completed"
+    text = (
+        ""
+        if record.get("type") == "assistant"
+        else text_of(content) or string(record.get("content"))
+    )
+    for notification in _NOTIFICATION.findall(text):
+        for status in _tagged("status", notification)[:1]:
+            notes.update({f"task {task}": status for task in _tagged("task-id", notification)})
+
+
+def home() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+
+
+def folder_name(cwd: str) -> str:
+    """JavaScript replaces each UTF-16 unit, so a character beyond them becomes two dashes."""
+    return re.sub("[^A-Za-z0-9]", lambda match: "--" if match[0] > "\uffff" else "-", cwd)
+
+
+class ClaudeStore:
+    def __init__(self) -> None:
+        self._projects = os.path.join(home(), "projects")
+
+    def _folder(self, cwd: str) -> str:
+        name = folder_name(cwd)
+        folder = os.path.join(self._projects, name[:LONGEST_NAME])
+        hashed = glob.glob(f"{glob.escape(folder)}-*") if len(name) > LONGEST_NAME else []
+        return min(hashed, default=folder)
+
+    def by_reference(self, reference: str, cwd: str) -> Source | None:
+        session = os.path.basename(reference).removesuffix(".jsonl")
+        if not re.fullmatch(r"[\w-]{1,200}", session):
+            return None
+        path = os.path.join(self._folder(cwd), f"{session}.jsonl")
+        if not os.path.exists(path):  # It began in another directory.
+            path = min(glob.glob(f"{glob.escape(self._projects)}/*/{session}.jsonl"), default=path)
+        return Source("claude", session, path)
+
+    def newest_in(self, cwd: str, taken: Set[str]) -> Source | None:
+        paths = glob.glob(f"{glob.escape(self._folder(cwd))}/*.jsonl")
+        for path in sorted(paths, key=lambda path: modified_ms(path) or 0, reverse=True):
+            session = os.path.basename(path).removesuffix(".jsonl")
+            if session in taken or path in taken or session.startswith("agent-"):
+                continue
+            # /a/b-c and /a/b/c share a folder, so believe only what the file says.
+            if next(filter(None, (r.get("cwd") for r in first_records(path, 50))), None) == cwd:
+                return Source("claude", session, path)
+        return None
+
+    def directories(self, source: Source | None, cwd: str) -> set[str]:
+        own = {os.path.dirname(source.path), _subagents(source)} if source else set()
+        return {self._projects, self._folder(cwd), *own}
+
+    def open(self, source: Source) -> JsonlLog:
+        return JsonlLog(source.path, cast(Format, sys.modules[__name__]))
+
+    def children(self, source: Source) -> Mapping[str, Source]:
+        paths = glob.glob(f"{glob.escape(_subagents(source))}/agent-*.jsonl")
+        return {
+            os.path.basename(path).removeprefix("agent-").removesuffix(".jsonl"): source._replace(
+                path=path
+            )
+            for path in paths
+        }
+
+    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Json:
+        meta: Json = {}
+        with contextlib.suppress(OSError), open(f"{child.path[:-6]}.meta.json", "rb") as file:
+            meta = decoded(file.read(1024 * 1024)) or {}
+        call, depth = string(meta.get("toolUseId")), meta.get("spawnDepth")
+        status = notes.get(f"task {agent_id}") or notes.get(f"call {call}", "running")
+        return {
+            "tool_use_id": call,
+            "agent_type": string(meta.get("agentType")),
+            "description": string(meta.get("description")),
+            "spawn_depth": depth if isinstance(depth, int) else 1,
+            "done": status != "running",
+        }
+
+
+def _subagents(source: Source) -> str:
+    return os.path.join(source.path.removesuffix(".jsonl"), "subagents")

@@ -1,0 +1,190 @@
+"""TranscriptLibrary: finds a pane's conversation, and keeps the index of those lately read."""
+
+import contextlib
+import os
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import NoReturn, TypeVar
+
+import attrs
+import trio
+
+from crook.actors.adapters.system.files import FileWatcher
+from crook.actors.adapters.system.watches import Watches
+from crook.actors.services.transcripts.claude import ClaudeStore
+from crook.actors.services.transcripts.codex import CodexStore
+from crook.actors.services.transcripts.jsonl import modified_ms
+from crook.actors.services.transcripts.opencode import OpencodeStore
+from crook.actors.services.transcripts.store import Log, Source, Store
+from crook.actors.support.json_objects import Json
+from crook.actors.support.threads import in_thread
+from crook.bus import Bus, Rounds
+from crook.bus.facts.herdr import Pane
+
+T = TypeVar("T")
+
+MAX_INDEXED = 256
+MAX_SEARCHED = 50  # Subagents. Many more would push their parent out of the index.
+GLANCE = 0.3  # A snapshot or a poll does not wait for a large file to be indexed.
+RECENT_ENTRIES = 20
+
+
+class NoTranscript(Exception):
+    """Its text is one sentence for the user."""
+
+
+@attrs.define
+class _Indexed:
+    log: Log
+    turn: trio.CapacityLimiter = attrs.Factory(lambda: trio.CapacityLimiter(1))
+
+
+class TranscriptLibrary:
+    def __init__(self, bus: Bus, open_file_watcher: Callable[[], FileWatcher]) -> None:
+        self._bus = bus
+        self._open_file_watcher = open_file_watcher
+        self._stores: dict[str, Store] = {
+            "claude": ClaudeStore(),
+            "codex": CodexStore(),
+            "opencode": OpencodeStore(),
+        }
+        self._indexed: OrderedDict[Source, _Indexed] = OrderedDict()
+        self._started = Rounds()
+        self._watches: Watches | None = None
+        self._stopped = trio.Event()
+
+    async def run(self) -> NoReturn:
+        with contextlib.closing(self._open_file_watcher()) as watcher:
+            self._watches, self._stopped = Watches(watcher), trio.Event()
+            self._started.release()
+            try:
+                await self._watches.dispatch()
+            finally:
+                self._watches = None
+                self._stopped.set()
+
+    async def watches(self) -> tuple[Watches, trio.Event]:
+        """With the event that says they have ended."""
+        while self._watches is None:
+            await self._started.request().wait()
+        return self._watches, self._stopped
+
+    def _store(self, pane: Pane) -> Store:
+        if pane.agent is None:
+            raise NoTranscript("No agent is running in this pane.")
+        if pane.agent.kind not in self._stores:
+            raise NoTranscript(f"crook cannot read the transcripts of {pane.agent.kind}.")
+        return self._stores[pane.agent.kind]
+
+    def cwd(self, pane: Pane) -> str:
+        return self._bus.directory_of(pane) or pane.reported_cwd or ""
+
+    async def locate(self, pane: Pane) -> Source | None:
+        """None if it has written nothing yet. Raises NoTranscript rather than guess."""
+        store, cwd = self._store(pane), self.cwd(pane)
+        assert pane.agent
+        if reference := pane.agent.session:
+            return await in_thread(lambda: store.by_reference(reference, cwd))
+        others = [
+            (other.agent.session, self.cwd(other))
+            for other in self._bus.panes.values()
+            if other.id != pane.id and other.agent and other.agent.kind == pane.agent.kind
+        ]
+        if any(place == cwd for _, place in others):
+            raise NoTranscript(
+                f"Another {pane.agent.kind} runs in this directory, and Herdr does not say which "
+                f"conversation is whose. Run `herdr integration install {pane.agent.kind}`, and "
+                "restart them."
+            )
+        return await in_thread(lambda: store.newest_in(cwd, {session for session, _ in others}))
+
+    async def directories(self, pane: Pane, source: Source | None) -> set[str]:
+        store, cwd = self._store(pane), self.cwd(pane)
+
+        def nearest(path: str) -> str:
+            return (
+                path
+                if os.path.isdir(path) or path == "/"
+                else nearest(os.path.dirname(path) or "/")
+            )
+
+        return await in_thread(lambda: set(map(nearest, store.directories(source, cwd))))
+
+    async def read(self, source: Source, look: Callable[[Log], T]) -> T:
+        """Take in what was appended, then look. Raises OSError."""
+        indexed = self._indexed.pop(source, None) or _Indexed(
+            self._stores[source.kind].open(source)
+        )
+        self._indexed[source] = indexed
+        if len(self._indexed) > MAX_INDEXED:
+            self._indexed.popitem(last=False)
+
+        def work() -> T:
+            indexed.log.catch_up()
+            return look(indexed.log)
+
+        # An abandoned thread keeps its turn and finishes the index, which the next read then has.
+        return await trio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=indexed.turn)
+
+    async def children(self, source: Source) -> dict[str, Source]:
+        return dict(await in_thread(lambda: self._stores[source.kind].children(source)))
+
+    async def roster(self, source: Source) -> list[Json]:
+        if not (children := await self.children(source)):
+            return []
+        store = self._stores[source.kind]
+        notes = await self.read(source, lambda log: dict(log.notes))
+
+        def row(agent_id: str, child: Source) -> Json:
+            active = modified_ms(child.path) if child.path != source.path else None
+            activity = {"last_activity_ts": active} if active else {}
+            return {
+                "agent_id": agent_id,
+                **store.describe_child(agent_id, child, notes),
+                **activity,
+            }
+
+        rows = await in_thread(lambda: [row(*child) for child in children.items()])
+        if any(row["spawn_depth"] > 1 or not row["tool_use_id"] for row in rows):
+            # A subagent's own subagents are started, and heard to finish, in its transcript.
+            latest = sorted(rows, key=lambda row: row.get("last_activity_ts", 0))[-MAX_SEARCHED:]
+            for one in latest:
+                notes = (
+                    await self.read(children[one["agent_id"]], lambda log: dict(log.notes)) | notes
+                )
+            rows = await in_thread(lambda: [row(*child) for child in children.items()])
+        return sorted(rows, key=lambda row: (row["spawn_depth"], row["agent_id"]))
+
+    async def recent_messages(self, pane: Pane) -> list[str]:
+        """What the agent last said, if that can be had at once."""
+        with trio.move_on_after(GLANCE), contextlib.suppress(NoTranscript, OSError):
+            if source := await self.locate(pane):
+                entries = await self.read(
+                    source, lambda log: log.entries(max(1, log.total - RECENT_ENTRIES), log.total)
+                )
+                return [
+                    e["text"] for e in entries if (e["role"], e["kind"]) == ("assistant", "message")
+                ]
+        return []
+
+    async def activity(self) -> dict[str, Json]:
+        """The fields that /snapshot adds to each agent."""
+        found: dict[str, Json] = {}
+
+        async def look(pane: Pane) -> None:
+            with contextlib.suppress(NoTranscript, OSError):
+                if source := await self.locate(pane):
+                    log = self._stores[source.kind].open(source)
+                    active = await in_thread(log.last_activity_ms)
+                    fields: Json = {"last_activity_ts": active} if active else {}
+                    found[pane.id] = fields
+                    if rows := await self.roster(source):
+                        running = sum(not row["done"] for row in rows)
+                        fields["subagents"] = {"total": len(rows), "running": running}
+
+        with trio.move_on_after(GLANCE):
+            async with trio.open_nursery() as nursery:
+                for pane in self._bus.panes.values():
+                    if pane.agent:
+                        nursery.start_soon(look, pane)
+        return found

@@ -1,0 +1,212 @@
+"""opencode's SQLite store.
+
+Its parts are updated in place, and an entry that was sent can never change. So entries are released
+in one fixed order, each only when it is final: a step's calls as they start, then their results.
+"""
+
+import contextlib
+import datetime
+import os
+import sqlite3
+import urllib.parse
+from collections.abc import Iterator, Mapping, Set
+from typing import NamedTuple
+
+from crook.actors.services.transcripts import entries as make
+from crook.actors.services.transcripts.entries import mapping, string
+from crook.actors.services.transcripts.store import Source
+from crook.actors.support.json_objects import Json, decoded
+
+SILENT = ("step-start", "step-finish", "patch", "snapshot", "agent", "retry", "compaction")
+MAX_CHILDREN = 500
+
+
+@contextlib.contextmanager
+def _reading(path: str) -> Iterator[sqlite3.Connection]:
+    """Plain mode=ro would still make and write SQLite's side files. Raises OSError."""
+    mode = "mode=ro&readonly_shm=1" if os.path.exists(f"{path}-shm") else "mode=ro&immutable=1"
+    try:
+        address = f"file:{urllib.parse.quote(os.fsencode(path))}?{mode}"
+        with contextlib.closing(sqlite3.connect(address, timeout=2, uri=True)) as db:
+            db.execute("BEGIN")
+            yield db
+    except sqlite3.Error as error:
+        raise OSError(f"opencode's database cannot be read: {error}") from None
+
+
+def _entries(role: str, part: Json, *, result: bool) -> list[Json]:
+    kind, state = string(part.get("type")), mapping(part.get("state"))
+    call_id, inputs = string(part.get("callID")), mapping(state.get("input"))
+    if result:
+        output = string(state.get("output")) or string(state.get("error"))
+        diff = string(mapping(state.get("metadata")).get("diff"))
+        return make.tool_result(call_id, output, ok=state.get("status") == "completed", diff=diff)
+    if kind == "tool":
+        after = string(inputs.get("newString")) or string(inputs.get("content"))
+        diff, command = (
+            make.edit_diff(string(inputs.get("oldString")), after),
+            string(inputs.get("command")),
+        )
+        return make.tool_call(call_id, string(part.get("tool")), inputs, command=command, diff=diff)
+    if kind in ("text", "reasoning") and not part.get("synthetic"):
+        return make.said(
+            role, string(part.get("text")), "message" if kind == "text" else "thinking"
+        )
+    if kind == "file":
+        return make.said(role, f"[{string(part.get('filename')) or 'image'}]", "attachment")
+    return [] if kind in (*SILENT, "text") else make.unrecognised(f"{kind} part")
+
+
+class _Place(NamedTuple):
+    part_id: str
+    result: bool
+
+
+def _released(role: str, parts: list[tuple[str, Json]], *, finished: bool) -> Iterator[_Place]:
+    results: list[_Place] = []
+    for part_id, part in parts:
+        if part.get("type") == "step-finish":
+            yield from results
+            results = []
+        streaming = part.get("type") in ("text", "reasoning") and not mapping(part.get("time")).get(
+            "end"
+        )
+        if not finished and (streaming or mapping(part.get("state")).get("status") == "pending"):
+            return
+        if _entries(role, part, result=False):
+            yield _Place(part_id, result=False)
+        if part.get("type") == "tool":
+            results.append(_Place(part_id, result=True))
+    if finished:
+        yield from results
+
+
+class OpencodeLog:
+    def __init__(self, source: Source) -> None:
+        self.total = self.generation = 0
+        self.notes: dict[str, str] = {}
+        self._source = source
+        self._places: list[_Place] = []
+        # The last message up to which nothing can change, with the counts of parts and entries.
+        self._settled = ("", 0, 0)
+
+    def catch_up(self) -> None:
+        if not os.path.exists(self._source.path):
+            return
+        with _reading(self._source.path) as db:
+            session = self._source.session_id
+            query = "SELECT count(*) FROM part WHERE session_id = ? AND message_id <= ?"
+            if db.execute(query, (session, self._settled[0])).fetchone()[0] < self._settled[1]:
+                self._settled = ("", 0, 0)  # Messages were undone.
+            places = self._places[: self._settled[2]] + list(self._unsettled(db))
+        if places[: len(self._places)] != self._places:
+            self.generation += 1
+        self._places, self.total = places, len(places)
+
+    def _unsettled(self, db: sqlite3.Connection) -> Iterator[_Place]:
+        after, part_count, place_count = self._settled
+        query = "SELECT id, data FROM message WHERE session_id = ? AND id > ? ORDER BY id"
+        rows = db.execute(query, (self._source.session_id, after)).fetchall()
+        messages = [(message_id, decoded(data) or {}) for message_id, data in rows]
+        # A message of the user's may be queued behind one that is still being written.
+        last_reply = max((id_ for id_, m in messages if m.get("role") == "assistant"), default="")
+        for message_id, message in messages:
+            rows = db.execute(
+                "SELECT id, data FROM part WHERE message_id = ? ORDER BY id", (message_id,)
+            ).fetchall()
+            parts = [(part_id, decoded(data) or {}) for part_id, data in rows]
+            finished = message_id != last_reply or "completed" in mapping(message.get("time"))
+            places = list(_released(string(message.get("role")), parts, finished=finished))
+            self._take_notes(parts)
+            yield from places
+            if not finished:
+                return
+            part_count, place_count = part_count + len(parts), place_count + len(places)
+            if message_id < last_reply:
+                self._settled = message_id, part_count, place_count
+
+    def _take_notes(self, parts: list[tuple[str, Json]]) -> None:
+        for _, part in parts:
+            state = mapping(part.get("state"))
+            if child := mapping(state.get("metadata")).get("sessionId"):
+                inputs = mapping(state.get("input"))
+                self.notes[f"call {child}"] = string(part.get("callID"))
+                self.notes[f"status {child}"] = string(state.get("status"))
+                self.notes[f"type {child}"] = string(inputs.get("subagent_type"))
+                self.notes[f"description {child}"] = string(inputs.get("description"))
+
+    def entries(self, first: int, last: int) -> list[Json]:
+        found: list[Json] = []
+        if first > last:
+            return found
+        query = (
+            "SELECT p.data, m.data FROM part p JOIN message m ON m.id = p.message_id WHERE p.id = ?"
+        )
+        with _reading(self._source.path) as db:
+            for seq, (part_id, result) in enumerate(self._places[first - 1 : last], first):
+                part, message = (
+                    decoded(d) or {} for d in db.execute(query, (part_id,)).fetchone() or ("", "")
+                )
+                suffix = "#result" if result else "#call" if part.get("type") == "tool" else ""
+                own = {"id": part_id + suffix, "seq": seq, **_time(mapping(message.get("time")))}
+                found += [
+                    own | entry
+                    for entry in _entries(string(message.get("role")), part, result=result)
+                ]
+        return found
+
+    def last_activity_ms(self) -> int | None:
+        return None  # The file is shared by every session.
+
+
+def _time(times: Json) -> Json:
+    with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError):
+        moment = datetime.datetime.fromtimestamp(times["created"] / 1000, datetime.UTC)
+        return {"ts": moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")}
+    return {}
+
+
+class OpencodeStore:
+    def __init__(self) -> None:
+        data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+        folder = os.environ.get("OPENCODE_DATA_DIR") or os.path.join(data, "opencode")
+        self._path = os.path.join(folder, os.environ.get("OPENCODE_DB") or "opencode.db")
+
+    def _ids(self, query: str, *values: object) -> list[str]:
+        if not os.path.exists(self._path):
+            return []
+        with _reading(self._path) as db:
+            return [row[0] for row in db.execute(query, values)]
+
+    def by_reference(self, reference: str, cwd: str) -> Source | None:
+        return Source("opencode", reference, self._path)
+
+    def newest_in(self, cwd: str, taken: Set[str]) -> Source | None:
+        query = "SELECT id FROM session WHERE directory = ? AND parent_id IS NULL"
+        query += " ORDER BY time_updated DESC"
+        free = (session for session in self._ids(query, cwd) if session not in taken)
+        return next((Source("opencode", session, self._path) for session in free), None)
+
+    def directories(self, source: Source | None, cwd: str) -> set[str]:
+        return {os.path.dirname(self._path)}
+
+    def open(self, source: Source) -> OpencodeLog:
+        return OpencodeLog(source)
+
+    def children(self, source: Source) -> Mapping[str, Source]:
+        query = (
+            "WITH RECURSIVE family(id) AS (SELECT id FROM session WHERE parent_id = ?"
+            " UNION SELECT s.id FROM session s JOIN family f ON s.parent_id = f.id)"
+            " SELECT id FROM family LIMIT ?"
+        )
+        found = self._ids(query, source.session_id, MAX_CHILDREN)
+        return {child: source._replace(session_id=child) for child in found}
+
+    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Json:
+        return {
+            "tool_use_id": notes.get(f"call {agent_id}", ""),
+            "agent_type": notes.get(f"type {agent_id}", ""),
+            "description": notes.get(f"description {agent_id}", ""),
+            "spawn_depth": 1,
+            "done": notes.get(f"status {agent_id}") in ("completed", "error"),
+        }

@@ -1,0 +1,45 @@
+"""What a reader for one kind of agent must provide. Every method blocks: use a thread."""
+
+from collections.abc import Mapping, Set
+from typing import NamedTuple, Protocol
+
+from crook.actors.support.json_objects import Json
+
+
+class Source(NamedTuple):
+    """One conversation. Its file need not exist yet."""
+
+    kind: str
+    session_id: str
+    path: str
+
+
+class Log(Protocol):
+    total: int  # Entries, numbered from 1.
+    generation: int  # Moves when the file was replaced or cut short, and numbering began again.
+    notes: dict[str, str]  # What its reader keeps about subagents.
+
+    def catch_up(self) -> None:
+        """Take in what was appended."""
+
+    def entries(self, first: int, last: int) -> list[Json]: ...
+
+    def last_activity_ms(self) -> int | None: ...
+
+
+class Store(Protocol):
+    def by_reference(self, reference: str, cwd: str) -> Source | None:
+        """The session that Herdr names, by id or path, and no other."""
+
+    def newest_in(self, cwd: str, taken: Set[str]) -> Source | None: ...
+
+    def directories(self, source: Source | None, cwd: str) -> set[str]:
+        """Where a change to it, a new subagent or a new session would show. They need not exist."""
+
+    def open(self, source: Source) -> Log: ...
+
+    def children(self, source: Source) -> Mapping[str, Source]:
+        """Its subagents at every depth, by id."""
+
+    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Json:
+        """A roster row, but for its id and its last activity."""
