@@ -15,14 +15,12 @@ from crook.actors.services.diffs.reading import NoBase
 from crook.actors.services.transcripts.library import NoTranscript
 from crook.actors.support.errors import Busy, Conflict, Invalid
 from crook.bus.errors import first_cause
-from crook.http import (
-    access,
+from crook.http.routes import (
     agents,
     alerts,
     control,
     diff,
     inside,
-    openapi,
     page,
     pairing,
     ports,
@@ -33,8 +31,9 @@ from crook.http import (
     terminal,
     transcripts,
 )
-from crook.http.services import Services
-from crook.http.wire import Failure, plain, reply
+from crook.http.server import access, openapi
+from crook.http.server.services import Services
+from crook.http.server.wire import Failure, plain, reply
 
 RESOURCES = (
     suggestions,

@@ -3,11 +3,11 @@
 from quart import Response, request
 from quart_trio import QuartTrio
 
-from crook.http.access import token_of
 from crook.http.app import bare_app, describe
-from crook.http.reviews import nudge_routes
-from crook.http.services import Services
-from crook.http.wire import Failure, reply
+from crook.http.routes.reviews import nudge_routes
+from crook.http.server.access import token_of
+from crook.http.server.services import Services
+from crook.http.server.wire import Failure, reply
 
 PORT = 8791
 PROTOCOL = 3

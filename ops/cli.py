@@ -54,14 +54,14 @@ def serve(
     nudge
         Also serve Nudge's extension, on 127.0.0.1:8791.
     """
+    from crook.ops.daemon.settings import load_settings
     from crook.ops.folders import Folders
-    from crook.ops.settings import load_settings
 
     folders = Folders.find()
     flags = {"addr": addr, "panes": panes, "public_url": public_url, "log_format": log_format}
     settings = load_settings(folders.config_file, flags | {"nudge": nudge or None})
 
-    from crook.ops.daemon import run_daemon
+    from crook.ops.daemon.serve import run_daemon
     from crook.ops.lifetime import run_until_signalled
     from crook.ops.logs import configure_logs
 

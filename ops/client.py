@@ -6,9 +6,9 @@ import ssl
 import urllib.parse
 from typing import Any
 
+from crook.ops.daemon.state import Announcement, find_daemon
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.state import Announcement, find_daemon
 
 DEADLINE = 15.0
 

@@ -17,13 +17,13 @@ from rich.text import Text
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.adapters.herdr.discovery import SessionPaths
-from crook.ops.certificates import Certificates
 from crook.ops.client import ask
 from crook.ops.commands.output import safe, show
+from crook.ops.daemon.certificates import Certificates
+from crook.ops.daemon.settings import Settings, load_settings
+from crook.ops.daemon.state import find_daemon
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.settings import Settings, load_settings
-from crook.ops.state import find_daemon
 from crook.relay import hosts
 
 OK, NOTE, BROKEN = "ok", "note", "broken"

@@ -12,10 +12,10 @@ from crook.actors.adapters.database import Database, StorageError
 from crook.actors.services.devices.registry import Device, digest, insert, timestamp
 from crook.actors.support.private_files import write_private
 from crook.ops.commands.output import show
+from crook.ops.daemon.settings import FIELDS, config_text, keys_in, load_settings
+from crook.ops.daemon.state import sole_daemon
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.settings import FIELDS, config_text, keys_in, load_settings
-from crook.ops.state import sole_daemon
 
 
 def _load(path: Path, kind: type) -> Any:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import segno
 
-from crook.ops import values
 from crook.ops.client import ask, running_daemon
 from crook.ops.commands.output import show, show_json, table
+from crook.ops.daemon import values
 from crook.ops.errors import UserError
 from crook.relay import hosts
 

@@ -11,10 +11,10 @@ import platformdirs
 
 from crook.ops import service_files
 from crook.ops.commands.output import show
+from crook.ops.daemon.settings import load_settings
+from crook.ops.daemon.state import find_daemon
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.settings import load_settings
-from crook.ops.state import find_daemon
 
 # A service starts with almost no environment, and these decide what crook finds.
 CARRIED = (

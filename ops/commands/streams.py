@@ -9,8 +9,8 @@ from trio_websocket import ConnectionClosed, HandshakeError, open_websocket_url
 
 from crook.actors.support.backoff import backoff
 from crook.ops.client import own_daemon_context, running_daemon
+from crook.ops.daemon.state import Announcement, find_daemon
 from crook.ops.folders import Folders
-from crook.ops.state import Announcement, find_daemon
 
 SILENCE = 50.0  # Two heartbeats, and some.
 MAX_FRAME = 32 * 1024 * 1024

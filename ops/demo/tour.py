@@ -16,7 +16,8 @@ from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, wait_until
 from crook.ops.commands.pairing import qr_code
-from crook.ops.daemon import run_daemon, say
+from crook.ops.daemon.serve import run_daemon, say
+from crook.ops.daemon.settings import load_settings
 from crook.ops.demo import agent
 from crook.ops.demo.projects import Project, make_projects
 from crook.ops.errors import UserError
@@ -24,7 +25,6 @@ from crook.ops.folders import Folders
 from crook.ops.host.server import run_host
 from crook.ops.lifetime import run_until_signalled
 from crook.ops.logs import configure_logs
-from crook.ops.settings import load_settings
 from crook.relay import hosts
 
 SCENE = 12.0

@@ -17,11 +17,11 @@ from crook.actors.adapters.herdr.client import Refused
 from crook.actors.support.json_objects import Json, decoded
 from crook.actors.support.lines import LineReader, LineTooLong
 from crook.actors.support.private_files import write_private
+from crook.ops.daemon.pane_source import is_served
 from crook.ops.errors import UserError
 from crook.ops.host import agent_methods, layout_methods, pane_methods, streaming
 from crook.ops.host.params import Params, invalid
 from crook.ops.host.session import Session
-from crook.ops.pane_source import is_served
 
 MAX_REQUEST = 1024 * 1024
 REQUEST_DEADLINE = 5.0

@@ -15,9 +15,9 @@ import trustme
 from openapi_spec_validator import validate
 from prometheus_client.parser import text_string_to_metric_families
 
-from crook.http import openapi
 from crook.http.app import create_app
-from crook.ops.binding import exposure_warning
+from crook.http.server import openapi
+from crook.ops.daemon.binding import exposure_warning
 from tests.support import needs
 from tests.support.core import running_core
 from tests.support.daemon import TOKEN, crook

@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed
 
 from crook.actors.adapters.database import Database, StorageError
 from crook.actors.services.devices.codes import LIFETIME, WRONG_PER_MINUTE, PairingCodes
-from crook.http.access import FAILED_LOGINS_PER_MINUTE
+from crook.http.server.access import FAILED_LOGINS_PER_MINUTE
 from tests.support.daemon import crook
 
 

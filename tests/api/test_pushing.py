@@ -4,8 +4,9 @@ import json
 
 import trio
 
-from crook.http import pushing, suggestions
 from crook.http.app import create_app
+from crook.http.routes import suggestions
+from crook.http.server import pushing
 from tests.support.core import running_core
 from tests.support.waiting import eventually
 

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
+from crook.ops.daemon.settings import load_settings
 from crook.ops.errors import UserError
-from crook.ops.settings import load_settings
 from tests.support.daemon import CROOK, crook
 from tests.support.waiting import eventually_sync
 

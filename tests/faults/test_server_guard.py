@@ -10,8 +10,8 @@ import trio
 from quart import websocket
 from quart_trio import QuartTrio
 
-from crook.http import wire
-from crook.http.server import Limits, serve
+from crook.http.server import wire
+from crook.http.server.guard import Limits, serve
 from crook.relay.accepting import listen
 from crook.relay.dial import dial
 from tests.support.daemon import TOKEN

@@ -11,8 +11,8 @@ from crook.actors.adapters.database import Database
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.system.choice import choose_system
 from crook.bus.facts.demand import Interest
-from crook.ops.settings import Settings
-from crook.ops.wiring import wire
+from crook.ops.daemon.settings import Settings
+from crook.ops.daemon.wiring import wire
 from tests.support.repos import git
 from tests.support.waiting import PATIENCE
 

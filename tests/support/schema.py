@@ -7,7 +7,7 @@ import os
 import jsonschema
 import pytest
 
-from crook.http import openapi
+from crook.http.server import openapi
 
 
 @functools.cache

@@ -7,7 +7,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_http_folder_does_not_shadow_the_standard_library():
     assert not (ROOT / "http/__init__.py").exists()
-    code = "import http.client, crook.http.wire; print(http.client.OK)"
+    code = "import http.client, crook.http.server.wire; print(http.client.OK)"
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert done.stdout == "200\n"
 

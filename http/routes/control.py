@@ -11,9 +11,9 @@ from crook.actors.adapters.herdr.client import REPLY_DEADLINE, HerdrError
 from crook.actors.services.control import images, layout, passthrough
 from crook.actors.services.control.input import send_text
 from crook.actors.support.errors import Invalid
-from crook.http.agents import new_pane
-from crook.http.services import Services
-from crook.http.wire import Body, Failure, argument, raw_body, reply
+from crook.http.routes.agents import new_pane
+from crook.http.server.services import Services
+from crook.http.server.wire import Body, Failure, argument, raw_body, reply
 
 MAX_IMAGE = 10 * 1024 * 1024
 

@@ -9,9 +9,9 @@ from crook.actors.services.freshness import LOADING_WAIT
 from crook.actors.services.snapshot import merged_snapshot
 from crook.actors.support.json_objects import Json
 from crook.bus.feed import FellBehind, now_ms
-from crook.http.pushing import known_tags, open_socket, tagged, wait_seconds
-from crook.http.services import Services
-from crook.http.wire import ANY_METHOD, Failure, credential, dumps
+from crook.http.server.pushing import known_tags, open_socket, tagged, wait_seconds
+from crook.http.server.services import Services
+from crook.http.server.wire import ANY_METHOD, Failure, credential, dumps
 
 FELL_BEHIND, NO_SNAPSHOT = 4000, 1011
 NO_HERDR = "No Herdr session is answering."

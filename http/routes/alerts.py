@@ -5,9 +5,9 @@ from quart import Blueprint, Response
 
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.web_push import Subscriber
-from crook.http.pairing import fcm_token
-from crook.http.services import Services
-from crook.http.wire import ANY_METHOD, Body, credential, reply
+from crook.http.routes.pairing import fcm_token
+from crook.http.server.services import Services
+from crook.http.server.wire import ANY_METHOD, Body, credential, reply
 
 TEST_DEADLINE = 7.0  # gothalo's app waits eight.
 ADMINS_DEVICE = "web"

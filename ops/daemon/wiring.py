@@ -48,10 +48,10 @@ from crook.bus import Bus
 from crook.bus.demand import DemandTracker
 from crook.bus.supervisor import Actor, supervise
 from crook.bus.ticker import Ticker
-from crook.http.page import DIST
-from crook.http.services import Identity, Services
+from crook.http.routes.page import DIST
+from crook.http.server.services import Identity, Services
+from crook.ops.daemon.settings import Settings
 from crook.ops.errors import UserError
-from crook.ops.settings import Settings
 from crook.relay import hosts
 from crook.relay.listener import RelayOptions
 

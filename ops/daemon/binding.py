@@ -7,8 +7,8 @@ import socket
 import psutil
 import trio
 
+from crook.ops.daemon.values import Address
 from crook.ops.errors import UserError
-from crook.ops.values import Address
 from crook.relay import hosts
 from crook.relay.accepting import listen
 

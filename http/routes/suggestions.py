@@ -15,9 +15,9 @@ from crook.actors.projectors.suggestions.rules import row_of
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Status, Subscription
 from crook.bus.facts.demand import Interest
-from crook.http.pushing import Send, long_poll, open_socket
-from crook.http.services import Services
-from crook.http.wire import Failure, argument, caller_host, credential, dumps, reply
+from crook.http.server.pushing import Send, long_poll, open_socket
+from crook.http.server.services import Services
+from crook.http.server.wire import Failure, argument, caller_host, credential, dumps, reply
 
 MAX_NAMED_PANES = 1000
 

@@ -9,11 +9,11 @@ from quart import Blueprint, Response
 from crook import __version__
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Subscription, Table
-from crook.http.access import admin_only
-from crook.http.pushing import open_socket
-from crook.http.services import Services
-from crook.http.suggestions import session_states
-from crook.http.wire import dumps, reply
+from crook.http.routes.suggestions import session_states
+from crook.http.server.access import admin_only
+from crook.http.server.pushing import open_socket
+from crook.http.server.services import Services
+from crook.http.server.wire import dumps, reply
 
 PRIVATE_TABLES = ("snapshots",)  # Large, and /snapshot shows it.
 
@@ -48,7 +48,7 @@ def blueprint(services: Services) -> Blueprint:
 
     @routes.get("/metrics")
     async def metrics() -> Response:
-        from crook.http.metrics import exposition  # Most daemons are never scraped.
+        from crook.http.server.metrics import exposition
 
         return Response(
             exposition(services), content_type="text/plain; version=0.0.4; charset=utf-8"

@@ -5,9 +5,9 @@ from quart import Blueprint, Response, request
 from crook.actors.adapters.herdr import ids
 from crook.actors.services.control.approval import Answer
 from crook.actors.services.control.state import cycle_mode
-from crook.http.agents import running_agent
-from crook.http.services import Services
-from crook.http.wire import Body, Failure, argument, number, reply
+from crook.http.routes.agents import running_agent
+from crook.http.server.services import Services
+from crook.http.server.wire import Body, Failure, argument, number, reply
 
 TIMELINE_DEFAULT, TIMELINE_MOST = 100, 500
 

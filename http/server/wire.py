@@ -10,7 +10,7 @@ from quart.wrappers import BaseRequestWebsocket
 from werkzeug.exceptions import RequestEntityTooLarge, RequestTimeout
 
 from crook.actors.support.json_objects import Json
-from crook.http.services import Services
+from crook.http.server.services import Services
 from crook.relay import hosts
 
 MAX_JSON = 1024 * 1024

@@ -11,8 +11,8 @@ from crook.actors.projectors.suggestions.server_rules import NO_CALLER_HOST, dir
 from crook.actors.services.freshness import LOADING_WAIT
 from crook.actors.support.json_objects import Json
 from crook.bus.facts.routes import RouteKey
-from crook.http.services import Services
-from crook.http.wire import Body, Failure, caller_host, credential, reply
+from crook.http.server.services import Services
+from crook.http.server.wire import Body, Failure, caller_host, credential, reply
 
 
 def _row(surveyed: Surveyed, host: str | None) -> Json:

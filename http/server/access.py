@@ -8,8 +8,8 @@ from quart.wrappers import BaseRequestWebsocket
 
 from crook.actors.services.devices.attempts import Failures
 from crook.actors.services.devices.registry import ADMIN
-from crook.http.services import Services
-from crook.http.wire import Failure, plain
+from crook.http.server.services import Services
+from crook.http.server.wire import Failure, plain
 
 FAILED_LOGINS_PER_MINUTE = 120
 PREFLIGHT = {

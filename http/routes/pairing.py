@@ -5,9 +5,9 @@ from quart import Blueprint, Response
 
 from crook.actors.adapters.database import StorageError
 from crook.actors.services.devices.codes import TooManyAttempts
-from crook.http.access import admin_only, open_to_all
-from crook.http.services import Services
-from crook.http.wire import ANY_METHOD, Body, Failure, reply
+from crook.http.server.access import admin_only, open_to_all
+from crook.http.server.services import Services
+from crook.http.server.wire import ANY_METHOD, Body, Failure, reply
 
 BRIDGE_VERSION = 11
 MAX_FCM_TOKEN = 4096

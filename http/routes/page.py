@@ -8,12 +8,12 @@ from typing import NamedTuple
 import trio
 from quart import Blueprint, Response, request
 
-from crook.http.access import open_to_all
-from crook.http.pushing import known_tags, tag_of
-from crook.http.services import Services
-from crook.http.wire import Failure
+from crook.http.server.access import open_to_all
+from crook.http.server.pushing import known_tags, tag_of
+from crook.http.server.services import Services
+from crook.http.server.wire import Failure
 
-DIST = os.path.join(os.path.dirname(__file__), "web", "dist")
+DIST = os.path.join(os.path.dirname(os.path.dirname(__file__)), "web", "dist")
 PAGE = os.path.join(DIST, "page")
 TYPES = {".js": "text/javascript", ".webmanifest": "application/manifest+json"}
 POLICY = (

@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 import trio
 from quart import Response, request, websocket
 
-from crook.http.services import Services
-from crook.http.wire import Failure, credential, number
+from crook.http.server.services import Services
+from crook.http.server.wire import Failure, credential, number
 
 HEARTBEAT_EVERY = 20.0
 MAX_WAIT = 55.0  # Proxies commonly give up at 60 s.

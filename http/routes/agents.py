@@ -11,8 +11,8 @@ from crook.actors.services.control.input import send_key, send_prompt, send_text
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support.errors import Conflict
 from crook.actors.support.json_objects import Json
-from crook.http.services import Services
-from crook.http.wire import ANY_METHOD, Body, Failure, reply
+from crook.http.server.services import Services
+from crook.http.server.wire import ANY_METHOD, Body, Failure, reply
 
 OK = {"ok": True}
 TARGETS = ("pane_id", "split_from", "workspace_id")

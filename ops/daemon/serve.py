@@ -15,16 +15,16 @@ from crook.actors.adapters.system.choice import choose_system
 from crook.bus import Bus
 from crook.http import nudge
 from crook.http.app import create_app
-from crook.http.server import serve
-from crook.ops import state
-from crook.ops.binding import bind, exposure_warning
-from crook.ops.certificates import Certificates
+from crook.http.server.guard import serve
+from crook.ops.daemon import state
+from crook.ops.daemon.binding import bind, exposure_warning
+from crook.ops.daemon.certificates import Certificates
+from crook.ops.daemon.pane_source import choose_panes, keep_host_running
+from crook.ops.daemon.settings import Settings
+from crook.ops.daemon.values import Address
+from crook.ops.daemon.wiring import Core, wire
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.pane_source import choose_panes, keep_host_running
-from crook.ops.settings import Settings
-from crook.ops.values import Address
-from crook.ops.wiring import Core, wire
 from crook.relay import hosts
 
 FIRST_LOOK = 2.0

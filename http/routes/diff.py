@@ -14,10 +14,10 @@ from crook.actors.support.json_objects import Json
 from crook.bus import wait_until
 from crook.bus.facts.demand import Interest
 from crook.bus.facts.git import Repo
-from crook.http.control import directory_of
-from crook.http.pushing import long_poll, open_socket
-from crook.http.services import Services
-from crook.http.wire import ANY_METHOD, Failure, argument, dumps, flag, number, reply
+from crook.http.routes.control import directory_of
+from crook.http.server.pushing import long_poll, open_socket
+from crook.http.server.services import Services
+from crook.http.server.wire import ANY_METHOD, Failure, argument, dumps, flag, number, reply
 
 MAX_EXPAND = 400
 MAX_READING = 4

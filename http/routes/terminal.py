@@ -9,9 +9,9 @@ from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.services.terminals.attachment import Attachment
 from crook.actors.services.terminals.stream import Size
 from crook.actors.support.errors import Busy
-from crook.http.pushing import close_socket, open_socket, plain_heartbeat
-from crook.http.services import Services
-from crook.http.wire import Failure, argument
+from crook.http.server.pushing import close_socket, open_socket, plain_heartbeat
+from crook.http.server.services import Services
+from crook.http.server.wire import Failure, argument
 
 MAX_ATTACHED = 32
 MAX_SIDE = 1000

@@ -10,9 +10,9 @@ from crook.actors.services.transcripts.store import Source
 from crook.actors.services.transcripts.tail import Tail, choose
 from crook.actors.support.json_objects import decoded
 from crook.bus.facts.herdr import Pane
-from crook.http.pushing import close_socket, open_socket
-from crook.http.services import Services
-from crook.http.wire import Failure, argument, dumps, reply
+from crook.http.server.pushing import close_socket, open_socket
+from crook.http.server.services import Services
+from crook.http.server.wire import Failure, argument, dumps, reply
 
 NORMAL, FAILED = 1000, 1011
 

@@ -13,7 +13,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 
 from crook.bus.timings import LIMITS, Timings
-from crook.http.services import Services
+from crook.http.server.services import Services
 
 COUNTERS = {
     "git_reads": "Times that a work tree was read after a change.",

@@ -10,9 +10,9 @@ from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT, NeedsConfirma
 from crook.actors.services.freshness import LOADING_WAIT
 from crook.actors.support.errors import Invalid
 from crook.actors.support.json_objects import Json
-from crook.http.access import admin_only, for_reviews
-from crook.http.services import Services
-from crook.http.wire import Body, Failure, argument, number, raw_body, reply
+from crook.http.server.access import admin_only, for_reviews
+from crook.http.server.services import Services
+from crook.http.server.wire import Body, Failure, argument, number, raw_body, reply
 
 MAX_REVIEW, MAX_BLOB = 32 * 1024 * 1024, 16 * 1024 * 1024
 PICK_WAIT = 25.0

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 import attrs
 
 from crook.actors.projectors.suggestions.chips import Kind
-from crook.ops import values
+from crook.ops.daemon import values
+from crook.ops.daemon.values import Address
 from crook.ops.errors import UserError
-from crook.ops.values import Address
 
 T = TypeVar("T")
 

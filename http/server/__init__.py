@@ -1,0 +1,1 @@
+"""What all routes share: serving, access, sockets, and reading and writing the wire."""

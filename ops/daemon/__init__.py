@@ -1,0 +1,1 @@
+"""`crook serve`: its settings, its state folder, and the wiring of its parts."""
