@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from crook.bus.facts.demand import Demand, Interest
-from crook.bus.facts.git import GitFact
+from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.health import ActorHealth
 from crook.bus.facts.herdr import Pane, Session
 from crook.bus.facts.routes import Route, RouteKey
@@ -56,3 +56,10 @@ class Bus:
         if shell := self.shell_of(pane):
             return shell.cwd
         return pane.reported_cwd if self.shells.status_of(pane.id) is Status.UNAVAILABLE else None
+
+    def branch_of(self, pane_id: str) -> str:
+        """The branch that is checked out where the pane is. Empty if there is none, or unknown."""
+        pane = self.panes.get(pane_id)
+        directory = self.directory_of(pane) if pane else None
+        repo = self.repos.get(directory) if directory else None
+        return repo.branch if isinstance(repo, Repo) else ""

@@ -9,11 +9,9 @@ from crook.actors.adapters.addresses import CannotRelay
 from crook.actors.adapters.database import StorageError
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.herdr.client import HerdrError, Refused
-from crook.actors.observers.herdr.watcher import UnknownPane
-from crook.actors.observers.ports.scanner import ScanFailed
 from crook.actors.services.diffs.reading import NoBase
 from crook.actors.services.transcripts.library import NoTranscript
-from crook.actors.support.errors import Busy, Conflict, Invalid
+from crook.actors.support.errors import Busy, Conflict, Invalid, ScanFailed, UnknownPane
 from crook.bus.errors import first_cause
 from crook.http.routes import (
     agents,

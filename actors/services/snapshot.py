@@ -6,16 +6,8 @@ from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
 from crook.actors.adapters.herdr.snapshot import ARRAYS, text
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus
-from crook.bus.facts.git import Repo
 
 ATTENTION = {"blocked": 0, "done": 1, "working": 2, "idle": 3}
-
-
-def branch_of(bus: Bus, pane_id: str) -> str:
-    pane = bus.panes.get(pane_id)
-    directory = bus.directory_of(pane) if pane else None
-    repo = bus.repos.get(directory) if directory else None
-    return repo.branch if isinstance(repo, Repo) else ""
 
 
 def merged_snapshot(bus: Bus, extras: Mapping[str, Json] = {}) -> Json | None:
@@ -29,7 +21,7 @@ def merged_snapshot(bus: Bus, extras: Mapping[str, Json] = {}) -> Json | None:
             {**record, "session": name} for name, snapshot in sessions for record in snapshot[array]
         ]
     for record in (*merged["panes"], *merged["agents"]):
-        record["branch"] = branch_of(bus, text(record, "pane_id"))
+        record["branch"] = bus.branch_of(text(record, "pane_id"))
     agents = merged["agents"]
     for agent in agents:
         agent.update(extras.get(text(agent, "pane_id"), {}))

@@ -2,8 +2,11 @@
 
 import ipaddress
 from functools import cached_property
+from typing import NamedTuple
 
 import attrs
+
+from crook.bus.facts.herdr import Pane
 
 MAX_SHOWN = 2
 
@@ -49,3 +52,10 @@ class PaneServers:
 
     def on_port(self, port: int) -> Server | None:
         return next((server for server in self.servers if server.port == port), None)
+
+
+class Surveyed(NamedTuple):
+    """A server that a port survey found, with the pane that runs it, if any."""
+
+    server: Server
+    pane: Pane | None

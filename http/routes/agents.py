@@ -5,11 +5,10 @@ from quart import Blueprint, Response
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.adapters.herdr.snapshot import text
-from crook.actors.observers.herdr.watcher import UnknownPane
 from crook.actors.services.control import agents, layout
 from crook.actors.services.control.input import send_key, send_prompt, send_text
 from crook.actors.services.control.panes import PaneHandle
-from crook.actors.support.errors import Conflict
+from crook.actors.support.errors import Conflict, UnknownPane
 from crook.actors.support.json_objects import Json
 from crook.http.server.services import Services
 from crook.http.server.wire import ANY_METHOD, Body, Failure, reply

@@ -6,11 +6,11 @@ import trio
 from quart import Blueprint, Response, request
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.observers.ports.scanner import Surveyed
 from crook.actors.projectors.suggestions.server_rules import NO_CALLER_HOST, direct_url
 from crook.actors.services.freshness import LOADING_WAIT
 from crook.actors.support.json_objects import Json
 from crook.bus.facts.routes import RouteKey
+from crook.bus.facts.servers import Surveyed
 from crook.http.server.services import Services
 from crook.http.server.wire import Body, Failure, caller_host, credential, reply
 

@@ -8,10 +8,10 @@ from quart import Blueprint, Response, request, websocket
 
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError
-from crook.actors.observers.herdr.watcher import UnknownPane
 from crook.actors.projectors.suggestions.chips import Chip, Grants, Row
 from crook.actors.projectors.suggestions.observation import observe
 from crook.actors.projectors.suggestions.rules import row_of
+from crook.actors.support.errors import UnknownPane
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Status, Subscription
 from crook.bus.facts.demand import Interest

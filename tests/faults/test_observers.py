@@ -8,7 +8,7 @@ import pytest
 import trio
 
 from crook.actors.adapters.git import runner
-from crook.actors.observers.ports.scanner import ScanFailed
+from crook.actors.support.errors import ScanFailed
 from crook.bus import wait_until
 from tests.support import needs
 from tests.support.core import running_core, settles

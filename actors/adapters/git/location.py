@@ -5,7 +5,7 @@ import os
 import attrs
 
 from crook.actors.adapters.git.runner import Git, GitError, failure
-from crook.actors.adapters.system.watches import lineage
+from crook.actors.support.paths import lineage
 
 NOT_HERE = ("not a git repository", "must be run in a work tree", "cannot change to")
 

@@ -8,7 +8,7 @@ from typing import Self
 import attrs
 
 from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
-from crook.actors.adapters.system.watches import lineage
+from crook.actors.support.paths import lineage
 
 SOCKET_NAME = "herdr.sock"
 SESSION_NAME = re.compile(r"[A-Za-z0-9._-]{1,64}")

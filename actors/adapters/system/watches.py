@@ -79,11 +79,3 @@ class Watches:
                 for directory in (os.path.dirname(path), path):
                     for party in self.parties.get(directory, ()):
                         party.on_change(path, is_directory)
-
-
-def lineage(path: str) -> list[str]:
-    """An absolute path and each directory above it, nearest first."""
-    paths = [path]
-    while (parent := os.path.dirname(paths[-1])) != paths[-1]:
-        paths.append(parent)
-    return paths

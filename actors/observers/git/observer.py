@@ -12,8 +12,9 @@ from crook.actors.adapters.git.location import find_anchor
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.system.files import FileWatcher, WatchLimit
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.adapters.system.watches import Watches, WatchSet, lineage
+from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.observers.git.work_tree import AUDIT_EVERY, UNWATCHED_EVERY, WorkTree
+from crook.actors.support.paths import lineage
 from crook.bus import Bus, Flag, Subscription
 from crook.bus.facts.git import NotARepo
 

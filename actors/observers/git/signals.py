@@ -9,6 +9,7 @@ import trio
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.stops import MARKERS
 from crook.actors.adapters.system.watches import WatchSet
+from crook.actors.support.paths import relative
 
 # Past this many paths, one full status is cheaper than a pathspec.
 MAX_PATHS = 40
@@ -45,12 +46,6 @@ class Pending:
             self.rules = True
         elif is_directory:
             self.directories.add(path)
-
-
-def relative(path: str, directory: str) -> str | None:
-    """Empty for the directory itself. None if `path` lies outside it."""
-    prefix = directory.rstrip("/") + "/"
-    return "" if path == directory else path[len(prefix) :] if path.startswith(prefix) else None
 
 
 def note_state_change(pending: Pending, location: Location, path: str) -> None:

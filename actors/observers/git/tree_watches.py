@@ -11,6 +11,7 @@ from crook.actors.adapters.git.reader import OpenRepo
 from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.observers.git import signals
 from crook.actors.observers.git.signals import Pending
+from crook.actors.support.paths import relative
 from crook.bus import Flag
 
 
@@ -115,7 +116,7 @@ class TreeWatches:
     def _on_file(self, path: str, is_directory: bool) -> None:
         if nested := self._nested.get(os.path.dirname(path)):  # Its HEAD may have moved.
             path, is_directory = nested, False
-        inside = signals.relative(path, self._location.root) if self._location else None
+        inside = relative(path, self._location.root) if self._location else None
         if inside is not None:
             signals.note_file_change(self.pending, inside, is_directory, self.ignored)
         if self.pending:

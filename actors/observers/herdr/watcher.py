@@ -14,14 +14,11 @@ from crook.actors.adapters.system.files import FileWatcher, WatchLimit
 from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.observers.herdr.follower import AUDIT_EVERY, SessionFollower
 from crook.actors.observers.herdr.generations import Generations
+from crook.actors.support.errors import UnknownPane
 from crook.bus import Bus, Rounds, Status
 from crook.bus.facts.herdr import Pane
 
 UNWATCHED_RESCAN = 2.0
-
-
-class UnknownPane(LookupError):
-    """Its text is one sentence for the user."""
 
 
 class HerdrEventWatcher:

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import attrs
 import structlog
@@ -16,9 +16,9 @@ from crook.actors.observers.ports.attribution import Hidden, Home, PaneIndex, is
 from crook.actors.observers.ports.owners import Owner, find_owners
 from crook.actors.observers.ports.probe import Answer, Outcome, probe
 from crook.actors.support.backoff import backoff
+from crook.actors.support.errors import ScanFailed
 from crook.bus import Bus, Flag, Status, Subscription
-from crook.bus.facts.herdr import Pane
-from crook.bus.facts.servers import PaneServers, Server
+from crook.bus.facts.servers import PaneServers, Server, Surveyed
 from crook.bus.ticker import Ticker
 
 OWNERS_DEADLINE = 10.0
@@ -30,15 +30,6 @@ MAX_HANG_UPS = 4
 MAX_PROBES = 256
 
 log = structlog.get_logger()
-
-
-class ScanFailed(Exception):
-    """Its text is one sentence for the user."""
-
-
-class Surveyed(NamedTuple):
-    server: Server
-    pane: Pane | None
 
 
 @attrs.define(eq=False)

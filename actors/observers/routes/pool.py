@@ -6,7 +6,8 @@ from typing import NamedTuple
 import trio
 
 from crook.actors.adapters.addresses import CannotRelay
-from crook.actors.observers.routes.target import PaneTarget, ShellId
+from crook.actors.observers.routes.target import PaneTarget
+from crook.bus.facts.shells import ShellId
 from crook.relay.listener import Relay, RelayOptions
 
 MAX_RELAYS = 64

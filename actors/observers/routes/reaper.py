@@ -10,11 +10,12 @@ from crook.actors.adapters.addresses import CannotRelay, local_address
 from crook.actors.adapters.system.listeners import ListenerTable
 from crook.actors.observers.routes.direct import SocketsOnly, obstacle
 from crook.actors.observers.routes.pool import RelayPool
-from crook.actors.observers.routes.target import PaneTarget, ShellId
+from crook.actors.observers.routes.target import PaneTarget
 from crook.actors.support.backoff import backoff
 from crook.bus import Bus, Subscription
 from crook.bus.facts.routes import Direct, NoPage, NoRoute, Relayed, RouteKey
 from crook.bus.facts.servers import Server
+from crook.bus.facts.shells import ShellId
 from crook.bus.ticker import Ticker
 from crook.relay.listener import Relay, RelayOptions
 

@@ -1,29 +1,16 @@
 """The server behind a relay: whatever one pane's shell has listening on one port."""
 
-from typing import NamedTuple
-
 import attrs
 import trio
 
 from crook.actors.adapters.system.listeners import ListenerTable
 from crook.bus import Bus, wait_until
 from crook.bus.facts.servers import Server
-from crook.bus.facts.shells import Shell
+from crook.bus.facts.shells import ShellId
 from crook.bus.ticker import Ticker
 from crook.relay.dial import dial
 
 RESTART_WAIT = 2.0
-
-
-class ShellId(NamedTuple):
-    """A pane's id changes when it moves and is reused after a restart. Its shell is neither."""
-
-    pid: int
-    started: float
-
-    @classmethod
-    def of(cls, shell: Shell) -> "ShellId":
-        return cls(shell.pid, shell.started)
 
 
 @attrs.define(kw_only=True)

@@ -8,7 +8,6 @@ from collections.abc import Collection
 from typing import NoReturn
 
 from crook.actors.projectors.events.differences import differences
-from crook.actors.services.snapshot import branch_of
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Changes, Subscription
 
@@ -77,7 +76,7 @@ class LayoutNarrator:
             if pane is None:
                 self._places.pop(pane_id, None)
                 continue
-            now = bus.directory_of(pane), branch_of(bus, pane_id)
+            now = bus.directory_of(pane), bus.branch_of(pane_id)
             if self._places.setdefault(pane_id, (now[0], "")) != now:
                 self._places[pane_id] = now
                 records = self._told.get(pane.session, {}).get("panes", ())

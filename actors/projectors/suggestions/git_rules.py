@@ -5,13 +5,10 @@ import shlex
 
 from crook.actors.projectors.suggestions.chips import Action, Chip, Kind
 from crook.actors.projectors.suggestions.observation import Observation
+from crook.actors.support.text import counted
 from crook.bus.facts.git import Repo, Unreadable
 
 NO_AGENT = "no agent runs in this pane."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _repo(seen: Observation) -> Repo | str:

@@ -4,8 +4,8 @@ import json
 
 import attrs
 
-from crook.actors.services.control.state import one_line
 from crook.actors.support.json_objects import Json
+from crook.actors.support.text import one_line
 
 MAX_BODY = 240
 MAX_OPTIONS = 4

@@ -9,9 +9,9 @@ import attrs
 import trio
 
 from crook.actors.adapters.herdr.client import HerdrError
-from crook.actors.observers.herdr.watcher import UnknownPane
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.courier import Courier
+from crook.actors.support.errors import UnknownPane
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Subscription
 from crook.bus.facts.herdr import Agent, Pane

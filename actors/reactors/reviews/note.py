@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from crook.actors.projectors.suggestions.git_rules import counted
 from crook.actors.support.json_objects import Json
+from crook.actors.support.text import counted
 
 PREAMBLE = (
     "The lines that start with > are the reviewer's own words. All that is in double quotes was "

@@ -12,12 +12,12 @@ from crook.actors.adapters.addresses import CannotRelay, local_address
 from crook.actors.adapters.git.location import find_anchor
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.observers.routes.pool import RelayPool
-from crook.actors.observers.routes.target import ShellId
 from crook.actors.support.json_objects import Json
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus
 from crook.bus.facts.herdr import Pane
 from crook.bus.facts.servers import Server
+from crook.bus.facts.shells import ShellId
 from crook.relay import hosts
 
 DIFF = "diff:"  # With a pane's id, the URL of that pane's diff.

@@ -11,7 +11,6 @@ import trio
 from crook.actors.adapters.database import StorageError
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError
-from crook.actors.observers.herdr.watcher import UnknownPane
 from crook.actors.reactors.reviews import note
 from crook.actors.reactors.reviews.archive import Archive, Pick
 from crook.actors.reactors.reviews.recipient import (
@@ -24,7 +23,7 @@ from crook.actors.reactors.reviews.recipient import (
 from crook.actors.reactors.reviews.targets import Targets, localised
 from crook.actors.services.control.input import send_prompt, wait_for_first_status
 from crook.actors.services.control.panes import Panes
-from crook.actors.support.errors import Busy, Conflict
+from crook.actors.support.errors import Busy, Conflict, UnknownPane
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Flag, Status, Subscription, wait_until
 from crook.bus.facts.herdr import Pane

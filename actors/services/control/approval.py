@@ -7,12 +7,11 @@ import trio
 
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.observers.herdr.generations import Generations
-from crook.actors.observers.herdr.watcher import UnknownPane
 from crook.actors.services.background import Errands
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.screens import Question, question_on
 from crook.actors.services.control.state import read_screen
-from crook.actors.support.errors import Busy
+from crook.actors.support.errors import Busy, UnknownPane
 from crook.bus import Bus
 from crook.bus.facts.herdr import Agent
 

@@ -8,21 +8,16 @@ import trio
 
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.adapters.herdr.snapshot import text
-from crook.actors.observers.herdr.watcher import UnknownPane
 from crook.actors.services.control import screens
 from crook.actors.services.control.panes import PaneHandle, Panes
-from crook.actors.support.errors import Conflict
+from crook.actors.support.errors import Conflict, UnknownPane
 from crook.actors.support.json_objects import Json
+from crook.actors.support.text import one_line
 from crook.bus.facts.herdr import Agent, Pane
 
 MAX_HEADLINE = 120
 RECENT_LINES = 12
 MODE_READS, MODE_GAP = 6, 0.18
-
-
-def one_line(words: str, limit: int) -> str:
-    line = " ".join(words.split())
-    return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
 async def read_screen(handle: PaneHandle) -> str:

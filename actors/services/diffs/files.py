@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.reader import printable
-from crook.actors.observers.git.signals import relative
 from crook.actors.services.diffs.patches import BINARY, TRUNCATED
+from crook.actors.support.paths import relative
 
 MAX_UNTRACKED = 64 * 1024
 MAX_EXPANDED = 4 * 1024 * 1024
