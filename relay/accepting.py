@@ -58,7 +58,7 @@ async def accept_forever(
     async def refuse(stream: trio.SocketStream) -> None:
         nonlocal refused
         with stream.socket:
-            await part(stream, TOO_MANY)
+            await close_gracefully(stream, TOO_MANY)
         refused -= 1
 
     while True:
@@ -77,11 +77,11 @@ async def accept_forever(
             stream.socket.close()
 
 
-async def part(stream: trio.abc.Stream, last_words: bytes = b"") -> None:
+async def close_gracefully(stream: trio.abc.Stream, final_bytes: bytes = b"") -> None:
     """Closing with input unread sends a reset, which can wipe out what we said. So read on."""
     with trio.move_on_after(LINGER), contextlib.suppress(OSError, trio.BrokenResourceError):
-        if last_words:
-            await stream.send_all(last_words)
+        if final_bytes:
+            await stream.send_all(final_bytes)
         await stop_sending(stream)
         while await stream.receive_some():
             pass

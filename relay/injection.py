@@ -6,8 +6,8 @@ import secrets
 import zlib
 from collections.abc import Iterator
 
-from crook.relay.annex import PREFIX
 from crook.relay.messages import Field, Malformed, Request, Response, field
+from crook.relay.overlay import PREFIX
 
 # Held back at most, so that a policy in a <meta> of the head can be seen.
 MAX_HELD = 64 * 1024
@@ -50,7 +50,7 @@ def is_document(response: Response) -> bool:
 
 
 def relaxed(policy: str, origin: str, nonce: str) -> str:
-    """Lets the overlay load, and reach its annex and the page's source maps. Nothing more."""
+    """Lets the overlay load, and reach crook's paths and the page's source maps. Nothing more."""
     directives: dict[str, list[str]] = {}
     for name, *sources in filter(None, map(str.split, policy.split(";"))):
         directives.setdefault(name.lower(), sources)

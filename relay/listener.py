@@ -9,9 +9,9 @@ import trio
 
 from crook.relay import hosts
 from crook.relay.accepting import accept_forever, listen
-from crook.relay.annex import Annex
+from crook.relay.connection import ClientConnection, RelayConfig, Target
 from crook.relay.grants import COMMENTING, COOKIE_PREFIX, PARAMETER, Grants
-from crook.relay.visit import Door, Target, Visit
+from crook.relay.overlay import OverlayHandler
 
 MAX_CONNECTIONS = 512
 
@@ -21,7 +21,7 @@ class RelayOptions:
     forwarded_headers: bool = False
     tls: Callable[[], ssl.SSLContext] | None = None
     is_crook_token: Callable[[bytes], bool] = lambda _: False
-    annex: Annex | None = None
+    overlay_handler: OverlayHandler | None = None
 
 
 class Relay:
@@ -31,41 +31,41 @@ class Relay:
         self._listener = listen(address, 0)
         self.port: int = self._listener.socket.getsockname()[1]
         self._tls = options.tls
-        self._door = Door(
+        self._config = RelayConfig(
             relay_id=self.id,
-            annex=options.annex,
+            overlay_handler=options.overlay_handler,
             target=target,
             grants=Grants(),
             cookie_name=b"%s%d" % (COOKIE_PREFIX, self.port),
             forwarded_headers=options.forwarded_headers,
             is_crook_token=options.is_crook_token,
         )
-        self._visits: set[Visit] = set()
+        self._clients: set[ClientConnection] = set()
         self._used_at = trio.current_time()
         self._scope = trio.CancelScope()
 
     def origin(self, host: str) -> str:
         return hosts.origin(host, self.port, tls=self._tls is not None)
 
-    def entrance(self, credential: str, *, page_url: str = "") -> str:
+    def grant_path(self, credential: str, *, page_url: str = "") -> str:
         """What follows the origin in this credential's URL. `page_url` asks for the overlay."""
         if page_url:
-            self._door.page_urls[credential] = page_url
-        token = self._door.grants.issue(credential) + (COMMENTING.decode() if page_url else "")
+            self._config.page_urls[credential] = page_url
+        token = self._config.grants.issue(credential) + (COMMENTING.decode() if page_url else "")
         return f"/?{PARAMETER.decode()}={token}"
 
     def revoke(self, credential: str) -> None:
-        self._door.grants.revoke(credential)
-        for visit in self._visits:
-            if credential in visit.credentials:
-                visit.scope.cancel()
+        self._config.grants.revoke(credential)
+        for client in self._clients:
+            if credential in client.credentials:
+                client.scope.cancel()
 
     def touch(self) -> None:
         self._used_at = trio.current_time()
 
     def is_busy(self) -> bool:
         """Strangers' connections do not count."""
-        return any(visit.credentials for visit in self._visits)
+        return any(client.credentials for client in self._clients)
 
     def idle_since(self) -> float:
         return trio.current_time() if self.is_busy() else self._used_at
@@ -84,11 +84,11 @@ class Relay:
             stream = trio.SSLStream(
                 connection, self._tls(), server_side=True, https_compatible=True
             )
-        visit = Visit(self._door, stream, connection.socket.getpeername()[0])
-        self._visits.add(visit)
+        client = ClientConnection(self._config, stream, connection.socket.getpeername()[0])
+        self._clients.add(client)
         try:
-            await visit.run()
+            await client.run()
         finally:
-            self._visits.remove(visit)
-            if visit.credentials:
+            self._clients.remove(client)
+            if client.credentials:
                 self.touch()

@@ -1,4 +1,4 @@
-"""Errands: work that a request begins, and that goes on if the phone hangs up.
+"""Work that a request begins, and that goes on if the phone hangs up.
 
 A shield would do that too, but an agent may take minutes to start, and shutdown cannot wait.
 """
@@ -12,10 +12,10 @@ from crook.actors.support.errors import Busy
 
 T = TypeVar("T")
 
-MAX_ERRANDS = 256
+MAX_TASKS = 256
 
 
-class Errands:
+class BackgroundTasks:
     def __init__(self) -> None:
         self._nursery: trio.Nursery | None = None
 
@@ -29,17 +29,17 @@ class Errands:
 
     def begin(self, work: Callable[[], Awaitable[None]]) -> None:
         """`work` handles its own errors. Raises Busy."""
-        if self._nursery is None or len(self._nursery.child_tasks) >= MAX_ERRANDS:
+        if self._nursery is None or len(self._nursery.child_tasks) >= MAX_TASKS:
             raise Busy("crook cannot take this on just now. Try again.")
         self._nursery.start_soon(work)
 
-    async def see_through(self, work: Callable[[], Awaitable[T]]) -> T:
+    async def run_detached(self, work: Callable[[], Awaitable[T]]) -> T:
         """Returns or raises as `work` does. Cancelling this does not cancel that."""
         ended = trio.Event()
         results: list[T] = []
         failure: Exception = Busy("crook was interrupted. Look at the pane before trying again.")
 
-        async def errand() -> None:
+        async def task() -> None:
             nonlocal failure
             try:
                 results.append(await work())
@@ -48,7 +48,7 @@ class Errands:
             finally:
                 ended.set()
 
-        self.begin(errand)
+        self.begin(task)
         await ended.wait()
         if not results:
             raise failure

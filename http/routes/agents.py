@@ -77,7 +77,7 @@ def blueprint(services: Services) -> Blueprint:
         else:
             handle = await layout.open_pane(services.bus, panes, new_pane(body))
         try:
-            outcome = await services.errands.see_through(
+            outcome = await services.background.run_detached(
                 lambda: agents.start(panes, handle, launch, wait_for_shell=not pane_id)
             )
         except (Conflict, HerdrError) as error:
@@ -105,7 +105,9 @@ def blueprint(services: Services) -> Blueprint:
         agent = await running_agent(handle)
         launch = _launch(body, text(agent, "agent"), text(agent, "name"))
         await agents.check_launch(handle.client, launch)
-        outcome = await services.errands.see_through(lambda: agents.restart(panes, handle, launch))
+        outcome = await services.background.run_detached(
+            lambda: agents.restart(panes, handle, launch)
+        )
         who = {"pane_id": handle.pane.id, "kind": launch.kind, "name": outcome["name"]}
         feed.emit("agent_restarted", who)
         fresh = {"restarted": True, "cwd": text(agent, "cwd"), "history_kept": False}

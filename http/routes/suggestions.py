@@ -34,7 +34,7 @@ def everything(rows: dict[str, str], sessions: dict[str, str]) -> str:
 
 
 def grants_for(services: Services) -> Grants:
-    return lambda relay_id: services.reaper.entrance(relay_id, credential())
+    return lambda relay_id: services.reaper.grant_path(relay_id, credential())
 
 
 def blueprint(services: Services) -> Blueprint:

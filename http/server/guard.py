@@ -21,7 +21,7 @@ from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from quart import Quart
 
-from crook.relay.accepting import accept_forever, part
+from crook.relay.accepting import accept_forever, close_gracefully
 
 CLOSE_FRAME = b"\x88"
 GOING_AWAY = b"\x88\x02\x03\xe9"  # A Close frame with code 1001.
@@ -123,7 +123,7 @@ class GuardedStream:
         if self._is_websocket and not self._said_close:
             with trio.move_on_after(GOODBYE_DEADLINE, shield=True):
                 await self._stream.send_all(GOING_AWAY)
-        await part(self._stream)
+        await close_gracefully(self._stream)
 
     def _end(self) -> None:
         if not self._ended:

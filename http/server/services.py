@@ -12,7 +12,7 @@ from crook.actors.projectors.suggestions.projector import SuggestionProjector
 from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
-from crook.actors.services.background import Errands
+from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.approval import Approvals
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.state import AgentStates
@@ -44,7 +44,7 @@ class Services:
     demand: DemandTracker
     herdr: HerdrEventWatcher
     panes: Panes
-    errands: Errands
+    background: BackgroundTasks
     scanner: PortScanner
     git: GitReader
     projector: SuggestionProjector

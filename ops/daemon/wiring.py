@@ -31,12 +31,12 @@ from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.reactors.alerts.fcm import Fcm, ServiceAccount
 from crook.actors.reactors.alerts.web_push import WebPush
 from crook.actors.reactors.reviews.archive import Archive
-from crook.actors.reactors.reviews.drafts import DraftAnnex
+from crook.actors.reactors.reviews.drafts import DraftHandler
 from crook.actors.reactors.reviews.targets import Targets
 from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.sidebar.mirror import SidebarMirror
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
-from crook.actors.services.background import Errands
+from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.approval import Approvals
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.state import AgentStates
@@ -88,7 +88,7 @@ def wire(
     devices = DeviceRegistry(database, admin_token)
     generations = Generations(database)
     herdr = HerdrEventWatcher(bus, sessions, system.open_file_watcher, generations)
-    panes, errands = Panes(herdr), Errands()
+    panes, background = Panes(herdr), BackgroundTasks()
     transcripts = TranscriptLibrary(bus, system.open_file_watcher)
     git = GitReader(GitRunner(bus.counts), settings.base_branches)
     hidden = Hidden(settings.hidden_ports, settings.hidden_processes)
@@ -102,14 +102,14 @@ def wire(
             forwarded_headers=settings.forwarded_headers,
             tls=tls,
             is_crook_token=lambda token: devices.identify(token) is not None,
-            annex=lambda request: annex(request),  # It needs these relays first.
+            overlay_handler=lambda request: drafts(request),  # It needs these relays first.
         ),
         always=settings.relay_always,
         own_address=None if hosts.is_loopback(address) else address,
     )
     targets = Targets(bus, reaper.relays, system.processes)
     reviews = ReviewTracker(bus, panes, targets, Archive(reviews_folder))
-    annex: DraftAnnex = DraftAnnex(reviews, Path(DIST, "overlay.js"))
+    drafts: DraftHandler = DraftHandler(reviews, Path(DIST, "overlay.js"))
     devices.on_revoke.append(reaper.revoke)
     identity = Identity(
         server_id=database.setting("server_id", lambda: secrets.token_hex(8)),
@@ -127,7 +127,7 @@ def wire(
         demand=demand,
         herdr=herdr,
         panes=panes,
-        errands=errands,
+        background=background,
         scanner=scanner,
         git=git,
         projector=projector,
@@ -136,7 +136,7 @@ def wire(
         devices=devices,
         codes=PairingCodes(),
         states=AgentStates(panes, transcripts.recent_messages),
-        approvals=Approvals(bus, panes, errands, generations),
+        approvals=Approvals(bus, panes, background, generations),
         courier=Courier(
             bus, devices, WebPush(database, settings.push_contact or NO_CONTACT), _fcm(settings)
         ),
@@ -150,7 +150,7 @@ def wire(
         demand,
         devices,
         herdr,
-        errands,
+        background,
         PaneMapper(bus, ticker, system.processes),
         scanner,
         GitObserver(bus, git, system.processes, system.open_file_watcher),

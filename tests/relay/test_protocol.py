@@ -6,7 +6,7 @@ import pytest
 import trio
 import trio.testing
 
-from crook.relay import visit
+from crook.relay import connection
 from crook.relay.dial import dial
 from crook.relay.listener import Relay, RelayOptions
 
@@ -38,7 +38,7 @@ class Rig:
     def __init__(self, listener, options):
         self.listener, self.port = listener, listener.socket.getsockname()[1]
         self.relay = Relay("127.0.0.1", self, options)
-        self.grant = self.relay.entrance("phone").partition("=")[2]
+        self.grant = self.relay.grant_path("phone").partition("=")[2]
         self.host = f"box.ts.net:{self.relay.port}"
         self.cookie = f"crook_preview_{self.relay.port}={self.grant}"
         self.up = True
@@ -90,7 +90,7 @@ async def test_without_this_relays_grant_it_is_401(rig):
     await other.run()
     for line, *headers in [
         ("GET /",),
-        (f"GET {other.entrance('phone')}",),
+        (f"GET {other.grant_path('phone')}",),
         ("GET /?token=secret", "Authorization: Bearer secret"),
         ("GET /", f"Cookie: crook_preview_{rig.relay.port}=é"),
     ]:
@@ -195,7 +195,7 @@ async def test_an_upgrade_is_spliced_only_after_a_101(rig):
     rig.relay.revoke("phone")
     assert await server.rest() == await browser.rest() == b""
 
-    rig.cookie = rig.cookie.replace(rig.grant, rig.relay.entrance("tablet").partition("=")[2])
+    rig.cookie = rig.cookie.replace(rig.grant, rig.relay.grant_path("tablet").partition("=")[2])
     browser = await rig.ask(*upgrade, body=b"GET /smuggled HTTP/1.1\r\nHost: a\r\n\r\n")
     server = await rig.server()
     await server.until()
@@ -269,7 +269,7 @@ async def test_malformed_requests_are_refused_and_the_relay_goes_on(rig, status,
 
 
 async def test_a_slow_drip_is_dropped_and_is_not_use(rig, monkeypatch):
-    monkeypatch.setattr(visit, "FIRST_REQUEST_DEADLINE", 0.1)
+    monkeypatch.setattr(connection, "FIRST_REQUEST_DEADLINE", 0.1)
     idle_since, stranger = rig.relay.idle_since(), End(await dial("127.0.0.1", rig.relay.port))
     await stranger.send(b"GET / HT")
     assert await stranger.rest() == b""

@@ -76,10 +76,10 @@ async def test_a_relay_opens_on_demand_and_closes_five_minutes_after_it_ends(wor
 
 
 async def test_an_open_connection_is_use(world, mock_clock, monkeypatch):
-    monkeypatch.setattr("crook.relay.visit.CONNECT_DEADLINE", float("inf"))
+    monkeypatch.setattr("crook.relay.connection.CONNECT_DEADLINE", float("inf"))
     relay = world.reaper.relays.get((await world.want("p")).relay_id)
     async with await dial(world.host, relay.port) as browser:
-        await browser.send_all(f"POST {relay.entrance('a')} HTTP/1.1\r\nHost: a\r\n\r\n".encode())
+        await browser.send_all(f"POST {relay.grant_path('a')} HTTP/1.1\r\nHost: a\r\n\r\n".encode())
         world.bus.demand.retain(())
         for _ in range(3):
             await world.passes(IDLE_AFTER)

@@ -17,7 +17,7 @@ class Location:
     common_dir: str  # Shared with linked work trees: refs, config, objects.
 
 
-def find_anchor(directory: str) -> str | None:
+def find_repo_root(directory: str) -> str | None:
     """The nearest directory with a `.git`, found as git would but with no process. Reads the disk.
 
     It only decides which panes share a read. `locate` has the last word.

@@ -8,9 +8,9 @@ import attrs
 from crook.actors.adapters.git.branch import Branch, read_branch
 from crook.actors.adapters.git.config import Config, read_config
 from crook.actors.adapters.git.location import Location, locate
+from crook.actors.adapters.git.paused import PausedOperation, read_paused_operation
 from crook.actors.adapters.git.runner import Git, GitRunner
 from crook.actors.adapters.git.status import TreeStatus
-from crook.actors.adapters.git.stops import Stop, read_stop
 from crook.bus.facts.git import Repo
 
 
@@ -32,7 +32,7 @@ class Reading:
 
     repo: OpenRepo
     branch: Branch
-    stop: Stop
+    paused: PausedOperation
 
     def fact(self, status: TreeStatus | None) -> Repo:
         return Repo(
@@ -46,8 +46,8 @@ class Reading:
             behind=self.branch.behind,
             already_merged=self.branch.already_merged,
             changed=None if status is None else len(status.changes),
-            operation=self.stop.operation,
-            unmerged=self.stop.unmerged,
+            operation=self.paused.operation,
+            unmerged=self.paused.unmerged,
         )
 
 
@@ -70,10 +70,10 @@ class GitReader:
         location = repo.location
         main_root = os.path.dirname(location.common_dir)
         base = self.base_branches.get(location.root) or self.base_branches.get(main_root, "")
-        stop = await self.read_stop(repo)
+        paused = await self.read_paused_operation(repo)
         earlier = before.branch if before else None
         branch = await read_branch(repo.git, repo.config.remote, base, earlier)
-        return Reading(repo=repo, branch=branch, stop=stop)
+        return Reading(repo=repo, branch=branch, paused=paused)
 
-    async def read_stop(self, repo: OpenRepo) -> Stop:
-        return await read_stop(repo.git, repo.location, reftable=repo.config.reftable)
+    async def read_paused_operation(self, repo: OpenRepo) -> PausedOperation:
+        return await read_paused_operation(repo.git, repo.location, reftable=repo.config.reftable)

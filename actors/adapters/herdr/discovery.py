@@ -50,7 +50,7 @@ class SessionPaths:
             sockets[DEFAULT_SESSION] = self.named_socket
         return sockets
 
-    def landmarks(self, sockets: Mapping[str, str]) -> set[str]:
+    def session_paths(self, sockets: Mapping[str, str]) -> set[str]:
         """Each path whose coming or going can start or end a session."""
         ends = [*sockets.values(), *([self._sessions] if self.base else [])]
         return {path for end in ends for path in lineage(end)}

@@ -90,7 +90,7 @@ class LinuxShellProbe:
         self._line = b""
         self._stat: Stat | None = None
 
-    def doubts_group(self) -> bool:
+    def needs_group_check(self) -> bool:
         return False
 
     def tell_group(self, group: int) -> None:

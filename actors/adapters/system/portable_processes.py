@@ -27,7 +27,7 @@ def _cwd(pid: int) -> str | None:
     return path if path and os.path.isdir(path) else None
 
 
-def _stirrings(process: psutil.Process) -> object:
+def _activity_signature(process: psutil.Process) -> object:
     """A shell wakes whenever a job of its own starts, stops or ends."""
     with process.oneshot():
         halted = process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
@@ -42,9 +42,9 @@ class PortableShellProbe:
         self._group = shell.pid
         self._signs: list[object] = [None, None]
 
-    def doubts_group(self) -> bool:
+    def needs_group_check(self) -> bool:
         """For two samples after a sign: the job takes the terminal just after the shell forks."""
-        sign = [_ask(pid, _stirrings) for pid in {self._shell.pid, self._group}]
+        sign = [_ask(pid, _activity_signature) for pid in {self._shell.pid, self._group}]
         doubts = self._signs != [sign, sign]
         self._signs = [self._signs[1], sign]
         return doubts

@@ -23,7 +23,7 @@ class Foreground(NamedTuple):
 
 
 class ShellProbe(Protocol):
-    def doubts_group(self) -> bool:
+    def needs_group_check(self) -> bool:
         """Whether to ask Herdr for the foreground group, and `tell_group`, before sampling."""
 
     def tell_group(self, group: int) -> None: ...

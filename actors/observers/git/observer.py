@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import trio
 
-from crook.actors.adapters.git.location import find_anchor
+from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.system.files import FileWatcher, WatchLimit
 from crook.actors.adapters.system.processes import ProcessTable
@@ -38,18 +38,20 @@ class GitObserver:
 
     def _start_from_nothing(self) -> None:
         self._wanted: dict[str, bool] = {}  # Directories, and whether their files matter.
-        self._anchors: dict[str, str | None] = {}  # By directory.
-        self._doubted: set[str] = set()  # Directories whose anchor must be found again.
-        self._landmarks: dict[str, set[str]] = {}  # Paths, with the directories they may re-anchor.
-        self._trees: dict[str, WorkTree] = {}  # By anchor.
-        self._served: dict[str, list[str]] = {}  # Directories, by anchor.
+        self._repo_root_of: dict[str, str | None] = {}  # By directory.
+        self._stale: set[str] = set()  # Directories whose root must be found again.
+        self._paths_that_change_root: dict[
+            str, set[str]
+        ] = {}  # Paths, with the directories they may give another root.
+        self._trees: dict[str, WorkTree] = {}  # By root.
+        self._served: dict[str, list[str]] = {}  # Directories, by root.
         self._all_watched = True
 
     async def run(self) -> NoReturn:
         self._start_from_nothing()
         with contextlib.closing(self._open_file_watcher()) as watcher:
             watches = Watches(watcher)
-            with watches.join(self._on_change, self._doubt_all) as parents:
+            with watches.join(self._on_change, self._invalidate_all) as parents:
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(watches.dispatch)
                     nursery.start_soon(self._follow_panes)
@@ -58,7 +60,7 @@ class GitObserver:
                         await self._due.wait()
                         self._due.clear()
                         wanted = self._wanted
-                        await self._find_anchors(wanted, parents)
+                        await self._find_repo_roots(wanted, parents)
                         self._match_trees(wanted, watches, nursery)
         raise AssertionError("unreachable")
 
@@ -84,33 +86,33 @@ class GitObserver:
             await trio.sleep(UNWATCHED_EVERY)
             if not self._all_watched or trio.current_time() - audited > AUDIT_EVERY:
                 audited = trio.current_time()
-                self._doubt_all()
+                self._invalidate_all()
 
-    def _doubt_all(self) -> None:
-        self._doubted.update(self._anchors)
+    def _invalidate_all(self) -> None:
+        self._stale.update(self._repo_root_of)
         self._due.set()
 
     def _on_change(self, path: str, is_directory: bool) -> None:
-        if directories := self._landmarks.get(path):
-            self._doubted |= directories
+        if directories := self._paths_that_change_root.get(path):
+            self._stale |= directories
             self._due.set()
             if tree := self._trees.get(path.removesuffix("/.git")):
-                tree.doubt_everything()
+                tree.invalidate_all()
 
-    async def _find_anchors(self, wanted: dict[str, bool], parents: WatchSet) -> None:
+    async def _find_repo_roots(self, wanted: dict[str, bool], parents: WatchSet) -> None:
         """A `.git` that comes or goes, in a directory or any above it, changes that one's repo."""
-        unknown = wanted.keys() - self._anchors.keys() | self._doubted & wanted.keys()
-        self._doubted.clear()
-        if not unknown and wanted.keys() == self._anchors.keys():
+        unknown = wanted.keys() - self._repo_root_of.keys() | self._stale & wanted.keys()
+        self._stale.clear()
+        if not unknown and wanted.keys() == self._repo_root_of.keys():
             return
-        self._anchors = {d: anchor for d, anchor in self._anchors.items() if d in wanted}
-        landmarks = defaultdict(set)
+        self._repo_root_of = {d: root for d, root in self._repo_root_of.items() if d in wanted}
+        affected = defaultdict(set)
         for directory in wanted:
             for parent in lineage(directory):
-                landmarks[parent].add(directory)
-                landmarks[os.path.join(parent, ".git")].add(directory)
-        self._landmarks = dict(landmarks)
-        parents.retain(self._landmarks.keys())
+                affected[parent].add(directory)
+                affected[os.path.join(parent, ".git")].add(directory)
+        self._paths_that_change_root = dict(affected)
+        parents.retain(self._paths_that_change_root.keys())
         try:
             for parent in {parent for directory in unknown for parent in lineage(directory)}:
                 parents.add(parent)
@@ -119,13 +121,13 @@ class GitObserver:
             self._all_watched = False
         async with trio.open_nursery() as nursery:
             for directory in unknown:
-                nursery.start_soon(self._find_anchor, directory)
+                nursery.start_soon(self._find_repo_root, directory)
 
-    async def _find_anchor(self, directory: str) -> None:
-        self._anchors[directory] = directory  # If the disk hangs, git's deadline will say so.
+    async def _find_repo_root(self, directory: str) -> None:
+        self._repo_root_of[directory] = directory  # If the disk hangs, git's deadline will say so.
         with trio.move_on_after(DISK_DEADLINE):
-            self._anchors[directory] = await trio.to_thread.run_sync(
-                find_anchor, directory, abandon_on_cancel=True
+            self._repo_root_of[directory] = await trio.to_thread.run_sync(
+                find_repo_root, directory, abandon_on_cancel=True
             )
 
     def _match_trees(
@@ -135,27 +137,27 @@ class GitObserver:
         self._bus.edits.retain(wanted)
         self._bus.signalled_at.clear()
         self._served = {}
-        for directory, anchor in self._anchors.items():
-            if anchor is None:
+        for directory, root in self._repo_root_of.items():
+            if root is None:
                 self._bus.repos.put(directory, NotARepo())
                 self._bus.edits.put(directory, 0)
             else:
-                self._served.setdefault(anchor, []).append(directory)
-        for anchor in self._trees.keys() - self._served.keys():
-            self._trees.pop(anchor).scope.cancel()
-        for anchor, directories in self._served.items():
-            tree = self._trees.get(anchor)
+                self._served.setdefault(root, []).append(directory)
+        for root in self._trees.keys() - self._served.keys():
+            self._trees.pop(root).scope.cancel()
+        for root, directories in self._served.items():
+            tree = self._trees.get(root)
             if tree is None:
-                tree = WorkTree(anchor, self._reader, self._processes, self._publish)
-                self._trees[anchor] = tree
+                tree = WorkTree(root, self._reader, self._processes, self._publish)
+                self._trees[root] = tree
                 nursery.start_soon(tree.run, watches)
             tree.want_files(any(wanted[directory] for directory in directories))
             self._publish(tree)
 
     def _publish(self, tree: WorkTree) -> None:
-        if self._trees.get(tree.anchor) is not tree:
+        if self._trees.get(tree.root) is not tree:
             return
-        for directory in self._served[tree.anchor]:
+        for directory in self._served[tree.root]:
             if tree.fact is None:
                 self._bus.repos.drop(directory)
             else:

@@ -7,7 +7,7 @@ import attrs
 import trio
 
 from crook.actors.adapters.git.location import Location
-from crook.actors.adapters.git.stops import MARKERS
+from crook.actors.adapters.git.paused import MARKERS
 from crook.actors.adapters.system.watches import WatchSet
 from crook.actors.support.paths import relative
 

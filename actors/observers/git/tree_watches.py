@@ -22,8 +22,8 @@ class TreeWatches:
     _config: WatchSet
     _files: WatchSet
 
-    def __init__(self, anchor: str) -> None:
-        self._anchor = anchor
+    def __init__(self, root: str) -> None:
+        self._root = root
         self._location: Location | None = None
         self._config_files: Set[str] = frozenset()
         self._nested: dict[str, str] = {}
@@ -34,17 +34,17 @@ class TreeWatches:
     @contextlib.contextmanager
     def joined(self, watches: Watches) -> Iterator[None]:
         with (
-            watches.join(self._on_state, self.doubt_everything) as self._state,
-            watches.join(self._on_config, self.doubt_everything) as self._config,
-            watches.join(self._on_file, self.doubt_everything) as self._files,
+            watches.join(self._on_state, self.invalidate_all) as self._state,
+            watches.join(self._on_config, self.invalidate_all) as self._config,
+            watches.join(self._on_file, self.invalidate_all) as self._files,
         ):
             yield
 
-    def doubt_everything(self) -> None:
+    def invalidate_all(self) -> None:
         self.pending.everything()
         self.woken.set()
 
-    def doubt_state(self) -> None:
+    def invalidate_refs(self) -> None:
         self.pending.state = True
         self.woken.set()
 
@@ -57,16 +57,16 @@ class TreeWatches:
         """Call it before reading the state, and again whenever that may have changed."""
         self._location = location
         # `git init` and `git clone` make this some time before it is a repo.
-        directories = {os.path.join(self._anchor, ".git")}
+        directories = {os.path.join(self._root, ".git")}
         if location:
             directories |= await trio.to_thread.run_sync(
                 signals.state_directories, location, abandon_on_cancel=True
             )
         before = set(self._state.directories)
         self._state.replace(directories)
-        unfinished = location is None or location.root != self._anchor
+        unfinished = location is None or location.root != self._root
         if self._state.directories - before and (before or unfinished):
-            self.doubt_state()  # Something may have appeared in it before the watch did.
+            self.invalidate_refs()  # Something may have appeared in it before the watch did.
 
     def watch_config(self, repo: OpenRepo) -> None:
         files = {os.path.join(repo.location.root, file) for file in repo.config.files}
@@ -102,7 +102,7 @@ class TreeWatches:
         self._nested.clear()
 
     def _on_state(self, path: str, is_directory: bool) -> None:
-        if self._location is None or self._location.root != self._anchor:
+        if self._location is None or self._location.root != self._root:
             self.pending.state = self.pending.state or not path.endswith(".lock")
         if self._location:
             signals.note_state_change(self.pending, self._location, path)
@@ -111,7 +111,7 @@ class TreeWatches:
 
     def _on_config(self, path: str, is_directory: bool) -> None:
         if path in self._config_files:
-            self.doubt_everything()
+            self.invalidate_all()
 
     def _on_file(self, path: str, is_directory: bool) -> None:
         if nested := self._nested.get(os.path.dirname(path)):  # Its HEAD may have moved.

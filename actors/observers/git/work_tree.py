@@ -9,10 +9,10 @@ import attrs
 import structlog
 import trio
 
+from crook.actors.adapters.git.paused import PausedOperation, running_git_commands
 from crook.actors.adapters.git.reader import GitReader, OpenRepo, Reading
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.git.status import TreeStatus, merge_status, read_status
-from crook.actors.adapters.git.stops import Stop, find_makers
 from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.processes import Process, ProcessTable
 from crook.actors.adapters.system.watches import Watches
@@ -37,12 +37,12 @@ _edit_numbers = itertools.count(1)
 class WorkTree:
     def __init__(
         self,
-        anchor: str,
+        root: str,
         reader: GitReader,
         processes: ProcessTable,
         publish: Callable[["WorkTree"], None],
     ) -> None:
-        self.anchor = anchor
+        self.root = root
         self.fact: GitFact | None = None
         self.edit_number = 0  # Moves whenever a diff of this tree may have changed.
         self.signalled_at: float | None = None  # For the read that is under way.
@@ -50,13 +50,13 @@ class WorkTree:
         self._reader = reader
         self._processes = processes
         self._publish = publish
-        self._watches = TreeWatches(anchor)
+        self._watches = TreeWatches(root)
         self._pace = Pace()
         self._with_files = False
         self._unwatched = False
         self._reading: Reading | None = None
         self._status: TreeStatus | None = None
-        self._makers: set[Process] = set()
+        self._running_commands: set[Process] = set()
 
     def want_files(self, wanted: bool) -> None:
         if wanted != self._with_files:
@@ -64,8 +64,8 @@ class WorkTree:
             self._watches.pending.all_files = self._watches.pending.rules = True
             self._watches.woken.set()
 
-    def doubt_everything(self) -> None:
-        self._watches.doubt_everything()
+    def invalidate_all(self) -> None:
+        self._watches.invalidate_all()
 
     async def run(self, watches: Watches) -> None:
         with self.scope, self._watches.joined(watches):
@@ -74,7 +74,7 @@ class WorkTree:
 
     async def _keep_current(self) -> NoReturn:
         retries = backoff(FIRST_RETRY, LAST_RETRY)
-        self.doubt_everything()
+        self.invalidate_all()
         audit_at = trio.current_time() + AUDIT_EVERY
         auditing = False
         while True:
@@ -83,7 +83,7 @@ class WorkTree:
             self.signalled_at = None
             if auditing and self.fact != before and not self._watches.woken.is_set():
                 self._reader.runner.counts["git_drift"] += 1
-                log.warning("an audit found a change that no watch saw", repo=self.anchor)
+                log.warning("an audit found a change that no watch saw", repo=self.root)
 
             wake_at = audit_at
             if isinstance(self.fact, Unreadable):
@@ -97,7 +97,7 @@ class WorkTree:
             self.signalled_at = trio.current_time()
             auditing = waiting.cancelled_caught and wake_at == audit_at
             if waiting.cancelled_caught:
-                self.doubt_everything()
+                self.invalidate_all()
                 audit_at = trio.current_time() + AUDIT_EVERY
             await trio.sleep(SETTLE)
             await self._pace.rest()
@@ -108,10 +108,10 @@ class WorkTree:
         except Exception as error:
             reason = str(error)
             if not isinstance(error, GitError):
-                log.exception("reading a repo crashed", repo=self.anchor)
+                log.exception("reading a repo crashed", repo=self.root)
                 reason = "crook could not read this repo; its log says why."
             elif self.fact != Unreadable(reason):
-                log.warning("cannot read a repo", repo=self.anchor, reason=reason)
+                log.warning("cannot read a repo", repo=self.root, reason=reason)
             self._forget(Unreadable(reason))
 
     async def _read(self, pending: Pending) -> None:
@@ -127,12 +127,12 @@ class WorkTree:
             pending.everything()
         elif before.branch.head != reading.branch.head:
             pending.all_files = True
-        if reading.stop and not (before and before.stop):
-            settled = await self._once_stopped(reading)
+        if reading.paused and not (before and before.paused):
+            settled = await self._confirm_pause(reading)
             if settled is None:
                 self._watches.pending.all_files |= pending.all_files or bool(pending.paths)
                 self._watches.pending.rules |= pending.rules or bool(pending.directories)
-                return self._watches.doubt_state()
+                return self._watches.invalidate_refs()
             reading = settled
 
         edited = before is None or before.branch != reading.branch
@@ -153,7 +153,7 @@ class WorkTree:
             return await self._reader.open(self._reading.repo.location)
         location = None
         try:
-            location = await self._reader.locate(self.anchor)
+            location = await self._reader.locate(self.root)
         finally:
             with self._within_watch_limit():
                 await self._watches.watch_state(location)
@@ -187,28 +187,35 @@ class WorkTree:
         self._watches.ignored = self._status.ignored
         return bool(fresh.changes) or before is None or before.changes != self._status.changes
 
-    async def _once_stopped(self, reading: Reading) -> Reading | None:
+    async def _confirm_pause(self, reading: Reading) -> Reading | None:
         """A marker means a stop only when the git that made it has gone. None means: read again."""
-        makers = await trio.to_thread.run_sync(
-            find_makers, self._processes, reading.repo.location.root, abandon_on_cancel=True
+        commands = await trio.to_thread.run_sync(
+            running_git_commands,
+            self._processes,
+            reading.repo.location.root,
+            abandon_on_cancel=True,
         )
-        if not makers:  # But it may have finished, and cleared the marker, since we looked.
-            return reading if await self._reader.read_stop(reading.repo) == reading.stop else None
-        if self._makers.isdisjoint(makers):
+        if not commands:  # But it may have finished, and cleared the marker, since we looked.
+            return (
+                reading
+                if await self._reader.read_paused_operation(reading.repo) == reading.paused
+                else None
+            )
+        if self._running_commands.isdisjoint(commands):
             with trio.move_on_after(HEALTHY_OPERATION):
-                for maker in makers:
-                    await self._processes.wait_for_exit(maker)
+                for command in commands:
+                    await self._processes.wait_for_exit(command)
                 return None
-            for maker in makers:
-                self._makers.add(maker)
-                self._nursery.start_soon(self._read_again_after, maker)
+            for command in commands:
+                self._running_commands.add(command)
+                self._nursery.start_soon(self._read_again_after, command)
             return None
-        return attrs.evolve(reading, stop=Stop())
+        return attrs.evolve(reading, paused=PausedOperation())
 
-    async def _read_again_after(self, maker: Process) -> None:
-        await self._processes.wait_for_exit(maker)
-        self._makers.discard(maker)
-        self._watches.doubt_state()
+    async def _read_again_after(self, command: Process) -> None:
+        await self._processes.wait_for_exit(command)
+        self._running_commands.discard(command)
+        self._watches.invalidate_refs()
 
     def _forget(self, fact: GitFact) -> None:
         self._reading = self._status = None
@@ -228,6 +235,6 @@ class WorkTree:
                 self._reader.runner.counts["unwatched_trees"] += 1
                 log.warning(
                     f"cannot watch this repo, so reading it every {UNWATCHED_EVERY:g} s",
-                    repo=self.anchor,
+                    repo=self.root,
                     reason=error.strerror,
                 )

@@ -34,7 +34,7 @@ class HerdrEventWatcher:
         self._paths = paths
         self._open_file_watcher = open_file_watcher
         self._scans = Rounds()
-        self._landmarks: set[str] = set()
+        self._session_paths: set[str] = set()
         self._followers: dict[str, tuple[SessionFollower, trio.CancelScope]] = {}
 
     async def find_pane(self, pane_id: str) -> Pane:
@@ -94,7 +94,7 @@ class HerdrEventWatcher:
         raise AssertionError("unreachable")
 
     def _on_change(self, path: str, is_directory: bool) -> None:
-        if path in self._landmarks or self._paths.is_session_directory(path):
+        if path in self._session_paths or self._paths.is_session_directory(path):
             self._scans.request()
             for follower, _ in self._followers.values():
                 if follower.client.socket_path.startswith(path):
@@ -103,7 +103,7 @@ class HerdrEventWatcher:
     async def _scan(self, directories: WatchSet, nursery: trio.Nursery) -> bool:
         """Match the followers to the disk. False if changes there will go unannounced."""
         sockets, present, to_watch = await trio.to_thread.run_sync(self._survey)
-        self._landmarks = self._paths.landmarks(sockets)
+        self._session_paths = self._paths.session_paths(sockets)
         watched = True
         try:
             already = set(directories.directories)

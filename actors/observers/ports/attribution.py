@@ -8,7 +8,7 @@ from crook.bus.facts.herdr import Pane
 from crook.bus.facts.shells import Shell
 
 
-class Home(NamedTuple):
+class OwningPane(NamedTuple):
     pane: Pane
     shell: Shell
     socket_path: str
@@ -25,25 +25,27 @@ class Hidden(NamedTuple):
 
 
 class PaneIndex:
-    def __init__(self, homes: Iterable[Home]) -> None:
-        self.homes = list(homes)
-        self._by_shell = {(home.shell.pid, home.shell.started): home for home in self.homes}
-        self._by_name = {(home.socket_path, home.pane.local_id): home for home in self.homes}
+    def __init__(self, panes: Iterable[OwningPane]) -> None:
+        self.panes = list(panes)
+        self._by_shell = {(owning.shell.pid, owning.shell.started): owning for owning in self.panes}
+        self._by_name = {
+            (owning.socket_path, owning.pane.local_id): owning for owning in self.panes
+        }
 
-    def home_of(self, owner: Owner) -> Home | None:
+    def pane_of(self, owner: Owner) -> OwningPane | None:
         for process in owner.lineage:
-            if home := self._by_shell.get((process.pid, process.started)):
-                return home
+            if owning := self._by_shell.get((process.pid, process.started)):
+                return owning
         # Agents detach their servers, which then keep only the pane's variables. Herdr reuses
         # ids after a restart, so those count only if the pane's present shell came first.
-        home = self._by_name.get(owner.inherited_pane) if owner.inherited_pane else None
-        return home if home and home.shell.started <= owner.process.started else None
+        owning = self._by_name.get(owner.inherited_pane) if owner.inherited_pane else None
+        return owning if owning and owning.shell.started <= owner.process.started else None
 
 
-def is_page(owner: Owner, home: Home, own_pid: int) -> bool:
+def is_page(owner: Owner, owning: OwningPane, own_pid: int) -> bool:
     """False for crook's own ports, an agent's, its MCP servers' and a debugger's."""
     in_agent_group = owner.leader_is_agent or (
-        home.pane.agent is not None and owner.process.group == home.shell.foreground_group
+        owning.pane.agent is not None and owner.process.group == owning.shell.foreground_group
     )
     is_mcp_server = in_agent_group and owner.stdin_is_piped
     return not (

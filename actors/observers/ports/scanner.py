@@ -12,7 +12,7 @@ import trio
 
 from crook.actors.adapters.system.listeners import Listener, ListenerTable
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.observers.ports.attribution import Hidden, Home, PaneIndex, is_page
+from crook.actors.observers.ports.attribution import Hidden, OwningPane, PaneIndex, is_page
 from crook.actors.observers.ports.owners import Owner, find_owners
 from crook.actors.observers.ports.probe import Answer, Outcome, probe
 from crook.actors.support.backoff import backoff
@@ -36,12 +36,12 @@ log = structlog.get_logger()
 class _Socket:
     listener: Listener
     owner: Owner | None = None  # None if no process that we may read holds it.
-    home: Home | None = None
+    owning: OwningPane | None = None
     is_page: bool = False
     answer: Answer | None = None  # Only ever HTTP or HTTPS.
     suspended: bool = False  # It still listens, and answers nobody.
     asked: bool = False
-    had_its_moment: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
+    first_probe_done: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
     tasks: set[trio.CancelScope] = attrs.Factory(set)
 
 
@@ -79,7 +79,7 @@ class PortScanner:
                 for socket in self._sockets.values()
                 if socket.owner and not socket.owner.is_debugger
                 if not self._hidden.covers(socket.listener.port, socket.owner)
-                if pane_id is None or (socket.home and socket.home.pane.id == pane_id)
+                if pane_id is None or (socket.owning and socket.owning.pane.id == pane_id)
             ]
 
         sockets = chosen()
@@ -87,7 +87,7 @@ class PortScanner:
             self._ask(socket)
         with trio.move_on_after(SURVEY_DEADLINE):
             for socket in sockets:
-                await socket.had_its_moment.wait()
+                await socket.first_probe_done.wait()
         return list(self._merge(chosen()))
 
     async def run(self) -> NoReturn:
@@ -136,7 +136,7 @@ class PortScanner:
         self._orphans -= orphans
         for listener in self._sockets.keys() - listeners:
             socket = self._sockets.pop(listener)
-            socket.had_its_moment.set()
+            socket.first_probe_done.set()
             for task in socket.tasks:
                 task.cancel()
         for listener in unknown:
@@ -182,7 +182,7 @@ class PortScanner:
         finished = Flag()
         with self._while_open(socket):
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._end_moment, socket, finished)
+                nursery.start_soon(self._time_out_first_probe, socket, finished)
                 hang_ups = 0
                 for delay in backoff(FIRST_RETRY, LAST_RETRY):
                     async with self._probes:
@@ -200,15 +200,15 @@ class PortScanner:
                         return
                     await trio.sleep(delay * 4**hang_ups)
 
-    async def _end_moment(self, socket: _Socket, finished: Flag) -> None:
+    async def _time_out_first_probe(self, socket: _Socket, finished: Flag) -> None:
         with trio.move_on_after(PROMPT_ANSWER):
             await finished.wait()
-        socket.had_its_moment.set()
+        socket.first_probe_done.set()
         self._publish()
 
     def _publish(self) -> None:
         index = PaneIndex(
-            Home(pane, shell, session.socket_path)
+            OwningPane(pane, shell, session.socket_path)
             for pane in self._bus.panes.values()
             if (shell := self._bus.shell_of(pane))
             if (session := self._bus.sessions.get(pane.session))
@@ -218,32 +218,32 @@ class PortScanner:
         for socket in self._sockets.values():
             if (owner := socket.owner) is None:
                 continue
-            socket.home = home = index.home_of(owner)
+            socket.owning = owning = index.pane_of(owner)
             shown = not self._hidden.covers(socket.listener.port, owner)
-            socket.is_page = bool(shown and home and is_page(owner, home, own_pid))
+            socket.is_page = bool(shown and owning and is_page(owner, owning, own_pid))
             now = self._processes.describe(owner.process.pid) if socket.is_page else None
             socket.suspended = now is not None and now.stopped
-            if home and socket.is_page and not socket.suspended:
-                pages[home.pane.id].append(socket)
+            if owning and socket.is_page and not socket.suspended:
+                pages[owning.pane.id].append(socket)
                 self._ask(socket)
-        self._bus.servers.retain(home.pane.id for home in index.homes)
-        for home in index.homes:
+        self._bus.servers.retain(owning.pane.id for owning in index.panes)
+        for owning in index.panes:
             if self._failure:
-                self._bus.servers.mark(home.pane.id, Status.UNAVAILABLE)
+                self._bus.servers.mark(owning.pane.id, Status.UNAVAILABLE)
                 continue
-            sockets = pages.get(home.pane.id, ())
+            sockets = pages.get(owning.pane.id, ())
             fact = PaneServers(
                 servers=tuple(server for server, _ in self._merge(sockets)) if sockets else (),
-                probing=not all(socket.had_its_moment.is_set() for socket in sockets),
+                probing=not all(socket.first_probe_done.is_set() for socket in sockets),
             )
-            self._bus.servers.put(home.pane.id, fact)
+            self._bus.servers.put(owning.pane.id, fact)
 
     def _merge(self, sockets: Iterable[_Socket]) -> Iterator[Surveyed]:
         """One server for each port and pane, ascending by port."""
         twins = defaultdict(list)
         for socket in sorted(sockets, key=lambda socket: socket.listener):
             if socket.answer and socket.owner:
-                holder = socket.home.pane.id if socket.home else str(socket.owner.process.group)
+                holder = socket.owning.pane.id if socket.owning else str(socket.owner.process.group)
                 twins[socket.listener.port, holder].append((socket, socket.answer, socket.owner))
         for (port, _), group in sorted(twins.items(), key=lambda item: item[0]):
             first, answer, owner = group[0]
@@ -257,4 +257,4 @@ class PortScanner:
                 tls=answer.outcome is Outcome.HTTPS,
                 kernel_assigned=port in self._table.ephemeral_ports,
             )
-            yield Surveyed(server, first.home.pane if first.home else None)
+            yield Surveyed(server, first.owning.pane if first.owning else None)

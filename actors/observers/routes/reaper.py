@@ -58,9 +58,9 @@ class RelayReaper:
         self._wanted: set[RouteKey] = set()
         self._nursery: trio.Nursery | None = None
 
-    def entrance(self, relay_id: str, credential: str) -> str:
+    def grant_path(self, relay_id: str, credential: str) -> str:
         relay = self.relays.get(relay_id)
-        return relay.entrance(credential) if relay else "/"
+        return relay.grant_path(credential) if relay else "/"
 
     def revoke(self, credential: str) -> None:
         for relay in self.relays:
@@ -71,7 +71,7 @@ class RelayReaper:
         if (routing := self._present(key)) is None:
             return None
         relay = await self._open(routing, key.host)
-        return relay.origin(key.host) + relay.entrance(credential, page_url=page_url)
+        return relay.origin(key.host) + relay.grant_path(credential, page_url=page_url)
 
     async def run(self) -> NoReturn:
         bus = self._bus

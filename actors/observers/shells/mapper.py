@@ -19,7 +19,7 @@ from crook.bus.facts.herdr import Pane
 from crook.bus.facts.shells import Shell
 from crook.bus.ticker import Ticker
 
-MAX_QUESTIONS = 16  # In flight to one session.
+MAX_IN_FLIGHT = 16  # In flight to one session.
 FIRST_RETRY = 0.05
 LAST_RETRY = 30.0
 LAST_SCRIPT_CHECK = 2.0
@@ -53,7 +53,7 @@ class PaneMapper:
         self._processes = processes
         self._tracked: dict[str, tuple[str, trio.CancelScope]] = {}  # With the terminal's id.
         self._sampled: dict[str, _Sampled] = {}
-        self._questions: dict[str, trio.CapacityLimiter] = {}
+        self._in_flight: dict[str, trio.CapacityLimiter] = {}
 
     async def run(self) -> NoReturn:
         self._tracked.clear()
@@ -97,7 +97,7 @@ class PaneMapper:
         session = self._bus.sessions.get(pane.session)
         if session is None:
             return {}
-        async with self._questions.setdefault(pane.session, trio.CapacityLimiter(MAX_QUESTIONS)):
+        async with self._in_flight.setdefault(pane.session, trio.CapacityLimiter(MAX_IN_FLIGHT)):
             client = HerdrClient(session.socket_path)
             try:
                 reply = await client.call("pane.process_info", {"pane_id": pane.local_id})
@@ -144,8 +144,8 @@ class PaneMapper:
             while True:
                 await ticks.due.wait()
                 with ticks.round():
-                    if doubted := [s for s in self._sampled.values() if s.probe.doubts_group()]:
-                        await self._ask_for_groups(doubted)
+                    if unsure := [s for s in self._sampled.values() if s.probe.needs_group_check()]:
+                        await self._ask_for_groups(unsure)
                     for shell in self._sampled.values():
                         self._sample(shell)
 

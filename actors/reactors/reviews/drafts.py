@@ -17,25 +17,25 @@ from crook.actors.reactors.reviews.targets import localised
 from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.support.errors import Busy, Invalid
 from crook.actors.support.json_objects import Json, decoded
-from crook.relay.annex import AnnexReply, AnnexRequest
+from crook.relay.overlay import OverlayReply, OverlayRequest
 
 
-def _json(status: int, value: Json) -> AnnexReply:
-    return AnnexReply(status, b"application/json", json.dumps(value).encode())
+def _json(status: int, value: Json) -> OverlayReply:
+    return OverlayReply(status, b"application/json", json.dumps(value).encode())
 
 
 @attrs.frozen
-class DraftAnnex:
+class DraftHandler:
     tracker: ReviewTracker
     overlay: Path  # The bundled script.
 
-    async def __call__(self, request: AnnexRequest) -> AnnexReply:
-        draft_id = hashlib.sha256(request.visitor.encode()).hexdigest()[:16]
+    async def __call__(self, request: OverlayRequest) -> OverlayReply:
+        draft_id = hashlib.sha256(request.author.encode()).hexdigest()[:16]
         try:
             match request.method, request.name:
                 case b"GET", b"overlay.js":
                     script = await self.tracker.on_disk(self.overlay.read_bytes)
-                    return AnnexReply(HTTPStatus.OK, b"text/javascript", script)
+                    return OverlayReply(HTTPStatus.OK, b"text/javascript", script)
                 case b"POST", b"draft":
                     await self._save(draft_id, request)
                     return await self._progress(draft_id, request)
@@ -45,7 +45,7 @@ class DraftAnnex:
             return _json(HTTPStatus.BAD_REQUEST, {"error": str(error)})
         return _json(HTTPStatus.NOT_FOUND, {"error": "A previewed page can only save a draft."})
 
-    async def _save(self, draft_id: str, request: AnnexRequest) -> None:
+    async def _save(self, draft_id: str, request: OverlayRequest) -> None:
         if (raw := decoded(request.body)) is None:
             raise Invalid("The body must be a JSON object.")
         # The project is the one that this relay serves, whatever the page claims.
@@ -60,7 +60,7 @@ class DraftAnnex:
                 selection.pop(unseen, None)
         await self.tracker.on_disk(lambda: self.tracker.archive.save_draft(draft))
 
-    async def _progress(self, draft_id: str, request: AnnexRequest) -> AnnexReply:
+    async def _progress(self, draft_id: str, request: OverlayRequest) -> OverlayReply:
         draft = await self.tracker.on_disk(lambda: self.tracker.archive.draft(draft_id)) or {}
         pick = self.tracker.picks.get(draft.get("pickId", ""))
         status = pick.status if pick else "draft" if "review" in draft else "none"

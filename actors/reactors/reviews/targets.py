@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from crook.actors.adapters.addresses import CannotRelay, local_address
-from crook.actors.adapters.git.location import find_anchor
+from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.observers.routes.pool import RelayPool
 from crook.actors.support.json_objects import Json
@@ -33,12 +33,12 @@ class Project:
 
 def scope_of(directory: str) -> str:
     """Reads the disk."""
-    return os.path.realpath(find_anchor(directory) or directory)
+    return os.path.realpath(find_repo_root(directory) or directory)
 
 
 def is_within(directory: str, scope: str) -> bool:
     """Top levels are compared, so a work tree nested under the scope is outside it."""
-    if find_anchor(directory) or find_anchor(scope):
+    if find_repo_root(directory) or find_repo_root(scope):
         return scope_of(directory) == scope
     return os.path.commonpath([os.path.realpath(directory), scope]) == scope
 

@@ -149,7 +149,8 @@ class ReviewTracker:
             raise
 
     async def _save(self, pick: Pick) -> None:
-        pick.seq += pick.id in self.picks
+        if pick.id in self.picks:
+            pick.seq += 1
         self.picks[pick.id] = pick
         self.changed.set()
         self.changed.clear()

@@ -7,7 +7,7 @@ import trio
 
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.observers.herdr.generations import Generations
-from crook.actors.services.background import Errands
+from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.screens import Question, question_on
 from crook.actors.services.control.state import read_screen
@@ -28,8 +28,10 @@ class Answer:
 
 
 class Approvals:
-    def __init__(self, bus: Bus, panes: Panes, errands: Errands, generations: Generations) -> None:
-        self._errands = errands
+    def __init__(
+        self, bus: Bus, panes: Panes, background: BackgroundTasks, generations: Generations
+    ) -> None:
+        self._background = background
         self._generations = generations
         self._bus = bus
         self._panes = panes
@@ -72,7 +74,7 @@ class Approvals:
         answered = self._answered[pane.id] = answer.seq, question.fingerprint
         await handle.press(key)
         with contextlib.suppress(Busy):
-            self._errands.begin(lambda: self._notice_next_question(handle, answered, question))
+            self._background.begin(lambda: self._notice_next_question(handle, answered, question))
         return None
 
     async def _notice_next_question(

@@ -8,8 +8,8 @@ from typing import Protocol
 import attrs
 import trio
 
-from crook.relay import annex, grants, headers, hosts, injection
-from crook.relay.accepting import part
+from crook.relay import grants, headers, hosts, injection, overlay
+from crook.relay.accepting import close_gracefully
 from crook.relay.dial import DIAL_ERRORS
 from crook.relay.exchange import Exchange, Outcome
 from crook.relay.messages import Field, Malformed, Request, field, serialise
@@ -31,11 +31,11 @@ class Target(Protocol):
 
 
 @attrs.frozen(kw_only=True)
-class Door:
-    """What all the visits to one relay share."""
+class RelayConfig:
+    """What all the connections to one relay share."""
 
     relay_id: str
-    annex: annex.Annex | None
+    overlay_handler: overlay.OverlayHandler | None
     page_urls: dict[str, str] = attrs.Factory(dict)  # Of those who asked to comment.
     target: Target
     grants: grants.Grants
@@ -61,11 +61,11 @@ def answer(status: int, text: str, extra: Iterable[Field] = (), *, method: bytes
     return head if method == b"HEAD" else head + body
 
 
-class Visit:
-    def __init__(self, door: Door, stream: trio.abc.Stream, client_address: str) -> None:
+class ClientConnection:
+    def __init__(self, config: RelayConfig, stream: trio.abc.Stream, client_address: str) -> None:
         self.credentials: set[str] = set()  # Whose grants it has shown.
         self.scope = trio.CancelScope()
-        self._door = door
+        self._config = config
         self._browser = Peer(stream)
         self._client_address = client_address
         self._server: Peer | None = None
@@ -73,12 +73,12 @@ class Visit:
     async def run(self) -> None:
         with self.scope, contextlib.suppress(CutShort, trio.TooSlowError):
             try:
-                last_words = None
-                while last_words is None:
-                    last_words = await self._next_request()
+                final_bytes = None
+                while final_bytes is None:
+                    final_bytes = await self._next_request()
             finally:
-                self._hang_up()
-            await part(self._browser.stream, last_words)
+                self._close_server()
+            await close_gracefully(self._browser.stream, final_bytes)
 
     async def _next_request(self) -> bytes | None:
         """None if another may follow. Otherwise what to say before closing."""
@@ -93,10 +93,12 @@ class Visit:
         except Malformed as error:
             return answer(431 if isinstance(error, HeadTooLarge) else 400, str(error))
 
-        door = self._door
+        config = self._config
         target, in_query = grants.take_from_query(request.target)
-        cookies = (value for name, value in grants.our_cookies(request) if name == door.cookie_name)
-        if (held := door.grants.holder([*in_query, *cookies])) is None:
+        cookies = (
+            value for name, value in grants.our_cookies(request) if name == config.cookie_name
+        )
+        if (held := config.grants.holder([*in_query, *cookies])) is None:
             return answer(401, "unauthorized", method=request.method)
         credential, token = held
         self.credentials.add(credential)
@@ -104,44 +106,44 @@ class Visit:
         if headers.is_cross_origin_write(request, ends):
             return answer(403, "This request comes from another site's page.")
         if in_query and request.method in (b"GET", b"HEAD") and not request.is_upgrade:
-            cookie = grants.set_cookies(request, door.cookie_name, token, secure=ends.secure)
+            cookie = grants.set_cookies(request, config.cookie_name, token, secure=ends.secure)
             # Alone, a path that starts "//" would name another host.
             location = ends.origin + target if target[1:2] in (b"/", b"\\") else target
             return answer(
                 302, "Found", [field(b"Location", location), *cookie], method=request.method
             )
-        commenting = token.endswith(grants.COMMENTING) and credential in door.page_urls
-        if commenting and door.annex and target.startswith(annex.PREFIX):
-            return await self._answer_ourselves(door.annex, request, target, credential)
+        commenting = token.endswith(grants.COMMENTING) and credential in config.page_urls
+        if commenting and config.overlay_handler and target.startswith(overlay.PREFIX):
+            return await self._serve_overlay(config.overlay_handler, request, target, credential)
         return await self._forward(
             request, target, inject=commenting and injection.wants_document(request)
         )
 
-    async def _answer_ourselves(
-        self, serve: annex.Annex, request: Request, target: bytes, credential: str
+    async def _serve_overlay(
+        self, serve: overlay.OverlayHandler, request: Request, target: bytes, credential: str
     ) -> bytes:
-        if not isinstance(request.body, int) or request.body > annex.MAX_BODY:
+        if not isinstance(request.body, int) or request.body > overlay.MAX_BODY:
             return answer(413, "The draft is too large.")
         with trio.fail_after(KEEP_ALIVE):
             while len(self._browser.unread) < request.body:
                 if not await self._browser.read_ahead():
                     raise CutShort
-        asked = annex.AnnexRequest(
+        asked = overlay.OverlayRequest(
             method=request.method,
-            name=target.removeprefix(annex.PREFIX),
+            name=target.removeprefix(overlay.PREFIX),
             body=self._browser.unread[: request.body],
             origin=self._ends(request).origin.decode("latin-1"),
-            visitor=f"{self._door.relay_id} {credential}",
-            page_url=self._door.page_urls[credential],
+            author=f"{self._config.relay_id} {credential}",
+            page_url=self._config.page_urls[credential],
         )
         status, content_type, body = await serve(asked)
         await self._browser.stream.send_all(_own_head(status, content_type, len(body)) + body)
         return b""
 
     async def _forward(self, request: Request, target: bytes, *, inject: bool) -> bytes | None:
-        port = self._door.target.port
+        port = self._config.target.port
         if self._server is not None and not self._server.is_quiet():
-            self._hang_up()
+            self._close_server()
         reused = self._server is not None
         self._server = self._server or await self._connect()
         if self._server is None:
@@ -151,13 +153,13 @@ class Visit:
         ends = self._ends(request)
         if inject:
             request.fields = [f for f in request.fields if f.key not in injection.ASKS_FOR_LESS]
-        head = headers.request_head(request, target, ends, self._door.is_crook_token)
+        head = headers.request_head(request, target, ends, self._config.is_crook_token)
         outcome = await Exchange(self._browser, self._server, request, ends, inject=inject).run(
             head
         )
         repeatable = request.method in headers.READS and request.body == 0
         if outcome is Outcome.NO_ANSWER and reused and repeatable:
-            self._hang_up()  # The server closed the kept connection just as we used it.
+            self._close_server()  # The server closed the kept connection just as we used it.
             return await self._forward(request, target, inject=inject)
         if outcome is Outcome.NO_ANSWER:
             return answer(502, f"Port {port} went quiet before it answered.", method=request.method)
@@ -167,7 +169,7 @@ class Visit:
 
     async def _connect(self) -> Peer | None:
         with trio.move_on_after(CONNECT_DEADLINE), contextlib.suppress(*DIAL_ERRORS):
-            stream = await self._door.target.connect()
+            stream = await self._config.target.connect()
             return Peer(stream) if stream else None
         return None
 
@@ -176,12 +178,12 @@ class Visit:
             authority=request.value(b"host"),
             secure=isinstance(self._browser.stream, trio.SSLStream),
             client_address=self._client_address,
-            port=self._door.target.port,
+            port=self._config.target.port,
             server_tls=bool(self._server and isinstance(self._server.stream, trio.SSLStream)),
-            forwarded_headers=self._door.forwarded_headers,
+            forwarded_headers=self._config.forwarded_headers,
         )
 
-    def _hang_up(self) -> None:
+    def _close_server(self) -> None:
         if self._server is not None:
             self._server.close()
             self._server = None

@@ -19,7 +19,7 @@ MARKERS = {
 }
 REFTABLE_MARKERS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")  # These are refs, and so are no files there.
 # Not `log`, `cat-file --batch` and the like, which can sit in a repo for hours.
-MAKERS = frozenset(
+PAUSING_COMMANDS = frozenset(
     {"rebase", "merge", "cherry-pick", "revert", "pull", "am", "apply", "stash", "commit"}
     | {"checkout", "switch"}
 )
@@ -27,7 +27,7 @@ OPTIONS_WITH_A_VALUE = frozenset({"-c", "-C", "--git-dir", "--work-tree", "--nam
 
 
 @attrs.frozen(kw_only=True)
-class Stop:
+class PausedOperation:
     operation: str = ""
     unmerged: int = 0
     stamp: object = None  # Tells one rebase's marker from the next one's.
@@ -36,14 +36,14 @@ class Stop:
         return bool(self.operation or self.unmerged)
 
 
-async def read_stop(git: Git, location: Location, *, reftable: bool) -> Stop:
+async def read_paused_operation(git: Git, location: Location, *, reftable: bool) -> PausedOperation:
     stamps = await trio.to_thread.run_sync(_stamps, location.git_dir, abandon_on_cancel=True)
     for marker in REFTABLE_MARKERS if reftable else ():
         if commit := await git.line("rev-parse", "--quiet", "--verify", marker):
             stamps[marker] = commit
     stages = (await git.read("ls-files", "--unmerged", "-z")).split("\0")[:-1]
     found = next((marker for marker in MARKERS if marker in stamps), "")
-    return Stop(
+    return PausedOperation(
         operation=MARKERS.get(found, ""),
         unmerged=len({stage.partition("\t")[2] for stage in stages}),
         stamp=stamps.get(found),
@@ -72,12 +72,12 @@ def subcommand(arguments: Sequence[str]) -> str:
     return ""
 
 
-def find_makers(processes: ProcessTable, root: str) -> list[Process]:
+def running_git_commands(processes: ProcessTable, root: str) -> list[Process]:
     """git moves to the work tree's root before it does anything. Run this in a thread."""
     return [
         process
         for pid in processes.pids()
         if processes.cwd(pid) == root
         if (process := processes.describe(pid)) and process.name.partition("-")[0] == "git"
-        if subcommand(processes.arguments(pid)) in MAKERS
+        if subcommand(processes.arguments(pid)) in PAUSING_COMMANDS
     ]

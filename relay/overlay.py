@@ -7,19 +7,19 @@ PREFIX = b"/__crook/"
 MAX_BODY = 2 * 1024 * 1024
 
 
-class AnnexRequest(NamedTuple):
+class OverlayRequest(NamedTuple):
     method: bytes
     name: bytes  # What follows the prefix.
     body: bytes
     origin: str  # The relay's.
-    visitor: str  # Stands for one credential at one relay.
+    author: str  # Stands for one credential at one relay.
     page_url: str  # Where that credential's holder has crook's own page.
 
 
-class AnnexReply(NamedTuple):
+class OverlayReply(NamedTuple):
     status: int
     content_type: bytes
     body: bytes
 
 
-Annex = Callable[[AnnexRequest], Awaitable[AnnexReply]]
+OverlayHandler = Callable[[OverlayRequest], Awaitable[OverlayReply]]
