@@ -7,24 +7,27 @@ from typing import NoReturn
 
 import trio
 
-from crook.bus import Bus, Flag
 from crook.bus.facts.demand import Demand, Interest
+from crook.bus.flag import Flag
+from crook.bus.table import Writer
 
 # A client that polls at least this often is served like one that subscribes.
 LATELY = 10.0
 MAX_REMEMBERED = 2048
+MAX_HOSTS = 16  # Each costs a row and a route for every server, and a caller may name any.
 READ = Demand(watched=False)
 WATCHED = Demand(watched=True)
 
 
 class DemandTracker:
-    def __init__(self, bus: Bus) -> None:
-        self._table = bus.demand
+    def __init__(self, demand: Writer[Interest, Demand]) -> None:
+        self._table = demand
         self._watchers: Counter[Interest] = Counter()
         self._read_at: dict[Interest, float] = {}  # Oldest first.
         self._first_read = Flag()
 
     def note_read(self, interest: Interest) -> None:
+        """Keep this interest in demand for the next LATELY seconds."""
         is_new = self._read_at.pop(interest, None) is None
         self._read_at[interest] = trio.current_time()
         if is_new:
@@ -32,9 +35,12 @@ class DemandTracker:
             self._first_read.set()
             if len(self._read_at) > MAX_REMEMBERED:
                 self._forget(next(iter(self._read_at)))
+            if interest.host is not None:
+                self._forget_old_hosts()
 
     @contextlib.contextmanager
     def watching(self, interests: Collection[Interest]) -> Iterator[None]:
+        """Keep these interests in demand while the block is open."""
         for interest in interests:
             self._watchers[interest] += 1
             self._publish(interest)
@@ -59,6 +65,12 @@ class DemandTracker:
             await trio.sleep_until(read_at + LATELY)
             if self._read_at.get(oldest) == read_at:
                 self._forget(oldest)
+
+    def _forget_old_hosts(self) -> None:
+        newest_first = dict.fromkeys(i.host for i in reversed(self._read_at) if i.host is not None)
+        if old := list(newest_first)[MAX_HOSTS:]:
+            for interest in [interest for interest in self._read_at if interest.host in old]:
+                self._forget(interest)
 
     def _forget(self, interest: Interest) -> None:
         del self._read_at[interest]

@@ -1,11 +1,13 @@
-"""One table of facts."""
+"""One table of facts, and the one writer that may change it."""
 
 import enum
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from typing import Generic, TypeVar
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from typing import Generic, Protocol, TypeVar
 
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
+from crook.bus.inbox import Inbox, K, V, Version
+
+Key_contra = TypeVar("Key_contra", contravariant=True)
+Fact_co = TypeVar("Fact_co", covariant=True)
 
 
 class Status(enum.StrEnum):
@@ -14,23 +16,40 @@ class Status(enum.StrEnum):
     UNAVAILABLE = "unavailable"
 
 
+class Lookup(Protocol[Key_contra, Fact_co]):
+    """The part of a table that answers for one key at a time."""
+
+    def get(self, key: Key_contra) -> Fact_co | None: ...
+
+    def status_of(self, key: Key_contra) -> Status: ...
+
+
 class Table(Generic[K, V]):
-    """Facts under keys. Each key lies in one scope, which its owner replaces as a whole.
+    """Facts under keys, for reading. Each key lies in one scope, which is replaced as a whole.
 
     A scope that is not live keeps its keys, because "we cannot see it" is not "it is gone".
     """
 
-    def __init__(self, name: str, *, owner: str) -> None:
+    def __init__(self, name: str) -> None:
         self.name = name
-        self.owner = owner
+        self.inboxes: set[Inbox[K, V]] = set()  # Subscription adds and removes them.
+        self._writer: Writer[K, V] | None = None
         self._facts: dict[K, V] = {}
         self._scope_of: dict[K, Hashable] = {}
-        self._keys_in: dict[Hashable, set[K]] = {}
         self._status: dict[Hashable, Status] = {}
         self._status_of_unknown = Status.LOADING
-        self._listeners: dict[Callable[[Collection[K]], None], None] = {}
 
-    # Reading
+    def claim(self) -> "Writer[K, V]":
+        """Make the table's writer. A second claim is a mistake in the wiring, and raises."""
+        if self._writer is not None:
+            raise RuntimeError(f"The table {self.name} already has a writer.")
+        self._writer = Writer(self)
+        return self._writer
+
+    @property
+    def owner(self) -> str:
+        """The name of the actor that holds the writer, for display."""
+        return self._writer.owner if self._writer else ""
 
     def get(self, key: K) -> V | None:
         """The fact, if its scope is live."""
@@ -40,25 +59,30 @@ class Table(Generic[K, V]):
         return fact
 
     def items(self) -> Iterator[tuple[K, V]]:
-        """Every live fact."""
+        """Every live fact, with its key."""
         for key, fact in self._facts.items():
             if self._status[self._scope_of[key]] is Status.LIVE:
                 yield key, fact
 
     def values(self) -> Iterator[V]:
+        """Every live fact."""
         return (fact for _, fact in self.items())
 
     def status_of(self, key: K) -> Status:
-        """A key that nobody has published is loading, or unavailable while the owner is down."""
-        if key not in self._facts:
-            return self._status_of_unknown
-        return self._status[self._scope_of[key]]
+        """The status of the key's scope. A key that has no fact counts as a scope by itself."""
+        return self.status_of_scope(self._scope_of.get(key, key))
 
     def status_of_scope(self, scope: Hashable) -> Status:
+        """A scope that nobody has published is loading, or unavailable while the owner is down."""
         return self._status.get(scope, self._status_of_unknown)
 
     def scopes(self) -> Mapping[Hashable, Status]:
+        """Every scope that was published or marked, with its status."""
         return self._status
+
+    def version_of(self, key: K) -> Version[K, V]:
+        """The key as it stands now."""
+        return Version(key, self.get(key), key in self._facts)
 
     def __contains__(self, key: K) -> bool:
         """Whether the key is known, live or not. Iteration and `len` count the same keys."""
@@ -70,66 +94,79 @@ class Table(Generic[K, V]):
     def __len__(self) -> int:
         return len(self._facts)
 
-    # Publishing: for the owner only.
+
+class Writer(Generic[K, V]):
+    """The right to publish to one table. Whoever is handed it owns that table."""
+
+    def __init__(self, table: Table[K, V]) -> None:
+        """Use `Table.claim`, which sees to it that there is only one."""
+        self.table = table
+        self.owner = ""  # The supervisor fills it in.
+        self._keys_in: dict[Hashable, set[K]] = {}
 
     def replace(self, scope: Hashable, facts: Mapping[K, V]) -> None:
         """Make `facts` the whole of `scope`, and the scope live. Takes keys from other scopes."""
-        revived = self._status.get(scope) is not Status.LIVE
+        table = self.table
+        revived = table._status.get(scope) is not Status.LIVE
         changed = self._keys_in.get(scope, set()) - facts.keys()
         for key in changed:
-            del self._facts[key], self._scope_of[key]
+            del table._facts[key], table._scope_of[key]
         for key, fact in facts.items():
-            if self.get(key) != fact:
+            if table.get(key) != fact:
                 changed.add(key)
-            if (previous := self._scope_of.get(key, scope)) != scope:
+            if (previous := table._scope_of.get(key, scope)) != scope:
                 self._keys_in[previous].discard(key)
-            self._facts[key] = fact
-            self._scope_of[key] = scope
+            table._facts[key] = fact
+            table._scope_of[key] = scope
         self._keys_in[scope] = set(facts)
-        self._status[scope] = Status.LIVE
+        table._status[scope] = Status.LIVE
         if changed or revived:
-            self._announce(changed)
+            self._announce(changed, status_changed=not changed)
 
     def put(self, key: K, fact: V) -> None:
         """Publish a fact that is a scope by itself. `drop(key)` withdraws it."""
-        if self.get(key) != fact:
+        if self.table.get(key) != fact:
             self.replace(key, {key: fact})
 
     def mark(self, scope: Hashable, status: Status) -> None:
-        if self._status.get(scope) is not status:
-            self._status[scope] = status
-            self._announce(self._keys_in.setdefault(scope, set()))
+        """Set a scope's status and keep its keys. It need not have any facts yet."""
+        if self.table._status.get(scope) is not status:
+            self.table._status[scope] = status
+            keys = self._keys_in.setdefault(scope, set())
+            self._announce(keys, status_changed=not keys)
 
     def drop(self, scope: Hashable) -> None:
         """Forget a scope and its facts: they are gone."""
-        if self._status.pop(scope, None) is None:
+        table = self.table
+        if table._status.pop(scope, None) is None:
             return
         keys = self._keys_in.pop(scope)
         for key in keys:
-            del self._facts[key], self._scope_of[key]
-        self._announce(keys)
+            del table._facts[key], table._scope_of[key]
+        self._announce(keys, status_changed=not keys)
 
     def retain(self, scopes: Iterable[Hashable]) -> None:
         """Drop every other scope, such as those that a crashed owner left behind."""
-        for scope in self._status.keys() - set(scopes):
+        for scope in self.table._status.keys() - set(scopes):
             self.drop(scope)
 
-    # For the supervisor and for subscriptions.
-
     def owner_started(self) -> None:
-        self._status_of_unknown = Status.LOADING
+        """For the supervisor: what has not been published is loading again."""
+        if self.table._status_of_unknown is not Status.LOADING:
+            self.table._status_of_unknown = Status.LOADING
+            self._announce((), status_changed=True)
 
     def owner_stopped(self) -> None:
-        self._status_of_unknown = Status.UNAVAILABLE
-        self._status = dict.fromkeys(self._status, Status.UNAVAILABLE)
-        self._announce(self._facts.keys())
+        """For the supervisor: everything is unavailable until it is published again."""
+        table = self.table
+        table._status_of_unknown = Status.UNAVAILABLE
+        table._status = dict.fromkeys(table._status, Status.UNAVAILABLE)
+        self._announce(table._facts.keys(), status_changed=True)
 
-    def add_listener(self, listener: Callable[[Collection[K]], None]) -> None:
-        self._listeners[listener] = None
-
-    def remove_listener(self, listener: Callable[[Collection[K]], None]) -> None:
-        del self._listeners[listener]
-
-    def _announce(self, keys: Collection[K]) -> None:
-        for listener in self._listeners:
-            listener(keys)
+    def _announce(self, keys: Collection[K], *, status_changed: bool) -> None:
+        for inbox in self.table.inboxes:
+            inbox.keys.update(keys)
+            inbox.status_changed |= status_changed
+            if inbox.history is not None:
+                inbox.record(map(self.table.version_of, keys))
+            inbox.wake.set()

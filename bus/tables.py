@@ -1,61 +1,92 @@
-"""Every table on the bus, with its key and its owner."""
+"""Every table on the bus, with its key. ops/daemon/wiring.py hands out their writers."""
 
-from collections import Counter
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.health import ActorHealth
 from crook.bus.facts.herdr import Pane, Session
-from crook.bus.facts.routes import Route, RouteKey
+from crook.bus.facts.questions import NewQuestion
+from crook.bus.facts.reviews import SentReview
+from crook.bus.facts.routes import OpenRelay, Route, RouteKey
+from crook.bus.facts.rows import Row, RowKey
 from crook.bus.facts.servers import PaneServers
-from crook.bus.facts.shells import Shell
+from crook.bus.facts.shells import Shell, directory_of, shell_of
 from crook.bus.feed import Feed
-from crook.bus.table import Status, Table
-from crook.bus.timings import Timings
+from crook.bus.look_again import LookAgain
+from crook.bus.subscription import Subscription
+from crook.bus.table import Table
 
 
 class Bus:
+    """The tables, which anyone may read, and the joins between them that many readers need."""
+
     def __init__(self) -> None:
         # By session name. Unavailable while that session is down.
-        self.sessions: Table[str, Session] = Table("sessions", owner="HerdrEventWatcher")
+        self.sessions = Table[str, Session]("sessions")
         # By session-qualified pane id, one scope per session.
-        self.panes: Table[str, Pane] = Table("panes", owner="HerdrEventWatcher")
+        self.panes = Table[str, Pane]("panes")
         # By session name: Herdr's own snapshot, with its ids qualified.
-        self.snapshots: Table[str, dict[str, Any]] = Table("snapshots", owner="HerdrEventWatcher")
+        self.snapshots = Table[str, dict[str, Any]]("snapshots")
         # By pane id. Read it through `shell_of`.
-        self.shells: Table[str, Shell] = Table("shells", owner="PaneMapper")
+        self.shells = Table[str, Shell]("shells")
         # By pane id. Every pane with a shell has an entry, usually an empty one.
-        self.servers: Table[str, PaneServers] = Table("servers", owner="PortScanner")
+        self.servers = Table[str, PaneServers]("servers")
         # By the directory that was read, so a pane that moves cannot match its old repo.
-        self.repos: Table[str, GitFact] = Table("repos", owner="GitObserver")
+        self.repos = Table[str, GitFact]("repos")
         # By directory too. The number moves whenever that work tree's diff may have changed.
-        self.edits: Table[str, int] = Table("edits", owner="GitObserver")
+        self.edits = Table[str, int]("edits")
         # Only for what is in demand.
-        self.routes: Table[RouteKey, Route] = Table("routes", owner="RelayReaper")
-        self.demand: Table[Interest, Demand] = Table("demand", owner="DemandTracker")
+        self.routes = Table[RouteKey, Route]("routes")
+        # By relay id.
+        self.relays = Table[str, OpenRelay]("relays")
+        # One scope per pane. Read it through `row_of`.
+        self.rows = Table[RowKey, Row]("rows")
+        # By pane id.
+        self.new_questions = Table[str, NewQuestion]("new_questions")
+        # By review id.
+        self.reviews = Table[str, SentReview]("reviews")
+        self.demand = Table[Interest, Demand]("demand")
         # By actor name.
-        self.health: Table[str, ActorHealth] = Table("health", owner="supervisor")
+        self.health = Table[str, ActorHealth]("health")
+
         self.feed = Feed()
-        # Tallies, such as reads and what audits caught. They are not facts and wake nobody.
-        self.counts: Counter[str] = Counter()
-        self.push_timings = Timings()
-        # By directory: when the change behind its latest fact was first signalled.
-        self.signalled_at: dict[str, float] = {}
+        self.look_again_at_herdr = LookAgain()  # Its scopes are the sessions' names.
+        self._projections: set[Subscription] = set()
 
     def tables(self) -> list[Table[Any, Any]]:
         return [table for table in vars(self).values() if isinstance(table, Table)]
 
+    @contextlib.contextmanager
+    def projecting(self, subscription: Subscription) -> Iterator[Subscription]:
+        """Open a projector's subscription, so that `projected` waits for it.
+
+        The projector must publish what follows from the changes before it next awaits.
+        """
+        with subscription:
+            self._projections.add(subscription)
+            try:
+                yield subscription
+            finally:
+                self._projections.remove(subscription)
+
+    async def projected(self) -> None:
+        """Return once what the projectors derive reflects every fact published before this call."""
+        for subscription in list(self._projections):
+            await subscription.caught_up()
+
+    def session_states(self) -> dict[str, str]:
+        """Each known session, by name, as "live" or "down"."""
+        names = sorted(map(str, self.sessions.scopes()))
+        return {name: "live" if self.sessions.get(name) else "down" for name in names}
+
     def shell_of(self, pane: Pane) -> Shell | None:
-        """Herdr reuses pane ids after a restart, so a shell counts only for its own terminal."""
-        shell = self.shells.get(pane.id)
-        return shell if shell is not None and shell.terminal_id == pane.terminal_id else None
+        return shell_of(self.shells, pane)
 
     def directory_of(self, pane: Pane) -> str | None:
-        """Where the pane's foreground process is. None if that is deleted, or not known yet."""
-        if shell := self.shell_of(pane):
-            return shell.cwd
-        return pane.reported_cwd if self.shells.status_of(pane.id) is Status.UNAVAILABLE else None
+        return directory_of(self.shells, pane)
 
     def branch_of(self, pane_id: str) -> str:
         """The branch that is checked out where the pane is. Empty if there is none, or unknown."""
@@ -63,3 +94,13 @@ class Bus:
         directory = self.directory_of(pane) if pane else None
         repo = self.repos.get(directory) if directory else None
         return repo.branch if isinstance(repo, Repo) else ""
+
+    def row_of(self, pane_id: str, host: str | None) -> Row | None:
+        """The pane's row for a caller host that is in demand. None if there is no such pane.
+
+        While the projector is down, a row is empty and loading, because its pane is not gone.
+        """
+        shared = RowKey(pane_id)
+        if shared not in self.rows:
+            return None
+        return self.rows.get(RowKey(pane_id, host)) or self.rows.get(shared) or Row(loading=True)

@@ -10,7 +10,9 @@ from typing import NoReturn
 
 import trio
 
-from crook.bus import Bus, Rounds, Subscription
+from crook.bus.rounds import Rounds
+from crook.bus.subscription import Subscription
+from crook.bus.tables import Bus
 
 FAST = 0.125
 SLOW = 3.0
@@ -28,7 +30,7 @@ class Ticker:
 
     @contextlib.contextmanager
     def join(self) -> Iterator[Rounds]:
-        """A sampler waits until its round is due, then samples and publishes inside it."""
+        """Join as a sampler: wait until a round is due, then sample and publish inside it."""
         ticks = Rounds()
         self._members.append(ticks)
         try:

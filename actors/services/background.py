@@ -27,14 +27,10 @@ class BackgroundTasks:
             self._nursery = None
         raise AssertionError("unreachable")
 
-    def begin(self, work: Callable[[], Awaitable[None]]) -> None:
-        """`work` handles its own errors. Raises Busy."""
+    async def run_detached(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Run `work`, and return or raise as it does. Cancelling the caller does not cancel it."""
         if self._nursery is None or len(self._nursery.child_tasks) >= MAX_TASKS:
             raise Busy("crook cannot take this on just now. Try again.")
-        self._nursery.start_soon(work)
-
-    async def run_detached(self, work: Callable[[], Awaitable[T]]) -> T:
-        """Returns or raises as `work` does. Cancelling this does not cancel that."""
         ended = trio.Event()
         results: list[T] = []
         failure: Exception = Busy("crook was interrupted. Look at the pane before trying again.")
@@ -48,7 +44,7 @@ class BackgroundTasks:
             finally:
                 ended.set()
 
-        self.begin(task)
+        self._nursery.start_soon(task)
         await ended.wait()
         if not results:
             raise failure

@@ -1,45 +1,80 @@
-"""What a read waits for, so that its first answer is already the right one."""
+"""The one call with which a request asks for fresh facts."""
 
 from collections.abc import Collection
 
+import attrs
 import trio
 
-from crook.actors.projectors.suggestions.observation import observe
-from crook.bus import Bus, Status, wait_until
+from crook.actors.adapters.herdr import ids
+from crook.bus import Bus, Status, Subscription
 from crook.bus.demand import DemandTracker
 from crook.bus.facts.demand import Interest
+from crook.bus.facts.herdr import Pane
 from crook.bus.ticker import Ticker
 
+HERDR_WAIT = 1.0
+SAMPLE_WAIT = 3.0
 LOADING_WAIT = 1.0
 
 
+@attrs.frozen
 class Freshness:
-    def __init__(self, bus: Bus, ticker: Ticker, demand: DemandTracker) -> None:
-        self._bus = bus
-        self._ticker = ticker
-        self._demand = demand
+    _bus: Bus
+    _ticker: Ticker
+    _demand: DemandTracker
 
-    async def prepare(self, pane_ids: Collection[str] | None, host: str | None) -> None:
-        """Note the demand for these panes, or for all, and wait for what is still loading."""
-        bus = self._bus
-        is_fresh = self._ticker.is_fresh()
-        for pane_id in (None,) if pane_ids is None else pane_ids:
-            self._demand.note_read(Interest(pane_id, host))
+    async def ensure(
+        self,
+        pane_ids: Collection[str] | None = None,
+        host: str | None = None,
+        *,
+        new_snapshot: bool = False,
+        new_sample: bool = False,
+    ) -> None:
+        """Wait until the facts and rows of these panes, or of all, are fit to answer with.
 
-        def loaded() -> bool:
-            sessions = bus.sessions.scopes().values()  # Empty until Herdr has been looked for.
-            if pane_ids is None and (not sessions or Status.LOADING in sessions):
-                return False
-            panes = bus.panes.values() if pane_ids is None else map(bus.panes.get, pane_ids)
-            observations = (observe(bus, pane, host) for pane in panes if pane)
-            return not any(
-                seen.place_is_loading or seen.servers_are_loading for seen in observations
-            )
+        It notes the demand, looks for any named pane that is not known yet, and waits for what
+        is loading. Each wait has a deadline, past which the caller answers with what there is.
 
-        if is_fresh and loaded():
-            return
-        with trio.move_on_after(LOADING_WAIT):
-            if not is_fresh:
+        A `host` asks for that caller's routes too, which may open relays. `new_snapshot` reads
+        Herdr again, for the fields that it sends no event for, such as a label. `new_sample`
+        reads shells and ports again, for a caller that acts on where a pane is at this moment.
+        """
+        bus, sampling_is_quick = self._bus, self._ticker.is_fresh()
+        interests = [Interest(pane, host) for pane in ((None,) if pane_ids is None else pane_ids)]
+        for interest in interests:
+            self._demand.note_read(interest)
+        unknown = {ids.split(pane)[0] for pane in pane_ids or () if pane not in bus.panes}
+        if new_snapshot or unknown:
+            with trio.move_on_after(HERDR_WAIT):
+                herdr = bus.look_again_at_herdr
+                await (herdr.at_everything() if new_snapshot else herdr.at(unknown))
+        if new_sample or not sampling_is_quick:
+            with trio.move_on_after(SAMPLE_WAIT if new_sample else LOADING_WAIT):
                 await self._ticker.sample_now()
-            tables = (bus.sessions, bus.panes, bus.shells, bus.servers, bus.repos, bus.routes)
-            await wait_until(loaded, *tables)
+        await bus.projected()
+        if not self._is_loading(pane_ids, host):
+            return
+        with (
+            trio.move_on_after(LOADING_WAIT),
+            self._demand.watching(interests),  # So that other callers cannot push this host out.
+            Subscription(bus.sessions, bus.rows) as changes,
+        ):
+            while self._is_loading(pane_ids, host):
+                await changes.next()
+                await bus.projected()
+
+    async def directory_of(self, pane: Pane) -> str | None:
+        """Where the pane is at this moment. None if that cannot be known."""
+        await self.ensure([pane.id], new_sample=True)
+        return self._bus.directory_of(pane)
+
+    def _is_loading(self, pane_ids: Collection[str] | None, host: str | None) -> bool:
+        """Whether any of these rows waits for a fact. Each row says that of its own inputs."""
+        bus = self._bus
+        if pane_ids is None:
+            sessions = bus.sessions.scopes().values()  # Empty until Herdr has been looked for.
+            if not sessions or Status.LOADING in sessions:
+                return True
+        known = bus.panes if pane_ids is None else filter(bus.panes.__contains__, pane_ids)
+        return any((row := bus.row_of(pane_id, host)) is None or row.loading for pane_id in known)

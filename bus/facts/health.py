@@ -1,4 +1,4 @@
-"""Published by the supervisor."""
+"""Owned by Supervisor: how each actor is doing."""
 
 import attrs
 
@@ -8,3 +8,5 @@ class ActorHealth:
     running: bool
     restarts: int
     last_error: str | None
+    # It has crashed again and again of late. That stays true while it runs between two crashes.
+    crash_loop: bool = False

@@ -1,8 +1,10 @@
-"""Owned by RelayReaper: how a caller gets to a pane's server."""
+"""Owned by RelayReaper: how a caller gets to a pane's server, and the relays that are open."""
 
 from typing import NamedTuple
 
 import attrs
+
+from crook.bus.facts.shells import ShellId
 
 
 class RouteKey(NamedTuple):
@@ -34,3 +36,13 @@ class NoPage:
 
 
 Route = Direct | Relayed | NoRoute | NoPage
+
+
+@attrs.frozen(kw_only=True)
+class OpenRelay:
+    """A relay that is listening. Its grants are secret, and stay off the bus."""
+
+    address: str
+    port: int
+    owner: ShellId  # The shell whose server it leads to.
+    server_port: int

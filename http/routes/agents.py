@@ -7,9 +7,8 @@ from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.control import agents, layout
 from crook.actors.services.control.input import send_key, send_prompt, send_text
-from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support.errors import Conflict, UnknownPane
-from crook.actors.support.json_objects import Json
+from crook.http.server.bodies import new_pane
 from crook.http.server.services import Services
 from crook.http.server.wire import ANY_METHOD, Body, Failure, reply
 
@@ -17,20 +16,9 @@ OK = {"ok": True}
 TARGETS = ("pane_id", "split_from", "workspace_id")
 
 
-def new_pane(body: Body) -> layout.NewPane:
-    fields = ("split_from", "direction", "workspace_id", "label", "cwd")
-    return layout.NewPane(**{field: body.text(field) for field in fields})
-
-
 def _launch(body: Body, kind: str, name: str) -> agents.Launch:
     timeout = body.integer("timeout_ms") or 0
     return agents.Launch(kind=kind, name=name, prompt=body.text("prompt"), timeout_ms=timeout)
-
-
-async def running_agent(handle: PaneHandle) -> Json:
-    if (agent := await handle.agent()) is None:
-        raise Failure(404, f"Pane {handle.pane.id} has no agent.")
-    return agent
 
 
 def blueprint(services: Services) -> Blueprint:
@@ -93,7 +81,7 @@ def blueprint(services: Services) -> Blueprint:
     @routes.post("/agent/stop")
     async def stop() -> Response:
         handle = await panes.find((await Body.read()).required("pane_id"))
-        stopped = {"pane_id": handle.pane.id, "kind": text(await running_agent(handle), "agent")}
+        stopped = {"pane_id": handle.pane.id, "kind": text(await handle.running_agent(), "agent")}
         await agents.stop(panes, handle)
         feed.emit("agent_stopped", stopped)
         return reply({"stopped": True, **stopped})
@@ -102,7 +90,7 @@ def blueprint(services: Services) -> Blueprint:
     async def restart() -> Response:
         body = await Body.read()
         handle = await panes.find(body.required("pane_id"))
-        agent = await running_agent(handle)
+        agent = await handle.running_agent()
         launch = _launch(body, text(agent, "agent"), text(agent, "name"))
         await agents.check_launch(handle.client, launch)
         outcome = await services.background.run_detached(

@@ -5,7 +5,7 @@ from quart import Blueprint, Response
 
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.web_push import Subscriber
-from crook.http.routes.pairing import fcm_token
+from crook.http.server.bodies import fcm_token
 from crook.http.server.services import Services
 from crook.http.server.wire import ANY_METHOD, Body, credential, reply
 

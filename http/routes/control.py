@@ -11,19 +11,11 @@ from crook.actors.adapters.herdr.client import REPLY_DEADLINE, HerdrError
 from crook.actors.services.control import images, layout, passthrough
 from crook.actors.services.control.input import send_text
 from crook.actors.support.errors import Invalid
-from crook.http.routes.agents import new_pane
+from crook.http.server.bodies import new_pane
 from crook.http.server.services import Services
 from crook.http.server.wire import Body, Failure, argument, raw_body, reply
 
 MAX_IMAGE = 10 * 1024 * 1024
-
-
-async def directory_of(services: Services, pane_id: str) -> str | None:
-    """Where the pane is at this moment."""
-    pane = await services.herdr.find_pane(pane_id)
-    await services.ticker.sample_now()
-    await services.freshness.prepare([pane.id], None)
-    return services.bus.directory_of(pane)
 
 
 def blueprint(services: Services) -> Blueprint:
@@ -64,7 +56,8 @@ def blueprint(services: Services) -> Blueprint:
             raise Failure(400, "The body is empty.")
         if (kind := images.kind_of(content)) is None:
             raise Failure(415, "That is not a PNG, JPEG, GIF or WebP image.")
-        if (directory := await directory_of(services, pane_id)) is None:
+        pane = await services.herdr.find_pane(pane_id)
+        if (directory := await services.freshness.directory_of(pane)) is None:
             raise Failure(404, "This pane has no directory.")
         try:
             path = await trio.to_thread.run_sync(images.save_image, directory, content, kind[0])

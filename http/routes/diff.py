@@ -14,7 +14,6 @@ from crook.actors.support.json_objects import Json
 from crook.bus import wait_until
 from crook.bus.facts.demand import Interest
 from crook.bus.facts.git import Repo
-from crook.http.routes.control import directory_of
 from crook.http.server.pushing import long_poll, open_socket
 from crook.http.server.services import Services
 from crook.http.server.wire import ANY_METHOD, Failure, argument, dumps, flag, number, reply
@@ -46,7 +45,7 @@ def git_object(repo: Repo) -> Json:
 
 
 async def locate_pane(services: Services, pane_id: str) -> Location | None:
-    directory = await directory_of(services, pane_id)
+    directory = await services.freshness.directory_of(await services.herdr.find_pane(pane_id))
     return await services.git.locate(directory) if directory else None
 
 

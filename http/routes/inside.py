@@ -9,7 +9,6 @@ from quart import Blueprint, Response
 from crook import __version__
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Subscription, Table
-from crook.http.routes.suggestions import session_states
 from crook.http.server.access import admin_only
 from crook.http.server.pushing import open_socket
 from crook.http.server.services import Services
@@ -63,7 +62,7 @@ def blueprint(services: Services) -> Blueprint:
                 "version": getattr(bus.sessions.get(name), "version", ""),
                 "panes": sum(pane.session == name for pane in bus.panes.values()),
             }
-            for name, state in session_states(bus).items()
+            for name, state in bus.session_states().items()
         }
         return reply(
             {
@@ -71,8 +70,8 @@ def blueprint(services: Services) -> Blueprint:
                 "address": services.identity.address,
                 "actors": {name: attrs.asdict(health) for name, health in bus.health.items()},
                 "sessions": sessions,
-                "relays": len(services.reaper.relays),
-                "counts": bus.counts,
+                "relays": len(bus.relays),
+                "counts": services.metrics.counts,
             }
         )
 

@@ -6,17 +6,11 @@ from quart import Blueprint, Response
 from crook.actors.adapters.database import StorageError
 from crook.actors.services.devices.codes import TooManyAttempts
 from crook.http.server.access import admin_only, open_to_all
+from crook.http.server.bodies import fcm_token
 from crook.http.server.services import Services
 from crook.http.server.wire import ANY_METHOD, Body, Failure, reply
 
 BRIDGE_VERSION = 11
-MAX_FCM_TOKEN = 4096
-
-
-def fcm_token(body: Body, name: str) -> str:
-    if len(token := body.text(name)) > MAX_FCM_TOKEN:
-        raise Failure(400, f"{name} is too long.")
-    return token
 
 
 def blueprint(services: Services) -> Blueprint:

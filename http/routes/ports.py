@@ -2,12 +2,10 @@
 
 import re
 
-import trio
 from quart import Blueprint, Response, request
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.projectors.suggestions.server_rules import NO_CALLER_HOST, direct_url
-from crook.actors.services.freshness import LOADING_WAIT
+from crook.actors.projectors.suggestions.sources.servers import NO_CALLER_HOST, direct_url
 from crook.actors.support.json_objects import Json
 from crook.bus.facts.routes import RouteKey
 from crook.bus.facts.servers import Surveyed
@@ -38,14 +36,9 @@ def blueprint(services: Services) -> Blueprint:
     @routes.get("/ports")
     async def ports() -> Response:
         pane = ids.canonical(request.args.get("pane", "")) or None
-        if pane is None or pane not in services.bus.panes:
-            with trio.move_on_after(LOADING_WAIT):
-                await services.herdr.refresh_all()
-        await services.freshness.prepare([pane] if pane else None, None)  # This opens no relay.
+        await services.freshness.ensure([pane] if pane else None, new_snapshot=pane is None)
         host = caller_host(services, request)
-        return reply(
-            {"ports": [_row(found, host) for found in await services.scanner.survey(pane)]}
-        )
+        return reply({"ports": [_row(found, host) for found in await services.ports.survey(pane)]})
 
     @routes.post("/preview")
     async def preview() -> Response:
@@ -58,10 +51,9 @@ def blueprint(services: Services) -> Blueprint:
         pane = await services.herdr.find_pane(body.required("pane"))
         if (host := caller_host(services, request)) is None:
             raise Failure(409, NO_CALLER_HOST)
-        await services.ticker.sample_now()
-        await services.freshness.prepare([pane.id], None)
+        await services.freshness.ensure([pane.id], new_sample=True)
         key = RouteKey(pane.id, int(port), host)
-        url = await services.reaper.preview(key, credential(), page_url=page_url)
+        url = await services.relays.preview(key, credential(), page_url=page_url)
         if url is None:
             raise Failure(404, f"Pane {pane.id} has no server on port {port}.")
         return reply({"url": url})

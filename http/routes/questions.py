@@ -5,7 +5,6 @@ from quart import Blueprint, Response, request
 from crook.actors.adapters.herdr import ids
 from crook.actors.services.control.approval import Answer
 from crook.actors.services.control.state import cycle_mode
-from crook.http.routes.agents import running_agent
 from crook.http.server.services import Services
 from crook.http.server.wire import Body, Failure, argument, number, reply
 
@@ -36,7 +35,7 @@ def blueprint(services: Services) -> Blueprint:
     @routes.post("/agent-mode/cycle")
     async def cycle() -> Response:
         handle = await services.panes.find((await Body.read()).required("pane"))
-        mode = await cycle_mode(services.panes, handle, await running_agent(handle))
+        mode = await cycle_mode(services.panes, handle, await handle.running_agent())
         services.bus.feed.emit(
             "mode_cycled", {"pane": handle.pane.id, "permission_mode": mode or ""}
         )

@@ -7,9 +7,9 @@ from crook.actors.adapters.herdr.client import HerdrDown
 from crook.actors.reactors.reviews.archive import ID, Pick
 from crook.actors.reactors.reviews.review import MAX_COMMENT, parse_review
 from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT, NeedsConfirmation
-from crook.actors.services.freshness import LOADING_WAIT
 from crook.actors.support.errors import Invalid
 from crook.actors.support.json_objects import Json
+from crook.bus import wait_until
 from crook.http.server.access import admin_only, for_reviews
 from crook.http.server.services import Services
 from crook.http.server.wire import Body, Failure, argument, number, raw_body, reply
@@ -44,12 +44,9 @@ def nudge_routes(services: Services, *, always_confirmed: bool) -> Blueprint:
         return reviews.picks[pick_id]
 
     async def look_again() -> None:
-        with trio.move_on_after(LOADING_WAIT):
-            await services.herdr.refresh_all()
+        await services.freshness.ensure(new_snapshot=True, new_sample=True)
         if not any(services.bus.sessions.values()):
             raise HerdrDown("No Herdr session is answering.")
-        await services.ticker.sample_now()
-        await services.freshness.prepare(None, None)
 
     @routes.errorhandler(NeedsConfirmation)
     async def unconfirmed(error: NeedsConfirmation) -> Response:
@@ -100,8 +97,7 @@ def nudge_routes(services: Services, *, always_confirmed: bool) -> Blueprint:
     async def progress() -> Response:
         pick, since = find(argument(request, "id")), number("since", -1)
         with trio.move_on_after(PICK_WAIT):
-            while pick.seq == since:
-                await reviews.changed.wait()
+            await wait_until(lambda: pick.seq != since, services.bus.reviews)
         return reply(_describe(services, pick))
 
     @routes.post("/pick/follow-up")

@@ -5,7 +5,6 @@ import secrets
 import trio
 from quart import Blueprint, Response, websocket
 
-from crook.actors.services.freshness import LOADING_WAIT
 from crook.actors.services.snapshot import merged_snapshot
 from crook.actors.support.json_objects import Json
 from crook.bus.feed import FellBehind, now_ms
@@ -24,10 +23,10 @@ def blueprint(services: Services) -> Blueprint:
 
     async def look_again() -> dict[str, Json]:
         """Herdr sends no event for some fields, such as cwd and a pane's label."""
-        with trio.move_on_after(LOADING_WAIT):
-            await services.herdr.refresh_all()
-        await services.freshness.prepare(None, None)
-        return await services.transcripts.activity()
+        await services.freshness.ensure(new_snapshot=True)
+        activity = await services.transcripts.activity()
+        await bus.projected()  # So that the feed has the events of all that the body shows.
+        return activity
 
     def body(activity: dict[str, Json]) -> Json | None:
         snapshot = merged_snapshot(bus, activity)

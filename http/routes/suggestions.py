@@ -1,45 +1,55 @@
 """/suggestions: rows by request, by long poll and by WebSocket."""
 
 import contextlib
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 
-import trio
 from quart import Blueprint, Response, request, websocket
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.adapters.herdr.client import HerdrError
-from crook.actors.projectors.suggestions.chips import Chip, Grants, Row
-from crook.actors.projectors.suggestions.observation import observe
-from crook.actors.projectors.suggestions.rules import row_of
-from crook.actors.support.errors import UnknownPane
+from crook.actors.projectors.suggestions.rules import top_suggestions
 from crook.actors.support.json_objects import Json
-from crook.bus import Bus, Status, Subscription
+from crook.bus import Bus, Subscription
 from crook.bus.facts.demand import Interest
+from crook.bus.facts.rows import Action, Suggestion
 from crook.http.server.pushing import Send, long_poll, open_socket
 from crook.http.server.services import Services
 from crook.http.server.wire import Failure, argument, caller_host, credential, dumps, reply
 
 MAX_NAMED_PANES = 1000
+CROWDED_OUT = "It fired, but three chips of higher rank fill the row."
 
 
-def session_states(bus: Bus) -> dict[str, str]:
-    statuses = {str(name): status for name, status in bus.sessions.scopes().items()}
-    return {name: "live" if statuses[name] is Status.LIVE else "down" for name in sorted(statuses)}
+def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> list[Json]:
+    """The chips as this caller gets them: with its grants, and `pane` as it spelled that."""
+    chips = []
+    for suggestion in suggestions:
+        chip = suggestion.chip
+        params = {"pane": pane, **chip.params}
+        if chip.relay_id:
+            params["url"] += services.relays.grant_path(chip.relay_id, credential())
+        chips.append(
+            {
+                "kind": suggestion.kind,
+                "performer": "agent" if chip.action is Action.PROMPT_AGENT else "app",
+                "label": chip.label,
+                **({"detail": chip.detail} if chip.detail else {}),
+                "action": chip.action,
+                "params": params,
+                "rank": suggestion.rank,
+            }
+        )
+    return chips
 
 
-def everything(rows: dict[str, str], sessions: dict[str, str]) -> str:
-    """The members of the object that holds every row. Rows are already JSON."""
-    panes = ",".join(f"{dumps(pane)}:{row}" for pane, row in rows.items())
-    return f'"panes":{{{panes}}},"sessions":{dumps(sessions)}'
-
-
-def grants_for(services: Services) -> Grants:
-    return lambda relay_id: services.reaper.grant_path(relay_id, credential())
+def _suggestions(bus: Bus, pane_id: str, host: str | None) -> tuple[Suggestion, ...] | None:
+    """What is in the pane's row. None if there is no such pane."""
+    row = bus.row_of(pane_id, host)
+    return None if row is None else row.suggestions
 
 
 def blueprint(services: Services) -> Blueprint:
     routes = Blueprint("suggestions", __name__)
-    bus, projector, grants = services.bus, services.projector, grants_for(services)
+    bus = services.bus
 
     @contextlib.contextmanager
     def following(
@@ -47,8 +57,7 @@ def blueprint(services: Services) -> Blueprint:
     ) -> Iterator[Callable[[], Awaitable[object]]]:
         with (
             services.demand.watching([Interest(pane_id, host)]),
-            projector.pinned(host) as rows,
-            Subscription(rows, bus.sessions) as changes,
+            Subscription(bus.rows, bus.sessions) as changes,
         ):
             yield changes.next
 
@@ -58,31 +67,36 @@ def blueprint(services: Services) -> Blueprint:
 
         async def read() -> bytes:
             pane = await services.herdr.find_pane(spelled)
-            await services.freshness.prepare([pane.id], host)
-            row = projector.rows(host).get(pane.id) or Row()
-            return f'{{"pane":{dumps(spelled)},"suggestions":{row.json(spelled, grants)}}}'.encode()
+            await services.freshness.ensure([pane.id], host)
+            chips = _chips(services, _suggestions(bus, pane.id, host) or (), spelled)
+            return dumps({"pane": spelled, "suggestions": chips}).encode()
 
         return await long_poll(read, lambda: following(ids.canonical(spelled), host))
 
     @routes.get("/suggestions/all")
     async def all_rows() -> Response:
         host = caller_host(services, request)
-        await services.freshness.prepare(None, host)
+        await services.freshness.ensure(None, host)
 
         async def read() -> bytes:
-            rows = {pane: row.json(pane, grants) for pane, row in projector.rows(host).items()}
-            return f"{{{everything(dict(sorted(rows.items())), session_states(bus))}}}".encode()
+            await bus.projected()
+            panes = {
+                pane: _chips(services, _suggestions(bus, pane, host) or (), pane)
+                for pane in sorted(bus.panes)
+            }
+            return dumps({"panes": panes, "sessions": bus.session_states()}).encode()
 
         return await long_poll(read, lambda: following(None, host))
 
     @routes.get("/suggestions/explain")
     async def explain() -> Response:
         spelled, host = argument(request, "pane"), caller_host(services, request)
-        await services.freshness.prepare([(await services.herdr.find_pane(spelled)).id], host)
-        verdicts = projector.judge(observe(bus, await services.herdr.find_pane(spelled), host))
-        shown = row_of(verdicts).chips
+        await services.freshness.ensure([(await services.herdr.find_pane(spelled)).id], host)
+        seen = services.rules.observe(bus, await services.herdr.find_pane(spelled), host)
+        verdicts = services.rules.judge(seen)
+        row = top_suggestions(verdicts)
         sources = [
-            {"kind": kind, **_explained(verdict, shown, spelled, grants)}
+            {"kind": kind, **_explained(services, verdict, row, spelled)}
             for kind, verdict in verdicts.items()
         ]
         return reply({"pane": spelled, "sources": sources})
@@ -93,60 +107,58 @@ def blueprint(services: Services) -> Blueprint:
         named = {ids.canonical(name): name for name in websocket.args.getlist("pane") if name}
         if len(named) > MAX_NAMED_PANES:
             raise Failure(400, f"Name at most {MAX_NAMED_PANES} panes, or none for all of them.")
-        for session in {ids.split(pane)[0] for pane in named if pane not in bus.panes}:
-            with contextlib.suppress(UnknownPane, HerdrError):  # It may yet appear.
-                await services.herdr.refresh(session)
-        await services.freshness.prepare(named or None, host)
+        await services.freshness.ensure(named or None, host)
         async with open_socket(services) as send:
             await _push_rows(services, send, named, host)
 
     return routes
 
 
-def _explained(verdict: list[Chip] | str, row: tuple[Chip, ...], pane: str, grants: Grants) -> Json:
+def _explained(
+    services: Services, verdict: list[Suggestion] | str, row: Sequence[Suggestion], pane: str
+) -> Json:
     if isinstance(verdict, str):
         return {"fired": False, "shown": False, "reason": verdict}
-    shown = any(chip in row for chip in verdict)
-    crowded = {} if shown else {"reason": "It fired, but three chips of higher rank fill the row."}
-    chips = [chip.wire(pane, grants) for chip in verdict]
+    shown = any(suggestion in row for suggestion in verdict)
+    crowded = {} if shown else {"reason": CROWDED_OUT}
+    chips = _chips(services, verdict, pane)
     return {"fired": True, "shown": shown, **crowded, "suggestions": chips}
 
 
 async def _push_rows(
     services: Services, send: Send, named: dict[str, str], host: str | None
 ) -> None:
-    """Each row is read just before it is sent, so a slow subscriber skips to the latest."""
-    bus, grants = services.bus, grants_for(services)
+    """Send the rows of the named panes, or of all, and then each one that changes.
+
+    `named` maps each pane's id to the caller's spelling. A row is read just before it is sent, so
+    a slow subscriber skips to the latest.
+    """
+    bus = services.bus
     interests = [Interest(pane, host) for pane in named] or [Interest(None, host)]
-    with (
-        services.demand.watching(interests),
-        services.projector.pinned(host) as rows,
-        Subscription(rows, bus.sessions) as subscription,
-    ):
-
-        def present(pane: str) -> tuple[str, str | None]:
-            spelled, row = named.get(pane, pane), rows.get(pane)
-            return spelled, None if row is None else row.json(spelled, grants)
-
-        sent = {pane: row for pane, row in map(present, named or rows) if row is not None}
-        sessions = session_states(bus)
-        await send(f'{{"type":"snapshot",{everything(sent, sessions)}}}')
+    with services.demand.watching(interests), Subscription(bus.rows, bus.sessions) as subscription:
+        await bus.projected()
+        present = ((pane, _suggestions(bus, pane, host)) for pane in named or bus.panes)
+        sent = {pane: row for pane, row in present if row is not None}
+        sessions = bus.session_states()
+        spelled_rows = {named.get(pane, pane): row for pane, row in sent.items()}
+        panes = {spelled: _chips(services, row, spelled) for spelled, row in spelled_rows.items()}
+        await send(dumps({"type": "snapshot", "panes": panes, "sessions": sessions}))
         while True:
             changes = await subscription.next()
             if bus.sessions in changes:
-                sessions = await _push_sessions(send, sessions, session_states(bus))
-            for pane in changes[rows] & named.keys() if named else changes[rows]:
-                spelled, row = present(pane)
-                if row == sent.get(spelled):
+                sessions = await _push_sessions(send, sessions, bus.session_states())
+            for pane in {key.pane for key in changes[bus.rows] if not named or key.pane in named}:
+                spelled, row = named.get(pane, pane), _suggestions(bus, pane, host)
+                if row == sent.get(pane):
                     continue
                 if row is None:
-                    del sent[spelled]
+                    del sent[pane]
                     await send(dumps({"type": "gone", "pane": spelled}))
                 else:
-                    sent[spelled] = row
-                    await send(f'{{"type":"row","pane":{dumps(spelled)},"suggestions":{row}}}')
-                    if pushed := rows.get(pane):
-                        bus.push_timings.note(trio.current_time() - pushed.since)
+                    sent[pane] = row
+                    chips = _chips(services, row, spelled)
+                    await send(dumps({"type": "row", "pane": spelled, "suggestions": chips}))
+                    services.metrics.note_push(pane)
 
 
 async def _push_sessions(send: Send, told: dict[str, str], now: dict[str, str]) -> dict[str, str]:

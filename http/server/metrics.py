@@ -12,10 +12,11 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from crook.bus.timings import LIMITS, Timings
+from crook.actors.support.metrics import LIMITS, Timings
 from crook.http.server.services import Services
 
 COUNTERS = {
+    "caught_crashes": "Crashes of a rule or of a repo's read, which restart no actor.",
     "git_reads": "Times that a work tree was read after a change.",
     "git_processes": "git processes started.",
     "herdr_snapshots": "Snapshots asked of Herdr.",
@@ -36,28 +37,30 @@ class _Daemon(Collector):
         self._services = services
 
     def collect(self) -> Iterator[Metric]:
-        bus = self._services.bus
+        bus, metrics = self._services.bus, self._services.metrics
         for name, meaning in COUNTERS.items():
-            yield CounterMetricFamily(f"crook_{name}", meaning, bus.counts[name])
+            yield CounterMetricFamily(f"crook_{name}", meaning, metrics.counts[name])
         drift = CounterMetricFamily(
             "crook_audit_drift", "Changes only an audit saw.", labels=["of"]
         )
         for observer in ("herdr", "git"):
-            drift.add_metric([observer], bus.counts[f"{observer}_drift"])
+            drift.add_metric([observer], metrics.counts[f"{observer}_drift"])
         yield drift
         restarts = CounterMetricFamily("crook_actor_restarts", "After a crash.", labels=["actor"])
         for actor, health in bus.health.items():
             restarts.add_metric([actor], health.restarts)
         yield restarts
-        yield GaugeMetricFamily("crook_subscribers", "Open WebSockets.", bus.counts["subscribers"])
-        yield GaugeMetricFamily("crook_relays", "Open relays.", len(self._services.reaper.relays))
+        yield GaugeMetricFamily(
+            "crook_subscribers", "Open WebSockets.", metrics.counts["subscribers"]
+        )
+        yield GaugeMetricFamily("crook_relays", "Open relays.", len(bus.relays))
         yield GaugeMetricFamily(
             "crook_panes", "Panes of live sessions.", len([*bus.panes.values()])
         )
         yield _histogram(
             "crook_change_to_push_seconds",
             "From the first sign of a change until its row was handed to a subscriber's socket.",
-            bus.push_timings,
+            metrics.push_timings,
         )
 
 

@@ -44,8 +44,8 @@ async def open_socket(
 
     await socket.accept()
     with services.devices.until_revoked(credential()) as scope, contextlib.ExitStack() as leaving:
-        services.bus.counts["subscribers"] += 1
-        leaving.callback(services.bus.counts.subtract, ["subscribers"])
+        services.metrics.counts["subscribers"] += 1
+        leaving.callback(services.metrics.counts.subtract, ["subscribers"])
         async with trio.open_nursery() as nursery:
             nursery.start_soon(receive)
             if heartbeat is not None:

@@ -1,14 +1,12 @@
 """What the routes are handed."""
 
 from collections.abc import Mapping, Set
+from typing import Protocol
 
 import attrs
 
 from crook.actors.adapters.git.reader import GitReader
-from crook.actors.observers.herdr.watcher import HerdrEventWatcher
-from crook.actors.observers.ports.scanner import PortScanner
-from crook.actors.observers.routes.reaper import RelayReaper
-from crook.actors.projectors.suggestions.projector import SuggestionProjector
+from crook.actors.projectors.suggestions.rules import RuleSet
 from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
@@ -19,10 +17,13 @@ from crook.actors.services.control.state import AgentStates
 from crook.actors.services.devices.codes import PairingCodes
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
+from crook.actors.services.herdr import HerdrSessions
 from crook.actors.services.transcripts.library import TranscriptLibrary
+from crook.actors.support.metrics import Metrics
 from crook.bus import Bus
 from crook.bus.demand import DemandTracker
-from crook.bus.ticker import Ticker
+from crook.bus.facts.routes import RouteKey
+from crook.bus.facts.servers import Surveyed
 
 
 @attrs.frozen(kw_only=True)
@@ -36,20 +37,39 @@ class Identity:
     allowed_origins: Set[str]
 
 
+class PortSurvey(Protocol):
+    """Lists servers that are in no table, because they are probed only when someone asks."""
+
+    async def survey(self, pane_id: str | None) -> list[Surveyed]:
+        """One pane's HTTP listeners, or the whole machine's. Raises ScanFailed."""
+
+
+class RelayGrants(Protocol):
+    """Hands out the secrets that open relays, which stay off the bus."""
+
+    def grant_path(self, relay_id: str, credential: str) -> str:
+        """What follows a relay's origin in this credential's URL."""
+
+    async def preview(self, key: RouteKey, credential: str, *, page_url: str = "") -> str | None:
+        """A relayed URL, or None for no such server. Raises CannotRelay."""
+
+
 @attrs.frozen(kw_only=True)
 class Services:
+    """All that a route may use. Facts come from `bus`, after `freshness.ensure`."""
+
     identity: Identity
     bus: Bus
-    ticker: Ticker
+    metrics: Metrics
     demand: DemandTracker
-    herdr: HerdrEventWatcher
+    freshness: Freshness
+    herdr: HerdrSessions
     panes: Panes
     background: BackgroundTasks
-    scanner: PortScanner
+    ports: PortSurvey
+    relays: RelayGrants
     git: GitReader
-    projector: SuggestionProjector
-    freshness: Freshness
-    reaper: RelayReaper
+    rules: RuleSet
     devices: DeviceRegistry
     codes: PairingCodes
     states: AgentStates

@@ -10,13 +10,14 @@ import urllib.parse
 import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import trio
 from rich.text import Text
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.adapters.herdr.discovery import SessionPaths
+from crook.actors.support.text import counted
 from crook.ops.client import ask
 from crook.ops.commands.output import safe, show
 from crook.ops.daemon.certificates import Certificates
@@ -97,13 +98,24 @@ def _daemon(folders: Folders, settings: Settings) -> Iterator[Finding]:
         yield Finding(BROKEN, str(error), "Restart it, and read its log.")
         return
     yield Finding(OK, f"crook {status['version']} answers at {daemon.url}.")
-    for name, actor in status["actors"].items():
-        if actor["restarts"] or not actor["running"]:
-            level = NOTE if actor["running"] else BROKEN
-            yield Finding(level, f"{name} has crashed: {actor['last_error']}", "Its log says more.")
+    yield from crashes(status)
     if status["counts"].get("unwatched_trees"):
         yield Finding(NOTE, "Some repos are too large to watch, so they lag.", RAISE_WATCHES)
     yield _reach(public_url or settings.public_url, status["address"])
+
+
+def crashes(status: dict[str, Any]) -> Iterator[Finding]:
+    """What has crashed, going by /admin/status. A loop counts as broken between crashes too."""
+    fix = "Its log says more."
+    for name, actor in status["actors"].items():
+        if actor.get("crash_loop"):  # A daemon that was started before an upgrade may not say.
+            again = f"{name} keeps crashing ({counted(actor['restarts'], 'restart')})"
+            yield Finding(BROKEN, f"{again}: {actor['last_error']}", fix)
+        elif actor["restarts"] or not actor["running"]:
+            level = NOTE if actor["running"] else BROKEN
+            yield Finding(level, f"{name} has crashed: {actor['last_error']}", fix)
+    if count := status["counts"].get("caught_crashes"):
+        yield Finding(NOTE, f"A rule or a repo's read has crashed {counted(count, 'time')}.", fix)
 
 
 def _reach(public_url: str, address: str) -> Finding:

@@ -8,6 +8,12 @@ from crook.ops.commands.streams import Frame, follow
 from crook.ops.lifetime import run_until_signalled
 
 
+def _actor_status(health: Frame) -> str:
+    if health.get("crash_loop"):
+        return "crash loop"
+    return "running" if health["running"] else "restarting"
+
+
 def show_status(*, as_json: bool) -> None:
     status = ask("/admin/status")
     if as_json:
@@ -20,7 +26,7 @@ def show_status(*, as_json: bool) -> None:
     )
     show(table(("SESSION", "STATUS", "VERSION", "PANES"), sessions))
     actors = (
-        (name, "running" if a["running"] else "restarting", a["restarts"], a["last_error"] or "")
+        (name, _actor_status(a), a["restarts"], a["last_error"] or "")
         for name, a in sorted(status["actors"].items())
     )
     show("")

@@ -6,19 +6,16 @@ import subprocess
 import sys
 from typing import NamedTuple, NoReturn
 
-import structlog
 import trio
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.adapters.herdr.discovery import SessionPaths
-from crook.actors.support.backoff import backoff
+from crook.bus.supervisor import ActorFailed
 from crook.ops.folders import Folders
 
 START_DEADLINE = 15.0
 STOP_DEADLINE = 0.8
 NOT_FOR_SHELLS = ("CROOK_ADMIN_TOKEN", "NOTIFY_SOCKET")
-
-log = structlog.get_logger()
 
 
 class PaneSource(NamedTuple):
@@ -54,36 +51,50 @@ async def _has_herdr(herdr: SessionPaths) -> bool:
     return any([await is_served(path) for path in herdr.sockets().values()])
 
 
-async def keep_host_running(
-    socket_path: str, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
-) -> NoReturn:
-    """The host ends when its standard input does, so it cannot outlive even a killed daemon."""
-    # -P keeps the user's project, which is the current directory, off the import path.
-    command = [sys.executable, "-P", "-m", "crook.ops.host", "--socket", socket_path]
-    command += ["--shell-in", os.getcwd(), "--tethered"]
-    environment = {k: v for k, v in os.environ.items() if k not in NOT_FOR_SHELLS}
-    delays = backoff(0.5, 30)
-    while True:
-        host = await trio.lowlevel.open_process(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=environment,
-            start_new_session=True,
-        )
-        assert host.stdin and host.stdout
+class BuiltinHost:
+    """Runs the built-in host as a child. The supervisor starts it again when it ends."""
+
+    def __init__(self, socket_path: str) -> None:
+        # -P keeps the user's project, which is the current directory, off the import path.
+        self._command = [sys.executable, "-P", "-m", "crook.ops.host", "--socket", socket_path]
+        # The host ends when its standard input does, so it cannot outlive even a killed daemon.
+        self._command += ["--shell-in", os.getcwd(), "--tethered"]
+        self.first_try_ended = trio.Event()  # It listens, or it has failed to.
+
+    async def run(self) -> NoReturn:
         try:
-            with trio.move_on_after(START_DEADLINE):
-                await host.stdout.receive_some()  # It prints a line once it listens.
-            task_status.started()
-            task_status = trio.TASK_STATUS_IGNORED
-            log.warning("the built-in host ended", status=await host.wait())
+            host = await self._spawn()
+            try:
+                with trio.move_on_after(START_DEADLINE):
+                    assert host.stdout
+                    await host.stdout.receive_some()  # It prints a line once it listens.
+                self.first_try_ended.set()
+                raise ActorFailed(f"the built-in host ended with status {await host.wait()}")
+            finally:
+                await _stop(host)
         finally:
-            with trio.CancelScope(shield=True):
-                await host.stdin.aclose()
-                with trio.move_on_after(STOP_DEADLINE):
-                    await host.wait()
-                host.kill()
-                await host.wait()
-                await host.stdout.aclose()
-        await trio.sleep(next(delays))
+            self.first_try_ended.set()
+
+    async def _spawn(self) -> trio.Process:
+        try:
+            return await trio.lowlevel.open_process(
+                self._command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env={k: v for k, v in os.environ.items() if k not in NOT_FOR_SHELLS},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ActorFailed(f"the built-in host cannot be started: {error}") from None
+
+
+async def _stop(host: trio.Process) -> None:
+    """Let the host end its shells, and kill it if it is slow to."""
+    assert host.stdin and host.stdout
+    with trio.move_on_after(STOP_DEADLINE, shield=True):
+        await host.stdin.aclose()
+        await host.wait()
+    host.kill()
+    with trio.move_on_after(STOP_DEADLINE, shield=True):
+        await host.stdout.aclose()
+        await host.wait()

@@ -19,7 +19,7 @@ from crook.http.server.guard import serve
 from crook.ops.daemon import state
 from crook.ops.daemon.binding import bind, exposure_warning
 from crook.ops.daemon.certificates import Certificates
-from crook.ops.daemon.pane_source import choose_panes, keep_host_running
+from crook.ops.daemon.pane_source import BuiltinHost, choose_panes
 from crook.ops.daemon.settings import Settings
 from crook.ops.daemon.values import Address
 from crook.ops.daemon.wiring import Core, wire
@@ -76,16 +76,18 @@ async def run_daemon(
 
         async with trio.open_nursery() as nursery:
             if source.host_to_start:
-                await nursery.start(keep_host_running, source.host_to_start)
+                host = BuiltinHost(source.host_to_start)
+                nursery.start_soon(core.supervisor.supervise, host)
+                await host.first_try_ended.wait()
             if certificates:
-                nursery.start_soon(certificates.run)
-            nursery.start_soon(core.run)
+                nursery.start_soon(core.supervisor.supervise, certificates)
+            nursery.start_soon(core.supervisor.run)
             nursery.start_soon(lambda: serve(app, listener, tls=tls))
             if for_nudge:
                 nursery.start_soon(serve, nudge.create_nudge_app(core.services), for_nudge)
             say(f"crook {__version__} is listening on {hosts.origin(address, port, tls=bool(tls))}")
             with trio.move_on_after(FIRST_LOOK):
-                await core.services.herdr.refresh_all()
+                await core.services.bus.look_again_at_herdr.at_everything()
             warnings = (exposure_warning(address), None if shutil.which("git") else NO_GIT)
             for line in (source.description, _sessions(core.services.bus), *filter(None, warnings)):
                 say(line)

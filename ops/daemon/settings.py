@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from crook.actors.projectors.suggestions.chips import Kind
+from crook.actors.projectors.suggestions.sources import SOURCES
 from crook.ops.daemon import values
 from crook.ops.daemon.values import Address
 from crook.ops.errors import UserError
@@ -49,7 +49,9 @@ class Settings:
     tls_cert: str = _setting("tls.cert", values.path, "")
     tls_key: str = _setting("tls.key", values.path, "")
     disabled_sources: frozenset[str] = _setting(
-        "chips.disable", values.set_of(values.one_of(*Kind)), frozenset()
+        "chips.disable",
+        values.set_of(values.one_of(*(source.kind for source in SOURCES))),
+        frozenset(),
     )
     hidden_ports: frozenset[int] = _setting(
         "chips.hide_ports", values.set_of(values.port), frozenset()

@@ -5,10 +5,8 @@ import ssl
 import urllib.parse
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
 
 import attrs
-import trio
 
 from crook.actors.adapters.database import Database
 from crook.actors.adapters.git.reader import GitReader
@@ -23,8 +21,9 @@ from crook.actors.observers.ports.scanner import PortScanner
 from crook.actors.observers.routes.reaper import RelayReaper
 from crook.actors.observers.shells.mapper import PaneMapper
 from crook.actors.projectors.events.narrator import LayoutNarrator
-from crook.actors.projectors.suggestions.chips import Kind
 from crook.actors.projectors.suggestions.projector import SuggestionProjector
+from crook.actors.projectors.suggestions.rules import RuleSet
+from crook.actors.projectors.suggestions.sources import SOURCES
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.alerter import Alerter
 from crook.actors.reactors.alerts.courier import Courier
@@ -43,10 +42,12 @@ from crook.actors.services.control.state import AgentStates
 from crook.actors.services.devices.codes import PairingCodes
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
+from crook.actors.services.herdr import HerdrSessions
 from crook.actors.services.transcripts.library import TranscriptLibrary
+from crook.actors.support.metrics import Metrics
 from crook.bus import Bus
 from crook.bus.demand import DemandTracker
-from crook.bus.supervisor import Actor, supervise
+from crook.bus.supervisor import Supervisor
 from crook.bus.ticker import Ticker
 from crook.http.routes.page import DIST
 from crook.http.server.services import Identity, Services
@@ -60,14 +61,10 @@ NO_CONTACT = "mailto:crook@example.com"  # Push services demand one, and do not 
 
 @attrs.frozen(kw_only=True)
 class Core:
-    services: Services
-    actors: list[Actor]
+    """The daemon without its HTTP server."""
 
-    async def run(self) -> NoReturn:
-        async with trio.open_nursery() as nursery:
-            for actor in self.actors:
-                nursery.start_soon(supervise, self.services.bus, actor)
-        raise AssertionError("unreachable")
+    services: Services
+    supervisor: Supervisor
 
 
 def wire(
@@ -81,37 +78,120 @@ def wire(
     address: str,
     tls: Callable[[], ssl.SSLContext] | None = None,
 ) -> Core:
-    """`address` is the IP that the API is bound to."""
-    bus = Bus()
-    ticker = Ticker(bus)
-    demand = DemandTracker(bus)
-    devices = DeviceRegistry(database, admin_token)
-    generations = Generations(database)
-    herdr = HerdrEventWatcher(bus, sessions, system.open_file_watcher, generations)
-    panes, background = Panes(herdr), BackgroundTasks()
-    transcripts = TranscriptLibrary(bus, system.open_file_watcher)
-    git = GitReader(GitRunner(bus.counts), settings.base_branches)
-    hidden = Hidden(settings.hidden_ports, settings.hidden_processes)
-    scanner = PortScanner(bus, ticker, system.listeners, system.processes, hidden)
-    projector = SuggestionProjector(bus, set(map(Kind, settings.disabled_sources)))
-    reaper = RelayReaper(
+    """Make every part. `address` is the IP that the API is bound to.
+
+    Each table is claimed here, by the one actor that is handed its writer.
+    """
+    bus, metrics = Bus(), Metrics()
+    supervisor = Supervisor(bus.health.claim())
+    add = supervisor.add
+    identity = _identity(settings, database, address)
+    git = GitReader(GitRunner(metrics.counts), settings.base_branches)
+    ticker = add(Ticker, bus)
+    demand = add(DemandTracker, bus.demand.claim())
+
+    # Services
+    herdr = HerdrSessions(bus)
+    panes = Panes(herdr)
+    devices = add(DeviceRegistry, database, admin_token)
+    transcripts = add(TranscriptLibrary, bus, system.open_file_watcher)
+    approvals = add(Approvals, bus, bus.new_questions.claim(), panes)
+    states = AgentStates(panes, transcripts.recent_messages)
+
+    # Reactors
+    web_push = WebPush(database, settings.push_contact or NO_CONTACT)
+    courier = Courier(bus, devices, web_push, _fcm(settings))
+    blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
+    add(Alerter, bus, courier, blank, states.read)
+    timeline = add(TimelineRecorder, bus, database)
+    targets = Targets(bus, system.processes)
+    reviews = add(ReviewTracker, bus, bus.reviews.claim(), panes, targets, Archive(reviews_folder))
+    if settings.sidebar:
+        add(SidebarMirror, bus)
+
+    # Projectors
+    rules = RuleSet(SOURCES, settings.disabled_sources)
+    add(SuggestionProjector, bus, bus.rows.claim(), rules, metrics)
+    add(LayoutNarrator, bus)
+
+    # Observers
+    add(
+        HerdrEventWatcher,
         bus,
-        ticker,
-        system.listeners,
-        RelayOptions(
+        bus.sessions.claim(),
+        bus.panes.claim(),
+        bus.snapshots.claim(),
+        paths=sessions,
+        open_file_watcher=system.open_file_watcher,
+        generations=Generations(database, bus.new_questions),
+        metrics=metrics,
+    )
+    add(PaneMapper, bus, bus.shells.claim(), ticker, system.processes)
+    scanner = add(
+        PortScanner,
+        bus,
+        bus.servers.claim(),
+        ticker=ticker,
+        table=system.listeners,
+        processes=system.processes,
+        hidden=Hidden(settings.hidden_ports, settings.hidden_processes),
+        metrics=metrics,
+    )
+    add(
+        GitObserver,
+        bus,
+        bus.repos.claim(),
+        bus.edits.claim(),
+        reader=git,
+        processes=system.processes,
+        open_file_watcher=system.open_file_watcher,
+        metrics=metrics,
+    )
+    reaper = add(
+        RelayReaper,
+        bus,
+        bus.routes.claim(),
+        bus.relays.claim(),
+        ticker=ticker,
+        listeners=system.listeners,
+        options=RelayOptions(
             forwarded_headers=settings.forwarded_headers,
             tls=tls,
             is_crook_token=lambda token: devices.identify(token) is not None,
-            overlay_handler=lambda request: drafts(request),  # It needs these relays first.
+            overlay_handler=DraftHandler(reviews, Path(DIST, "overlay.js")),
         ),
         always=settings.relay_always,
         own_address=None if hosts.is_loopback(address) else address,
     )
-    targets = Targets(bus, reaper.relays, system.processes)
-    reviews = ReviewTracker(bus, panes, targets, Archive(reviews_folder))
-    drafts: DraftHandler = DraftHandler(reviews, Path(DIST, "overlay.js"))
     devices.on_revoke.append(reaper.revoke)
-    identity = Identity(
+
+    services = Services(
+        identity=identity,
+        bus=bus,
+        metrics=metrics,
+        demand=demand,
+        freshness=Freshness(bus, ticker, demand),
+        herdr=herdr,
+        panes=panes,
+        background=add(BackgroundTasks),
+        ports=scanner,
+        relays=reaper,
+        git=git,
+        rules=rules,
+        devices=devices,
+        codes=PairingCodes(),
+        states=states,
+        approvals=approvals,
+        courier=courier,
+        timeline=timeline,
+        transcripts=transcripts,
+        reviews=reviews,
+    )
+    return Core(services=services, supervisor=supervisor)
+
+
+def _identity(settings: Settings, database: Database, address: str) -> Identity:
+    return Identity(
         server_id=database.setting("server_id", lambda: secrets.token_hex(8)),
         server_name=settings.name,
         public_url=settings.public_url,
@@ -120,50 +200,6 @@ def wire(
         own_hosts=(urllib.parse.urlsplit(settings.public_url).netloc, hosts.authority(address, 0)),
         allowed_origins=settings.allowed_origins,
     )
-    services = Services(
-        identity=identity,
-        bus=bus,
-        ticker=ticker,
-        demand=demand,
-        herdr=herdr,
-        panes=panes,
-        background=background,
-        scanner=scanner,
-        git=git,
-        projector=projector,
-        freshness=Freshness(bus, ticker, demand),
-        reaper=reaper,
-        devices=devices,
-        codes=PairingCodes(),
-        states=AgentStates(panes, transcripts.recent_messages),
-        approvals=Approvals(bus, panes, background, generations),
-        courier=Courier(
-            bus, devices, WebPush(database, settings.push_contact or NO_CONTACT), _fcm(settings)
-        ),
-        timeline=TimelineRecorder(bus, database),
-        transcripts=transcripts,
-        reviews=reviews,
-    )
-    blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
-    actors: list[Actor] = [
-        ticker,
-        demand,
-        devices,
-        herdr,
-        background,
-        PaneMapper(bus, ticker, system.processes),
-        scanner,
-        GitObserver(bus, git, system.processes, system.open_file_watcher),
-        reaper,
-        projector,
-        LayoutNarrator(bus),
-        Alerter(bus, services.courier, blank, services.states.read),
-        services.timeline,
-        transcripts,
-        reviews,
-        *([SidebarMirror(bus, projector)] if settings.sidebar else []),
-    ]
-    return Core(services=services, actors=actors)
 
 
 def _fcm(settings: Settings) -> Fcm | None:

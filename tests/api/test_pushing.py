@@ -23,7 +23,7 @@ async def test_a_slow_subscriber_skips_to_the_latest_and_delays_nobody(herdr, ho
         await reading.wait()
 
     async with running_core(home) as (services, _):
-        await services.freshness.prepare(None, None)
+        await services.freshness.ensure()
         for send in (send_quickly, send_slowly):
             nursery.start_soon(suggestions._push_rows, services, send, {}, None)
         await eventually(lambda: quick and slow)

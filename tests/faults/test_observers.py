@@ -98,7 +98,7 @@ async def test_git_may_hang_or_fail_on_one_repo(herdr, home, repo, monkeypatch, 
         (repo / "new.txt").touch()
         await eventually(lambda: getattr(services.bus.repos.get(str(repo)), "changed", 0))
         await eventually(lambda: getattr(services.bus.repos.get(str(bad)), "reason", ""))
-        assert services.projector.rows(None).get(ill.id).chips == ()
+        assert services.bus.row_of(ill.id, None).suggestions == ()
         (home / "ill").unlink()
         await settles(services, {well: None, ill: None})
 
@@ -156,7 +156,7 @@ async def test_past_the_watch_limit_a_tree_is_read_slowly_and_crook_says_so(
         (repo / str(number)).mkdir()
     panes = {herdr.open(repo).start_agent(): None}
     async with running_core(home, open_file_watcher=lambda: inotify(limit=40)) as (services, _):
-        await eventually(lambda: services.bus.counts["unwatched_trees"])
+        await eventually(lambda: services.metrics.counts["unwatched_trees"])
         (repo / "59/new.txt").touch()
         await settles(services, panes)
     assert capsys.readouterr().out.count("cannot watch this repo") == 1
@@ -172,11 +172,11 @@ async def test_a_failing_port_scan_silences_only_the_server_chips(herdr, home, r
             await trio.lowlevel.checkpoint()
             raise OSError("out of order")
 
-        services.scanner._table.listeners = fail
+        services.ports._table.listeners = fail
         await settles(services, {pane: None})
         with pytest.raises(ScanFailed, match="out of order"):
-            await services.scanner.survey(None)
-        del services.scanner._table.listeners
+            await services.ports.survey(None)
+        del services.ports._table.listeners
         await settles(services, {pane: port})
 
 

@@ -53,9 +53,9 @@ async def running_core(home, **seams):
             admin_token="token",
             address="127.0.0.1",
         )
-        actors = {type(actor).__name__: Crashable(actor) for actor in core.actors}
+        actors = {type(actor).__name__: Crashable(actor) for actor, _ in core.supervisor.actors}
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(core.run)
+            nursery.start_soon(core.supervisor.run)
             with core.services.demand.watching([Interest(None, None)]):
                 yield core.services, actors
             nursery.cancel_scope.cancel()
@@ -92,11 +92,12 @@ def expected_row(pane, port):
     return (first + chips)[:3]
 
 
-def _summary(chip):
-    if chip.kind == "create_pr":
+def _summary(suggestion):
+    kind, chip = suggestion.kind, suggestion.chip
+    if kind == "create_pr":
         counted = [part for part in chip.detail.split(" · ") if part.endswith("ahead")]
-        return chip.kind, f"{counted[0].split()[0] if counted else 0} ahead"
-    return chip.kind, chip.params.get("port", chip.detail)
+        return kind, f"{counted[0].split()[0] if counted else 0} ahead"
+    return kind, chip.params.get("port", chip.detail)
 
 
 async def settles(services, panes):
@@ -106,9 +107,9 @@ async def settles(services, panes):
         expected = await trio.to_thread.run_sync(
             lambda: {pane.id: expected_row(pane, port) for pane, port in panes.items()}
         )
-        rows = services.projector.rows(None)
-        actual = {pane: list(map(_summary, row.chips)) for pane, row in rows.items()}
+        rows = services.bus.rows.items()
+        actual = {key.pane: list(map(_summary, row.suggestions)) for key, row in rows}
         if actual == expected or trio.current_time() > deadline:
             break
     assert actual == expected
-    assert not services.bus.counts["git_drift"] + services.bus.counts["herdr_drift"]
+    assert not services.metrics.counts["git_drift"] + services.metrics.counts["herdr_drift"]

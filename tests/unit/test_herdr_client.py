@@ -18,6 +18,7 @@ from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.herdr.snapshot import parse_panes, with_every_list
 from crook.actors.observers.herdr.generations import Generations
 from crook.actors.projectors.events.differences import differences
+from crook.bus import Bus
 
 RECORDED = (Path(__file__).parents[1] / "fixtures/herdr-0.8.2.jsonl").read_bytes().splitlines()
 SNAPSHOTS = [parse_reply(line)["snapshot"] for line in RECORDED if b'"session_snapshot"' in line]
@@ -91,7 +92,7 @@ def test_a_named_socket_becomes_the_default_session_unless_it_is_a_known_one(hom
 
 
 async def test_a_server_with_no_sequence_numbers_is_given_some(home):
-    generations = Generations(Database(str(home / "db")))
+    generations = Generations(Database(str(home / "db")), Bus().new_questions)
     first, same, later = [
         (await generations.renumber("s", [{"pane_id": "p", "agent_status": status}]))[0][
             "state_change_seq"

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crook.actors.projectors.suggestions import inputs
 from crook.actors.projectors.suggestions.observation import Observation
-from crook.actors.projectors.suggestions.rules import judge, row_of
+from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
+from crook.actors.projectors.suggestions.sources import SOURCES
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
 from crook.bus.facts.herdr import Agent, Pane
 from crook.bus.facts.routes import Direct, NoRoute
@@ -30,10 +32,25 @@ def server(port, bind):
     return Server(port=port, binds=(bind,), dial=bind, socket_id=1, pid=1, process="")
 
 
-def verdicts(**changes):
-    return judge(
-        Observation(pane=PANE, host=None, directory="/r", git=attrs.evolve(REPO, **changes))
-    )
+def judge(host=None, git=None, servers=None, routes=None):
+    values = {
+        inputs.SHELL: None,
+        inputs.DIRECTORY: "/r",
+        inputs.REPO: git,
+        inputs.SERVERS: servers,
+        inputs.ROUTES: routes or {},
+    }
+    return RuleSet(SOURCES).judge(Observation(PANE, host, values))
+
+
+def row(**facts):
+    return [suggestion.chip for suggestion in top_suggestions(judge(**facts))]
+
+
+def create_pr(**changes):
+    """The chip, or the sentence that says why there is none."""
+    verdict = judge(git=attrs.evolve(REPO, **changes))["create_pr"]
+    return verdict if isinstance(verdict, str) else verdict[0].chip
 
 
 @pytest.mark.parametrize(
@@ -47,15 +64,15 @@ def verdicts(**changes):
     ],
 )
 def test_each_gate_of_a_pull_request_has_its_sentence(changes, reason):
-    assert verdicts(**changes)["create_pr"] == f"No pull request: {reason}"
+    assert create_pr(**changes) == f"No pull request: {reason}"
 
 
 def test_with_no_default_branch_a_dirty_tree_is_enough_and_the_prompt_names_no_base():
-    (chip,) = verdicts(default_branch="", ahead=0, changed=1, upstream="origin/fix")["create_pr"]
+    chip = create_pr(default_branch="", ahead=0, changed=1, upstream="origin/fix")
     assert chip.detail == "fix → default · uncommitted changes"
     assert "`gh pr create`" in chip.params["prompt"]
     assert "Conventional Commits" in chip.params["prompt"]
-    assert "Conventional Commits" not in verdicts()["create_pr"][0].params["prompt"]
+    assert "Conventional Commits" not in create_pr().params["prompt"]
 
 
 @pytest.mark.parametrize(
@@ -63,27 +80,25 @@ def test_with_no_default_branch_a_dirty_tree_is_enough_and_the_prompt_names_no_b
     [("a;$(b)'c", "a;$(b)'c"), ("+main", "refs/heads/+main"), ("--force", "refs/heads/--force")],
 )
 def test_names_stay_names_in_the_push_command(branch, pushed):
-    prompt = verdicts(branch=branch)["create_pr"][0].params["prompt"]
+    prompt = create_pr(branch=branch).params["prompt"]
     assert shlex.split(prompt.split("`")[1]) == ["git", "push", "-u", "origin", pushed]
 
 
 def test_a_prompt_is_one_line():
-    assert len(verdicts(branch="a\u2028b\x85c")["create_pr"][0].params["prompt"].splitlines()) == 1
+    assert len(create_pr(branch="a\u2028b\x85c").params["prompt"].splitlines()) == 1
 
 
 @pytest.mark.parametrize("git", [NotARepo(), Unreadable("git is not installed."), None])
 def test_without_a_repo_the_git_sources_are_silent(git):
-    assert row_of(judge(Observation(pane=PANE, host=None, directory="/r", git=git))).chips == ()
+    assert row(git=git) == []
 
 
 def test_a_row_is_the_three_highest_with_equal_ranks_in_port_order():
     servers = PaneServers(servers=tuple(server(port, "0.0.0.0") for port in (3000, 4000, 5000)))
     routes = dict.fromkeys((3000, 4000), Direct())
     dirty = attrs.evolve(REPO, changed=2)
-    seen = Observation(
-        pane=PANE, host="box", directory="/r", git=dirty, servers=servers, routes=routes
-    )
-    assert [(chip.label, chip.detail) for chip in row_of(judge(seen)).chips] == [
+    chips = row(host="box", git=dirty, servers=servers, routes=routes)
+    assert [(chip.label, chip.detail) for chip in chips] == [
         ("Open :3000", "serving"),
         ("Open :4000", "serving"),
         ("Review changes", "2 files changed"),
@@ -115,8 +130,7 @@ def test_no_spelling_of_loopback_is_a_caller_host(name):
 )
 def test_no_bind_and_caller_host_ever_give_a_loopback_url(bind, authorities, route):
     servers, host = PaneServers(servers=(server(80, bind),)), hosts.caller_host(*authorities)
-    seen = Observation(pane=PANE, host=host, servers=servers, routes={80: route} if route else {})
-    for chip in row_of(judge(seen)).chips:
+    for chip in row(host=host, servers=servers, routes={80: route} if route else {}):
         assert ("url" in chip.params) == (chip.action == "open_url")
         if url := chip.params.get("url"):
             name = urllib.parse.urlsplit(url).hostname

@@ -50,7 +50,7 @@ class Output(NamedTuple):
 
 class GitRunner:
     def __init__(self, counts: Counter[str] | None = None) -> None:
-        self.counts = Counter[str]() if counts is None else counts
+        self._counts = Counter[str]() if counts is None else counts
         self._running = trio.CapacityLimiter(MAX_RUNNING)
         self._environment = {
             name: value
@@ -62,7 +62,7 @@ class GitRunner:
         self, directory: str, arguments: Sequence[str], environment: Mapping[str, str], limit: int
     ) -> Output:
         async with self._turn():
-            self.counts["git_processes"] += 1
+            self._counts["git_processes"] += 1
             try:
                 process = await trio.lowlevel.open_process(
                     ["git", "-C", directory, *SAFE_OPTIONS, *arguments],

@@ -14,41 +14,51 @@ from crook.actors.adapters.system.files import FileWatcher, WatchLimit
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.observers.git.work_tree import AUDIT_EVERY, UNWATCHED_EVERY, WorkTree
+from crook.actors.support.metrics import Metrics
 from crook.actors.support.paths import lineage
-from crook.bus import Bus, Flag, Subscription
-from crook.bus.facts.git import NotARepo
+from crook.actors.support.tasks import KeyedTasks
+from crook.bus import Bus, Flag, Subscription, Writer
+from crook.bus.facts.git import GitFact, NotARepo
 
 DISK_DEADLINE = 2.0
 
 
 class GitObserver:
+    """Finds the repo root of each pane's directory, and keeps one WorkTree for each root."""
+
     def __init__(
         self,
         bus: Bus,
+        repos: Writer[str, GitFact],
+        edits: Writer[str, int],
+        *,
         reader: GitReader,
         processes: ProcessTable,
         open_file_watcher: Callable[[], FileWatcher],
+        metrics: Metrics,
     ) -> None:
         self._bus = bus
+        self._repos = repos
+        self._edits = edits
+        self._metrics = metrics
         self._reader = reader
         self._processes = processes
         self._open_file_watcher = open_file_watcher
         self._due = Flag()
-        self._start_from_nothing()
+        self._reset()
 
-    def _start_from_nothing(self) -> None:
+    def _reset(self) -> None:
         self._wanted: dict[str, bool] = {}  # Directories, and whether their files matter.
         self._repo_root_of: dict[str, str | None] = {}  # By directory.
         self._stale: set[str] = set()  # Directories whose root must be found again.
-        self._paths_that_change_root: dict[
-            str, set[str]
-        ] = {}  # Paths, with the directories they may give another root.
+        # Each path whose change may give some directories another root, with those directories.
+        self._paths_that_change_root: dict[str, set[str]] = {}
         self._trees: dict[str, WorkTree] = {}  # By root.
         self._served: dict[str, list[str]] = {}  # Directories, by root.
         self._all_watched = True
 
     async def run(self) -> NoReturn:
-        self._start_from_nothing()
+        self._reset()
         with contextlib.closing(self._open_file_watcher()) as watcher:
             watches = Watches(watcher)
             with watches.join(self._on_change, self._invalidate_all) as parents:
@@ -56,12 +66,13 @@ class GitObserver:
                     nursery.start_soon(watches.dispatch)
                     nursery.start_soon(self._follow_panes)
                     nursery.start_soon(self._audit)
+                    tasks = KeyedTasks[str](nursery)
                     while True:
                         await self._due.wait()
                         self._due.clear()
                         wanted = self._wanted
                         await self._find_repo_roots(wanted, parents)
-                        self._match_trees(wanted, watches, nursery)
+                        self._match_trees(wanted, watches, tasks)
         raise AssertionError("unreachable")
 
     async def _follow_panes(self) -> NoReturn:
@@ -131,26 +142,26 @@ class GitObserver:
             )
 
     def _match_trees(
-        self, wanted: dict[str, bool], watches: Watches, nursery: trio.Nursery
+        self, wanted: dict[str, bool], watches: Watches, tasks: KeyedTasks[str]
     ) -> None:
-        self._bus.repos.retain(wanted)
-        self._bus.edits.retain(wanted)
-        self._bus.signalled_at.clear()
+        self._repos.retain(wanted)
+        self._edits.retain(wanted)
         self._served = {}
         for directory, root in self._repo_root_of.items():
             if root is None:
-                self._bus.repos.put(directory, NotARepo())
-                self._bus.edits.put(directory, 0)
+                self._repos.put(directory, NotARepo())
+                self._edits.put(directory, 0)
             else:
                 self._served.setdefault(root, []).append(directory)
         for root in self._trees.keys() - self._served.keys():
-            self._trees.pop(root).scope.cancel()
+            del self._trees[root]
+            tasks.cancel(root)
         for root, directories in self._served.items():
             tree = self._trees.get(root)
             if tree is None:
-                tree = WorkTree(root, self._reader, self._processes, self._publish)
+                tree = WorkTree(root, self._reader, self._processes, self._metrics, self._publish)
                 self._trees[root] = tree
-                nursery.start_soon(tree.run, watches)
+                tasks.start(root, tree.run, watches)
             tree.want_files(any(wanted[directory] for directory in directories))
             self._publish(tree)
 
@@ -159,8 +170,9 @@ class GitObserver:
             return
         for directory in self._served[tree.root]:
             if tree.fact is None:
-                self._bus.repos.drop(directory)
+                self._repos.drop(directory)
             else:
-                self._bus.signalled_at[directory] = tree.signalled_at or trio.current_time()
-                self._bus.repos.put(directory, tree.fact)
-                self._bus.edits.put(directory, tree.edit_number)
+                if tree.signalled_at and tree.fact != self._bus.repos.get(directory):
+                    self._metrics.note_signal(self._bus.repos.name, directory, tree.signalled_at)
+                self._repos.put(directory, tree.fact)
+                self._edits.put(directory, tree.edit_number)

@@ -20,6 +20,7 @@ from crook.actors.observers.git.pacing import Pace
 from crook.actors.observers.git.signals import Pending
 from crook.actors.observers.git.tree_watches import TreeWatches
 from crook.actors.support.backoff import backoff
+from crook.actors.support.metrics import Metrics
 from crook.bus.facts.git import GitFact, NotARepo, Unreadable
 
 AUDIT_EVERY = 300.0
@@ -40,13 +41,14 @@ class WorkTree:
         root: str,
         reader: GitReader,
         processes: ProcessTable,
+        metrics: Metrics,
         publish: Callable[["WorkTree"], None],
     ) -> None:
         self.root = root
         self.fact: GitFact | None = None
         self.edit_number = 0  # Moves whenever a diff of this tree may have changed.
         self.signalled_at: float | None = None  # For the read that is under way.
-        self.scope = trio.CancelScope()
+        self._metrics = metrics
         self._reader = reader
         self._processes = processes
         self._publish = publish
@@ -68,7 +70,7 @@ class WorkTree:
         self._watches.invalidate_all()
 
     async def run(self, watches: Watches) -> None:
-        with self.scope, self._watches.joined(watches):
+        with self._watches.joined(watches):
             async with trio.open_nursery() as self._nursery:
                 await self._keep_current()
 
@@ -82,7 +84,7 @@ class WorkTree:
             await self._read_and_publish(self._watches.take())
             self.signalled_at = None
             if auditing and self.fact != before and not self._watches.woken.is_set():
-                self._reader.runner.counts["git_drift"] += 1
+                self._metrics.counts["git_drift"] += 1
                 log.warning("an audit found a change that no watch saw", repo=self.root)
 
             wake_at = audit_at
@@ -108,6 +110,7 @@ class WorkTree:
         except Exception as error:
             reason = str(error)
             if not isinstance(error, GitError):
+                self._metrics.counts["caught_crashes"] += 1
                 log.exception("reading a repo crashed", repo=self.root)
                 reason = "crook could not read this repo; its log says why."
             elif self.fact != Unreadable(reason):
@@ -148,7 +151,7 @@ class WorkTree:
                 await self._watches.watch_files(repo.location.root, pending)
 
     async def _open(self, pending: Pending) -> OpenRepo | None:
-        self._reader.runner.counts["git_reads"] += 1
+        self._metrics.counts["git_reads"] += 1
         if self._reading is not None and not pending.state:
             return await self._reader.open(self._reading.repo.location)
         location = None
@@ -232,7 +235,7 @@ class WorkTree:
             self._watches.unwatch_files()  # Leave the watches to trees that fit.
             if not self._unwatched:
                 self._unwatched = True
-                self._reader.runner.counts["unwatched_trees"] += 1
+                self._metrics.counts["unwatched_trees"] += 1
                 log.warning(
                     f"cannot watch this repo, so reading it every {UNWATCHED_EVERY:g} s",
                     repo=self.root,

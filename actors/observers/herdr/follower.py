@@ -5,7 +5,7 @@ event only says "look again", and every fact comes from a snapshot taken after s
 """
 
 import contextlib
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import structlog
 import trio
@@ -29,7 +29,8 @@ from crook.actors.adapters.herdr.snapshot import (
 from crook.actors.observers.herdr.generations import Generations
 from crook.actors.support.backoff import backoff
 from crook.actors.support.json_objects import Json
-from crook.bus import Bus, Flag, Rounds, Status
+from crook.actors.support.metrics import Metrics
+from crook.bus import Flag, Rounds, Status, Writer
 from crook.bus.errors import first_cause
 from crook.bus.facts.herdr import Pane, Session
 
@@ -43,11 +44,29 @@ LAST_RETRY = 3.0
 log = structlog.get_logger()
 
 
+class HerdrWriters(NamedTuple):
+    """The tables that say what Herdr's snapshots hold. Each has one scope for each session."""
+
+    sessions: Writer[str, Session]
+    panes: Writer[str, Pane]
+    snapshots: Writer[str, Json]
+
+
 class SessionFollower:
-    def __init__(self, bus: Bus, name: str, client: HerdrClient, generations: Generations) -> None:
+    """Publishes one session's facts for as long as it runs, and marks them when Herdr is down."""
+
+    def __init__(
+        self,
+        name: str,
+        client: HerdrClient,
+        writers: HerdrWriters,
+        generations: Generations,
+        metrics: Metrics,
+    ) -> None:
         self._generations = generations
         self._dialect = Dialect(client)
-        self._bus = bus
+        self._writers = writers
+        self._metrics = metrics
         self.name = name
         self.client = client
         self.snapshots = Rounds()
@@ -142,12 +161,12 @@ class SessionFollower:
         before = announced(self._panes)
         await self._read_snapshot()
         if announced(self._panes) != before and not await self._hinted_within(EVENT_LAG):
-            self._bus.counts["herdr_drift"] += 1
+            self._metrics.counts["herdr_drift"] += 1
             log.warning("an audit found a change that no event announced", session=self.name)
 
     async def _read_snapshot(self) -> None:
         with self.snapshots.round():
-            self._bus.counts["herdr_snapshots"] += 1
+            self._metrics.counts["herdr_snapshots"] += 1
             try:
                 snapshot = await self._dialect.snapshot()
                 agents = await self._generations.renumber(self.name, records(snapshot, "agents"))
@@ -167,9 +186,9 @@ class SessionFollower:
             version=text(snapshot, "version"),
             protocol=protocol if isinstance(protocol, int) else 0,
         )
-        self._bus.sessions.put(self.name, session)
-        self._bus.panes.replace(self.name, self._panes)
-        self._bus.snapshots.put(self.name, whole)
+        self._writers.sessions.put(self.name, session)
+        self._writers.panes.replace(self.name, self._panes)
+        self._writers.snapshots.put(self.name, whole)
         agent_panes = frozenset(pane.local_id for pane in self._panes.values() if pane.agent)
         if agent_panes != self._agent_panes:
             self._agent_panes = agent_panes
@@ -179,9 +198,8 @@ class SessionFollower:
             log.info("following Herdr", session=self.name, version=session.version)
 
     def _went_down(self, error: Exception) -> None:
-        self._bus.sessions.mark(self.name, Status.UNAVAILABLE)
-        self._bus.panes.mark(self.name, Status.UNAVAILABLE)
-        self._bus.snapshots.mark(self.name, Status.UNAVAILABLE)
+        for writer in self._writers:
+            writer.mark(self.name, Status.UNAVAILABLE)
         if self._live is not False:
             self._live = False
             log.info("waiting for Herdr", session=self.name, reason=str(first_cause(error)))

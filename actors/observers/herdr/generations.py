@@ -9,9 +9,12 @@ import contextlib
 import json
 
 from crook.actors.adapters.database import Database, StorageError
+from crook.actors.adapters.herdr.ids import qualify
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.support.json_objects import Json
+from crook.bus.facts.questions import NewQuestion
 from crook.bus.feed import now_ms
+from crook.bus.table import Lookup
 
 STRIDE = 10_000_000
 MAX_REMEMBERED = 2000
@@ -20,13 +23,17 @@ SEQ = "state_change_seq"
 
 
 class Generations:
-    def __init__(self, database: Database) -> None:
+    """Each session's generation and its panes' counts of new questions, kept in the database."""
+
+    def __init__(self, database: Database, new_questions: Lookup[str, NewQuestion]) -> None:
         """Blocks while it loads."""
         self._database = database
+        self._new_questions = new_questions
         self._sessions: Json = json.loads(database.setting(KEY, lambda: "{}"))
         self._counted: dict[str, dict[str, tuple[str, int]]] = {}
 
     async def renumber(self, session: str, agents: list[Json]) -> list[Json]:
+        """Herdr's records of a session's agents, with crook's own sequence numbers."""
         known = self._sessions.setdefault(session, {"generation": 0, "terminals": {}})
         terminals = {text(agent, "pane_id"): text(agent, "terminal_id") for agent in agents}
         if not terminals.items() <= known["terminals"].items():
@@ -39,19 +46,20 @@ class Generations:
             await self._save()
         self._count_changes(session, agents)
         offset, counted = known["generation"] * STRIDE, self._counted[session]
+        extra = known.setdefault("extra", {})
 
         def number(agent: Json) -> int:
             pane = text(agent, "pane_id")
             own = counted[pane][1] if pane in counted else agent[SEQ] + offset
-            return int(own + known.get("extra", {}).get(pane, 0))
+            return int(own + extra.get(pane, 0))
 
+        for agent in agents:
+            pane = text(agent, "pane_id")
+            question = self._new_questions.get(qualify(session, pane))
+            if question and question.answered_seq == number(agent):
+                extra[pane] = extra.get(pane, 0) + 1
+                await self._save()
         return [agent | {SEQ: number(agent)} for agent in agents]
-
-    async def count_new_question(self, session: str, local_id: str) -> None:
-        """The next snapshot shows it."""
-        extra = self._sessions[session].setdefault("extra", {})
-        extra[local_id] = extra.get(local_id, 0) + 1
-        await self._save()
 
     async def _save(self) -> None:
         with contextlib.suppress(StorageError):  # It still holds until crook restarts.

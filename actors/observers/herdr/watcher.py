@@ -8,76 +8,45 @@ from typing import NoReturn
 import trio
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.adapters.herdr.client import REPLY_DEADLINE, HerdrClient, HerdrDown
+from crook.actors.adapters.herdr.client import HerdrClient
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.system.files import FileWatcher, WatchLimit
 from crook.actors.adapters.system.watches import Watches, WatchSet
-from crook.actors.observers.herdr.follower import AUDIT_EVERY, SessionFollower
+from crook.actors.observers.herdr.follower import AUDIT_EVERY, HerdrWriters, SessionFollower
 from crook.actors.observers.herdr.generations import Generations
-from crook.actors.support.errors import UnknownPane
-from crook.bus import Bus, Rounds, Status
-from crook.bus.facts.herdr import Pane
+from crook.actors.support.json_objects import Json
+from crook.actors.support.metrics import Metrics
+from crook.actors.support.tasks import KeyedTasks
+from crook.bus import Bus, Status, Writer
+from crook.bus.facts.herdr import Pane, Session
 
 UNWATCHED_RESCAN = 2.0
 
 
 class HerdrEventWatcher:
+    """Watches Herdr's directory for sessions, and answers `bus.look_again_at_herdr`."""
+
     def __init__(
         self,
         bus: Bus,
+        sessions: Writer[str, Session],
+        panes: Writer[str, Pane],
+        snapshots: Writer[str, Json],
+        *,
         paths: SessionPaths,
         open_file_watcher: Callable[[], FileWatcher],
         generations: Generations,
+        metrics: Metrics,
     ) -> None:
-        self._generations = generations
         self._bus = bus
+        self._writers = HerdrWriters(sessions, panes, snapshots)
         self._paths = paths
         self._open_file_watcher = open_file_watcher
-        self._scans = Rounds()
+        self._generations = generations
+        self._metrics = metrics
+        self._scans = bus.look_again_at_herdr.listing
         self._session_paths: set[str] = set()
-        self._followers: dict[str, tuple[SessionFollower, trio.CancelScope]] = {}
-
-    async def find_pane(self, pane_id: str) -> Pane:
-        """A pane made a moment ago may have sent no event yet, so look again before refusing."""
-        session, local_id = ids.split(pane_id)
-        key = ids.qualify(session, local_id)
-        if (pane := self._bus.panes.get(key)) is None:
-            await self.refresh(session)
-            pane = self._bus.panes.get(key)
-        if pane is None:
-            raise UnknownPane(f"There is no pane {pane_id!r}.")
-        return pane
-
-    async def client(self, session: str) -> HerdrClient:
-        """Raises UnknownPane or HerdrDown, unless the session is live."""
-        if (live := self._bus.sessions.get(session)) is None:
-            await self.refresh(session)
-            return await self.client(session)
-        return HerdrClient(live.socket_path)
-
-    async def any_client(self) -> HerdrClient:
-        """The default session's, or else any live one's."""
-        live = [session.name for session in self._bus.sessions.values()]
-        return await self.client(live[0] if live and ids.DEFAULT_SESSION not in live else "default")
-
-    async def refresh(self, session: str) -> None:
-        """Wait for a snapshot that begins after this call. Raises UnknownPane or HerdrDown."""
-        with trio.move_on_after(REPLY_DEADLINE):
-            if session not in self._followers:
-                await self._scans.request().wait()
-            if session not in self._followers:
-                raise UnknownPane(f"There is no Herdr session {session!r}.")
-            await self._followers[session][0].snapshots.request().wait()
-            if self._bus.sessions.status_of(session) is Status.LIVE:
-                return
-        raise HerdrDown(f"Herdr's session {session!r} is not answering.")
-
-    async def refresh_all(self) -> None:
-        """As `refresh`, for whichever sessions answer."""
-        with trio.move_on_after(REPLY_DEADLINE):
-            await self._scans.request().wait()
-            for read in [follower.snapshots.request() for follower, _ in self._followers.values()]:
-                await read.wait()
+        self._followers: dict[str, SessionFollower] = {}
 
     async def run(self) -> NoReturn:
         self._followers.clear()
@@ -86,21 +55,27 @@ class HerdrEventWatcher:
             with watches.join(self._on_change, self._scans.due.set) as directories:
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(watches.dispatch)
-                    while True:
-                        with self._scans.round():
-                            watched = await self._scan(directories, nursery)
-                        with trio.move_on_after(AUDIT_EVERY if watched else UNWATCHED_RESCAN):
-                            await self._scans.due.wait()
+                    await self._keep_scanning(directories, KeyedTasks(nursery))
         raise AssertionError("unreachable")
+
+    async def _keep_scanning(self, directories: WatchSet, tasks: KeyedTasks[str]) -> NoReturn:
+        try:
+            while True:
+                with self._scans.round():
+                    watched = await self._scan(directories, tasks)
+                with trio.move_on_after(AUDIT_EVERY if watched else UNWATCHED_RESCAN):
+                    await self._scans.due.wait()
+        finally:
+            self._bus.look_again_at_herdr.scopes.clear()
 
     def _on_change(self, path: str, is_directory: bool) -> None:
         if path in self._session_paths or self._paths.is_session_directory(path):
             self._scans.request()
-            for follower, _ in self._followers.values():
+            for follower in self._followers.values():
                 if follower.client.socket_path.startswith(path):
                     follower.snapshots.request()
 
-    async def _scan(self, directories: WatchSet, nursery: trio.Nursery) -> bool:
+    async def _scan(self, directories: WatchSet, tasks: KeyedTasks[str]) -> bool:
         """Match the followers to the disk. False if changes there will go unannounced."""
         sockets, present, to_watch = await trio.to_thread.run_sync(self._survey)
         self._session_paths = self._paths.session_paths(sockets)
@@ -118,29 +93,31 @@ class HerdrEventWatcher:
         wanted = {name: sockets[name] for name in sockets if name in known}
         if not wanted or self._paths.named_socket == sockets[ids.DEFAULT_SESSION]:
             wanted[ids.DEFAULT_SESSION] = sockets[ids.DEFAULT_SESSION]
-        for name, (follower, scope) in list(self._followers.items()):
-            if wanted.get(name) != follower.client.socket_path:
-                scope.cancel()
-                del self._followers[name]
-        self._bus.panes.retain(wanted)
-        self._bus.snapshots.retain(wanted)
-        self._bus.sessions.retain(wanted)
-        for name in wanted.keys() - self._followers.keys():
-            if name not in self._bus.sessions.scopes():
-                self._bus.sessions.mark(name, Status.LOADING)
-            follower = SessionFollower(
-                self._bus, name, HerdrClient(wanted[name]), self._generations
-            )
-            self._followers[name] = follower, trio.CancelScope()
-            nursery.start_soon(_follow, *self._followers[name])
+        self._follow(wanted, tasks)
         return watched
+
+    def _follow(self, sockets: dict[str, str], tasks: KeyedTasks[str]) -> None:
+        """Keep one follower on each of these sessions' sockets, and none on any other."""
+        for name, follower in list(self._followers.items()):
+            if sockets.get(name) != follower.client.socket_path:
+                del self._followers[name]
+                tasks.cancel(name)
+                follower.snapshots.release()
+        for writer in self._writers:
+            writer.retain(sockets)
+        for name in sockets.keys() - self._followers.keys():
+            if name not in self._bus.sessions.scopes():
+                self._writers.sessions.mark(name, Status.LOADING)
+            client = HerdrClient(sockets[name])
+            self._followers[name] = follower = SessionFollower(
+                name, client, self._writers, self._generations, self._metrics
+            )
+            tasks.start(name, follower.run)
+        self._bus.look_again_at_herdr.scopes = {
+            name: follower.snapshots for name, follower in self._followers.items()
+        }
 
     def _survey(self) -> tuple[dict[str, str], set[str], set[str]]:
         sockets = self._paths.sockets()
         present = {name for name, path in sockets.items() if os.path.exists(path)}
         return sockets, present, self._paths.directories_to_watch(sockets)
-
-
-async def _follow(follower: SessionFollower, scope: trio.CancelScope) -> None:
-    with scope:
-        await follower.run()

@@ -1,10 +1,9 @@
 """PortScanner: samples the LISTEN table, and pays for detail only on sockets that are new."""
 
-import contextlib
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import attrs
 import structlog
@@ -17,7 +16,9 @@ from crook.actors.observers.ports.owners import Owner, find_owners
 from crook.actors.observers.ports.probe import Answer, Outcome, probe
 from crook.actors.support.backoff import backoff
 from crook.actors.support.errors import ScanFailed
-from crook.bus import Bus, Flag, Status, Subscription
+from crook.actors.support.metrics import Metrics
+from crook.actors.support.tasks import KeyedTasks
+from crook.bus import Bus, Flag, Status, Subscription, Writer
 from crook.bus.facts.servers import PaneServers, Server, Surveyed
 from crook.bus.ticker import Ticker
 
@@ -42,20 +43,33 @@ class _Socket:
     suspended: bool = False  # It still listens, and answers nobody.
     asked: bool = False
     first_probe_done: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
-    tasks: set[trio.CancelScope] = attrs.Factory(set)
+
+
+class _Tasks(NamedTuple):
+    """What runs for each socket, for as long as it is open."""
+
+    probes: KeyedTasks[Listener]
+    exit_waits: KeyedTasks[Listener]
 
 
 class PortScanner:
+    """Publishes the web servers of each pane that has a shell."""
+
     def __init__(
         self,
         bus: Bus,
+        servers: Writer[str, PaneServers],
+        *,
         ticker: Ticker,
         table: ListenerTable,
         processes: ProcessTable,
         hidden: Hidden,
+        metrics: Metrics,
     ) -> None:
         self._hidden = hidden
         self._bus = bus
+        self._servers = servers
+        self._metrics = metrics
         self._ticker = ticker
         self._table = table
         self._processes = processes
@@ -63,13 +77,13 @@ class PortScanner:
         self._sockets: dict[Listener, _Socket] = {}
         self._orphans: set[Listener] = set()  # Their owner has exited: it may have daemonised.
         self._failure: str | None = None
-        self._nursery: trio.Nursery | None = None
+        self._tasks: _Tasks | None = None  # None while the scanner is not running.
 
     async def survey(self, pane_id: str | None) -> list[Surveyed]:
         """One pane's HTTP listeners, or the whole machine's, pages or not. Raises ScanFailed."""
         with trio.move_on_after(SURVEY_DEADLINE):
             await self._ticker.sample_now()
-        if self._nursery is None or self._failure:
+        if self._tasks is None or self._failure:
             raise ScanFailed(self._failure or "The port scanner is restarting.")
         self._publish()
 
@@ -84,7 +98,7 @@ class PortScanner:
 
         sockets = chosen()
         for socket in sockets:
-            self._ask(socket)
+            self._start_probing(socket)
         with trio.move_on_after(SURVEY_DEADLINE):
             for socket in sockets:
                 await socket.first_probe_done.wait()
@@ -97,11 +111,12 @@ class PortScanner:
                 self._ticker.join() as ticks,
                 Subscription(self._bus.panes, self._bus.shells) as changes,
             ):
-                async with trio.open_nursery() as self._nursery:
+                async with trio.open_nursery() as nursery:
+                    self._tasks = _Tasks(KeyedTasks(nursery), KeyedTasks(nursery))
                     with ticks.round():
                         await self._sample()
                     self._publish()
-                    self._nursery.start_soon(self._follow_panes, changes)
+                    nursery.start_soon(self._follow_panes, changes)
                     while True:
                         await ticks.due.wait()
                         with ticks.round():
@@ -110,7 +125,7 @@ class PortScanner:
                             if await self._sample() or suspended:
                                 self._publish()
         finally:
-            self._nursery = None
+            self._tasks = None
         raise AssertionError("unreachable")
 
     async def _follow_panes(self, changes: Subscription) -> NoReturn:
@@ -119,7 +134,7 @@ class PortScanner:
             self._publish()
 
     async def _sample(self) -> bool:
-        """Whether anything changed."""
+        """Read the LISTEN table and find the new sockets' owners. True if anything changed."""
         try:
             listeners = await self._table.listeners()
             if listeners == self._sockets.keys() and not self._orphans and not self._failure:
@@ -135,15 +150,14 @@ class PortScanner:
         self._failure = None
         self._orphans -= orphans
         for listener in self._sockets.keys() - listeners:
-            socket = self._sockets.pop(listener)
-            socket.first_probe_done.set()
-            for task in socket.tasks:
-                task.cancel()
+            self._sockets.pop(listener).first_probe_done.set()
+        for tasks in self._tasks or ():
+            tasks.retain(listeners)
         for listener in unknown:
             socket = self._sockets.setdefault(listener, _Socket(listener))
             socket.owner = owners.get(listener)
-            if socket.owner and self._nursery:
-                self._nursery.start_soon(self._notice_exit, socket, socket.owner)
+            if socket.owner and self._tasks:
+                self._tasks.exit_waits.start(listener, self._notice_exit, listener, socket.owner)
         return True
 
     async def _find_owners(self, listeners: set[Listener]) -> dict[Listener, Owner]:
@@ -156,49 +170,36 @@ class PortScanner:
         with trio.fail_after(OWNERS_DEADLINE):
             return await trio.to_thread.run_sync(find, abandon_on_cancel=True)
 
-    @contextlib.contextmanager
-    def _while_open(self, socket: _Socket) -> Iterator[None]:
-        with trio.CancelScope() as scope:
-            if self._sockets.get(socket.listener) is not socket:
-                scope.cancel()
-            socket.tasks.add(scope)
-            try:
-                yield
-            finally:
-                socket.tasks.remove(scope)
+    async def _notice_exit(self, listener: Listener, owner: Owner) -> None:
+        await self._processes.wait_for_exit(owner.process)
+        self._orphans.add(listener)
+        await self._ticker.sample_now()
 
-    async def _notice_exit(self, socket: _Socket, owner: Owner) -> None:
-        with self._while_open(socket):
-            await self._processes.wait_for_exit(owner.process)
-            self._orphans.add(socket.listener)
-            await self._ticker.sample_now()
-
-    def _ask(self, socket: _Socket) -> None:
-        if not socket.asked and self._nursery:
+    def _start_probing(self, socket: _Socket) -> None:
+        if not socket.asked and self._tasks:
             socket.asked = True
-            self._nursery.start_soon(self._probe_until_sure, socket)
+            self._tasks.probes.start(socket.listener, self._probe_until_sure, socket)
 
     async def _probe_until_sure(self, socket: _Socket) -> None:
         finished = Flag()
-        with self._while_open(socket):
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._time_out_first_probe, socket, finished)
-                hang_ups = 0
-                for delay in backoff(FIRST_RETRY, LAST_RETRY):
-                    async with self._probes:
-                        self._bus.counts["probes"] += 1
-                        answer = await probe(socket.listener.address, socket.listener.port)
-                    finished.set()
-                    if answer.outcome in (Outcome.HTTP, Outcome.HTTPS):
-                        socket.answer = answer
-                        self._publish()
-                    hang_ups += answer.outcome is Outcome.HUNG_UP
-                    if socket.answer or answer.outcome is Outcome.OTHER or hang_ups == MAX_HANG_UPS:
-                        return
-                    if not socket.is_page:  # Nobody waits for it: the next survey may ask again.
-                        socket.asked = answer.outcome is Outcome.HUNG_UP
-                        return
-                    await trio.sleep(delay * 4**hang_ups)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._time_out_first_probe, socket, finished)
+            hang_ups = 0
+            for delay in backoff(FIRST_RETRY, LAST_RETRY):
+                async with self._probes:
+                    self._metrics.counts["probes"] += 1
+                    answer = await probe(socket.listener.address, socket.listener.port)
+                finished.set()
+                if answer.outcome in (Outcome.HTTP, Outcome.HTTPS):
+                    socket.answer = answer
+                    self._publish()
+                hang_ups += answer.outcome is Outcome.HUNG_UP
+                if socket.answer or answer.outcome is Outcome.OTHER or hang_ups == MAX_HANG_UPS:
+                    return
+                if not socket.is_page:  # Nobody waits for it: the next survey may ask again.
+                    socket.asked = answer.outcome is Outcome.HUNG_UP
+                    return
+                await trio.sleep(delay * 4**hang_ups)
 
     async def _time_out_first_probe(self, socket: _Socket, finished: Flag) -> None:
         with trio.move_on_after(PROMPT_ANSWER):
@@ -225,18 +226,18 @@ class PortScanner:
             socket.suspended = now is not None and now.stopped
             if owning and socket.is_page and not socket.suspended:
                 pages[owning.pane.id].append(socket)
-                self._ask(socket)
-        self._bus.servers.retain(owning.pane.id for owning in index.panes)
+                self._start_probing(socket)
+        self._servers.retain(owning.pane.id for owning in index.panes)
         for owning in index.panes:
             if self._failure:
-                self._bus.servers.mark(owning.pane.id, Status.UNAVAILABLE)
+                self._servers.mark(owning.pane.id, Status.UNAVAILABLE)
                 continue
             sockets = pages.get(owning.pane.id, ())
             fact = PaneServers(
                 servers=tuple(server for server, _ in self._merge(sockets)) if sockets else (),
                 probing=not all(socket.first_probe_done.is_set() for socket in sockets),
             )
-            self._bus.servers.put(owning.pane.id, fact)
+            self._servers.put(owning.pane.id, fact)
 
     def _merge(self, sockets: Iterable[_Socket]) -> Iterator[Surveyed]:
         """One server for each port and pane, ascending by port."""

@@ -7,6 +7,8 @@ import trio
 
 from crook.actors.adapters.addresses import CannotRelay
 from crook.actors.observers.routes.target import PaneTarget
+from crook.bus import Writer
+from crook.bus.facts.routes import OpenRelay
 from crook.bus.facts.shells import ShellId
 from crook.relay.listener import Relay, RelayOptions
 
@@ -20,7 +22,10 @@ class Place(NamedTuple):
 
 
 class RelayPool:
-    def __init__(self, options: RelayOptions) -> None:
+    """Opens and closes relays, and keeps the table of them in step."""
+
+    def __init__(self, options: RelayOptions, relays: Writer[str, OpenRelay]) -> None:
+        self._relays = relays
         self._options = options
         self._by_place: dict[Place, Relay] = {}
         self._by_id: dict[str, Relay] = {}
@@ -33,12 +38,6 @@ class RelayPool:
 
     def get(self, relay_id: str) -> Relay | None:
         return self._by_id.get(relay_id)
-
-    def place_of(self, address: str, relay_port: int) -> Place | None:
-        places = self._by_place.items()
-        return next(
-            (p for p, relay in places if (p.address, relay.port) == (address, relay_port)), None
-        )
 
     def open(
         self, address: str, target: PaneTarget, nursery: trio.Nursery, make_room: Callable[[], None]
@@ -56,10 +55,15 @@ class RelayPool:
                 raise CannotRelay(f"crook cannot listen on {address}: {error.strerror}.") from None
             self._by_place[place] = self._by_id[relay.id] = relay
             nursery.start_soon(relay.run)
+            fact = OpenRelay(
+                address=address, port=relay.port, owner=target.owner, server_port=target.port
+            )
+            self._relays.put(relay.id, fact)
         relay.touch()
         return relay
 
     def close(self, relay: Relay) -> None:
         del self._by_id[relay.id]
+        self._relays.drop(relay.id)
         self._by_place = {place: r for place, r in self._by_place.items() if r is not relay}
         relay.close()

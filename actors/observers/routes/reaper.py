@@ -12,8 +12,9 @@ from crook.actors.observers.routes.direct import SocketsOnly, obstacle
 from crook.actors.observers.routes.pool import RelayPool
 from crook.actors.observers.routes.target import PaneTarget
 from crook.actors.support.backoff import backoff
-from crook.bus import Bus, Subscription
-from crook.bus.facts.routes import Direct, NoPage, NoRoute, Relayed, RouteKey
+from crook.actors.support.tasks import KeyedTasks
+from crook.bus import Bus, Subscription, Writer
+from crook.bus.facts.routes import Direct, NoPage, NoRoute, OpenRelay, Relayed, Route, RouteKey
 from crook.bus.facts.servers import Server
 from crook.bus.facts.shells import ShellId
 from crook.bus.ticker import Ticker
@@ -33,37 +34,44 @@ ON_REQUEST = "is relayed on request"
 class _Routing:
     owner: ShellId
     server: Server
-    scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
     relay: Relay | None = None
 
 
 class RelayReaper:
+    """Publishes routes and open relays. Grants are secret, so routes ask it for those."""
+
     def __init__(
         self,
         bus: Bus,
+        routes: Writer[RouteKey, Route],
+        relays: Writer[str, OpenRelay],
+        *,
         ticker: Ticker,
         listeners: ListenerTable,
         options: RelayOptions,
-        *,
         always: bool = False,
         own_address: str | None = None,
     ) -> None:
         self._bus = bus
+        self._routes = routes
         self._ticker = ticker
         self._listeners = listeners
         self._always = always
         self._own_address = own_address
-        self.relays = RelayPool(options)
+        self._pool = RelayPool(options, relays)
         self._routings: dict[RouteKey, _Routing] = {}  # Oldest first.
         self._wanted: set[RouteKey] = set()
         self._nursery: trio.Nursery | None = None
+        self._tasks: KeyedTasks[RouteKey] | None = None
 
     def grant_path(self, relay_id: str, credential: str) -> str:
-        relay = self.relays.get(relay_id)
+        """What follows a relay's origin in this credential's URL."""
+        relay = self._pool.get(relay_id)
         return relay.grant_path(credential) if relay else "/"
 
     def revoke(self, credential: str) -> None:
-        for relay in self.relays:
+        """End this credential's grants and connections at every relay."""
+        for relay in self._pool:
             relay.revoke(credential)
 
     async def preview(self, key: RouteKey, credential: str, *, page_url: str = "") -> str | None:
@@ -75,22 +83,23 @@ class RelayReaper:
 
     async def run(self) -> NoReturn:
         bus = self._bus
-        bus.routes.retain(())
+        self._routes.retain(())
         try:
             with Subscription(bus.demand, bus.servers) as changes:
                 async with trio.open_nursery() as self._nursery:
+                    self._tasks = KeyedTasks(self._nursery)
                     while True:
                         changes.take()
                         self._touch_wanted()  # Until this moment they were in demand.
-                        self._match_demand(self._nursery)
+                        self._match_demand(self._tasks)
                         with trio.move_on_at(self._reap()):
                             await changes.wait()
         finally:
-            self._nursery = None
+            self._nursery = self._tasks = None
             self._routings.clear()
             self._wanted.clear()
-            for relay in self.relays:
-                self.relays.close(relay)
+            for relay in self._pool:
+                self._pool.close(relay)
         raise AssertionError("unreachable")
 
     def _in_demand(self) -> Iterator[RouteKey]:
@@ -106,7 +115,7 @@ class RelayReaper:
         server = fact.on_port(key.port) if fact else None
         return _Routing(ShellId.of(shell), server) if shell and server else None
 
-    def _match_demand(self, nursery: trio.Nursery) -> None:
+    def _match_demand(self, tasks: KeyedTasks[RouteKey]) -> None:
         self._wanted = set(self._in_demand())
         # A route outlives its demand, so that a server is asked about a host name only once.
         surplus = set(
@@ -121,30 +130,31 @@ class RelayReaper:
         for key in self._wanted - self._routings.keys():
             if fresh := self._present(key):
                 self._routings[key] = fresh
-                nursery.start_soon(self._route, key, fresh)
+                tasks.start(key, self._route, key, fresh)
 
     def _withdraw(self, key: RouteKey) -> None:
-        self._routings.pop(key).scope.cancel()
-        self._bus.routes.drop(key)
+        del self._routings[key]
+        if self._tasks:
+            self._tasks.cancel(key)
+        self._routes.drop(key)
 
     async def _route(self, key: RouteKey, routing: _Routing) -> None:
-        with routing.scope:
-            why = await self._why_relay(key, routing.server)
-            await trio.lowlevel.checkpoint_if_cancelled()
-            if not isinstance(why, str):
-                return self._bus.routes.put(key, why)
-            for delay in backoff(FIRST_RETRY, LAST_RETRY):
-                try:
-                    routing.relay = relay = await self._open(routing, key.host)
-                except CannotRelay as error:
-                    await trio.lowlevel.checkpoint_if_cancelled()
-                    # A relay by choice can fall back. One by need cannot.
-                    fallback = Direct() if why == ON_REQUEST else NoRoute(str(error))
-                    self._bus.routes.put(key, fallback)
-                    await trio.sleep(delay)
-                else:
-                    route = Relayed(relay_id=relay.id, origin=relay.origin(key.host), why=why)
-                    return self._bus.routes.put(key, route)
+        why = await self._why_relay(key, routing.server)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        if not isinstance(why, str):
+            return self._routes.put(key, why)
+        for delay in backoff(FIRST_RETRY, LAST_RETRY):
+            try:
+                routing.relay = relay = await self._open(routing, key.host)
+            except CannotRelay as error:
+                await trio.lowlevel.checkpoint_if_cancelled()
+                # A relay by choice can fall back. One by need cannot.
+                fallback = Direct() if why == ON_REQUEST else NoRoute(str(error))
+                self._routes.put(key, fallback)
+                await trio.sleep(delay)
+            else:
+                route = Relayed(relay_id=relay.id, origin=relay.origin(key.host), why=why)
+                return self._routes.put(key, route)
 
     async def _why_relay(self, key: RouteKey, server: Server) -> str | Direct | NoPage:
         """The reason for a relay, or else the route."""
@@ -156,7 +166,7 @@ class RelayReaper:
         async def go_direct_meanwhile() -> None:
             await trio.sleep(PROMPT_ANSWER)
             await trio.lowlevel.checkpoint_if_cancelled()
-            self._bus.routes.put(key, Direct())
+            self._routes.put(key, Direct())
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(go_direct_meanwhile)
@@ -180,7 +190,7 @@ class RelayReaper:
             owner=routing.owner,
             server=routing.server,
         )
-        return self.relays.open(address, target, self._nursery, self._make_room)
+        return self._pool.open(address, target, self._nursery, self._make_room)
 
     def _touch_wanted(self) -> None:
         for key in self._wanted:
@@ -191,20 +201,20 @@ class RelayReaper:
         """Close the idle relays, and say when to look again."""
         self._touch_wanted()
         now = trio.current_time()
-        for relay in self.relays:
+        for relay in self._pool:
             if relay.idle_since() + IDLE_AFTER <= now:
                 self._close(relay)
         # One that opens after this moment cannot be idle before a whole period has passed.
-        return min((relay.idle_since() for relay in self.relays), default=now) + IDLE_AFTER
+        return min((relay.idle_since() for relay in self._pool), default=now) + IDLE_AFTER
 
     def _make_room(self) -> None:
         """Give up the longest-idle relay that has no chip and no connection."""
         routed = {routing.relay for routing in self._routings.values()}
-        spare = [relay for relay in self.relays if relay not in routed and not relay.is_busy()]
+        spare = [relay for relay in self._pool if relay not in routed and not relay.is_busy()]
         if spare:
             self._close(min(spare, key=Relay.idle_since))
 
     def _close(self, relay: Relay) -> None:
         for key in [key for key, routing in self._routings.items() if routing.relay is relay]:
             self._withdraw(key)  # First, so that no chip ever points at a closed relay.
-        self.relays.close(relay)
+        self._pool.close(relay)

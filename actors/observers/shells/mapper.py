@@ -13,8 +13,9 @@ from crook.actors.adapters.system.shells import is_shell, runs_a_script
 from crook.actors.observers.shells.search import find_shell
 from crook.actors.support.backoff import backoff
 from crook.actors.support.json_objects import Json
+from crook.actors.support.tasks import KeyedTasks
 from crook.actors.support.threads import in_thread
-from crook.bus import Bus, Flag, Status, Subscription
+from crook.bus import Bus, Flag, Status, Subscription, Writer
 from crook.bus.facts.herdr import Pane
 from crook.bus.facts.shells import Shell
 from crook.bus.ticker import Ticker
@@ -47,51 +48,54 @@ class _Sampled:
 
 
 class PaneMapper:
-    def __init__(self, bus: Bus, ticker: Ticker, processes: ProcessTable) -> None:
+    """Publishes each pane's shell, or marks it unavailable while it cannot be found."""
+
+    def __init__(
+        self, bus: Bus, shells: Writer[str, Shell], ticker: Ticker, processes: ProcessTable
+    ) -> None:
         self._bus = bus
+        self._shells = shells
         self._ticker = ticker
         self._processes = processes
-        self._tracked: dict[str, tuple[str, trio.CancelScope]] = {}  # With the terminal's id.
+        self._terminal_of: dict[str, str] = {}  # By pane: the terminal that is being tracked.
         self._sampled: dict[str, _Sampled] = {}
         self._in_flight: dict[str, trio.CapacityLimiter] = {}
 
     async def run(self) -> NoReturn:
-        self._tracked.clear()
-        self._bus.shells.retain(self._bus.panes)
+        self._terminal_of.clear()
+        self._shells.retain(self._bus.panes)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._sample_on_ticks)
+            tasks = KeyedTasks[str](nursery)
             with Subscription(self._bus.panes) as changes:
-                self._match(self._bus.panes, nursery)
+                self._match(self._bus.panes, tasks)
                 while True:
-                    self._match((await changes.next())[self._bus.panes], nursery)
+                    self._match((await changes.next())[self._bus.panes], tasks)
         raise AssertionError("unreachable")
 
-    def _match(self, pane_ids: Iterable[str], nursery: trio.Nursery) -> None:
+    def _match(self, pane_ids: Iterable[str], tasks: KeyedTasks[str]) -> None:
+        """Track each of these panes afresh, unless it still has the same terminal."""
         for pane_id in pane_ids:
             pane = self._bus.panes.get(pane_id)
-            if tracked := self._tracked.get(pane_id):
-                terminal_id, scope = tracked
-                if pane is not None and pane.terminal_id == terminal_id:
-                    continue
-                scope.cancel()
-                del self._tracked[pane_id]
-                self._sampled.pop(pane_id, None)
-            self._bus.shells.drop(pane_id)
+            if pane is not None and self._terminal_of.get(pane_id) == pane.terminal_id:
+                continue
+            tasks.cancel(pane_id)
+            self._terminal_of.pop(pane_id, None)
+            self._sampled.pop(pane_id, None)
+            self._shells.drop(pane_id)
             if pane is not None:
-                scope = trio.CancelScope()
-                self._tracked[pane_id] = pane.terminal_id, scope
-                nursery.start_soon(self._track, pane, scope)
+                self._terminal_of[pane_id] = pane.terminal_id
+                tasks.start(pane_id, self._track, pane)
 
-    async def _track(self, pane: Pane, scope: trio.CancelScope) -> None:
-        with scope:
-            for delay in backoff(FIRST_RETRY, LAST_RETRY):
-                with contextlib.suppress(HerdrError, OSError):
-                    info = await self._process_info(pane)
-                    await trio.lowlevel.checkpoint_if_cancelled()
-                    await self._sample_until_exit(pane, info)
+    async def _track(self, pane: Pane) -> None:
+        for delay in backoff(FIRST_RETRY, LAST_RETRY):
+            with contextlib.suppress(HerdrError, OSError):
+                info = await self._process_info(pane)
                 await trio.lowlevel.checkpoint_if_cancelled()
-                self._bus.shells.mark(pane.id, Status.UNAVAILABLE)
-                await trio.sleep(delay)
+                await self._sample_until_exit(pane, info)
+            await trio.lowlevel.checkpoint_if_cancelled()
+            self._shells.mark(pane.id, Status.UNAVAILABLE)
+            await trio.sleep(delay)
 
     async def _process_info(self, pane: Pane) -> Json:
         session = self._bus.sessions.get(pane.session)
@@ -168,7 +172,7 @@ class PaneMapper:
         elif seen != shell.last:
             shell.last = seen
             fact = shell_fact(shell.pane.terminal_id, shell.process, seen, scripted=shell.scripted)
-            self._bus.shells.put(shell.pane.id, fact)
+            self._shells.put(shell.pane.id, fact)
 
 
 def _pid(info: Json, key: str) -> int | None:

@@ -4,12 +4,12 @@ Herdr replays old events unmarked and gothalo's app refetches on each, so Herdr'
 not passed on. These come from the differences between snapshots, once for each real change.
 """
 
-from collections.abc import Collection
 from typing import NoReturn
 
 from crook.actors.projectors.events.differences import differences
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Changes, Subscription
+from crook.bus.inbox import Version
 
 
 class LayoutNarrator:
@@ -22,27 +22,26 @@ class LayoutNarrator:
 
     async def run(self) -> NoReturn:
         bus = self._bus
-        self._on_snapshots({*bus.snapshots, *self._told})
-        # A listener sees every snapshot. A subscription might skip the one with a brief status.
-        bus.snapshots.add_listener(self._on_snapshots)
-        try:
-            with Subscription(bus.shells, bus.repos) as changes:
-                while True:
-                    self._on_places(await changes.next())
-        finally:
-            bus.snapshots.remove_listener(self._on_snapshots)
+        for name in self._told.keys() - set(bus.snapshots):  # They went while it was down.
+            self._narrate(Version(name, None, exists=False))
+        # With the latest snapshot alone, a brief status might be skipped.
+        following = Subscription(bus.shells, bus.repos, history_of=bus.snapshots)
+        with bus.projecting(following) as subscription:
+            while True:
+                changes = await subscription.next()
+                for version in changes.history(bus.snapshots):
+                    self._narrate(version)
+                self._on_places(changes)
 
-    def _on_snapshots(self, names: Collection[str]) -> None:
-        for name in names:
-            self._narrate(name, self._bus.snapshots.get(name))
-
-    def _narrate(self, name: str, snapshot: Json | None) -> None:
+    def _narrate(self, version: Version[str, Json]) -> None:
+        """Emit the events that lead from the last snapshot of a session to this one."""
+        name, snapshot, exists = version
         feed, before = self._bus.feed, self._told.get(name)
         if snapshot is None:
             if name in self._live:
                 self._live.remove(name)
                 feed.emit("herdr_disconnected", {"reason": "not answering", "session": name})
-            if name not in self._bus.snapshots:
+            if not exists:
                 self._told.pop(name, None)
             return
         self._told[name] = snapshot

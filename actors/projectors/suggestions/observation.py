@@ -1,60 +1,111 @@
-"""Everything that the rules may know about one pane, joined from the bus."""
+"""What the rules may know about one pane, and a record of which facts that came from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import attrs
 
-from crook.bus import Bus, Status
-from crook.bus.facts.git import GitFact, Repo, Unreadable
+from crook.bus import Bus, Status, Table
 from crook.bus.facts.herdr import Pane
-from crook.bus.facts.routes import NoRoute, Route, RouteKey
-from crook.bus.facts.servers import PaneServers
-from crook.bus.facts.shells import Shell
+from crook.bus.inbox import K, V
+from crook.bus.table import Lookup
+
+T = TypeVar("T")
+
+FactAddress = tuple[Table[Any, Any], Hashable]
 
 
-@attrs.frozen(kw_only=True)
+class Loading(NamedTuple, Generic[T]):
+    """What an input gives while a fact is expected in a moment, unlike one that cannot be had."""
+
+    so_far: T
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Input(Generic[T]):
+    """One thing about a pane that sources can ask for, read from one table.
+
+    `read` never sees the bus, only a view of `table` that notes each key that it looks up. So
+    the projector knows exactly which changes call for a new row.
+    """
+
+    name: str
+    table: Callable[[Bus], Table[Any, Any]]
+    read: Callable[["Observation", Lookup[Any, Any]], T | Loading[T]]
+    needs: Sequence["Input[Any]"] = ()  # The other inputs that `read` uses.
+    holds_row: bool = False  # While it loads, the old row stays for a moment, to avoid a flicker.
+
+
+def with_needs(inputs: Iterable[Input[Any]]) -> list[Input[Any]]:
+    """These inputs and all that they need, each once and after its own needs."""
+    found = (each for one in inputs for each in (*with_needs(one.needs), one))
+    return list(dict.fromkeys(found))
+
+
+@attrs.define
+class Reads:
+    """What a row was computed from."""
+
+    facts: set[FactAddress] = attrs.Factory(set)
+    host: bool = False  # If nothing asked for the caller host, the row is the same for all.
+
+
+@attrs.frozen
 class Observation:
+    """The inputs' values for one pane. `seen[REPO]` gives one of them."""
+
     pane: Pane
-    host: str | None  # The caller host.
-    shell: Shell | None = None
-    directory: str | None = None
-    git: GitFact | None = None  # None until it is read.
-    servers: PaneServers | None = None  # None if the ports are not known.
-    routes: Mapping[int, Route] = attrs.Factory(dict)  # By port. Missing while being worked out.
-    # Facts that are expected in a moment, as opposed to those that cannot be had.
-    place_is_loading: bool = False  # The shell, or its directory's repo.
-    servers_are_loading: bool = False
+    _host: str | None
+    _values: Mapping[Input[Any], Any]
+    _loading: Set[Input[Any]] = frozenset()
+    reads: Reads = attrs.Factory(Reads)
+
+    @property
+    def host(self) -> str | None:
+        """The caller host. None when the caller has only a loopback name for this machine."""
+        self.reads.host = True
+        return self._host
+
+    def __getitem__(self, wanted: Input[T]) -> T:
+        if wanted not in self._values:
+            raise LookupError(f"The input {wanted.name} was read, but not declared.")
+        value: T = self._values[wanted]
+        return value
+
+    def is_loading(self, wanted: Input[Any]) -> bool:
+        """Whether this input, or one that it needs, is still loading."""
+        return wanted in self._loading
+
+    def limited_to(self, inputs: Iterable[Input[Any]]) -> "Observation":
+        """The same observation, in which reading any other input is an error."""
+        values = {one: self._values[one] for one in inputs if one in self._values}
+        return Observation(self.pane, self._host, values, self._loading, self.reads)
 
 
-def observe(bus: Bus, pane: Pane, host: str | None) -> Observation:
-    shell = bus.shell_of(pane)
-    directory = bus.directory_of(pane)
-    git = bus.repos.get(directory) if directory else None
-    if directory and bus.repos.status_of(directory) is Status.UNAVAILABLE:
-        git = Unreadable("crook's git observer is restarting.")
-    servers = bus.servers.get(pane.id) if shell else None
-    routes: dict[int, Route] = {}
-    for server in servers.shown if servers and host else ():
-        key = RouteKey(pane.id, server.port, host or "")
-        if bus.routes.status_of(key) is Status.UNAVAILABLE:
-            routes[server.port] = NoRoute("crook's relays are restarting.")
-        elif route := bus.routes.get(key):
-            routes[server.port] = route
+@attrs.frozen
+class _NotedLookup(Generic[K, V]):
+    table: Table[K, V]
+    reads: Reads
 
-    shell_is_loading = shell is None and bus.shells.status_of(pane.id) is not Status.UNAVAILABLE
-    files_are_loading = pane.agent is not None and isinstance(git, Repo) and git.changed is None
-    if servers is None:
-        servers_are_loading = bool(shell) and bus.servers.status_of(pane.id) is Status.LOADING
-    else:
-        servers_are_loading = servers.probing or bool(host and len(routes) < len(servers.shown))
-    return Observation(
-        pane=pane,
-        host=host,
-        shell=shell,
-        directory=directory,
-        git=git,
-        servers=servers,
-        routes=routes,
-        place_is_loading=shell_is_loading or bool(directory and git is None) or files_are_loading,
-        servers_are_loading=servers_are_loading,
-    )
+    def get(self, key: K) -> V | None:
+        self.reads.facts.add((self.table, key))
+        return self.table.get(key)
+
+    def status_of(self, key: K) -> Status:
+        self.reads.facts.add((self.table, key))
+        return self.table.status_of(key)
+
+
+def observe(
+    bus: Bus, inputs: Sequence[Input[Any]], pane: Pane, host: str | None, reads: Reads
+) -> Observation:
+    """Read the inputs, which are in the order of `with_needs`, and add to `reads`."""
+    values: dict[Input[Any], Any] = {}
+    loading: set[Input[Any]] = set()
+    seen = Observation(pane, host, values, loading, reads)
+    for one in inputs:
+        value = one.read(seen, _NotedLookup(one.table(bus), reads))
+        if isinstance(value, Loading) or not loading.isdisjoint(one.needs):
+            loading.add(one)
+        values[one] = value.so_far if isinstance(value, Loading) else value
+    return seen

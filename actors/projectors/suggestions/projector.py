@@ -1,162 +1,140 @@
-"""SuggestionProjector: keeps each pane's row current, for each caller host that is in use."""
+"""SuggestionProjector: keeps each pane's row current, for each caller host that is in demand."""
 
-import contextlib
 import math
-from collections import Counter, OrderedDict
-from collections.abc import Iterable, Iterator, Set
+from collections import defaultdict
 from typing import NoReturn
 
+import attrs
 import structlog
 import trio
 
-from crook.actors.projectors.suggestions.chips import Kind, Row
-from crook.actors.projectors.suggestions.observation import Observation, observe
-from crook.actors.projectors.suggestions.rules import Verdicts, judge, row_of
-from crook.bus import Bus, Changes, Subscription, Table
+from crook.actors.projectors.suggestions.observation import FactAddress, Reads
+from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
+from crook.actors.support.metrics import Metrics
+from crook.bus import Bus, Changes, Subscription, Writer
+from crook.bus.facts.herdr import Pane
+from crook.bus.facts.rows import Row, RowKey
 
-MAX_UNPINNED_HOSTS = 8
 # After `cd` the new directory takes a moment to read. A row that emptied meanwhile would flicker.
 HOLD = 0.25
-
-Rows = Table[str, Row]
 
 log = structlog.get_logger()
 
 
 class SuggestionProjector:
-    def __init__(self, bus: Bus, disabled: Set[Kind] = frozenset()) -> None:
+    """Runs the rules for a pane again whenever a fact that they read last time changes."""
+
+    def __init__(
+        self, bus: Bus, rows: Writer[RowKey, Row], rules: RuleSet, metrics: Metrics
+    ) -> None:
         self._bus = bus
-        self._disabled = disabled
-        self._shared: dict[str, Row] = {}  # For no caller host, and for any if there is no server.
-        self._rows: OrderedDict[str | None, Rows] = OrderedDict()  # Least recently used first.
-        self._pins: Counter[str | None] = Counter()
-        self._directory_of: dict[str, str] = {}
-        self._panes_in: dict[str, set[str]] = {}
+        self._rows = rows
+        self._rules = rules
+        self._metrics = metrics
+        self._tables = rules.tables(bus)
+        self._reads: dict[str, Reads] = {}  # By pane.
+        self._readers: dict[FactAddress, set[str]] = {}  # The same, the other way round.
+        self._hosts: dict[str | None, set[str]] = {}  # In demand, by pane. None is every pane.
         self._held_until: dict[str, float] = {}
-        self._signalled_at: dict[str | None, float] = {}
-        self._changes: Subscription | None = None
-        self._waiting = trio.CancelScope()
-
-    def rows(self, host: str | None) -> Rows:
-        """Current as of this call. The table stays current only while it is `pinned`."""
-        self._catch_up()
-        if host in self._rows:
-            self._rows.move_to_end(host)
-            return self._rows[host]
-        unpinned = [other for other in self._rows if other not in self._pins]
-        for other in unpinned[: max(0, len(unpinned) + 1 - MAX_UNPINNED_HOSTS)]:
-            del self._rows[other]
-        rows = self._rows[host] = Table(f"rows for {host}", owner="SuggestionProjector")
-        for pane_id in self._shared:
-            rows.put(pane_id, self._row_for(pane_id, host))
-        return rows
-
-    @contextlib.contextmanager
-    def pinned(self, host: str | None) -> Iterator[Rows]:
-        rows = self.rows(host)
-        self._pins[host] += 1
-        try:
-            yield rows
-        finally:
-            self._pins[host] -= 1
-            if not self._pins[host]:
-                del self._pins[host]
-
-    def judge(self, seen: Observation) -> Verdicts:
-        return judge(seen, self._disabled)
 
     async def run(self) -> NoReturn:
         bus = self._bus
-        self._catch_up()
+        self._held_until.clear()
+        with bus.projecting(Subscription(bus.panes, bus.demand, *self._tables)) as subscription:
+            self._hosts = self._hosts_in_demand()
+            due = dict.fromkeys({*bus.panes, *self._reads}, trio.current_time())
+            while True:
+                for pane_id, since in due.items():
+                    self._project(pane_id, since)
+                with trio.move_on_at(min(self._held_until.values(), default=math.inf)):
+                    await subscription.wait()
+                due = self._affected(subscription.take())
+
+    def _affected(self, changes: Changes) -> dict[str, float]:
+        """The panes whose rows may be stale, each with when the cause was first heard of."""
+        bus, now = self._bus, trio.current_time()
+        stale = {*changes[bus.panes], *(p for p, end in self._held_until.items() if end <= now)}
+        if any(map(changes.status_changed, self._tables)):
+            stale.update(self._reads)
+        if bus.demand in changes and (hosts := self._hosts_in_demand()) != self._hosts:
+            self._hosts = hosts
+            stale.update(pane_id for pane_id, reads in self._reads.items() if reads.host)
+        due = dict.fromkeys(stale, now)
+        for table in self._tables:
+            for key in changes[table]:
+                since = self._metrics.take_signal(table.name, key)
+                for pane_id in self._readers.get((table, key), ()):
+                    due[pane_id] = min(since, due.get(pane_id, since))
+        return due
+
+    def _hosts_in_demand(self) -> dict[str | None, set[str]]:
+        hosts = defaultdict(set)
+        for interest in self._bus.demand:
+            if interest.host is not None:
+                hosts[interest.pane].add(interest.host)
+        return dict(hosts)
+
+    def _hosts_of(self, pane_id: str) -> set[str]:
+        return self._hosts.get(pane_id, set()) | self._hosts.get(None, set())
+
+    def _project(self, pane_id: str, since: float) -> None:
+        if pane_id not in self._bus.panes:
+            self._index(pane_id, None)
+            self._held_until.pop(pane_id, None)
+            self._metrics.forget_row(pane_id)
+            return self._rows.drop(pane_id)
+
+        pane, reads, shared = self._bus.panes.get(pane_id), Reads(), RowKey(pane_id)
+        row, asks_for_hold = self._compute(pane, None, reads)
+        rows = {shared: row}
+        if reads.host:
+            for host in self._hosts_of(pane_id):
+                rows[RowKey(pane_id, host)] = self._compute(pane, host, reads)[0]
+        if self._is_held(pane_id, asks_for_hold):
+            rows = self._as_they_were(pane_id, rows)
+        self._index(pane_id, reads)
+        if any(self._rows.table.get(key) != row for key, row in rows.items()):
+            self._metrics.note_row(pane_id, since)
+        self._rows.replace(pane_id, rows)
+
+    def _compute(self, pane: Pane | None, host: str | None, reads: Reads) -> tuple[Row, bool]:
+        """The row, and whether an input that holds the old row is loading."""
+        if pane is None:  # Its session is down.
+            return Row(), False
+        self._metrics.counts["rows_computed"] += 1
         try:
-            with Subscription(bus.panes, bus.shells, bus.servers, bus.repos, bus.routes) as changes:
-                self._changes = changes
-                while True:
-                    deadline = min(filter(_is_ahead, self._held_until.values()), default=math.inf)
-                    with trio.move_on_at(deadline) as self._waiting:
-                        await changes.wait()
-                    self._catch_up()
-                    if self._waiting.cancelled_caught:
-                        self._project(list(self._held_until))
-        finally:
-            self._changes = None
-
-    def _catch_up(self) -> None:
-        if self._changes is None:  # Not running, so nothing is known about what changed.
-            self._project({*self._bus.panes, *self._shared})
-        elif changes := self._changes.take():
-            signalled = self._bus.signalled_at
-            self._signalled_at = {
-                d: signalled[d] for d in changes[self._bus.repos] if d in signalled
-            }
-            self._project(self._affected(changes))
-            self._signalled_at = {}
-
-    def _affected(self, changes: Changes) -> Iterable[str]:
-        bus = self._bus
-        if changes.status_only(bus.repos) or changes.status_only(bus.routes):
-            return {*bus.panes, *self._shared}  # An owner stopped, with nothing published.
-        return {
-            *changes[bus.panes],
-            *changes[bus.shells],
-            *changes[bus.servers],
-            *(key.pane for key in changes[bus.routes]),
-            *(pane for place in changes[bus.repos] for pane in self._panes_in.get(place, ())),
-        }
-
-    def _project(self, pane_ids: Iterable[str]) -> None:
-        for pane_id in pane_ids:
-            pane = self._bus.panes.get(pane_id)
-            seen = observe(self._bus, pane, None) if pane else None
-            self._index(pane_id, seen.directory if seen else None)
-            if self._is_held(pane_id, seen):
-                continue
-            if pane_id not in self._bus.panes:
-                self._shared.pop(pane_id, None)
-                for rows in self._rows.values():
-                    rows.drop(pane_id)
-                continue
-            self._shared[pane_id] = self._compute(seen)
-            for host, rows in self._rows.items():
-                rows.put(pane_id, self._row_for(pane_id, host))
-
-    def _row_for(self, pane_id: str, host: str | None) -> Row:
-        pane, servers = self._bus.panes.get(pane_id), self._bus.servers.get(pane_id)
-        if host is not None and pane and servers and servers.servers:
-            return self._compute(observe(self._bus, pane, host))
-        return self._shared[pane_id]
-
-    def _compute(self, seen: Observation | None) -> Row:
-        """A pane whose session is down has an empty row."""
-        if seen is None:
-            return Row(since=trio.current_time())
-        self._bus.counts["rows_computed"] += 1
-        try:
-            row = row_of(self.judge(seen))
-            row.since = self._signalled_at.get(seen.directory, trio.current_time())
-            return row
+            seen = self._rules.observe(self._bus, pane, host, reads)
+            suggestions = top_suggestions(self._rules.judge(seen))
         except Exception:
-            log.exception("a rule crashed", pane=seen.pane.id)
-            return Row(since=trio.current_time())
+            self._metrics.counts["caught_crashes"] += 1
+            log.exception("a rule crashed", pane=pane.id)
+            return Row(), False
+        loading = list(filter(seen.is_loading, self._rules.inputs))
+        return Row(suggestions, loading=bool(loading)), any(one.holds_row for one in loading)
 
-    def _is_held(self, pane_id: str, seen: Observation | None) -> bool:
-        if not (seen and seen.place_is_loading and self._shared.get(pane_id, Row()).chips):
+    def _is_held(self, pane_id: str, asks_for_hold: bool) -> bool:
+        """Start, continue or end the hold on a pane's row. One spell of loading gets one hold."""
+        now, old = trio.current_time(), self._rows.table.get(RowKey(pane_id))
+        if not asks_for_hold or old is None or not old.suggestions:
             self._held_until.pop(pane_id, None)
             return False
-        if pane_id not in self._held_until:
-            self._held_until[pane_id] = trio.current_time() + HOLD
-            self._waiting.deadline = min(self._waiting.deadline, self._held_until[pane_id])
-        return _is_ahead(self._held_until[pane_id])
+        if self._held_until.setdefault(pane_id, now + HOLD) <= now:
+            self._held_until[pane_id] = math.inf  # Spent, until the loading ends.
+        return self._held_until[pane_id] < math.inf
 
-    def _index(self, pane_id: str, directory: str | None) -> None:
-        if (before := self._directory_of.pop(pane_id, None)) is not None:
-            self._panes_in[before].remove(pane_id)
-            if not self._panes_in[before]:
-                del self._panes_in[before]
-        if directory is not None:
-            self._directory_of[pane_id] = directory
-            self._panes_in.setdefault(directory, set()).add(pane_id)
+    def _as_they_were(self, pane_id: str, new: dict[RowKey, Row]) -> dict[RowKey, Row]:
+        """The published rows, marked as loading. A host that has none yet gets its new one."""
+        keys = (RowKey(pane_id, host) for host in (None, *self._hosts_of(pane_id)))
+        old = {key: row for key in keys if (row := self._rows.table.get(key))}
+        return {key: attrs.evolve(row, loading=True) for key, row in (new | old).items()}
 
-
-def _is_ahead(moment: float) -> bool:
-    return moment > trio.current_time()
+    def _index(self, pane_id: str, reads: Reads | None) -> None:
+        """Record what the pane's rows were computed from. None forgets the pane."""
+        for address in self._reads.pop(pane_id, Reads()).facts:
+            self._readers[address].remove(pane_id)
+            if not self._readers[address]:
+                del self._readers[address]
+        if reads is not None:
+            self._reads[pane_id] = reads
+            for address in reads.facts:
+                self._readers.setdefault(address, set()).add(pane_id)

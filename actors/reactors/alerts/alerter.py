@@ -13,6 +13,7 @@ from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.support.errors import UnknownPane
 from crook.actors.support.json_objects import Json
+from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Subscription
 from crook.bus.facts.herdr import Agent, Pane
 
@@ -36,21 +37,23 @@ class Alerter:
         self._sessions: set[str] = set()
         self._waiting: dict[str, tuple[str, int]] = {}  # By pane: its status and seq.
         self._announced: set[str] = set()
-        self._sending: dict[str, trio.CancelScope] = {}
 
     async def run(self) -> NoReturn:
         panes = self._bus.panes
         with Subscription(panes, self._bus.sessions) as changes:
             async with trio.open_nursery() as nursery:
+                # By pane, or an alert that is being retried could arrive after its dismissal.
+                sending = KeyedTasks[str](nursery)
                 changed = {*panes, *self._waiting}
                 while True:
                     for pane_id in changed:
-                        self._consider(pane_id, nursery)
+                        self._consider(pane_id, sending)
                     self._sessions |= {session.name for session in self._bus.sessions.values()}
                     changed = set((await changes.next())[panes])
         raise AssertionError("unreachable")
 
-    def _consider(self, pane_id: str, nursery: trio.Nursery) -> None:
+    def _consider(self, pane_id: str, sending: KeyedTasks[str]) -> None:
+        """Send an alert or a dismissal, if the pane's change calls for one."""
         pane = self._bus.panes.get(pane_id)
         if pane is None and pane_id in self._bus.panes:  # Herdr is down, so nothing is known.
             return
@@ -59,30 +62,22 @@ class Alerter:
         unchanged = state == self._waiting.pop(pane_id, None)
         if state:
             self._waiting[pane_id] = state
-        if unchanged or (pane and pane.session not in self._sessions):  # Or it held at start-up.
+        # Do not alert for a status that was already there when crook started.
+        if unchanged or (pane and pane.session not in self._sessions):
             return
         if state:
             self._announced.add(pane_id)
-            nursery.start_soon(self._send, pane_id, self._supersede(pane_id), pane)
+            sending.start(pane_id, self._send, pane_id, pane)
         elif pane_id in self._announced:
             self._announced.remove(pane_id)
-            nursery.start_soon(self._send, pane_id, self._supersede(pane_id), None)
+            sending.start(pane_id, self._send, pane_id, None)
 
-    def _supersede(self, pane_id: str) -> trio.CancelScope:
-        """Or an alert that is being retried could arrive after its own dismissal."""
-        if earlier := self._sending.get(pane_id):
-            earlier.cancel()
-        scope = self._sending[pane_id] = trio.CancelScope()
-        return scope
-
-    async def _send(self, pane_id: str, scope: trio.CancelScope, pane: Pane | None) -> None:
-        with scope:
-            notice = attrs.evolve(self._blank, pane=pane_id)
-            if pane and pane.agent:
-                notice = await self._describe(notice, pane, pane.agent)
-            await self._courier.deliver(notice)
-        if self._sending.get(pane_id) is scope:
-            del self._sending[pane_id]
+    async def _send(self, pane_id: str, pane: Pane | None) -> None:
+        """Deliver the alert for `pane`, or with None the dismissal."""
+        notice = attrs.evolve(self._blank, pane=pane_id)
+        if pane and pane.agent:
+            notice = await self._describe(notice, pane, pane.agent)
+        await self._courier.deliver(notice)
 
     async def _describe(self, notice: Notice, pane: Pane, agent: Agent) -> Notice:
         state: Json = {}

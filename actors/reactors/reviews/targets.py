@@ -11,7 +11,6 @@ import attrs
 from crook.actors.adapters.addresses import CannotRelay, local_address
 from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.observers.routes.pool import RelayPool
 from crook.actors.support.json_objects import Json
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus
@@ -59,7 +58,6 @@ def localised(value: Any, url: str, project: Project) -> Any:
 @attrs.frozen
 class Targets:
     bus: Bus
-    relays: RelayPool
     processes: ProcessTable
 
     async def project_of(self, url: str) -> Project | None:
@@ -94,15 +92,19 @@ class Targets:
         if not hosts.is_loopback(host):
             with contextlib.suppress(CannotRelay):  # That port is another machine's.
                 address = await local_address(host, None)
-                if place := self.relays.place_of(address, port):
+                relays = self.bus.relays.values()
+                if relay := next(
+                    (r for r in relays if (r.address, r.port) == (address, port)), None
+                ):
                     owned = (
                         p
                         for p, shell in self.bus.shells.items()
-                        if ShellId.of(shell) == place.owner
+                        if ShellId.of(shell) == relay.owner
                     )
                     pane_id = next(owned, None)
                     return next(
-                        ((p, s) for p, s in servers if (p, s.port) == (pane_id, place.port)), None
+                        ((p, s) for p, s in servers if (p, s.port) == (pane_id, relay.server_port)),
+                        None,
                     )
                 return next(((p, s) for p, s in servers if s.port == port and not s.loopback), None)
             return None

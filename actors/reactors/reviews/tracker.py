@@ -25,11 +25,13 @@ from crook.actors.services.control.input import send_prompt, wait_for_first_stat
 from crook.actors.services.control.panes import Panes
 from crook.actors.support.errors import Busy, Conflict, UnknownPane
 from crook.actors.support.json_objects import Json
-from crook.bus import Bus, Flag, Status, Subscription, wait_until
+from crook.bus import Bus, Status, Subscription, Writer, wait_until
 from crook.bus.facts.herdr import Pane
+from crook.bus.facts.reviews import SentReview
 
 T = TypeVar("T")
 
+ALL = "all"  # The one scope of the table.
 SETTLED = ("done", "lost")
 PRUNE_EVERY = 3600.0
 SHELL_WAIT = 1.0
@@ -43,14 +45,21 @@ class NeedsConfirmation(Conflict):
 
 
 class ReviewTracker:
-    def __init__(self, bus: Bus, panes: Panes, targets: Targets, archive: Archive) -> None:
+    def __init__(
+        self,
+        bus: Bus,
+        sent: Writer[str, SentReview],
+        panes: Panes,
+        targets: Targets,
+        archive: Archive,
+    ) -> None:
         """Blocks while it loads the reviews of the last seven days."""
         self._bus = bus
+        self._sent = sent
         self._panes = panes
         self.targets = targets
         self.archive = archive
         self.picks = {pick.id: pick for pick in archive.prune()}
-        self.changed = Flag()  # Set, and cleared again, at each change of a pick.
         self._turn = trio.Lock()  # One decision about the agents at a time.
         self._disk = trio.CapacityLimiter(1)
 
@@ -152,10 +161,24 @@ class ReviewTracker:
         if pick.id in self.picks:
             pick.seq += 1
         self.picks[pick.id] = pick
-        self.changed.set()
-        self.changed.clear()
+        self._publish()
         record = attrs.asdict(pick)
         await self.on_disk(lambda: self.archive.save_pick(record))
+
+    def _publish(self) -> None:
+        self._sent.replace(ALL, {pick.id: self._fact(pick) for pick in self.picks.values()})
+
+    def _fact(self, pick: Pick) -> SentReview:
+        return SentReview(
+            id=pick.id,
+            pane=pick.pane,
+            url=pick.url,
+            status=pick.status,
+            seq=pick.seq,
+            follow_ups=pick.follow_ups,
+            held=bool(pick.prompt) and pick.status == "queued",
+            note_path=str(self.archive.note_path(pick.id)),
+        )
 
     async def _move(self, pick: Pick, status: str) -> None:
         if status != pick.status:
@@ -165,6 +188,7 @@ class ReviewTracker:
 
     async def run(self) -> NoReturn:
         bus, prune_at = self._bus, trio.current_time() + PRUNE_EVERY
+        self._publish()
         with Subscription(bus.panes, bus.sessions, bus.shells) as changes:
             while True:
                 with trio.move_on_at(prune_at) as waiting:
@@ -174,6 +198,7 @@ class ReviewTracker:
                         prune_at += PRUNE_EVERY
                         kept = {pick.id for pick in await self.on_disk(self.archive.prune)}
                         self.picks = {id_: pick for id_, pick in self.picks.items() if id_ in kept}
+                        self._publish()
                     for pick in [
                         pick for pick in self.picks.values() if pick.status not in SETTLED
                     ]:

@@ -1,59 +1,85 @@
 """SidebarMirror: keeps each pane's `chip` token equal to its top chip.
 
-Herdr answers each report with an event. That changes no row, and only rows are listened to here.
+Herdr answers each report with an event. That changes no row, so no report follows from it.
 """
 
-import contextlib
+import math
+from collections.abc import Callable
 from typing import NoReturn
 
 import trio
 
-from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
-from crook.actors.projectors.suggestions.chips import Row
-from crook.actors.projectors.suggestions.projector import SuggestionProjector
+from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Refused, Unsupported
+from crook.actors.support.backoff import backoff
 from crook.bus import Bus, Subscription
 from crook.bus.facts.herdr import Pane
+from crook.bus.facts.rows import Row
 
 GAP = 0.25  # Herdr passes on ten events a second, and the user's own should not queue behind ours.
+FIRST_RETRY = 0.5
+LAST_RETRY = 30.0
 CLEARING_DEADLINE = 0.3
 
 
 def token_for(row: Row | None) -> str | None:
-    if not row or not row.chips:
+    """The text that stands for a row in the sidebar. None clears it."""
+    if not row or not row.suggestions:
         return None
-    chip = row.chips[0]
+    chip = row.suggestions[0].chip
     if port := chip.params.get("port"):  # At the desk, no server is out of reach.
         return f"serving :{port}"
     return f"{chip.label}: {chip.detail}"
 
 
 class SidebarMirror:
-    def __init__(self, bus: Bus, projector: SuggestionProjector) -> None:
+    """Reports each changed token to Herdr, tries a failed one again, and clears all at the end."""
+
+    def __init__(self, bus: Bus, connect: Callable[[str], HerdrClient] = HerdrClient) -> None:
         self._bus = bus
-        self._projector = projector
+        self._connect = connect
         self._shown: dict[str, tuple[str, str | None]] = {}  # By pane: its terminal, and the token.
 
     async def run(self) -> NoReturn:
-        bus = self._bus
+        bus, retries = self._bus, backoff(FIRST_RETRY, LAST_RETRY)
         try:
-            with self._projector.pinned(None) as rows, Subscription(rows, bus.panes) as changes:
+            with Subscription(bus.rows, bus.panes) as changes:
                 while True:
                     changes.take()
                     self._shown = {id_: s for id_, s in self._shown.items() if id_ in bus.panes}
-                    for pane in list(bus.panes.values()):
-                        await self._show(pane, token_for(rows.get(pane.id)))
+                    if await self._show_all(lambda pane: token_for(bus.row_of(pane.id, None))):
+                        retry_in, retries = math.inf, backoff(FIRST_RETRY, LAST_RETRY)
+                    else:
+                        retry_in = next(retries)
                     await trio.sleep(GAP)
-                    await changes.wait()
+                    with trio.move_on_after(retry_in):
+                        await changes.wait()
         finally:
             with trio.move_on_after(CLEARING_DEADLINE, shield=True):
-                for pane in list(bus.panes.values()):
-                    await self._show(pane, None)
+                await self._show_all(lambda pane: None)
+
+    async def _show_all(self, token_of: Callable[[Pane], str | None]) -> bool:
+        """Report every token that changed. False if any report should be tried again."""
+        all_shown, silent = True, set()
+        for pane in list(self._bus.panes.values()):
+            try:
+                if pane.session not in silent:  # Each of its panes would cost a whole deadline.
+                    await self._show(pane, token_of(pane))
+            except HerdrError as error:
+                all_shown = False
+                if not isinstance(error, Refused):
+                    silent.add(pane.session)
+        return all_shown
 
     async def _show(self, pane: Pane, token: str | None) -> None:
         session = self._bus.sessions.get(pane.session)
         if session is None or self._shown.get(pane.id) == (pane.terminal_id, token):
             return
+        self._shown.pop(pane.id, None)  # A report that fails may still have been taken.
         params = {"pane_id": pane.local_id, "source": "crook", "tokens": {"chip": token}}
+        try:
+            await self._connect(session.socket_path).call("pane.report_metadata", params)
+        except (Unsupported, Refused) as error:
+            # An older Herdr has no tokens, and would refuse again.
+            if isinstance(error, Refused) and not error.code.startswith("invalid_"):
+                raise
         self._shown[pane.id] = pane.terminal_id, token
-        with contextlib.suppress(HerdrError):  # An older Herdr has no tokens.
-            await HerdrClient(session.socket_path).call("pane.report_metadata", params)

@@ -1,22 +1,26 @@
 """TimelineRecorder: one stored entry for each change of an agent's status."""
 
 import json
+import math
 import sqlite3
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import NamedTuple, NoReturn
 
 import structlog
+import trio
 
 from crook.actors.adapters.database import Database, StorageError
 from crook.actors.support.json_objects import Json
-from crook.bus import Bus, Flag
+from crook.bus import Bus, Flag, Subscription
 from crook.bus.facts.herdr import Pane
 from crook.bus.feed import now_ms
+from crook.bus.inbox import Version
 
 MAX_ENTRIES = 1500
 KEPT_MS = 72 * 3600 * 1000
 GONE = "gone"
+SAVE_RETRY = 10.0
 
 log = structlog.get_logger()
 
@@ -29,12 +33,15 @@ class _Last(NamedTuple):
 
 
 class TimelineRecorder:
+    """Follows every version of every pane, because the latest alone may skip a brief status."""
+
     def __init__(self, bus: Bus, database: Database) -> None:
         """Blocks while it loads how things last stood."""
         self._bus = bus
         self._database = database
         self._unsaved: deque[Json] = deque(maxlen=MAX_ENTRIES)
-        self._due = Flag()
+        self._changes: Subscription | None = None
+        self._saving = trio.Lock()
         self._in_view: set[str] = set()  # Every pane, agent or not, of the sessions that are live.
         stored = database.run_now(lambda db: _select(db, None, MAX_ENTRIES))
         last = {
@@ -43,32 +50,47 @@ class TimelineRecorder:
         self._last = {pane: known for pane, known in last.items() if known.status != GONE}
 
     async def entries(self, pane: str | None, limit: int) -> list[Json]:
-        """Newest first."""
+        """The entries of one pane or of all, newest first, up to this very moment."""
+        if self._changes:
+            await self._changes.caught_up()
         await self._save()
         return await self._database.run(lambda db: _select(db, pane, limit))
 
     async def run(self) -> NoReturn:
-        # A listener sees every change. A subscription might skip a brief one.
-        self._bus.panes.add_listener(self._on_panes)
-        try:
-            self._on_panes(list(self._bus.panes))
-            while True:
-                await self._due.wait()
-                self._due.clear()
-                await self._save()
-        finally:
-            self._bus.panes.remove_listener(self._on_panes)
+        panes, due = self._bus.panes, Flag()
+        for pane_id in self._in_view - set(panes):  # They closed while it was down.
+            self._on_version(Version(pane_id, None, exists=False))
+        with Subscription(history_of=panes) as self._changes:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._keep_saving, due)
+                while True:
+                    for version in (await self._changes.next()).history(panes):
+                        self._on_version(version)
+                    if self._unsaved:
+                        due.set()
+        raise AssertionError("unreachable")
 
-    def _on_panes(self, pane_ids: Collection[str]) -> None:
-        for pane_id in pane_ids:
-            pane, last = self._bus.panes.get(pane_id), self._last.get(pane_id)
-            if pane is None and pane_id in self._bus.panes:  # Herdr is down.
-                self._last |= {pane_id: last._replace(unbroken=False)} if last else {}
-            else:
-                self._note(pane_id, pane, last)
-            (self._in_view.add if pane else self._in_view.discard)(pane_id)
+    async def _keep_saving(self, due: Flag) -> NoReturn:
+        while True:
+            with trio.move_on_after(SAVE_RETRY if self._unsaved else math.inf):
+                await due.wait()
+            due.clear()
+            await self._save()
+
+    def _on_version(self, version: Version[str, Pane]) -> None:
+        pane_id, pane, exists = version
+        last = self._last.get(pane_id)
+        if pane is not None or not exists:
+            self._note(pane_id, pane, last)
+        elif last:  # Herdr is down.
+            self._last[pane_id] = last._replace(unbroken=False)
+        if pane is None:
+            self._in_view.discard(pane_id)
+        else:
+            self._in_view.add(pane_id)
 
     def _note(self, pane_id: str, pane: Pane | None, last: _Last | None) -> None:
+        """Queue an entry if the pane's status is not what it last was."""
         now, status = now_ms(), pane.agent.status if pane and pane.agent else GONE
         about = _about(pane) if pane and pane.agent else last.about if last else {}
         seen = last if last and last.unbroken else None
@@ -86,17 +108,19 @@ class TimelineRecorder:
             entry["from"] = seen.status
             entry |= {"prev_ms": max(1, now - seen.since)} if seen.since else {}
         self._unsaved.append(entry)
-        self._due.set()
 
     async def _save(self) -> None:
-        batch = list(self._unsaved)
-        self._unsaved.clear()
-        try:
-            if batch:
-                await self._database.run(lambda db: _insert(db, batch))
-        except StorageError as error:
-            self._unsaved = deque([*batch, *self._unsaved], MAX_ENTRIES)
-            log.warning("cannot save the timeline", reason=str(error))
+        """Store the queued entries. After a failure or a cancellation they stay queued."""
+        async with self._saving:
+            batch, self._unsaved = self._unsaved, deque(maxlen=MAX_ENTRIES)
+            try:
+                if batch:
+                    await self._database.run(lambda db: _insert(db, batch))
+                    batch.clear()
+            except StorageError as error:
+                log.warning("cannot save the timeline", reason=str(error))
+            finally:
+                self._unsaved = deque([*batch, *self._unsaved], MAX_ENTRIES)
 
 
 def _about(pane: Pane) -> Json:
@@ -110,7 +134,7 @@ def _about(pane: Pane) -> Json:
     return {key: value for key, value in about.items() if value}
 
 
-def _insert(db: sqlite3.Connection, batch: list[Json]) -> None:
+def _insert(db: sqlite3.Connection, batch: Iterable[Json]) -> None:
     rows = [(entry["ts"], entry["pane"], json.dumps(entry)) for entry in batch]
     db.executemany("INSERT INTO timeline (ts, pane, entry) VALUES (?, ?, ?)", rows)
     db.execute(

@@ -1,19 +1,20 @@
 """Answering a question once, and only the question that the person saw."""
 
 import contextlib
+from typing import NoReturn
 
 import attrs
 import trio
 
 from crook.actors.adapters.herdr.client import HerdrError
-from crook.actors.observers.herdr.generations import Generations
-from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.screens import Question, question_on
 from crook.actors.services.control.state import read_screen
-from crook.actors.support.errors import Busy, UnknownPane
-from crook.bus import Bus
+from crook.actors.support.errors import UnknownPane
+from crook.actors.support.tasks import KeyedTasks
+from crook.bus import Bus, Subscription, Writer
 from crook.bus.facts.herdr import Agent
+from crook.bus.facts.questions import NewQuestion
 
 NO_AGENT = "no such agent"
 LOOK_AGAIN_AFTER = (1.0, 2.0)  # Each is past the lag of Herdr's status.
@@ -28,14 +29,29 @@ class Answer:
 
 
 class Approvals:
-    def __init__(
-        self, bus: Bus, panes: Panes, background: BackgroundTasks, generations: Generations
-    ) -> None:
-        self._background = background
-        self._generations = generations
+    """Presses the key for an answer, then watches for a question that follows straight after."""
+
+    def __init__(self, bus: Bus, new_questions: Writer[str, NewQuestion], panes: Panes) -> None:
         self._bus = bus
+        self._new_questions = new_questions
         self._panes = panes
         self._answered: dict[str, tuple[int, str]] = {}  # By pane: the seq and the fingerprint.
+        self._watching: KeyedTasks[str] | None = None  # By pane.
+
+    async def run(self) -> NoReturn:
+        """Hold the watching tasks, and forget each pane that closes."""
+        panes = self._bus.panes
+        try:
+            with Subscription(panes) as changes:
+                async with trio.open_nursery() as nursery:
+                    self._watching = KeyedTasks(nursery)
+                    while True:
+                        self._answered = {p: a for p, a in self._answered.items() if p in panes}
+                        self._new_questions.retain(self._answered)
+                        await changes.next()
+        finally:
+            self._watching = None
+        raise AssertionError("unreachable")
 
     async def apply(self, answer: Answer) -> str | None:
         """Why nothing was pressed, or None if a key was."""
@@ -67,38 +83,34 @@ class Approvals:
             return "the question has changed"
         if (key := _key_for(question, answer.option)) is None:
             return "there is no such option"
-        self._answered = {
-            id_: done for id_, done in self._answered.items() if id_ in self._bus.panes
-        }
         # Before the press, because one that times out may still have been made.
-        answered = self._answered[pane.id] = answer.seq, question.fingerprint
+        self._answered[pane.id] = answer.seq, question.fingerprint
+        if self._watching:
+            self._watching.cancel(pane.id)
         await handle.press(key)
-        with contextlib.suppress(Busy):
-            self._background.begin(lambda: self._notice_next_question(handle, answered, question))
+        if self._watching:
+            self._watching.start(pane.id, self._notice_next_question, handle, answer.seq, question)
         return None
 
-    async def _notice_next_question(
-        self, handle: PaneHandle, answered: tuple[int, str], question: Question
-    ) -> None:
-        """One that comes straight after leaves the status as it was. A new seq announces it."""
+    async def _notice_next_question(self, handle: PaneHandle, seq: int, answered: Question) -> None:
+        """Publish a question that follows straight after, and so leaves the status as it was."""
         herdr, pane = self._panes.herdr, handle.pane
 
         def still_blocked() -> Agent | None:
-            agent = getattr(self._bus.panes.get(pane.id), "agent", None)
-            is_latest = self._answered.get(pane.id) is answered
-            unmoved = agent and (agent.status, agent.seq) == ("blocked", answered[0])
-            return agent if is_latest and unmoved else None
+            agent = now.agent if (now := self._bus.panes.get(pane.id)) else None
+            return agent if agent and (agent.status, agent.seq) == ("blocked", seq) else None
 
         for pause in LOOK_AGAIN_AFTER:
             await trio.sleep(pause)
             if (agent := still_blocked()) is None:
                 return
             with contextlib.suppress(HerdrError, UnknownPane):
-                now = question_on(await read_screen(handle), agent.kind)
+                asked = question_on(await read_screen(handle), agent.kind)
                 await herdr.refresh(pane.session)
-                if (now.text, now.detail) != (question.text, question.detail) and still_blocked():
-                    await self._generations.count_new_question(pane.session, pane.local_id)
-                    await herdr.refresh(pane.session)
+                is_new = (asked.text, asked.detail) != (answered.text, answered.detail)
+                if is_new and still_blocked():
+                    self._new_questions.put(pane.id, NewQuestion(answered_seq=seq))
+                    await herdr.refresh(pane.session)  # This snapshot gives it its own seq.
 
 
 def _key_for(question: Question, chosen: str) -> str | None:

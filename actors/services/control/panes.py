@@ -16,8 +16,8 @@ from crook.actors.adapters.herdr.client import (
     part,
 )
 from crook.actors.adapters.system.shells import is_shell, runs_a_script
-from crook.actors.observers.herdr.watcher import HerdrEventWatcher
-from crook.actors.support.errors import Busy
+from crook.actors.services.herdr import HerdrSessions
+from crook.actors.support.errors import Busy, UnknownPane
 from crook.actors.support.json_objects import Json
 from crook.bus.facts.herdr import Pane
 
@@ -47,6 +47,12 @@ class PaneHandle:
         """Herdr's record of the pane's agent at this moment."""
         record = await self.agent_or_launch()
         return record if record and record.get("agent") else None
+
+    async def running_agent(self) -> Json:
+        """As `agent`, but raises UnknownPane if there is none."""
+        if (agent := await self.agent()) is None:
+            raise UnknownPane(f"Pane {self.pane.id} has no agent.")
+        return agent
 
     async def agent_or_launch(self) -> Json | None:
         """A launch has a record before its process is seen, with no `agent` in it."""
@@ -92,7 +98,7 @@ class PaneHandle:
 
 
 class Panes:
-    def __init__(self, herdr: HerdrEventWatcher) -> None:
+    def __init__(self, herdr: HerdrSessions) -> None:
         self.herdr = herdr
         self._queues: dict[tuple[str, str], trio.StrictFIFOLock] = {}
 

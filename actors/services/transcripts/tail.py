@@ -11,7 +11,7 @@ import trio
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.watches import WatchSet
-from crook.actors.observers.herdr.watcher import HerdrEventWatcher
+from crook.actors.services.herdr import HerdrSessions
 from crook.actors.services.transcripts.entries import compact
 from crook.actors.services.transcripts.library import NoTranscript, TranscriptLibrary
 from crook.actors.services.transcripts.store import Log, Source
@@ -43,7 +43,7 @@ class Tail:
     def __init__(
         self,
         bus: Bus,
-        herdr: HerdrEventWatcher,
+        herdr: HerdrSessions,
         library: TranscriptLibrary,
         pane: Pane,
         send: Callable[[Json], Awaitable[None]],

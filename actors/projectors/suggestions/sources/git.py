@@ -3,51 +3,58 @@
 import os
 import shlex
 
-from crook.actors.projectors.suggestions.chips import Action, Chip, Kind
+from crook.actors.projectors.suggestions.inputs import DIRECTORY, REPO, SHELL
 from crook.actors.projectors.suggestions.observation import Observation
+from crook.actors.projectors.suggestions.rules import source
 from crook.actors.support.text import counted
 from crook.bus.facts.git import Repo, Unreadable
+from crook.bus.facts.rows import Action, Chip
 
 NO_AGENT = "no agent runs in this pane."
 
 
 def _repo(seen: Observation) -> Repo | str:
-    if isinstance(seen.git, Repo):
-        return seen.git
-    if isinstance(seen.git, Unreadable):
-        return seen.git.reason
-    if seen.place_is_loading:
+    """The pane's repo, or why there is none."""
+    git = seen[REPO]
+    if isinstance(git, Repo):
+        return git
+    if isinstance(git, Unreadable):
+        return git.reason
+    if seen.is_loading(REPO):
         return "this pane's directory has not been read yet."
-    if seen.directory is None:
+    if seen[DIRECTORY] is None:
         return "this pane's directory is gone or cannot be read."
     return "this pane is not in a git repo."
 
 
-def _stop(repo: Repo) -> str:
+def _paused(repo: Repo) -> str:
+    """What has stopped half-way, in words. Empty if nothing has."""
     if repo.operation:
         return f"{repo.operation} in progress"
     return f"{counted(repo.unmerged, 'file')} in conflict" if repo.unmerged else ""
 
 
 def _agent_repo(seen: Observation) -> Repo | str:
-    """A repo in which an agent is free to work."""
+    """The repo, if the pane has an agent that is free to work in it. Otherwise why not."""
     repo = _repo(seen) if seen.pane.agent else NO_AGENT
-    if isinstance(repo, Repo) and _stop(repo):
-        return f"resolve this first: {_stop(repo)}."
+    if isinstance(repo, Repo) and _paused(repo):
+        return f"resolve this first: {_paused(repo)}."
     if isinstance(repo, Repo) and repo.changed is None:
         return "the work tree has not been read yet."
     return repo
 
 
+@source("git_conflict", rank=30, refusal="Nothing to resolve", inputs=[REPO])
 def git_conflict(seen: Observation) -> list[Chip] | str:
     repo = _repo(seen)
     if isinstance(repo, str):
         return repo
-    if not _stop(repo):
+    if not _paused(repo):
         return "no merge, rebase, cherry-pick or revert has stopped, and no file is in conflict."
-    return [Chip(Kind.GIT_CONFLICT, "Resolve", _stop(repo), Action.OPEN_DIFF)]
+    return [Chip("Resolve", _paused(repo), Action.OPEN_DIFF)]
 
 
+@source("git_dirty", rank=20, refusal="Nothing to review", inputs=[REPO])
 def git_dirty(seen: Observation) -> list[Chip] | str:
     repo = _agent_repo(seen)
     if isinstance(repo, str):
@@ -55,9 +62,10 @@ def git_dirty(seen: Observation) -> list[Chip] | str:
     if not repo.changed:
         return "the work tree is clean."
     detail = f"{counted(repo.changed, 'file')} changed"
-    return [Chip(Kind.GIT_DIRTY, "Review changes", detail, Action.OPEN_DIFF)]
+    return [Chip("Review changes", detail, Action.OPEN_DIFF)]
 
 
+@source("create_pr", rank=18, refusal="No pull request", inputs=[REPO])
 def create_pr(seen: Observation) -> list[Chip] | str:
     repo = _agent_repo(seen)
     if isinstance(repo, str):
@@ -81,11 +89,14 @@ def create_pr(seen: Observation) -> list[Chip] | str:
         "" if repo.upstream else "not pushed yet",
     ]
     detail = " · ".join(filter(None, parts))
-    return [Chip(Kind.CREATE_PR, "Create PR", detail, Action.PROMPT_AGENT, {"prompt": _ask(repo)})]
+    return [Chip("Create PR", detail, Action.PROMPT_AGENT, {"prompt": _pr_prompt(repo)})]
 
 
-def _ask(repo: Repo) -> str:
-    """One line, because an agent without bracketed paste submits at a newline."""
+def _pr_prompt(repo: Repo) -> str:
+    """The prompt for a pull request.
+
+    It is one line, because an agent without bracketed paste submits at a newline.
+    """
     branch, remote = shlex.quote(repo.branch), shlex.quote(repo.remote)
     # Quoting protects a name from the shell, but not from being read as an option or as "force".
     refspec = shlex.quote(f"refs/heads/{repo.branch}") if repo.branch[0] in "-+" else branch
@@ -104,17 +115,18 @@ def _ask(repo: Repo) -> str:
     return "".join(c if c.isprintable() else " " for c in " ".join(filter(None, sentences)))
 
 
+@source("shell_idle", rank=10, refusal="No agent to start", inputs=[SHELL, REPO])
 def shell_idle(seen: Observation) -> list[Chip] | str:
     if seen.pane.agent:
         return "this pane already has one."
     if seen.pane.launching:
         return "one is starting in this pane."
-    if seen.shell is None:
+    if (shell := seen[SHELL]) is None:
         return "crook cannot see this pane's shell."
-    if not seen.shell.at_prompt:
+    if not shell.at_prompt:
         return "the shell is running a command."
     repo = _repo(seen)
     if isinstance(repo, str):
         return repo
     detail = f"idle shell in {os.path.basename(repo.root) or repo.root}"
-    return [Chip(Kind.SHELL_IDLE, "Start an agent", detail, Action.START_AGENT)]
+    return [Chip("Start an agent", detail, Action.START_AGENT)]

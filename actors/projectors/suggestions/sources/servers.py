@@ -1,8 +1,10 @@
 """The two sources that depend on a pane's servers."""
 
-from crook.actors.projectors.suggestions.chips import Action, Chip, Kind
+from crook.actors.projectors.suggestions.inputs import ROUTES, SERVERS
 from crook.actors.projectors.suggestions.observation import Observation
+from crook.actors.projectors.suggestions.rules import source
 from crook.bus.facts.routes import Direct, NoPage, NoRoute, Relayed, Route
+from crook.bus.facts.rows import Action, Chip
 from crook.bus.facts.servers import Server
 from crook.relay import hosts
 
@@ -14,7 +16,7 @@ RESTART_ADVICE = "Restart it with --host, or with its host set to 0.0.0.0,"
 
 
 def direct_url(server: Server, host: str | None) -> str | None:
-    """Never a loopback URL: on a phone that would be the phone."""
+    """The server's own URL for this caller. Never a loopback one, which would mean the phone."""
     address = host if server.wildcard else server.bind
     if address is None or hosts.is_loopback(address):
         return None
@@ -22,7 +24,7 @@ def direct_url(server: Server, host: str | None) -> str | None:
 
 
 def server_chip(server: Server, host: str | None, route: Route | None) -> Chip | None:
-    """None while the route is being worked out, so that no note flashes before the link."""
+    """One server's chip. None while its route is worked out, so that no note flashes first."""
     if (host is not None and route is None) or isinstance(route, NoPage):
         return None
     port = str(server.port)
@@ -38,10 +40,10 @@ def server_chip(server: Server, host: str | None, route: Route | None) -> Chip |
             note += f"\n\n{RESTART_ADVICE} to remove that hop."
         params = {"url": route.origin, "port": port, "note": note}
         label, relayed = f"Open :{port}", detail("via the bridge")
-        return Chip(Kind.DEV_SERVER_LOCAL, label, relayed, Action.OPEN_URL, params, route.relay_id)
+        return Chip(label, relayed, Action.OPEN_URL, params, route.relay_id)
     if url and (route is None or isinstance(route, Direct)):
         params = {"url": url, "port": port}
-        return Chip(Kind.DEV_SERVER, f"Open :{port}", detail("serving"), Action.OPEN_URL, params)
+        return Chip(f"Open :{port}", detail("serving"), Action.OPEN_URL, params)
 
     no_relay = route.reason if isinstance(route, NoRoute) else NO_CALLER_HOST
     if server.loopback:
@@ -54,30 +56,39 @@ def server_chip(server: Server, host: str | None, route: Route | None) -> Chip |
         state = "no link from here"
         note = f"{subject} listens on port {port}, but there is no link that works.\n\n{no_relay}"
     params = {"port": port, "note": note}
-    return Chip(
-        Kind.DEV_SERVER_LOCAL, f":{port} is local-only", detail(state), Action.SHOW_NOTE, params
-    )
+    return Chip(f":{port} is local-only", detail(state), Action.SHOW_NOTE, params)
 
 
-def _of_kind(seen: Observation, kind: Kind, otherwise: str) -> list[Chip] | str:
-    if seen.servers is None:
+def _is_direct(chip: Chip) -> bool:
+    return chip.action is Action.OPEN_URL and chip.relay_id is None
+
+
+def _server_chips(seen: Observation, *, direct: bool, otherwise: str) -> list[Chip] | str:
+    """The chips with a direct link, or else all the others."""
+    if (servers := seen[SERVERS]) is None:
         return "this pane's ports are not known."
-    shown = seen.servers.shown
-    chips = (server_chip(server, seen.host, seen.routes.get(server.port)) for server in shown)
-    if of_kind := [chip for chip in chips if chip and chip.kind is kind]:
-        return of_kind
-    if seen.servers_are_loading:
+    shown, routes = servers.shown, seen[ROUTES]
+    chips = (server_chip(server, seen.host, routes.get(server.port)) for server in shown)
+    if wanted := [chip for chip in chips if chip and _is_direct(chip) == direct]:
+        return wanted
+    if seen.is_loading(ROUTES):
         return "a server in this pane is being checked."
-    if shown and all(isinstance(seen.routes.get(server.port), NoPage) for server in shown):
+    if shown and all(isinstance(routes.get(server.port), NoPage) for server in shown):
         return "this pane's server takes WebSockets only."
-    if len(shown) < len(seen.servers.servers):
+    if len(shown) < len(servers.servers):
         return f"{len(shown)} other servers in this pane come first."
     return otherwise if shown else "nothing in this pane serves a page."
 
 
+@source("dev_server", rank=25, refusal="No direct link", inputs=[SERVERS, ROUTES])
 def dev_server(seen: Observation) -> list[Chip] | str:
-    return _of_kind(seen, Kind.DEV_SERVER, "no server in this pane can be reached directly.")
+    return _server_chips(
+        seen, direct=True, otherwise="no server in this pane can be reached directly."
+    )
 
 
+@source("dev_server_local", rank=15, refusal="No local server", inputs=[SERVERS, ROUTES])
 def dev_server_local(seen: Observation) -> list[Chip] | str:
-    return _of_kind(seen, Kind.DEV_SERVER_LOCAL, "this pane's servers can be reached directly.")
+    return _server_chips(
+        seen, direct=False, otherwise="this pane's servers can be reached directly."
+    )

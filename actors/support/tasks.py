@@ -1,0 +1,45 @@
+"""Running at most one task for each key."""
+
+from collections.abc import Awaitable, Callable, Container, Hashable
+from typing import Generic, TypeVar, TypeVarTuple
+
+import trio
+
+K = TypeVar("K", bound=Hashable)
+Arguments = TypeVarTuple("Arguments")
+
+
+class KeyedTasks(Generic[K]):
+    """Tasks in a nursery, each of which can be cancelled or replaced by its key."""
+
+    def __init__(self, nursery: trio.Nursery) -> None:
+        self._nursery = nursery
+        self._scopes: dict[K, trio.CancelScope] = {}
+
+    def start(
+        self, key: K, work: Callable[[*Arguments], Awaitable[object]], *arguments: *Arguments
+    ) -> None:
+        """Start `work`, and cancel the task that the key had before."""
+        self.cancel(key)
+        scope = self._scopes[key] = trio.CancelScope()
+
+        async def run() -> None:
+            try:
+                with scope:
+                    if not scope.cancel_called:
+                        await work(*arguments)
+            finally:
+                if self._scopes.get(key) is scope:
+                    del self._scopes[key]
+
+        self._nursery.start_soon(run)
+
+    def cancel(self, key: K) -> None:
+        """Cancel the key's task, if it has one. A task that has not begun never will."""
+        if (scope := self._scopes.pop(key, None)) is not None:
+            scope.cancel()
+
+    def retain(self, keys: Container[K]) -> None:
+        """Cancel the task of every other key."""
+        for key in [key for key in self._scopes if key not in keys]:
+            self.cancel(key)

@@ -1,0 +1,30 @@
+"""Asking an observer for a new reading, without knowing the observer."""
+
+from collections.abc import Hashable, Iterable
+
+from crook.bus.rounds import Rounds
+
+
+class LookAgain:
+    """Requests to one observer, which lists its scopes and then reads each by itself.
+
+    The observer answers `listing`, and keeps an entry in `scopes` for each one that it follows.
+    No wait here has a deadline of its own.
+    """
+
+    def __init__(self) -> None:
+        self.listing = Rounds()
+        self.scopes: dict[Hashable, Rounds] = {}
+
+    async def at(self, scopes: Iterable[Hashable]) -> None:
+        """Return once those of these scopes that exist have been read since this call."""
+        wanted = set(scopes)
+        if not wanted <= self.scopes.keys():
+            await self.listing.request().wait()
+        for read in [self.scopes[scope].request() for scope in wanted & self.scopes.keys()]:
+            await read.wait()
+
+    async def at_everything(self) -> None:
+        """Return once the scopes have been listed, and each one read, since this call."""
+        await self.listing.request().wait()
+        await self.at(self.scopes)
