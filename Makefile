@@ -6,7 +6,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 PAGE := http/web/dist/page/app.js
 WEB_SOURCES := $(shell find http/web/src http/web/static -type f) $(wildcard http/web/*.js*)
 
-.PHONY: run demo web test test-portable test-next frameworks bench lint check lock clean
+.PHONY: run demo web test test-fast test-portable test-next frameworks bench lint check lock clean
 
 run: .venv/run.stamp web
 	@exec $(BIN)/crook serve $(ARGS)
@@ -20,6 +20,10 @@ $(PAGE): $(WEB_SOURCES) | .venv/run.stamp
 
 test: .venv/dev.stamp web
 	$(PYTEST) $(ARGS)
+
+# Pure logic, and each actor alone on a virtual clock. No daemon, shell or browser.
+test-fast: .venv/dev.stamp
+	$(PYTEST) tests/unit tests/actors $(ARGS)
 
 # The end-to-end tests again, on the side of the OS seams that macOS and FreeBSD use.
 test-portable: .venv/dev.stamp web
