@@ -1,6 +1,7 @@
 """The one SQLite file. Every use runs in a thread, one at a time, as one transaction."""
 
 import os
+import shlex
 import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
@@ -37,24 +38,46 @@ MIGRATIONS = [
     """
 ]
 BUSY_TIMEOUT = 5.0
+DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+MISSING_PARTS = ("no such table", "no such column", "already exists")
 
 
 class StorageError(Exception):
-    """Its text is one sentence for the user."""
+    """crook's state cannot be read or written. Its text is for the user."""
 
 
 class Database:
+    """Every method raises StorageError, whose text says what to do about a damaged file."""
+
     def __init__(self, path: str) -> None:
-        """Blocks: open it before serving."""
+        """Open, check and migrate the file, making it if need be. Blocks: do it before serving."""
         self._path = path
         self._turn = trio.CapacityLimiter(1)
         try:
             os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
             self._connection = sqlite3.connect(path, BUSY_TIMEOUT, check_same_thread=False)
             self._connection.execute("PRAGMA foreign_keys = ON")
+            (verdict,) = self._connection.execute("PRAGMA quick_check(1)").fetchone()
+            if verdict != "ok":
+                raise self.damaged(verdict.splitlines()[-1])
             self._migrate()
         except (OSError, sqlite3.Error) as error:
-            raise StorageError(f"Cannot open {path}: {error}.") from None
+            raise self._explained(error, f"Cannot open {path}") from None
+
+    def damaged(self, reason: object) -> StorageError:
+        """The error for a file whose contents make no sense, with the remedy."""
+        path = shlex.quote(self._path)
+        return StorageError(
+            f"{self._path} is damaged: {reason}. Stop crook, then restore that file from a backup, "
+            f"or move it aside with `mv {path} {path}.damaged`. With a new one, each device must "
+            "pair and turn on alerts again, and the timeline starts empty."
+        )
+
+    def _explained(self, error: Exception, lead: str) -> StorageError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Without its extended part.
+        if code in DAMAGE_CODES or any(part in str(error) for part in MISSING_PARTS):
+            return self.damaged(error)
+        return StorageError(f"{lead}: {error}.")
 
     def _migrate(self) -> None:
         (version,) = self._connection.execute("PRAGMA user_version").fetchone()
@@ -65,18 +88,26 @@ class Database:
                 f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;"
             )
 
-    def run_now(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Blocks. When it returns, what it wrote is on the disk."""
+    def run_now(self, work: Callable[[sqlite3.Connection], T], patience: float = BUSY_TIMEOUT) -> T:
+        """Run `work` as one transaction, which is on the disk when this returns. Blocks.
+
+        `patience` is how many seconds to wait for a lock that another program holds.
+        """
         try:
+            self._connection.execute(f"PRAGMA busy_timeout = {int(patience * 1000)}")
             with self._connection:
                 return work(self._connection)
         except sqlite3.Error as error:
-            raise StorageError(f"crook cannot use its database: {error}.") from None
+            raise self._explained(error, "crook cannot use its database") from None
 
-    async def run(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        return await trio.to_thread.run_sync(self.run_now, work, limiter=self._turn)
+    async def run(
+        self, work: Callable[[sqlite3.Connection], T], patience: float = BUSY_TIMEOUT
+    ) -> T:
+        """As `run_now`, in a thread. Once it has begun, cancelling waits for its result."""
+        return await trio.to_thread.run_sync(self.run_now, work, patience, limiter=self._turn)
 
     async def write(self, statement: str, *values: object) -> None:
+        """Run one statement."""
         await self.run(lambda connection: connection.execute(statement, values))
 
     def setting(self, key: str, make: Callable[[], str]) -> str:

@@ -1,0 +1,55 @@
+import contextlib
+import sqlite3
+
+import pytest
+
+from crook.actors.adapters.database import Database, StorageError
+from crook.actors.services.devices.registry import DeviceRegistry
+
+PAGE = 4096
+
+
+@pytest.fixture
+def path(home):
+    with contextlib.closing(Database(str(home / "my crook.db"))) as database:
+        database.setting("server_id", lambda: "abc")
+    return home / "my crook.db"
+
+
+def execute(path, statement):
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        db.execute(statement)
+
+
+def test_a_database_from_a_newer_crook_is_left_alone(path):
+    execute(path, "PRAGMA user_version = 99")
+    with pytest.raises(StorageError, match="newer crook"):
+        Database(str(path))
+
+
+DAMAGE = {
+    "not a database": lambda path: path.write_bytes(b"nonsense" * 100),
+    "cut short": lambda path: path.write_bytes(path.read_bytes()[: 2 * PAGE + 100]),
+    "last page overwritten": lambda path: path.write_bytes(path.read_bytes()[:-PAGE] + b"x" * PAGE),
+    "table missing": lambda path: execute(path, "DROP TABLE devices"),
+    "version lost": lambda path: execute(path, "PRAGMA user_version = 0"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_database_is_left_as_it_is_and_gets_its_remedy(path, damage):
+    DAMAGE[damage](path)
+    before = path.read_bytes()
+    with pytest.raises(StorageError, match=f"is damaged: .* `mv '{path}' '{path}'.damaged`"):
+        DeviceRegistry(Database(str(path)), "admin")
+    assert path.read_bytes() == before
+
+
+def test_a_locked_database_is_not_called_damaged(path):
+    with (
+        contextlib.closing(Database(str(path))) as ours,
+        contextlib.closing(sqlite3.connect(path)) as other,
+    ):
+        other.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(StorageError, match=r"^crook cannot use its database: .* locked\.$"):
+            ours.run_now(lambda db: db.execute("DELETE FROM meta"), patience=0)
