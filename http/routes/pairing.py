@@ -60,12 +60,8 @@ def blueprint(services: Services) -> Blueprint:
     @admin_only
     async def revoke() -> Response:
         device_id = (await Body.read()).required("id")
-        if (device := devices.get(device_id)) is None:
+        if (device := await devices.revoke(device_id)) is None:
             raise Failure(404, f"There is no device {device_id!r}.")
-        try:
-            await devices.revoke(device)
-        except StorageError as error:
-            raise StorageError(f"It is locked out only until crook restarts. {error}") from None
         return reply({"revoked": True, "name": device.name})
 
     return routes

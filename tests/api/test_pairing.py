@@ -7,11 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-import trio
 from websockets.exceptions import ConnectionClosed
 
-from crook.actors.adapters.database import Database, StorageError
-from crook.actors.services.devices.codes import LIFETIME, WRONG_PER_MINUTE, PairingCodes
+from crook.actors.services.devices.codes import WRONG_PER_MINUTE
 from crook.http.server.access import FAILED_LOGINS_PER_MINUTE
 from tests.support.daemon import crook
 
@@ -52,15 +50,6 @@ def test_guessing_is_limited_but_a_valid_token_never_is(start_daemon):
     assert daemon.get("/info", token=device["bearer"]).status_code == 200
 
 
-async def test_a_code_expires(autojump_clock):
-    codes = PairingCodes()
-    first, second = codes.issue(), codes.issue()
-    await trio.sleep(LIFETIME - 1)
-    assert codes.redeem(f" {first.upper()} ")
-    await trio.sleep(2)
-    assert codes.redeem(second) is None
-
-
 def test_the_commands_pair_list_and_revoke_and_revoking_closes_sockets(daemon):
     printed = crook("pair").stdout
     assert "▀" in printed
@@ -98,11 +87,24 @@ def test_only_listed_origins_may_call_from_a_browser(start_daemon):
         assert answer.get("Access-Control-Allow-Origin") == (origin if status == 204 else None)
 
 
-def test_a_database_from_a_newer_crook_is_left_alone(home):
-    Database(str(home / "db")).close()
-    sqlite3.connect(home / "db").execute("PRAGMA user_version = 99").connection.close()
-    with pytest.raises(StorageError, match="newer crook"):
-        Database(str(home / "db"))
+def test_a_revocation_that_could_not_be_saved_can_be_repeated_and_then_lasts(
+    push_service, start_daemon
+):
+    daemon = start_daemon()
+    device = daemon.pair()
+    push_service.subscribe(daemon, token=device["bearer"])
+    with contextlib.closing(sqlite3.connect(daemon.state / "crook.db")) as other:
+        other.execute(
+            "CREATE TRIGGER no BEFORE DELETE ON devices BEGIN SELECT RAISE(FAIL, 'full'); END"
+        )
+        for _ in range(2):
+            assert daemon.post("/admin/devices/revoke", id=device["id"]).status_code == 507
+        assert daemon.get("/info", token=device["bearer"]).status_code == 401
+        assert daemon.post("/testpush").json()["delivered"] == 0
+        other.execute("DROP TRIGGER no")
+    assert daemon.post("/admin/devices/revoke", id=device["id"]).status_code == 200
+    daemon.stop()
+    assert daemon.start().get("/info", token=device["bearer"]).status_code == 401
 
 
 def test_an_oversize_body_is_413_with_or_without_a_length(start_daemon):

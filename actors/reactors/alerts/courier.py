@@ -31,7 +31,8 @@ class Courier:
         sends: list[Callable[[], Awaitable[None]]] = []
         with contextlib.suppress(StorageError):
             sends += [
-                partial(self.web.send, one, notice) for one in await self.web.subscribers(notice)
+                partial(self.web.send, one, notice)
+                for one in await self.web.subscribers(notice, self.devices.credentials())
             ]
         if self.fcm:
             tokens = {device.fcm_token for device in self.devices.devices()} - {""}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import urllib.parse
+from collections.abc import Set
 from typing import NamedTuple
 
 import trio
@@ -10,7 +11,6 @@ import trio
 from crook.actors.adapters.database import Database
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.transport import NotDelivered, post, public_host
-from crook.actors.services.devices.registry import ADMIN
 from crook.actors.support.errors import Invalid
 
 MAX_PER_CREDENTIAL = 8
@@ -66,16 +66,15 @@ class WebPush:
     async def unsubscribe(self, endpoint: str) -> None:
         await self._database.write("DELETE FROM push_subscriptions WHERE endpoint = ?", endpoint)
 
-    async def subscribers(self, notice: Notice) -> list[Subscriber]:
-        query = (
-            "SELECT endpoint, p256dh, auth FROM push_subscriptions"
-            " WHERE credential = ? OR credential IN (SELECT id FROM devices)"
-        )
-        rows = await self._database.run(lambda db: db.execute(query, (ADMIN,)).fetchall())
+    async def subscribers(self, notice: Notice, credentials: Set[str]) -> list[Subscriber]:
+        """Those of these credentials' subscriptions that should get the notice."""
+        query = "SELECT credential, endpoint, p256dh, auth FROM push_subscriptions"
+        rows = await self._database.run(lambda db: db.execute(query).fetchall())
         return [
-            Subscriber(*row)
-            for row in rows
-            if notice.status or not (public_host(row[0]) or "").endswith(NO_DISMISSALS)
+            Subscriber(endpoint, *keys)
+            for credential, endpoint, *keys in rows
+            if credential in credentials
+            if notice.status or not (public_host(endpoint) or "").endswith(NO_DISMISSALS)
         ]
 
     def _seal(self, subscriber: Subscriber, message: bytes, key: str) -> tuple[str, bytes]:

@@ -13,11 +13,13 @@ import attrs
 import structlog
 import trio
 
-from crook.actors.adapters.database import Database, StorageError
+from crook.actors.adapters.database import BUSY_TIMEOUT, Database, StorageError
 from crook.bus import Flag
 
 ADMIN = "admin"  # The admin token's credential. A device's is its id.
 SAVE_SEEN_EVERY = 60.0
+RETRY_REVOKING_EVERY = 2.0
+LAST_SAVE_DEADLINE = 0.5
 MAX_NAME = 100
 COLUMNS = "id, name, bearer_sha256, fcm_token, paired_at, last_seen, reviews_only"
 
@@ -50,20 +52,30 @@ def insert(connection: sqlite3.Connection, device: Device) -> None:
 
 
 class DeviceRegistry:
+    """The paired devices. As an actor, it saves in the background what requests could not."""
+
     def __init__(self, database: Database, admin_token: str) -> None:
         """Blocks while it loads the devices."""
         self._database = database
         self._admin_token = admin_token.encode()
         rows = database.run_now(lambda db: db.execute(f"SELECT {COLUMNS} FROM devices").fetchall())
         self._by_digest = {device.bearer_sha256: device for device in (Device(*r) for r in rows)}
-        self._unsaved: set[str] = set()
+        # Locked out, and not yet confirmed as revoked to whoever asked. By id.
+        self._revoking: dict[str, Device] = {}
+        self._unsaved_revocations: set[str] = set()
+        self._revocation_due = Flag()
+        self._unsaved_seen: set[str] = set()
         self._seen = Flag()
         self._scopes: dict[trio.CancelScope, str] = {}
         self.on_revoke: list[Callable[[str], None]] = []
 
     def devices(self) -> list[Device]:
-        """Newest first."""
+        """The devices that may call, newest first."""
         return sorted(self._by_digest.values(), key=lambda device: device.paired_at, reverse=True)
+
+    def credentials(self) -> set[str]:
+        """Every credential that is good at this moment."""
+        return {ADMIN, *(device.id for device in self._by_digest.values())}
 
     def get(self, device_id: str) -> Device | None:
         return next((device for device in self._by_digest.values() if device.id == device_id), None)
@@ -73,20 +85,21 @@ class DeviceRegistry:
         return device is not None and device.reviews_only
 
     def identify(self, token: bytes) -> str | None:
+        """The token's credential, or None. It notes that its device was seen."""
         if hmac.compare_digest(token, self._admin_token):
             return ADMIN
         device = self._by_digest.get(digest(token))  # Its timing tells only of the hash.
         if device is None:
             return None
         device.last_seen = timestamp()
-        self._unsaved.add(device.id)
+        self._unsaved_seen.add(device.id)
         self._seen.set()
         return device.id
 
     async def pair(
         self, name: str, fcm_token: str = "", *, reviews_only: bool = False
     ) -> tuple[Device, str]:
-        """The device, safely on disk, and its bearer, which is kept nowhere."""
+        """Add a device. Returns it, safely on disk, and its bearer, which is kept nowhere."""
         bearer, now = secrets.token_hex(32), timestamp()
         name = "".join(filter(str.isprintable, name)).strip()[:MAX_NAME] or "device"
         device = Device(
@@ -102,19 +115,42 @@ class DeviceRegistry:
         )
         device.fcm_token = token
 
-    async def revoke(self, device: Device) -> None:
-        """It is locked out at once, even if saving that then fails with StorageError."""
-        self._by_digest.pop(device.bearer_sha256, None)
+    async def revoke(self, device_id: str) -> Device | None:
+        """Lock a device out at once, then save that. None if there is no such device.
+
+        If saving fails, it raises StorageError and goes on trying. Revoking that device again
+        then tries too, and does not take it for unknown.
+        """
+        if (device := self.get(device_id)) is not None:
+            self._lock_out(device)
+        if device_id not in self._revoking:
+            return None
+        device = self._revoking[device_id]
+        try:
+            await self._save_revocations(BUSY_TIMEOUT)
+        except StorageError as error:
+            raise StorageError(
+                f"{device.name} is locked out, but that is not saved, so a restart would let it "
+                f"in again. crook keeps trying; revoke it again to check. {error}"
+            ) from None
+        finally:
+            self._revocation_due.set()
+        self._revoking.pop(device_id, None)
+        return device
+
+    def _lock_out(self, device: Device) -> None:
+        del self._by_digest[device.bearer_sha256]
+        self._revoking[device.id] = device
+        self._unsaved_revocations.add(device.id)
         for scope, credential in self._scopes.items():
             if credential == device.id:
                 scope.cancel()
         for callback in self.on_revoke:
             callback(device.id)
-        with trio.CancelScope(shield=True):
-            await self._database.write("DELETE FROM devices WHERE id = ?", device.id)
 
     @contextlib.contextmanager
     def until_revoked(self, credential: str) -> Iterator[trio.CancelScope]:
+        """A cancel scope that revoking this credential cancels."""
         with trio.CancelScope() as scope:
             if credential != ADMIN and self.get(credential) is None:
                 scope.cancel()
@@ -125,17 +161,49 @@ class DeviceRegistry:
                 del self._scopes[scope]
 
     async def run(self) -> NoReturn:
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._keep_saving_seen)
+                await self._keep_saving_revocations()
+        finally:
+            with trio.move_on_after(LAST_SAVE_DEADLINE, shield=True):
+                await self._try_to_save_revocations()
+        raise AssertionError("unreachable")
+
+    async def _keep_saving_revocations(self) -> NoReturn:
+        while True:
+            self._revocation_due.clear()
+            if await self._try_to_save_revocations():
+                await self._revocation_due.wait()
+            await trio.sleep(RETRY_REVOKING_EVERY)
+
+    async def _try_to_save_revocations(self) -> bool:
+        """True if none is left unsaved. It waits for no lock, so that shutdown does not either."""
+        with contextlib.suppress(StorageError):
+            await self._save_revocations(patience=0)
+        return not self._unsaved_revocations
+
+    async def _save_revocations(self, patience: float) -> None:
+        if unsaved := set(self._unsaved_revocations):
+            rows = [(device_id,) for device_id in unsaved]
+            statement = "DELETE FROM devices WHERE id = ?"
+            await self._database.run(lambda db: db.executemany(statement, rows), patience)
+            self._unsaved_revocations -= unsaved
+
+    async def _keep_saving_seen(self) -> NoReturn:
         while True:
             await self._seen.wait()
             self._seen.clear()
+            saving, self._unsaved_seen = self._unsaved_seen, set()
             try:
-                await self._save_seen()
+                await self._save_seen(saving)
             except StorageError as error:
                 log.warning("cannot save when devices were last seen", reason=str(error))
+                self._unsaved_seen |= saving
+                self._seen.set()
             await trio.sleep(SAVE_SEEN_EVERY)
 
-    async def _save_seen(self) -> None:
-        rows = [(d.last_seen, d.id) for d in self._by_digest.values() if d.id in self._unsaved]
-        self._unsaved.clear()
+    async def _save_seen(self, device_ids: set[str]) -> None:
+        rows = [(d.last_seen, d.id) for d in self._by_digest.values() if d.id in device_ids]
         statement = "UPDATE devices SET last_seen = ? WHERE id = ?"
         await self._database.run(lambda connection: connection.executemany(statement, rows))
