@@ -1,5 +1,7 @@
 """The Quart app: every blueprint, and what each kind of failure is on the wire."""
 
+import functools
+
 import structlog
 from quart import Response, has_request_context, request
 from quart_trio import QuartTrio
@@ -9,9 +11,12 @@ from crook.actors.adapters.addresses import CannotRelay
 from crook.actors.adapters.database import StorageError
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.herdr.client import HerdrError, Refused
+from crook.actors.reactors.reviews.tracker import NeedsConfirmation
 from crook.actors.services.diffs.reading import NoBase
 from crook.actors.services.transcripts.library import NoTranscript
 from crook.actors.support.errors import Busy, Conflict, Invalid, ScanFailed, UnknownPane
+from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import omit_empty
 from crook.bus.errors import first_cause
 from crook.http.routes import (
     agents,
@@ -30,12 +35,31 @@ from crook.http.routes import (
     transcripts,
 )
 from crook.http.server import access, openapi
+from crook.http.server.routing import Resource, get
 from crook.http.server.services import Services
-from crook.http.server.wire import Failure, plain, reply
+from crook.http.server.wire import ErrorReply, Failure, Ok, fails_in_json, plain, reply
 
-RESOURCES = (
+
+class AboutRoutes(Resource):
+    """The routes that are about the API itself."""
+
+    @get("/health", access="open")
+    async def health(self) -> Ok:
+        """Whether the daemon is up."""
+        return Ok()
+
+    @get("/openapi.json")
+    async def description(self) -> Json:
+        """This document."""
+        return document()
+
+
+RESOURCES: tuple[type[Resource], ...] = (
+    AboutRoutes,
+    ports.PortRoutes,
+)
+UNCONVERTED = (
     suggestions,
-    ports,
     pairing,
     snapshot,
     diff,
@@ -73,6 +97,19 @@ SENTENCES = {
 log = structlog.get_logger()
 
 
+@functools.cache
+def document() -> Json:
+    """The OpenAPI document of every route."""
+    return openapi.build(RESOURCES)
+
+
+def error_reply(error: BaseException) -> Response:
+    """A failure as JSON."""
+    status, text = describe(error)
+    unconfirmed = isinstance(first_cause(error), NeedsConfirmation)
+    return reply(ErrorReply(error=text, needsConfirm=omit_empty(unconfirmed)), status)
+
+
 def describe(error: BaseException) -> tuple[int, str]:
     error = first_cause(error)
     if isinstance(error, Failure):
@@ -99,26 +136,19 @@ def create_app(services: Services) -> QuartTrio:
     app = bare_app()
     access.guard(app, services)
     for resource in RESOURCES:
-        app.register_blueprint(resource.blueprint(services))
+        app.register_blueprint(resource(services).blueprint())
+    for module in UNCONVERTED:
+        app.register_blueprint(module.blueprint(services))
 
     @app.errorhandler(Exception)
     async def failed(error: Exception) -> Response:
-        status, text = describe(error)
         path = request.path if has_request_context() else ""
-        if path.startswith("/review/") or (path == "/herdr" and status != 401):
-            return reply({"error": text}, status)
-        response = plain(status, text)
+        unauthorized = isinstance(error, Failure) and error.status == 401
+        if fails_in_json(path) and not (path == "/herdr" and unauthorized):
+            return error_reply(error)
+        response = plain(*describe(error))
         if isinstance(error, MethodNotAllowed):
             response.headers["Allow"] = ", ".join(error.valid_methods or ())
         return response
-
-    @app.get("/health")
-    @access.open_to_all
-    async def health() -> Response:
-        return reply({"ok": True})
-
-    @app.get("/openapi.json")
-    async def description() -> Response:
-        return reply(openapi.document())
 
     return app

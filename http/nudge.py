@@ -3,7 +3,7 @@
 from quart import Response, request
 from quart_trio import QuartTrio
 
-from crook.http.app import bare_app, describe
+from crook.http.app import bare_app, error_reply
 from crook.http.routes.reviews import nudge_routes
 from crook.http.server.access import token_of
 from crook.http.server.services import Services
@@ -42,8 +42,7 @@ def create_nudge_app(services: Services) -> QuartTrio:
 
     @app.errorhandler(Exception)
     async def failed(error: Exception) -> Response:
-        status, text = describe(error)
-        return reply({"error": text}, status)
+        return error_reply(error)
 
     @app.get("/health")
     async def health() -> Response:

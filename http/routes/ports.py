@@ -2,60 +2,98 @@
 
 import re
 
-from quart import Blueprint, Response, request
+from quart import request
 
 from crook.actors.adapters.herdr import ids
 from crook.actors.projectors.suggestions.sources.servers import NO_CALLER_HOST, direct_url
-from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 from crook.bus.facts.routes import RouteKey
 from crook.bus.facts.servers import Surveyed
-from crook.http.server.services import Services
-from crook.http.server.wire import Body, Failure, caller_host, credential, reply
+from crook.http.server.routing import Resource, get, post
+from crook.http.server.wire import Failure, caller_host, credential
 
 
-def _row(surveyed: Surveyed, host: str | None) -> Json:
-    server, pane = surveyed
-    optional = {
-        "pane": pane and pane.id,
-        "agent": pane and pane.agent and pane.agent.kind,
-        "url": direct_url(server, host),
-    }
-    return {
-        "port": server.port,
-        "bind": server.bind,
-        "pid": server.pid,
-        "proc": server.process,
-        "loopback": server.loopback,
-        **{key: value for key, value in optional.items() if value},
-    }
+@shape
+class PortsQuery:
+    pane: str = ""
 
 
-def blueprint(services: Services) -> Blueprint:
-    routes = Blueprint("ports", __name__)
+@shape
+class Port:
+    """A listener that speaks HTTP. `url` is there if the caller can reach it directly."""
 
-    @routes.get("/ports")
-    async def ports() -> Response:
-        pane = ids.canonical(request.args.get("pane", "")) or None
+    port: int
+    bind: str
+    pid: int
+    proc: str
+    loopback: bool
+    pane: Omittable[str] = OMITTED
+    agent: Omittable[str] = OMITTED
+    url: Omittable[str] = OMITTED
+
+
+@shape
+class Ports:
+    """The web servers that were found."""
+
+    ports: list[Port]
+
+
+@shape
+class PreviewRequest:
+    """A pane's server. `port` may be a string, as a chip gives it. `page_url` is crook's page."""
+
+    port: int | str
+    page_url: str = ""
+    pane: str
+
+
+@shape
+class Preview:
+    """A link that holds the caller's grant."""
+
+    url: str
+
+
+class PortRoutes(Resource):
+    """Finding web servers, and relaying to them."""
+
+    @get("/ports")
+    async def ports(self, query: PortsQuery) -> Ports:
+        """The web servers of a pane, or of the machine."""
+        services, pane = self.services, ids.canonical(query.pane) or None
         await services.freshness.ensure([pane] if pane else None, new_snapshot=pane is None)
         host = caller_host(services, request)
-        return reply({"ports": [_row(found, host) for found in await services.ports.survey(pane)]})
+        return Ports(ports=[_port(found, host) for found in await services.ports.survey(pane)])
 
-    @routes.post("/preview")
-    async def preview() -> Response:
-        body = await Body.read()
-        port = str(body.values.get("port"))  # A chip gives it as a string.
-        if not (port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 65536):
+    @post("/preview")
+    async def preview(self, body: PreviewRequest) -> Preview:
+        """A relayed link to a pane's server."""
+        services, port = self.services, str(body.port)
+        if not (re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) < 65536):
             raise Failure(400, "port must be a number from 1 to 65535.")
-        if not re.fullmatch(r"(https?://[!-~]{1,500})?", page_url := body.text("page_url")):
+        if not re.fullmatch(r"(https?://[!-~]{1,500})?", body.page_url):
             raise Failure(400, "page_url must be the URL of crook's own page.")
-        pane = await services.herdr.find_pane(body.required("pane"))
+        pane = await services.herdr.find_pane(body.pane)
         if (host := caller_host(services, request)) is None:
             raise Failure(409, NO_CALLER_HOST)
         await services.freshness.ensure([pane.id], new_sample=True)
         key = RouteKey(pane.id, int(port), host)
-        url = await services.relays.preview(key, credential(), page_url=page_url)
+        url = await services.relays.preview(key, credential(), page_url=body.page_url)
         if url is None:
             raise Failure(404, f"Pane {pane.id} has no server on port {port}.")
-        return reply({"url": url})
+        return Preview(url=url)
 
-    return routes
+
+def _port(surveyed: Surveyed, host: str | None) -> Port:
+    server, pane = surveyed
+    return Port(
+        port=server.port,
+        bind=server.bind,
+        pid=server.pid,
+        proc=server.process,
+        loopback=server.loopback,
+        pane=omit_empty(pane.id if pane else None),
+        agent=omit_empty(pane.agent.kind if pane and pane.agent else None),
+        url=omit_empty(direct_url(server, host)),
+    )

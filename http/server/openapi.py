@@ -1,228 +1,165 @@
-"""The API as an OpenAPI document. The tests check every reply that they get against it."""
+"""Builds the OpenAPI document from the routes' declarations. No I/O."""
 
-import re
+import typing
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+import msgspec
+from quart import Response
 
 from crook import __version__
 from crook.actors.support.json_objects import Json
+from crook.http.server import codec, unconverted
+from crook.http.server.polling import Tagged
+from crook.http.server.routing import Resource, Route
+from crook.http.server.sockets import Heartbeat
+from crook.http.server.wire import ErrorReply, fails_in_json
 
-# A shape is written "name:type", with "?" after the name if it may be left out. A type is one of
-# these, or a shape's name, with [] after it for a list, {} for a map, or ~ if it may be null.
-TYPES: dict[str, Json] = {
-    "str": {"type": "string"},
-    "int": {"type": "integer"},
-    "num": {"type": "number"},
-    "bool": {"type": "boolean"},
-    "obj": {"type": "object"},
-    "any": {},
+REFERENCE = "#/components/schemas/{name}"
+SECURITY_SCHEMES = {
+    "bearer": {"type": "http", "scheme": "bearer"},
+    "query": {"type": "apiKey", "in": "query", "name": "token"},
 }
-SHAPES = {
-    "Chip": "kind performer label detail? action params:str{} rank:int",
-    "Source": "kind fired:bool shown:bool reason? suggestions?:Chip[]",
-    "Port": "port:int bind pid:int proc loopback:bool pane? agent? url?",
-    "Device": "id name fcm_token paired_at last_seen reviews_only:bool",
-    "Machine": "name url",
-    "Git": "repo:bool root branch default_branch default_ref remote upstream ahead:int behind:int"
-    " dirty:bool changed:int operation?",
-    "File": "path status additions:int deletions:int diff old_path? conflict?:bool truncated?:bool",
-    "Kind": "kind path state_reporting:bool",
-    "Option": "index:int label selected:bool key?",
-    "Question": "question options:Option[] fingerprint category?",
-    "Change": "ts:int pane to from? prev_ms?:int agent? session? workspace? title?",
-    "Command": "name source description? argument_hint? scope?",
-    "Target": "paneId workspaceId label agent status cwd focused:bool lastActiveSeq:int",
-    "Pick": "pickId paneId status seq:int followUps:int notePath url held:bool followUp?:int",
-}
-OK, HELD, WHERE = "ok:bool", "wait?:num", "pane_id tab_id workspace_id"
-NEW_PANE = "split_from? direction? workspace_id? label? cwd?"
-STARTED = "kind name prompt_sent:bool prompt_error?"
-BYTES = "bytes"
-# Each route: what it is for, what it takes (a GET in its query, a POST in its body), what it gives.
-ROUTES = {
-    "GET /health": ("Whether the daemon is up", "", OK),
-    "GET /info": (
-        "Who this is",
-        "",
-        "server_id server_name version:int public_url? machines?:Machine[]",
-    ),
-    "GET /suggestions": ("One pane's row", f"pane {HELD}", "pane suggestions:Chip[]"),
-    "GET /suggestions/all": ("Every row", HELD, "panes:Chip[]{} sessions:str{}"),
-    "GET /suggestions/explain": (
-        "Why each source did or did not fire",
-        "pane",
-        "pane sources:Source[]",
-    ),
-    "WS /suggestions/stream": ("Rows as they change", "pane?", ""),
-    "GET /ports": ("The web servers of a pane, or of the machine", "pane?", "ports:Port[]"),
-    "POST /preview": ("A relayed link to a pane's server", "pane port:any page_url?", "url"),
-    "POST /pair": (
-        "Trade a code for a bearer",
-        "code device_name? fcm_token?",
-        "id bearer name server_id server_name",
-    ),
-    "POST /admin/pairing": ("A new pairing code", "", "code url"),
-    "GET /admin/devices": ("The paired devices", "", "devices:Device[]"),
-    "POST /admin/devices/revoke": ("Lock a device out", "id", "revoked:bool name"),
-    "POST /admin/review-token": ("A bearer that is good for reviews only", "", "id bearer"),
-    "GET /admin/status": (
-        "Actors and sessions",
-        "",
-        "version address actors:obj sessions:obj relays:int counts:int{}",
-    ),
-    "GET /admin/facts": ("The bus", "", "facts:obj[]"),
-    "WS /admin/facts/stream": ("The bus as it changes", "", ""),
-    "GET /metrics": ("Prometheus metrics, as text", "", ""),
-    "GET /snapshot": ("Every session's layout", HELD, "id result:obj"),
-    "WS /events": ("Changes to the layout", "", ""),
-    "GET /diff": (
-        "A pane's changes",
-        f"pane context?:int base?:int {HELD}",
-        "branch git:Git files:File[] omitted?:int",
-    ),
-    "GET /diff/expand": (
-        "Lines of a file in the work tree",
-        "pane path start?:int count?:int",
-        "path start:int lines:str[] eof:bool total:int",
-    ),
-    "WS /diff/stream": ("A signal whenever a pane's diff may have changed", "pane", ""),
-    "POST /send": ("Type text, or press a key", "pane text? key?", OK),
-    "POST /prompt": ("Prompt an agent that is not blocked", "pane text", OK),
-    "GET /agents/available": (
-        "The agents that are installed",
-        "",
-        "agents:Kind[] known_kinds:str[] discovery",
-    ),
-    "POST /agent/start": (
-        "Start an agent",
-        f"kind pane_id? {NEW_PANE} prompt? name? timeout_ms?:int",
-        f"{WHERE} {STARTED} created_pane:bool",
-    ),
-    "POST /agent/stop": ("Stop an agent", "pane_id", "stopped:bool pane_id kind"),
-    "POST /agent/restart": (
-        "Stop an agent and start it afresh",
-        "pane_id prompt? timeout_ms?:int",
-        f"restarted:bool pane_id {STARTED} cwd history_kept:bool",
-    ),
-    "GET /agent-state": (
-        "What an agent is saying or asking",
-        "pane",
-        "pane_id agent_kind agent_status state_change_seq:int headline detail transcript:str[]"
-        " parsed:bool permission_mode? blocked?:Question",
-    ),
-    "POST /approve": (
-        "Answer a question, once",
-        "agent seq:int fingerprint? option?",
-        f"{OK} applied:bool reason?",
-    ),
-    "POST /agent-mode/cycle": (
-        "Claude Code's next mode",
-        "pane",
-        f"{OK} cycled:bool permission_mode?",
-    ),
-    "GET /timeline": ("Changes of status", "pane? limit?:int", "limit:int entries:Change[]"),
-    "WS /attach": ("A pane's terminal", "pane mirror?:int", ""),
-    "POST /pane/new": ("Open a pane", f"{NEW_PANE} command?", WHERE),
-    "POST /pane/close": ("Close a pane", "pane_id", "closed:bool pane_id"),
-    "POST /herdr": ("Call a listed method of Herdr's", "method params?:obj session?", "result:obj"),
-    "POST /image": (
-        "Save an image in the directory of ?pane=",
-        BYTES,
-        "path relative_path content_type bytes:int",
-    ),
-    "GET /push/key": ("The VAPID public key", "", "key"),
-    "POST /push/subscribe": ("Ask for Web Push alerts", "endpoint keys:str{}", OK),
-    "POST /push/unsubscribe": ("Stop them", "endpoint", OK),
-    "POST /register-token": ("Ask for FCM alerts", "token", OK),
-    "POST /testpush": ("Send a test alert", "", f"{OK} sent:bool delivered:int"),
-    "WS /agent-transcript": ("An agent's conversation", "pane subagent?", ""),
-    "GET /commands": ("An agent's slash commands", "pane", "pane agent_kind commands:Command[]"),
-    "GET /review/targets": (
-        "The agents that work on a page",
-        "url",
-        "projectDir:str~ scope:str~ resolved:Target~ candidates:Target[] source message?",
-    ),
-    "POST /review/blob": ("Upload a screenshot", BYTES, "blobId"),
-    "POST /review/send": (
-        "Send a review",
-        "url paneId selections:obj[] pageNotes?:obj[] consoleErrors?:obj[] confirm?:bool draftId?",
-        "=Pick",
-    ),
-    "GET /review/pick": (
-        "A review's status, once its seq is not `since`",
-        "id since?:int",
-        "=Pick",
-    ),
-    "POST /review/pick/follow-up": ("Add to a review", "pickId comment confirm?:bool", "=Pick"),
-    "GET /review/list": ("Drafts and sent reviews", "", "drafts:obj[] sent:Pick[]"),
-    "POST /review/discard": ("Delete a draft", "draftId", OK),
-    "GET /openapi.json": (
-        "This document",
-        "",
-        "openapi info:obj security:obj[] paths:obj components:obj",
-    ),
-}
-OPEN = ("/health", "/pair")
-FAILURE = "One sentence: as text, or under `error` in JSON for /herdr and /review."
+TEXT = {"text/plain": {"schema": {"type": "string"}}}
 
 
-def _type(written: str) -> Json:
-    if written.endswith("[]"):
-        return {"type": "array", "items": _type(written[:-2])}
-    if written.endswith("{}"):
-        return {"type": "object", "additionalProperties": _type(written[:-2])}
-    if written.endswith("~"):
-        return {"oneOf": [_type(written[:-1]), {"type": "null"}]}
-    return TYPES.get(written, {"$ref": f"#/components/schemas/{written}"})
-
-
-def _shape(written: str) -> Json:
-    if written.startswith("="):
-        return _type(written[1:])
-    fields = re.findall(r"(\w+)(\??)(?::(\S+))?", written)
-    return {
-        "type": "object",
-        "properties": {name: _type(kind or "str") for name, _, kind in fields},
-        "required": [name for name, optional, _ in fields if not optional],
-    }
-
-
-def _operation(method: str, path: str, summary: str, takes: str, gives: str) -> Json:
-    success: Json = {"description": "A WebSocket: see docs/api.md." if method == "WS" else "Done."}
-    if gives:
-        success["content"] = {"application/json": {"schema": _shape(gives)}}
-    responses = {"101" if method == "WS" else "200": success, "default": {"description": FAILURE}}
-    if HELD in takes:
-        responses["304"] = {"description": "Still as If-None-Match says, after `wait` seconds."}
-    operation: dict[str, Any] = {"summary": summary, "responses": responses}
-    query = _shape("pane" if path == "/image" else "" if method == "POST" else takes)
-    operation["parameters"] = [
-        {"name": name, "in": "query", "required": name in query["required"], "schema": schema}
-        for name, schema in query["properties"].items()
-    ]
-    if method == "POST" and takes:
-        as_json = {"application/json": {"schema": _shape(takes)}}
-        operation["requestBody"] = {"content": {"image/*": {}} if takes == BYTES else as_json}
-    return operation | ({"security": []} if path in OPEN else {})
-
-
-def document() -> Json:
-    paths = {}
-    for route, description in ROUTES.items():
-        method, path = route.split()
-        paths[path] = {
-            "post" if method == "POST" else "get": _operation(method, path, *description)
-        }
-    schemes = {
-        "bearer": {"type": "http", "scheme": "bearer"},
-        "query": {"type": "apiKey", "in": "query", "name": "token"},
-    }
+def build(resources: Iterable[type[Resource]]) -> Json:
+    """The document for these resources."""
+    routes = [(each.prefix + route.path, route) for each in resources for route in each.routes()]
+    schemas = _Schemas([route for _, route in routes])
+    old = unconverted.document()
+    paths: Json = old["paths"]
+    for path, route in routes:
+        # A GET that only explains why its path's WebSocket would not open is not an operation.
+        if route.reply is not typing.NoReturn:
+            method = "post" if route.method == "POST" else "get"
+            paths[path] = {method: _operation(path, route, schemas)}
     return {
         "openapi": "3.1.0",
         "info": {"title": "crook", "version": __version__},
-        "security": [{name: []} for name in schemes],
+        "security": [{name: []} for name in SECURITY_SCHEMES],
         "paths": paths,
         "components": {
-            "securitySchemes": schemes,
-            "schemas": {name: _shape(shape) for name, shape in SHAPES.items()},
+            "securitySchemes": SECURITY_SCHEMES,
+            "schemas": old["components"]["schemas"] | schemas.components,
         },
     }
+
+
+class _Schemas:
+    """The JSON Schema of every shape that some routes take or give."""
+
+    def __init__(self, routes: list[Route]) -> None:
+        self.components: Json = {}
+        self._references: dict[Any, Json] = {}
+        self._add([kind for route in routes for kind in _received(route)], sent=False)
+        self._add([ErrorReply, *(kind for route in routes for kind in _sent(route))], sent=True)
+
+    def _add(self, kinds: list[Any], *, sent: bool) -> None:
+        references, components = _describe(kinds, sent=sent)
+        self._references.update(zip(kinds, references, strict=True))
+        for name, schema in components.items():
+            if self.components.setdefault(name, schema) != schema:
+                raise TypeError(f"{name} is both sent and received, with different meanings.")
+
+    def content(self, *kinds: Any) -> Json:
+        """The `content` of a body or a frame that has one of these shapes."""
+        choices = [self._references[kind] for kind in kinds]
+        schema = choices[0] if len(choices) == 1 else {"oneOf": choices}
+        return {"application/json": {"schema": schema}}
+
+
+def _received(route: Route) -> Iterator[Any]:
+    if route.body not in (None, bytes):
+        yield route.body
+    yield from route.client_frames
+
+
+def _sent(route: Route) -> Iterator[Any]:
+    if route.method == "WEBSOCKET":
+        yield from (*route.server_frames, Heartbeat)
+    elif typing.get_origin(route.reply) is Tagged:
+        yield typing.get_args(route.reply)[0]
+    elif route.reply not in (Response, typing.NoReturn):
+        yield route.reply
+
+
+def _describe(kinds: list[Any], *, sent: bool) -> tuple[Iterable[Json], Json]:
+    """Each type's schema, and the named schemas that those refer to.
+
+    msgspec calls every field with a default optional. That is true of what crook receives, but
+    what it sends always has those fields.
+    """
+    references, components = msgspec.json.schema_components(
+        kinds, schema_hook=lambda deferred: {"default": None}, ref_template=REFERENCE
+    )
+    for owner, deferred in () if sent else _deferred_fields(kinds):
+        # The hook is not told what a Deferred holds.
+        components[owner]["properties"][deferred.name] |= msgspec.json.schema(deferred.type)
+    for schema in components.values():
+        if "properties" not in schema:
+            continue
+        required = set(schema.get("required", ()))
+        for name, field in schema["properties"].items():
+            if "default" in field:
+                del field["default"]
+                if sent:
+                    required.add(name)
+                else:
+                    required.discard(name)
+        schema["required"] = [name for name in schema["properties"] if name in required]
+    return references, components
+
+
+def _deferred_fields(kinds: list[Any]) -> Iterator[tuple[str, codec.Field]]:
+    """Each Deferred field of these requests, after the name of its shape."""
+    for kind in kinds:
+        yield from ((kind.__name__, field) for field in codec.fields_of(kind) if field.deferred)
+
+
+def _operation(path: str, route: Route, schemas: _Schemas) -> Json:
+    summary, _, details = route.description.partition("\n\n")
+    operation: Json = {"summary": summary, "parameters": _parameters(route.query)}
+    if details:
+        operation["description"] = details
+    if route.access == "open":
+        operation["security"] = []
+    if route.body is bytes:
+        operation["requestBody"] = {"required": True, "content": {"image/*": {}}}
+    elif route.body is not None:
+        operation["requestBody"] = {"required": True, "content": schemas.content(route.body)}
+    elif route.client_frames:
+        operation["requestBody"] = {
+            "description": "Not a body: each text frame that the client may send.",
+            "content": schemas.content(*route.client_frames),
+        }
+    operation["responses"] = _responses(path, route, schemas)
+    return operation
+
+
+def _parameters(query: type | None) -> list[Json]:
+    if query is None:
+        return []
+    _, components = _describe([query], sent=False)
+    described = components[query.__name__]
+    return [
+        {"name": name, "in": "query", "required": name in described["required"], "schema": schema}
+        for name, schema in described["properties"].items()
+    ]
+
+
+def _responses(path: str, route: Route, schemas: _Schemas) -> Json:
+    responses: Json = {}
+    if route.method == "WEBSOCKET":
+        responses["101"] = {
+            "description": "A WebSocket. The content is each text frame that crook sends.",
+            "content": schemas.content(*_sent(route)),
+        }
+    else:
+        content = TEXT if route.reply is Response else schemas.content(*_sent(route))
+        responses["200"] = {"description": "Done.", "content": content}
+    if typing.get_origin(route.reply) is Tagged:
+        responses["304"] = {"description": "Still as If-None-Match says, after `wait` seconds."}
+    failure = TEXT | schemas.content(ErrorReply) if fails_in_json(path) else TEXT
+    responses["default"] = {"description": "One sentence that says why not.", "content": failure}
+    return responses

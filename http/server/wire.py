@@ -10,6 +10,8 @@ from quart.wrappers import BaseRequestWebsocket
 from werkzeug.exceptions import RequestEntityTooLarge, RequestTimeout
 
 from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import OMITTED, Omittable, shape
+from crook.http.server.codec import encode
 from crook.http.server.services import Services
 from crook.relay import hosts
 
@@ -28,13 +30,33 @@ class Failure(Exception):
         self.status = status
 
 
+@shape
+class Ok:
+    """It was done."""
+
+    ok: bool = True
+
+
+@shape
+class ErrorReply:
+    """A failure under /herdr or /review/. With `needsConfirm`, ask the user and send `confirm`."""
+
+    error: str
+    needsConfirm: Omittable[bool] = OMITTED  # noqa: N815 (Nudge's spelling)
+
+
+def fails_in_json(path: str) -> bool:
+    """Whether this path's failures are an ErrorReply, as its clients expect, and not text."""
+    return path.startswith("/review/") or path == "/herdr"
+
+
 def plain(status: int, text: str) -> Response:
     line = " ".join(text.splitlines()).encode(errors="replace") + b"\n"
     return Response(line, status, content_type="text/plain; charset=utf-8")
 
 
 def reply(value: object, status: int = 200) -> Response:
-    return Response(dumps(value).encode(), status, content_type="application/json")
+    return Response(encode(value), status, content_type="application/json")
 
 
 def credential() -> str:

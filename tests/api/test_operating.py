@@ -15,8 +15,7 @@ import trustme
 from openapi_spec_validator import validate
 from prometheus_client.parser import text_string_to_metric_families
 
-from crook.http.app import create_app
-from crook.http.server import openapi
+from crook.http.app import create_app, document
 from crook.ops.daemon.binding import exposure_warning
 from tests.support import needs
 from tests.support.core import running_core
@@ -26,10 +25,10 @@ from tests.support.waiting import eventually_sync
 
 
 async def test_the_openapi_document_is_valid_and_names_every_route(home):
-    validate(openapi.document())
+    validate(document())
     async with running_core(home) as (services, _):
         rules = create_app(services).url_map.iter_rules()
-    assert {r.rule for r in rules if not r.endpoint.startswith("page.")} == openapi.document()[
+    assert {r.rule for r in rules if not r.endpoint.startswith("page.")} == document()[
         "paths"
     ].keys()
 

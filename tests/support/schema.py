@@ -7,7 +7,7 @@ import os
 import jsonschema
 import pytest
 
-from crook.http.server import openapi
+from crook.http import app
 
 
 @functools.cache
@@ -26,14 +26,12 @@ def _closed(value):
     if not isinstance(value, dict):
         return value
     closed = {key: _closed(item) for key, item in value.items()}
-    return closed | (
-        {"additionalProperties": False} if "required" in value and "type" in value else {}
-    )
+    return closed | ({"additionalProperties": False} if "properties" in value else {})
 
 
 @functools.cache
 def _reply_validator(path):
-    document = _closed(openapi.document())
+    document = _closed(app.document())
     (operation,) = document["paths"][path].values()
     described = operation["responses"]["200"]["content"]["application/json"]["schema"]
     return jsonschema.Draft202012Validator(described | {"components": document["components"]})

@@ -1,0 +1,157 @@
+"""Declares routes. The app and the OpenAPI document are both built from these declarations.
+
+A route is a method of a Resource, and its signature is its contract:
+
+    @post("/prompt")
+    async def prompt(self, body: PromptRequest) -> Ok:
+        '''Prompt an agent that is not blocked.'''
+
+It may take `query` (a shape), `body` (a shape, or bytes), and under `@websocket_route`, `socket`.
+It returns a shape, `Tagged[shape]`, or a Response that is not JSON. Its docstring is public.
+"""
+
+import inspect
+import typing
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any, ClassVar, Literal, TypeVar
+
+import attrs
+from quart import Blueprint, Response, request, websocket
+
+from crook.http.server import codec
+from crook.http.server.services import Services
+from crook.http.server.sockets import Socket
+from crook.http.server.wire import MAX_JSON, raw_body, reply
+
+# gothalo answers most routes under any method, and scripts rely on that.
+ANY_METHOD = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+
+# The least token that a route takes: none, an extension's, a device's or the admin's.
+Access = Literal["open", "reviews", "device", "admin"]
+Method = Literal["GET", "POST", "WEBSOCKET"]
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[object]])
+
+
+@attrs.frozen(kw_only=True)
+class Route:
+    """What a decorator and a signature say about one route."""
+
+    method: Method
+    path: str
+    access: Access
+    any_method: bool  # It also answers under the other methods, which are not documented.
+    max_body: int
+    handler: Callable[..., Awaitable[object]]
+    query: type | None
+    body: type | None
+    reply: Any
+    server_frames: tuple[Any, ...]
+    client_frames: tuple[Any, ...]
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.handler) or ""
+
+
+class Resource:
+    """A group of routes. Each app makes one instance, which may hold what they share."""
+
+    prefix: ClassVar[str] = ""  # Comes before each route's path.
+
+    def __init__(self, services: Services) -> None:
+        self.services = services
+
+    @classmethod
+    def routes(cls) -> Iterator[Route]:
+        """The routes that the class declares or inherits."""
+        for base in reversed(cls.__mro__):
+            for member in vars(base).values():
+                if isinstance(route := getattr(member, "route", None), Route):
+                    yield route
+
+    def blueprint(self) -> Blueprint:
+        """The routes, as Quart serves them."""
+        blueprint = Blueprint(type(self).__name__, __name__)
+        for route in self.routes():
+            path, name = self.prefix + route.path, route.handler.__name__
+            if route.method == "WEBSOCKET":
+                blueprint.add_websocket(path, name, self._socket_view(route))
+            else:
+                methods = ANY_METHOD if route.any_method else [route.method]
+                blueprint.add_url_rule(path, name, self._request_view(route), methods=methods)
+        return blueprint
+
+    def _request_view(self, route: Route) -> Callable[[], Awaitable[Response]]:
+        async def view() -> Response:
+            arguments: dict[str, object] = {}
+            if route.query is not None:
+                arguments["query"] = codec.decode_query(request.args, route.query)
+            if route.body is bytes:
+                arguments["body"] = await raw_body(route.max_body)
+            elif route.body is not None:
+                arguments["body"] = codec.decode_body(await raw_body(route.max_body), route.body)
+            answer = await route.handler(self, **arguments)
+            return answer if isinstance(answer, Response) else reply(answer)
+
+        vars(view)["access"] = route.access
+        return view
+
+    def _socket_view(self, route: Route) -> Callable[[], Awaitable[None]]:
+        async def view() -> None:
+            arguments: dict[str, object] = {"socket": Socket(self.services, route.client_frames)}
+            if route.query is not None:
+                arguments["query"] = codec.decode_query(websocket.args, route.query)
+            await route.handler(self, **arguments)
+
+        vars(view)["access"] = route.access
+        return view
+
+
+def get(
+    path: str, *, access: Access = "device", any_method: bool = False
+) -> Callable[[Handler], Handler]:
+    """Declare a GET route."""
+    return _declare("GET", path, access, any_method)
+
+
+def post(
+    path: str, *, access: Access = "device", any_method: bool = False, max_body: int = MAX_JSON
+) -> Callable[[Handler], Handler]:
+    """Declare a POST route."""
+    return _declare("POST", path, access, any_method, max_body)
+
+
+def websocket_route(path: str, *, access: Access = "device") -> Callable[[Handler], Handler]:
+    """Declare a WebSocket. Its frames are those in the type of the handler's `socket`."""
+    return _declare("WEBSOCKET", path, access)
+
+
+def _declare(
+    method: Method, path: str, access: Access, any_method: bool = False, max_body: int = 0
+) -> Callable[[Handler], Handler]:
+    def attach(handler: Handler) -> Handler:
+        hints = typing.get_type_hints(handler)
+        server_frames, client_frames = typing.get_args(hints.get("socket")) or (None, None)
+        vars(handler)["route"] = Route(
+            method=method,
+            path=path,
+            access=access,
+            any_method=any_method,
+            max_body=max_body,
+            handler=handler,
+            query=hints.get("query"),
+            body=hints.get("body"),
+            reply=hints["return"],
+            server_frames=_members(server_frames),
+            client_frames=_members(client_frames),
+        )
+        return handler
+
+    return attach
+
+
+def _members(union: Any) -> tuple[Any, ...]:
+    """The types in a union. One type is a union of one, and None or Never a union of none."""
+    if union is None or union is typing.Never:
+        return ()
+    return (union,) if attrs.has(union) else typing.get_args(union)
