@@ -1,6 +1,7 @@
 import contextlib
 
 import pytest
+import trio
 
 from crook.actors.adapters.database import Database
 from tests.support.actors import Rig
@@ -8,6 +9,8 @@ from tests.support.actors import Rig
 
 @pytest.fixture
 async def rig(mock_clock, nursery):
+    # pytest-trio installs only a clock that the test itself names, and most name just `rig`.
+    trio.lowlevel.current_root_task()._runner.clock = mock_clock
     return Rig(nursery, mock_clock)
 
 

@@ -31,6 +31,7 @@ class Rig:
         self.bus, self.metrics, self.nursery = Bus(), Metrics(), nursery
         self.writers = Writers(self.bus)
         self._supervisor = Supervisor(self.bus.health.claim())
+        assert trio.lowlevel.current_clock() is clock
         self._clock = clock
         self._crashes = {}
 
