@@ -1,9 +1,11 @@
 """The seam to file change notification."""
 
-from collections.abc import Set
+from collections.abc import Collection, Set
 from typing import Protocol
 
 import attrs
+
+WATCH_DEADLINE = 5.0
 
 
 class WatchLimit(OSError):
@@ -12,7 +14,7 @@ class WatchLimit(OSError):
 
 @attrs.frozen(kw_only=True)
 class FileChanges:
-    """Where to look, never what is true."""
+    """A batch of paths that may have changed. It says where to look, never what is true."""
 
     paths: Set[str]  # Entries of watched directories, and watched directories that went away.
     directories: Set[str] = frozenset()  # Those of `paths` that are, or were, directories.
@@ -20,18 +22,25 @@ class FileChanges:
 
 
 class FileWatcher(Protocol):
-    def watch(self, directory: str) -> None:
-        """Report changes to the entries of `directory`, but none further down.
+    """Reports changes in a set of directories. No method looks up a path on the event loop."""
 
-        The watch is on the directory that has this name now. If that is deleted or moved, its own
-        path is reported and the watch ends. Watching a path again is harmless, and follows the
-        name to its present directory. Raises WatchLimit, or another OSError if it is no directory.
+    async def watch(self, directories: Collection[str], key: str | None = None) -> Set[str]:
+        """Report changes to the entries of these directories, but none further down.
+
+        Returns those that are now watched: the rest are missing, or are no directories. Each watch
+        is on the directory that has the name now. If that is deleted or moved, its own path is
+        reported and the watch ends. Watching a path again is harmless, and follows the name to its
+        present directory.
+
+        `key` is the directory on whose behalf they are watched, as for `in_thread`. Raises
+        WatchLimit or DiskTimeout, and then has added none.
         """
 
     def unwatch(self, directory: str) -> None:
-        """Does nothing if it is not watched."""
+        """Stop watching a directory, if it is watched."""
 
     async def changes(self) -> FileChanges:
         """Wait for the next batch. One task may wait at a time; cancelling it loses nothing."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End every watch."""

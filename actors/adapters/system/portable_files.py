@@ -7,15 +7,20 @@ import os
 import stat
 import time
 from collections import OrderedDict
+from collections.abc import Collection, Set
 
 import attrs
 import trio
 
-from crook.actors.adapters.system.files import FileChanges, WatchLimit
+from crook.actors.adapters.system.files import WATCH_DEADLINE, FileChanges, WatchLimit
+from crook.actors.support.paths import relative
+from crook.actors.support.sweeper import Sweeper
+from crook.actors.support.threads import in_thread
 
 EVERY = 0.15
 BUDGET = 0.005  # Seconds of a pass for the busy directories, and as much again for the others.
 MAX_BUSY = 64
+MAX_PER_PASS = 2000
 MAX_WATCHED = 100_000
 CLOCK_SLACK_NS = 20_000_000  # File times come from a coarser clock.
 
@@ -24,14 +29,20 @@ Stamp = tuple[int, ...]
 
 @attrs.define(eq=False)
 class _Directory:
+    """A watched directory, and what it held when it was last read."""
+
     path: str
+    tree: str  # The top of the tree that it is watched as part of, which hangs as one.
     identity: tuple[int, int]
     watched_at: int
     entries: dict[str, Stamp] | None = None
 
 
 def _stamp(entry: os.DirEntry[str]) -> Stamp:
-    """A directory's times change with its entries, which are not ours to report."""
+    """A value that changes when the entry does.
+
+    A directory's holds no times: those change with its entries, which are not ours to report.
+    """
     if entry.is_dir(follow_symlinks=False):
         return (entry.inode(),)
     found = entry.stat(follow_symlinks=False)
@@ -39,7 +50,10 @@ def _stamp(entry: os.DirEntry[str]) -> Stamp:
 
 
 def _read(directory: _Directory) -> dict[str, bool] | None:
-    """The paths that changed, and whether each is a directory. None if this one has gone."""
+    """Read a directory, and return the paths that changed and whether each is a directory.
+
+    Returns None if the directory itself has gone.
+    """
     entries = {}
     try:
         with os.scandir(directory.path) as scan:
@@ -63,34 +77,38 @@ def _read(directory: _Directory) -> dict[str, bool] | None:
     }
 
 
-def _read_some(*queues: list[_Directory]) -> dict[_Directory, dict[str, bool] | None]:
-    results = {}
-    for queue in queues:
-        stop_at = time.thread_time() + BUDGET
-        for directory in queue:
-            if directory not in results:
-                results[directory] = _read(directory)
-            if time.thread_time() > stop_at:
-                break
-    return results
+def _identify(paths: Collection[str]) -> dict[str, tuple[int, int]]:
+    """The device and inode of each of these paths that is a directory. Reads the disk."""
+    identities = {}
+    for path in paths:
+        with contextlib.suppress(OSError):
+            found = os.stat(path)
+            if stat.S_ISDIR(found.st_mode):
+                identities[path] = found.st_dev, found.st_ino
+    return identities
 
 
 class PollingWatcher:
+    """A FileWatcher for any system. Each pass reads the busy directories, and others in turn."""
+
     def __init__(self) -> None:
         self._watched: OrderedDict[str, _Directory] = OrderedDict()  # The next to be read first.
         self._busy: OrderedDict[str, None] = OrderedDict()  # The last to have changed first.
         self._replaced: set[str] = set()
+        self._sweeper = Sweeper(_read, group_of=lambda directory: directory.tree)
 
-    def watch(self, directory: str) -> None:
-        found = os.stat(directory)
-        if not stat.S_ISDIR(found.st_mode):
-            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), directory)
-        identity, before = (found.st_dev, found.st_ino), self._watched.get(directory)
-        if before is None and len(self._watched) >= MAX_WATCHED:
+    async def watch(self, directories: Collection[str], key: str | None = None) -> Set[str]:
+        identities = await in_thread(lambda: _identify(directories), key=key, within=WATCH_DEADLINE)
+        if len(self._watched) + sum(path not in self._watched for path in identities) > MAX_WATCHED:
             raise WatchLimit(errno.ENOSPC, f"crook reads at most {MAX_WATCHED} directories")
-        if before is None or before.identity != identity:
-            self._watched[directory] = _Directory(directory, identity, time.time_ns())
-            self._replaced.update([directory] if before else [])
+        for path, identity in identities.items():
+            before = self._watched.get(path)
+            if before is None or before.identity != identity:
+                tree = key if key and relative(path, key) is not None else path
+                self._watched[path] = _Directory(path, tree, identity, time.time_ns())
+                if before:
+                    self._replaced.add(path)
+        return identities.keys()
 
     def unwatch(self, directory: str) -> None:
         self._watched.pop(directory, None)
@@ -98,18 +116,32 @@ class PollingWatcher:
     async def changes(self) -> FileChanges:
         while True:
             await trio.sleep(EVERY)
-            busy = [self._watched[path] for path in self._busy if path in self._watched]
-            others = list(itertools.islice(self._watched.values(), 2000))
-            with trio.CancelScope(shield=True):  # What a pass has found cannot be found again.
-                results = await trio.to_thread.run_sync(_read_some, busy, others)
+            await self._read_some()
             changed, self._replaced = dict.fromkeys(self._replaced, True), set()
-            for directory, found in results.items():
+            for directory, found in self._sweeper.take():
                 changed |= self._note(directory, found)
             if changed:
                 directories = {path for path, is_directory in changed.items() if is_directory}
                 return FileChanges(paths=set(changed), directories=directories)
 
+    def close(self) -> None:
+        self._watched.clear()
+
+    async def _read_some(self) -> None:
+        """Make one pass. The sweeper keeps what it finds, so cancelling this loses nothing."""
+        busy = [self._watched[path] for path in self._busy if path in self._watched]
+        await self._sweeper.sweep(busy, budget=BUDGET)
+        # Those that hang stay at the head of the queue, and must not use up the pass.
+        already_read = self._sweeper.finished()
+        others = (
+            directory
+            for directory in self._watched.values()
+            if directory not in already_read and not self._sweeper.is_reading(directory)
+        )
+        await self._sweeper.sweep(itertools.islice(others, MAX_PER_PASS), budget=BUDGET)
+
     def _note(self, directory: _Directory, found: dict[str, bool] | None) -> dict[str, bool]:
+        """Requeue a directory that was read, and return the changes to report for it."""
         path = directory.path
         if self._watched.get(path) is not directory:
             return {}
@@ -123,6 +155,3 @@ class PollingWatcher:
             if len(self._busy) > MAX_BUSY:
                 self._busy.popitem()
         return found
-
-    def close(self) -> None:
-        self._watched.clear()

@@ -2,10 +2,10 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterator, Set
 from typing import NoReturn
 
-from crook.actors.adapters.system.files import FileWatcher, WatchLimit
+from crook.actors.adapters.system.files import FileWatcher
 
 
 class WatchSet:
@@ -19,20 +19,26 @@ class WatchSet:
         self.on_loss = on_loss
         self.directories: set[str] = set()
 
-    def add(self, directory: str) -> bool:
-        """False if there is no such directory to watch. Raises WatchLimit."""
-        try:
-            self._hub.watcher.watch(directory)
-        except OSError as error:
-            self.discard(directory)
-            if isinstance(error, WatchLimit):
-                raise
-            return False
-        self.directories.add(directory)
-        self._hub.parties.setdefault(directory, set()).add(self)
-        return True
+    async def add(self, directories: Collection[str], key: str | None = None) -> Set[str]:
+        """Watch these too, and return those that exist. Raises WatchLimit or DiskTimeout.
+
+        `key` is the directory on whose behalf they are watched, as for `in_thread`.
+        """
+        watched = await self._hub.watcher.watch(directories, key) if directories else set()
+        for directory in directories:
+            if directory in watched:
+                self.directories.add(directory)
+                self._hub.parties.setdefault(directory, set()).add(self)
+            else:
+                self.discard(directory)
+        return watched
+
+    async def replace(self, directories: Collection[str], key: str | None = None) -> None:
+        """Watch these and no others. Raises as `add` does."""
+        self.retain(await self.add(directories, key))
 
     def discard(self, directory: str) -> None:
+        """Leave a directory. Its watch ends when the last party does."""
         if directory in self.directories:
             self.directories.remove(directory)
             parties = self._hub.parties[directory]
@@ -42,17 +48,17 @@ class WatchSet:
                 self._hub.watcher.unwatch(directory)
 
     def retain(self, directories: Set[str]) -> None:
+        """Leave every other directory."""
         for directory in self.directories - directories:
             self.discard(directory)
-
-    def replace(self, directories: Iterable[str]) -> None:
-        self.retain({directory for directory in directories if self.add(directory)})
 
     def clear(self) -> None:
         self.retain(frozenset())
 
 
 class Watches:
+    """Hands each change to the parties that watch its directory."""
+
     def __init__(self, watcher: FileWatcher) -> None:
         self.watcher = watcher
         self.parties: dict[str, set[WatchSet]] = {}
@@ -61,7 +67,11 @@ class Watches:
     def join(
         self, on_change: Callable[[str, bool], None], on_loss: Callable[[], None]
     ) -> Iterator[WatchSet]:
-        """The callbacks only take note. They must not add or discard watches."""
+        """Make a party, whose watches end with the block.
+
+        `on_loss` is called when changes were lost. The callbacks only take note: they must not
+        add or discard watches.
+        """
         party = WatchSet(self, on_change, on_loss)
         try:
             yield party
@@ -69,6 +79,7 @@ class Watches:
             party.clear()
 
     async def dispatch(self) -> NoReturn:
+        """Call the parties' callbacks as changes arrive."""
         while True:
             changes = await self.watcher.changes()
             if changes.overflowed:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable, Set
+from functools import partial
 
 import attrs
-import trio
 
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.paused import MARKERS
 from crook.actors.adapters.system.watches import WatchSet
 from crook.actors.support.paths import relative
+from crook.actors.support.threads import in_thread
 
 # Past this many paths, one full status is cheaper than a pathspec.
 MAX_PATHS = 40
@@ -83,7 +84,7 @@ def state_directories(location: Location) -> set[str]:
     return directories
 
 
-def _list_children(directories: list[str], root: str) -> tuple[list[str], dict[str, str]]:
+def _list_children(directories: Iterable[str], root: str) -> tuple[list[str], dict[str, str]]:
     """The subdirectories, and for each nested repo its git directory with its own path."""
     children, nested = [], {}
     for directory in directories:
@@ -119,7 +120,7 @@ async def watch_tree(
 ) -> tuple[set[str], dict[str, str]]:
     """Watch each directory at or under `tops` that is not ignored, and each nested repo's state.
 
-    Returns all that were watched, and the nested repos. Raises WatchLimit.
+    Returns all that were watched, and the nested repos. Raises WatchLimit or DiskTimeout.
     """
     watched: set[str] = set()
     nested: dict[str, str] = {}
@@ -127,12 +128,11 @@ async def watch_tree(
     while queue:
         batch, queue = queue[-BATCH:], queue[:-BATCH]
         # Watch first and list second, so that nothing can appear unseen between the two.
-        batch = [d for d in batch if f"{relative(d, root)}/" not in ignored and watches.add(d)]
-        watched.update(batch)
-        children, repos = await trio.to_thread.run_sync(
-            _list_children, batch, root, abandon_on_cancel=True
-        )
+        wanted = [path for path in batch if f"{relative(path, root)}/" not in ignored]
+        added = await watches.add(wanted, root)
+        watched.update(added)
+        children, repos = await in_thread(partial(_list_children, added, root), key=root)
         queue += children
         nested |= repos
-    watched.update(git_dir for git_dir in nested if watches.add(git_dir))
+    watched.update(await watches.add(nested.keys(), root))
     return watched, nested

@@ -3,8 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator, Set
-
-import trio
+from functools import partial
 
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.reader import OpenRepo
@@ -12,6 +11,7 @@ from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.observers.git import signals
 from crook.actors.observers.git.signals import Pending
 from crook.actors.support.paths import relative
+from crook.actors.support.threads import in_thread
 from crook.bus import Flag
 
 
@@ -59,19 +59,19 @@ class TreeWatches:
         # `git init` and `git clone` make this some time before it is a repo.
         directories = {os.path.join(self._root, ".git")}
         if location:
-            directories |= await trio.to_thread.run_sync(
-                signals.state_directories, location, abandon_on_cancel=True
+            directories |= await in_thread(
+                partial(signals.state_directories, location), key=self._root
             )
         before = set(self._state.directories)
-        self._state.replace(directories)
+        await self._state.replace(directories, self._root)
         unfinished = location is None or location.root != self._root
         if self._state.directories - before and (before or unfinished):
             self.invalidate_refs()  # Something may have appeared in it before the watch did.
 
-    def watch_config(self, repo: OpenRepo) -> None:
+    async def watch_config(self, repo: OpenRepo) -> None:
         files = {os.path.join(repo.location.root, file) for file in repo.config.files}
         self._config_files = files | set(map(os.path.dirname, files))
-        self._config.replace(set(map(os.path.dirname, files)))
+        await self._config.replace(set(map(os.path.dirname, files)), self._root)
 
     async def watch_files(self, root: str, pending: Pending) -> None:
         """Call it after a status, which says what is ignored."""

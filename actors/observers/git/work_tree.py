@@ -21,6 +21,7 @@ from crook.actors.observers.git.signals import Pending
 from crook.actors.observers.git.tree_watches import TreeWatches
 from crook.actors.support.backoff import backoff
 from crook.actors.support.metrics import Metrics
+from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus.facts.git import GitFact, NotARepo, Unreadable
 
 AUDIT_EVERY = 300.0
@@ -109,7 +110,7 @@ class WorkTree:
             await self._read(pending)
         except Exception as error:
             reason = str(error)
-            if not isinstance(error, GitError):
+            if not isinstance(error, GitError | DiskTimeout):
                 self._metrics.counts["caught_crashes"] += 1
                 log.exception("reading a repo crashed", repo=self.root)
                 reason = "crook could not read this repo; its log says why."
@@ -164,7 +165,7 @@ class WorkTree:
             return None
         repo = await self._reader.open(location)
         with self._within_watch_limit():
-            self._watches.watch_config(repo)
+            await self._watches.watch_config(repo)
         return repo
 
     async def _read_files(self, repo: OpenRepo, pending: Pending) -> bool:
@@ -192,12 +193,8 @@ class WorkTree:
 
     async def _confirm_pause(self, reading: Reading) -> Reading | None:
         """A marker means a stop only when the git that made it has gone. None means: read again."""
-        commands = await trio.to_thread.run_sync(
-            running_git_commands,
-            self._processes,
-            reading.repo.location.root,
-            abandon_on_cancel=True,
-        )
+        root = reading.repo.location.root
+        commands = await in_thread(lambda: running_git_commands(self._processes, root), key=root)
         if not commands:  # But it may have finished, and cleared the marker, since we looked.
             return (
                 reading

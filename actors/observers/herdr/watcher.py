@@ -17,10 +17,12 @@ from crook.actors.observers.herdr.generations import Generations
 from crook.actors.support.json_objects import Json
 from crook.actors.support.metrics import Metrics
 from crook.actors.support.tasks import KeyedTasks
+from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus import Bus, Status, Writer
 from crook.bus.facts.herdr import Pane, Session
 
 UNWATCHED_RESCAN = 2.0
+SCAN_DEADLINE = 5.0
 
 
 class HerdrEventWatcher:
@@ -76,16 +78,21 @@ class HerdrEventWatcher:
                     follower.snapshots.request()
 
     async def _scan(self, directories: WatchSet, tasks: KeyedTasks[str]) -> bool:
-        """Match the followers to the disk. False if changes there will go unannounced."""
-        sockets, present, to_watch = await trio.to_thread.run_sync(self._survey)
+        """Match the followers to the disk. Returns whether a watch will announce changes there."""
+        try:
+            sockets, present, to_watch = await in_thread(
+                self._survey, key=self, within=SCAN_DEADLINE
+            )
+        except DiskTimeout:
+            return False  # Each follower finds out for itself whether its socket answers.
         self._session_paths = self._paths.session_paths(sockets)
         watched = True
         try:
             already = set(directories.directories)
-            directories.replace(to_watch)
+            await directories.replace(to_watch, self._paths.base)
             if directories.directories != already:
                 self._scans.request()  # For what appeared before its watch did.
-        except WatchLimit:
+        except (WatchLimit, DiskTimeout):
             watched = False
 
         # A stopped session is down, not gone, for as long as Herdr keeps its directory.

@@ -150,7 +150,7 @@ class Tail:
     async def _watch(self, watched: WatchSet, source: Source | None) -> bool:
         before = set(watched.directories)
         try:
-            watched.replace(await self._library.directories(self._pane, source))
+            await watched.replace(await self._library.directories(self._pane, source))
         except WatchLimit:
             return False
         if watched.directories - before:
