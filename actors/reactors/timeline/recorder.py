@@ -7,11 +7,14 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple, NoReturn
 
+import msgspec
 import structlog
 import trio
 
 from crook.actors.adapters.database import Database, StorageError
-from crook.actors.support.json_objects import Json
+from crook.actors.reactors.timeline.entry import TimelineEntry
+from crook.actors.support.json_objects import decoded
+from crook.actors.support.shapes import OMITTED, omit_empty
 from crook.bus import Bus, Flag, Subscription
 from crook.bus.facts.herdr import Pane
 from crook.bus.feed import now_ms
@@ -26,8 +29,10 @@ log = structlog.get_logger()
 
 
 class _Last(NamedTuple):
+    """The status that an agent last had."""
+
     status: str
-    about: Json
+    pane: Pane | None  # As it was then. None if that was before crook started.
     since: int | None  # None if its start was not seen.
     unbroken: bool = True  # It has been in view ever since.
 
@@ -39,17 +44,15 @@ class TimelineRecorder:
         """Blocks while it loads how things last stood."""
         self._bus = bus
         self._database = database
-        self._unsaved: deque[Json] = deque(maxlen=MAX_ENTRIES)
+        self._unsaved: deque[TimelineEntry] = deque(maxlen=MAX_ENTRIES)
         self._changes: Subscription | None = None
         self._saving = trio.Lock()
         self._in_view: set[str] = set()  # Every pane, agent or not, of the sessions that are live.
         stored = database.run_now(lambda db: _select(db, None, MAX_ENTRIES))
-        last = {
-            entry["pane"]: _Last(entry["to"], {}, None, unbroken=False) for entry in stored[::-1]
-        }
+        last = {entry.pane: _Last(entry.to, None, None, unbroken=False) for entry in stored[::-1]}
         self._last = {pane: known for pane, known in last.items() if known.status != GONE}
 
-    async def entries(self, pane: str | None, limit: int) -> list[Json]:
+    async def entries(self, pane: str | None, limit: int) -> list[TimelineEntry]:
         """The entries of one pane or of all, newest first, up to this very moment."""
         if self._changes:
             await self._changes.caught_up()
@@ -92,7 +95,7 @@ class TimelineRecorder:
     def _note(self, pane_id: str, pane: Pane | None, last: _Last | None) -> None:
         """Queue an entry if the pane's status is not what it last was."""
         now, status = now_ms(), pane.agent.status if pane and pane.agent else GONE
-        about = _about(pane) if pane and pane.agent else last.about if last else {}
+        about = pane if status != GONE else last.pane if last else None
         seen = last if last and last.unbroken else None
         if status == GONE:
             self._last.pop(pane_id, None)
@@ -103,11 +106,19 @@ class TimelineRecorder:
             return
         else:
             self._last[pane_id] = _Last(status, about, now if pane_id in self._in_view else None)
-        entry = {"ts": now, "pane": pane_id, **about, "to": status}
-        if seen:
-            entry["from"] = seen.status
-            entry |= {"prev_ms": max(1, now - seen.since)} if seen.since else {}
-        self._unsaved.append(entry)
+        self._unsaved.append(
+            TimelineEntry(
+                ts=now,
+                pane=pane_id,
+                to=status,
+                from_=seen.status if seen else OMITTED,
+                prev_ms=max(1, now - seen.since) if seen and seen.since else OMITTED,
+                agent=about.agent.kind if about and about.agent else OMITTED,
+                session=omit_empty(about.session if about else None),
+                workspace=omit_empty(about.workspace if about else None),
+                title=omit_empty(about.title if about else None),
+            )
+        )
 
     async def _save(self) -> None:
         """Store the queued entries. After a failure or a cancellation they stay queued."""
@@ -123,19 +134,8 @@ class TimelineRecorder:
                 self._unsaved = deque([*batch, *self._unsaved], MAX_ENTRIES)
 
 
-def _about(pane: Pane) -> Json:
-    agent = pane.agent and pane.agent.kind
-    about = {
-        "agent": agent,
-        "session": pane.session,
-        "workspace": pane.workspace,
-        "title": pane.title,
-    }
-    return {key: value for key, value in about.items() if value}
-
-
-def _insert(db: sqlite3.Connection, batch: Iterable[Json]) -> None:
-    rows = [(entry["ts"], entry["pane"], json.dumps(entry)) for entry in batch]
+def _insert(db: sqlite3.Connection, batch: Iterable[TimelineEntry]) -> None:
+    rows = [(entry.ts, entry.pane, json.dumps(msgspec.to_builtins(entry))) for entry in batch]
     db.executemany("INSERT INTO timeline (ts, pane, entry) VALUES (?, ?, ?)", rows)
     db.execute(
         "DELETE FROM timeline WHERE ts < ? OR id <= (SELECT max(id) FROM timeline) - ?",
@@ -143,7 +143,13 @@ def _insert(db: sqlite3.Connection, batch: Iterable[Json]) -> None:
     )
 
 
-def _select(db: sqlite3.Connection, pane: str | None, limit: int) -> list[Json]:
+def _select(db: sqlite3.Connection, pane: str | None, limit: int) -> list[TimelineEntry]:
     query = "SELECT entry FROM timeline WHERE ts >= ? AND pane = coalesce(?, pane)"
     query += " ORDER BY id DESC LIMIT ?"
-    return [json.loads(row[0]) for row in db.execute(query, (now_ms() - KEPT_MS, pane, limit))]
+    entries = []
+    for (stored,) in db.execute(query, (now_ms() - KEPT_MS, pane, limit)):
+        try:
+            entries.append(msgspec.convert(decoded(stored), TimelineEntry))
+        except msgspec.ValidationError as error:
+            log.warning("skipping a damaged timeline entry", reason=str(error))
+    return entries

@@ -1,0 +1,24 @@
+"""A timeline's entry, as it is stored and as /timeline gives it."""
+
+import msgspec
+
+from crook.actors.support.shapes import OMITTED, Omittable
+
+
+# A struct, because an attrs field cannot be called "from".
+class TimelineEntry(msgspec.Struct, frozen=True, kw_only=True):
+    """One change of an agent's status, at `ts` in Unix milliseconds.
+
+    `to` is "gone" if the agent left. `from` is there if the earlier status was seen, and `prev_ms`
+    says how long it lasted if its start was seen too.
+    """
+
+    ts: int
+    pane: str
+    to: str
+    from_: Omittable[str] = msgspec.field(name="from", default=OMITTED)
+    prev_ms: Omittable[int] = OMITTED
+    agent: Omittable[str] = OMITTED
+    session: Omittable[str] = OMITTED
+    workspace: Omittable[str] = OMITTED
+    title: Omittable[str] = OMITTED
