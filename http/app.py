@@ -57,6 +57,8 @@ class AboutRoutes(Resource):
 RESOURCES: tuple[type[Resource], ...] = (
     AboutRoutes,
     ports.PortRoutes,
+    reviews.NudgeRoutes,
+    reviews.ReviewRoutes,
 )
 UNCONVERTED = (
     suggestions,
@@ -65,7 +67,6 @@ UNCONVERTED = (
     diff,
     agents,
     questions,
-    reviews,
     alerts,
     terminal,
     control,

@@ -4,7 +4,7 @@ from quart import Response, request
 from quart_trio import QuartTrio
 
 from crook.http.app import bare_app, error_reply
-from crook.http.routes.reviews import nudge_routes
+from crook.http.routes.reviews import NudgePortRoutes
 from crook.http.server.access import token_of
 from crook.http.server.services import Services
 from crook.http.server.wire import Failure, reply
@@ -20,8 +20,7 @@ PREFLIGHT = {
 
 def create_nudge_app(services: Services) -> QuartTrio:
     app = bare_app()
-    # Nudge's page asks for that confirmation itself.
-    app.register_blueprint(nudge_routes(services, always_confirmed=True))
+    app.register_blueprint(NudgePortRoutes(services).blueprint())
 
     @app.before_request
     async def check() -> Response | None:

@@ -4,7 +4,7 @@ Its fields' names are the object's keys, and its docstring goes into the OpenAPI
 that a reply may leave out is `name: Omittable[str] = OMITTED`. Every other key is always sent.
 """
 
-from typing import TypeAlias, TypeVar, dataclass_transform
+from typing import Any, TypeAlias, TypeVar, cast, dataclass_transform
 
 import attrs
 import msgspec
@@ -24,3 +24,8 @@ def shape(cls: type[T]) -> type[T]:
 def omit_empty(value: T | None) -> Omittable[T]:
     """The value, or OMITTED in place of None, "", 0, False or an empty collection."""
     return value or OMITTED
+
+
+def evolve(value: T, **changes: object) -> T:
+    """A copy of a shape with some fields changed. mypy does not know that shapes are attrs'."""
+    return cast(T, attrs.evolve(cast(Any, value), **changes))

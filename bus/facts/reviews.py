@@ -1,14 +1,18 @@
 """Owned by ReviewTracker: the reviews that were sent in the last seven days."""
 
+from typing import Literal
+
 import attrs
+
+ReviewStatus = Literal["queued", "working", "blocked", "done", "lost"]
 
 
 @attrs.frozen(kw_only=True)
 class SentReview:
-    id: str  # It starts with the time, so ids sort oldest first.
+    id: str
     pane: str
     url: str
-    status: str  # queued, working, blocked, done or lost.
+    status: ReviewStatus
     seq: int  # Moves with each change.
     follow_ups: int
     held: bool  # Its prompt waits for the end of the agent's turn.

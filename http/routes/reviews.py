@@ -1,146 +1,243 @@
 """Nudge's routes, which are served under /review, and the drafts that relayed pages save."""
 
+from typing import ClassVar, Literal
+
 import trio
-from quart import Blueprint, Response, request
 
 from crook.actors.adapters.herdr.client import HerdrDown
-from crook.actors.reactors.reviews.archive import ID, Pick
-from crook.actors.reactors.reviews.review import MAX_COMMENT, parse_review
-from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT, NeedsConfirmation
+from crook.actors.reactors.reviews.archive import ID
+from crook.actors.reactors.reviews.reading import read_submission
+from crook.actors.reactors.reviews.review import MAX_COMMENT, Draft, Review, Submission
+from crook.actors.reactors.reviews.targets import ReviewTarget
+from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT
 from crook.actors.support.errors import Invalid
-from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import OMITTED, Omittable, evolve, shape
 from crook.bus import wait_until
-from crook.http.server.access import admin_only, for_reviews
-from crook.http.server.services import Services
-from crook.http.server.wire import Body, Failure, argument, number, raw_body, reply
+from crook.bus.facts.reviews import ReviewStatus, SentReview
+from crook.http.server.codec import Deferred
+from crook.http.server.routing import Resource, get, post
+from crook.http.server.wire import Failure, Ok
 
 MAX_REVIEW, MAX_BLOB = 32 * 1024 * 1024, 16 * 1024 * 1024
 PICK_WAIT = 25.0
+RESTART_WAIT = 1.0
 MAX_LISTED = 20
 
 
-def _describe(services: Services, pick: Pick) -> Json:
-    return {
-        "pickId": pick.id,
-        "paneId": pick.pane,
-        "status": pick.status,
-        "seq": pick.seq,
-        "followUps": pick.follow_ups,
-        "notePath": str(services.reviews.archive.note_path(pick.id)),
-        "url": pick.url,
-        "held": bool(pick.prompt) and pick.status == "queued",
-    }
+@shape
+class TargetsQuery:
+    url: str
 
 
-def nudge_routes(services: Services, *, always_confirmed: bool) -> Blueprint:
-    routes = Blueprint("nudge", __name__)
-    reviews = services.reviews
+@shape
+class ReviewTargets:
+    """A page's project and its agents, the likeliest first. `message` says why there are none.
 
-    def find(pick_id: str) -> Pick:
-        if not ID.fullmatch(pick_id):
-            raise Invalid("That is not a review's id.")
-        if pick_id not in reviews.picks:
-            raise Failure(404, "There is no such review. They are kept for seven days.")
-        return reviews.picks[pick_id]
+    `source` is "lsof", which is Nudge's word for it, if the project was found.
+    """
 
-    async def look_again() -> None:
-        await services.freshness.ensure(new_snapshot=True, new_sample=True)
-        if not any(services.bus.sessions.values()):
-            raise HerdrDown("No Herdr session is answering.")
+    projectDir: str | None
+    scope: str | None
+    resolved: ReviewTarget | None
+    candidates: list[ReviewTarget]
+    source: Literal["lsof", "none"]
+    message: Omittable[str] = OMITTED
 
-    @routes.errorhandler(NeedsConfirmation)
-    async def unconfirmed(error: NeedsConfirmation) -> Response:
-        return reply({"error": str(error), "needsConfirm": True}, 409)
 
-    @routes.get("/targets")
-    @for_reviews
-    async def targets() -> Response:
-        url = argument(request, "url")
-        await look_again()
-        project = await reviews.targets.project_of(url)
-        candidates = await reviews.targets.candidates(project) if project else []
+@shape
+class Blob:
+    """The id by which a selection names its screenshot."""
+
+    blobId: str
+
+
+@shape
+class PickQuery:
+    id: str
+    since: float = -1
+
+
+@shape
+class Pick:
+    """A review that was sent. `followUp` is the number of one that was just added."""
+
+    pickId: str
+    paneId: str
+    status: ReviewStatus
+    seq: int
+    followUps: int
+    notePath: str
+    url: str
+    held: bool
+    followUp: Omittable[int] = OMITTED
+
+
+@shape
+class FollowUpRequest:
+    """More to say on a review. A working agent needs `confirm`."""
+
+    pickId: str
+    comment: str
+    confirm: Deferred[bool]
+
+
+@shape
+class WaitingDraft:
+    """A draft that has not been sent."""
+
+    id: str
+    review: Review
+
+
+@shape
+class ReviewList:
+    """The drafts that are waiting, and the latest reviews that were sent, newest first."""
+
+    drafts: list[WaitingDraft]
+    sent: list[Pick]
+
+
+@shape
+class DiscardRequest:
+    """A draft to delete."""
+
+    draftId: str
+
+
+@shape
+class ReviewToken:
+    """A new device that may call Nudge's routes only."""
+
+    id: str
+    bearer: str
+
+
+class NudgeRoutes(Resource):
+    """The five routes of Nudge's protocol."""
+
+    prefix = "/review"
+    always_confirmed: ClassVar[bool] = False
+
+    @get("/targets", access="reviews")
+    async def targets(self, query: TargetsQuery) -> ReviewTargets:
+        """The agents that work on a page."""
+        await self._ensure_fresh()
+        targets = self.services.reviews.targets
+        project = await targets.project_of(query.url)
+        candidates = await targets.candidates(project) if project else []
         message = f"No agent works in {project.scope}." if project else UNKNOWN_PROJECT
-        return reply(
-            {
-                "projectDir": project and project.directory,
-                "scope": project and project.scope,
-                "resolved": candidates[0] if candidates else None,
-                "candidates": candidates,
-                "source": "lsof" if project else "none",  # Nudge's word for "found".
-                **({} if candidates else {"message": message}),
-            }
+        return ReviewTargets(
+            projectDir=project.directory if project else None,
+            scope=project.scope if project else None,
+            resolved=candidates[0] if candidates else None,
+            candidates=candidates,
+            source="lsof" if project else "none",
+            message=OMITTED if candidates else message,
         )
 
-    @routes.post("/blob")
-    @for_reviews
-    async def blob() -> Response:
-        content = await raw_body(MAX_BLOB)
-        return reply({"blobId": await reviews.on_disk(lambda: reviews.archive.save_blob(content))})
+    @post("/blob", access="reviews", max_body=MAX_BLOB)
+    async def blob(self, body: bytes) -> Blob:
+        """Upload a screenshot."""
+        archive = self.services.reviews.archive
+        return Blob(blobId=await archive.run(lambda: archive.save_blob(body)))
 
-    @routes.post("/send")
-    @for_reviews
-    async def send() -> Response:
-        body = await Body.read(MAX_REVIEW)
-        review, pane_id = parse_review(body.values), body.required("paneId")
-        await look_again()
-        pick = await reviews.send(
-            review, pane_id, confirmed=always_confirmed or body.boolean("confirm")
-        )
-        if (draft_id := body.text("draftId")) and ID.fullmatch(draft_id):
-            await reviews.on_disk(
-                lambda: reviews.archive.save_draft({"id": draft_id, "pickId": pick.id})
-            )
-        return reply(_describe(services, pick))
+    @post("/send", access="reviews", max_body=MAX_REVIEW, read_body=read_submission)
+    async def send(self, body: Submission) -> Pick:
+        """Send a review."""
+        reviews = self.services.reviews
+        await self._ensure_fresh()
+        confirmed = self.always_confirmed or body.confirm
+        sent = await reviews.send(body.review(), body.paneId, confirmed=confirmed)
+        if ID.fullmatch(body.draftId):
+            done = Draft(id=body.draftId, pickId=sent.id)
+            await reviews.archive.run(lambda: reviews.archive.save_draft(done))
+        return _pick(sent)
 
-    @routes.get("/pick")
-    @for_reviews
-    async def progress() -> Response:
-        pick, since = find(argument(request, "id")), number("since", -1)
+    @get("/pick", access="reviews")
+    async def progress(self, query: PickQuery) -> Pick:
+        """A review's status, once its seq is not `since` or after 25 s."""
+        table = self.services.bus.reviews
+
+        def has_news() -> bool:
+            sent = table.get(query.id)
+            return sent.seq != query.since if sent else query.id not in table
+
         with trio.move_on_after(PICK_WAIT):
-            await wait_until(lambda: pick.seq != since, services.bus.reviews)
-        return reply(_describe(services, pick))
+            await wait_until(has_news, table)
+        return _pick(await self._find(query.id))
 
-    @routes.post("/pick/follow-up")
-    @for_reviews
-    async def follow_up() -> Response:
-        body = await Body.read()
-        pick, comment = find(body.required("pickId")), body.required("comment").strip()
+    @post("/pick/follow-up", access="reviews")
+    async def follow_up(self, body: FollowUpRequest) -> Pick:
+        """Add to a review."""
+        pick_id, comment = (await self._find(body.pickId)).id, body.comment.strip()
         if not 0 < len(comment) <= MAX_COMMENT:
             raise Invalid(f"A comment is 1 to {MAX_COMMENT} characters.")
-        await look_again()
-        await reviews.follow_up(
-            pick, comment, confirmed=always_confirmed or body.boolean("confirm")
+        await self._ensure_fresh()
+        confirmed = self.always_confirmed or body.confirm.get(False)
+        sent = await self.services.reviews.follow_up(pick_id, comment, confirmed=confirmed)
+        return evolve(_pick(sent), followUp=sent.follow_ups)
+
+    async def _find(self, pick_id: str) -> SentReview:
+        table = self.services.bus.reviews
+        if not ID.fullmatch(pick_id):
+            raise Invalid("That is not a review's id.")
+        if pick_id not in table:
+            raise Failure(404, "There is no such review. They are kept for seven days.")
+        with trio.move_on_after(RESTART_WAIT):
+            await wait_until(lambda: table.get(pick_id), table)
+        if (sent := table.get(pick_id)) is None:
+            raise Failure(503, "crook's review tracker is restarting. Try again.")
+        return sent
+
+    async def _ensure_fresh(self) -> None:
+        await self.services.freshness.ensure(new_snapshot=True, new_sample=True)
+        if not any(self.services.bus.sessions.values()):
+            raise HerdrDown("No Herdr session is answering.")
+
+
+class NudgePortRoutes(NudgeRoutes):
+    """The same on Nudge's own port: unprefixed, and its extension asks for confirmation itself."""
+
+    prefix = ""
+    always_confirmed = True
+
+
+class ReviewRoutes(Resource):
+    """What crook's own page and command line add to Nudge's routes."""
+
+    @get("/review/list")
+    async def everything(self) -> ReviewList:
+        """Drafts and sent reviews."""
+        archive = self.services.reviews.archive
+        drafts = await archive.run(archive.drafts)
+        newest_first = list(self.services.bus.reviews.values())[::-1]
+        return ReviewList(
+            drafts=[WaitingDraft(id=one.id, review=one.review) for one in drafts if one.review],
+            sent=list(map(_pick, newest_first[:MAX_LISTED])),
         )
-        return reply({**_describe(services, pick), "followUp": pick.follow_ups})
 
-    return routes
+    @post("/review/discard")
+    async def discard(self, body: DiscardRequest) -> Ok:
+        """Delete a draft."""
+        archive = self.services.reviews.archive
+        await archive.run(lambda: archive.discard_draft(body.draftId))
+        return Ok()
+
+    @post("/admin/review-token", access="admin")
+    async def review_token(self) -> ReviewToken:
+        """A bearer that is good for reviews only."""
+        device, bearer = await self.services.devices.pair("extension", reviews_only=True)
+        return ReviewToken(id=device.id, bearer=bearer)
 
 
-def blueprint(services: Services) -> Blueprint:
-    routes = Blueprint("reviews", __name__)
-    routes.register_blueprint(nudge_routes(services, always_confirmed=False), url_prefix="/review")
-    reviews = services.reviews
-
-    @routes.get("/review/list")
-    async def everything() -> Response:
-        drafts = [
-            draft for draft in await reviews.on_disk(reviews.archive.drafts) if "review" in draft
-        ]
-        sent = [
-            _describe(services, pick) for pick in list(reviews.picks.values())[::-1][:MAX_LISTED]
-        ]
-        return reply({"drafts": drafts, "sent": sent})
-
-    @routes.post("/review/discard")
-    async def discard() -> Response:
-        draft_id = (await Body.read()).required("draftId")
-        await reviews.on_disk(lambda: reviews.archive.discard_draft(draft_id))
-        return reply({"ok": True})
-
-    @routes.post("/admin/review-token")
-    @admin_only
-    async def review_token() -> Response:
-        device, bearer = await services.devices.pair("extension", reviews_only=True)
-        return reply({"id": device.id, "bearer": bearer})
-
-    return routes
+def _pick(sent: SentReview) -> Pick:
+    return Pick(
+        pickId=sent.id,
+        paneId=sent.pane,
+        status=sent.status,
+        seq=sent.seq,
+        followUps=sent.follow_ups,
+        notePath=sent.note_path,
+        url=sent.url,
+        held=sent.held,
+    )

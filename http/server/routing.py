@@ -29,6 +29,7 @@ ANY_METHOD = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 # The least token that a route takes: none, an extension's, a device's or the admin's.
 Access = Literal["open", "reviews", "device", "admin"]
 Method = Literal["GET", "POST", "WEBSOCKET"]
+BodyReader = Callable[[bytes], Awaitable[object]]
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[object]])
 
 
@@ -41,6 +42,7 @@ class Route:
     access: Access
     any_method: bool  # It also answers under the other methods, which are not documented.
     max_body: int
+    read_body: BodyReader | None  # For a body too large or too lax for the codec.
     handler: Callable[..., Awaitable[object]]
     query: type | None
     body: type | None
@@ -88,6 +90,8 @@ class Resource:
                 arguments["query"] = codec.decode_query(request.args, route.query)
             if route.body is bytes:
                 arguments["body"] = await raw_body(route.max_body)
+            elif route.read_body is not None:
+                arguments["body"] = await route.read_body(await raw_body(route.max_body))
             elif route.body is not None:
                 arguments["body"] = codec.decode_body(await raw_body(route.max_body), route.body)
             answer = await route.handler(self, **arguments)
@@ -115,10 +119,15 @@ def get(
 
 
 def post(
-    path: str, *, access: Access = "device", any_method: bool = False, max_body: int = MAX_JSON
+    path: str,
+    *,
+    access: Access = "device",
+    any_method: bool = False,
+    max_body: int = MAX_JSON,
+    read_body: BodyReader | None = None,
 ) -> Callable[[Handler], Handler]:
     """Declare a POST route."""
-    return _declare("POST", path, access, any_method, max_body)
+    return _declare("POST", path, access, any_method, max_body, read_body)
 
 
 def websocket_route(path: str, *, access: Access = "device") -> Callable[[Handler], Handler]:
@@ -127,7 +136,12 @@ def websocket_route(path: str, *, access: Access = "device") -> Callable[[Handle
 
 
 def _declare(
-    method: Method, path: str, access: Access, any_method: bool = False, max_body: int = 0
+    method: Method,
+    path: str,
+    access: Access,
+    any_method: bool = False,
+    max_body: int = 0,
+    read_body: BodyReader | None = None,
 ) -> Callable[[Handler], Handler]:
     def attach(handler: Handler) -> Handler:
         hints = typing.get_type_hints(handler)
@@ -138,6 +152,7 @@ def _declare(
             access=access,
             any_method=any_method,
             max_body=max_body,
+            read_body=read_body,
             handler=handler,
             query=hints.get("query"),
             body=hints.get("body"),

@@ -93,6 +93,7 @@ def wire(
     # Services
     herdr = HerdrSessions(bus)
     panes = Panes(herdr)
+    background = add(BackgroundTasks)
     devices = add(DeviceRegistry, database, admin_token)
     transcripts = add(TranscriptLibrary, bus, system.open_file_watcher)
     approvals = add(Approvals, bus, bus.new_questions.claim(), panes)
@@ -104,8 +105,16 @@ def wire(
     blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
     add(Alerter, bus, courier, blank, states.read)
     timeline = add(TimelineRecorder, bus, database)
-    targets = Targets(bus, system.processes)
-    reviews = add(ReviewTracker, bus, bus.reviews.claim(), panes, targets, Archive(reviews_folder))
+    targets, archive = Targets(bus, system.processes), Archive(reviews_folder)
+    reviews = add(
+        ReviewTracker,
+        bus,
+        bus.reviews.claim(),
+        panes=panes,
+        background=background,
+        targets=targets,
+        archive=archive,
+    )
     if settings.sidebar:
         add(SidebarMirror, bus)
 
@@ -158,7 +167,7 @@ def wire(
             forwarded_headers=settings.forwarded_headers,
             tls=tls,
             is_crook_token=lambda token: devices.identify(token) is not None,
-            overlay_handler=DraftHandler(reviews, Path(DIST, "overlay.js")),
+            overlay_handler=DraftHandler(bus, targets, archive, Path(DIST, "overlay.js")),
         ),
         always=settings.relay_always,
         own_address=None if hosts.is_loopback(address) else address,
@@ -173,7 +182,7 @@ def wire(
         freshness=Freshness(bus, ticker, demand),
         herdr=herdr,
         panes=panes,
-        background=add(BackgroundTasks),
+        background=background,
         ports=scanner,
         relays=reaper,
         git=git,

@@ -1,4 +1,4 @@
-"""The private folder of notes, images and drafts. Everything here blocks: use a thread."""
+"""The private folder of notes, images and drafts."""
 
 import base64
 import contextlib
@@ -9,69 +9,75 @@ import secrets
 import shutil
 import time
 import uuid
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
-import attrs
+import msgspec
+import structlog
+import trio
 
+from crook.actors.adapters.database import StorageError
 from crook.actors.reactors.reviews import note
+from crook.actors.reactors.reviews.pick import Pick
+from crook.actors.reactors.reviews.review import Draft, Review, Selection
 from crook.actors.support.errors import Busy, Invalid
-from crook.actors.support.json_objects import Json
 from crook.actors.support.private_files import write_private
+
+T = TypeVar("T")
+Record = TypeVar("Record", Pick, Draft)
 
 KEPT = 7 * 24 * 3600
 MAX_BLOBS = 200
-FORMAT = 1
+MAX_DRAFTS = 200
 PNG = b"\x89PNG\r\n\x1a\n"
 ID = re.compile(r"[A-Za-z0-9_-]{1,100}")
 
-
-@attrs.define(kw_only=True)
-class Pick:
-    """A review that was sent. Its pick.json holds these fields."""
-
-    id: str
-    pane: str
-    url: str
-    scope: str
-    # Which agent it was. Herdr reuses pane ids.
-    terminal_id: str
-    shell: str = ""  # Its pid and start time. Unlike the terminal id, they outlive a handoff.
-    kind: str
-    session: str
-    prompt: str  # Empty once it is typed. Until then the review is held.
-    agent_seq: int = 0  # The agent's, when it was typed.
-    status: str = "queued"
-    seq: int = 0
-    follow_ups: int = 0
-    format: int = FORMAT
+log = structlog.get_logger()
 
 
 class Archive:
+    """Reads and writes that folder. Its methods block, so call them through `run`."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._blobs, self._drafts = folder / ".blobs", folder / ".drafts"
+        self._turn = trio.CapacityLimiter(1)
+        self._reported: set[Path] = set()  # Damaged files that the log has named.
 
-    def _make(self, folder: Path) -> Path:
-        self._folder.mkdir(mode=0o700, exist_ok=True)
-        folder.mkdir(mode=0o700, exist_ok=True)
-        return folder
+    async def run(self, work: Callable[[], T]) -> T:
+        """Run `work` in a thread, after any that came first. Raises StorageError."""
+        try:
+            return await trio.to_thread.run_sync(work, limiter=self._turn)
+        except OSError as error:
+            raise StorageError(f"The review cannot be saved: {error.strerror}.") from None
 
     def note_path(self, pick_id: str) -> Path:
+        """Where a review's note is. This one does not block."""
         return self._folder / pick_id / "note.md"
 
-    def prune(self) -> list[Pick]:
-        """Remove what is over seven days old, and give the picks that are left, oldest first."""
+    def prune(self) -> set[str]:
+        """Remove what is over seven days old, and return the ids of the reviews that are left."""
         for path in (*self._folder.glob("[!.]*"), *self._folder.glob(".*/*")):
             with contextlib.suppress(OSError):
-                if time.time() - path.stat().st_mtime > KEPT:
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
-        picks = []
-        for path in sorted(self._folder.glob("*/pick.json")):
-            with contextlib.suppress(OSError, ValueError, TypeError):
-                picks.append(Pick(**json.loads(path.read_bytes())))
-        return picks
+                if time.time() - path.stat().st_mtime <= KEPT:
+                    continue
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
+        self._reported = set(filter(Path.exists, self._reported))
+        return {path.parent.name for path in self._folder.glob("[!.]*/pick.json")}
+
+    def load_picks(self) -> list[Pick]:
+        """Prune, and read the reviews that are left, oldest first. A damaged one counts as lost."""
+        return [
+            self._load(self._folder / pick_id / "pick.json", Pick, pick_id) or Pick.lost(pick_id)
+            for pick_id in sorted(self.prune())
+        ]
 
     def save_blob(self, content: bytes) -> str:
+        """Keep a screenshot for a review to come, and return its id. Raises Invalid."""
         if not content.startswith(PNG):
             raise Invalid("That is not a PNG image.")
         waiting = sorted(self._make(self._blobs).iterdir(), key=lambda path: path.stat().st_mtime)
@@ -80,22 +86,16 @@ class Archive:
         write_private(self._blobs / (blob_id := str(uuid.uuid4())), content)
         return blob_id
 
-    def _screenshot(self, selection: Json) -> bytes:
-        with contextlib.suppress(OSError, ValueError):
-            if ID.fullmatch(blob_id := selection.get("screenshotBlobId", "")):
-                return self._blobs.joinpath(blob_id).read_bytes()
-            return base64.b64decode(selection.get("screenshot", ""))
-        return b""
-
-    def save_review(self, review: Json, project: str) -> str:
+    def save_review(self, review: Review, project: str) -> str:
+        """Write a review's note and images into a folder of its own, and return its id."""
         pick_id = f"{datetime.datetime.now(datetime.UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         folder = self._make(self._folder / pick_id)
         images: dict[int, list[str]] = {}
-        for number, selection in enumerate(review["selections"], 1):
+        for number, selection in enumerate(review.selections, 1):
             files = {}
             if (shot := self._screenshot(selection)).startswith(PNG):
                 files[f"shot-{number}.png"] = shot
-            elif selection.get("kind") == "drawing":
+            elif selection.kind == "drawing":
                 files[f"drawing-{number}.svg"] = note.drawing_svg(selection).encode()
             for name, content in files.items():
                 write_private(folder / name, content)
@@ -104,28 +104,62 @@ class Archive:
         return pick_id
 
     def add_follow_up(self, pick_id: str, comment: str) -> int:
-        text, number = note.with_follow_up(self.note_path(pick_id).read_text("utf-8"), comment)
-        write_private(self.note_path(pick_id), text.encode())
+        """Append a comment to a review's note, and return that follow-up's number."""
+        path = self.note_path(pick_id)
+        text, number = note.with_follow_up(path.read_text("utf-8", errors="replace"), comment)
+        write_private(path, text.encode())
         return number
 
-    def save_pick(self, pick: Json) -> None:
-        write_private(self._folder / pick["id"] / "pick.json", json.dumps(pick).encode())
+    def save_pick(self, pick: Pick) -> None:
+        write_private(self._folder / pick.id / "pick.json", _as_json(pick))
 
-    def save_draft(self, draft: Json) -> None:
-        path = self._make(self._drafts) / draft["id"]
-        if not path.exists() and len(list(self._drafts.iterdir())) >= MAX_BLOBS:
+    def save_draft(self, draft: Draft) -> None:
+        """Write a draft, in place of any with its id. Raises Busy if there are too many."""
+        path = self._make(self._drafts) / draft.id
+        if not path.exists() and len(list(self._drafts.iterdir())) >= MAX_DRAFTS:
             raise Busy("Too many drafts are waiting. Send or discard some.")
-        write_private(path, json.dumps(draft).encode())
+        write_private(path, _as_json(draft))
 
-    def drafts(self) -> list[Json]:
+    def drafts(self) -> list[Draft]:
         return list(filter(None, (self.draft(path.name) for path in self._drafts.glob("[!.]*"))))
 
-    def draft(self, draft_id: str) -> Json | None:
-        with contextlib.suppress(OSError, ValueError):
-            if ID.fullmatch(draft_id):
-                return dict(json.loads((self._drafts / draft_id).read_bytes()))
-        return None
+    def draft(self, draft_id: str) -> Draft | None:
+        """The draft, or None if there is none that can be read."""
+        path = self._drafts / draft_id
+        return self._load(path, Draft, draft_id) if ID.fullmatch(draft_id) else None
 
     def discard_draft(self, draft_id: str) -> None:
         if ID.fullmatch(draft_id):
             (self._drafts / draft_id).unlink(missing_ok=True)
+
+    def _make(self, folder: Path) -> Path:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def _screenshot(self, selection: Selection) -> bytes:
+        with contextlib.suppress(OSError, ValueError):
+            if ID.fullmatch(blob_id := selection.screenshotBlobId or ""):
+                return self._blobs.joinpath(blob_id).read_bytes()
+            return base64.b64decode(selection.screenshot or "")
+        return b""
+
+    def _load(self, path: Path, kind: type[Record], record_id: str) -> Record | None:
+        """Read a record. One that is damaged is named once in the log, and left as it is."""
+        try:
+            record = msgspec.convert(json.loads(path.read_bytes()), kind)
+            if record.id != record_id:
+                raise ValueError("it holds another id")
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
+            if path not in self._reported:
+                self._reported.add(path)
+                log.warning("cannot read a review's file", file=str(path), reason=str(error))
+            return None
+        return record
+
+
+def _as_json(record: Pick | Draft) -> bytes:
+    """Through the standard library, which can write the lone surrogates of an odd file name."""
+    return json.dumps(msgspec.to_builtins(record)).encode()

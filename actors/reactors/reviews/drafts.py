@@ -4,29 +4,44 @@ The page's own scripts can do the same, so nothing here reaches an agent or tell
 """
 
 import hashlib
-import json
-import re
 from http import HTTPStatus
 from pathlib import Path
+from typing import Literal
 
 import attrs
+import msgspec
 
 from crook.actors.adapters.database import StorageError
-from crook.actors.reactors.reviews.review import parse_review
-from crook.actors.reactors.reviews.targets import localised
-from crook.actors.reactors.reviews.tracker import ReviewTracker
+from crook.actors.reactors.reviews.archive import Archive
+from crook.actors.reactors.reviews.reading import read_submission
+from crook.actors.reactors.reviews.review import Draft
+from crook.actors.reactors.reviews.targets import Targets, localised
 from crook.actors.support.errors import Busy, Invalid
-from crook.actors.support.json_objects import Json, decoded
+from crook.actors.support.shapes import OMITTED, evolve, shape
+from crook.bus import Bus
+from crook.bus.facts.reviews import ReviewStatus
 from crook.relay.overlay import OverlayReply, OverlayRequest
 
 
-def _json(status: int, value: Json) -> OverlayReply:
-    return OverlayReply(status, b"application/json", json.dumps(value).encode())
+@shape
+class DraftProgress:
+    """What became of a page's draft, with a link to it on crook's own page."""
+
+    status: ReviewStatus | Literal["draft", "none"]
+    link: str
+
+
+def _json(status: int, value: object) -> OverlayReply:
+    return OverlayReply(status, b"application/json", msgspec.json.encode(value))
 
 
 @attrs.frozen
 class DraftHandler:
-    tracker: ReviewTracker
+    """Answers a relay's own paths. Each credential has one draft at each relay."""
+
+    bus: Bus
+    targets: Targets
+    archive: Archive
     overlay: Path  # The bundled script.
 
     async def __call__(self, request: OverlayRequest) -> OverlayReply:
@@ -34,35 +49,34 @@ class DraftHandler:
         try:
             match request.method, request.name:
                 case b"GET", b"overlay.js":
-                    script = await self.tracker.on_disk(self.overlay.read_bytes)
+                    script = await self.archive.run(self.overlay.read_bytes)
                     return OverlayReply(HTTPStatus.OK, b"text/javascript", script)
                 case b"POST", b"draft":
                     await self._save(draft_id, request)
-                    return await self._progress(draft_id, request)
+                    return _json(HTTPStatus.OK, await self._progress(draft_id, request))
                 case b"GET", b"draft":
-                    return await self._progress(draft_id, request)
+                    return _json(HTTPStatus.OK, await self._progress(draft_id, request))
         except (Invalid, Busy, StorageError) as error:
             return _json(HTTPStatus.BAD_REQUEST, {"error": str(error)})
         return _json(HTTPStatus.NOT_FOUND, {"error": "A previewed page can only save a draft."})
 
     async def _save(self, draft_id: str, request: OverlayRequest) -> None:
-        if (raw := decoded(request.body)) is None:
-            raise Invalid("The body must be a JSON object.")
+        sent = await read_submission(request.body, is_draft=True)
+        # Nobody would have looked at a screenshot before it reached the agent.
+        selections = [
+            evolve(selection, screenshot=OMITTED, screenshotBlobId=OMITTED)
+            for selection in sent.selections
+        ]
         # The project is the one that this relay serves, whatever the page claims.
-        path = re.sub(r"^\w+://[^/]*|^(?!/).*", "", str(raw.get("url", "")), flags=re.DOTALL)
-        review = parse_review(raw | {"url": request.origin + path})
+        review = evolve(sent, url=request.origin + sent.url, selections=selections).review()
         # Under the server's own URL, it can still be sent after the relay has closed.
-        if project := await self.tracker.targets.project_of(review["url"]):
-            review = localised(review, review["url"], project)
-        draft = {"id": draft_id, "review": review}
-        for selection in review["selections"]:
-            for unseen in ("screenshot", "screenshotBlobId"):  # Nobody would have looked at them.
-                selection.pop(unseen, None)
-        await self.tracker.on_disk(lambda: self.tracker.archive.save_draft(draft))
+        if project := await self.targets.project_of(review.url):
+            review = await localised(review, project)
+        await self.archive.run(lambda: self.archive.save_draft(Draft(id=draft_id, review=review)))
 
-    async def _progress(self, draft_id: str, request: OverlayRequest) -> OverlayReply:
-        draft = await self.tracker.on_disk(lambda: self.tracker.archive.draft(draft_id)) or {}
-        pick = self.tracker.picks.get(draft.get("pickId", ""))
-        status = pick.status if pick else "draft" if "review" in draft else "none"
-        screen = f"sent/{pick.id}" if pick else f"draft/{draft_id}"
-        return _json(HTTPStatus.OK, {"status": status, "link": f"{request.page_url}#/{screen}"})
+    async def _progress(self, draft_id: str, request: OverlayRequest) -> DraftProgress:
+        draft = await self.archive.run(lambda: self.archive.draft(draft_id)) or Draft(id=draft_id)
+        if sent := self.bus.reviews.get(draft.pickId or ""):
+            return DraftProgress(status=sent.status, link=f"{request.page_url}#/sent/{sent.id}")
+        link = f"{request.page_url}#/draft/{draft_id}"
+        return DraftProgress(status="draft" if draft.review else "none", link=link)

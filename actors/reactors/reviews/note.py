@@ -4,7 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from crook.actors.support.json_objects import Json
+import msgspec
+
+from crook.actors.reactors.reviews.review import Review, Selection, Triage
+from crook.actors.support.shapes import OMITTED
 from crook.actors.support.text import counted
 
 PREAMBLE = (
@@ -15,88 +18,102 @@ _PLAIN_PATH = re.compile(r"[\w@+./\[\]()$-]{1,300}")
 
 
 def data(value: object) -> str:
-    """On one line and in quotes, so that a page's text cannot pass for a part of the note."""
-    text = json.dumps(value, ensure_ascii=False)
-    return "".join(
-        c if c.isprintable() else json.dumps(c)[1:-1] if c > "~" else "\\u007f" for c in text
-    )
+    """A value as JSON on one line, so that a page's text cannot pass for a part of the note."""
+    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
+    return text if text.isprintable() else "".join(map(_escaped, text))
+
+
+def _escaped(character: str) -> str:
+    if character.isprintable():
+        return character
+    return "\\u007f" if character == "\x7f" else json.dumps(character)[1:-1]
 
 
 def quoted(comment: str) -> str:
+    """The reviewer's words as a block quote."""
     lines = ("".join(filter(str.isprintable, line.expandtabs(4))) for line in comment.splitlines())
     return "\n".join(f"> {line}" for line in lines)
 
 
-def _place(selection: Json) -> str:
-    if selection.get("kind") == "drawing":
+def _place(selection: Selection) -> str:
+    if selection.kind == "drawing":
         return "a drawing"
-    if not (source := selection.get("source")):
+    if not (source := selection.source):
         return "source unknown"
-    file = source["file"] if _PLAIN_PATH.fullmatch(source["file"]) else data(source["file"])
-    return f"{file}:{source['line']:.0f}" if source["line"] > 0 else file
+    file = source.file if _PLAIN_PATH.fullmatch(source.file) else data(source.file)
+    return f"{file}:{source.line:.0f}" if source.line > 0 else file
 
 
-def _edits(selection: Json) -> Iterator[str]:
-    if change := selection.get("textChange"):
-        yield f"- Change the text from {data(change['from'])} to {data(change['to'])}"
-    for change in selection.get("styleChanges", ()):
-        extras = {key: change[key] for key in ("fromAuthored", "authoredBy") if key in change}
-        name, before, after = (data(change[key]) for key in ("property", "from", "to"))
-        edit = f"- Change {name} from {before} to {after}"
+def _edits(selection: Selection) -> Iterator[str]:
+    if text := selection.textChange:
+        yield f"- Change the text from {data(text.from_)} to {data(text.to)}"
+    for style in selection.styleChanges or ():
+        edit = f"- Change {data(style.property)} from {data(style.from_)} to {data(style.to)}"
+        authored = {"fromAuthored": style.fromAuthored, "authoredBy": style.authoredBy}
+        extras = {key: value for key, value in authored.items() if value is not OMITTED}
         yield f"{edit} {data(extras)}" if extras else edit
 
 
-FACTS = {
-    "tag": "Element",
-    "pageUrl": "Page",
-    "selector": "Selector",
-    "path": "Path",
-    "frame": "In the frame",
-    "classes": "Classes",
-    "text": "Text",
-    "context": "Context",
-    "box": "Box, in CSS pixels",
-    "viewport": "Viewport",
-    "styles": "Styles",
-    "pseudoStyles": "Styles by state",
-}
+def _facts(selection: Selection) -> Iterator[str]:
+    box = selection.box
+    facts = {
+        "Element": selection.tag,
+        "Page": selection.pageUrl,
+        "Selector": selection.selector,
+        "Path": selection.path,
+        "In the frame": selection.frame,
+        "Classes": selection.classes,
+        "Text": selection.text,
+        "Context": selection.context,
+        "Box, in CSS pixels": box if box.width or box.height else None,
+        "Viewport": selection.viewport,
+        "Styles": selection.styles,
+        "Styles by state": selection.pseudoStyles,
+    }
+    for label, value in facts.items():
+        if value and msgspec.to_builtins(value):  # A shape with no fields says nothing.
+            yield f"- {label}: {data(value)}"
 
 
-def _section(number: int, selection: Json, images: list[str]) -> list[str]:
-    tags = "".join(f"[{tag}] " for tag in selection.get("triage", {}).values())
-    has_box = selection["box"]["width"] or selection["box"]["height"]
-    shown = (key for key in FACTS if selection.get(key) and (key != "box" or has_box))
-    facts = [f"- {FACTS[key]}: {data(selection[key])}" for key in shown]
-    pictures = [f"![Selection {number}]({image})" for image in images]
-    parts = [quoted(selection.get("comment", "")), "\n".join(_edits(selection)), "\n".join(facts)]
-    return [f"## {number}. {tags}{_place(selection)}", *parts, *pictures]
+def _section(number: int, selection: Selection, images: list[str]) -> list[str]:
+    triage = selection.triage or Triage()
+    tags = "".join(f"[{tag}] " for tag in (triage.category, triage.priority) if tag)
+    return [
+        f"## {number}. {tags}{_place(selection)}",
+        quoted(selection.comment or ""),
+        "\n".join(_edits(selection)),
+        "\n".join(_facts(selection)),
+        *(f"![Selection {number}]({image})" for image in images),
+    ]
 
 
-def write_note(review: Json, project: str, images: Mapping[int, list[str]]) -> str:
-    parts = [f"# Review of {data(review['url'])}", f"Project: {data(project)}", PREAMBLE]
-    for note in review["pageNotes"]:
-        parts += [f"## Note on {data(note['url'])}", quoted(note["comment"])]
-    if errors := review["consoleErrors"]:
+def write_note(review: Review, project: str, images: Mapping[int, list[str]]) -> str:
+    """The text of note.md. `images` has the paths of each selection's pictures, by its number."""
+    parts = [f"# Review of {data(review.url)}", f"Project: {data(project)}", PREAMBLE]
+    for note in review.pageNotes:
+        parts += [f"## Note on {data(note.url or review.url)}", quoted(note.comment)]
+    if errors := review.consoleErrors:
         parts += ["## Console errors", "\n".join(f"- {data(error)}" for error in errors)]
-    for number, selection in enumerate(review["selections"], 1):
+    for number, selection in enumerate(review.selections, 1):
         parts += _section(number, selection, images.get(number, []))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def with_follow_up(note: str, comment: str) -> tuple[str, int]:
+    """The note with this comment added at its end, and that follow-up's number."""
     number = len(re.findall(r"^## Follow-up [0-9]+$", note, re.MULTILINE)) + 1
     return f"{note}\n## Follow-up {number}\n\n{quoted(comment)}\n", number
 
 
-def drawing_svg(selection: Json) -> str:
-    """A drawing made through the relay has no screenshot to show it."""
-    box, lines = selection["box"], []
-    for stroke in selection["strokes"]:
-        points = " ".join(f"{point['x']:.0f},{point['y']:.0f}" for point in stroke["points"])
-        colour = stroke["color"] if re.fullmatch(r"#?\w+", stroke["color"]) else "red"
-        look = f'fill="none" stroke="{colour}" stroke-width="{stroke["width"]}"'
+def drawing_svg(selection: Selection) -> str:
+    """A drawing as SVG, for one that was made through the relay and so has no screenshot."""
+    box, lines = selection.box, []
+    for stroke in selection.strokes or ():
+        points = " ".join(f"{point.x:.0f},{point.y:.0f}" for point in stroke.points)
+        colour = stroke.color if re.fullmatch(r"#?\w+", stroke.color) else "red"
+        look = f'fill="none" stroke="{colour}" stroke-width="{stroke.width}"'
         lines.append(f'<polyline {look} points="{points}"/>')
-    size = f'width="{box["width"]:.0f}" height="{box["height"]:.0f}"'
+    size = f'width="{box.width:.0f}" height="{box.height:.0f}"'
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{"".join(lines)}</svg>\n'
 
 
@@ -105,12 +122,12 @@ def _request(path: str) -> str:
     return f"Please read it and act on it: {mention}"
 
 
-def first_prompt(review: Json, origin: str, note_path: str) -> str:
-    """It holds nothing that a page wrote, not even a URL's path."""
-    items = [*review["selections"], *review["pageNotes"]]
-    pages = {item.get("pageUrl") or item.get("url") or review["url"] for item in items}
+def first_prompt(review: Review, origin: str, note_path: str) -> str:
+    """The line that announces a review. It holds nothing that a page wrote, not even a path."""
+    urls = [*(one.pageUrl for one in review.selections), *(note.url for note in review.pageNotes)]
+    pages = {url or review.url for url in urls}
     where = origin if len(pages) == 1 else f"{len(pages)} pages of {origin}"
-    what = counted(len(review["selections"]), "selection") if review["selections"] else "a note"
+    what = counted(len(review.selections), "selection") if review.selections else "a note"
     return f"I left a review with {what} on {where}. {_request(note_path)}"
 
 

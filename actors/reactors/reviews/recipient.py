@@ -1,11 +1,15 @@
 """Whether a pane's agent is the one that got a review, and how far it is with it. No I/O."""
 
-from crook.actors.reactors.reviews.archive import Pick
+from crook.actors.reactors.reviews.pick import Pick
 from crook.bus.facts.herdr import Pane
+from crook.bus.facts.reviews import ReviewStatus
 from crook.bus.facts.shells import Shell
+
+WHILE_UNFINISHED: dict[str, ReviewStatus] = {"working": "working", "blocked": "blocked"}
 
 
 def identity_of(shell: Shell | None) -> str:
+    """A shell's process as pick.json names it."""
     return f"{shell.pid}@{shell.started}" if shell else ""
 
 
@@ -18,17 +22,19 @@ def is_same_agent(pick: Pick, pane: Pane | None) -> bool:
 
 
 def is_free(pane: Pane) -> bool:
+    """Whether the pane has an agent that can be prompted now."""
     return pane.agent is not None and pane.agent.status not in ("working", "blocked")
 
 
 def has_finished_its_turn(pane: Pane) -> bool:
-    """Unlike `is_free`, not while unknown, which a working agent is just after a handoff."""
+    """Whether a held review may go. Not while "unknown", as a working agent is after a handoff."""
     return pane.agent is not None and pane.agent.status in ("idle", "done")
 
 
-def status_now(pick: Pick, pane: Pane | None) -> str:
+def status_now(pick: Pick, pane: Pane | None) -> ReviewStatus:
+    """A review's status, going by what its agent has done since it was typed."""
     if not is_same_agent(pick, pane) or pane is None or pane.agent is None:
         return "lost"
     if pick.prompt or pane.agent.seq <= pick.agent_seq or pane.agent.status == "unknown":
         return pick.status
-    return pane.agent.status if pane.agent.status in ("working", "blocked") else "done"
+    return WHILE_UNFINISHED.get(pane.agent.status, "done")

@@ -1,158 +1,232 @@
-"""A review as Nudge sends it, checked and bounded. No I/O.
+"""The shapes of a review, in Nudge's spelling. Text or a list that is over its limit is cut."""
 
-A bad required field is refused. A bad extra is dropped, so that one odd element loses no review.
-"""
+from typing import Annotated, Literal
 
-from collections.abc import Callable
-from typing import Any
+import msgspec
+from msgspec import Meta
 
-from crook.actors.support.errors import Invalid
-from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import OMITTED, Omittable, shape
 
-MAX_SELECTIONS, MAX_NOTES, MAX_CONSOLE = 200, 100, 100
-MAX_COMMENT, MAX_TEXT_CHANGE, MAX_FIELD, MAX_POINTS = 20_000, 4000, 2000, 100_000
+MAX_SELECTIONS = 200
+MAX_COMMENT = 20_000
+MAX_TEXT_CHANGE = 4000
+MAX_STROKES = 1000
 
-Reader = Callable[[object], Any]  # Gives None for a value that will not do.
-
-
-def _text(limit: int = MAX_FIELD) -> Reader:
-    return lambda value: value[:limit] if isinstance(value, str) else None
-
-
-def _number(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return value if abs(value) < 1e15 else None
+Text = Annotated[str, Meta(max_length=2000)]
+Comment = Annotated[str, Meta(max_length=MAX_COMMENT)]
+ChangedText = Annotated[str, Meta(max_length=MAX_TEXT_CHANGE)]
+Number = Annotated[int, Meta(gt=-(10**15), lt=10**15)] | Annotated[float, Meta(gt=-1e15, lt=1e15)]
+Properties = Annotated[dict[Annotated[str, Meta(max_length=200)], Text], Meta(max_length=100)]
 
 
-def _one_of(*choices: object) -> Reader:
-    return lambda value: value if value in choices else None
+@shape
+class Box:
+    """A rectangle in CSS pixels, from the viewport's corner."""
+
+    x: Number
+    y: Number
+    width: Number
+    height: Number
 
 
-def _list(read: Reader, limit: int) -> Reader:
-    def read_all(value: object) -> list[Any] | None:
-        items = map(read, value[:limit]) if isinstance(value, list) else ()
-        return [item for item in items if item is not None] or None
+@shape
+class Point:
+    """A point of a stroke, from its box's corner. Pressure runs from 0 to 1."""
 
-    return read_all
-
-
-def _object(required: dict[str, Reader], **optional: Reader) -> Reader:
-    def read_fields(value: object) -> Json | None:
-        if not isinstance(value, dict):
-            return None
-        fields = {key: read(value.get(key)) for key, read in (required | optional).items()}
-        found = {key: item for key, item in fields.items() if item is not None}
-        return found if found.keys() >= required.keys() else None
-
-    return read_fields
+    x: Number
+    y: Number
+    pressure: Omittable[Number] = OMITTED
 
 
-def _strings(value: object) -> dict[str, str] | None:
-    pairs = list(value.items())[:100] if isinstance(value, dict) else []
-    return {key[:200]: item[:MAX_FIELD] for key, item in pairs if isinstance(item, str)} or None
+@shape
+class Stroke:
+    """One line of a drawing."""
+
+    color: Annotated[str, Meta(max_length=50)]
+    width: Number
+    points: Annotated[list[Point], Meta(min_length=1)]
 
 
-TEXT = _text()
-BOX = _object(dict.fromkeys(("x", "y", "width", "height"), _number))
-POINT = _object({"x": _number, "y": _number}, pressure=_number)
-STROKE = _object({"color": _text(50), "width": _number, "points": _list(POINT, MAX_POINTS)})
-AUTHOR = _object({"selector": TEXT}, sheet=TEXT, classes=_list(TEXT, 50))
-CHANGE = {"from": _text(MAX_TEXT_CHANGE), "to": _text(MAX_TEXT_CHANGE)}
-PSEUDO = {"pseudo": _one_of("hover", "focus", "focus-visible", "active"), "declarations": _strings}
-SELECTION = _object(
-    {"box": BOX},
-    kind=_one_of("element", "drawing"),
-    comment=_text(MAX_COMMENT),
-    pageUrl=TEXT,
-    screenshotBlobId=_text(36),
-    screenshot=_text(24 * 1024 * 1024),
-    viewport=_object(
-        {"width": _number, "height": _number}, dpr=_number, scrollX=_number, scrollY=_number
-    ),
-    triage=_object(
-        {}, category=_one_of("bug", "polish", "question"), priority=_one_of("P1", "P2", "P3")
-    ),
-    tag=TEXT,
-    selector=TEXT,
-    classes=_list(TEXT, 100),
-    text=TEXT,
-    styles=_strings,
-    source=_object({"file": TEXT, "line": _number}, column=_number),
-    frame=_object({"selector": TEXT, "url": TEXT}),
-    context=_object(
-        {},
-        role=TEXT,
-        accessibleName=TEXT,
-        nearestHeading=TEXT,
-        disabled=_one_of(True),
-        attributes=_strings,
-    ),
-    styleChanges=_list(
-        _object({"property": TEXT, **CHANGE}, fromAuthored=TEXT, authoredBy=AUTHOR), 100
-    ),
-    textChange=_object(CHANGE),
-    path=_list(TEXT, 64),
-    pseudoStyles=_list(_object(PSEUDO, selector=TEXT, sheet=TEXT), 20),
-    strokes=_list(STROKE, 1000),
-)
-PAGE_NOTES = _list(_object({"comment": _text(MAX_COMMENT)}, url=TEXT), MAX_NOTES)
-LEVEL = _one_of("error", "rejection", "console")
-CONSOLE = _list(
-    _object({"level": LEVEL, "message": TEXT}, stack=TEXT, at=_number, pageUrl=TEXT, count=_number),
-    MAX_CONSOLE,
-)
+@shape
+class Viewport:
+    """The window's size and scroll position when a selection was made."""
+
+    width: Number
+    height: Number
+    dpr: Omittable[Number] = OMITTED
+    scrollX: Omittable[Number] = OMITTED
+    scrollY: Omittable[Number] = OMITTED
 
 
-def _selection(number: int, raw: object) -> Json:
-    def refuse(what: str) -> Invalid:
-        return Invalid(f"Selection {number} {what}.")
+@shape
+class Triage:
+    """The reviewer's tags."""
 
-    selection: Json | None = SELECTION(raw)
-    if selection is None or not isinstance(raw, dict):
-        raise refuse("needs a box with x, y, width and height")
-    if raw.get("kind") not in (None, "element", "drawing"):
-        raise refuse("is of an unknown kind")
-    if raw.get("comment") is not None and selection.get("comment") != raw["comment"]:
-        raise refuse(f"needs a comment that is text of at most {MAX_COMMENT} characters")
-    if (change := raw.get("textChange")) is not None:
-        kept = selection.get("textChange")
-        if not kept or any(kept[side] != change[side] for side in kept):
-            raise refuse(
-                f"needs a textChange with from and to, of at most {MAX_TEXT_CHANGE} characters"
-            )
-    if selection.get("kind") == "drawing":
-        strokes, box = selection.get("strokes", []), selection["box"]
-        pressures = [point.get("pressure", 0) for stroke in strokes for point in stroke["points"]]
-        whole = (
-            strokes and len(strokes) == len(raw["strokes"]) and all(0 <= p <= 1 for p in pressures)
+    category: Omittable[Literal["bug", "polish", "question"]] = OMITTED
+    priority: Omittable[Literal["P1", "P2", "P3"]] = OMITTED
+
+
+@shape
+class SourceLocation:
+    """Where an element is written. `line` is 0 if only the file is known."""
+
+    file: Text
+    line: Number
+    column: Omittable[Number] = OMITTED
+
+
+@shape
+class PageFrame:
+    """The iframe that holds an element."""
+
+    selector: Text
+    url: Text
+
+
+@shape
+class ElementContext:
+    """What an element is to a reader of the page."""
+
+    role: Omittable[Text] = OMITTED
+    accessibleName: Omittable[Text] = OMITTED
+    nearestHeading: Omittable[Text] = OMITTED
+    disabled: Omittable[bool] = OMITTED
+    attributes: Omittable[Properties] = OMITTED
+
+
+@shape
+class StyleRule:
+    """The CSS rule that set a property."""
+
+    selector: Text
+    sheet: Omittable[Text] = OMITTED
+    classes: Omittable[Annotated[list[Text], Meta(max_length=50)]] = OMITTED
+
+
+# These two are structs, because an attrs field cannot be called "from".
+class TextChange(msgspec.Struct, frozen=True, kw_only=True):
+    """An edit of an element's text."""
+
+    from_: ChangedText = msgspec.field(name="from")
+    to: ChangedText
+
+
+class StyleChange(msgspec.Struct, frozen=True, kw_only=True):
+    """An edit of one CSS property."""
+
+    property: Text
+    from_: ChangedText = msgspec.field(name="from")
+    to: ChangedText
+    fromAuthored: Omittable[Text] = OMITTED
+    authoredBy: Omittable[StyleRule] = OMITTED
+
+
+@shape
+class PseudoStyle:
+    """An element's styles in one state."""
+
+    pseudo: Literal["hover", "focus", "focus-visible", "active"]
+    declarations: Annotated[Properties, Meta(min_length=1)]
+    selector: Omittable[Text] = OMITTED
+    sheet: Omittable[Text] = OMITTED
+
+
+@shape
+class Selection:
+    """An element, some lines of a diff, or a drawing, with the reviewer's comment on it."""
+
+    box: Box
+    kind: Omittable[Literal["element", "drawing"]] = OMITTED
+    comment: Omittable[Comment] = OMITTED
+    pageUrl: Omittable[Text] = OMITTED
+    screenshotBlobId: Omittable[Annotated[str, Meta(max_length=36)]] = OMITTED
+    screenshot: Omittable[Annotated[str, Meta(max_length=24 * 1024 * 1024)]] = OMITTED  # Base64.
+    viewport: Omittable[Viewport] = OMITTED
+    triage: Omittable[Triage] = OMITTED
+    tag: Omittable[Text] = OMITTED
+    selector: Omittable[Text] = OMITTED
+    classes: Omittable[Annotated[list[Text], Meta(max_length=100)]] = OMITTED
+    text: Omittable[Text] = OMITTED
+    styles: Omittable[Properties] = OMITTED
+    source: Omittable[SourceLocation] = OMITTED
+    frame: Omittable[PageFrame] = OMITTED
+    context: Omittable[ElementContext] = OMITTED
+    styleChanges: Omittable[Annotated[list[StyleChange], Meta(max_length=100)]] = OMITTED
+    textChange: Omittable[TextChange] = OMITTED
+    path: Omittable[Annotated[list[Text], Meta(max_length=64)]] = OMITTED
+    pseudoStyles: Omittable[Annotated[list[PseudoStyle], Meta(max_length=20)]] = OMITTED
+    strokes: Omittable[Annotated[list[Stroke], Meta(max_length=MAX_STROKES)]] = OMITTED
+
+
+@shape
+class PageNote:
+    """A comment on a whole page. With no `url` it is on the review's own."""
+
+    comment: Comment
+    url: Omittable[Text] = OMITTED
+
+
+@shape
+class ConsoleEntry:
+    """An error that the page logged. `at` is in Unix milliseconds."""
+
+    level: Literal["error", "rejection", "console"]
+    message: Text
+    stack: Omittable[Text] = OMITTED
+    at: Omittable[Number] = OMITTED
+    pageUrl: Omittable[Text] = OMITTED
+    count: Omittable[Number] = OMITTED
+
+
+PageNotes = Annotated[list[PageNote], Meta(max_length=100)]
+ConsoleErrors = Annotated[list[ConsoleEntry], Meta(max_length=100)]
+
+
+@shape
+class Review:
+    """What a person said about a page or a diff."""
+
+    url: str
+    selections: list[Selection]
+    pageNotes: list[PageNote]
+    consoleErrors: list[ConsoleEntry]
+
+
+@shape
+class Submission:
+    """A review, and the agent to send it to. It needs a selection or a page note.
+
+    An optional part that is malformed is dropped, and drawings are thinned to 20,000 points in all.
+    """
+
+    url: Text
+    paneId: str
+    selections: Annotated[list[Selection], Meta(max_length=MAX_SELECTIONS)]
+    pageNotes: Omittable[PageNotes] = OMITTED
+    pageNote: Omittable[Comment] = OMITTED  # Nudge's older form, of one note.
+    consoleErrors: Omittable[ConsoleErrors] = OMITTED
+    confirm: bool = False
+    draftId: str = ""
+
+    def review(self) -> Review:
+        """The review alone, with each note that says something under its page's URL."""
+        notes = [*(self.pageNotes or ()), PageNote(comment=self.pageNote or "")]
+        return Review(
+            url=self.url,
+            selections=self.selections,
+            pageNotes=[
+                PageNote(comment=note.comment, url=note.url or self.url)
+                for note in notes
+                if note.comment.strip()
+            ],
+            consoleErrors=self.consoleErrors or [],
         )
-        if not (
-            whole and selection.get("comment", "").strip() and min(box["width"], box["height"]) > 0
-        ):
-            raise refuse(
-                "is a drawing, and needs a comment, a box with an area, and strokes with points"
-            )
-    return selection
 
 
-def parse_review(raw: Json) -> Json:
-    """Raises Invalid."""
-    selections, url = raw.get("selections"), TEXT(raw.get("url"))
-    if not url:
-        raise Invalid("A review needs its url.")
-    if not isinstance(selections, list) or len(selections) > MAX_SELECTIONS:
-        raise Invalid(f"selections must be an array of at most {MAX_SELECTIONS}.")
-    notes = [
-        *(PAGE_NOTES(raw.get("pageNotes")) or ()),
-        *(PAGE_NOTES([{"comment": raw.get("pageNote")}]) or ()),
-    ]
-    review = {
-        "url": url,
-        "selections": [_selection(number, item) for number, item in enumerate(selections, 1)],
-        "pageNotes": [{"url": url} | note for note in notes if note["comment"].strip()],
-        "consoleErrors": CONSOLE(raw.get("consoleErrors")) or [],
-    }
-    if not review["selections"] and not review["pageNotes"]:
-        raise Invalid("A review needs a selection or a page note.")
-    return review
+@shape
+class Draft:
+    """A review that a previewed page saved. Once it is sent, only `pickId` is left."""
+
+    id: str
+    review: Omittable[Review] = OMITTED
+    pickId: Omittable[str] = OMITTED

@@ -7,60 +7,95 @@ import urllib.parse
 from typing import Any
 
 import attrs
+import msgspec
+import trio
 
 from crook.actors.adapters.addresses import CannotRelay, local_address
 from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.support.json_objects import Json
+from crook.actors.reactors.reviews.review import Review
+from crook.actors.reactors.reviews.salvage import salvage
+from crook.actors.support.shapes import shape
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus
 from crook.bus.facts.herdr import Pane
+from crook.bus.facts.routes import OpenRelay
 from crook.bus.facts.servers import Server
 from crook.bus.facts.shells import ShellId
 from crook.relay import hosts
 
 DIFF = "diff:"  # With a pane's id, the URL of that pane's diff.
+DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 @attrs.frozen(kw_only=True)
 class Project:
+    """What a reviewed page or diff belongs to."""
+
     directory: str
     scope: str  # Its work tree's root, or outside git the directory itself.
     pane: str  # Whose server or diff it is.
     origin: str  # The server's own, on localhost. Empty for a diff.
 
 
+@shape
+class ReviewTarget:
+    """An agent that a review may be sent to."""
+
+    paneId: str
+    workspaceId: str
+    label: str
+    agent: str
+    status: str
+    cwd: str
+    focused: bool
+    lastActiveSeq: int
+
+
 def scope_of(directory: str) -> str:
-    """Reads the disk."""
+    """The root of a directory's work tree, or outside git the directory itself. Reads the disk."""
     return os.path.realpath(find_repo_root(directory) or directory)
 
 
 def is_within(directory: str, scope: str) -> bool:
-    """Top levels are compared, so a work tree nested under the scope is outside it."""
+    """Whether a directory lies in a scope, and not in a work tree nested there. Reads the disk."""
     if find_repo_root(directory) or find_repo_root(scope):
         return scope_of(directory) == scope
     return os.path.commonpath([os.path.realpath(directory), scope]) == scope
 
 
-def localised(value: Any, url: str, project: Project) -> Any:
-    """A review in which the page's origin is the server's own, and no grant is left."""
-    parts = urllib.parse.urlsplit(url)
-    if isinstance(value, str) and project.origin:
-        local = value.replace(f"{parts.scheme}://{parts.netloc}", project.origin)
-        return re.sub(r"[?&]crook_preview=\w*", "", local)
-    if isinstance(value, list):
-        return [localised(item, url, project) for item in value]
-    if isinstance(value, dict):
-        return {key: localised(item, url, project) for key, item in value.items()}
-    return value
+async def localised(review: Review, project: Project) -> Review:
+    """The review with the server's own origin in place of the page's, and with no grant left."""
+    if not project.origin:
+        return review
+    parts = urllib.parse.urlsplit(review.url)
+
+    def localise(value: Any) -> Any:
+        if isinstance(value, str):
+            local = value.replace(f"{parts.scheme}://{parts.netloc}", project.origin)
+            return re.sub(r"[?&]crook_preview=\w*", "", local)
+        if isinstance(value, list):
+            return list(map(localise, value))
+        if isinstance(value, dict):
+            return {key: localise(item) for key, item in value.items()}
+        return value
+
+    # The new origin may be the longer one, and take a text past its limit.
+    local: Review = await trio.to_thread.run_sync(
+        lambda: salvage(localise(msgspec.to_builtins(review)), Review)
+    )
+    return local
 
 
 @attrs.frozen
 class Targets:
+    """Finds the project behind a URL, and the agents that may be sent a review of it."""
+
     bus: Bus
     processes: ProcessTable
 
     async def project_of(self, url: str) -> Project | None:
+        """The project that serves this URL or has this diff, if a pane's does."""
         if url.startswith(DIFF):
             pane = self.bus.panes.get(url.removeprefix(DIFF))
             if pane is None or (directory := self.bus.directory_of(pane)) is None:
@@ -70,77 +105,76 @@ class Targets:
         if (found := await self._server_at(url)) is None:
             return None
         pane_id, server = found
-        if (cwd := self.processes.cwd(server.pid)) is None:
+        if (cwd := await in_thread(lambda: self.processes.cwd(server.pid))) is None:
             return None
+        scope = await in_thread(lambda: scope_of(cwd))
         origin = hosts.origin("localhost", server.port, tls=server.tls)
-        return Project(
-            directory=cwd, scope=await in_thread(lambda: scope_of(cwd)), pane=pane_id, origin=origin
-        )
+        return Project(directory=cwd, scope=scope, pane=pane_id, origin=origin)
 
     async def _server_at(self, url: str) -> tuple[str, Server] | None:
-        try:
-            parts = urllib.parse.urlsplit(url)
-            host, port = (
-                hosts.host_of(parts.netloc),
-                parts.port or {"https": 443}.get(parts.scheme, 80),
-            )
-        except ValueError:
+        """The pane and the server that a local, direct or relayed URL leads to."""
+        if (place := _host_and_port(url)) is None:
             return None
-        if host is None or parts.scheme not in ("http", "https"):
-            return None
+        host, port = place
         servers = [(pane, s) for pane, fact in self.bus.servers.items() for s in fact.servers]
-        if not hosts.is_loopback(host):
-            with contextlib.suppress(CannotRelay):  # That port is another machine's.
-                address = await local_address(host, None)
-                relays = self.bus.relays.values()
-                if relay := next(
-                    (r for r in relays if (r.address, r.port) == (address, port)), None
-                ):
-                    owned = (
-                        p
-                        for p, shell in self.bus.shells.items()
-                        if ShellId.of(shell) == relay.owner
-                    )
-                    pane_id = next(owned, None)
-                    return next(
-                        ((p, s) for p, s in servers if (p, s.port) == (pane_id, relay.server_port)),
-                        None,
-                    )
-                return next(((p, s) for p, s in servers if s.port == port and not s.loopback), None)
+        if hosts.is_loopback(host):
+            on_port = [(pane, server) for pane, server in servers if server.port == port]
+            exact = [(pane, server) for pane, server in on_port if host in server.binds] or on_port
+            return exact[0] if len(exact) == 1 else None
+        try:
+            address = await local_address(host, None)
+        except CannotRelay:  # That port is another machine's.
             return None
-        on_port = [(pane, server) for pane, server in servers if server.port == port]
-        exact = [(pane, server) for pane, server in on_port if host in server.binds] or on_port
-        return exact[0] if len(exact) == 1 else None
+        for relay in self.bus.relays.values():
+            if (relay.address, relay.port) == (address, port):
+                return self._behind(relay)
+        return next(((p, s) for p, s in servers if s.port == port and not s.loopback), None)
+
+    def _behind(self, relay: OpenRelay) -> tuple[str, Server] | None:
+        for pane_id, shell in self.bus.shells.items():
+            if ShellId.of(shell) == relay.owner and (fact := self.bus.servers.get(pane_id)):
+                server = fact.on_port(relay.server_port)
+                return (pane_id, server) if server else None
+        return None
 
     async def is_in_scope(self, pane: Pane, scope: str) -> bool:
+        """Whether the pane has an agent that works in this scope."""
         directory = self.bus.directory_of(pane)
         return bool(
             pane.agent and directory and await in_thread(lambda: is_within(directory, scope))
         )
 
-    async def candidates(self, project: Project) -> list[Json]:
-        """First the one that started the server, then the one in focus, then the latest active."""
+    async def candidates(self, project: Project) -> list[ReviewTarget]:
+        """The project's agents: the one that started the server, the focused one, the latest."""
         focused = {
-            p["pane_id"]
-            for s in self.bus.snapshots.values()
-            for p in s["panes"]
-            if p.get("focused")
+            record["pane_id"]
+            for snapshot in self.bus.snapshots.values()
+            for record in snapshot["panes"]
+            if record.get("focused")
         }
-        found: list[Json] = [
-            {
-                "paneId": pane.id,
-                "workspaceId": pane.workspace,
-                "label": pane.title or pane.id,
-                "agent": pane.agent.kind,
-                "status": pane.agent.status,
-                "cwd": self.bus.directory_of(pane),
-                "focused": pane.id in focused,
-                "lastActiveSeq": pane.agent.seq,
-            }
+        found = [
+            ReviewTarget(
+                paneId=pane.id,
+                workspaceId=pane.workspace,
+                label=pane.title or pane.id,
+                agent=pane.agent.kind,
+                status=pane.agent.status,
+                cwd=self.bus.directory_of(pane) or "",
+                focused=pane.id in focused,
+                lastActiveSeq=pane.agent.seq,
+            )
             for pane in list(self.bus.panes.values())
             if pane.agent and await self.is_in_scope(pane, project.scope)
         ]
         return sorted(
-            found,
-            key=lambda t: (t["paneId"] != project.pane, not t["focused"], -t["lastActiveSeq"]),
+            found, key=lambda one: (one.paneId != project.pane, not one.focused, -one.lastActiveSeq)
         )
+
+
+def _host_and_port(url: str) -> tuple[str, int] | None:
+    """Of an HTTP or HTTPS URL. None for any other text."""
+    with contextlib.suppress(ValueError):
+        parts = urllib.parse.urlsplit(url)
+        if parts.scheme in DEFAULT_PORTS and (host := hosts.host_of(parts.netloc)):
+            return host, parts.port or DEFAULT_PORTS[parts.scheme]
+    return None

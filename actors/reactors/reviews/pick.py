@@ -1,0 +1,48 @@
+"""The stored record of a review that was sent. Nudge calls one a pick."""
+
+from typing import Literal, Self
+
+import attrs
+
+from crook.bus.facts.reviews import ReviewStatus
+
+
+@attrs.define(kw_only=True)
+class Pick:
+    """What a review's pick.json holds. These fields are a released format."""
+
+    id: str
+    pane: str
+    url: str
+    scope: str
+    # Which agent it was. Herdr reuses pane ids.
+    terminal_id: str
+    shell: str = ""  # Its pid and start time. Unlike the terminal id, they outlive a handoff.
+    kind: str
+    session: str
+    prompt: str  # Empty once it is typed. Until then the review is held.
+    agent_seq: int = 0  # The agent's, when it was typed.
+    status: ReviewStatus = "queued"
+    seq: int = 0
+    follow_ups: int = 0
+    format: Literal[1] = 1
+
+    @classmethod
+    def lost(cls, pick_id: str) -> Self:
+        """Stands in for a record that cannot be read, so that the person still finds its note."""
+        return cls(
+            id=pick_id,
+            pane="",
+            url="",
+            scope="",
+            terminal_id="",
+            kind="",
+            session="",
+            prompt="",
+            status="lost",
+        )
+
+    @property
+    def is_held(self) -> bool:
+        """Whether its prompt waits for the end of the agent's turn."""
+        return bool(self.prompt) and self.status == "queued"
