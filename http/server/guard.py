@@ -10,17 +10,18 @@ import logging
 import math
 import os
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, cast
 
 import attrs
 import trio
-from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from quart import Quart
 
+from crook.http.server.cycles import ReleasingApp, release_connection
+from crook.http.server.websocket import CONNECTION, AtomicWebsocket
 from crook.relay.accepting import accept_forever, close_gracefully
 
 CLOSE_FRAME = b"\x88"
@@ -55,7 +56,8 @@ class GuardedStream:
         self._ended = False
         self._broken = False
         self._receiving = trio.CancelScope()
-        self._sending: trio.CancelScope | None = None
+        self._sends: set[trio.CancelScope] = set()
+        self._sends_end_by = math.inf
 
     async def receive_some(self, max_bytes: int) -> bytes:
         silence = self._limits.socket_silence if self._is_websocket else math.inf
@@ -81,20 +83,44 @@ class GuardedStream:
         self._broken = True  # Until the last byte is out.
         try:
             if unsent := self._send_now(data):
-                with trio.move_on_after(
-                    self._limits.send * (1 + len(data) // 65536)
-                ) as self._sending:
+                with self._shielded_send(self._time_to_send(len(data))):
                     await self._stream.send_all(unsent)
                     self._broken = False
             else:
                 self._broken = False
         finally:
-            self._sending = None
             # After a Close frame hypercorn would go on buffering whatever the client sends.
             if self._broken or self._said_close:
                 self._end()
         if self._broken:
             raise trio.BrokenResourceError
+
+    @contextlib.contextmanager
+    def sending_message(self, size: int) -> Iterator[None]:
+        """Shield the send of one WebSocket message of `size` bytes or characters.
+
+        If it is cut short the connection ends, because no later message could be inflated.
+        """
+        # A ping may be ahead of it, and a character may take four bytes.
+        with self._shielded_send(self._limits.send + self._time_to_send(4 * size)) as scope:
+            yield
+        if scope.cancelled_caught:
+            self._broken = True
+            self._end()
+
+    def _time_to_send(self, size: int) -> float:
+        return self._limits.send * (1 + size // 65536)
+
+    @contextlib.contextmanager
+    def _shielded_send(self, seconds: float) -> Iterator[trio.CancelScope]:
+        """A shield that lasts for `seconds`, or until shortly after `interrupt`."""
+        deadline = min(trio.current_time() + seconds, self._sends_end_by)
+        with trio.CancelScope(deadline=deadline, shield=True) as scope:
+            self._sends.add(scope)
+            try:
+                yield scope
+            finally:
+                self._sends.remove(scope)
 
     def _send_now(self, data: bytes) -> bytes:
         """What is left. Nearly every frame fits the socket's buffer, and so needs no deadline."""
@@ -113,9 +139,10 @@ class GuardedStream:
             self.scope.relative_deadline = self._limits.idle if idle else busy
 
     def interrupt(self) -> None:
-        """hypercorn shields its sends, so cancelling its task is not enough."""
-        if self._sending is not None:
-            self._sending.cancel()
+        """Cut sends short for a shutdown. They are shielded, so cancelling is not enough."""
+        self._sends_end_by = trio.current_time() + GOODBYE_DEADLINE
+        for scope in self._sends:
+            scope.deadline = min(scope.deadline, self._sends_end_by)
 
     async def finish(self) -> None:
         if self._broken:
@@ -161,7 +188,8 @@ async def serve(
     limits: Limits = Limits(),
     tls: Callable[[], ssl.SSLContext] | None = None,
 ) -> NoReturn:
-    config, context, asgi = _config(limits), WorkerContext(None), ASGIWrapper(cast(Any, app))
+    app.websocket_class = AtomicWebsocket
+    config, context, asgi = _config(limits), WorkerContext(None), ReleasingApp(cast(Any, app))
     open_streams: set[GuardedStream] = set()
 
     async def handle(connection: trio.SocketStream) -> None:
@@ -169,14 +197,15 @@ async def serve(
         if tls:
             stream = trio.SSLStream(connection, tls(), server_side=True, https_compatible=True)
         guarded = GuardedStream(stream, connection.socket, limits)
+        server = TCPServer(asgi, config, context, {CONNECTION: guarded}, cast(Any, guarded))
+        server.idle_task = cast(Any, IdleTimer(guarded))
         open_streams.add(guarded)
         try:
-            server = TCPServer(asgi, config, context, {}, cast(Any, guarded))
-            server.idle_task = cast(Any, IdleTimer(guarded))
             with guarded.scope:
                 await server.run()
         finally:
             open_streams.remove(guarded)
+            release_connection(server)
             with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):
                 await guarded.finish()
 

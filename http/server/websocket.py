@@ -1,0 +1,46 @@
+"""The app's WebSocket class, whose sends are safe to cancel."""
+
+import contextlib
+from typing import Any, Protocol
+
+import trio
+from quart_trio.wrappers import TrioWebsocket
+
+CONNECTION = "crook.connection"  # The key in the ASGI scope's state.
+
+
+class Connection(Protocol):
+    """The transport under a WebSocket."""
+
+    def sending_message(self, size: int) -> contextlib.AbstractContextManager[None]:
+        """Shield the send of one message, and end the connection if it has to be cut short."""
+
+
+class AtomicWebsocket(TrioWebsocket):
+    """Sends each message whole or not at all.
+
+    hypercorn compresses a message and then waits for its turn to write. A send that is cancelled
+    in between has advanced the deflate window, so the client would inflate every later message to
+    the wrong bytes. Here senders queue first, where cancelling is harmless, and are then shielded.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._connection: Connection = kwargs["scope"]["state"][CONNECTION]
+        self._send_lock = trio.StrictFIFOLock()
+        self._closed = False
+
+    async def send(self, data: Any) -> None:
+        """Send a message. It is dropped if the socket has closed."""
+        async with self._send_lock:
+            if not self._closed:
+                with self._connection.sending_message(len(data)):
+                    await super().send(data)
+
+    async def close(self, code: int, reason: str = "") -> None:
+        """Close after the messages that are already queued. Closing again does nothing."""
+        async with self._send_lock:
+            if not self._closed:
+                self._closed = True
+                with self._connection.sending_message(len(reason)):
+                    await super().close(code, reason)
