@@ -18,6 +18,7 @@ Send = Callable[[str | bytes], Awaitable[None]]
 
 
 def plain_heartbeat() -> str:
+    """The heartbeat frame of every socket that has none of its own."""
     return '{"type":"heartbeat"}'
 
 
@@ -28,16 +29,21 @@ async def open_socket(
     heartbeat: Callable[[], str] | None = plain_heartbeat,
     on_message: Callable[[str | bytes], Awaitable[None]] | None = None,
 ) -> AsyncIterator[Send]:
-    """Accepts the socket, and closes it at once if its device is revoked."""
+    """Accept the WebSocket, and give the function that sends on it.
+
+    During the block it sends heartbeats, and hands the client's messages to `on_message` one at a
+    time. If the caller's device is revoked, the block is cancelled and the socket closed at once.
+    """
     socket = websocket._get_current_object()  # type: ignore[attr-defined]
 
     async def receive() -> None:
-        while True:  # Always: hypercorn queues what is not received, and then never lets go.
+        # Even with no `on_message`: hypercorn queues what is not received, and never frees it.
+        while True:
             message = await socket.receive()
             if on_message is not None and message is not None:
                 await on_message(message)
 
-    async def beat(frame: Callable[[], str]) -> None:
+    async def send_heartbeats(frame: Callable[[], str]) -> None:
         while True:
             await trio.sleep(HEARTBEAT_EVERY)
             await socket.send(frame())
@@ -49,34 +55,39 @@ async def open_socket(
         async with trio.open_nursery() as nursery:
             nursery.start_soon(receive)
             if heartbeat is not None:
-                nursery.start_soon(beat, heartbeat)
+                nursery.start_soon(send_heartbeats, heartbeat)
             yield socket.send
             nursery.cancel_scope.cancel()
     if scope.cancelled_caught:
         await close_socket(REVOKED)
 
 
-async def close_socket(code: int) -> None:
+async def close_socket(code: int, reason: str = "") -> None:
+    """Close the current WebSocket, unless it is closed already."""
     with contextlib.suppress(RuntimeError):  # Quart's way to say that it is closed already.
-        await websocket.close(code)
+        await websocket.close(code, reason)
 
 
 def tag_of(body: bytes) -> str:
+    """Return the ETag for a body."""
     return f'"{hashlib.blake2b(body, digest_size=12).hexdigest()}"'
 
 
 def known_tags() -> list[str]:
+    """Return the ETags in the request's If-None-Match."""
     header = request.headers.get("If-None-Match")
     return [tag.strip().removeprefix("W/") for tag in header.split(",")] if header else []
 
 
 def wait_seconds() -> float:
+    """Return how long the request may be held: its `wait`, up to MAX_WAIT."""
     if (seconds := number("wait", 0)) < 0:
         raise Failure(400, "wait must not be negative.")
     return min(seconds, MAX_WAIT)
 
 
 def tagged(body: bytes, tag: str, known: list[str]) -> Response:
+    """Reply with the JSON body and its ETag, or with 304 if the caller already has it."""
     if tag in known or "*" in known:
         return Response(b"", 304, {"ETag": tag})
     return Response(body, 200, {"ETag": tag}, content_type="application/json")
@@ -86,7 +97,7 @@ async def long_poll(
     read: Callable[[], Awaitable[bytes]],
     follow: Callable[[], contextlib.AbstractContextManager[Callable[[], Awaitable[object]]]],
 ) -> Response:
-    """Answers with `read`, once that differs from what the caller has or its `wait` is over.
+    """Answer with `read`, once that differs from what the caller has or its `wait` is over.
 
     `follow` gives a function that returns when `read` may have a new answer.
     """

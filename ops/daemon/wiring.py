@@ -92,7 +92,7 @@ def wire(
 
     # Services
     herdr = HerdrSessions(bus)
-    panes = Panes(herdr)
+    panes = add(Panes, herdr)
     background = add(BackgroundTasks)
     devices = add(DeviceRegistry, database, admin_token)
     transcripts = add(TranscriptLibrary, bus, system.open_file_watcher)

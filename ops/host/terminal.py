@@ -127,8 +127,7 @@ class Terminal:
             self._master.close()
             self.closed = True
             self._changed()
-            with trio.CancelScope(shield=True):
-                await self._end_session()
+            await self._end_session()
 
     def _answer(self, text: str) -> None:
         with contextlib.suppress(Refused):
@@ -156,12 +155,13 @@ class Terminal:
                 await self._master.send_all(data)
 
     async def _end_session(self) -> None:
+        """Signal the shell's session ever harder until it has ended, even if cancelled."""
         for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGKILL):
             left = list(processes_where(os.getsid, self.pid))
             for pid in left:
                 with contextlib.suppress(OSError):
                     os.kill(pid, number)
-            with trio.move_on_after(GRACE):
+            with trio.move_on_after(GRACE, shield=True):
                 await self._shell.wait()
                 while any(map(_is_running, left)):  # noqa: ASYNC110 - they are not our children.
                     await trio.sleep(0.01)

@@ -90,3 +90,12 @@ def test_a_full_disk_refuses_pairing_clearly_and_loses_nothing(
     daemon.watch(token=device["bearer"]).kinds(pane, "shell_idle")
     os.unlink(state / "filler")
     assert daemon.post("/pair", token=None, code=code).status_code == 200
+
+
+def test_sigterm_does_not_wait_for_a_long_terminal_message(chaos, start_daemon, home):
+    pane, daemon = chaos.herdr.open(home), start_daemon()
+    terminal = daemon.socket(f"/attach?pane={pane.id}&mirror=1")
+    chaos.stalls = 1.0  # At this pace the message would take twenty minutes.
+    terminal.connection.send(b"a\x1b[D" * 6000)
+    eventually_sync(lambda: chaos.calls("pane.send_keys"))
+    assert daemon.stop() == 0

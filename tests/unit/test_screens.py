@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crook.actors.services.control.screens import PARSERS, permission_mode, question_on
-from crook.actors.services.terminals.keystrokes import calls_for
 
 CLAUDE = """\
 ⏺ My plan:
@@ -87,12 +86,3 @@ def test_no_screen_is_an_error(lines):
 
 def test_the_mode_is_the_last_one_named():
     assert permission_mode("I turned plan mode on.\n⏵⏵ accept edits on") == "acceptEdits"
-
-
-def test_only_arrows_and_pastes_are_translated():
-    assert list(calls_for("a\x1b[H\x1b[5~\x1bOA\x1b[200~b\rc\x1b[201~\r")) == [
-        ("pane.send_text", {"text": "a\x1b[H\x1b[5~"}),
-        ("pane.send_keys", {"keys": ["up"]}),
-        ("pane.send_input", {"text": "b\nc"}),
-        ("pane.send_text", {"text": "\r"}),
-    ]

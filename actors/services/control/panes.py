@@ -1,8 +1,9 @@
 """Reaching a pane, and taking turns at its input."""
 
 import contextlib
+import math
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, NoReturn
 
 import attrs
 import trio
@@ -11,6 +12,7 @@ from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import (
     REPLY_DEADLINE,
     HerdrClient,
+    HerdrDown,
     Refused,
     Unsupported,
     part,
@@ -22,6 +24,9 @@ from crook.actors.support.json_objects import Json
 from crook.bus.facts.herdr import Pane
 
 MAX_WAITING = 64
+# In seconds. The longest turn is an agent's launch, which may wait 8 s for a prompt.
+TURN_DEADLINE = 30.0
+SHUTDOWN_GRACE = 0.6  # Enough for the pause between a prompt's text and its Enter.
 
 
 def _leader(info: Json) -> list[Json]:
@@ -98,9 +103,27 @@ class PaneHandle:
 
 
 class Panes:
+    """Finds panes, and lets one caller at a time type into each."""
+
     def __init__(self, herdr: HerdrSessions) -> None:
         self.herdr = herdr
         self._queues: dict[tuple[str, str], trio.StrictFIFOLock] = {}
+        self._turns: set[trio.CancelScope] = set()
+        self._turns_end_by = math.inf
+
+    async def run(self) -> NoReturn:
+        """Wait for shutdown, and then cut every turn short.
+
+        A turn cannot tell by itself whether its caller hung up or the daemon is stopping.
+        """
+        self._turns_end_by = math.inf
+        try:
+            await trio.sleep_forever()
+        finally:
+            self._turns_end_by = trio.current_time() + SHUTDOWN_GRACE
+            for scope in self._turns:
+                scope.deadline = min(scope.deadline, self._turns_end_by)
+        raise AssertionError("unreachable")
 
     async def fresh(self, pane_id: str) -> Pane:
         """As of a snapshot that begins after this call."""
@@ -113,7 +136,11 @@ class Panes:
 
     @contextlib.asynccontextmanager
     async def turn(self, handle: PaneHandle) -> AsyncIterator[None]:
-        """A turn that has begun is finished even if its caller hangs up: no half-sent input."""
+        """Hold the pane's input for the block, after those who asked first.
+
+        A turn that has begun is finished even if its caller hangs up, so that no input is left
+        half sent. Only TURN_DEADLINE and shutdown cut it short. Raises Busy or HerdrDown.
+        """
         key = handle.pane.session, handle.pane.terminal_id
         queue = self._queues.setdefault(key, trio.StrictFIFOLock())
         if queue.statistics().tasks_waiting >= MAX_WAITING:
@@ -124,10 +151,16 @@ class Panes:
             except trio.WouldBlock:
                 await queue.acquire()
             try:
-                with trio.CancelScope(shield=True):  # Every call in it has a deadline.
+                deadline = min(trio.current_time() + TURN_DEADLINE, self._turns_end_by)
+                with trio.CancelScope(deadline=deadline, shield=True) as scope:
+                    self._turns.add(scope)
                     yield
             finally:
+                self._turns.discard(scope)
                 queue.release()
         finally:
             if not queue.locked() and self._queues.get(key) is queue:
                 del self._queues[key]
+        if scope.cancelled_caught:
+            await trio.lowlevel.checkpoint_if_cancelled()
+            raise HerdrDown("Herdr was too slow to take the input. Part of it may have been typed.")

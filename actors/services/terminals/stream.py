@@ -1,4 +1,7 @@
-"""Herdr's terminal stream, which only its own command line can speak."""
+"""Reads a pane's live output by running `herdr terminal session`.
+
+Only Herdr's own command line speaks the protocol of that stream.
+"""
 
 import base64
 import contextlib
@@ -19,16 +22,21 @@ from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support.lines import LineReader, LineTooLong
 
 MAX_FRAME = 16 * 1024 * 1024
-PARTING = 0.4
+RESTORE_DEADLINE, EXIT_DEADLINE = 0.4, 0.3
 
 
 class Size(NamedTuple):
+    """A terminal's size, in cells."""
+
     cols: int
     rows: int
 
 
 def real_size(shell_pid: int) -> Size | None:
-    """No call of Herdr's gives a pane's width, but its terminal device does. Use a thread."""
+    """Read a pane's size from its terminal device, because no call of Herdr's gives the width.
+
+    It blocks, so use a thread.
+    """
     with contextlib.suppress(psutil.Error, OSError, termios.error):
         # psutil learns the names of terminals once, and so misses those opened since.
         link = f"/proc/{shell_pid}/fd/0"
@@ -43,7 +51,10 @@ def real_size(shell_pid: int) -> Size | None:
 
 
 def find_program(shell_pid: int | None) -> str | None:
-    """The stream is tied to the version, so prefer the one that the pane names. Use a thread."""
+    """Find the `herdr` program. It blocks, so use a thread.
+
+    The one in the pane's environment comes first, because the stream differs between versions.
+    """
     named = ""
     with contextlib.suppress(psutil.Error):
         named = psutil.Process(shell_pid).environ().get("HERDR_BIN_PATH", "") if shell_pid else ""
@@ -51,11 +62,13 @@ def find_program(shell_pid: int | None) -> str | None:
 
 
 class Frames:
+    """The frames of one stream, each of which is bytes for a terminal emulator."""
+
     def __init__(self, output: trio.abc.ReceiveStream) -> None:
         self._lines = LineReader(output, MAX_FRAME)
 
     async def next(self) -> bytes | None:
-        """None when the stream has closed or was refused."""
+        """Return the next frame, or None if the stream has closed or was refused."""
         with contextlib.suppress(LineTooLong, ValueError, KeyError, TypeError):
             while line := await self._lines.read():
                 if (message := json.loads(line))["type"] == "terminal.frame":
@@ -69,7 +82,10 @@ class Frames:
 async def open_stream(
     program: str, handle: PaneHandle, size: Size, *, restore: Size | None
 ) -> AsyncIterator[Frames]:
-    """With `restore` it resizes the real pane, and gives it that size back. Raises OSError."""
+    """Stream the pane at `size` during the block. Raises OSError.
+
+    With `restore`, the real pane is resized to `size`, and to `restore` afterwards.
+    """
     session = handle.pane.session
     environment = {k: v for k, v in os.environ.items() if not k.startswith("HERDR_")}
     environment["HERDR_SOCKET_PATH"] = handle.client.socket_path
@@ -88,15 +104,17 @@ async def open_stream(
     try:
         yield Frames(child.stdout)
     finally:
-        with trio.CancelScope(shield=True):
-            if restore:  # With nobody at the desk, Herdr would leave the pane at the phone's size.
-                with trio.move_on_after(PARTING), contextlib.suppress(trio.BrokenResourceError):
-                    resize = {"type": "terminal.resize", **restore._asdict()}
-                    await child.stdin.send_all(json.dumps(resize).encode() + b"\n")
-                    await child.stdin.aclose()
-                    while await child.stdout.receive_some():
-                        pass
-            child.kill()
-            await child.wait()
-            await child.stdin.aclose()
-            await child.stdout.aclose()
+        if restore:  # With nobody at the desk, Herdr would leave the pane at the phone's size.
+            with (
+                trio.move_on_after(RESTORE_DEADLINE, shield=True),
+                contextlib.suppress(trio.BrokenResourceError),
+            ):
+                resize = {"type": "terminal.resize", **restore._asdict()}
+                await child.stdin.send_all(json.dumps(resize).encode() + b"\n")
+                await child.stdin.aclose()
+                while await child.stdout.receive_some():
+                    pass
+        child.kill()
+        with trio.move_on_after(EXIT_DEADLINE, shield=True):
+            async with child.stdin, child.stdout:  # Closes both, even past the deadline.
+                await child.wait()

@@ -10,9 +10,12 @@ type Frame =
 const FITTED_FONT = 13;
 const SMALLEST_FONT = 9; // Below this, the pane scrolls sideways instead.
 const CELL_WIDTH = 0.602; // Of the font's size, until xterm.js has drawn and can be measured.
-const PIECE = 256 * 1024;
+// Small enough that a slow link sends each within the time the daemon waits for more of a paste.
+const MESSAGE_BYTES = 16 * 1024;
 
+/** Draws a pane in `frame`, sends it keys, and reconnects until it is closed. */
 export class TerminalSession {
+  /** Whether Ctrl is latched for the next key. */
   readonly control = new Store(false);
   readonly fitted = new Store(false);
   readonly connected = new Store(true);
@@ -57,14 +60,15 @@ export class TerminalSession {
     }
   }
 
-  private cell(): { width: number; height: number } {
+  /** The size of one character cell, in pixels. */
+  private cellSize(): { width: number; height: number } {
     const { width, height } =
       this.frame.querySelector(".xterm-screen")?.getBoundingClientRect() ?? new DOMRect();
     return { width: width / this.xterm.cols, height: height / this.xterm.rows };
   }
 
   private keepCursorInView() {
-    const bottom = (this.xterm.buffer.active.cursorY + 2) * this.cell().height;
+    const bottom = (this.xterm.buffer.active.cursorY + 2) * this.cellSize().height;
     if (
       document.activeElement === this.xterm.textarea &&
       bottom > this.frame.scrollTop + this.frame.clientHeight
@@ -73,15 +77,16 @@ export class TerminalSession {
     }
   }
 
-  /** Dropped while there is no socket: keys that arrived late could answer something else. */
+  /** Send keys. With no socket they are dropped, since late keys could answer something else. */
   type(data: string) {
     const isLetter = /^[@-z ]$/.test(data);
     const typed =
       this.control.value && isLetter ? String.fromCharCode(data.charCodeAt(0) & 31) : data;
     if (this.control.value) this.control.value = false;
     const bytes = new TextEncoder().encode(typed);
-    for (let at = 0; at < bytes.length && this.socket?.readyState === WebSocket.OPEN; at += PIECE) {
-      this.socket.send(bytes.slice(at, at + PIECE));
+    if (this.socket?.readyState !== WebSocket.OPEN) return;
+    for (let at = 0; at < bytes.length; at += MESSAGE_BYTES) {
+      this.socket.send(bytes.slice(at, at + MESSAGE_BYTES));
     }
   }
 
@@ -89,12 +94,12 @@ export class TerminalSession {
     this.xterm.paste(text);
   }
 
-  /** This resizes the real pane, on the desk too, until it is turned off or the screen is left. */
+  /** Resize the real pane to this screen, on the desk too, until turned off or the screen is left. */
   fit(on: boolean) {
     this.fitted.value = on;
     const scale = FITTED_FONT / (this.xterm.options.fontSize ?? FITTED_FONT);
     const cols = Math.floor((this.frame.clientWidth - 12) / (FITTED_FONT * CELL_WIDTH));
-    const rows = Math.floor((this.frame.clientHeight - 12) / (this.cell().height * scale));
+    const rows = Math.floor((this.frame.clientHeight - 12) / (this.cellSize().height * scale));
     if (this.socket?.readyState !== WebSocket.OPEN) return;
     this.socket.send(JSON.stringify(on ? { type: "resize", cols, rows } : { type: "release" }));
   }
