@@ -21,6 +21,7 @@ interface KeyProps {
   onPress(): void;
 }
 
+/** One on-screen key. With `repeats`, holding it presses it again and again. */
 function Key({ face, label, pressed, repeats, onPress }: KeyProps) {
   const held = useRef({ timer: 0, repeated: false }).current;
   const release = () => clearTimeout(held.timer);
@@ -37,7 +38,7 @@ function Key({ face, label, pressed, repeats, onPress }: KeyProps) {
       type="button"
       aria-label={label}
       aria-pressed={pressed}
-      onMouseDown={(event) => event.preventDefault() /* Or the phone's keyboard would close. */}
+      onMouseDown={(event) => event.preventDefault() /* Keeps the phone's keyboard open. */}
       onPointerDown={() => {
         held.repeated = false;
         if (repeats) held.timer = setTimeout(repeat, REPEAT_AFTER);
@@ -53,6 +54,7 @@ function Key({ face, label, pressed, repeats, onPress }: KeyProps) {
   );
 }
 
+/** The row of keys that a phone's keyboard lacks. */
 function Keys({ session, pane }: { session: TerminalSession; pane: string }) {
   const control = useStore(session.control);
   const fitted = useStore(session.fitted);
@@ -93,6 +95,7 @@ function Keys({ session, pane }: { session: TerminalSession; pane: string }) {
   );
 }
 
+/** A pane's live terminal, with its row of keys. */
 export function Terminal({ pane }: { pane: Pane }) {
   const frame = useRef<HTMLDivElement>(null);
   const [session, setSession] = useState<TerminalSession>();

@@ -3,6 +3,7 @@
 
 const create = document.createElement.bind(document);
 
+/** A stand-in for a <style> element, whose text goes to an adopted style sheet. */
 function sheetElement(): HTMLElement {
   const element = create("template");
   const sheet = new CSSStyleSheet();
@@ -20,6 +21,7 @@ function sheetElement(): HTMLElement {
   });
 }
 
+/** As Element.setAttribute, but sets `style` through the object model. */
 function setAttribute(this: HTMLElement, name: string, value: string) {
   if (name === "style") this.style.cssText = value;
   else Element.prototype.setAttribute.call(this, name, value);
