@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import ssl
 import threading
 import urllib.parse
@@ -37,11 +36,9 @@ class PushService(ThreadingHTTPServer):
         self.authority_file = home / "push-authority.pem"
         authority.cert_pem.write_to_path(self.authority_file)
         self.socket = context.wrap_socket(self.socket, server_side=True)
-        self.home, self.key, self.secret = (
-            home,
-            ec.generate_private_key(ec.SECP256R1()),
-            os.urandom(16),
-        )
+        # The browser's keys are fixed, because stored subscriptions in tests/fixtures name them.
+        self.key, self.secret = ec.derive_private_key(8291, ec.SECP256R1()), bytes(range(16))
+        self.home = home
         form = serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint
         self.public = self.key.public_key().public_bytes(*form)
         self.received, self.attempts, self.refusals = [], [], []
