@@ -5,6 +5,7 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+import structlog
 
 from tests.support import needs, network
 from tests.support.chaos import ChaosProxy
@@ -16,6 +17,10 @@ from tests.support.repos import make_repo
 
 hypothesis.settings.register_profile("crook", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("crook")
+# The default draws each traceback with rich, which takes a second for every crash on purpose.
+structlog.configure(
+    [structlog.dev.ConsoleRenderer(colors=False, exception_formatter=structlog.dev.plain_traceback)]
+)
 
 
 def pytest_configure():

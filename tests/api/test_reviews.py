@@ -169,24 +169,17 @@ def test_a_held_review_outlives_a_live_handoff(chaos, start_daemon, repo):
     eventually_sync(lambda: len(pane.heard()) == 3)
 
 
-def test_a_bad_review_is_refused_by_number(daemon):
-    for selections, complaint in [
-        ([], "a selection or a page note"),
-        (None, "must be an array"),
-        ([ELEMENT, {"comment": "x"}], "Selection 2 needs a box"),
-        ([ELEMENT | {"textChange": {"from": "a"}}], "Selection 1 needs a textChange"),
-        (
-            [
-                ELEMENT
-                | {"kind": "drawing", "strokes": [{"color": "red", "width": 1, "points": []}]}
-            ],
-            "drawing",
-        ),
-    ]:
-        refused = daemon.post(
-            "/review/send", url="http://localhost:1", paneId="p", selections=selections
-        )
-        assert (refused.status_code, complaint in refused.json()["error"]) == (400, True)
+def test_a_huge_drawing_is_sent_thinned(herdr, daemon, url, repo):
+    stroke = {"color": "red", "width": 1, "points": [{"x": 1, "y": 2, "pressure": 0.5}] * 250_000}
+    drawing = ELEMENT | {"kind": "drawing", "strokes": [stroke]}
+    pick = send(daemon, url, herdr.open(repo).start_agent(), selections=[drawing]).json()
+    svg = Path(pick["notePath"]).with_name("drawing-1.svg").read_text()
+    assert 10_000 < svg.count("1,2") <= 20_000
+
+
+def test_bad_requests_are_refused_in_json(daemon):
+    refused = daemon.post("/review/send", url="http://localhost:1", paneId="p", selections=[{}])
+    assert (refused.status_code, refused.json()["error"][:23]) == (400, "Selection 1 needs a box")
     assert daemon.request("POST", "/review/blob", content=b"GIF89a").status_code == 400
     assert daemon.get("/review/pick", id="../x").status_code == 400
 

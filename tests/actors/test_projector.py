@@ -1,0 +1,191 @@
+"""SuggestionProjector, and the wait that its rows give to requests."""
+
+import attrs
+import pytest
+
+from crook.actors.projectors.suggestions.inputs import SHELL
+from crook.actors.projectors.suggestions.observation import Input, Loading
+from crook.actors.projectors.suggestions.projector import HOLD, SuggestionProjector
+from crook.actors.projectors.suggestions.rules import RuleSet, source
+from crook.actors.projectors.suggestions.sources import SOURCES
+from crook.actors.services.freshness import LOADING_WAIT, Freshness
+from crook.bus import Status, Table
+from crook.bus.demand import LATELY, DemandTracker
+from crook.bus.facts.demand import Interest
+from crook.bus.facts.git import NotARepo, Repo
+from crook.bus.facts.routes import Relayed, RouteKey
+from crook.bus.facts.rows import Action, Chip, RowKey
+from crook.bus.facts.servers import PaneServers, Server
+from crook.bus.ticker import Ticker
+from tests.support.actors import make_pane, make_shell
+
+CLEAN = Repo(root="/shop", branch="main", changed=0)
+DIRTY = attrs.evolve(CLEAN, changed=2)
+SERVER = Server(port=3000, binds=("::1",), dial="::1", socket_id=1, pid=1, process="")
+
+
+class World:
+    """An agent, and an idle shell in another repo. Every fact about them is known."""
+
+    def __init__(self, rig, sources=SOURCES):
+        self.rig, writers = rig, rig.writers
+        self.demand = rig.start(DemandTracker, writers.demand)
+        self.freshness = Freshness(rig.bus, Ticker(rig.bus), self.demand)
+        rig.show_panes(make_pane("agent", "idle"), make_pane("shell", cwd="/docs"))
+        for pane, cwd in (("agent", "/shop"), ("shell", "/docs")):
+            writers.shells.put(pane, make_shell(cwd))
+            writers.servers.put(pane, PaneServers())
+            writers.repos.put(cwd, attrs.evolve(CLEAN, root=cwd))
+        rules = RuleSet(sources)
+        self.projector = rig.start(SuggestionProjector, rig.bus, writers.rows, rules, rig.metrics)
+
+    async def labels(self, pane, host=None):
+        await self.rig.settle()
+        return [one.chip.label for one in self.rig.bus.row_of(pane, host).suggestions]
+
+    async def begin_request(self, *arguments):
+        """Gives a list that is empty for as long as the request waits."""
+        answered = []
+
+        async def request():
+            await self.freshness.ensure(*arguments)
+            answered.append(True)
+
+        self.rig.nursery.start_soon(request)
+        await self.rig.settle()
+        return answered
+
+
+@pytest.fixture
+async def world(rig):
+    world = World(rig)
+    await rig.settle()
+    return world
+
+
+async def test_a_change_computes_only_the_rows_that_read_it_and_time_alone_computes_none(
+    rig, world
+):
+    rig.metrics.counts.clear()
+    rig.writers.repos.put("/elsewhere", DIRTY)
+    await rig.advance(3600)
+    rig.writers.repos.put("/shop", DIRTY)
+    assert await world.labels("agent") == ["Review changes"]
+    assert rig.metrics.counts["rows_computed"] == 1
+
+
+async def test_a_new_source_with_its_own_table_is_followed_and_waited_for_by_declaring_it(rig):
+    pulls = Table("pulls").claim()
+
+    def read(seen, table):
+        key = seen[SHELL].cwd
+        return Loading(None) if table.status_of(key) is Status.LOADING else table.get(key)
+
+    pull = Input(name="pull", table=lambda bus: pulls.table, read=read, needs=[SHELL])
+
+    @source("pr_open", rank=14, refusal="No PR", inputs=[pull])
+    def pr_open(seen):
+        return [Chip(f"PR #{seen[pull]}", "", Action.OPEN_URL)] if seen[pull] else "none is open."
+
+    world = World(rig, [*SOURCES, pr_open])
+    answered = await world.begin_request(["shell"])
+    assert not answered
+    pulls.put("/docs", 12)
+    assert await world.labels("shell") == ["PR #12", "Start an agent"]
+    assert answered
+    assert rig.bus.row_of("agent", None).loading
+    pulls.owner_stopped()
+    assert await world.labels("shell") == ["Start an agent"]
+    assert not rig.bus.row_of("agent", None).loading
+
+
+async def test_a_rule_that_reads_what_it_did_not_declare_is_loud_and_stops_nothing(rig, capsys):
+    @source("careless", rank=1, refusal="No", inputs=[])
+    def careless(seen):
+        return seen[SHELL] if seen.pane.agent else "no."
+
+    world = World(rig, [*SOURCES, careless])
+    assert await world.labels("shell") == ["Start an agent"]
+    assert rig.metrics.counts["caught_crashes"] == 1
+    assert "The input shell was read, but not declared." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("read_in_time", [True, False])
+async def test_after_cd_the_row_is_held_for_a_moment_and_no_longer(rig, world, read_in_time):
+    rig.writers.shells.put("shell", make_shell("/new"))
+    await rig.advance(HOLD * 0.9)
+    assert await world.labels("shell") == ["Start an agent"]
+    assert rig.bus.row_of("shell", None).loading
+    if read_in_time:
+        rig.writers.repos.put("/new", NotARepo())
+    else:
+        await rig.advance(HOLD * 0.2)
+    assert await world.labels("shell") == []
+    assert rig.bus.row_of("shell", None).loading != read_in_time
+
+
+async def test_a_pane_whose_shell_cannot_be_found_goes_by_herdrs_directory_and_does_not_wait(
+    rig, world
+):
+    rig.show_panes(make_pane("new", "idle"))
+    rig.writers.repos.put("/shop", DIRTY)
+    answered = await world.begin_request()
+    assert (answered, await world.labels("new")) == ([], [])
+    rig.writers.shells.mark("new", Status.UNAVAILABLE)
+    assert await world.labels("new") == ["Review changes"]
+    assert answered
+
+
+async def test_a_request_waits_for_what_is_loading_up_to_a_deadline(rig, world):
+    assert await world.begin_request()
+    rig.writers.servers.put("shell", PaneServers(probing=True))
+    waiting, for_another = await world.begin_request(), await world.begin_request(["agent"])
+    await rig.advance(LOADING_WAIT * 0.9)
+    assert (waiting, for_another) == ([], [True])
+    await rig.advance(LOADING_WAIT * 0.2)
+    assert waiting
+
+
+async def test_a_request_sees_the_row_of_a_fact_that_was_published_just_before_it(rig, world):
+    for changed in range(1, 20):
+        rig.writers.repos.put("/shop", attrs.evolve(CLEAN, changed=changed))
+        await world.freshness.ensure(["agent"])
+        assert rig.bus.row_of("agent", None).suggestions[0].chip.detail.startswith(f"{changed} ")
+
+
+async def test_only_a_pane_with_a_server_has_rows_by_host_and_only_while_they_are_in_demand(
+    rig, world
+):
+    rig.writers.servers.put("agent", PaneServers(servers=(SERVER,)))
+    answered = await world.begin_request(None, "box")
+    assert (answered, await world.labels("agent", "box")) == ([], [])
+    route = Relayed(relay_id="r", origin="http://box:1", why="listens on localhost only")
+    rig.writers.routes.put(RouteKey("agent", 3000, "box"), route)
+    assert await world.labels("agent", "box") == ["Open :3000"]
+    assert await world.labels("agent") == [":3000 is local-only"]
+    assert answered
+    assert set(rig.bus.rows) == {RowKey("agent"), RowKey("agent", "box"), RowKey("shell")}
+    await rig.advance(LATELY + 1)
+    assert set(rig.bus.rows) == {RowKey("agent"), RowKey("shell")}
+
+
+async def test_a_down_sessions_rows_are_empty_and_a_closed_panes_row_is_gone(rig, world):
+    rig.lose_herdr()
+    assert await world.labels("shell") == []
+    assert await world.begin_request()
+    rig.show_panes(make_pane("shell", cwd="/docs"))
+    assert await world.labels("shell") == ["Start an agent"]
+    assert rig.bus.row_of("agent", None) is None
+
+
+async def test_after_a_crash_the_rows_have_all_that_changed_meanwhile(rig, world):
+    with world.demand.watching([Interest(None, "box")]):
+        await rig.crash(world.projector)
+        assert await world.labels("shell") == []
+        answered = await world.begin_request()
+        rig.show_panes(make_pane("agent", "idle"))
+        rig.writers.repos.put("/shop", DIRTY)
+        assert not answered
+        await rig.restart(world.projector)
+        assert await world.labels("agent", "box") == ["Review changes"]
+        assert (answered, set(rig.bus.rows)) == ([True], {RowKey("agent")})
