@@ -1,22 +1,31 @@
 """Runs git so that it writes nothing, takes no lock and starts no program that a repo names."""
 
 import contextlib
+import math
 import os
+import shutil
 import signal
 import subprocess
 from collections import Counter
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import attrs
 import trio
 
+from crook.actors.adapters.git.slots import MAX_WAIT, NoSlot, Slots
+from crook.actors.support.threads import DiskTimeout, in_thread
+
 DEADLINE = 20.0
 MAX_OUTPUT = 64 * 1024 * 1024
 MAX_COMPLAINT = 16 * 1024
-MAX_RUNNING = 6
-# Past this wait a call runs anyway, so that a few hanging repos cannot hold up the rest.
-MAX_QUEUEING = 2.0
+MAX_HUNG = 1000
+KILL_WAIT = 0.5
+SEARCH_EVERY = 1.0  # For git on PATH.
+SEARCH_DEADLINE = 2.0
+SEARCH_AFTER_HANG = 60.0
+NOT_INSTALLED = "git is not installed."
 
 SAFE_OPTIONS = (
     "--no-optional-locks",  # Plain `status` takes index.lock, which breaks an agent's rebase.
@@ -49,49 +58,84 @@ class Output(NamedTuple):
 
 
 class GitRunner:
+    """Starts every git process, within the limits of slots.py and a deadline."""
+
     def __init__(self, counts: Counter[str] | None = None) -> None:
         self._counts = Counter[str]() if counts is None else counts
-        self._running = trio.CapacityLimiter(MAX_RUNNING)
+        self._slots = Slots()
         self._environment = {
             name: value
             for name, value in os.environ.items()
             if not name.startswith("GIT_") or name in KEPT_VARIABLES
         } | SAFE_ENVIRONMENT
+        self._program: str | None = None
+        self._find_program_at = -math.inf
+        self._hung: dict[str, None] = {}  # Directories whose last call timed out, oldest first.
+        self._unkillable: dict[trio.Process, str] = {}  # With their directories.
 
     async def run(
         self, directory: str, arguments: Sequence[str], environment: Mapping[str, str], limit: int
     ) -> Output:
-        async with self._turn():
-            self._counts["git_processes"] += 1
-            try:
-                process = await trio.lowlevel.open_process(
-                    ["git", "-C", directory, *SAFE_OPTIONS, *arguments],
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    env={**self._environment, **environment},
-                    start_new_session=True,
-                )
-            except FileNotFoundError:
-                raise GitError("git is not installed.") from None
-            except OSError as error:
-                raise GitError(f"git cannot be started: {error.strerror}.") from None
-            try:
-                with trio.move_on_after(DEADLINE):
-                    return await _collect(process, limit)
-                raise GitError(f"git did not answer within {DEADLINE:g} s.")
-            finally:
-                await _end(process)
-
-    @contextlib.asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
-        with trio.move_on_after(MAX_QUEUEING) as waiting:
-            await self._running.acquire()
+        """Run git in a directory, and collect up to `limit` bytes from it. Raises GitError."""
+        command = [await self._find_program(), "-C", directory, *SAFE_OPTIONS, *arguments]
+        call = partial(self._run_now, directory, command, environment, limit)
         try:
-            yield
+            return await self._slots.run(directory, call, slow=directory in self._hung)
+        except NoSlot:
+            raise GitError(f"git is busy: crook waited {MAX_WAIT:g} s for a turn.") from None
+
+    async def _find_program(self) -> str:
+        """Find git on PATH. A spawn that did so itself could hang, and cannot be cancelled."""
+        if self._program is None or trio.current_time() >= self._find_program_at:
+            self._find_program_at = trio.current_time() + SEARCH_EVERY
+            search = partial(shutil.which, "git", path=self._environment.get("PATH"))
+            try:
+                self._program = await in_thread(search, key="PATH", within=SEARCH_DEADLINE)
+            except DiskTimeout:
+                self._find_program_at = trio.current_time() + SEARCH_AFTER_HANG
+                if self._program is None:
+                    raise GitError("git cannot be found: a directory on PATH hangs.") from None
+        if self._program is None:
+            raise GitError(NOT_INSTALLED)
+        return self._program
+
+    async def _run_now(
+        self, directory: str, command: list[str], environment: Mapping[str, str], limit: int
+    ) -> Output:
+        # A process in a dead mount can outlive SIGKILL, and each retry would add another.
+        self._unkillable = {p: place for p, place in self._unkillable.items() if p.poll() is None}
+        if directory in self._unkillable.values():
+            raise GitError("an earlier git still hangs here: its mount may be hung.")
+        process = await self._start(command, environment)
+        try:
+            with trio.move_on_after(DEADLINE):
+                output = await _collect(process, limit)
+                self._hung.pop(directory, None)
+                return output
+            self._hung[directory] = None
+            if len(self._hung) > MAX_HUNG:
+                del self._hung[next(iter(self._hung))]
+            raise GitError(f"git did not answer within {DEADLINE:g} s.")
         finally:
-            if not waiting.cancelled_caught:
-                self._running.release()
+            await _end(process)
+            if process.returncode is None:
+                self._unkillable[process] = directory
+
+    async def _start(self, command: list[str], environment: Mapping[str, str]) -> trio.Process:
+        self._counts["git_processes"] += 1
+        try:
+            return await trio.lowlevel.open_process(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**self._environment, **environment},
+                start_new_session=True,
+            )
+        except FileNotFoundError:
+            raise GitError(NOT_INSTALLED) from None
+        except OSError as error:
+            raise GitError(f"git cannot be started: {error.strerror}.") from None
 
 
 async def _read(stream: trio.abc.ReceiveStream | None, into: bytearray, limit: int) -> None:
@@ -120,7 +164,7 @@ async def _collect(process: trio.Process, limit: int) -> Output:
 
 
 async def _end(process: trio.Process) -> None:
-    with trio.move_on_after(1, shield=True):
+    with trio.move_on_after(KILL_WAIT, shield=True):
         if process.returncode is None:
             with contextlib.suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)  # With its filters.
