@@ -12,7 +12,7 @@ import trio
 
 from crook.actors.support.threads import DiskTimeout, in_thread
 
-K = TypeVar("K", bound=Hashable)
+K = TypeVar("K")  # Hashable, which mypy cannot see in a protocol.
 T = TypeVar("T")
 
 STALL = 0.25  # How long a sweep waits for its thread before it goes on without it.

@@ -4,13 +4,8 @@
 in the repo. So this goes file by file, with commands that only read.
 """
 
-import os
-import tempfile
-from pathlib import Path
-
-import trio
-
 from crook.actors.adapters.git.runner import Git
+from crook.actors.adapters.git.scratch import scratch_files
 
 MAX_IN_DOUBT = 50
 MAX_BLOB = 2 * 1024 * 1024
@@ -55,9 +50,6 @@ async def _contains(git: Git, *blobs: str) -> bool:
     outputs = [await git.attempt("cat-file", "blob", blob, limit=MAX_BLOB) for blob in blobs]
     if any(output.status or output.cut for output in outputs):
         return False
-    with tempfile.TemporaryDirectory(prefix="crook-merge-") as scratch:
-        files = [os.path.join(scratch, str(number)) for number in range(len(blobs))]
-        for file, output in zip(files, outputs, strict=True):
-            await trio.to_thread.run_sync(Path(file).write_bytes, output.stdout)
+    async with scratch_files([output.stdout for output in outputs]) as files:
         merged = await git.attempt("merge-file", "--stdout", *files)
     return merged.status == 0 and merged.stdout == outputs[0].stdout

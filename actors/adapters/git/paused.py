@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 
 import attrs
-import trio
 
 from crook.actors.adapters.git.location import Location
-from crook.actors.adapters.git.runner import Git
+from crook.actors.adapters.git.runner import Git, GitError
 from crook.actors.adapters.system.processes import Process, ProcessTable
+from crook.actors.support.threads import DiskTimeout, in_thread
 
 MARKERS = {
     "rebase-merge": "rebase",
@@ -37,7 +37,11 @@ class PausedOperation:
 
 
 async def read_paused_operation(git: Git, location: Location, *, reftable: bool) -> PausedOperation:
-    stamps = await trio.to_thread.run_sync(_stamps, location.git_dir, abandon_on_cancel=True)
+    """What has stopped half-way in this work tree, if anything. Raises GitError."""
+    try:
+        stamps = await in_thread(lambda: _stamps(location.git_dir), key=location.root)
+    except DiskTimeout as error:
+        raise GitError(str(error)) from None
     for marker in REFTABLE_MARKERS if reftable else ():
         if commit := await git.line("rev-parse", "--quiet", "--verify", marker):
             stamps[marker] = commit
@@ -77,7 +81,7 @@ def running_git_commands(processes: ProcessTable, root: str) -> list[Process]:
     return [
         process
         for pid in processes.pids()
-        if processes.cwd(pid) == root
         if (process := processes.describe(pid)) and process.name.partition("-")[0] == "git"
+        if processes.cwd_name(pid) == root
         if subcommand(processes.arguments(pid)) in PAUSING_COMMANDS
     ]

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import attrs
+import trio
 
 from crook.actors.adapters.git.runner import Git
-from crook.actors.support.threads import in_thread
 
 UNTRACKED = "??"
 IGNORED = "!!"
@@ -72,10 +72,10 @@ async def read_status(git: Git, paths: Collection[str] = ()) -> TreeStatus:
     listing = await git.read("status", *options, "--", *paths)
     if listing.count("\0") < MANY_CHANGES:
         return parse_status(listing)
-    return await in_thread(lambda: parse_status(listing))
+    return await trio.to_thread.run_sync(parse_status, listing, abandon_on_cancel=True)
 
 
 async def merge_status(before: TreeStatus, paths: Collection[str], fresh: TreeStatus) -> TreeStatus:
     if len(before.changes) + len(fresh.changes) < MANY_CHANGES:
         return before.updated(paths, fresh)
-    return await in_thread(lambda: before.updated(paths, fresh))
+    return await trio.to_thread.run_sync(before.updated, paths, fresh, abandon_on_cancel=True)

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import math
+import os
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 
@@ -9,6 +11,7 @@ import trio
 
 from crook.actors.support.json_objects import Json, decoded
 from crook.actors.support.lines import LineReader, LineTooLong
+from crook.actors.support.threads import in_thread
 
 # Closing a pane whose processes linger freezes Herdr for most of a second.
 REPLY_DEADLINE = 5.0
@@ -130,6 +133,9 @@ class HerdrClient:
 
         If the request is not there at Herdr's first read, Herdr sleeps 100 ms before the next.
         """
+        # `connect` looks up the path on the event loop, so a thread first shows that it answers.
+        # Connecting in the thread would leave a gap before the send, while it waits for the GIL.
+        await in_thread(lambda: os.stat(self.socket_path), key=self.socket_path, within=math.inf)
         while True:
             with socket.socket(socket.AF_UNIX, socket.SOCK_STREAM) as raw:
                 raw.setblocking(False)

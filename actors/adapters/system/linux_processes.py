@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import stat
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from crook.actors.adapters.system.processes import Foreground, Process
 CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
 STAT_SIZE = 1024
 MAX_BLOCK = 2 * 1024 * 1024  # Of a command line or an environment.
+DELETED = " (deleted)"  # The kernel adds it to a path, but a real name may end so too.
 EXIT_POLL = 0.1
 LOOK_ANYWAY_EVERY = 10  # Samples.
 # Descriptors are shared with clients, so a missing process is told apart from running out of them.
@@ -56,18 +56,17 @@ def _read(pid: int, name: str, limit: int) -> bytes:
 
 
 def _cwd(pid: int, directory: int | None = None) -> str | None:
-    """The directory, "" if it was deleted, or None if the process cannot be read."""
+    """The kernel's name for a process's directory. This reads no disk, even on a hung mount."""
     try:
-        path = os.readlink(f"/proc/{pid}/cwd" if directory is None else "cwd", dir_fd=directory)
+        return os.readlink(f"/proc/{pid}/cwd" if directory is None else "cwd", dir_fd=directory)
     except OSError:
         return None
-    if path.endswith(" (deleted)") and not os.path.isdir(path):
-        return ""
-    return path
 
 
 class LinuxShellProbe:
     """Keeps its files open: that halves the cost, and pins the process against pid reuse."""
+
+    can_stall = False
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
@@ -110,7 +109,7 @@ class LinuxShellProbe:
         cwd = None if group == self._pid else _cwd(group)
         if cwd is None:  # Or the leader of a pipeline has exited, or belongs to root.
             cwd = _cwd(self._pid, self._directory)
-        return Foreground(group, self._stat.name, cwd or None)
+        return Foreground(group, self._stat.name, cwd, bool(cwd and cwd.endswith(DELETED)))
 
     def _sleeps_at_prompt(self) -> bool:
         """Most shells do, and `schedstat` says so for less than half the cost of `stat`.
@@ -147,7 +146,11 @@ class LinuxProcessTable:
         )
 
     def cwd(self, pid: int) -> str | None:
-        return _cwd(pid) or None
+        path = _cwd(pid)
+        return None if path and path.endswith(DELETED) and not os.path.isdir(path) else path
+
+    def cwd_name(self, pid: int) -> str | None:
+        return _cwd(pid)
 
     def arguments(self, pid: int) -> Sequence[str]:
         block = _read(pid, "cmdline", MAX_BLOCK).rstrip(b"\0")
@@ -159,10 +162,10 @@ class LinuxProcessTable:
 
     def stdin_is_piped(self, pid: int) -> bool:
         try:
-            mode = os.stat(f"/proc/{pid}/fd/0").st_mode
+            # Not `stat`, which would follow the link to a file that may be on a hung mount.
+            return os.readlink(f"/proc/{pid}/fd/0").startswith(("pipe:[", "socket:["))
         except OSError:
             return False
-        return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
     def probe_shell(self, pid: int) -> LinuxShellProbe | None:
         try:

@@ -11,9 +11,11 @@ import psutil
 import trio
 
 from crook.actors.adapters.system.listeners import Listener, address_text, linux_ephemeral_ports
+from crook.actors.support.threads import in_thread
 
 SHARE = 0.1  # Of the time, at most, is spent scanning.
 AUDITED_PER_SCAN = 8
+SCAN_DEADLINE = 10.0  # psutil may look at the files that a process has open.
 
 Bind = tuple[str, int]
 
@@ -53,7 +55,7 @@ class PortableListenerTable:
         async with self._turn:
             await trio.sleep_until(self._rested_at)
             started = trio.current_time()
-            listeners = await trio.to_thread.run_sync(self._scan)
+            listeners = await in_thread(self._scan, key=self, within=SCAN_DEADLINE)
             self._rested_at = started + min((trio.current_time() - started) / SHARE, 0.5)
         return listeners
 
@@ -65,7 +67,7 @@ class PortableListenerTable:
                 return socket_id in (_socket_id(bind, pid, started) for bind in _binds(process))
             return False
 
-        return await trio.to_thread.run_sync(look)
+        return await in_thread(look, key=("sockets", pid), within=SCAN_DEADLINE)
 
     def sockets_of(self, pid: int) -> Set[int]:
         return self._held.get(pid, frozenset())

@@ -23,8 +23,7 @@ def _ask(pid: int, question: Callable[[psutil.Process], T]) -> T | None:
 
 
 def _cwd(pid: int) -> str | None:
-    path = _ask(pid, psutil.Process.cwd)
-    return path if path and os.path.isdir(path) else None
+    return _ask(pid, psutil.Process.cwd) or None
 
 
 def _activity_signature(process: psutil.Process) -> object:
@@ -36,6 +35,8 @@ def _activity_signature(process: psutil.Process) -> object:
 
 class PortableShellProbe:
     """No portable call gives another terminal's foreground group, but Herdr knows it."""
+
+    can_stall = True  # psutil, or the kernel under it, may look at the directory that it names.
 
     def __init__(self, shell: psutil.Process) -> None:
         self._shell = shell
@@ -57,7 +58,8 @@ class PortableShellProbe:
         if shell is None or shell.started != self._shell.create_time():
             return None
         leader = self._group if psutil.pid_exists(self._group) else shell.pid
-        return Foreground(self._group, shell.name, _cwd(leader) or _cwd(shell.pid))
+        cwd = _cwd(leader) or _cwd(shell.pid)
+        return Foreground(self._group, shell.name, cwd, cwd_may_be_deleted=bool(cwd))
 
     def close(self) -> None:
         pass
@@ -90,6 +92,10 @@ class PortableProcessTable:
         return _ask(pid, _describe)
 
     def cwd(self, pid: int) -> str | None:
+        path = _cwd(pid)
+        return path if path and os.path.isdir(path) else None
+
+    def cwd_name(self, pid: int) -> str | None:
         return _cwd(pid)
 
     def arguments(self, pid: int) -> Sequence[str]:

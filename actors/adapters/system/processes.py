@@ -8,6 +8,8 @@ import attrs
 
 @attrs.frozen(kw_only=True)
 class Process:
+    """One process, as it was when it was described."""
+
     pid: int
     parent: int
     group: int
@@ -17,34 +19,47 @@ class Process:
 
 
 class Foreground(NamedTuple):
+    """One sample of what a shell's terminal is running."""
+
     group: int  # The process group that has the shell's terminal.
     shell_name: str  # Changes when the shell is replaced by `exec`.
-    cwd: str | None  # The group leader's, else the shell's. None if deleted or unreadable.
+    cwd: str | None  # The group leader's, else the shell's. None if unreadable.
+    cwd_may_be_deleted: bool = False  # Only a look at the disk can tell.
 
 
 class ShellProbe(Protocol):
+    """Samples one shell, again and again."""
+
+    can_stall: bool  # Whether `sample` may wait for a disk, and so needs a thread.
+
     def needs_group_check(self) -> bool:
         """Whether to ask Herdr for the foreground group, and `tell_group`, before sampling."""
 
-    def tell_group(self, group: int) -> None: ...
+    def tell_group(self, group: int) -> None:
+        """Give it the foreground group, as Herdr reports it."""
 
     def sample(self) -> Foreground | None:
-        """Cheap enough to call ten times a second on the event loop. None once the shell exits."""
+        """Take a sample, or None once the shell exits. Cheap enough for ten calls a second."""
 
     def close(self) -> None: ...
 
 
 class ProcessTable(Protocol):
-    """A process that has gone, or is not ours to read, gives None or an empty value.
+    """Reads processes. One that has gone, or is not ours to read, gives None or an empty value.
 
-    `arguments`, `environment` and any walk over `pids` can stall: run those in a thread.
+    `cwd`, `cwd_name`, `arguments`, `environment` and any walk over `pids` can stall: run those
+    through `in_thread`.
     """
 
     def pids(self) -> Sequence[int]: ...
 
     def describe(self, pid: int) -> Process | None: ...
 
-    def cwd(self, pid: int) -> str | None: ...
+    def cwd(self, pid: int) -> str | None:
+        """Its directory, unless that was deleted. It looks at the disk to tell."""
+
+    def cwd_name(self, pid: int) -> str | None:
+        """What the system calls its directory, which may have been deleted."""
 
     def arguments(self, pid: int) -> Sequence[str]: ...
 

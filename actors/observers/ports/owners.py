@@ -73,7 +73,7 @@ def _describe(
         process=process,
         name=name.partition(" (")[0],  # The kernel cuts "next-server (v16.0.1)" short.
         lineage=lineage,
-        inherited_pane=(os.path.realpath(socket_path), pane) if socket_path and pane else None,
+        inherited_pane=(socket_path, pane) if socket_path and pane else None,
         is_agent=recognise(process.name, arguments) is not None,
         leader_is_agent=bool(leader and recognise(leader.name, processes.arguments(leader.pid))),
         stdin_is_piped=processes.stdin_is_piped(process.pid),

@@ -17,7 +17,9 @@ from crook.actors.observers.ports.probe import Answer, Outcome, probe
 from crook.actors.support.backoff import backoff
 from crook.actors.support.errors import ScanFailed
 from crook.actors.support.metrics import Metrics
+from crook.actors.support.sweeper import Sweeper
 from crook.actors.support.tasks import KeyedTasks
+from crook.actors.support.threads import in_thread
 from crook.bus import Bus, Flag, Status, Subscription, Writer
 from crook.bus.facts.servers import PaneServers, Server, Surveyed
 from crook.bus.ticker import Ticker
@@ -74,6 +76,7 @@ class PortScanner:
         self._table = table
         self._processes = processes
         self._probes = trio.CapacityLimiter(MAX_PROBES)
+        self._real_paths = Sweeper[str, str](os.path.realpath)
         self._sockets: dict[Listener, _Socket] = {}
         self._orphans: set[Listener] = set()  # Their owner has exited: it may have daemonised.
         self._failure: str | None = None
@@ -142,10 +145,10 @@ class PortScanner:
             unknown = (listeners - self._sockets.keys()) | (self._orphans & listeners)
             orphans = set(self._orphans)
             owners = await self._find_owners(unknown) if unknown else {}
-        except (OSError, trio.TooSlowError) as error:
+        except OSError as error:
             if self._failure is None:
                 log.warning("cannot list the listening ports", reason=str(error))
-            self._failure = f"The listening ports cannot be read: {str(error) or 'too slow'}."
+            self._failure = f"The listening ports cannot be read: {str(error).rstrip('.')}."
             return True
         self._failure = None
         self._orphans -= orphans
@@ -161,14 +164,25 @@ class PortScanner:
         return True
 
     async def _find_owners(self, listeners: set[Listener]) -> dict[Listener, Owner]:
+        """Find the process behind each listener. Raises OSError."""
+
         def find() -> dict[Listener, Owner]:
             owners = find_owners(listeners, self._table, self._processes)
             if missed := listeners - owners.keys():  # Its owner may have forked during the walk.
                 owners |= find_owners(missed, self._table, self._processes)
             return owners
 
-        with trio.fail_after(OWNERS_DEADLINE):
-            return await trio.to_thread.run_sync(find, abandon_on_cancel=True)
+        owners = await in_thread(find, key=self, within=OWNERS_DEADLINE)
+        # Sessions go by their sockets' real paths. A path that hangs is left as it was spelled.
+        await self._real_paths.sweep(
+            {o.inherited_pane[0] for o in owners.values() if o.inherited_pane}
+        )
+        real = dict(self._real_paths.take())
+        for listener, owner in owners.items():
+            if owner.inherited_pane:
+                path, pane = owner.inherited_pane
+                owners[listener] = attrs.evolve(owner, inherited_pane=(real.get(path, path), pane))
+        return owners
 
     async def _notice_exit(self, listener: Listener, owner: Owner) -> None:
         await self._processes.wait_for_exit(owner.process)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import trio
 
 from crook.actors.adapters.addresses import CannotRelay, local_address
-from crook.actors.support.threads import in_thread
+from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus.facts.servers import Server
 from crook.relay import hosts
 from crook.relay.dial import DIAL_ERRORS, dial
@@ -71,7 +71,10 @@ async def _ask(server: Server, name: str, path: str) -> _Answer:
 
 async def _is_trusted(server: Server, name: str) -> bool:
     """By this machine's authorities, which is the best guess at the phone's."""
-    context = await in_thread(ssl.create_default_context)
+    try:
+        context = await in_thread(ssl.create_default_context, key="certificate authorities")
+    except DiskTimeout:
+        return False
     with trio.move_on_after(TLS_DEADLINE), contextlib.suppress(ValueError, *DIAL_ERRORS):
         stream = await dial(server.dial, server.port)
         try:

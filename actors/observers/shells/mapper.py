@@ -1,7 +1,8 @@
 """PaneMapper: asks Herdr once for each pane's shell, then samples that shell from the OS."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import partial
 from typing import NoReturn
 
 import attrs
@@ -10,6 +11,7 @@ import trio
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Unsupported, part
 from crook.actors.adapters.system.processes import Foreground, Process, ProcessTable, ShellProbe
 from crook.actors.adapters.system.shells import is_shell, runs_a_script
+from crook.actors.observers.shells.sampling import Sampler
 from crook.actors.observers.shells.search import find_shell
 from crook.actors.support.backoff import backoff
 from crook.actors.support.json_objects import Json
@@ -24,6 +26,7 @@ MAX_IN_FLIGHT = 16  # In flight to one session.
 FIRST_RETRY = 0.05
 LAST_RETRY = 30.0
 LAST_SCRIPT_CHECK = 2.0
+HUNG_AFTER = 4.0  # Longer than the slowest tick, so that one late sample changes nothing.
 
 
 def shell_fact(terminal_id: str, process: Process, seen: Foreground, *, scripted: bool) -> Shell:
@@ -44,6 +47,7 @@ class _Sampled:
     probe: ShellProbe
     scripted: bool
     last: Foreground | None = None
+    answered_at: float = attrs.Factory(trio.current_time)
     exited: Flag = attrs.Factory(Flag)
 
 
@@ -57,6 +61,7 @@ class PaneMapper:
         self._shells = shells
         self._ticker = ticker
         self._processes = processes
+        self._sampler = Sampler()
         self._terminal_of: dict[str, str] = {}  # By pane: the terminal that is being tracked.
         self._sampled: dict[str, _Sampled] = {}
         self._in_flight: dict[str, trio.CapacityLimiter] = {}
@@ -106,8 +111,8 @@ class PaneMapper:
             try:
                 reply = await client.call("pane.process_info", {"pane_id": pane.local_id})
             except Unsupported:
-                where = self._processes, session.socket_path, pane.local_id
-                return {"shell_pid": await trio.to_thread.run_sync(find_shell, *where)}
+                search = partial(find_shell, self._processes, session.socket_path, pane.local_id)
+                return {"shell_pid": await in_thread(search, key=pane.id)}
         return part(reply, "process_info")
 
     async def _sample_until_exit(self, pane: Pane, info: Json) -> None:
@@ -121,7 +126,7 @@ class PaneMapper:
         shell = self._sampled[pane.id] = _Sampled(pane, process, probe, scripted)
         try:
             probe.tell_group(_pid(info, "foreground_process_group_id") or process.pid)
-            self._sample(shell)
+            await self._sample([shell])
             await self._wait_out_script(shell)
             await shell.exited.wait()
         finally:
@@ -130,7 +135,7 @@ class PaneMapper:
             probe.close()
 
     async def _runs_a_script(self, process: Process) -> bool:
-        arguments = await in_thread(lambda: self._processes.arguments(process.pid))
+        arguments = await in_thread(lambda: self._processes.arguments(process.pid), key=process)
         await trio.lowlevel.checkpoint_if_cancelled()
         return runs_a_script(arguments)
 
@@ -141,7 +146,7 @@ class PaneMapper:
             await trio.sleep(next(delays))
             if not await self._runs_a_script(shell.process):
                 shell.scripted, shell.last = False, None
-                self._sample(shell)
+                await self._sample([shell])
 
     async def _sample_on_ticks(self) -> NoReturn:
         with self._ticker.join() as ticks:
@@ -150,12 +155,11 @@ class PaneMapper:
                 with ticks.round():
                     if unsure := [s for s in self._sampled.values() if s.probe.needs_group_check()]:
                         await self._ask_for_groups(unsure)
-                    for shell in self._sampled.values():
-                        self._sample(shell)
+                    await self._sample(list(self._sampled.values()))
 
     async def _ask_for_groups(self, shells: list[_Sampled]) -> None:
         async def ask(shell: _Sampled) -> None:
-            with contextlib.suppress(HerdrError):
+            with contextlib.suppress(HerdrError, OSError):
                 if group := _pid(
                     await self._process_info(shell.pane), "foreground_process_group_id"
                 ):
@@ -165,8 +169,21 @@ class PaneMapper:
             for shell in shells:
                 nursery.start_soon(ask, shell)
 
-    def _sample(self, shell: _Sampled) -> None:
-        seen = shell.probe.sample()
+    async def _sample(self, shells: Collection[_Sampled]) -> None:
+        """Sample these shells and publish what changed. One that keeps hanging is unavailable."""
+        samples = await self._sampler.sample([shell.probe for shell in shells])
+        now = trio.current_time()
+        for shell in shells:
+            if self._sampled.get(shell.pane.id) is not shell:
+                continue  # Its pane went away meanwhile.
+            if shell.probe in samples:
+                shell.answered_at = now
+                self._publish(shell, samples[shell.probe])
+            elif now - shell.answered_at > HUNG_AFTER:
+                shell.last = None
+                self._shells.mark(shell.pane.id, Status.UNAVAILABLE)
+
+    def _publish(self, shell: _Sampled, seen: Foreground | None) -> None:
         if seen is None:
             shell.exited.set()
         elif seen != shell.last:

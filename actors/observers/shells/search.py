@@ -11,8 +11,9 @@ def find_shell(processes: ProcessTable, socket_path: str, local_id: str) -> int 
 
     def is_in_pane(pid: int) -> bool:
         variables = processes.environment(pid)
-        same_server = os.path.realpath(variables.get("HERDR_SOCKET_PATH", "")) == socket_path
-        return same_server and variables.get("HERDR_PANE_ID") == local_id
+        if variables.get("HERDR_PANE_ID") != local_id:
+            return False
+        return os.path.realpath(variables.get("HERDR_SOCKET_PATH", "")) == socket_path
 
     for pid in sorted(processes.pids(), reverse=True):
         process = processes.describe(pid)
