@@ -1,0 +1,275 @@
+"""GitObserver, on real repos and real git, with a virtual clock.
+
+Most tests use the system's file watcher, so that a missing watch fails them. Those about lost
+signals use one that hears only what it is told.
+"""
+
+import shutil
+
+import pytest
+import trio
+
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.runner import GitError, GitRunner
+from crook.actors.adapters.system.choice import choose_system
+from crook.actors.observers.git import roots, work_tree
+from crook.actors.observers.git.observer import GitObserver
+from crook.bus import Status, Subscription
+from crook.bus.facts.demand import Demand, Interest
+from crook.bus.facts.git import NotARepo, Repo, Unreadable
+from tests.support.actors import make_pane, make_shell
+from tests.support.fake_system import FakeProcesses, FakeWatcher
+from tests.support.repos import commit, diverge, git, make_repo
+
+MOMENT = 0.5  # Long enough for the polling watcher, and far less than any audit's period.
+
+
+class Runner(GitRunner):
+    """Waits for git through a thread, because the rig holds its clock for those."""
+
+    def __init__(self):
+        super().__init__()
+        self.calls, self.failing, self.hanging = [], set(), set()
+
+    async def run(self, directory, arguments, environment, limit):
+        self.calls.append(arguments)
+        if directory in self.hanging:
+            await trio.sleep_forever()
+        if directory in self.failing:
+            raise GitError("git failed: bad object.")
+        call = super().run
+        return await trio.to_thread.run_sync(
+            trio.from_thread.run, call, directory, arguments, environment, limit
+        )
+
+
+class World:
+    def __init__(self, rig, open_file_watcher):
+        self.rig, self.runner, self.processes, self.panes = rig, Runner(), FakeProcesses(), {}
+        self.observer = rig.start(
+            GitObserver,
+            rig.bus,
+            rig.writers.repos,
+            rig.writers.edits,
+            reader=GitReader(self.runner),
+            processes=self.processes,
+            open_file_watcher=open_file_watcher,
+            metrics=rig.metrics,
+        )
+
+    def put_pane(self, directory, pane_id="p", *, agent=False):
+        self.panes[pane_id] = make_pane(pane_id, "idle" if agent else None)
+        self.rig.show_panes(*self.panes.values())
+        self.rig.writers.shells.put(pane_id, make_shell(str(directory)))
+
+    async def fact(self, directory, after=MOMENT):
+        await self.rig.advance(after)
+        return self.rig.bus.repos.get(str(directory))
+
+
+@pytest.fixture
+async def world(rig):
+    return World(rig, choose_system(portable=False).open_file_watcher)
+
+
+@pytest.fixture
+async def deaf(rig):
+    files = FakeWatcher()
+    world = World(rig, lambda: files)
+    world.files = files
+    return world
+
+
+@pytest.fixture
+def repo(home):
+    return make_repo(home / "shop")
+
+
+async def test_a_repo_may_appear_and_vanish_above_a_pane(world, home):
+    (deep := home / "new/deep").mkdir(parents=True)
+    world.put_pane(deep)
+    assert (await world.fact(deep), world.runner.calls) == (NotARepo(), [])
+    git(home / "new", "init", "--quiet")
+    assert (await world.fact(deep)).root == str(home / "new")
+    git(deep, "init", "--quiet")
+    assert (await world.fact(deep)).root == str(deep)
+    shutil.rmtree(deep / ".git")
+    assert (await world.fact(deep)).root == str(home / "new")
+    shutil.rmtree(home / "new")
+    assert await world.fact(deep) == NotARepo()
+
+
+async def test_files_are_read_only_for_an_agent_or_a_diff_on_screen(rig, world, repo):
+    (repo / "app.txt").write_text("two\n")
+    world.put_pane(repo)
+    assert (await world.fact(repo)).changed is None
+    rig.writers.demand.put(Interest("p", None, diff=True), Demand(watched=True))
+    assert (await world.fact(repo)).changed == 1
+    rig.writers.demand.retain(())
+    assert (await world.fact(repo)).changed is None
+
+
+async def test_the_count_follows_edits_ignore_rules_and_renames(rig, world, repo):
+    commit(repo, {".gitignore": "node_modules/\n*.log\n"})
+    world.put_pane(repo, agent=True)
+    assert (await world.fact(repo)).changed == 0
+    (repo / "app.txt").write_text("two\n")
+    (repo / "node_modules/x").mkdir(parents=True)
+    (repo / "node_modules/x/index.js").touch()
+    (repo / "src/a/b").mkdir(parents=True)
+    for name in ("src/a/b/new ünï.txt", "src/a/debug.log", "src/[x]*.txt"):
+        (repo / name).touch()
+    assert (await world.fact(repo)).changed == 3
+    (repo / ".git/info/exclude").write_text("src/a/\n")
+    assert (await world.fact(repo)).changed == 2
+
+    edit_number = rig.bus.edits.get(str(repo))
+    (repo / "app.txt").write_text("three\n")
+    assert (await world.fact(repo)).changed == 2
+    assert rig.bus.edits.get(str(repo)) != edit_number
+    commit(repo, {})
+    assert (await world.fact(repo)).changed == 0
+    git(repo, "mv", "app.txt", "renamed.txt")
+    assert (await world.fact(repo)).changed == 1
+
+
+async def test_a_directory_that_was_moved_is_still_watched(world, repo):
+    commit(repo, {"old/deep/a.txt": "a"})
+    world.put_pane(repo, agent=True)
+    await world.fact(repo)
+    (repo / "old").rename(repo / "new")
+    assert (await world.fact(repo)).changed == 2
+    for count, name in enumerate(("new/b.txt", "new/deep/c.txt"), 3):
+        (repo / name).touch()
+        assert (await world.fact(repo)).changed == count
+
+
+async def test_panes_share_a_repos_reads_and_a_cd_within_it_starts_no_git(rig, world, repo):
+    (repo / "sub").mkdir()
+    world.put_pane(repo, agent=True)
+    fact = await world.fact(repo)
+    world.runner.calls.clear()
+    world.put_pane(repo / "sub", agent=True)
+    assert (await world.fact(repo / "sub"), list(rig.bus.repos)) == (fact, [str(repo / "sub")])
+    world.put_pane(repo, "second")
+    assert (await world.fact(repo), world.runner.calls) == (fact, [])
+
+
+@pytest.mark.parametrize("operation", ["rebase", "merge", "cherry-pick", "revert"])
+async def test_a_stopped_operation_is_seen_with_no_agent(world, repo, operation):
+    diverge(repo)
+    world.put_pane(repo)
+    await world.fact(repo)
+    git(repo, operation, "main", check=False)
+    assert (await world.fact(repo)).operation == operation
+    git(repo, operation, "--abort")
+    assert (await world.fact(repo)).operation == ""
+
+
+async def test_a_stash_conflict_has_no_marker_and_is_still_seen(world, repo):
+    (repo / "app.txt").write_text("stashed\n")
+    git(repo, "stash")
+    commit(repo, {"app.txt": "committed\n"})
+    world.put_pane(repo, agent=True)
+    await world.fact(repo)
+    git(repo, "stash", "pop", check=False)
+    fact = await world.fact(repo)
+    assert (fact.operation, fact.unmerged) == ("", 1)
+    git(repo, "add", "app.txt")
+    fact = await world.fact(repo)
+    assert (fact.unmerged, fact.changed) == (0, 1)
+
+
+async def test_a_marker_means_nothing_while_its_git_runs(rig, world, repo):
+    world.put_pane(repo)
+    await world.fact(repo)
+    world.processes.spawn(7, name="git", arguments=("git", "-C", ".", "rebase"), cwd=str(repo))
+    world.processes.spawn(8, name="git", arguments=("git", "log"), cwd=str(repo))
+    with Subscription(rig.bus.repos) as changes:
+        (repo / ".git/rebase-merge").mkdir()
+        await rig.advance(work_tree.HEALTHY_OPERATION * 3)
+        assert not changes.take()
+    world.processes.exit(7)
+    assert (await world.fact(repo, after=2)).operation == "rebase"
+
+
+async def test_linked_work_trees_keep_their_own_state(world, repo):
+    linked = repo.with_name("linked")
+    diverge(repo)
+    git(repo, "switch", "--quiet", "main")
+    git(repo, "worktree", "add", "--quiet", linked, "feature")
+    world.put_pane(repo)
+    world.put_pane(linked, "second")
+    await world.fact(linked)
+    git(linked, "rebase", "main", check=False)
+    first, second = await world.fact(repo), await world.fact(linked)
+    assert (first.root, first.operation) == (str(repo), "")
+    assert (second.root, second.operation) == (str(linked), "rebase")
+
+
+async def test_a_repo_where_git_fails_or_hangs_holds_up_no_other(world, repo, home):
+    failing, hanging = make_repo(home / "failing"), make_repo(home / "hanging")
+    world.runner.failing, world.runner.hanging = {str(failing)}, {str(hanging)}
+    for directory in (repo, failing, hanging):
+        world.put_pane(directory, directory.name)
+    assert isinstance(await world.fact(repo), Repo)
+    assert await world.fact(failing) == Unreadable("git failed: bad object.")
+    assert await world.fact(hanging) is None
+    world.runner.failing.clear()
+    assert isinstance(await world.fact(failing, after=2), Repo)
+
+
+async def test_a_directory_that_hangs_is_unknown_and_delays_no_other(deaf, repo, home):
+    far = make_repo(home / "far")
+    deaf.files.hung.add(str(far))
+    deaf.put_pane(far, "far")
+    deaf.put_pane(repo)
+    assert isinstance(await deaf.fact(repo, after=0), Repo)
+    assert await deaf.fact(far, after=roots.LOOKUP_DEADLINE + 0.1) == roots.NO_ANSWER
+    deaf.files.hung.clear()
+    assert isinstance(await deaf.fact(far, after=roots.LOOKUP_DEADLINE + 1), Repo)
+
+
+async def test_lost_signals_are_made_up_for(rig, deaf, repo):
+    deaf.put_pane(repo, agent=True)
+    await deaf.fact(repo)
+    (repo / "first").touch()
+    deaf.files.report(overflowed=True)
+    assert (await deaf.fact(repo)).changed == 1
+    assert rig.metrics.counts["git_drift"] == 0
+    (repo / "second").touch()
+    assert (await deaf.fact(repo, after=work_tree.AUDIT_EVERY)).changed == 2
+    assert rig.metrics.counts["git_drift"] == 1
+
+
+async def test_past_the_watch_limit_a_tree_is_read_slowly_and_crook_says_so(deaf, repo, capsys):
+    deaf.files.full = True
+    deaf.put_pane(repo, agent=True)
+    await deaf.fact(repo)
+    (repo / "new.txt").touch()
+    assert (await deaf.fact(repo, after=work_tree.UNWATCHED_EVERY)).changed == 1
+    assert capsys.readouterr().out.count("cannot watch this repo") == 1
+
+
+async def test_a_repo_that_its_last_pane_leaves_is_forgotten(rig, deaf, repo):
+    deaf.put_pane(repo, agent=True)
+    await deaf.fact(repo)
+    rig.show_panes()
+    await rig.settle()
+    assert (len(rig.bus.repos), len(rig.bus.edits), deaf.files.watched) == (0, 0, set())
+
+
+async def test_after_a_crash_it_publishes_all_anew(rig, world, repo, home):
+    world.put_pane(repo, agent=True)
+    world.put_pane(home, "mover")
+    await world.fact(repo)
+    await rig.crash(world.observer)
+    assert rig.bus.repos.status_of(str(repo)) is Status.UNAVAILABLE
+
+    (repo / "first").touch()
+    world.put_pane("/", "mover")
+    await rig.restart(world.observer)
+    assert (await world.fact(repo)).changed == 1
+    assert set(rig.bus.repos) == set(rig.bus.edits) == {str(repo), "/"}
+    (repo / "second").touch()
+    assert (await world.fact(repo)).changed == 2
