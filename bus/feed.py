@@ -3,19 +3,26 @@
 import contextlib
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import trio
 
 BACKLOG = 256
 
 
+class Payload:
+    """The base of each of crook's own events."""
+
+    type: ClassVar[str]
+
+
 class Event(NamedTuple):
-    source: str
+    """One of crook's own events, or with a dict as its payload, one under Herdr's names."""
+
     type: str
     seq: int  # Rises by one for each event, whoever reads it.
     ts: int  # Unix milliseconds.
-    payload: dict[str, Any]
+    payload: Payload | dict[str, Any]
 
 
 class FellBehind(Exception):
@@ -38,10 +45,17 @@ class Feed:
         self.seq = 0
         self._queues: set[trio.MemorySendChannel[Event]] = set()
 
-    def emit(self, type_: str, payload: dict[str, Any], *, source: str = "gothalo") -> None:
-        """The wire calls the bridge's own events "gothalo", and Herdr's "herdr"."""
+    def emit(self, payload: Payload) -> None:
+        """Publish one of crook's own events."""
+        self._publish(payload.type, payload)
+
+    def emit_herdr(self, type_: str, payload: dict[str, Any]) -> None:
+        """Publish an event in Herdr's form."""
+        self._publish(type_, payload)
+
+    def _publish(self, type_: str, payload: Payload | dict[str, Any]) -> None:
         self.seq += 1
-        event = Event(source, type_, self.seq, now_ms(), payload)
+        event = Event(type_, self.seq, now_ms(), payload)
         for queue in list(self._queues):
             try:
                 queue.send_nowait(event)

@@ -17,6 +17,7 @@ from crook.actors.services.transcripts.library import NoTranscript
 from crook.actors.support.errors import Busy, Conflict, Invalid, ScanFailed, UnknownPane
 from crook.actors.support.json_objects import Json
 from crook.actors.support.shapes import omit_empty
+from crook.actors.support.threads import DiskTimeout
 from crook.bus.errors import first_cause
 from crook.http.routes import (
     agents,
@@ -56,23 +57,22 @@ class AboutRoutes(Resource):
 
 RESOURCES: tuple[type[Resource], ...] = (
     AboutRoutes,
+    suggestions.SuggestionRoutes,
     ports.PortRoutes,
+    pairing.PairingRoutes,
+    snapshot.SnapshotRoutes,
+    diff.DiffRoutes,
+    agents.AgentRoutes,
+    questions.QuestionRoutes,
     reviews.NudgeRoutes,
     reviews.ReviewRoutes,
+    alerts.AlertRoutes,
+    control.ControlRoutes,
+    inside.InsideRoutes,
 )
 UNCONVERTED = (
-    suggestions,
-    pairing,
-    snapshot,
-    diff,
-    agents,
-    questions,
-    alerts,
     terminal,
-    control,
     transcripts,
-    inside,
-    page,
 )
 STATUSES: dict[type[Exception], int] = {
     Invalid: 400,
@@ -85,6 +85,7 @@ STATUSES: dict[type[Exception], int] = {
     HerdrError: 502,
     ScanFailed: 502,
     GitError: 502,
+    DiskTimeout: 504,
     StorageError: 507,
 }
 SENTENCES = {
@@ -138,6 +139,7 @@ def create_app(services: Services) -> QuartTrio:
     access.guard(app, services)
     for resource in RESOURCES:
         app.register_blueprint(resource(services).blueprint())
+    app.register_blueprint(page.blueprint())
     for module in UNCONVERTED:
         app.register_blueprint(module.blueprint(services))
 

@@ -1,41 +1,96 @@
-"""All sessions' snapshots as one, with the fields that the bridge adds."""
+"""All sessions' snapshots as one, with the fields that crook adds.
+
+The records are Herdr's, and pass through as dicts. Only the added fields are typed.
+"""
 
 from collections.abc import Mapping
+from typing import Annotated, NotRequired, TypedDict, cast
 
 from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
 from crook.actors.adapters.herdr.snapshot import ARRAYS, text
+from crook.actors.services.transcripts.library import Activity, SubagentCounts
 from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import MORE_KEYS
 from crook.bus import Bus
 
 ATTENTION = {"blocked": 0, "done": 1, "working": 2, "idle": 3}
 
 
-def merged_snapshot(bus: Bus, extras: Mapping[str, Json] = {}) -> Json | None:
-    """None if no session is live. `extras` are further fields for agents, by pane id."""
+class HerdrRecord(TypedDict):
+    """A record of Herdr's, with the name of its session."""
+
+    session: str
+
+
+class PaneRecord(HerdrRecord):
+    """Herdr's record of a pane, with its git branch."""
+
+    branch: str
+
+
+class AgentRecord(PaneRecord):
+    """Herdr's record of an agent, with its place in two orders. In each, 0 comes first."""
+
+    last_activity_ts: NotRequired[int]
+    subagents: NotRequired[SubagentCounts]
+    attention_rank: int
+    recency_rank: int
+
+
+class MergedSnapshot(TypedDict):
+    """Herdr's snapshot of the first session, with the records of them all."""
+
+    sessions: list[str]
+    workspaces: list[Annotated[HerdrRecord, MORE_KEYS]]
+    tabs: list[Annotated[HerdrRecord, MORE_KEYS]]
+    panes: list[Annotated[PaneRecord, MORE_KEYS]]
+    layouts: list[Annotated[HerdrRecord, MORE_KEYS]]
+    agents: list[Annotated[AgentRecord, MORE_KEYS]]
+
+
+def merged_snapshot(bus: Bus, activity: Mapping[str, Activity]) -> MergedSnapshot | None:
+    """Merge the live sessions, or return None if there is none. `activity` is by pane id."""
     sessions = sorted(bus.snapshots.items(), key=lambda item: (item[0] != DEFAULT_SESSION, item[0]))
     if not sessions:
         return None
-    merged = {**sessions[0][1], "sessions": [name for name, _ in sessions]}
-    for array in ARRAYS:
-        merged[array] = [
-            {**record, "session": name} for name, snapshot in sessions for record in snapshot[array]
+    arrays = {
+        array: [
+            {**record, **HerdrRecord(session=name)}
+            for name, snapshot in sessions
+            for record in snapshot[array]
         ]
+        for array in ARRAYS
+    }
+    merged = cast(MergedSnapshot, sessions[0][1] | arrays)
+    merged["sessions"] = [name for name, _ in sessions]
     for record in (*merged["panes"], *merged["agents"]):
-        record["branch"] = bus.branch_of(text(record, "pane_id"))
-    agents = merged["agents"]
-    for agent in agents:
-        agent.update(extras.get(text(agent, "pane_id"), {}))
-        agent["attention_rank"] = ATTENTION.get(text(agent, "agent_status"), len(ATTENTION))
-    for rank, agent in enumerate(sorted(agents, key=_recency)):
-        agent["recency_rank"] = rank
-    agents.sort(key=lambda agent: (agent["attention_rank"], agent["recency_rank"]))
+        record["branch"] = bus.branch_of(_herdr_text(record, "pane_id"))
+    _rank(merged["agents"], activity)
     return merged
 
 
-def _recency(agent: Json) -> tuple[int, int, str]:
+def _rank(agents: list[AgentRecord], activity: Mapping[str, Activity]) -> None:
+    """Add each agent's activity and ranks, and put those that need attention first."""
+    for agent in agents:
+        seen = activity.get(_herdr_text(agent, "pane_id"), Activity())
+        if seen.last_ms:
+            agent["last_activity_ts"] = seen.last_ms
+        if seen.subagents:
+            agent["subagents"] = seen.subagents
+        agent["attention_rank"] = ATTENTION.get(_herdr_text(agent, "agent_status"), len(ATTENTION))
+    for rank, agent in enumerate(sorted(agents, key=_recency)):
+        agent["recency_rank"] = rank
+    agents.sort(key=lambda agent: (agent["attention_rank"], agent["recency_rank"]))
+
+
+def _recency(agent: AgentRecord) -> tuple[int, int, str]:
     seq = agent.get("state_change_seq")
     return (
         -agent.get("last_activity_ts", 0),
         -seq if isinstance(seq, int) else 0,
-        text(agent, "pane_id"),
+        _herdr_text(agent, "pane_id"),
     )
+
+
+def _herdr_text(record: HerdrRecord, key: str) -> str:
+    return text(cast(Json, record), key)

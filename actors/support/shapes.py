@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 OMITTED = msgspec.UNSET  # It is false, like None.
 Omittable: TypeAlias = T | msgspec.UnsetType
+# Annotated[Shape, MORE_KEYS] is an object of Herdr's, of which the shape has only crook's part.
+MORE_KEYS = msgspec.Meta(extra_json_schema={"additionalProperties": True})
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(attrs.field,))

@@ -1,104 +1,226 @@
 """/send, /prompt, and starting and stopping agents."""
 
-from quart import Blueprint, Response
-
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.control import agents, layout
 from crook.actors.services.control.input import send_key, send_prompt, send_text
+from crook.actors.services.control.panes import PaneHandle
+from crook.actors.support import events
 from crook.actors.support.errors import Conflict, UnknownPane
-from crook.http.server.bodies import new_pane
-from crook.http.server.services import Services
-from crook.http.server.wire import ANY_METHOD, Body, Failure, reply
-
-OK = {"ok": True}
-TARGETS = ("pane_id", "split_from", "workspace_id")
+from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
+from crook.http.server.codec import Deferred
+from crook.http.server.routing import Resource, get, post
+from crook.http.server.wire import Failure, Ok
 
 
-def _launch(body: Body, kind: str, name: str) -> agents.Launch:
-    timeout = body.integer("timeout_ms") or 0
-    return agents.Launch(kind=kind, name=name, prompt=body.text("prompt"), timeout_ms=timeout)
+@shape
+class SendRequest:
+    """`text` to type or a `key` to press. With both, the key is pressed."""
+
+    pane: str
+    key: str = ""
+    text: str = ""
 
 
-def blueprint(services: Services) -> Blueprint:
-    routes = Blueprint("agents", __name__)
-    panes, feed = services.panes, services.bus.feed
+@shape
+class PromptRequest:
+    """A prompt for a pane's agent."""
 
-    @routes.route("/send", methods=ANY_METHOD)
-    async def send() -> Response:
-        body = await Body.read()
-        pane_id, key, typed = body.required("pane"), body.text("key"), body.text("text")
-        if not key and not typed:
+    pane: str
+    text: str
+
+
+@shape
+class StartRequest:
+    """An agent to start: in `pane_id`, beside `split_from`, or in a new tab of `workspace_id`."""
+
+    kind: str
+    name: str = ""
+    prompt: str = ""
+    timeout_ms: int = 0
+    pane_id: str = ""
+    split_from: str = ""
+    workspace_id: str = ""
+    cwd: str = ""
+    direction: Deferred[str]
+    label: Deferred[str]
+
+
+@shape
+class StartReply(layout.PanePlace):
+    """The agent runs. `prompt_error` says why its prompt was not sent."""
+
+    kind: str
+    name: str
+    created_pane: bool
+    prompt_sent: bool
+    prompt_error: Omittable[str] = OMITTED
+
+
+@shape
+class StopRequest:
+    """The pane whose agent is to stop."""
+
+    pane_id: str
+
+
+@shape
+class StopReply:
+    """The agent has left its pane."""
+
+    stopped: bool = True
+    pane_id: str
+    kind: str
+
+
+@shape
+class RestartRequest:
+    """The pane whose agent is to start afresh, and its first prompt."""
+
+    pane_id: str
+    prompt: Deferred[str]
+    timeout_ms: Deferred[int]
+
+
+@shape
+class RestartReply:
+    """The agent runs, with a new conversation. `prompt_error` says why its prompt was not sent."""
+
+    restarted: bool = True
+    cwd: str
+    history_kept: bool = False
+    pane_id: str
+    kind: str
+    name: str
+    prompt_sent: bool
+    prompt_error: Omittable[str] = OMITTED
+
+
+class AgentRoutes(Resource):
+    """Typing into panes, and starting and stopping their agents."""
+
+    @post("/send", any_method=True)
+    async def send(self, body: SendRequest) -> Ok:
+        """Type text, or press a key."""
+        panes = self.services.panes
+        if not body.key and not body.text:
             raise Failure(400, "The body needs text or key.")
-        await services.herdr.client(ids.split(pane_id)[0])
+        await self.services.herdr.client(ids.split(body.pane)[0])
         try:
-            handle = await panes.find(pane_id)
+            handle = await panes.find(body.pane)
         except UnknownPane as error:
             raise Failure(502, str(error)) from None  # As gothalo does, on this route alone.
-        await (send_key(panes, handle, key) if key else send_text(panes, handle, typed))
-        return reply(OK)
-
-    @routes.post("/prompt")
-    async def prompt() -> Response:
-        body = await Body.read()
-        pane_id, typed = body.required("pane"), body.required("text")
-        await send_prompt(panes, await panes.find(pane_id), typed)
-        return reply(OK)
-
-    @routes.get("/agents/available")
-    async def available() -> Response:
-        return reply(await agents.available(await services.herdr.any_client()))
-
-    @routes.post("/agent/start")
-    async def start() -> Response:
-        body = await Body.read()
-        launch = _launch(body, body.required("kind"), body.text("name"))
-        targets, pane_id = list(filter(None, map(body.text, TARGETS))), body.text("pane_id")
-        if len(targets) != 1:
-            raise Failure(400, "Give exactly one of pane_id, split_from and workspace_id.")
-        if pane_id and body.text("cwd"):
-            raise Failure(400, "cwd cannot be given for a pane that already exists.")
-        await agents.check_launch(await services.herdr.client(ids.split(targets[0])[0]), launch)
-        if pane_id:
-            handle = await panes.find(pane_id)
+        if body.key:
+            await send_key(panes, handle, body.key)
         else:
-            handle = await layout.open_pane(services.bus, panes, new_pane(body))
+            await send_text(panes, handle, body.text)
+        return Ok()
+
+    @post("/prompt")
+    async def prompt(self, body: PromptRequest) -> Ok:
+        """Prompt an agent that is not blocked."""
+        panes = self.services.panes
+        await send_prompt(panes, await panes.find(body.pane), body.text)
+        return Ok()
+
+    @get("/agents/available")
+    async def available(self) -> agents.AvailableAgents:
+        """The agents that are installed."""
+        return await agents.available(await self.services.herdr.any_client())
+
+    @post("/agent/start")
+    async def start(self, body: StartRequest) -> StartReply:
+        """Start an agent."""
+        services, is_new_pane = self.services, not body.pane_id
+        launch = agents.Launch(
+            kind=body.kind, name=body.name, prompt=body.prompt, timeout_ms=body.timeout_ms
+        )
+        await agents.check_launch(await services.herdr.client(_session_of(body)), launch)
+        handle = await self._pane_for(body)
         try:
-            outcome = await services.background.run_detached(
-                lambda: agents.start(panes, handle, launch, wait_for_shell=not pane_id)
+            started = await services.background.run_detached(
+                lambda: agents.start(services.panes, handle, launch, wait_for_shell=is_new_pane)
             )
         except (Conflict, HerdrError) as error:
-            if pane_id:
+            if not is_new_pane:
                 raise
             reason = f"{error}." if isinstance(error, Refused) else str(error)
             status = 409 if isinstance(error, Conflict) else 502
             raise Failure(status, f"{reason} Pane {handle.pane.id} was left open.") from None
-        started = {"kind": launch.kind, "name": outcome["name"], "created_pane": not pane_id}
-        feed.emit("agent_started", {"pane_id": handle.pane.id, **started})
-        return reply({**await layout.where_is(handle), **started, **outcome})
-
-    @routes.post("/agent/stop")
-    async def stop() -> Response:
-        handle = await panes.find((await Body.read()).required("pane_id"))
-        stopped = {"pane_id": handle.pane.id, "kind": text(await handle.running_agent(), "agent")}
-        await agents.stop(panes, handle)
-        feed.emit("agent_stopped", stopped)
-        return reply({"stopped": True, **stopped})
-
-    @routes.post("/agent/restart")
-    async def restart() -> Response:
-        body = await Body.read()
-        handle = await panes.find(body.required("pane_id"))
-        agent = await handle.running_agent()
-        launch = _launch(body, text(agent, "agent"), text(agent, "name"))
-        await agents.check_launch(handle.client, launch)
-        outcome = await services.background.run_detached(
-            lambda: agents.restart(panes, handle, launch)
+        services.bus.feed.emit(
+            events.AgentStarted(
+                pane_id=handle.pane.id, kind=body.kind, name=started.name, created_pane=is_new_pane
+            )
         )
-        who = {"pane_id": handle.pane.id, "kind": launch.kind, "name": outcome["name"]}
-        feed.emit("agent_restarted", who)
-        fresh = {"restarted": True, "cwd": text(agent, "cwd"), "history_kept": False}
-        return reply({**fresh, **who, **outcome})
+        place = await layout.where_is(handle)
+        return StartReply(
+            pane_id=place.pane_id,
+            tab_id=place.tab_id,
+            workspace_id=place.workspace_id,
+            kind=body.kind,
+            name=started.name,
+            created_pane=is_new_pane,
+            prompt_sent=started.prompt_sent,
+            prompt_error=omit_empty(started.prompt_error),
+        )
 
-    return routes
+    async def _pane_for(self, body: StartRequest) -> PaneHandle:
+        """The pane that the request names, or else a new one."""
+        if body.pane_id:
+            return await self.services.panes.find(body.pane_id)
+        new = layout.NewPane(
+            split_from=body.split_from,
+            direction=body.direction.get(""),
+            workspace_id=body.workspace_id,
+            label=body.label.get(""),
+            cwd=body.cwd,
+        )
+        return await layout.open_pane(self.services.bus, self.services.panes, new)
+
+    @post("/agent/stop")
+    async def stop(self, body: StopRequest) -> StopReply:
+        """Stop an agent."""
+        handle = await self.services.panes.find(body.pane_id)
+        kind = text(await handle.running_agent(), "agent")
+        await agents.stop(self.services.panes, handle)
+        self.services.bus.feed.emit(events.AgentStopped(pane_id=handle.pane.id, kind=kind))
+        return StopReply(pane_id=handle.pane.id, kind=kind)
+
+    @post("/agent/restart")
+    async def restart(self, body: RestartRequest) -> RestartReply:
+        """Stop an agent and start it afresh."""
+        services = self.services
+        handle = await services.panes.find(body.pane_id)
+        agent = await handle.running_agent()
+        launch = agents.Launch(
+            kind=text(agent, "agent"),
+            name=text(agent, "name"),
+            prompt=body.prompt.get(""),
+            timeout_ms=body.timeout_ms.get(0),
+        )
+        await agents.check_launch(handle.client, launch)
+        started = await services.background.run_detached(
+            lambda: agents.restart(services.panes, handle, launch)
+        )
+        services.bus.feed.emit(
+            events.AgentRestarted(pane_id=handle.pane.id, kind=launch.kind, name=started.name)
+        )
+        return RestartReply(
+            cwd=text(agent, "cwd"),
+            pane_id=handle.pane.id,
+            kind=launch.kind,
+            name=started.name,
+            prompt_sent=started.prompt_sent,
+            prompt_error=omit_empty(started.prompt_error),
+        )
+
+
+def _session_of(body: StartRequest) -> str:
+    """The session in which the agent is to start. Refuses a request that is unclear about where."""
+    targets = [target for target in (body.pane_id, body.split_from, body.workspace_id) if target]
+    if len(targets) != 1:
+        raise Failure(400, "Give exactly one of pane_id, split_from and workspace_id.")
+    if body.pane_id and body.cwd:
+        raise Failure(400, "cwd cannot be given for a pane that already exists.")
+    return ids.split(targets[0])[0]

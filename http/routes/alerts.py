@@ -1,65 +1,107 @@
 """/push, /register-token and /testpush."""
 
 import trio
-from quart import Blueprint, Response
 
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.web_push import Subscriber
-from crook.http.server.bodies import fcm_token
-from crook.http.server.services import Services
-from crook.http.server.wire import ANY_METHOD, Body, credential, reply
+from crook.actors.support.shapes import shape
+from crook.http.server.bodies import check_fcm_token
+from crook.http.server.routing import Resource, get, post
+from crook.http.server.wire import Ok, credential
 
 TEST_DEADLINE = 7.0  # gothalo's app waits eight.
-ADMINS_DEVICE = "web"
+ADMINS_DEVICE = "web"  # Holds the FCM token of a caller that uses the admin token.
 
 
-def blueprint(services: Services) -> Blueprint:
-    routes = Blueprint("alerts", __name__)
-    courier, devices, identity = services.courier, services.devices, services.identity
+@shape
+class PushKey:
+    """The VAPID public key, in base64url."""
 
-    @routes.get("/push/key")
-    async def key() -> Response:
-        return reply({"key": await courier.web.public_key()})
+    key: str
 
-    @routes.post("/push/subscribe")
-    async def subscribe() -> Response:
-        body = await Body.read()
-        keys = Body(body.mapping("keys"))
-        subscriber = Subscriber(
-            body.required("endpoint"), keys.required("p256dh"), keys.required("auth")
-        )
-        await courier.web.subscribe(credential(), subscriber)
-        return reply({"ok": True})
 
-    @routes.post("/push/unsubscribe")
-    async def unsubscribe() -> Response:
-        await courier.web.unsubscribe((await Body.read()).required("endpoint"))
-        return reply({"ok": True})
+@shape
+class SubscriptionKeys:
+    """A browser's keys, in base64url."""
 
-    @routes.route("/register-token", methods=ANY_METHOD)
-    async def register_token() -> Response:
-        body = await Body.read()
-        body.required("token")
-        token = fcm_token(body, "token")
+    p256dh: str
+    auth: str
+
+
+@shape
+class SubscribeRequest:
+    """A browser's PushSubscription, as its `toJSON` gives it."""
+
+    endpoint: str
+    keys: SubscriptionKeys
+
+
+@shape
+class UnsubscribeRequest:
+    """The subscription to forget."""
+
+    endpoint: str
+
+
+@shape
+class RegisterTokenRequest:
+    """The caller's FCM registration token."""
+
+    token: str
+
+
+@shape
+class TestPushReply(Ok):
+    """`delivered` counts the devices whose push service took the alert."""
+
+    sent: bool = True
+    delivered: int
+
+
+class AlertRoutes(Resource):
+    """Asking for alerts, by Web Push or by FCM."""
+
+    @get("/push/key")
+    async def key(self) -> PushKey:
+        """The VAPID public key."""
+        return PushKey(key=await self.services.courier.web.public_key())
+
+    @post("/push/subscribe")
+    async def subscribe(self, body: SubscribeRequest) -> Ok:
+        """Ask for Web Push alerts."""
+        subscriber = Subscriber(body.endpoint, body.keys.p256dh, body.keys.auth)
+        await self.services.courier.web.subscribe(credential(), subscriber)
+        return Ok()
+
+    @post("/push/unsubscribe")
+    async def unsubscribe(self, body: UnsubscribeRequest) -> Ok:
+        """Stop Web Push alerts."""
+        await self.services.courier.web.unsubscribe(body.endpoint)
+        return Ok()
+
+    @post("/register-token", any_method=True)
+    async def register_token(self, body: RegisterTokenRequest) -> Ok:
+        """Ask for FCM alerts."""
+        check_fcm_token(body.token, "token")
+        devices = self.services.devices
         named = (device for device in devices.devices() if device.name == ADMINS_DEVICE)
         if device := devices.get(credential()) or next(named, None):
-            await devices.set_fcm_token(device, token)
+            await devices.set_fcm_token(device, body.token)
         else:
-            await devices.pair(ADMINS_DEVICE, token)
-        return reply({"ok": True})
+            await devices.pair(ADMINS_DEVICE, body.token)
+        return Ok()
 
-    @routes.route("/testpush", methods=ANY_METHOD)
-    async def test() -> Response:
+    @post("/testpush", any_method=True)
+    async def test(self) -> TestPushReply:
+        """Send a test alert."""
         notice = Notice(
-            server_id=identity.server_id,
-            server_name=identity.server_name,
+            server_id=self.services.identity.server_id,
+            server_name=self.services.identity.server_name,
             pane="test-agent",
             status="blocked",
-            state={"headline": "This is a test alert."},
+            headline="This is a test alert.",
         )
         delivered = 0
         with trio.move_on_after(TEST_DEADLINE):
-            delivered, _ = await courier.deliver(notice)
-        return reply({"ok": True, "sent": True, "delivered": delivered})
-
-    return routes
+            delivered, _ = await self.services.courier.deliver(notice)
+        return TestPushReply(delivered=delivered)

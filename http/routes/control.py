@@ -3,67 +3,136 @@
 import contextlib
 import os
 
-import trio
-from quart import Blueprint, Response, request
-
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import REPLY_DEADLINE, HerdrError
 from crook.actors.services.control import images, layout, passthrough
 from crook.actors.services.control.input import send_text
 from crook.actors.support.errors import Invalid
-from crook.http.server.bodies import new_pane
-from crook.http.server.services import Services
-from crook.http.server.wire import Body, Failure, argument, raw_body, reply
+from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import shape
+from crook.actors.support.threads import DiskTimeout, in_thread
+from crook.http.server.codec import Deferred
+from crook.http.server.queries import PaneQuery
+from crook.http.server.routing import Resource, post
+from crook.http.server.wire import Failure
 
 MAX_IMAGE = 10 * 1024 * 1024
 
 
-def blueprint(services: Services) -> Blueprint:
-    routes = Blueprint("control", __name__)
-    bus, panes = services.bus, services.panes
+@shape
+class NewPaneRequest:
+    """A pane to open beside `split_from`, or else in a new tab of `workspace_id`."""
 
-    @routes.post("/pane/new")
-    async def open_pane() -> Response:
-        body = await Body.read()
-        command = body.text("command")
-        handle = await layout.open_pane(bus, panes, new_pane(body))
-        where = await layout.where_is(handle)
+    split_from: str = ""
+    direction: str = ""
+    workspace_id: str = ""
+    label: str = ""
+    cwd: str = ""
+    command: str = ""
+
+
+@shape
+class ClosePaneRequest:
+    """The pane to close."""
+
+    pane_id: str
+
+
+@shape
+class ClosePaneReply:
+    """The pane has closed."""
+
+    closed: bool = True
+    pane_id: str
+
+
+@shape
+class HerdrCall:
+    """A method of Herdr's. The ids in `params` may name the session, in place of `session`."""
+
+    method: str
+    params: Deferred[Json]
+    session: Deferred[str]
+
+
+@shape
+class HerdrResult:
+    """Herdr's own result, with ids that name their session."""
+
+    result: Json
+
+
+@shape
+class SavedImage:
+    """Where the image is: absolutely, and from the pane's directory."""
+
+    path: str
+    relative_path: str
+    content_type: str
+    bytes: int
+
+
+class ControlRoutes(Resource):
+    """Changing Herdr's layout, and putting images where an agent can read them."""
+
+    @post("/pane/new")
+    async def open_pane(self, body: NewPaneRequest) -> layout.PanePlace:
+        """Open a pane."""
+        panes = self.services.panes
+        new = layout.NewPane(
+            split_from=body.split_from,
+            direction=body.direction,
+            workspace_id=body.workspace_id,
+            label=body.label,
+            cwd=body.cwd,
+        )
+        handle = await layout.open_pane(self.services.bus, panes, new)
+        place = await layout.where_is(handle)
         with contextlib.suppress(HerdrError, Invalid):  # The pane is there either way.
-            if command and await layout.reaches_prompt(handle):
-                await send_text(panes, handle, f"{command}\r")
-        return reply(where)
+            if body.command and await layout.reaches_prompt(handle):
+                await send_text(panes, handle, f"{body.command}\r")
+        return place
 
-    @routes.post("/pane/close")
-    async def close_pane() -> Response:
-        pane_id = (await Body.read()).required("pane_id")
-        await layout.close_pane(bus, await panes.find(pane_id))
-        return reply({"closed": True, "pane_id": pane_id})
+    @post("/pane/close")
+    async def close_pane(self, body: ClosePaneRequest) -> ClosePaneReply:
+        """Close a pane."""
+        await layout.close_pane(self.services.bus, await self.services.panes.find(body.pane_id))
+        return ClosePaneReply(pane_id=body.pane_id)
 
-    @routes.post("/herdr")
-    async def herdr() -> Response:
-        body = await Body.read()
-        if (method := body.required("method")) not in passthrough.ALLOWED:
+    @post("/herdr")
+    async def herdr(self, body: HerdrCall) -> HerdrResult:
+        """Call a listed method of Herdr's."""
+        if (method := body.method) not in passthrough.ALLOWED:
             raise Failure(403, f"{method} is not among the methods that may be called.")
-        session, params = passthrough.localise(body.mapping("params"), body.text("session"))
+        session, params = passthrough.localise(body.params.get({}), body.session.get(""))
         within = passthrough.SLOW_DEADLINE if method.startswith("worktree.") else REPLY_DEADLINE
-        result = await (await services.herdr.client(session)).call(method, params, within=within)
-        return reply({"result": ids.qualify_all(session, result)})
+        client = await self.services.herdr.client(session)
+        result = await client.call(method, params, within=within)
+        return HerdrResult(result=ids.qualify_all(session, result))
 
-    @routes.post("/image")
-    async def image() -> Response:
-        pane_id, content = argument(request, "pane"), await raw_body(MAX_IMAGE)
-        if not content:
+    @post("/image", max_body=MAX_IMAGE)
+    async def image(self, query: PaneQuery, body: bytes) -> SavedImage:
+        """Save an image in a pane's directory."""
+        if not body:
             raise Failure(400, "The body is empty.")
-        if (kind := images.kind_of(content)) is None:
+        if (kind := images.kind_of(body)) is None:
             raise Failure(415, "That is not a PNG, JPEG, GIF or WebP image.")
-        pane = await services.herdr.find_pane(pane_id)
-        if (directory := await services.freshness.directory_of(pane)) is None:
+        extension, content_type = kind
+        pane = await self.services.herdr.find_pane(query.pane)
+        if (directory := await self.services.freshness.directory_of(pane)) is None:
             raise Failure(404, "This pane has no directory.")
         try:
-            path = await trio.to_thread.run_sync(images.save_image, directory, content, kind[0])
+            # The file appears whole or not at all, so the thread may be left to finish by itself.
+            path = await in_thread(
+                lambda: images.save_image(directory, body, extension), key=directory
+            )
+        except DiskTimeout:
+            raise
         except OSError as error:
             raise Failure(500, f"Cannot write in {images.FOLDER}: {error.strerror}.") from None
-        where = {"path": os.path.join(directory, path), "relative_path": path}
-        return reply({**where, "content_type": kind[1], "bytes": len(content)})
-
-    return routes
+        return SavedImage(
+            path=os.path.join(directory, path),
+            relative_path=path,
+            content_type=content_type,
+            bytes=len(body),
+        )

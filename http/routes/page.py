@@ -5,12 +5,11 @@ import mimetypes
 import os
 from typing import NamedTuple
 
-import trio
 from quart import Blueprint, Response, request
 
+from crook.actors.support.threads import in_thread
 from crook.http.server.access import open_to_all
-from crook.http.server.pushing import known_tags, tag_of
-from crook.http.server.services import Services
+from crook.http.server.polling import known_tags, tag_of
 from crook.http.server.wire import Failure
 
 DIST = os.path.join(os.path.dirname(os.path.dirname(__file__)), "web", "dist")
@@ -43,7 +42,8 @@ def load_asset(path: str) -> Asset:
     return Asset(gzip.compress(content), tag_of(content), kind)
 
 
-def blueprint(services: Services) -> Blueprint:
+def blueprint() -> Blueprint:
+    """A route for each of the page's files. They are not part of the API, or of its document."""
     routes = Blueprint("page", __name__)
     names = os.listdir(PAGE) if os.path.isdir(PAGE) else []
     loaded: dict[str, Asset] = {}
@@ -53,7 +53,7 @@ def blueprint(services: Services) -> Blueprint:
         if name not in names:
             raise Failure(503, "This copy of crook was installed without its page. Run `make web`.")
         if name not in loaded:
-            loaded[name] = await trio.to_thread.run_sync(load_asset, os.path.join(PAGE, name))
+            loaded[name] = await in_thread(lambda: load_asset(os.path.join(PAGE, name)), key=PAGE)
         zipped, tag, content_type = loaded[name]
         headers = {**HEADERS, "ETag": f"W/{tag}"}
         if tag in known_tags():

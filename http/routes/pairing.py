@@ -1,67 +1,165 @@
-"""/pair, /info and /admin."""
-
-import attrs
-from quart import Blueprint, Response
+"""/pair, /info, and the devices under /admin."""
 
 from crook.actors.adapters.database import StorageError
 from crook.actors.services.devices.codes import TooManyAttempts
-from crook.http.server.access import admin_only, open_to_all
-from crook.http.server.bodies import fcm_token
-from crook.http.server.services import Services
-from crook.http.server.wire import ANY_METHOD, Body, Failure, reply
+from crook.actors.services.devices.registry import Device
+from crook.actors.support import events
+from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
+from crook.http.server.bodies import check_fcm_token
+from crook.http.server.routing import Resource, get, post
+from crook.http.server.wire import Failure
 
-BRIDGE_VERSION = 11
+BRIDGE_VERSION = 11  # Of gothalo's API.
 
 
-def blueprint(services: Services) -> Blueprint:
-    routes = Blueprint("pairing", __name__)
-    identity, devices = services.identity, services.devices
-    server = {"server_id": identity.server_id, "server_name": identity.server_name}
+@shape
+class Machine:
+    """Another of the user's crooks."""
 
-    @routes.route("/info", methods=ANY_METHOD)
-    async def info() -> Response:
-        machines = [{"name": name, "url": url} for name, url in identity.machines.items()]
-        optional = {"public_url": identity.public_url, "machines": machines}
-        return reply(
-            {**server, "version": BRIDGE_VERSION, **{k: v for k, v in optional.items() if v}}
+    name: str
+    url: str
+
+
+@shape
+class Info:
+    """Who this is. `version` is that of gothalo's API, not of crook."""
+
+    server_id: str
+    server_name: str
+    version: int = BRIDGE_VERSION
+    public_url: Omittable[str] = OMITTED
+    machines: Omittable[list[Machine]] = OMITTED
+
+
+@shape
+class PairingCode:
+    """A code that works once, for five minutes. `url` is the public URL, or empty."""
+
+    code: str
+    url: str
+
+
+@shape
+class PairRequest:
+    """A pairing code, and what to call the device."""
+
+    code: str
+    device_name: str = ""
+    fcm_token: str = ""
+
+
+@shape
+class PairReply:
+    """The new device. Its `bearer` is not shown again."""
+
+    id: str
+    bearer: str
+    name: str
+    server_id: str
+    server_name: str
+
+
+@shape
+class PairedDevice:
+    """A device that may call. Its times are RFC 3339, in UTC."""
+
+    id: str
+    name: str
+    fcm_token: str
+    paired_at: str
+    last_seen: str
+    reviews_only: bool
+
+
+@shape
+class PairedDevices:
+    """The devices, newest first."""
+
+    devices: list[PairedDevice]
+
+
+@shape
+class RevokeRequest:
+    """The device to lock out."""
+
+    id: str
+
+
+@shape
+class RevokeReply:
+    """The device is locked out, and that is saved."""
+
+    revoked: bool = True
+    name: str
+
+
+class PairingRoutes(Resource):
+    """Letting devices in, and locking them out."""
+
+    @get("/info", any_method=True)
+    async def info(self) -> Info:
+        """Who this is."""
+        identity = self.services.identity
+        machines = [Machine(name=name, url=url) for name, url in identity.machines.items()]
+        return Info(
+            server_id=identity.server_id,
+            server_name=identity.server_name,
+            public_url=omit_empty(identity.public_url),
+            machines=omit_empty(machines),
         )
 
-    @routes.route("/admin/pairing", methods=ANY_METHOD)
-    @admin_only
-    async def new_code() -> Response:
-        return reply({"code": services.codes.issue(), "url": identity.public_url})
+    @post("/admin/pairing", access="admin", any_method=True)
+    async def new_code(self) -> PairingCode:
+        """A new pairing code."""
+        return PairingCode(code=self.services.codes.issue(), url=self.services.identity.public_url)
 
-    @routes.route("/pair", methods=ANY_METHOD)
-    @open_to_all
-    async def pair() -> Response:
-        body = await Body.read()
-        name, token = body.text("device_name"), fcm_token(body, "fcm_token")
+    @post("/pair", access="open", any_method=True)
+    async def pair(self, body: PairRequest) -> PairReply:
+        """Trade a code for a bearer."""
+        services = self.services
+        check_fcm_token(body.fcm_token, "fcm_token")
         try:
-            redeemed = services.codes.redeem(body.required("code"))
+            redeemed = services.codes.redeem(body.code)
         except TooManyAttempts:
             raise Failure(429, "Too many wrong codes. Run `crook pair` for a new one.") from None
         if redeemed is None:
             raise Failure(403, "This code is wrong, used or expired. Run `crook pair` again.")
         try:
-            device, bearer = await devices.pair(name, token)
+            device, bearer = await services.devices.pair(body.device_name, body.fcm_token)
         except StorageError:
             services.codes.restore(*redeemed)
             raise
-        services.bus.feed.emit("device_paired", {"id": device.id, "name": device.name})
-        return reply({"id": device.id, "bearer": bearer, "name": device.name, **server})
+        services.bus.feed.emit(events.DevicePaired(id=device.id, name=device.name))
+        return PairReply(
+            id=device.id,
+            bearer=bearer,
+            name=device.name,
+            server_id=services.identity.server_id,
+            server_name=services.identity.server_name,
+        )
 
-    @routes.route("/admin/devices", methods=ANY_METHOD)
-    @admin_only
-    async def list_devices() -> Response:
-        public = attrs.filters.exclude("bearer_sha256")
-        return reply({"devices": [attrs.asdict(d, filter=public) for d in devices.devices()]})
+    @get("/admin/devices", access="admin", any_method=True)
+    async def list_devices(self) -> PairedDevices:
+        """The paired devices."""
+        return PairedDevices(
+            devices=[_public(device) for device in self.services.devices.devices()]
+        )
 
-    @routes.route("/admin/devices/revoke", methods=ANY_METHOD)
-    @admin_only
-    async def revoke() -> Response:
-        device_id = (await Body.read()).required("id")
-        if (device := await devices.revoke(device_id)) is None:
-            raise Failure(404, f"There is no device {device_id!r}.")
-        return reply({"revoked": True, "name": device.name})
+    @post("/admin/devices/revoke", access="admin", any_method=True)
+    async def revoke(self, body: RevokeRequest) -> RevokeReply:
+        """Lock a device out."""
+        if (device := await self.services.devices.revoke(body.id)) is None:
+            raise Failure(404, f"There is no device {body.id!r}.")
+        return RevokeReply(name=device.name)
 
-    return routes
+
+def _public(device: Device) -> PairedDevice:
+    """A device without the hash of its bearer."""
+    return PairedDevice(
+        id=device.id,
+        name=device.name,
+        fcm_token=device.fcm_token,
+        paired_at=device.paired_at,
+        last_seen=device.last_seen,
+        reviews_only=device.reviews_only,
+    )

@@ -1,80 +1,150 @@
 """/snapshot and /events."""
 
 import secrets
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Never
 
 import trio
-from quart import Blueprint, Response, websocket
 
-from crook.actors.services.snapshot import merged_snapshot
+from crook.actors.services.snapshot import MergedSnapshot, merged_snapshot
+from crook.actors.services.transcripts.library import Activity
 from crook.actors.support.json_objects import Json
-from crook.bus.feed import FellBehind, now_ms
-from crook.http.server.pushing import known_tags, open_socket, tagged, wait_seconds
+from crook.actors.support.shapes import MORE_KEYS, shape
+from crook.bus.feed import Event, FellBehind, Payload, now_ms
+from crook.http.server.polling import Tagged, known_tags, tagged, wait_seconds
+from crook.http.server.queries import HeldQuery
+from crook.http.server.routing import Resource, get, websocket_route
 from crook.http.server.services import Services
-from crook.http.server.wire import ANY_METHOD, Failure, credential, dumps
+from crook.http.server.sockets import Heartbeat, Socket
+from crook.http.server.wire import Failure, credential
 
 FELL_BEHIND, NO_SNAPSHOT = 4000, 1011
 NO_HERDR = "No Herdr session is answering."
 
 
-def blueprint(services: Services) -> Blueprint:
-    routes = Blueprint("snapshot", __name__)
-    bus = services.bus
-    run_id = secrets.token_hex(4)
+@shape
+class SnapshotResult:
+    """Holds the snapshot, as Herdr's own result does."""
 
-    async def look_again() -> dict[str, Json]:
-        """Herdr sends no event for some fields, such as cwd and a pane's label."""
-        await services.freshness.ensure(new_snapshot=True)
-        activity = await services.transcripts.activity()
-        await bus.projected()  # So that the feed has the events of all that the body shows.
-        return activity
+    snapshot: Annotated[MergedSnapshot, MORE_KEYS]
 
-    def body(activity: dict[str, Json]) -> Json | None:
-        snapshot = merged_snapshot(bus, activity)
-        return snapshot and {"id": "gothalo:snapshot", "result": {"snapshot": snapshot}}
 
-    def tag() -> str:
-        """Parts of the body change with every line of output. This changes with each event."""
-        return f'"{run_id}-{bus.feed.seq}"'
+@shape
+class SnapshotReply:
+    """Every session's layout, in the form of Herdr's own reply."""
 
-    @routes.route("/snapshot", methods=ANY_METHOD)
-    async def snapshot() -> Response:
-        known, seconds = known_tags(), wait_seconds()
-        if tag() in known:
+    id: str = "gothalo:snapshot"
+    result: SnapshotResult
+
+
+@shape
+class SnapshotFrame:
+    """The first frame. Each event after it has a `seq` one higher than the last."""
+
+    type: Literal["snapshot"] = "snapshot"
+    source: Literal["gothalo"] = "gothalo"
+    seq: int
+    ts: int
+    snapshot: SnapshotReply
+
+
+@shape
+class HerdrEvent:
+    """A change of layout, with Herdr's `type` and `payload`. `ts` is in Unix milliseconds."""
+
+    source: Literal["herdr"] = "herdr"
+    type: str
+    seq: int
+    ts: int
+    payload: Json
+
+
+@shape
+class OwnEvent:
+    """One of crook's own events. The wire calls them "gothalo"."""
+
+    source: Literal["gothalo"] = "gothalo"
+    type: str
+    seq: int
+    ts: int
+    payload: Payload
+
+    @classmethod
+    def variants(cls) -> Iterator[Any]:
+        """A shape for each kind of payload, so that the document pairs it with its `type`."""
+        for payload in Payload.__subclasses__():
+            fields = {"type": Literal[payload.type], "payload": payload}
+            body = {"__annotations__": fields, "__doc__": payload.__doc__}
+            yield shape(type(f"{payload.__name__}Event", (cls,), body))
+
+
+class SnapshotRoutes(Resource):
+    """Herdr's layout, whole and as it changes."""
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._run_id = secrets.token_hex(4)
+
+    @get("/snapshot", any_method=True)
+    async def snapshot(self, query: HeldQuery) -> Tagged[SnapshotReply]:
+        """Every session's layout."""
+        known, seconds = known_tags(), wait_seconds(query.wait)
+        if self._tag() in known:
             with (
-                services.devices.until_revoked(credential()) as scope,
-                bus.feed.reading() as events,
+                self.services.devices.until_revoked(credential()) as scope,
+                self.services.bus.feed.reading() as events,
             ):
                 with trio.move_on_after(seconds):
                     await events.next()
             if scope.cancelled_caught:
                 raise Failure(401, "unauthorized")
-        activity = await look_again()
-        if (merged := body(activity)) is None:
+        if (merged := self._merge(await self._refresh())) is None:
             raise Failure(502, NO_HERDR)
-        return tagged(dumps(merged).encode(), tag(), known)
+        return tagged(merged, self._tag(), known)
 
-    @routes.websocket("/events")
-    async def events() -> None:
-        activity = await look_again()
-        async with open_socket(
-            services, heartbeat=lambda: dumps({"type": "heartbeat", "ts": now_ms()})
-        ) as send:
+    @websocket_route("/events")
+    async def events(self, socket: Socket[SnapshotFrame | HerdrEvent | OwnEvent, Never]) -> None:
+        """The layout, and then its changes.
+
+        It closes with 4000 for a client that is 256 events behind, and with 1011 if no session
+        is live.
+        """
+        feed = self.services.bus.feed
+        activity = await self._refresh()
+        async with socket.open(heartbeat=lambda: Heartbeat(ts=now_ms())):
             # No await lies between reading the state and joining the feed, so nothing is lost.
-            with bus.feed.reading() as feed:
-                if (merged := body(activity)) is None:
-                    return await websocket.close(NO_SNAPSHOT, NO_HERDR)
-                head = {
-                    "type": "snapshot",
-                    "source": "gothalo",
-                    "seq": bus.feed.seq,
-                    "ts": now_ms(),
-                }
-                await send(dumps({**head, "snapshot": merged}))
+            with feed.reading() as events:
+                if (merged := self._merge(activity)) is None:
+                    await socket.close(NO_SNAPSHOT, NO_HERDR)
+                    return
+                await socket.send(SnapshotFrame(seq=feed.seq, ts=now_ms(), snapshot=merged))
                 try:
                     while True:
-                        await send(dumps((await feed.next())._asdict()))
+                        await socket.send(_frame(await events.next()))
                 except FellBehind:
-                    await websocket.close(FELL_BEHIND, "too far behind")
-        return None
+                    await socket.close(FELL_BEHIND, "too far behind")
 
-    return routes
+    async def _refresh(self) -> dict[str, Activity]:
+        """Take new snapshots, and return each agent's activity.
+
+        Herdr sends no event for some fields, such as cwd and a pane's label.
+        """
+        await self.services.freshness.ensure(new_snapshot=True)
+        activity = await self.services.transcripts.activity()
+        await self.services.bus.projected()  # So that the feed has the events of all that is shown.
+        return activity
+
+    def _merge(self, activity: dict[str, Activity]) -> SnapshotReply | None:
+        merged = merged_snapshot(self.services.bus, activity)
+        return SnapshotReply(result=SnapshotResult(snapshot=merged)) if merged else None
+
+    def _tag(self) -> str:
+        """An ETag that changes with each event. The body changes with every line of output."""
+        return f'"{self._run_id}-{self.services.bus.feed.seq}"'
+
+
+def _frame(event: Event) -> HerdrEvent | OwnEvent:
+    type_, seq, ts, payload = event
+    if isinstance(payload, Payload):
+        return OwnEvent(type=type_, seq=seq, ts=ts, payload=payload)
+    return HerdrEvent(type=type_, seq=seq, ts=ts, payload=payload)

@@ -2,24 +2,191 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import Literal, Never
 
-from quart import Blueprint, Response, request, websocket
+import attrs
+from quart import request, websocket
 
 from crook.actors.adapters.herdr import ids
 from crook.actors.projectors.suggestions.rules import top_suggestions
-from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import OMITTED, Omittable, shape
 from crook.bus import Bus, Subscription
 from crook.bus.facts.demand import Interest
 from crook.bus.facts.rows import Action, Suggestion
-from crook.http.server.pushing import Send, long_poll, open_socket
+from crook.http.server.polling import Tagged, long_poll
+from crook.http.server.queries import HeldQuery, PaneQuery
+from crook.http.server.routing import Resource, get, websocket_route
 from crook.http.server.services import Services
-from crook.http.server.wire import Failure, argument, caller_host, credential, dumps, reply
+from crook.http.server.sockets import Socket
+from crook.http.server.wire import Failure, caller_host, credential
 
 MAX_NAMED_PANES = 1000
 CROWDED_OUT = "It fired, but three chips of higher rank fill the row."
 
 
-def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> list[Json]:
+@shape
+class RowQuery(HeldQuery):
+    """Names the pane whose row is wanted."""
+
+    pane: str
+
+
+@shape
+class StreamQuery:
+    """Names the panes to follow. With none, all are followed."""
+
+    pane: list[str] = attrs.Factory(list)
+
+
+@shape
+class Chip:
+    """Something worth doing to a pane. Drop a chip whose `action` you do not know."""
+
+    kind: str
+    performer: Literal["app", "agent"]
+    label: str
+    detail: Omittable[str] = OMITTED
+    action: str
+    params: dict[str, str]
+    rank: int
+
+
+@shape
+class Row:
+    """A pane's chips: at most three, the highest rank first."""
+
+    pane: str
+    suggestions: list[Chip]
+
+
+@shape
+class AllRows:
+    """Each pane's chips, and whether each session is "live" or "down"."""
+
+    panes: dict[str, list[Chip]]
+    sessions: dict[str, str]
+
+
+@shape
+class SourceVerdict:
+    """What one source made of a pane. `reason` says why it is not in the row."""
+
+    kind: str
+    fired: bool
+    shown: bool
+    reason: Omittable[str] = OMITTED
+    suggestions: Omittable[list[Chip]] = OMITTED
+
+
+@shape
+class Explanation:
+    """Every source's verdict on a pane."""
+
+    pane: str
+    sources: list[SourceVerdict]
+
+
+@shape
+class AllRowsFrame:
+    """The first frame: each pane's chips, and whether each session is "live" or "down"."""
+
+    type: Literal["snapshot"] = "snapshot"
+    panes: dict[str, list[Chip]]
+    sessions: dict[str, str]
+
+
+@shape
+class RowFrame:
+    """A pane has appeared, or its row has changed."""
+
+    type: Literal["row"] = "row"
+    pane: str
+    suggestions: list[Chip]
+
+
+@shape
+class GoneFrame:
+    """A pane has closed."""
+
+    type: Literal["gone"] = "gone"
+    pane: str
+
+
+@shape
+class SessionFrame:
+    """A session is now "live" or "down". A down session's rows are emptied."""
+
+    type: Literal["session"] = "session"
+    name: str
+    status: str
+
+
+RowSocket = Socket[AllRowsFrame | RowFrame | GoneFrame | SessionFrame, Never]
+
+
+class SuggestionRoutes(Resource):
+    """Rows of chips, each as its caller's host and credential make it."""
+
+    @get("/suggestions")
+    async def one_row(self, query: RowQuery) -> Tagged[Row]:
+        """One pane's row."""
+        services, spelled = self.services, query.pane
+        host = caller_host(services, request)
+
+        async def read() -> Row:
+            pane = await services.herdr.find_pane(spelled)
+            await services.freshness.ensure([pane.id], host)
+            suggestions = _suggestions(services.bus, pane.id, host) or ()
+            return Row(pane=spelled, suggestions=_chips(services, suggestions, spelled))
+
+        return await long_poll(
+            read, lambda: _following(services, ids.canonical(spelled), host), query.wait
+        )
+
+    @get("/suggestions/all")
+    async def all_rows(self, query: HeldQuery) -> Tagged[AllRows]:
+        """Every row."""
+        services, bus = self.services, self.services.bus
+        host = caller_host(services, request)
+        await services.freshness.ensure(None, host)
+
+        async def read() -> AllRows:
+            await bus.projected()
+            panes = {
+                pane: _chips(services, _suggestions(bus, pane, host) or (), pane)
+                for pane in sorted(bus.panes)
+            }
+            return AllRows(panes=panes, sessions=bus.session_states())
+
+        return await long_poll(read, lambda: _following(services, None, host), query.wait)
+
+    @get("/suggestions/explain")
+    async def explain(self, query: PaneQuery) -> Explanation:
+        """Why each source did or did not fire."""
+        services, spelled = self.services, query.pane
+        host = caller_host(services, request)
+        await services.freshness.ensure([(await services.herdr.find_pane(spelled)).id], host)
+        seen = services.rules.observe(services.bus, await services.herdr.find_pane(spelled), host)
+        verdicts = services.rules.judge(seen)
+        row = top_suggestions(verdicts)
+        sources = [
+            _explained(services, kind, verdict, row, spelled) for kind, verdict in verdicts.items()
+        ]
+        return Explanation(pane=spelled, sources=sources)
+
+    @websocket_route("/suggestions/stream")
+    async def stream(self, query: StreamQuery, socket: RowSocket) -> None:
+        """Rows as they change. A slow subscriber skips to the latest."""
+        host = caller_host(self.services, websocket)
+        named = {ids.canonical(name): name for name in query.pane}
+        if len(named) > MAX_NAMED_PANES:
+            raise Failure(400, f"Name at most {MAX_NAMED_PANES} panes, or none for all of them.")
+        await self.services.freshness.ensure(named or None, host)
+        async with socket.open():
+            await _push_rows(self.services, socket, named, host)
+
+
+def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> list[Chip]:
     """The chips as this caller gets them: with its grants, and `pane` as it spelled that."""
     chips = []
     for suggestion in suggestions:
@@ -28,15 +195,15 @@ def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> 
         if chip.relay_id:
             params["url"] += services.relays.grant_path(chip.relay_id, credential())
         chips.append(
-            {
-                "kind": suggestion.kind,
-                "performer": "agent" if chip.action is Action.PROMPT_AGENT else "app",
-                "label": chip.label,
-                **({"detail": chip.detail} if chip.detail else {}),
-                "action": chip.action,
-                "params": params,
-                "rank": suggestion.rank,
-            }
+            Chip(
+                kind=suggestion.kind,
+                performer="agent" if chip.action is Action.PROMPT_AGENT else "app",
+                label=chip.label,
+                detail=chip.detail or OMITTED,
+                action=chip.action,
+                params=params,
+                rank=suggestion.rank,
+            )
         )
     return chips
 
@@ -47,86 +214,39 @@ def _suggestions(bus: Bus, pane_id: str, host: str | None) -> tuple[Suggestion, 
     return None if row is None else row.suggestions
 
 
-def blueprint(services: Services) -> Blueprint:
-    routes = Blueprint("suggestions", __name__)
-    bus = services.bus
-
-    @contextlib.contextmanager
-    def following(
-        pane_id: str | None, host: str | None
-    ) -> Iterator[Callable[[], Awaitable[object]]]:
-        with (
-            services.demand.watching([Interest(pane_id, host)]),
-            Subscription(bus.rows, bus.sessions) as changes,
-        ):
-            yield changes.next
-
-    @routes.get("/suggestions")
-    async def one_row() -> Response:
-        spelled, host = argument(request, "pane"), caller_host(services, request)
-
-        async def read() -> bytes:
-            pane = await services.herdr.find_pane(spelled)
-            await services.freshness.ensure([pane.id], host)
-            chips = _chips(services, _suggestions(bus, pane.id, host) or (), spelled)
-            return dumps({"pane": spelled, "suggestions": chips}).encode()
-
-        return await long_poll(read, lambda: following(ids.canonical(spelled), host))
-
-    @routes.get("/suggestions/all")
-    async def all_rows() -> Response:
-        host = caller_host(services, request)
-        await services.freshness.ensure(None, host)
-
-        async def read() -> bytes:
-            await bus.projected()
-            panes = {
-                pane: _chips(services, _suggestions(bus, pane, host) or (), pane)
-                for pane in sorted(bus.panes)
-            }
-            return dumps({"panes": panes, "sessions": bus.session_states()}).encode()
-
-        return await long_poll(read, lambda: following(None, host))
-
-    @routes.get("/suggestions/explain")
-    async def explain() -> Response:
-        spelled, host = argument(request, "pane"), caller_host(services, request)
-        await services.freshness.ensure([(await services.herdr.find_pane(spelled)).id], host)
-        seen = services.rules.observe(bus, await services.herdr.find_pane(spelled), host)
-        verdicts = services.rules.judge(seen)
-        row = top_suggestions(verdicts)
-        sources = [
-            {"kind": kind, **_explained(services, verdict, row, spelled)}
-            for kind, verdict in verdicts.items()
-        ]
-        return reply({"pane": spelled, "sources": sources})
-
-    @routes.websocket("/suggestions/stream")
-    async def stream() -> None:
-        host = caller_host(services, websocket)
-        named = {ids.canonical(name): name for name in websocket.args.getlist("pane") if name}
-        if len(named) > MAX_NAMED_PANES:
-            raise Failure(400, f"Name at most {MAX_NAMED_PANES} panes, or none for all of them.")
-        await services.freshness.ensure(named or None, host)
-        async with open_socket(services) as send:
-            await _push_rows(services, send, named, host)
-
-    return routes
+@contextlib.contextmanager
+def _following(
+    services: Services, pane_id: str | None, host: str | None
+) -> Iterator[Callable[[], Awaitable[object]]]:
+    """Keep a pane's row current, or with None all rows. Gives a function that awaits a change."""
+    with (
+        services.demand.watching([Interest(pane_id, host)]),
+        Subscription(services.bus.rows, services.bus.sessions) as changes,
+    ):
+        yield changes.next
 
 
 def _explained(
-    services: Services, verdict: list[Suggestion] | str, row: Sequence[Suggestion], pane: str
-) -> Json:
+    services: Services,
+    kind: str,
+    verdict: list[Suggestion] | str,
+    row: Sequence[Suggestion],
+    pane: str,
+) -> SourceVerdict:
     if isinstance(verdict, str):
-        return {"fired": False, "shown": False, "reason": verdict}
+        return SourceVerdict(kind=kind, fired=False, shown=False, reason=verdict)
     shown = any(suggestion in row for suggestion in verdict)
-    crowded = {} if shown else {"reason": CROWDED_OUT}
-    chips = _chips(services, verdict, pane)
-    return {"fired": True, "shown": shown, **crowded, "suggestions": chips}
+    return SourceVerdict(
+        kind=kind,
+        fired=True,
+        shown=shown,
+        reason=OMITTED if shown else CROWDED_OUT,
+        suggestions=_chips(services, verdict, pane),
+    )
 
 
 async def _push_rows(
-    services: Services, send: Send, named: dict[str, str], host: str | None
+    services: Services, socket: RowSocket, named: dict[str, str], host: str | None
 ) -> None:
     """Send the rows of the named panes, or of all, and then each one that changes.
 
@@ -142,27 +262,30 @@ async def _push_rows(
         sessions = bus.session_states()
         spelled_rows = {named.get(pane, pane): row for pane, row in sent.items()}
         panes = {spelled: _chips(services, row, spelled) for spelled, row in spelled_rows.items()}
-        await send(dumps({"type": "snapshot", "panes": panes, "sessions": sessions}))
+        await socket.send(AllRowsFrame(panes=panes, sessions=sessions))
         while True:
             changes = await subscription.next()
             if bus.sessions in changes:
-                sessions = await _push_sessions(send, sessions, bus.session_states())
+                sessions = await _push_sessions(socket, sessions, bus.session_states())
             for pane in {key.pane for key in changes[bus.rows] if not named or key.pane in named}:
                 spelled, row = named.get(pane, pane), _suggestions(bus, pane, host)
                 if row == sent.get(pane):
                     continue
                 if row is None:
                     del sent[pane]
-                    await send(dumps({"type": "gone", "pane": spelled}))
+                    await socket.send(GoneFrame(pane=spelled))
                 else:
                     sent[pane] = row
                     chips = _chips(services, row, spelled)
-                    await send(dumps({"type": "row", "pane": spelled, "suggestions": chips}))
+                    await socket.send(RowFrame(pane=spelled, suggestions=chips))
                     services.metrics.note_push(pane)
 
 
-async def _push_sessions(send: Send, told: dict[str, str], now: dict[str, str]) -> dict[str, str]:
+async def _push_sessions(
+    socket: RowSocket, told: dict[str, str], now: dict[str, str]
+) -> dict[str, str]:
+    """Send each session whose status is not as the client was `told`. Returns `now`."""
     for name in told | now:
         if (status := now.get(name, "down")) != told.get(name, "down"):
-            await send(dumps({"type": "session", "name": name, "status": status}))
+            await socket.send(SessionFrame(name=name, status=status))
     return now

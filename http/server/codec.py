@@ -1,5 +1,6 @@
 """Turns shapes into JSON, and bodies and queries into shapes. No I/O."""
 
+import contextlib
 import functools
 import json
 import math
@@ -106,12 +107,12 @@ def decode_frame(message: str | bytes, shapes: Iterable[type[T]]) -> T | None:
     except (ValueError, RecursionError):
         return None
     for shape in shapes:
-        try:
-            if from_json := getattr(shape, "from_json", None):
-                return typing.cast(T, from_json(values))
-            return msgspec.convert(values, shape)
-        except (msgspec.ValidationError, UnicodeError):
-            continue
+        if from_json := getattr(shape, "from_json", None):
+            if (frame := from_json(values)) is not None:
+                return typing.cast(T, frame)
+        else:
+            with contextlib.suppress(msgspec.ValidationError, UnicodeError):
+                return msgspec.convert(values, shape)
     return None
 
 

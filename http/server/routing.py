@@ -11,6 +11,7 @@ It returns a shape, `Tagged[shape]`, or a Response that is not JSON. Its docstri
 """
 
 import inspect
+import types
 import typing
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, ClassVar, Literal, TypeVar
@@ -166,7 +167,9 @@ def _declare(
 
 
 def _members(union: Any) -> tuple[Any, ...]:
-    """The types in a union. One type is a union of one, and None or Never a union of none."""
+    """The shapes in a union. None and Never hold none, and a shape with `variants` holds those."""
     if union is None or union is typing.Never:
         return ()
-    return (union,) if attrs.has(union) else typing.get_args(union)
+    if typing.get_origin(union) in (typing.Union, types.UnionType):
+        return tuple(member for part in typing.get_args(union) for member in _members(part))
+    return tuple(union.variants()) if hasattr(union, "variants") else (union,)

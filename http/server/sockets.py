@@ -1,12 +1,14 @@
 """A WebSocket whose text frames are shapes."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, Literal, TypeVar
 
 from quart import websocket
 
 from crook.actors.support.shapes import OMITTED, Omittable, shape
 from crook.http.server import codec
+from crook.http.server.pushing import open_socket
 from crook.http.server.services import Services
 
 Sent = TypeVar("Sent")
@@ -28,6 +30,19 @@ class Socket(Generic[Sent, Received]):
         self._services = services
         self._client_frames = client_frames
         self._socket = websocket._get_current_object()  # type: ignore[attr-defined]
+
+    def open(
+        self,
+        *,
+        heartbeat: Callable[[], Heartbeat] | None = Heartbeat,
+        on_message: Callable[[str | bytes], Awaitable[None]] | None = None,
+    ) -> contextlib.AbstractAsyncContextManager[object]:
+        """Accept the socket, and close it at once if its device is revoked."""
+        beat = (lambda: codec.encode(heartbeat()).decode()) if heartbeat else None
+        return open_socket(self._services, heartbeat=beat, on_message=on_message)
+
+    async def close(self, code: int, reason: str = "") -> None:
+        await self._socket.close(code, reason)
 
     async def send(self, frame: Sent) -> None:
         await self._socket.send(codec.encode(frame).decode())

@@ -19,7 +19,10 @@ MAX_JSON = 1024 * 1024
 BODY_DEADLINE = 60.0
 # gothalo answers most routes under any method, and scripts rely on that.
 ANY_METHOD = ["GET", "POST", "PUT", "PATCH", "DELETE"]
-dumps = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def dumps(value: object) -> str:
+    return encode(value).decode()
 
 
 class Failure(Exception):

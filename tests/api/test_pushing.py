@@ -1,6 +1,6 @@
 """The push routes inside the test's process, where a socket can be made to stall."""
 
-import json
+from types import SimpleNamespace
 
 import trio
 
@@ -25,15 +25,17 @@ async def test_a_slow_subscriber_skips_to_the_latest_and_delays_nobody(herdr, ho
     async with running_core(home) as (services, _):
         await services.freshness.ensure()
         for send in (send_quickly, send_slowly):
-            nursery.start_soon(suggestions._push_rows, services, send, {}, None)
+            nursery.start_soon(
+                suggestions._push_rows, services, SimpleNamespace(send=send), {}, None
+            )
         await eventually(lambda: quick and slow)
         for count in range(2, 7):
             (repo / "first").touch()
             (repo / str(count)).touch()
-            await eventually(lambda count=count: f"{count} files" in quick[-1])
+            await eventually(lambda count=count: f"{count} files" in str(quick[-1]))
         reading.set()
         await eventually(lambda: slow[-1] == quick[-1])
-    assert (len(slow), json.loads(slow[-1])["pane"]) == (2, pane.id)
+    assert (len(slow), slow[-1].pane) == (2, pane.id)
 
 
 async def test_a_quiet_socket_gets_heartbeats(home, monkeypatch):

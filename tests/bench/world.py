@@ -71,7 +71,7 @@ class World:
 
     @contextlib.contextmanager
     def daemon(self, **options):
-        daemon = Daemon(self.home, **options).start()
+        daemon = Daemon(self.home, checked=False, **options).start()
         try:
             yield daemon
         finally:

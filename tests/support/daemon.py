@@ -25,8 +25,20 @@ def crook(*arguments, **options):
     )
 
 
+class CheckedClient(httpx.Client):
+    """Checks each reply from its `base_url` against the OpenAPI document."""
+
+    def request(self, *arguments, **options):
+        response = super().request(*arguments, **options)
+        if response.url.port == self.base_url.port and response.request.method != "HEAD":
+            schema.check_reply(response)
+        return response
+
+
 class Daemon:
-    def __init__(self, home, *arguments, addr="127.0.0.1:0", config="", env=None):
+    def __init__(self, home, *arguments, addr="127.0.0.1:0", config="", env=None, checked=True):
+        """Without `checked`, frames are not checked against the document: that takes time."""
+        self._checked = checked
         self.home, self.state = home, home / ".local/state/crook"
         (home / ".config/crook").mkdir(parents=True, exist_ok=True)
         (home / ".config/crook/config.toml").write_text(config)
@@ -51,7 +63,7 @@ class Daemon:
         assert self.process.poll() is None, self.log()
         self.url = json.loads((self.state / "daemon.json").read_text())["url"]
         self.address = httpx.URL(self.url).host, httpx.URL(self.url).port
-        self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=60, verify=False)
+        self.http = CheckedClient(base_url=self.url, trust_env=False, timeout=60, verify=False)
         self._sockets.callback(self.http.close)
         return self
 
@@ -71,11 +83,7 @@ class Daemon:
     ):
         headers = {**(headers or {}), **({"Host": host} if host else {})}
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
-        response = self.http.request(
-            method, path, headers=headers, params=params or None, **options
-        )
-        schema.check_reply(path, response)
-        return response
+        return self.http.request(method, path, headers=headers, params=params or None, **options)
 
     def get(self, path, /, *, token=TOKEN, host=None, headers=None, **params):
         return self.request("GET", path, token=token, host=host, headers=headers, params=params)
@@ -109,7 +117,7 @@ class Daemon:
             max_size=None,
             max_queue=None,
         )
-        return Socket(self._sockets.enter_context(opened))
+        return Socket(self._sockets.enter_context(opened), path if self._checked else None)
 
     def watch(self, query="", **options):
         return Watcher(self.socket(f"/suggestions/stream{query}", **options))
@@ -120,13 +128,19 @@ class Daemon:
 
 
 class Socket:
-    def __init__(self, connection):
-        self.connection, self.frames = connection, []
+    """Keeps what it receives, and checks each text frame against the OpenAPI document."""
+
+    def __init__(self, connection, path):
+        self.connection, self.frames, self._path = connection, [], path
 
     def next(self, timeout=PATIENCE):
         message = self.connection.recv(timeout)
-        self.frames.append(json.loads(message) if isinstance(message, str) else message)
-        return self.frames[-1]
+        if isinstance(message, str):
+            message = json.loads(message)
+            if self._path:
+                schema.check_frame(self._path, message)
+        self.frames.append(message)
+        return message
 
     def until(self, condition):
         """The next frame that meets the condition, or that has this type."""

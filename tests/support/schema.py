@@ -21,25 +21,35 @@ def check(name, message):
     _validator(name).validate(message)
 
 
-def _closed(value):
-    """So that a field which the document leaves out is an error too."""
-    if not isinstance(value, dict):
-        return value
-    closed = {key: _closed(item) for key, item in value.items()}
-    return closed | ({"additionalProperties": False} if "properties" in value else {})
+@functools.cache
+def _closed_components():
+    """With no unnamed fields allowed, so that one which the document leaves out is an error."""
+    schemas = app.document()["components"]["schemas"]
+    herdrs = ("MergedSnapshot", "HerdrRecord", "PaneRecord", "AgentRecord")
+    closed = {name: one | {"additionalProperties": name in herdrs} for name, one in schemas.items()}
+    return {"schemas": closed}
 
 
 @functools.cache
-def _reply_validator(path):
-    document = _closed(app.document())
-    (operation,) = document["paths"][path].values()
-    described = operation["responses"]["200"]["content"]["application/json"]["schema"]
-    return jsonschema.Draft202012Validator(described | {"components": document["components"]})
+def _validator_of(path, status):
+    """For the JSON that the route gives with this status. Raises KeyError if it gives none."""
+    (operation,) = app.document()["paths"][path].values()
+    described = operation["responses"][status]["content"]["application/json"]["schema"]
+    return jsonschema.Draft202012Validator(described | {"components": _closed_components()})
 
 
-def check_reply(path, response):
-    if response.status_code == 200 and response.headers["Content-Type"] == "application/json":
-        _reply_validator(path).validate(response.json())
+def check_reply(response):
+    """Check any reply of the API's, once its body has been read."""
+    path, status = response.url.path, response.status_code
+    if response.headers.get("Content-Type") != "application/json":
+        return
+    if status == 200 or path in app.document()["paths"]:  # Else it is a 404 under /review/.
+        _validator_of(path, "200" if status == 200 else "default").validate(response.json())
+
+
+def check_frame(path, frame):
+    if not path.startswith(("/attach", "/agent-transcript")):
+        _validator_of(path.partition("?")[0], "101").validate(frame)
 
 
 needs_schema = pytest.mark.skipif(

@@ -113,7 +113,7 @@ async def test_a_feed_reader_that_falls_behind_is_told_after_what_it_can_still_h
     feed = Feed()
     with feed.reading() as reader:
         for _ in range(BACKLOG + 1):
-            feed.emit("x", {})
+            feed.emit_herdr("x", {})
         assert [(await reader.next()).seq for _ in range(BACKLOG)] == list(range(1, BACKLOG + 1))
         with pytest.raises(FellBehind):
             await reader.next()

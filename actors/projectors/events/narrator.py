@@ -7,6 +7,7 @@ not passed on. These come from the differences between snapshots, once for each 
 from typing import NoReturn
 
 from crook.actors.projectors.events.differences import differences
+from crook.actors.support import events
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Changes, Subscription
 from crook.bus.inbox import Version
@@ -40,7 +41,7 @@ class LayoutNarrator:
         if snapshot is None:
             if name in self._live:
                 self._live.remove(name)
-                feed.emit("herdr_disconnected", {"reason": "not answering", "session": name})
+                feed.emit(events.HerdrDisconnected(session=name))
             if not exists:
                 self._told.pop(name, None)
             return
@@ -48,16 +49,15 @@ class LayoutNarrator:
         if name not in self._live:
             self._live.add(name)
             session = self._bus.sessions.get(name)
-            feed.emit(
-                "herdr_connected", {"socket": session and session.socket_path, "session": name}
-            )
-            feed.emit("herdr_resync", {"reason": "connected", "session": name})
+            socket = session.socket_path if session else None
+            feed.emit(events.HerdrConnected(socket=socket, session=name))
+            feed.emit(events.HerdrResync(session=name))
         elif before is not None:
             for type_, data in differences(before, snapshot):
                 self._tell(type_, data, name)
 
     def _tell(self, type_: str, data: Json, session: str) -> None:
-        self._bus.feed.emit(type_, {**data, "session": session}, source="herdr")
+        self._bus.feed.emit_herdr(type_, {**data, "session": session})
 
     def _on_places(self, changes: Changes) -> None:
         """Herdr announces neither `cd` nor a new branch, and clients show both."""

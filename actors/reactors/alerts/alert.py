@@ -3,12 +3,15 @@
 import json
 
 import attrs
+import msgspec
 
-from crook.actors.support.json_objects import Json
+from crook.actors.services.control.state import Blocked
+from crook.actors.support.shapes import evolve
 from crook.actors.support.text import one_line
 
 MAX_BODY = 240
 MAX_OPTIONS = 4
+MAX_LABEL = 50
 
 
 @attrs.frozen(kw_only=True)
@@ -22,7 +25,10 @@ class Notice:
     seq: int = 0
     title: str = ""
     project: str = ""
-    state: Json = attrs.Factory(dict)  # As /agent-state gives it. Empty if it could not be read.
+    # These three are from the agent's state, and empty if that could not be read.
+    headline: str = ""
+    detail: str = ""
+    blocked: Blocked | None = None
 
     @property
     def tag(self) -> str:
@@ -32,20 +38,15 @@ class Notice:
         """All strings, and well inside a push message's 4 KB."""
         if not self.status:
             return {"type": "dismiss", "agent": self.pane, "server_id": self.server_id}
-        blocked = self.state.get("blocked", {})
-        options = [o | {"label": one_line(o["label"], 50)} for o in blocked.get("options", ())]
-        choices = " / ".join(f"{o['index']}. {o['label']}" for o in options if o["index"])
+        options = self.blocked.options if self.blocked else []
+        choices = " / ".join(
+            f"{o.index}. {one_line(o.label, MAX_LABEL)}" for o in options if o.index
+        )
         lead = "Needs you" if self.status == "blocked" else "Finished"
-        said = " · ".join(filter(None, (self.state.get("headline"), choices)))
+        said = " · ".join(filter(None, (self.headline, choices)))
         agent_title = one_line(self.title, 60) or self.pane
-        optional = {
-            "question": one_line(blocked.get("question", ""), 120),
-            "options": json.dumps(options[:MAX_OPTIONS], ensure_ascii=False) if options else "",
-            "category": blocked.get("category", ""),
-            "fingerprint": blocked.get("fingerprint", ""),
-            "detail": one_line(self.state.get("detail", ""), 120) if blocked else "",
-            "project": one_line(self.project, 40),
-        }
+        optional = _question(self.blocked, self.detail) if self.blocked else {}
+        optional["project"] = one_line(self.project, 40)
         return {
             "type": "alert",
             "agent": self.pane,
@@ -58,3 +59,18 @@ class Notice:
             "body": one_line(f"{lead} — {said}" if said else lead, MAX_BODY),
             **{key: value for key, value in optional.items() if value},
         }
+
+
+def _question(blocked: Blocked, detail: str) -> dict[str, str]:
+    """The fields of an alert that let a client answer from the notification."""
+    options = [
+        evolve(option, label=one_line(option.label, MAX_LABEL))
+        for option in blocked.options[:MAX_OPTIONS]
+    ]
+    return {
+        "question": one_line(blocked.question, 120),
+        "options": json.dumps(msgspec.to_builtins(options), ensure_ascii=False) if options else "",
+        "category": blocked.category or "",
+        "fingerprint": blocked.fingerprint,
+        "detail": one_line(detail, 120),
+    }

@@ -11,8 +11,8 @@ import trio
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.courier import Courier
+from crook.actors.services.control.state import AgentState
 from crook.actors.support.errors import UnknownPane
-from crook.actors.support.json_objects import Json
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Subscription
 from crook.bus.facts.herdr import Agent, Pane
@@ -27,7 +27,7 @@ class Alerter:
         bus: Bus,
         courier: Courier,
         blank: Notice,
-        read_state: Callable[[str], Awaitable[Json]],
+        read_state: Callable[[str], Awaitable[AgentState]],
     ) -> None:
         """`blank` names this machine. What is known is kept across a crash, so nothing repeats."""
         self._bus = bus
@@ -80,16 +80,13 @@ class Alerter:
         await self._courier.deliver(notice)
 
     async def _describe(self, notice: Notice, pane: Pane, agent: Agent) -> Notice:
-        state: Json = {}
         with trio.move_on_after(READ_DEADLINE), contextlib.suppress(HerdrError, UnknownPane):
             state = await self._read_state(pane.id)
+            notice = attrs.evolve(
+                notice, headline=state.headline, detail=state.detail, blocked=state.blocked or None
+            )
         directory = self._bus.directory_of(pane) or pane.reported_cwd or ""
         project = os.path.basename(getattr(self._bus.repos.get(directory), "root", directory))
         return attrs.evolve(
-            notice,
-            title=pane.title,
-            project=project,
-            status=agent.status,
-            seq=agent.seq,
-            state=state,
+            notice, title=pane.title, project=project, status=agent.status, seq=agent.seq
         )

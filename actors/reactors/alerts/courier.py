@@ -14,6 +14,7 @@ from crook.actors.reactors.alerts.fcm import DeadToken, Fcm
 from crook.actors.reactors.alerts.transport import NotDelivered
 from crook.actors.reactors.alerts.web_push import WebPush
 from crook.actors.services.devices.registry import DeviceRegistry
+from crook.actors.support import events
 from crook.bus import Bus
 
 log = structlog.get_logger()
@@ -50,13 +51,7 @@ class Courier:
         async with trio.open_nursery() as nursery:
             for send in sends:
                 nursery.start_soon(attempt, send)
-        if notice.status:
-            told = {"agent": notice.pane, "status": notice.status, "title": notice.title}
-            counts = {"seq": notice.seq, "sent": sent, "total": len(sends)}
-            self.bus.feed.emit("push_sent", told | counts | {"server_id": notice.server_id})
-        else:
-            cleared = {"pane": notice.pane, "server_id": notice.server_id}
-            self.bus.feed.emit("notification_cleared", cleared)
+        self.bus.feed.emit(_event(notice, sent, len(sends)))
         return sent, len(sends)
 
     async def _by_fcm(self, fcm: Fcm, token: str, notice: Notice) -> None:
@@ -67,3 +62,17 @@ class Courier:
                 if device.fcm_token == token:
                     await self.devices.set_fcm_token(device, "")
             raise
+
+
+def _event(notice: Notice, sent: int, total: int) -> events.PushSent | events.NotificationCleared:
+    if not notice.status:
+        return events.NotificationCleared(pane=notice.pane, server_id=notice.server_id)
+    return events.PushSent(
+        agent=notice.pane,
+        status=notice.status,
+        title=notice.title,
+        seq=notice.seq,
+        sent=sent,
+        total=total,
+        server_id=notice.server_id,
+    )

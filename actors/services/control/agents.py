@@ -6,7 +6,6 @@ import shutil
 
 import attrs
 import psutil
-import trio
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Refused
 from crook.actors.adapters.herdr.kinds import EXECUTABLES, KINDS
@@ -17,6 +16,7 @@ from crook.actors.services.control.layout import holds_within, reaches_prompt
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.support.errors import Conflict, Invalid
 from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import shape
 from crook.actors.support.threads import in_thread
 
 NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
@@ -32,6 +32,33 @@ class Launch:
     timeout_ms: int = 0
 
 
+@attrs.frozen(kw_only=True)
+class Started:
+    """How a launch ended. The agent runs, even if its first prompt could not be sent."""
+
+    name: str
+    prompt_sent: bool = False
+    prompt_error: str | None = None
+
+
+@shape
+class InstalledAgent:
+    """A kind of agent on the daemon's PATH. With `state_reporting`, Herdr can tell its status."""
+
+    kind: str
+    path: str
+    state_reporting: bool
+
+
+@shape
+class AvailableAgents:
+    """The agents that can be started, and every kind that could be if it were installed."""
+
+    agents: list[InstalledAgent]
+    known_kinds: list[str]
+    discovery: str = "the kinds that Herdr knows, found on the daemon's PATH"
+
+
 async def _reporting_kinds(client: HerdrClient) -> list[str]:
     try:
         manifests = (await client.call("server.agent_manifests")).get("manifests", ())
@@ -40,21 +67,18 @@ async def _reporting_kinds(client: HerdrClient) -> list[str]:
     return [manifest["agent"] for manifest in manifests if isinstance(manifest.get("agent"), str)]
 
 
-async def available(client: HerdrClient) -> Json:
+async def available(client: HerdrClient) -> AvailableAgents:
     reporting = await _reporting_kinds(client)
     kinds = list(dict.fromkeys([*KINDS, *reporting]))  # A newer Herdr may know more.
-    paths = await trio.to_thread.run_sync(
-        lambda: {kind: shutil.which(EXECUTABLES.get(kind, kind)) for kind in kinds}
+    paths = await in_thread(
+        lambda: {kind: shutil.which(EXECUTABLES.get(kind, kind)) for kind in kinds}, key="PATH"
     )
-    return {
-        "agents": [
-            {"kind": kind, "path": path, "state_reporting": kind in reporting}
-            for kind, path in paths.items()
-            if path
-        ],
-        "known_kinds": kinds,
-        "discovery": "the kinds that Herdr knows, found on the daemon's PATH",
-    }
+    installed = [
+        InstalledAgent(kind=kind, path=path, state_reporting=kind in reporting)
+        for kind, path in paths.items()
+        if path
+    ]
+    return AvailableAgents(agents=installed, known_kinds=kinds)
 
 
 async def check_launch(client: HerdrClient, launch: Launch) -> None:
@@ -63,30 +87,31 @@ async def check_launch(client: HerdrClient, launch: Launch) -> None:
         raise Invalid("A name is up to 32 of a-z, 0-9, - and _, and starts with a letter.")
     checked(launch.prompt)
     offer = await available(client)
-    if launch.kind not in offer["known_kinds"]:
+    if launch.kind not in offer.known_kinds:
         raise Invalid(f"{launch.kind!r} is not a kind of agent that Herdr knows.")
-    if all(agent["kind"] != launch.kind for agent in offer["agents"]):
+    if all(agent.kind != launch.kind for agent in offer.agents):
         raise Conflict(f"{launch.kind} is not installed, or not on the daemon's PATH.")
 
 
-async def start(panes: Panes, handle: PaneHandle, launch: Launch, *, wait_for_shell: bool) -> Json:
+async def start(
+    panes: Panes, handle: PaneHandle, launch: Launch, *, wait_for_shell: bool
+) -> Started:
     default_name = re.sub("[^a-z0-9_-]", "-", f"{launch.kind}-{handle.pane.local_id}".lower())[:32]
     name = launch.name or default_name
     timeout_ms = min(max(launch.timeout_ms or DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS), MAX_TIMEOUT_MS)
     if wait_for_shell:
         await reaches_prompt(handle)
     await run_agent(panes, handle, launch.kind, name, timeout_ms, patient=wait_for_shell)
-    outcome = {"kind": launch.kind, "name": name, "prompt_sent": False}
-    if launch.prompt.strip():
-        try:
-            await send_prompt(panes, handle, launch.prompt)
-            outcome["prompt_sent"] = True
-        except (Conflict, Invalid, HerdrError) as error:
-            outcome["prompt_error"] = str(error)
-    return outcome
+    if not launch.prompt.strip():
+        return Started(name=name)
+    try:
+        await send_prompt(panes, handle, launch.prompt)
+    except (Conflict, Invalid, HerdrError) as error:
+        return Started(name=name, prompt_error=str(error))
+    return Started(name=name, prompt_sent=True)
 
 
-async def restart(panes: Panes, handle: PaneHandle, launch: Launch) -> Json:
+async def restart(panes: Panes, handle: PaneHandle, launch: Launch) -> Started:
     info = await handle.processes()
     if not await in_thread(lambda: _is_job_of_own_shell(info)):
         raise Conflict(

@@ -10,6 +10,7 @@ from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.screens import Question, question_on
 from crook.actors.services.control.state import read_screen
+from crook.actors.support import events
 from crook.actors.support.errors import UnknownPane
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Subscription, Writer
@@ -61,8 +62,11 @@ class Approvals:
                 reason = await self._apply_in_turn(handle, answer)
         except UnknownPane:
             reason = NO_AGENT
-        outcome = {"pane": answer.pane_id, "seq": answer.seq, "applied": reason is None}
-        self._bus.feed.emit("approve_applied", outcome | {"reason": reason or ""})
+        self._bus.feed.emit(
+            events.ApproveApplied(
+                pane=answer.pane_id, seq=answer.seq, applied=reason is None, reason=reason or ""
+            )
+        )
         return reason
 
     async def _apply_in_turn(self, handle: PaneHandle, answer: Answer) -> str | None:

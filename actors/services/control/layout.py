@@ -10,8 +10,10 @@ from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import part
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.support import events
 from crook.actors.support.errors import Invalid
-from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import shape
+from crook.actors.support.threads import in_thread
 from crook.bus import Bus
 
 PROMPT_WAIT = 8.0
@@ -29,10 +31,21 @@ class NewPane:
     cwd: str = ""
 
 
-async def where_is(handle: PaneHandle) -> Json:
+@shape
+class PanePlace:
+    """Where a pane is, in ids that name its session."""
+
+    pane_id: str
+    tab_id: str
+    workspace_id: str
+
+
+async def where_is(handle: PaneHandle) -> PanePlace:
+    """Ask Herdr for the pane's tab and workspace."""
     record = part(await handle.call("pane.get"), "pane")
     keys = ("pane_id", "tab_id", "workspace_id")
-    return {key: ids.qualify(handle.pane.session, text(record, key)) for key in keys}
+    pane, tab, workspace = (ids.qualify(handle.pane.session, text(record, key)) for key in keys)
+    return PanePlace(pane_id=pane, tab_id=tab, workspace_id=workspace)
 
 
 async def check_directory(cwd: str) -> None:
@@ -40,7 +53,7 @@ async def check_directory(cwd: str) -> None:
     if not os.path.isabs(cwd) or cwd.startswith("//") or os.path.normpath(cwd) != cwd:
         raise Invalid("cwd must be an absolute path with no . or .. or doubled or trailing slash.")
     with trio.move_on_after(PROMPT_WAIT):
-        if await trio.to_thread.run_sync(os.path.isdir, cwd, abandon_on_cancel=True):
+        if await in_thread(lambda: os.path.isdir(cwd), key=cwd):
             return
     raise Invalid(f"{cwd} is not a directory.")
 
@@ -62,13 +75,18 @@ async def open_pane(bus: Bus, panes: Panes, new: NewPane) -> PaneHandle:
         params |= {"workspace_id": local_id} | ({"label": new.label} if new.label else {})
         record = part(await client.call("tab.create", params), "root_pane")
     handle = await panes.find(ids.qualify(session, text(record, "pane_id")))
-    bus.feed.emit("pane_created", await where_is(handle))
+    place = await where_is(handle)
+    bus.feed.emit(
+        events.PaneCreated(
+            pane_id=place.pane_id, tab_id=place.tab_id, workspace_id=place.workspace_id
+        )
+    )
     return handle
 
 
 async def close_pane(bus: Bus, handle: PaneHandle) -> None:
     await handle.call("pane.close")
-    bus.feed.emit("pane_closed", {"pane_id": handle.pane.id})
+    bus.feed.emit(events.PaneClosed(pane_id=handle.pane.id))
 
 
 async def holds_within(seconds: float, condition: Callable[[], Awaitable[bool]]) -> bool:

@@ -12,6 +12,7 @@ from crook.actors.services.control import screens
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.support.errors import Conflict, UnknownPane
 from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import OMITTED, Omittable, evolve, omit_empty, shape
 from crook.actors.support.text import one_line
 from crook.bus.facts.herdr import Agent, Pane
 
@@ -20,13 +21,51 @@ RECENT_LINES = 12
 MODE_READS, MODE_GAP = 6, 0.18
 
 
+@shape
+class Choice:
+    """One answer to a question. Enter accepts the `selected` one. With no number, `index` is 0."""
+
+    index: int
+    label: str
+    selected: bool
+    key: Omittable[str] = OMITTED
+
+
+@shape
+class Blocked:
+    """The question on an agent's screen. Send its `fingerprint` back with the answer."""
+
+    question: str
+    options: list[Choice]
+    fingerprint: str
+    category: Omittable[str] = OMITTED
+
+
+@shape
+class AgentState:
+    """What an agent last said or is asking. `parsed` is false if crook cannot read its kind."""
+
+    pane_id: str
+    agent_kind: str
+    agent_status: str
+    state_change_seq: int
+    headline: str
+    detail: str
+    transcript: list[str]
+    parsed: bool
+    permission_mode: Omittable[str] = OMITTED
+    blocked: Omittable[Blocked] = OMITTED
+
+
 async def read_screen(handle: PaneHandle) -> str:
     """This source never scrolls the pane."""
     return await handle.screen("detection")
 
 
-def _option(option: screens.Option) -> Json:
-    return attrs.asdict(option, filter=lambda field, value: field.name != "key" or bool(value))
+def _choice(option: screens.Option) -> Choice:
+    return Choice(
+        index=option.index, label=option.label, selected=option.selected, key=omit_empty(option.key)
+    )
 
 
 async def _category(handle: PaneHandle) -> str:
@@ -41,7 +80,7 @@ class AgentStates:
     panes: Panes
     recent_messages: Callable[[Pane], Awaitable[list[str]]]
 
-    async def read(self, pane_id: str) -> Json:
+    async def read(self, pane_id: str) -> AgentState:
         """The status is read before the screen, so a seq is never newer than its question."""
         handle = await self.panes.find(pane_id)
         agent = handle.pane.agent
@@ -52,7 +91,7 @@ class AgentStates:
         return await _describe(handle, agent, await self.recent_messages(handle.pane))
 
 
-async def _describe(handle: PaneHandle, agent: Agent, messages: list[str]) -> Json:
+async def _describe(handle: PaneHandle, agent: Agent, messages: list[str]) -> AgentState:
     """`messages` are the agent's latest, from its transcript, if it has one."""
     screen = await read_screen(handle)
     lines = screens.text_lines(screen)[-RECENT_LINES:]
@@ -61,29 +100,32 @@ async def _describe(handle: PaneHandle, agent: Agent, messages: list[str]) -> Js
         (messages[-1] if messages else screens.last_words(screen)) if parsed else "\n".join(lines)
     )
     recent = [line for message in messages for line in message.splitlines() if line.strip()]
-    state: Json = {
-        "pane_id": handle.pane.id,
-        "agent_kind": agent.kind,
-        "agent_status": agent.status,
-        "state_change_seq": agent.seq,
-        "headline": one_line((said if parsed else "") or handle.pane.title, MAX_HEADLINE),
-        "detail": said,
-        "transcript": recent[-RECENT_LINES:] or lines,
-        "parsed": parsed,
-    }
-    if agent.kind == "claude" and (mode := screens.permission_mode(screen)):
-        state["permission_mode"] = mode
-    if agent.status == "blocked":
-        question = screens.question_on(screen, agent.kind)
-        state["blocked"] = {
-            "question": question.text,
-            "options": [_option(option) for option in question.options],
-            "fingerprint": question.fingerprint,
-            **({"category": category} if (category := await _category(handle)) else {}),
-        }
-        state["headline"] = one_line(question.text, MAX_HEADLINE) or state["headline"]
-        state["detail"] = question.detail or ("" if question.text else said)
-    return state
+    mode = screens.permission_mode(screen) if agent.kind == "claude" else None
+    state = AgentState(
+        pane_id=handle.pane.id,
+        agent_kind=agent.kind,
+        agent_status=agent.status,
+        state_change_seq=agent.seq,
+        headline=one_line((said if parsed else "") or handle.pane.title, MAX_HEADLINE),
+        detail=said,
+        transcript=recent[-RECENT_LINES:] or lines,
+        parsed=parsed,
+        permission_mode=omit_empty(mode),
+    )
+    if agent.status != "blocked":
+        return state
+    question = screens.question_on(screen, agent.kind)
+    return evolve(
+        state,
+        headline=one_line(question.text, MAX_HEADLINE) or state.headline,
+        detail=question.detail or ("" if question.text else said),
+        blocked=Blocked(
+            question=question.text,
+            options=[_choice(option) for option in question.options],
+            fingerprint=question.fingerprint,
+            category=omit_empty(await _category(handle)),
+        ),
+    )
 
 
 async def cycle_mode(panes: Panes, handle: PaneHandle, agent: Json) -> str | None:

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
+from typing import Literal
 
 import trio
 
@@ -10,7 +12,8 @@ from crook.actors.adapters.git.runner import Git, failure
 from crook.actors.adapters.git.status import SUBMODULES, UNMERGED, UNTRACKED, Change, TreeStatus
 from crook.actors.services.diffs import patches
 from crook.actors.services.diffs.files import untracked_diff
-from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
+from crook.actors.support.threads import in_thread
 
 MAX_FILES = 2000
 MAX_PER_FILE = 256 * 1024
@@ -36,19 +39,43 @@ class NoBase(Exception):
     """Its text is one sentence for the user."""
 
 
-def status_word(code: str) -> str:
-    words = {"?": "untracked", "R": "renamed", "C": "added", "A": "added", "D": "deleted"}
-    return next((word for letter, word in words.items() if letter in code), "modified")
+FileStatus = Literal["untracked", "renamed", "added", "deleted", "modified"]
+STATUS_WORDS: dict[str, FileStatus] = {
+    "?": "untracked",
+    "R": "renamed",
+    "C": "added",
+    "A": "added",
+    "D": "deleted",
+}
 
 
-async def uncommitted(reading: Reading, status: TreeStatus) -> tuple[list[Json], int]:
+@shape
+class ChangedFile:
+    """A file and its part of the diff. Paths are from the repo's root."""
+
+    path: str
+    status: FileStatus
+    additions: int
+    deletions: int
+    diff: str
+    old_path: Omittable[str] = OMITTED
+    conflict: Omittable[bool] = OMITTED
+    truncated: Omittable[bool] = OMITTED
+
+
+def status_word(code: str) -> FileStatus:
+    """The word for one of git's status codes."""
+    return next((word for letter, word in STATUS_WORDS.items() if letter in code), "modified")
+
+
+async def uncommitted(reading: Reading, status: TreeStatus) -> tuple[list[ChangedFile], int]:
     """The files, and how many more there are."""
     git = reading.repo.git
     start = reading.branch.head or await git.line("hash-object", "-t", "tree", os.devnull)
     return await _describe(git, start, status.changes)
 
 
-async def whole_branch(reading: Reading, status: TreeStatus) -> tuple[list[Json], int]:
+async def whole_branch(reading: Reading, status: TreeStatus) -> tuple[list[ChangedFile], int]:
     """Everything since the branch left the default branch, committed or not."""
     git, branch = reading.repo.git, reading.branch
     if not branch.head:
@@ -76,7 +103,9 @@ async def _patch(git: Git, limit: int, *arguments: str) -> tuple[dict[bytes, byt
     return await trio.to_thread.run_sync(patches.split_sections, output.stdout), output.cut
 
 
-async def _describe(git: Git, start: str, changes: Sequence[Change]) -> tuple[list[Json], int]:
+async def _describe(
+    git: Git, start: str, changes: Sequence[Change]
+) -> tuple[list[ChangedFile], int]:
     # Conflicts and tracked files first, if a build has left too many others to list.
     by_weight = sorted(changes, key=lambda c: (c.code not in UNMERGED, c.code == UNTRACKED))
     listed = sorted(by_weight[:MAX_FILES], key=lambda change: change.path)
@@ -97,8 +126,8 @@ async def _describe(git: Git, start: str, changes: Sequence[Change]) -> tuple[li
         limit = max(0, min(room, MAX_PER_FILE))
         added, deleted = counts.get(change.path, (0, 0))
         if change.code == UNTRACKED:
-            text, added, truncated = await trio.to_thread.run_sync(
-                untracked_diff, git.directory, change.path, limit, abandon_on_cancel=True
+            text, added, truncated = await in_thread(
+                partial(untracked_diff, git.directory, change.path, limit), key=git.directory
             )
             deleted = 0
         else:
@@ -110,14 +139,18 @@ async def _describe(git: Git, start: str, changes: Sequence[Change]) -> tuple[li
                 patch = _section_of(change, own)
             text, truncated = patches.trimmed(patch, limit, cut=lost)
         room -= len(text)
-        record = {"path": printable(change.path), "status": status_word(change.code)}
-        extras = {
-            "old_path": printable(change.old_path),
-            "conflict": change.code in UNMERGED,
-            "truncated": truncated,
-        }
-        numbers = {"additions": added, "deletions": deleted, "diff": text}
-        files.append({**record, **numbers, **{key: v for key, v in extras.items() if v}})
+        files.append(
+            ChangedFile(
+                path=printable(change.path),
+                status=status_word(change.code),
+                additions=added,
+                deletions=deleted,
+                diff=text,
+                old_path=omit_empty(printable(change.old_path)),
+                conflict=omit_empty(change.code in UNMERGED),
+                truncated=omit_empty(truncated),
+            )
+        )
     return files, len(changes) - len(listed)
 
 

@@ -9,9 +9,15 @@ from collections.abc import Mapping, Set
 from typing import cast
 
 from crook.actors.services.transcripts import entries as make
-from crook.actors.services.transcripts.entries import mapping, mappings, string, text_of
+from crook.actors.services.transcripts.entries import (
+    Content,
+    mapping,
+    mappings,
+    string,
+    text_of,
+)
 from crook.actors.services.transcripts.jsonl import Format, JsonlLog, first_records, modified_ms
-from crook.actors.services.transcripts.store import Source
+from crook.actors.services.transcripts.store import Source, Subagent
 from crook.actors.support.json_objects import Json, decoded
 
 LONGEST_NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
@@ -26,7 +32,7 @@ def _tagged(name: str, text: str) -> list[str]:
     return [value.strip() for value in re.findall(f"<{name}>([^<]*)</{name}>", text)]
 
 
-def _user_text(text: str) -> list[Json]:
+def _user_text(text: str) -> list[Content]:
     if text.startswith("<command-") and (names := _tagged("command-name", text)):
         return make.said("user", " ".join([names[0], *_tagged("command-args", text)]).strip())
     if text.startswith(_INJECTED):
@@ -36,7 +42,7 @@ def _user_text(text: str) -> list[Json]:
     return make.said("user", text)
 
 
-def _call(block: Json) -> list[Json]:
+def _call(block: Json) -> list[Content]:
     name, inputs = string(block.get("name")), mapping(block.get("input"))
     edits = mappings(inputs.get("edits")) or [inputs]
     diffs = (
@@ -60,7 +66,7 @@ def _hunk(hunk: Json) -> str:
     )
 
 
-def _result(block: Json, richer: object) -> list[Json]:
+def _result(block: Json, richer: object) -> list[Content]:
     details = mapping(richer)
     stderr = string(details.get("stderr"))
     streams = (string(details.get("stdout")), f"[stderr] {stderr}" if stderr else "")
@@ -73,7 +79,7 @@ def _result(block: Json, richer: object) -> list[Json]:
     )
 
 
-def _block(role: str, block: Json, record: Json) -> list[Json]:
+def _block(role: str, block: Json, record: Json) -> list[Content]:
     match block.get("type"):
         case "text" if role == "user":
             return _user_text(string(block.get("text")))
@@ -98,7 +104,7 @@ def _content(record: Json) -> object:
     return mapping(record.get("message")).get("content")
 
 
-def entries_of(record: Json) -> list[Json]:
+def entries_of(record: Json) -> list[Content]:
     kind, content = string(record.get("type")), _content(record)
     if kind == "system":
         text = string(record.get("content"))
@@ -112,7 +118,7 @@ def entries_of(record: Json) -> list[Json]:
     role = "assistant" if kind == "assistant" else "user"
     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else mappings(content)
     return [
-        entry | {"block": at}
+        entry._replace(block=at)
         for at, block in enumerate(blocks)
         for entry in _block(role, block, record)
     ]
@@ -195,19 +201,20 @@ class ClaudeStore:
             for path in paths
         }
 
-    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Json:
+    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Subagent:
         meta: Json = {}
         with contextlib.suppress(OSError), open(f"{child.path[:-6]}.meta.json", "rb") as file:
             meta = decoded(file.read(1024 * 1024)) or {}
         call, depth = string(meta.get("toolUseId")), meta.get("spawnDepth")
         status = notes.get(f"task {agent_id}") or notes.get(f"call {call}", "running")
-        return {
-            "tool_use_id": call,
-            "agent_type": string(meta.get("agentType")),
-            "description": string(meta.get("description")),
-            "spawn_depth": depth if isinstance(depth, int) else 1,
-            "done": status != "running",
-        }
+        return Subagent(
+            agent_id=agent_id,
+            tool_use_id=call,
+            agent_type=string(meta.get("agentType")),
+            description=string(meta.get("description")),
+            spawn_depth=int(depth) if isinstance(depth, int) else 1,
+            done=status != "running",
+        )
 
 
 def _subagents(source: Source) -> str:

@@ -11,9 +11,15 @@ from collections.abc import Iterator, Mapping, Set
 from typing import cast
 
 from crook.actors.services.transcripts import entries as make
-from crook.actors.services.transcripts.entries import mapping, mappings, string, text_of
+from crook.actors.services.transcripts.entries import (
+    Content,
+    mapping,
+    mappings,
+    string,
+    text_of,
+)
 from crook.actors.services.transcripts.jsonl import Format, JsonlLog, first_records, modified_ms
-from crook.actors.services.transcripts.store import Source
+from crook.actors.services.transcripts.store import Source, Subagent
 from crook.actors.support.json_objects import Json, decoded
 
 MAX_SEARCHED = 1000  # The newest files, when no thread is named.
@@ -27,7 +33,7 @@ _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]+)$",
 _TURN_EVENT = re.compile(rb'"type": ?"(?:task|turn)_(started|complete|aborted)"')
 
 
-def _message(payload: Json) -> list[Json]:
+def _message(payload: Json) -> list[Content]:
     if (role := string(payload.get("role"))) not in ("user", "assistant"):
         return []
     blocks = mappings(payload.get("content"))
@@ -47,7 +53,7 @@ def _command(value: object) -> str:
     return words[2] if len(words) == 3 and words[1] in ("-lc", "-c") else shlex.join(words)
 
 
-def _call(payload: Json) -> list[Json]:
+def _call(payload: Json) -> list[Content]:
     name = string(payload.get("name")) or string(payload.get("type")).removesuffix("_call")
     inputs = decoded(string(payload.get("arguments"))) or mapping(payload.get("action"))
     free_text = string(payload.get("input")) or string(inputs.get("input"))
@@ -59,7 +65,7 @@ def _call(payload: Json) -> list[Json]:
     return make.tool_call(call_id, name, inputs, command=command, diff=diff)
 
 
-def _result(payload: Json) -> list[Json]:
+def _result(payload: Json) -> list[Content]:
     output, code = text_of(payload.get("output")), None
     header, marker, rest = output.partition("Output:\n")
     if (wrapped := decoded(output)) and "output" in wrapped:
@@ -69,7 +75,7 @@ def _result(payload: Json) -> list[Json]:
     return make.tool_result(string(payload.get("call_id")), output, ok=code in (None, 0, "0"))
 
 
-def entries_of(record: Json) -> list[Json]:
+def entries_of(record: Json) -> list[Content]:
     if record.get("type") != "response_item":  # Bookkeeping, or the same text again.
         return []
     payload = mapping(record.get("payload"))
@@ -165,15 +171,16 @@ class CodexStore:
                     family.add(string(meta["id"]))
                     yield Source("codex", string(meta["id"]), path)
 
-    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Json:
+    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Subagent:
         meta = _meta(child.path)
         with open(child.path, "rb") as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - TAIL))
             turns = _TURN_EVENT.findall(file.read(TAIL))
-        return {
-            "tool_use_id": notes.get(f"spawn {agent_id}", ""),
-            "agent_type": string(meta.get("agent_role")),
-            "description": string(meta.get("agent_nickname")),
-            "spawn_depth": depth if isinstance(depth := meta.get("depth"), int) else 1,
-            "done": bool(turns) and turns[-1] != b"started",
-        }
+        return Subagent(
+            agent_id=agent_id,
+            tool_use_id=notes.get(f"spawn {agent_id}", ""),
+            agent_type=string(meta.get("agent_role")),
+            description=string(meta.get("agent_nickname")),
+            spawn_depth=int(depth) if isinstance(depth := meta.get("depth"), int) else 1,
+            done=bool(turns) and turns[-1] != b"started",
+        )

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 
 from crook.actors.services.transcripts.claude import home
-from crook.actors.services.transcripts.entries import compact
-from crook.actors.support.json_objects import Json
+from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 
 MAX_COMMANDS = 500
 MAX_FRONT_MATTER = 16 * 1024
@@ -37,6 +36,17 @@ BUILT_IN = {
 }
 
 
+@shape
+class Command:
+    """A slash command. `source` is builtin, command or skill, and `scope` is project or user."""
+
+    name: str
+    description: Omittable[str] = OMITTED
+    argument_hint: Omittable[str] = OMITTED
+    source: str
+    scope: Omittable[str] = OMITTED
+
+
 def front_matter(text: str, key: str) -> str:
     """Not by a YAML parser: a hint such as `[from] [to]` is usual here, and is not YAML."""
     block = re.match(r"---[ \t]*\n(.*?)\n---", text, re.DOTALL)
@@ -47,20 +57,22 @@ def front_matter(text: str, key: str) -> str:
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
 
 
-def _described(path: str, name: str, source: str, scope: str) -> Json:
+def _described(path: str, name: str, source: str, scope: str) -> Command:
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             text = file.read(MAX_FRONT_MATTER)
     except OSError:
         text = ""
-    about = {
-        "description": front_matter(text, "description"),
-        "argument_hint": front_matter(text, "argument-hint"),
-    }
-    return {"name": name, **compact(about), "source": source, "scope": scope}
+    return Command(
+        name=name,
+        description=omit_empty(front_matter(text, "description")),
+        argument_hint=omit_empty(front_matter(text, "argument-hint")),
+        source=source,
+        scope=scope,
+    )
 
 
-def _in_folder(folder: str, scope: str) -> Iterator[Json]:
+def _in_folder(folder: str, scope: str) -> Iterator[Command]:
     def files(pattern: str) -> list[str]:
         found = sorted(glob.glob(pattern, root_dir=folder))[:MAX_COMMANDS]
         return [path for path in found if os.path.isfile(os.path.join(folder, path))]
@@ -74,21 +86,14 @@ def _in_folder(folder: str, scope: str) -> Iterator[Json]:
         yield _described(os.path.join(folder, path), path.split("/")[1], "skill", scope)
 
 
-def commands_in(cwd: str) -> list[Json]:
+def commands_in(cwd: str) -> list[Command]:
     project = os.path.join(cwd, ".claude")
     found = [
         *(_in_folder(project, "project") if project != home() else ()),
         *_in_folder(home(), "user"),
     ]
-    for name, (description, hint) in BUILT_IN.items():
-        found.append(
-            compact(
-                {
-                    "name": name,
-                    "description": description,
-                    "argument_hint": hint,
-                    "source": "builtin",
-                }
-            )
-        )
+    found += [
+        Command(name=name, description=about, argument_hint=omit_empty(hint), source="builtin")
+        for name, (about, hint) in BUILT_IN.items()
+    ]
     return found[:MAX_COMMANDS]

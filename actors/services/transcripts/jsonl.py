@@ -15,7 +15,7 @@ from array import array
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple, Protocol, cast
 
-from crook.actors.services.transcripts.entries import compact, string, unrecognised
+from crook.actors.services.transcripts.entries import Content, Entry, string, unrecognised
 from crook.actors.support.json_objects import Json, decoded
 
 MAX_LINE = 32 * 1024 * 1024
@@ -30,7 +30,7 @@ class Format(Protocol):
 
     __name__: str
 
-    def entries_of(self, record: Json) -> list[Json]: ...
+    def entries_of(self, record: Json) -> list[Content]: ...
 
     def take_notes(self, record: Json, notes: dict[str, str]) -> None: ...
 
@@ -54,7 +54,7 @@ def _lines(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
         yield offset, line
 
 
-def _parse(form: Format, line: bytes) -> tuple[Json, list[Json]]:
+def _parse(form: Format, line: bytes) -> tuple[Json, list[Content]]:
     record = decoded(line.decode(errors="replace"))
     if record is None:
         return {}, unrecognised("a record that cannot be read") if line.strip() else []
@@ -128,27 +128,22 @@ class JsonlLog:
                 self.total += count
             self._mark = self._read_mark(file)
 
-    def entries(self, first: int, last: int) -> list[Json]:
-        found: list[Json] = []
+    def entries(self, first: int, last: int) -> list[Entry]:
+        found: list[Entry] = []
         if first > last:
             return found
         lines = range(*(bisect.bisect_right(self._first_seqs, seq) for seq in (first, last)))
         with open(self._path, "rb") as file:
             for at in range(lines.start - 1, lines.stop):
                 file.seek(self._offsets[at])
-                record, entries = _parse(self._format, next(_lines(file), (0, b""))[1])
+                record, contents = _parse(self._format, next(_lines(file), (0, b""))[1])
                 line_id = string(record.get("uuid")) or f"@{self._offsets[at]}"
-                about = {
-                    "parent_id": string(record.get("parentUuid")),
-                    "ts": string(record.get("timestamp")),
-                }
-                for number, entry in enumerate(entries):
-                    own = {
-                        "id": f"{line_id}#{entry.pop('block', number)}",
-                        "seq": self._first_seqs[at] + number,
-                    }
-                    found.append(own | compact(about) | entry)
-        return [entry for entry in found if first <= entry["seq"] <= last]
+                ts, parent = string(record.get("timestamp")), string(record.get("parentUuid"))
+                for number, content in enumerate(contents):
+                    entry_id = f"{line_id}#{number if content.block is None else content.block}"
+                    seq = self._first_seqs[at] + number
+                    found.append(content.as_entry(entry_id, seq, ts=ts, parent_id=parent))
+        return [entry for entry in found if first <= entry.seq <= last]
 
     def last_activity_ms(self) -> int | None:
         return modified_ms(self._path)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
@@ -13,11 +14,11 @@ from crook.actors.adapters.system.files import FileWatcher
 from crook.actors.adapters.system.watches import Watches
 from crook.actors.services.transcripts.claude import ClaudeStore
 from crook.actors.services.transcripts.codex import CodexStore
-from crook.actors.services.transcripts.jsonl import modified_ms
+from crook.actors.services.transcripts.jsonl import CHILD_DEADLINE, modified_ms
 from crook.actors.services.transcripts.opencode import OpencodeStore
-from crook.actors.services.transcripts.store import Log, Source, Store
-from crook.actors.support.json_objects import Json
-from crook.actors.support.threads import in_thread
+from crook.actors.services.transcripts.store import Log, Source, Store, Subagent
+from crook.actors.support.shapes import evolve, omit_empty, shape
+from crook.actors.support.threads import DEADLINE, in_thread
 from crook.bus import Bus, Rounds
 from crook.bus.facts.herdr import Pane
 
@@ -33,10 +34,26 @@ class NoTranscript(Exception):
     """Its text is one sentence for the user."""
 
 
+@shape
+class SubagentCounts:
+    """How many subagents a conversation has, and how many of them have not finished."""
+
+    total: int
+    running: int
+
+
+@attrs.frozen
+class Activity:
+    """What a conversation shows of its agent. None for what is not known."""
+
+    last_ms: int | None = None
+    subagents: SubagentCounts | None = None
+
+
 @attrs.define
 class _Indexed:
     log: Log
-    turn: trio.CapacityLimiter = attrs.Factory(lambda: trio.CapacityLimiter(1))
+    lock: threading.Lock = attrs.Factory(threading.Lock)
 
 
 class TranscriptLibrary:
@@ -84,7 +101,7 @@ class TranscriptLibrary:
         store, cwd = self._store(pane), self.cwd(pane)
         assert pane.agent
         if reference := pane.agent.session:
-            return await in_thread(lambda: store.by_reference(reference, cwd))
+            return await in_thread(lambda: store.by_reference(reference, cwd), key=_search_key(cwd))
         others = [
             (other.agent.session, self.cwd(other))
             for other in self._bus.panes.values()
@@ -96,7 +113,8 @@ class TranscriptLibrary:
                 f"conversation is whose. Run `herdr integration install {pane.agent.kind}`, and "
                 "restart them."
             )
-        return await in_thread(lambda: store.newest_in(cwd, {session for session, _ in others}))
+        taken = {session for session, _ in others}
+        return await in_thread(lambda: store.newest_in(cwd, taken), key=_search_key(cwd))
 
     async def directories(self, pane: Pane, source: Source | None) -> set[str]:
         store, cwd = self._store(pane), self.cwd(pane)
@@ -108,7 +126,9 @@ class TranscriptLibrary:
                 else nearest(os.path.dirname(path) or "/")
             )
 
-        return await in_thread(lambda: set(map(nearest, store.directories(source, cwd))))
+        return await in_thread(
+            lambda: set(map(nearest, store.directories(source, cwd))), key=_search_key(cwd)
+        )
 
     async def read(self, source: Source, look: Callable[[Log], T]) -> T:
         """Take in what was appended, then look. Raises OSError."""
@@ -120,40 +140,38 @@ class TranscriptLibrary:
             self._indexed.popitem(last=False)
 
         def work() -> T:
-            indexed.log.catch_up()
-            return look(indexed.log)
+            with indexed.lock:
+                indexed.log.catch_up()
+                return look(indexed.log)
 
-        # An abandoned thread keeps its turn and finishes the index, which the next read then has.
-        return await trio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=indexed.turn)
+        # An abandoned thread keeps the lock and finishes the index, which the next read then has.
+        return await in_thread(work, key=source, within=CHILD_DEADLINE + DEADLINE)
 
     async def children(self, source: Source) -> dict[str, Source]:
-        return dict(await in_thread(lambda: self._stores[source.kind].children(source)))
+        store = self._stores[source.kind]
+        return dict(await in_thread(lambda: store.children(source), key=source.path))
 
-    async def roster(self, source: Source) -> list[Json]:
+    async def roster(self, source: Source) -> list[Subagent]:
         if not (children := await self.children(source)):
             return []
         store = self._stores[source.kind]
         notes = await self.read(source, lambda log: dict(log.notes))
 
-        def row(agent_id: str, child: Source) -> Json:
+        def row(agent_id: str, child: Source) -> Subagent:
             active = modified_ms(child.path) if child.path != source.path else None
-            activity = {"last_activity_ts": active} if active else {}
-            return {
-                "agent_id": agent_id,
-                **store.describe_child(agent_id, child, notes),
-                **activity,
-            }
+            described = store.describe_child(agent_id, child, notes)
+            return evolve(described, last_activity_ts=omit_empty(active))
 
-        rows = await in_thread(lambda: [row(*child) for child in children.items()])
-        if any(row["spawn_depth"] > 1 or not row["tool_use_id"] for row in rows):
+        rows = await in_thread(lambda: [row(*child) for child in children.items()], key=source.path)
+        if any(row.spawn_depth > 1 or not row.tool_use_id for row in rows):
             # A subagent's own subagents are started, and heard to finish, in its transcript.
-            latest = sorted(rows, key=lambda row: row.get("last_activity_ts", 0))[-MAX_SEARCHED:]
+            latest = sorted(rows, key=lambda row: row.last_activity_ts or 0)[-MAX_SEARCHED:]
             for one in latest:
-                notes = (
-                    await self.read(children[one["agent_id"]], lambda log: dict(log.notes)) | notes
-                )
-            rows = await in_thread(lambda: [row(*child) for child in children.items()])
-        return sorted(rows, key=lambda row: (row["spawn_depth"], row["agent_id"]))
+                notes = await self.read(children[one.agent_id], lambda log: dict(log.notes)) | notes
+            rows = await in_thread(
+                lambda: [row(*child) for child in children.items()], key=source.path
+            )
+        return sorted(rows, key=lambda row: (row.spawn_depth, row.agent_id))
 
     async def recent_messages(self, pane: Pane) -> list[str]:
         """What the agent last said, if that can be had at once."""
@@ -163,24 +181,26 @@ class TranscriptLibrary:
                     source, lambda log: log.entries(max(1, log.total - RECENT_ENTRIES), log.total)
                 )
                 return [
-                    e["text"] for e in entries if (e["role"], e["kind"]) == ("assistant", "message")
+                    entry.text
+                    for entry in entries
+                    if entry.text and (entry.role, entry.kind) == ("assistant", "message")
                 ]
         return []
 
-    async def activity(self) -> dict[str, Json]:
+    async def activity(self) -> dict[str, Activity]:
         """The fields that /snapshot adds to each agent."""
-        found: dict[str, Json] = {}
+        found: dict[str, Activity] = {}
 
         async def look(pane: Pane) -> None:
             with contextlib.suppress(NoTranscript, OSError):
                 if source := await self.locate(pane):
                     log = self._stores[source.kind].open(source)
-                    active = await in_thread(log.last_activity_ms)
-                    fields: Json = {"last_activity_ts": active} if active else {}
-                    found[pane.id] = fields
+                    active = await in_thread(log.last_activity_ms, key=source.path)
+                    found[pane.id] = Activity(active)  # Kept if the roster takes too long.
                     if rows := await self.roster(source):
-                        running = sum(not row["done"] for row in rows)
-                        fields["subagents"] = {"total": len(rows), "running": running}
+                        running = sum(not row.done for row in rows)
+                        counts = SubagentCounts(total=len(rows), running=running)
+                        found[pane.id] = Activity(active, counts)
 
         with trio.move_on_after(GLANCE):
             async with trio.open_nursery() as nursery:
@@ -188,3 +208,8 @@ class TranscriptLibrary:
                     if pane.agent:
                         nursery.start_soon(look, pane)
         return found
+
+
+def _search_key(cwd: str) -> tuple[str, str]:
+    """The key of the threads that look for a directory's transcripts, which are not inside it."""
+    return "transcripts", cwd

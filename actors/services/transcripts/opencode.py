@@ -13,8 +13,8 @@ from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 from crook.actors.services.transcripts import entries as make
-from crook.actors.services.transcripts.entries import mapping, string
-from crook.actors.services.transcripts.store import Source
+from crook.actors.services.transcripts.entries import Content, Entry, mapping, string
+from crook.actors.services.transcripts.store import Source, Subagent
 from crook.actors.support.json_objects import Json, decoded
 
 SILENT = ("step-start", "step-finish", "patch", "snapshot", "agent", "retry", "compaction")
@@ -34,7 +34,7 @@ def _reading(path: str) -> Iterator[sqlite3.Connection]:
         raise OSError(f"opencode's database cannot be read: {error}") from None
 
 
-def _entries(role: str, part: Json, *, result: bool) -> list[Json]:
+def _entries(role: str, part: Json, *, result: bool) -> list[Content]:
     kind, state = string(part.get("type")), mapping(part.get("state"))
     call_id, inputs = string(part.get("callID")), mapping(state.get("input"))
     if result:
@@ -135,8 +135,8 @@ class OpencodeLog:
                 self.notes[f"type {child}"] = string(inputs.get("subagent_type"))
                 self.notes[f"description {child}"] = string(inputs.get("description"))
 
-    def entries(self, first: int, last: int) -> list[Json]:
-        found: list[Json] = []
+    def entries(self, first: int, last: int) -> list[Entry]:
+        found: list[Entry] = []
         if first > last:
             return found
         query = (
@@ -148,10 +148,10 @@ class OpencodeLog:
                     decoded(d) or {} for d in db.execute(query, (part_id,)).fetchone() or ("", "")
                 )
                 suffix = "#result" if result else "#call" if part.get("type") == "tool" else ""
-                own = {"id": part_id + suffix, "seq": seq, **_time(mapping(message.get("time")))}
+                created = _created_at(mapping(message.get("time")))
                 found += [
-                    own | entry
-                    for entry in _entries(string(message.get("role")), part, result=result)
+                    content.as_entry(part_id + suffix, seq, ts=created)
+                    for content in _entries(string(message.get("role")), part, result=result)
                 ]
         return found
 
@@ -159,11 +159,12 @@ class OpencodeLog:
         return None  # The file is shared by every session.
 
 
-def _time(times: Json) -> Json:
+def _created_at(times: Json) -> str:
+    """When a message was made, in RFC 3339. Empty if that is not known."""
     with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError):
         moment = datetime.datetime.fromtimestamp(times["created"] / 1000, datetime.UTC)
-        return {"ts": moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")}
-    return {}
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return ""
 
 
 class OpencodeStore:
@@ -202,11 +203,12 @@ class OpencodeStore:
         found = self._ids(query, source.session_id, MAX_CHILDREN)
         return {child: source._replace(session_id=child) for child in found}
 
-    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Json:
-        return {
-            "tool_use_id": notes.get(f"call {agent_id}", ""),
-            "agent_type": notes.get(f"type {agent_id}", ""),
-            "description": notes.get(f"description {agent_id}", ""),
-            "spawn_depth": 1,
-            "done": notes.get(f"status {agent_id}") in ("completed", "error"),
-        }
+    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Subagent:
+        return Subagent(
+            agent_id=agent_id,
+            tool_use_id=notes.get(f"call {agent_id}", ""),
+            agent_type=notes.get(f"type {agent_id}", ""),
+            description=notes.get(f"description {agent_id}", ""),
+            spawn_depth=1,
+            done=notes.get(f"status {agent_id}") in ("completed", "error"),
+        )

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Set
 from typing import NamedTuple, Protocol
 
-from crook.actors.support.json_objects import Json
+from crook.actors.services.transcripts.entries import Entry
+from crook.actors.support.shapes import OMITTED, Omittable, shape
 
 
 class Source(NamedTuple):
@@ -14,6 +15,19 @@ class Source(NamedTuple):
     path: str
 
 
+@shape
+class Subagent:
+    """A conversation that an agent started with the call `tool_use_id`."""
+
+    agent_id: str
+    tool_use_id: str
+    agent_type: str
+    description: str
+    spawn_depth: int
+    done: bool
+    last_activity_ts: Omittable[int] = OMITTED
+
+
 class Log(Protocol):
     total: int  # Entries, numbered from 1.
     generation: int  # Moves when the file was replaced or cut short, and numbering began again.
@@ -22,7 +36,7 @@ class Log(Protocol):
     def catch_up(self) -> None:
         """Take in what was appended."""
 
-    def entries(self, first: int, last: int) -> list[Json]: ...
+    def entries(self, first: int, last: int) -> list[Entry]: ...
 
     def last_activity_ms(self) -> int | None: ...
 
@@ -41,5 +55,5 @@ class Store(Protocol):
     def children(self, source: Source) -> Mapping[str, Source]:
         """Its subagents at every depth, by id."""
 
-    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Json:
-        """A roster row, but for its id and its last activity."""
+    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Subagent:
+        """Describe a subagent, apart from its last activity."""

@@ -12,15 +12,15 @@ from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.watches import WatchSet
 from crook.actors.services.herdr import HerdrSessions
-from crook.actors.services.transcripts.entries import compact
+from crook.actors.services.transcripts import frames
+from crook.actors.services.transcripts.entries import Entry
 from crook.actors.services.transcripts.library import NoTranscript, TranscriptLibrary
-from crook.actors.services.transcripts.store import Log, Source
-from crook.actors.support.json_objects import Json
+from crook.actors.services.transcripts.store import Log, Source, Subagent
+from crook.actors.support.shapes import OMITTED, evolve, omit_empty
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus, Flag, Subscription
 from crook.bus.facts.herdr import Pane
 
-PROTOCOL = 5
 PAGE, LARGEST_PAGE = 150, 500
 # SQLite publishes a commit through shared memory, just after the write that we hear of.
 SECOND_LOOK = 0.1
@@ -46,7 +46,7 @@ class Tail:
         herdr: HerdrSessions,
         library: TranscriptLibrary,
         pane: Pane,
-        send: Callable[[Json], Awaitable[None]],
+        send: Callable[[frames.TranscriptFrame], Awaitable[None]],
     ) -> None:
         self._bus = bus
         self._herdr = herdr
@@ -61,13 +61,13 @@ class Tail:
         self._source: Source | None = None
         self._generation: int | None = None
         self._sent = 0
-        self._roster: list[Json] = []
+        self._roster: list[Subagent] = []
 
     async def send_older(self, before: int, limit: int) -> None:
         async with self._turn:
             last = max(0, min(before - 1, self._sent))
             first = max(1, last + 1 - min(limit if limit > 0 else PAGE, LARGEST_PAGE))
-            entries: list[Json] = []
+            entries: list[Entry] = []
             if self._source:
                 entries = await self._library.read(
                     self._source,
@@ -76,8 +76,13 @@ class Tail:
                     ),
                 )
             await self._send_entries(entries, live=False)
-            page = {"oldest_loaded_seq": first if entries else 0, "has_older": first > 1}
-            await self._send({"type": "page_complete", "requested_before_seq": before, **page})
+            await self._send(
+                frames.PageComplete(
+                    requested_before_seq=before,
+                    oldest_loaded_seq=first if entries else 0,
+                    has_older=first > 1,
+                )
+            )
 
     async def run(self, source: Source | None, subagent: str) -> None:
         """Returns when the pane's agent has gone. Raises NoTranscript or OSError."""
@@ -120,18 +125,21 @@ class Tail:
             pause = math.inf if all_watched else UNWATCHED_EVERY
             if source and source.kind == "opencode" and touched:
                 pause = SECOND_LOOK
-            touched = set()
-            with trio.move_on_after(pause):
-                touched = await self._next_real_change()
+            touched = await self._next_real_change(trio.current_time() + pause)
 
-    async def _next_real_change(self) -> set[str]:
-        """Merely reading a SQLite file causes events, which must not lead to another read."""
+    async def _next_real_change(self, deadline: float) -> set[str]:
+        """Wait for paths that have really changed. Returns none once the deadline has passed.
+
+        Merely reading a SQLite file causes events, which must not lead to another read.
+        """
         while True:
-            await self._woken.wait()
+            with trio.move_on_at(deadline) as waiting:
+                await self._woken.wait()
+            if waiting.cancelled_caught:
+                return set()
             self._woken.clear()
             touched, self._touched = self._touched, set()
-            with trio.CancelScope(shield=True):
-                stamps = await in_thread(partial(_stamps, touched))
+            stamps = await in_thread(partial(_stamps, touched), key=self._pane.id)
             changed = {
                 path for path in touched if not path or self._stamps.get(path) != stamps[path]
             }
@@ -160,7 +168,7 @@ class Tail:
     async def _update(self, source: Source | None, subagent: str) -> None:
         is_same = source == self._source
 
-        def look(log: Log) -> tuple[int, int, bool, list[Json]]:
+        def look(log: Log) -> tuple[int, int, bool, list[Entry]]:
             continues = is_same and log.generation == self._generation and log.total >= self._sent
             first = self._sent + 1 if continues else max(1, log.total - PAGE + 1)
             entries = log.entries(first, min(log.total, first + LARGEST_PAGE - 1))
@@ -173,14 +181,14 @@ class Tail:
         generation, total, continues, entries = await self._library.read(source, look)
         if continues:
             await self._send_entries(entries, live=True)
-            self._sent = entries[-1]["seq"] if entries else self._sent
+            self._sent = entries[-1].seq if entries else self._sent
             if entries and self._sent < total:
                 self._on_change("", False)  # There is more than one batch.
         roster = [] if subagent else await self._library.roster(source)
         if not continues:
             await self._open(source, subagent, generation, total, entries, roster)
         elif _lasting(roster) != _lasting(self._roster):
-            await self._send({"type": "subagents", "pane": self._pane.id, "subagents": roster})
+            await self._send(frames.SubagentsFrame(pane=self._pane.id, subagents=roster))
         self._roster = roster
 
     async def _open(
@@ -189,40 +197,40 @@ class Tail:
         subagent: str,
         generation: int,
         total: int,
-        entries: list[Json],
-        roster: list[Json],
+        entries: list[Entry],
+        roster: list[Subagent],
     ) -> None:
         """The opening frames, at the start and whenever the numbering begins again."""
         session, has_older = source.session_id if source else "", total > len(entries)
         if self._generation is not None:
             if subagent:
                 raise NoTranscript("The subagent's transcript was replaced.")
-            change = {"from": self._source.session_id if self._source else "", "to": session}
-            await self._send({"type": "session_changed", "pane": self._pane.id, **change})
+            previous = self._source.session_id if self._source else ""
+            await self._send(frames.SessionChanged(pane=self._pane.id, from_=previous, to=session))
         self._source, self._generation, self._sent = source, generation, total
-        hello = {
-            "type": "hello",
-            "protocol": PROTOCOL,
-            "pane": self._pane.id,
-            "agent_kind": self._pane.agent and self._pane.agent.kind,
-            "session_id": session,
-            "backlog_count": len(entries),
-            "total": total,
-            "oldest_loaded_seq": entries[0]["seq"] if entries else 0,
-            "has_older": has_older,
-            "has_more": has_older,
-        }
-        await self._send(hello | compact({"subagent": subagent, "subagents": roster}))
+        hello = frames.Hello(
+            pane=self._pane.id,
+            agent_kind=self._pane.agent.kind if self._pane.agent else None,
+            session_id=session,
+            backlog_count=len(entries),
+            total=total,
+            oldest_loaded_seq=entries[0].seq if entries else 0,
+            has_older=has_older,
+            has_more=has_older,
+            subagent=omit_empty(subagent),
+            subagents=omit_empty(roster),
+        )
+        await self._send(hello)
         await self._send_entries(entries, live=False)
-        await self._send({"type": "backlog_complete", "count": len(entries), "has_more": has_older})
+        await self._send(frames.BacklogComplete(count=len(entries), has_more=has_older))
 
-    async def _send_entries(self, entries: list[Json], *, live: bool) -> None:
+    async def _send_entries(self, entries: list[Entry], *, live: bool) -> None:
         for entry in entries:
-            await self._send({"type": "entry", "live": live, "entry": entry})
+            await self._send(frames.EntryFrame(live=live, entry=entry))
 
 
-def _lasting(roster: list[Json]) -> list[Json]:
-    return [row | {"last_activity_ts": None} for row in roster]
+def _lasting(roster: list[Subagent]) -> list[Subagent]:
+    return [evolve(row, last_activity_ts=OMITTED) for row in roster]
 
 
 def _stamps(paths: set[str]) -> dict[str, object]:
