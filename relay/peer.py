@@ -30,13 +30,13 @@ class Peer:
         searched = 0
         while not (end := END_OF_HEAD.search(self.unread, searched)):
             searched = max(0, len(self.unread) - 2)
-            if searched > MAX_HEAD:
+            if len(self.unread) >= MAX_HEAD:
                 break
             if not await self.read_ahead():
                 if self.unread.strip():
                     raise CutShort
                 return None
-        if end is None or end.start() > MAX_HEAD:
+        if end is None or end.end() > MAX_HEAD:
             raise HeadTooLarge(f"The headers are over {MAX_HEAD // 1024} KB.")
         head, self.unread = self.unread[: end.end()], self.unread[end.end() :]
         return head

@@ -21,6 +21,7 @@ from hypercorn.trio.worker_context import WorkerContext
 from quart import Quart
 
 from crook.http.server.cycles import ReleasingApp, release_connection
+from crook.http.server.parser import RequestParser
 from crook.http.server.websocket import CONNECTION, AtomicWebsocket
 from crook.relay.accepting import accept_forever, close_gracefully
 
@@ -172,6 +173,16 @@ class IdleTimer:
         self.stream.set_idle(idle=False)
 
 
+class Server(TCPServer):
+    """hypercorn's handler for one connection, with crook's parser."""
+
+    async def _read_data(self) -> None:
+        # hypercorn makes its parser in `run`. This is the last step before the parser is used.
+        http1: Any = self.protocol.protocol
+        http1.connection = RequestParser(self.config.h11_max_incomplete_size)
+        await super()._read_data()
+
+
 def _config(limits: Limits) -> Config:
     config = Config()
     config.errorlog = logging.getLogger("hypercorn")
@@ -197,7 +208,7 @@ async def serve(
         if tls:
             stream = trio.SSLStream(connection, tls(), server_side=True, https_compatible=True)
         guarded = GuardedStream(stream, connection.socket, limits)
-        server = TCPServer(asgi, config, context, {CONNECTION: guarded}, cast(Any, guarded))
+        server = Server(asgi, config, context, {CONNECTION: guarded}, cast(Any, guarded))
         server.idle_task = cast(Any, IdleTimer(guarded))
         open_streams.add(guarded)
         try:

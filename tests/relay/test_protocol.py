@@ -9,6 +9,8 @@ import trio.testing
 from crook.relay import connection
 from crook.relay.dial import dial
 from crook.relay.listener import Relay, RelayOptions
+from crook.relay.messages import MAX_HEAD
+from crook.relay.peer import HeadTooLarge, Peer
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
@@ -266,6 +268,26 @@ async def test_malformed_requests_are_refused_and_the_relay_goes_on(rig, status,
     browser = await rig.ask()
     await (await rig.server()).send(OK)
     await browser.until(b"ok")
+
+
+@pytest.mark.parametrize("excess", [0, 1])
+@pytest.mark.parametrize("last_piece", [0, 1, 2, 3, 4, 70_000])
+async def test_the_limit_on_a_head_is_exact_however_it_is_split(last_piece, excess):
+    head = b"GET / HTTP/1.1\r\nX: ".ljust(MAX_HEAD + excess - 4, b"x") + b"\r\n\r\n"
+    browser, relay = trio.testing.lockstep_stream_pair()
+
+    async def send():
+        await browser.send_all(head[: len(head) - last_piece])
+        await browser.send_all(head[len(head) - last_piece :] + b"GET /next")
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(send)
+        try:
+            read = await Peer(relay).read_head()
+        except HeadTooLarge:
+            read = None
+        nursery.cancel_scope.cancel()
+    assert (read == head) is (excess == 0)
 
 
 async def test_a_slow_drip_is_dropped_and_is_not_use(rig, monkeypatch):
