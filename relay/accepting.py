@@ -1,6 +1,7 @@
 """An accept loop in which no client can harm another. The API and the relays both use it."""
 
 import contextlib
+import math
 import socket
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
@@ -13,6 +14,7 @@ from crook.bus.errors import first_cause
 BACKLOG = 1024
 OUT_OF_DESCRIPTORS_PAUSE = 0.05
 LINGER = 1.0
+RECOVERED_AFTER = 2.0  # Seconds without an error. An outage that flaps faster is logged as one.
 TOO_MANY = (
     b"HTTP/1.1 503 Service Unavailable\r\nContent-Type: text/plain\r\nContent-Length: 32\r\n"
     b"Retry-After: 1\r\nConnection: close\r\n\r\ncrook has too many connections.\n"
@@ -34,12 +36,39 @@ def listen(address: str, port: int) -> trio.SocketListener:
     return trio.SocketListener(trio.socket.from_stdlib_socket(raw))
 
 
+class _Acceptor:
+    """Accepts through errors, such as running out of descriptors, and logs each outage once."""
+
+    def __init__(self, listener: trio.SocketListener) -> None:
+        self._listener = listener
+        self._port = listener.socket.getsockname()[1]
+        self._failures = 0  # In the present outage.
+        self._recovered_at = math.inf
+
+    async def accept(self) -> trio.SocketStream:
+        """Return the next connection, however many tries that takes."""
+        while True:
+            try:
+                with trio.move_on_at(self._recovered_at):
+                    return await self._listener.accept()
+            except OSError as error:
+                if not self._failures:
+                    log.warning("cannot accept connections", port=self._port, reason=error.strerror)
+                self._failures += 1
+                await trio.sleep(OUT_OF_DESCRIPTORS_PAUSE)
+                self._recovered_at = trio.current_time() + RECOVERED_AFTER
+            else:
+                log.info("accepting connections again", port=self._port, failures=self._failures)
+                self._failures, self._recovered_at = 0, math.inf
+
+
 async def accept_forever(
     listener: trio.SocketListener,
     handle: Callable[[trio.SocketStream], Awaitable[None]],
     nursery: trio.Nursery,
     limit: int,
 ) -> NoReturn:
+    acceptor = _Acceptor(listener)
     served = refused = 0
 
     async def serve(stream: trio.SocketStream) -> None:
@@ -62,11 +91,7 @@ async def accept_forever(
         refused -= 1
 
     while True:
-        try:
-            stream = await listener.accept()
-        except OSError:
-            await trio.sleep(OUT_OF_DESCRIPTORS_PAUSE)
-            continue
+        stream = await acceptor.accept()
         if served < limit:
             served += 1
             nursery.start_soon(serve, stream)

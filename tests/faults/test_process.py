@@ -63,11 +63,12 @@ def test_descriptors_may_run_out_for_a_while(herdr, start_daemon, repo):
     eventually_sync(lambda: process.num_fds() >= limit)
     (repo / "new.txt").touch()
     newcomer = herdr.open(repo)
-    eventually_sync(lambda: "Too many open files" in daemon.log())
+    eventually_sync(lambda: daemon.log().count("Too many open files") > 1)  # Not only the listener.
     for connection in crowd:
         connection.close()
     watcher.kinds(pane, "git_dirty")
     watcher.kinds(newcomer, "shell_idle")
+    eventually_sync(lambda: "accepting connections again" in daemon.log())
 
 
 def test_a_full_disk_refuses_pairing_clearly_and_loses_nothing(

@@ -1,0 +1,38 @@
+import errno
+import os
+import types
+
+import trio
+from structlog.testing import capture_logs
+
+from crook.relay import accepting
+
+
+class ExhaustedListener:
+    """Fails while `exhausted` is set. Nobody ever connects."""
+
+    socket = types.SimpleNamespace(getsockname=lambda: ("127.0.0.1", 8787))
+    exhausted = False
+
+    async def accept(self):
+        while not self.exhausted:
+            await trio.sleep(0.01)
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+
+
+async def test_an_outage_is_logged_as_it_starts_and_ends_even_if_it_flaps(autojump_clock, nursery):
+    listener = ExhaustedListener()
+    nursery.start_soon(accepting.accept_forever, listener, None, nursery, 1)
+    for _ in range(2):
+        with capture_logs() as lines:
+            for exhausted in (True, False) * 20:
+                listener.exhausted = exhausted
+                await trio.sleep(0.5)
+            assert [(line["port"], line["reason"]) for line in lines] == [
+                (8787, "Too many open files")
+            ]
+            await trio.sleep(60)
+        assert [line["event"] for line in lines] == [
+            "cannot accept connections",
+            "accepting connections again",
+        ]
