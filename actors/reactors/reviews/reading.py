@@ -13,8 +13,9 @@ import msgspec
 import trio
 
 from crook.actors.reactors.reviews.parsing import parse_submission
-from crook.actors.reactors.reviews.review import Submission
+from crook.actors.reactors.reviews.review import Selection, Submission
 from crook.actors.support.errors import Busy, Invalid
+from crook.actors.support.shapes import evolve
 
 MOST_PARSED_HERE = 128 * 1024
 CHILD_DEADLINE = 60.0
@@ -30,7 +31,19 @@ async def read_submission(body: bytes, *, is_draft: bool = False) -> Submission:
     if len(body) <= MOST_PARSED_HERE:
         return await trio.to_thread.run_sync(lambda: parse_submission(body, is_draft=is_draft))
     printed = await _parse_in_child(body, [DRAFT] if is_draft else [])
-    return await trio.to_thread.run_sync(lambda: msgspec.convert(json.loads(printed), Submission))
+    return await trio.to_thread.run_sync(_from_lines, printed)
+
+
+def _as_lines(submission: Submission) -> str:
+    """A line for each selection, after one for the rest, so that each is quick to parse."""
+    parts = [evolve(submission, selections=[]), *submission.selections]
+    return "\n".join(json.dumps(msgspec.to_builtins(part)) for part in parts)
+
+
+def _from_lines(printed: bytes) -> Submission:
+    rest, *lines = printed.splitlines()
+    selections = [msgspec.convert(json.loads(line), Selection) for line in lines]
+    return evolve(msgspec.convert(json.loads(rest), Submission), selections=selections)
 
 
 async def _parse_in_child(body: bytes, options: list[str]) -> bytes:
@@ -56,4 +69,4 @@ if __name__ == "__main__":
     except Invalid as _refusal:
         print(_refusal)
         sys.exit(REFUSED)
-    print(json.dumps(msgspec.to_builtins(_parsed)))
+    print(_as_lines(_parsed))

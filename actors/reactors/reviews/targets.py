@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import urllib.parse
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import attrs
 import msgspec
@@ -15,7 +15,7 @@ from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.reactors.reviews.review import Review
 from crook.actors.reactors.reviews.salvage import salvage
-from crook.actors.support.shapes import shape
+from crook.actors.support.shapes import evolve, shape
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus
 from crook.bus.facts.herdr import Pane
@@ -23,6 +23,8 @@ from crook.bus.facts.routes import OpenRelay
 from crook.bus.facts.servers import Server
 from crook.bus.facts.shells import ShellId
 from crook.relay import hosts
+
+T = TypeVar("T")
 
 DIFF = "diff:"  # With a pane's id, the URL of that pane's diff.
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -80,11 +82,15 @@ async def localised(review: Review, project: Project) -> Review:
             return {key: localise(item) for key, item in value.items()}
         return value
 
-    # The new origin may be the longer one, and take a text past its limit.
-    local: Review = await trio.to_thread.run_sync(
-        lambda: salvage(localise(msgspec.to_builtins(review)), Review)
-    )
-    return local
+    def rewrite(part: T) -> T:
+        # The new origin may be the longer one, and take a text past its limit.
+        return cast(T, salvage(localise(msgspec.to_builtins(part)), type(part)))
+
+    def rewrite_all() -> Review:  # By the selection, so that no one step holds the GIL for long.
+        selections = [rewrite(selection) for selection in review.selections]
+        return evolve(rewrite(evolve(review, selections=[])), selections=selections)
+
+    return await trio.to_thread.run_sync(rewrite_all)
 
 
 @attrs.frozen
