@@ -18,6 +18,7 @@ from crook.actors.reactors.reviews.review import Draft
 from crook.actors.reactors.reviews.targets import Targets, localised
 from crook.actors.support.errors import Busy, Invalid
 from crook.actors.support.shapes import OMITTED, evolve, shape
+from crook.actors.support.threads import DiskTimeout
 from crook.bus import Bus
 from crook.bus.facts.reviews import ReviewStatus
 from crook.relay.overlay import OverlayReply, OverlayRequest
@@ -56,7 +57,7 @@ class DraftHandler:
                     return _json(HTTPStatus.OK, await self._progress(draft_id, request))
                 case b"GET", b"draft":
                     return _json(HTTPStatus.OK, await self._progress(draft_id, request))
-        except (Invalid, Busy, StorageError) as error:
+        except (Invalid, Busy, StorageError, DiskTimeout) as error:
             return _json(HTTPStatus.BAD_REQUEST, {"error": str(error)})
         return _json(HTTPStatus.NOT_FOUND, {"error": "A previewed page can only save a draft."})
 

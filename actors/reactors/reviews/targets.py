@@ -16,7 +16,7 @@ from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.reactors.reviews.review import Review
 from crook.actors.reactors.reviews.salvage import salvage
 from crook.actors.support.shapes import evolve, shape
-from crook.actors.support.threads import in_thread
+from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus import Bus
 from crook.bus.facts.herdr import Pane
 from crook.bus.facts.routes import OpenRelay
@@ -27,6 +27,7 @@ from crook.relay import hosts
 T = TypeVar("T")
 
 DIFF = "diff:"  # With a pane's id, the URL of that pane's diff.
+DISK_DEADLINE = 3.0
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -106,14 +107,14 @@ class Targets:
             pane = self.bus.panes.get(url.removeprefix(DIFF))
             if pane is None or (directory := self.bus.directory_of(pane)) is None:
                 return None
-            scope = await in_thread(lambda: scope_of(directory))
+            scope = await in_thread(lambda: scope_of(directory), key=directory)
             return Project(directory=scope, scope=scope, pane=pane.id, origin="")
         if (found := await self._server_at(url)) is None:
             return None
         pane_id, server = found
-        if (cwd := await in_thread(lambda: self.processes.cwd(server.pid))) is None:
+        if (cwd := await in_thread(lambda: self.processes.cwd(server.pid), key=server.pid)) is None:
             return None
-        scope = await in_thread(lambda: scope_of(cwd))
+        scope = await in_thread(lambda: scope_of(cwd), key=cwd)
         origin = hosts.origin("localhost", server.port, tls=server.tls)
         return Project(directory=cwd, scope=scope, pane=pane_id, origin=origin)
 
@@ -144,11 +145,26 @@ class Targets:
         return None
 
     async def is_in_scope(self, pane: Pane, scope: str) -> bool:
-        """Whether the pane has an agent that works in this scope."""
-        directory = self.bus.directory_of(pane)
-        return bool(
-            pane.agent and directory and await in_thread(lambda: is_within(directory, scope))
+        """Whether the pane has an agent that works in this scope. Raises DiskTimeout."""
+        if not pane.agent or not (directory := self.bus.directory_of(pane)):
+            return False
+        return await in_thread(
+            lambda: is_within(directory, scope), key=directory, within=DISK_DEADLINE
         )
+
+    async def _panes_in(self, scope: str) -> list[Pane]:
+        """Those whose agents are known to work in this scope. One on a hung mount is left out."""
+        panes, inside = list(self.bus.panes.values()), set()
+
+        async def check(pane: Pane) -> None:
+            with contextlib.suppress(DiskTimeout):
+                if await self.is_in_scope(pane, scope):
+                    inside.add(pane.id)
+
+        async with trio.open_nursery() as nursery:
+            for pane in panes:
+                nursery.start_soon(check, pane)
+        return [pane for pane in panes if pane.id in inside]
 
     async def candidates(self, project: Project) -> list[ReviewTarget]:
         """The project's agents: the one that started the server, the focused one, the latest."""
@@ -169,8 +185,8 @@ class Targets:
                 focused=pane.id in focused,
                 lastActiveSeq=pane.agent.seq,
             )
-            for pane in list(self.bus.panes.values())
-            if pane.agent and await self.is_in_scope(pane, project.scope)
+            for pane in await self._panes_in(project.scope)
+            if pane.agent
         ]
         return sorted(
             found, key=lambda one: (one.paneId != project.pane, not one.focused, -one.lastActiveSeq)

@@ -26,6 +26,7 @@ from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.input import send_prompt, wait_for_first_status
 from crook.actors.services.control.panes import Panes
 from crook.actors.support.errors import Busy, Conflict, UnknownPane
+from crook.actors.support.threads import DiskTimeout
 from crook.bus import Bus, Status, Subscription, Writer, wait_until
 from crook.bus.facts.herdr import Pane
 from crook.bus.facts.reviews import ReviewStatus, SentReview
@@ -36,7 +37,7 @@ PRUNE_EVERY = 3600.0
 SHELL_WAIT = 1.0
 UNKNOWN_PROJECT = "crook cannot tell which project this page is: no pane is serving it."
 AGENT_GONE = "That agent has gone."
-NOT_DELIVERED = (Conflict, Busy, HerdrError, UnknownPane, StorageError)
+NOT_DELIVERED = (Conflict, Busy, HerdrError, UnknownPane, StorageError, DiskTimeout)
 
 log = structlog.get_logger()
 
