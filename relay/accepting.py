@@ -15,7 +15,7 @@ BACKLOG = 1024
 OUT_OF_DESCRIPTORS_PAUSE = 0.05
 LINGER = 1.0
 RECOVERED_AFTER = 2.0  # Seconds without an error. An outage that flaps faster is logged as one.
-TOO_MANY = (
+TOO_MANY_CONNECTIONS = (
     b"HTTP/1.1 503 Service Unavailable\r\nContent-Type: text/plain\r\nContent-Length: 32\r\n"
     b"Retry-After: 1\r\nConnection: close\r\n\r\ncrook has too many connections.\n"
 )
@@ -24,11 +24,11 @@ log = structlog.get_logger()
 
 
 def listen(address: str, port: int) -> trio.SocketListener:
-    """`address` is an IP literal. Raises OSError."""
+    """Open a TCP listener. `address` is an IP literal. Raises OSError."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     both = address == "::" and socket.has_dualstack_ipv6()
     raw = socket.create_server((address, port), family=family, backlog=BACKLOG, dualstack_ipv6=both)
-    # A phone that leaves the network says no goodbye. Accepted sockets inherit this.
+    # Keep-alive finds a phone that left the network without closing. Accepted sockets inherit it.
     raw.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     for name, seconds in (("TCP_KEEPIDLE", 60), ("TCP_KEEPINTVL", 15)):
         if hasattr(socket, name):
@@ -68,6 +68,10 @@ async def accept_forever(
     nursery: trio.Nursery,
     limit: int,
 ) -> NoReturn:
+    """Run `handle` for each connection, in a task and an error boundary of its own.
+
+    Past `limit` connections, as many again are answered with 503, and the rest are just closed.
+    """
     acceptor = _Acceptor(listener)
     served = refused = 0
 
@@ -87,7 +91,7 @@ async def accept_forever(
     async def refuse(stream: trio.SocketStream) -> None:
         nonlocal refused
         with stream.socket:
-            await close_gracefully(stream, TOO_MANY)
+            await close_gracefully(stream, TOO_MANY_CONNECTIONS)
         refused -= 1
 
     while True:
@@ -103,7 +107,10 @@ async def accept_forever(
 
 
 async def close_gracefully(stream: trio.abc.Stream, final_bytes: bytes = b"") -> None:
-    """Closing with input unread sends a reset, which can wipe out what we said. So read on."""
+    """Send `final_bytes`, half-close, and read until the peer closes or LINGER is over.
+
+    Closing with input unread would send a reset, which can wipe out what was sent before it.
+    """
     with trio.move_on_after(LINGER), contextlib.suppress(OSError, trio.BrokenResourceError):
         if final_bytes:
             await stream.send_all(final_bytes)
@@ -113,7 +120,7 @@ async def close_gracefully(stream: trio.abc.Stream, final_bytes: bytes = b"") ->
 
 
 async def stop_sending(stream: trio.abc.Stream) -> None:
-    """TLS cannot half-close, so there it is the socket beneath that does."""
+    """Half-close the connection. TLS cannot do that, so there the socket beneath it does."""
     transport = stream.transport_stream if isinstance(stream, trio.SSLStream) else stream
     if isinstance(transport, trio.SocketStream):
         await transport.send_eof()

@@ -10,8 +10,11 @@ DIAL_ERRORS = (OSError, trio.BrokenResourceError)
 
 
 @functools.cache
-def _trusting_context() -> ssl.SSLContext:
-    """Dev servers sign their own certificates, and the connection never leaves this machine."""
+def _unverified_context() -> ssl.SSLContext:
+    """Return a TLS context that accepts any certificate.
+
+    Dev servers sign their own, and the connection never leaves this machine.
+    """
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
@@ -20,7 +23,7 @@ def _trusting_context() -> ssl.SSLContext:
 
 
 async def dial(address: str, port: int, *, tls: bool = False) -> trio.abc.Stream:
-    """`address` is an IP literal. The caller sets the deadline."""
+    """Connect to a port. `address` is an IP literal. The caller sets the deadline."""
     sock = trio.socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
     try:
         await sock.connect((address, port))
@@ -28,7 +31,7 @@ async def dial(address: str, port: int, *, tls: bool = False) -> trio.abc.Stream
         if not tls:
             return stream
         secured = trio.SSLStream(
-            stream, _trusting_context(), server_hostname="localhost", https_compatible=True
+            stream, _unverified_context(), server_hostname="localhost", https_compatible=True
         )
         await secured.do_handshake()
     except BaseException:

@@ -14,19 +14,22 @@ COMMENTING = b"_comment"  # After a grant, it asks for the overlay. The cookie t
 
 
 class Grants:
+    """One relay's grants: a random token for each credential."""
+
     def __init__(self) -> None:
         self._tokens: dict[str, str] = {}
 
     def issue(self, credential: str) -> str:
-        return self._tokens.get(credential) or self._tokens.setdefault(
-            credential, secrets.token_hex(32)
-        )
+        """Return the credential's token, which is made on first use."""
+        if credential not in self._tokens:
+            self._tokens[credential] = secrets.token_hex(32)
+        return self._tokens[credential]
 
     def revoke(self, credential: str) -> None:
         self._tokens.pop(credential, None)
 
-    def holder(self, offered: Iterable[bytes]) -> tuple[str, bytes] | None:
-        """The credential, and the first of these that is its grant."""
+    def find_credential(self, offered: Iterable[bytes]) -> tuple[str, bytes] | None:
+        """Return a credential and the first offered token that is its grant, or None."""
         for candidate in offered:
             for credential, token in self._tokens.items():
                 if hmac.compare_digest(candidate.removesuffix(COMMENTING), token.encode()):
@@ -35,7 +38,7 @@ class Grants:
 
 
 def take_from_query(target: bytes) -> tuple[bytes, list[bytes]]:
-    """The URL without its grants, otherwise byte for byte, and the grants."""
+    """Return the URL without its grants, otherwise byte for byte, and the grants."""
     if PARAMETER not in target:
         return target, []
     path, _, query = target.partition(b"?")
@@ -51,25 +54,28 @@ def take_from_query(target: bytes) -> tuple[bytes, list[bytes]]:
     return (path + b"?" + b"&".join(kept) if kept else path), offered
 
 
-def our_cookies(request: Request) -> list[tuple[bytes, bytes]]:
-    """Oldest first, as browsers send them."""
+def grant_cookies(request: Request) -> list[tuple[bytes, bytes]]:
+    """Return the name and value of every relay's cookie, oldest first as browsers send them."""
     pairs = (pair.strip() for header in request.values(b"cookie") for pair in header.split(b";"))
-    return [pair.partition(b"=")[::2] for pair in pairs if is_ours(pair)]
+    return [pair.partition(b"=")[::2] for pair in pairs if is_grant_cookie(pair)]
 
 
-def is_ours(cookie: bytes) -> bool:
+def is_grant_cookie(cookie: bytes) -> bool:
+    """Whether a `name=value` pair is a grant cookie, of any relay."""
     return cookie.lstrip().startswith((COOKIE_PREFIX, PARAMETER + b"="))
 
 
-def without_our_cookies(header: bytes) -> bytes:
+def without_grant_cookies(header: bytes) -> bytes:
+    """Remove the grants from a Cookie header, so that the server never sees them."""
     if PARAMETER not in header:
         return header
-    return b";".join(pair for pair in header.split(b";") if not is_ours(pair)).strip()
+    return b";".join(pair for pair in header.split(b";") if not is_grant_cookie(pair)).strip()
 
 
 def set_cookies(request: Request, name: bytes, token: bytes, *, secure: bool) -> list[Field]:
+    """Return the headers that set this relay's cookie, and delete the oldest past MAX_COOKIES."""
     attributes = b"Path=/; HttpOnly; SameSite=Lax" + (b"; Secure" if secure else b"")
-    others = [other for other, _ in our_cookies(request) if other != name]
+    others = [other for other, _ in grant_cookies(request) if other != name]
     stale = (
         other for other in others[:-MAX_COOKIES] if other.removeprefix(COOKIE_PREFIX).isdigit()
     )

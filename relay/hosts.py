@@ -14,6 +14,7 @@ Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 
 def as_address(host: str) -> Address | None:
+    """Parse a host as an IP address in the way that a browser does. Return None for a name."""
     try:
         if ":" in host:
             address = ipaddress.IPv6Address(host)
@@ -27,7 +28,7 @@ def as_address(host: str) -> Address | None:
 
 @functools.lru_cache(256)
 def host_of(authority: str) -> str | None:
-    """The host of `HOST[:PORT]`, in lower case and without brackets. None if it is malformed."""
+    """Return the host of `HOST[:PORT]`, in lower case and without brackets. None if malformed."""
     match = _AUTHORITY.fullmatch(authority.strip().lower())
     if match is None:
         return None
@@ -48,13 +49,14 @@ def is_loopback(host: str) -> bool:
 
 @functools.lru_cache(256)
 def caller_host(*authorities: str) -> str | None:
-    """The first of these that names this machine to another device."""
+    """Return the host of the first authority that names this machine to another device."""
     return next(
         (host for host in map(host_of, authorities) if host and not is_loopback(host)), None
     )
 
 
 def authority(host: str, port: int) -> str:
+    """Join a host and a port, with brackets around an IPv6 address."""
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 

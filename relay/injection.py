@@ -9,17 +9,19 @@ from collections.abc import Iterator
 from crook.relay.messages import Field, Malformed, Request, Response, field
 from crook.relay.overlay import PREFIX
 
-# Held back at most, so that a policy in a <meta> of the head can be seen.
+# At most this much of a page is held back, to find a policy in a <meta> of its head.
 MAX_HELD = 64 * 1024
 PIECE = 256 * 1024
-ASKS_FOR_LESS = (b"accept-encoding", b"if-none-match", b"if-modified-since")
-NO_LONGER_TRUE = (
+# Dropped from the request, so that the server sends the whole page, uncompressed.
+DROPPED_REQUEST_HEADERS = (b"accept-encoding", b"if-none-match", b"if-modified-since")
+# Dropped from the response, because they describe the page as it was.
+DROPPED_RESPONSE_HEADERS = (
     *(b"content-length", b"content-encoding", b"transfer-encoding", b"etag", b"last-modified"),
     *(b"cache-control", b"expires"),
 )
-_HEAD_IS_OVER = re.compile(rb"</head\s*>|<body[\s>]", re.IGNORECASE)
-# Before the doctype it would put the page in quirks mode.
-_OPENING = re.compile(
+_END_OF_HTML_HEAD = re.compile(rb"</head\s*>|<body[\s>]", re.IGNORECASE)
+# What the script goes after. Before the doctype it would put the page in quirks mode.
+_PREAMBLE = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|<!--.*?-->|<\?.*?>|<!doctype[^>]*>"
     rb"|<(?:html|head)(?:\s[^>]*)?>|<meta\s+charset[^>]*>)*",
     re.IGNORECASE | re.DOTALL,
@@ -29,7 +31,10 @@ _CONTENT = re.compile(rb"""(\scontent\s*=\s*)(?:"([^"]*)"|'([^']*)')""", re.IGNO
 
 
 def wants_document(request: Request) -> bool:
-    """Browsers send Sec-Fetch-Dest only to secure origins."""
+    """Whether the request looks like a browser's navigation to a page.
+
+    One with no Sec-Fetch-Dest counts, because browsers send that only to secure origins.
+    """
     is_navigation = request.value(b"sec-fetch-dest") in (b"", b"document")
     is_plain = (
         request.version == b"HTTP/1.1" and request.method != b"HEAD" and not request.is_upgrade
@@ -38,6 +43,7 @@ def wants_document(request: Request) -> bool:
 
 
 def is_document(response: Response) -> bool:
+    """Whether the response is a whole HTML page that the script can be added to."""
     kind = response.value(b"content-type").lower()
     return (
         kind.startswith(b"text/html")
@@ -49,15 +55,18 @@ def is_document(response: Response) -> bool:
     )
 
 
-def relaxed(policy: str, origin: str, nonce: str) -> str:
-    """Lets the overlay load, and reach crook's paths and the page's source maps. Nothing more."""
+def relax_policy(policy: str, origin: str, nonce: str) -> str:
+    """Widen a Content-Security-Policy just enough for the overlay.
+
+    It may then load, and reach crook's paths and the page's source maps.
+    """
     directives: dict[str, list[str]] = {}
     for name, *sources in filter(None, map(str.split, policy.split(";"))):
         directives.setdefault(name.lower(), sources)
     script = "script-src-elem" if "script-src-elem" in directives else "script-src"
     for name, wanted in ((script, f"{origin}{PREFIX.decode()}"), ("connect-src", "'self'")):
         if (given := directives.get(name, directives.get("default-src"))) is not None:
-            # Only then, because any nonce would turn the page's own 'unsafe-inline' off.
+            # Use a nonce only if needed: any nonce turns the page's own 'unsafe-inline' off.
             by_nonce = name == script and "'strict-dynamic'" in given
             kept = [source for source in given if source != "'none'"]
             directives[name] = [*kept, f"'nonce-{nonce}'" if by_nonce else wanted]
@@ -65,6 +74,8 @@ def relaxed(policy: str, origin: str, nonce: str) -> str:
 
 
 class Injector:
+    """Rewrites one HTML response: adds the script, and widens the page's policies to allow it."""
+
     def __init__(self, response: Response, origin: bytes) -> None:
         self._origin = origin.decode("latin-1")
         self._nonce = secrets.token_hex(16)
@@ -74,12 +85,13 @@ class Injector:
         self._inflate = zlib.decompressobj(47) if is_compressed else None
 
     def fields(self, fields: list[Field]) -> list[Field]:
+        """Return the headers for the rewritten response."""
         kept = [
             f._replace(value=self._relax(f.value)) if f.key == b"content-security-policy" else f
             for f in fields
-            if f.key not in NO_LONGER_TRUE
+            if f.key not in DROPPED_RESPONSE_HEADERS
         ]
-        # Or the browser might show this copy in an ordinary preview.
+        # Forbid caching, so that the browser never shows this copy in an ordinary preview.
         return [
             *kept,
             field(b"Cache-Control", b"no-store"),
@@ -87,26 +99,29 @@ class Injector:
         ]
 
     def feed(self, data: bytes) -> Iterator[bytes]:
+        """Take the next part of the body, and yield what can be sent so far."""
         for piece in self._decoded(data):
             if self._held is None:
                 yield piece
                 continue
             self._held += piece
-            if len(self._held) > MAX_HELD or _HEAD_IS_OVER.search(self._held):
+            if len(self._held) > MAX_HELD or _END_OF_HTML_HEAD.search(self._held):
                 yield self.finish()
 
     def finish(self) -> bytes:
+        """Return the held start of the page with the script added, or nothing if that was sent."""
         start, self._held = self._held, None
         if start is None:
             return b""
         start = _META_POLICY.sub(lambda tag: _CONTENT.sub(self._relax_attribute, tag[0]), start)
-        opening = _OPENING.match(start)
-        at = opening.end() if opening else 0
+        preamble = _PREAMBLE.match(start)
+        at = preamble.end() if preamble else 0
         source = f"{self._origin}{PREFIX.decode()}overlay.js"
         tag = f'<script src="{source}" nonce="{self._nonce}"></script>'
         return start[:at] + tag.encode("latin-1") + start[at:]
 
     def _decoded(self, data: bytes) -> Iterator[bytes]:
+        """Decompress in pieces of bounded size, if the body is compressed."""
         if self._inflate is None:
             yield data
             return
@@ -118,10 +133,14 @@ class Injector:
             raise Malformed("The page's compression is broken.") from None
 
     def _relax(self, policies: bytes) -> bytes:
+        """Widen each policy in a header's value."""
         each = policies.decode("latin-1").split(",")
-        return ", ".join(relaxed(one, self._origin, self._nonce) for one in each).encode("latin-1")
+        return ", ".join(relax_policy(one, self._origin, self._nonce) for one in each).encode(
+            "latin-1"
+        )
 
     def _relax_attribute(self, match: re.Match[bytes]) -> bytes:
+        """Widen the policy in the `content` attribute of a <meta>."""
         policy = html.unescape((match[2] or match[3] or b"").decode("latin-1"))
-        written = html.escape(relaxed(policy, self._origin, self._nonce))
+        written = html.escape(relax_policy(policy, self._origin, self._nonce))
         return b'%s"%s"' % (match[1], written.encode("latin-1", "xmlcharrefreplace"))

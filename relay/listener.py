@@ -18,6 +18,8 @@ MAX_CONNECTIONS = 512
 
 @attrs.frozen(kw_only=True)
 class RelayOptions:
+    """What the daemon sets alike for every relay."""
+
     forwarded_headers: bool = False
     tls: Callable[[], ssl.SSLContext] | None = None
     is_crook_token: Callable[[bytes], bool] = lambda _: False
@@ -25,8 +27,10 @@ class RelayOptions:
 
 
 class Relay:
+    """A listener that lets the holders of its grants reach one server."""
+
     def __init__(self, address: str, target: Target, options: RelayOptions) -> None:
-        """It listens from now on, and answers once `run` is called. Raises OSError."""
+        """Start listening on a free port. Nothing is answered until `run`. Raises OSError."""
         self.id = secrets.token_hex(8)
         self._listener = listen(address, 0)
         self.port: int = self._listener.socket.getsockname()[1]
@@ -48,32 +52,36 @@ class Relay:
         return hosts.origin(host, self.port, tls=self._tls is not None)
 
     def grant_path(self, credential: str, *, page_url: str = "") -> str:
-        """What follows the origin in this credential's URL. `page_url` asks for the overlay."""
+        """Return the path and query of this credential's link. `page_url` asks for the overlay."""
         if page_url:
             self._config.page_urls[credential] = page_url
         token = self._config.grants.issue(credential) + (COMMENTING.decode() if page_url else "")
         return f"/?{PARAMETER.decode()}={token}"
 
     def revoke(self, credential: str) -> None:
+        """Withdraw a credential's grant, and close the connections that used it."""
         self._config.grants.revoke(credential)
         for client in self._clients:
             if credential in client.credentials:
                 client.scope.cancel()
 
     def touch(self) -> None:
+        """Count this moment as a use of the relay."""
         self._used_at = trio.current_time()
 
     def is_busy(self) -> bool:
-        """Strangers' connections do not count."""
+        """Whether a connection that has shown a grant is open. Strangers' do not count."""
         return any(client.credentials for client in self._clients)
 
     def idle_since(self) -> float:
+        """Return when the relay was last in use, on trio's clock."""
         return trio.current_time() if self.is_busy() else self._used_at
 
     def close(self) -> None:
         self._scope.cancel()
 
     async def run(self) -> None:
+        """Serve until `close` is called."""
         with self._listener.socket, self._scope:
             async with trio.open_nursery() as nursery:
                 await accept_forever(self._listener, self._serve, nursery, MAX_CONNECTIONS)

@@ -20,10 +20,12 @@ END_OF_HEAD = re.compile(rb"\n\r?\n")
 
 
 class Malformed(Exception):
-    """Its text is one sentence for the user."""
+    """A message is not valid HTTP/1. Its text is one sentence for the user."""
 
 
 class Field(NamedTuple):
+    """One header."""
+
     key: bytes  # The name in lower case.
     name: bytes
     value: bytes
@@ -34,11 +36,15 @@ def field(name: bytes, value: bytes) -> Field:
 
 
 class Framing(enum.Enum):
+    """How a body ends, when no Content-Length says."""
+
     CHUNKED = enum.auto()
     UNTIL_CLOSE = enum.auto()
 
 
 class Head:
+    """The version and the headers of a message. Look-ups take names in lower case."""
+
     def __init__(self, version: bytes, fields: list[Field]) -> None:
         self.version = version
         self.fields = fields
@@ -50,18 +56,21 @@ class Head:
         return self._values.get(key, [])
 
     def value(self, key: bytes) -> bytes:
+        """Return all the values of a header, joined by commas."""
         return b", ".join(self.values(key))
 
     def words(self, key: bytes) -> list[bytes]:
+        """Return the items of a comma-separated header, in lower case."""
         value = self.value(key)
         return [word.strip() for word in value.lower().split(b",")] if value else []
 
     @property
     def keeps_alive(self) -> bool:
-        wishes = self.words(b"connection")
-        return b"close" not in wishes and (self.version == b"HTTP/1.1" or b"keep-alive" in wishes)
+        options = self.words(b"connection")
+        return b"close" not in options and (self.version == b"HTTP/1.1" or b"keep-alive" in options)
 
     def declared_length(self) -> int | None:
+        """Return the Content-Length, or None if there is none. Raises Malformed."""
         lengths = set(self.words(b"content-length"))
         if not self.values(b"content-length"):
             return None
@@ -71,6 +80,8 @@ class Head:
 
 
 class Request(Head):
+    """A request's head. `body` is its body's length or framing. Raises Malformed."""
+
     def __init__(self, block: bytes) -> None:
         first, *lines = _lines(block)
         if not (match := _REQUEST_LINE.fullmatch(first)):
@@ -90,6 +101,8 @@ class Request(Head):
 
 
 class Response(Head):
+    """The head of a response to `method`. `body` is as in Request. Raises Malformed."""
+
     def __init__(self, block: bytes, method: bytes) -> None:
         self.first_line, *lines = _lines(block)
         if not (match := _STATUS_LINE.fullmatch(self.first_line)):
@@ -114,7 +127,8 @@ def _fields(lines: list[bytes]) -> list[Field]:
     fields: list[Field] = []
     for line in lines:
         if line[:1] in b" \t" and fields:  # An old way to continue a value.
-            line = b"%s:%s %s" % (fields[-1].name, fields.pop().value, line.lstrip(b" \t"))
+            previous = fields.pop()
+            line = b"%s:%s %s" % (previous.name, previous.value, line.lstrip(b" \t"))
         if not (match := _FIELD.fullmatch(line)):
             raise Malformed("A header is malformed.")
         fields.append(Field(match[1].lower(), match[1], match[2].strip(b" \t")))
@@ -136,7 +150,7 @@ class BodyEnd:
         self._expecting = "size"
 
     def consume(self, data: bytes, content: bytearray | None = None) -> int:
-        """How many of these bytes belong to the body. `content` gets them without the framing."""
+        """Return how many of these bytes belong to the body. `content` gets them unframed."""
         if self.framing is Framing.UNTIL_CLOSE:
             if content is not None:
                 content += data
@@ -162,6 +176,7 @@ class BodyEnd:
         return at
 
     def _take_line(self, line: bytes) -> None:
+        """Act on one whole line of a chunked body's framing."""
         if self._expecting == "trailer" and line.endswith(b"\r\n"):
             self.reached = line == b"\r\n"
         elif self._expecting == "end of chunk" and line == b"\r\n":

@@ -8,6 +8,8 @@ MAX_BODY = 2 * 1024 * 1024
 
 
 class OverlayRequest(NamedTuple):
+    """A request under PREFIX, as the relay hands it to its OverlayHandler."""
+
     method: bytes
     name: bytes  # What follows the prefix.
     body: bytes
@@ -17,6 +19,8 @@ class OverlayRequest(NamedTuple):
 
 
 class OverlayReply(NamedTuple):
+    """What an OverlayHandler answers."""
+
     status: int
     content_type: bytes
     body: bytes

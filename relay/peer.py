@@ -12,7 +12,7 @@ BODY_READ = 512 * 1024
 
 
 class HeadTooLarge(Malformed):
-    pass
+    """A head is over MAX_HEAD, counting its first line and its blank line."""
 
 
 class CutShort(Exception):
@@ -20,13 +20,15 @@ class CutShort(Exception):
 
 
 class Peer:
+    """A stream, and the bytes that were read from it but not yet used."""
+
     def __init__(self, stream: trio.abc.Stream) -> None:
         self.stream = stream
         self.unread = b""
         self.received = 0
 
     async def read_head(self) -> bytes | None:
-        """None if the connection ends before it begins."""
+        """Read the next head. Return None if the connection ends before one begins."""
         searched = 0
         while not (end := END_OF_HEAD.search(self.unread, searched)):
             searched = max(0, len(self.unread) - 2)
@@ -42,6 +44,7 @@ class Peer:
         return head
 
     async def read_ahead(self) -> bool:
+        """Read once more into `unread`. Return False at the end of the stream."""
         data = await self._receive(HEAD_READ)
         self.unread += data
         return bool(data)
@@ -67,12 +70,13 @@ class Peer:
                     return
                 raise CutShort
 
-    async def send_the_rest(self, to: "Peer") -> None:
+    async def send_until_closed(self, to: "Peer") -> None:
+        """Forward everything until this side ends, and then half-close the other."""
         await self.send_body(to, Framing.UNTIL_CLOSE)
         await stop_sending(to.stream)
 
-    def is_quiet(self) -> bool:
-        """False for a kept connection that the other end has since closed, or spoken on."""
+    def is_reusable(self) -> bool:
+        """Whether a kept connection can be used again: its other end has not closed or sent."""
         poll = select.poll()
         poll.register(self._socket(), select.POLLIN)
         return not self.unread and not poll.poll(0)
@@ -89,20 +93,20 @@ class Peer:
     async def _receive(self, size: int) -> bytes:
         try:
             data = await self.stream.receive_some(size)
-        except trio.BrokenResourceError:  # That one is kept for a peer that cannot be sent to.
+        except trio.BrokenResourceError:  # Callers take that error to mean that a send failed.
             raise CutShort from None
         self.received += len(data)
         return data if isinstance(data, bytes) else bytes(data)
 
 
-class Content:
+class BodyReader:
     """Iterates over one body as it arrives, without its framing."""
 
     def __init__(self, peer: Peer, framing: int | Framing) -> None:
         self._peer = peer
         self._end = BodyEnd(framing)
 
-    def __aiter__(self) -> "Content":
+    def __aiter__(self) -> "BodyReader":
         return self
 
     async def __anext__(self) -> bytes:

@@ -27,11 +27,13 @@ from crook.relay.accepting import accept_forever, close_gracefully
 
 CLOSE_FRAME = b"\x88"
 GOING_AWAY = b"\x88\x02\x03\xe9"  # A Close frame with code 1001.
-GOODBYE_DEADLINE = 0.2
+SHUTDOWN_SEND_DEADLINE = 0.2
 
 
 @attrs.frozen(kw_only=True)
 class Limits:
+    """What one server allows its clients. Sizes are in bytes."""
+
     connections: int = 4096
     message_size: int = 1024 * 1024
     head_size: int = 64 * 1024
@@ -45,7 +47,10 @@ class Limits:
 
 
 class GuardedStream:
-    """What hypercorn takes for a plain socket stream."""
+    """Wraps a connection to keep its deadlines. hypercorn takes it for a plain socket stream.
+
+    Cancelling `scope` ends the connection's handler.
+    """
 
     def __init__(self, stream: trio.abc.Stream, socket: trio.socket.SocketType, limits: Limits):
         self.socket = socket
@@ -53,7 +58,7 @@ class GuardedStream:
         self._stream = stream
         self._limits = limits
         self._is_websocket = False
-        self._said_close = False
+        self._close_sent = False
         self._ended = False
         self._broken = False
         self._receiving = trio.CancelScope()
@@ -61,6 +66,7 @@ class GuardedStream:
         self._sends_end_by = math.inf
 
     async def receive_some(self, max_bytes: int) -> bytes:
+        """Read from the client. A silent WebSocket, or an ended connection, reads as EOF."""
         silence = self._limits.socket_silence if self._is_websocket else math.inf
         data = b""
         if not self._ended:
@@ -73,10 +79,11 @@ class GuardedStream:
         return data
 
     async def send_all(self, data: bytes) -> None:
+        """Write to the client, and end the connection if it does not read in time."""
         if self._broken:
             raise trio.BrokenResourceError
         if self._is_websocket and data.startswith(CLOSE_FRAME):
-            self._said_close = True
+            self._close_sent = True
         elif data.startswith(b"HTTP/1.1 101") and b"sec-websocket-accept" in data:
             self._is_websocket = True
             self._receiving.deadline = trio.current_time() + self._limits.socket_silence
@@ -91,7 +98,7 @@ class GuardedStream:
                 self._broken = False
         finally:
             # After a Close frame hypercorn would go on buffering whatever the client sends.
-            if self._broken or self._said_close:
+            if self._broken or self._close_sent:
                 self._end()
         if self._broken:
             raise trio.BrokenResourceError
@@ -124,36 +131,43 @@ class GuardedStream:
                 self._sends.remove(scope)
 
     def _send_now(self, data: bytes) -> bytes:
-        """What is left. Nearly every frame fits the socket's buffer, and so needs no deadline."""
+        """Write what the socket takes without waiting, and return the rest.
+
+        Nearly every frame fits the socket's buffer, and so needs no deadline.
+        """
         if isinstance(self._stream, trio.SocketStream):
             with contextlib.suppress(OSError):  # The full send will wait, or meet the error again.
                 return data[os.write(self.socket.fileno(), data) :]
         return data
 
     async def aclose(self) -> None:
+        """Begin to end the connection. `finish` does the closing."""
         self._end()
         await trio.lowlevel.cancel_shielded_checkpoint()
 
     def set_idle(self, *, idle: bool) -> None:
+        """Start the deadline for the next request's head, or for the request that has begun."""
         if not self._ended:
             busy = math.inf if self._is_websocket else self._limits.request
             self.scope.relative_deadline = self._limits.idle if idle else busy
 
     def interrupt(self) -> None:
         """Cut sends short for a shutdown. They are shielded, so cancelling is not enough."""
-        self._sends_end_by = trio.current_time() + GOODBYE_DEADLINE
+        self._sends_end_by = trio.current_time() + SHUTDOWN_SEND_DEADLINE
         for scope in self._sends:
             scope.deadline = min(scope.deadline, self._sends_end_by)
 
     async def finish(self) -> None:
+        """Close the connection, with a Close frame first for a WebSocket that has had none."""
         if self._broken:
             return
-        if self._is_websocket and not self._said_close:
-            with trio.move_on_after(GOODBYE_DEADLINE, shield=True):
+        if self._is_websocket and not self._close_sent:
+            with trio.move_on_after(SHUTDOWN_SEND_DEADLINE, shield=True):
                 await self._stream.send_all(GOING_AWAY)
         await close_gracefully(self._stream)
 
     def _end(self) -> None:
+        """Stop reading, and give the handler `wind_down` to finish."""
         if not self._ended:
             self._ended = True
             self._receiving.cancel()
@@ -162,7 +176,10 @@ class GuardedStream:
 
 @attrs.frozen
 class IdleTimer:
-    """Replaces hypercorn's, whose restart is lost when Quart cancels a finished request."""
+    """Passes hypercorn's idle and busy signals to the stream.
+
+    It replaces hypercorn's timer, whose restart is lost when Quart cancels a finished request.
+    """
 
     stream: GuardedStream
 
@@ -199,6 +216,7 @@ async def serve(
     limits: Limits = Limits(),
     tls: Callable[[], ssl.SSLContext] | None = None,
 ) -> NoReturn:
+    """Serve `app` on `listener` until cancelled. `tls` gives the context for each connection."""
     app.websocket_class = AtomicWebsocket
     config, context, asgi = _config(limits), WorkerContext(None), ReleasingApp(cast(Any, app))
     open_streams: set[GuardedStream] = set()

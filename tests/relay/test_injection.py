@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from crook.relay.injection import Injector, relaxed
+from crook.relay.injection import Injector, relax_policy
 from crook.relay.messages import Response
 
 PAGE = b'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>\xc3\xa9'
@@ -45,4 +45,4 @@ def test_once_the_head_is_over_nothing_is_held_back():
     ],
 )
 def test_a_policy_is_relaxed_for_the_overlay_and_no_further(policy, expected):
-    assert relaxed(policy, "http://box", "n") == expected
+    assert relax_policy(policy, "http://box", "n") == expected

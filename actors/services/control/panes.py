@@ -29,27 +29,34 @@ TURN_DEADLINE = 30.0
 SHUTDOWN_GRACE = 0.6  # Enough for the pause between a prompt's text and its Enter.
 
 
-def _leader(info: Json) -> list[Json]:
-    """Of the foreground job. Empty if it has exited, or if Herdr lists no processes."""
+def _foreground_leader(info: Json) -> list[Json]:
+    """Return the leader of the foreground job, as a list of one.
+
+    The list is empty if it has exited, or if Herdr lists no processes.
+    """
     group = info.get("foreground_process_group_id")
     return [p for p in info.get("foreground_processes", ()) if p.get("pid") == group]
 
 
-def _prompts(process: Json) -> bool:
+def _is_interactive_shell(process: Json) -> bool:
+    """Whether the process is a shell that takes commands, and not one that runs a script."""
     return is_shell(process.get("name", "")) and not runs_a_script(process.get("argv") or ())
 
 
 @attrs.frozen
 class PaneHandle:
+    """One pane, and the client of its session, through which to call Herdr about it."""
+
     pane: Pane
     client: HerdrClient
 
     async def call(self, method: str, *, within: float = REPLY_DEADLINE, **params: Any) -> Json:
+        """Call a method of Herdr's with this pane as its target."""
         key = "target" if method.startswith("agent.") and method != "agent.start" else "pane_id"
         return await self.client.call(method, {key: self.pane.local_id, **params}, within=within)
 
     async def agent(self) -> Json | None:
-        """Herdr's record of the pane's agent at this moment."""
+        """Return Herdr's record of the pane's agent at this moment, or None."""
         record = await self.agent_or_launch()
         return record if record and record.get("agent") else None
 
@@ -60,7 +67,10 @@ class PaneHandle:
         return agent
 
     async def agent_or_launch(self) -> Json | None:
-        """A launch has a record before its process is seen, with no `agent` in it."""
+        """As `agent`, but a launch counts too.
+
+        A launch has a record before its process is seen, with no `agent` in it.
+        """
         try:
             return part(await self.call("agent.get"), "agent")
         except Refused as error:
@@ -69,33 +79,41 @@ class PaneHandle:
             raise
 
     async def processes(self) -> Json:
+        """Return Herdr's record of the pane's shell and its foreground job."""
         return part(await self.call("pane.process_info"), "process_info")
 
     async def at_prompt(self) -> bool:
-        """Of the pane's own shell, which is the only one in which Herdr starts an agent."""
+        """Whether the pane's own shell is at its prompt. Herdr starts an agent in no other."""
         info = await self.processes()
         shell = info.get("shell_pid")
         in_front = bool(shell) and info.get("foreground_process_group_id") == shell
-        return in_front and all(map(_prompts, _leader(info)))
+        return in_front and all(map(_is_interactive_shell, _foreground_leader(info)))
 
     async def has_shell_in_front(self) -> bool:
-        """A nested one counts too. Herdr goes on listing an agent that has left one of those."""
+        """Whether any shell is in the foreground, a nested one included.
+
+        Herdr goes on listing an agent that has left a nested shell.
+        """
         info = await self.processes()
-        if leader := _leader(info):
-            return _prompts(leader[0])
+        if leader := _foreground_leader(info):
+            return _is_interactive_shell(leader[0])
         return bool(info.get("foreground_process_group_id", 0) == info.get("shell_pid"))
 
     async def explanation(self) -> Json:
-        """What Herdr makes of the agent's screen at this moment. Empty if it cannot say."""
+        """Return what Herdr makes of the agent's screen at this moment. Empty if it cannot say."""
         with contextlib.suppress(Refused, Unsupported):
             return part(await self.call("agent.explain"), "explain")
         return {}
 
     async def press(self, *keys: str) -> None:
+        """Press keys, given by Herdr's names for them."""
         await self.call("pane.send_keys", keys=keys)
 
     async def screen(self, source: str = "visible", form: str = "text", **more: int) -> str:
-        """Never pass "recent" with "text": Herdr may scroll the pane to answer that."""
+        """Read the pane's screen.
+
+        Never pass "recent" with "text": Herdr may scroll the pane to answer that.
+        """
         reply = await self.call(
             "pane.read", within=REPLY_DEADLINE, source=source, format=form, **more
         )
@@ -126,11 +144,12 @@ class Panes:
         raise AssertionError("unreachable")
 
     async def fresh(self, pane_id: str) -> Pane:
-        """As of a snapshot that begins after this call."""
+        """Return the pane as of a snapshot that begins after this call."""
         await self.herdr.refresh(ids.split(pane_id)[0])
         return await self.herdr.find_pane(pane_id)
 
     async def find(self, pane_id: str) -> PaneHandle:
+        """Return a handle on the pane. Raises UnknownPane or HerdrError."""
         pane = await self.herdr.find_pane(pane_id)
         return PaneHandle(pane, await self.herdr.client(pane.session))
 
