@@ -21,6 +21,7 @@ DOWNLOAD_TIMEOUT = 60
 
 
 def download_pip(folder: Path) -> Path:
+    """Download the pinned pip wheel into `folder`, after checking its hash."""
     index = os.environ.get("PIP_INDEX_URL", "https://pypi.org/simple").rstrip("/") + "/pip/"
     with urllib.request.urlopen(index, timeout=DOWNLOAD_TIMEOUT) as page:
         link = re.search(f'href="([^"]*{re.escape(PIP_WHEEL)})[#"]', page.read().decode())
@@ -37,6 +38,7 @@ def download_pip(folder: Path) -> Path:
 
 
 def create_environment(folder: Path) -> None:
+    """Make a virtual environment that has pip, with or without ensurepip."""
     has_ensurepip = importlib.util.find_spec("ensurepip") is not None
     venv.create(folder, with_pip=has_ensurepip, symlinks=True)
     if not has_ensurepip:
@@ -46,6 +48,7 @@ def create_environment(folder: Path) -> None:
 
 
 def main(folder: Path, requirements: str) -> None:
+    """Install the requirements, what the bundle needs, and crook itself as editable."""
     if sys.version_info[:2] < (3, 11):  # noqa: UP036 - this runs before anything checks it.
         sys.exit("crook needs Python 3.11 or newer. Name one with: make PYTHON=python3.11")
     if not (folder / "bin/pip").exists():

@@ -260,6 +260,7 @@ def service_status(*, manager: Manager = None) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A UserError becomes one line on standard error, and exit status 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Chips hold arrows, and a locale may be ASCII.
         sys.stdout.reconfigure(errors="replace")
     failure: BaseException | None = None

@@ -6,33 +6,38 @@ import ssl
 import urllib.parse
 from typing import Any
 
-from crook.ops.daemon.state import Announcement, find_daemon
+from crook.ops.daemon.state import DaemonInfo, find_daemon
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 
 DEADLINE = 15.0
 
 
-def running_daemon() -> Announcement:
+def running_daemon() -> DaemonInfo:
+    """Return the running daemon's address and token. Raises UserError if there is none."""
     if (daemon := find_daemon(Folders.find())) is None:
         raise UserError("crook is not running. Start it with `crook serve`.")
     return daemon
 
 
-def own_daemon_context() -> ssl.SSLContext:
-    """Its certificate names the tailnet host, and we dial the address that it told us it holds."""
+def daemon_tls_context() -> ssl.SSLContext:
+    """Return a TLS context that does not check the daemon's certificate.
+
+    The certificate names the tailnet host, while commands dial the address in daemon.json.
+    """
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
     return context
 
 
-def ask(path: str, body: object = None, **query: str) -> Any:
+def call_daemon(path: str, body: object = None, **query: str) -> Any:
+    """GET `path` from the daemon, or POST `body` to it, and return its JSON. Raises UserError."""
     daemon = running_daemon()
     scheme, _, authority = daemon.url.partition("://")
     connection = http.client.HTTPConnection(authority, timeout=DEADLINE)
     if scheme == "https":
-        context = own_daemon_context()
+        context = daemon_tls_context()
         connection = http.client.HTTPSConnection(authority, timeout=DEADLINE, context=context)
     try:
         connection.request(

@@ -2,4 +2,4 @@
 
 
 class UserError(Exception):
-    """The command line prints its text, which is one sentence, and no traceback."""
+    """A failure that the user can fix. Its text, one sentence, is printed with no traceback."""

@@ -16,11 +16,14 @@ MAX_SOCKET_PATH = 100  # macOS allows 104 bytes, and Linux 108.
 
 @attrs.frozen(kw_only=True)
 class Folders:
+    """The folder of config.toml, and the folder of everything that crook writes."""
+
     config: Path
     state: Path
 
     @classmethod
     def find(cls) -> Self:
+        """Use CROOK_HOME for both if it is set, and otherwise the platform's usual folders."""
         if home := os.environ.get("CROOK_HOME"):
             path = Path(os.path.abspath(os.path.expanduser(home)))
             return cls(config=path, state=path)
@@ -38,12 +41,17 @@ class Folders:
         return self.state / "crook.db"
 
     def make_state(self) -> None:
+        """Create the state folder, readable by its owner only."""
         try:
             self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise UserError(f"Cannot make {self.state}: {error.strerror}.") from None
 
     def host_socket(self) -> str:
+        """Return the path of the built-in host's socket.
+
+        It is in the state folder, or in a private temporary one if that path would be too long.
+        """
         path = self.state / "host.sock"
         if len(os.fsencode(path)) <= MAX_SOCKET_PATH:
             return str(path)

@@ -11,7 +11,9 @@ WANTED_DESCRIPTORS = (65536, 10240)  # macOS refuses more than the second.
 
 
 def run_until_signalled(main: Callable[[], Awaitable[object]]) -> None:
-    async def race() -> None:
+    """Run `main` under trio until it returns, or SIGINT, SIGTERM or SIGHUP cancels it."""
+
+    async def run_until_stopped() -> None:
         stops = [signal.SIGINT, signal.SIGTERM]
         if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As it is under nohup.
             stops.append(signal.SIGHUP)
@@ -27,10 +29,11 @@ def run_until_signalled(main: Callable[[], Awaitable[object]]) -> None:
                 nursery.cancel_scope.cancel()
 
     _raise_descriptor_limit()
-    trio.run(race)
+    trio.run(run_until_stopped)
 
 
 def _raise_descriptor_limit() -> None:
+    """Raise the soft limit on open files as far as the system allows, up to what is wanted."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     for wanted in WANTED_DESCRIPTORS:
         with contextlib.suppress(ValueError, OSError):

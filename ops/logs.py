@@ -8,8 +8,8 @@ from typing import Any
 import structlog
 
 
-class _Stderr:
-    """A full disk or a closed pipe loses the line, and harms nothing else."""
+class _StderrLogger:
+    """Writes log lines. A full disk or a closed pipe loses the line, and harms nothing else."""
 
     def msg(self, line: str) -> None:
         with contextlib.suppress(OSError, ValueError):
@@ -18,14 +18,15 @@ class _Stderr:
     debug = info = warning = error = exception = critical = msg
 
 
-class _Forward(logging.Handler):
-    """hypercorn, Quart and trio use the standard library's logging."""
+class _StructlogHandler(logging.Handler):
+    """Passes the standard library's logging, which hypercorn, Quart and trio use, to structlog."""
 
     def emit(self, record: logging.LogRecord) -> None:
         structlog.get_logger().error(record.getMessage(), exc_info=record.exc_info)
 
 
 def configure_logs(form: str, *, quiet: bool = False) -> None:
+    """Set up logging as "text" or "json". `quiet` keeps only warnings and errors."""
     renderers: list[Any]
     if form == "json":
         renderers = [
@@ -44,6 +45,6 @@ def configure_logs(form: str, *, quiet: bool = False) -> None:
     structlog.configure(
         processors=[structlog.processors.add_log_level, *renderers],
         wrapper_class=structlog.make_filtering_bound_logger("warning" if quiet else "info"),
-        logger_factory=lambda *_: _Stderr(),
+        logger_factory=lambda *_: _StderrLogger(),
     )
-    logging.basicConfig(level=logging.WARNING, handlers=[_Forward()], force=True)
+    logging.basicConfig(level=logging.WARNING, handlers=[_StructlogHandler()], force=True)

@@ -7,13 +7,17 @@ from collections.abc import Mapping, Sequence
 LABEL = "dev.crook.daemon"
 
 
-def _unit_word(word: str) -> str:
+def _systemd_quote(word: str) -> str:
+    """Quote one word for a systemd unit file."""
     escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("%", "%%")
     return f'"{escaped}"'
 
 
 def systemd_unit(command: Sequence[str], environment: Mapping[str, str]) -> str:
-    variables = "\n".join(f"Environment={_unit_word(f'{k}={v}')}" for k, v in environment.items())
+    """Return a systemd user unit that runs `command`."""
+    variables = "\n".join(
+        f"Environment={_systemd_quote(f'{k}={v}')}" for k, v in environment.items()
+    )
     return f"""\
 [Unit]
 Description=crook: what is worth doing to each Herdr pane
@@ -22,7 +26,7 @@ StartLimitIntervalSec=0
 
 [Service]
 Type=notify
-ExecStart={" ".join(_unit_word(word).replace("$", "$$") for word in command)}
+ExecStart={" ".join(_systemd_quote(word).replace("$", "$$") for word in command)}
 {variables}
 Restart=on-failure
 RestartSec=5
@@ -33,13 +37,14 @@ WantedBy=default.target
 
 
 def launchd_plist(command: Sequence[str], environment: Mapping[str, str], log: str) -> str:
+    """Return a launchd agent that runs `command`, with its output in the file `log`."""
     job = {
         "Label": LABEL,
         "ProgramArguments": list(command),
         "EnvironmentVariables": dict(environment),
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},
-        "ProcessType": "Interactive",  # Or macOS would stretch the sampling timer.
+        "ProcessType": "Interactive",  # Stops macOS from stretching the sampling timer.
         "StandardOutPath": log,
         "StandardErrorPath": log,
     }
@@ -47,6 +52,7 @@ def launchd_plist(command: Sequence[str], environment: Mapping[str, str], log: s
 
 
 def rc_script(command: Sequence[str], environment: Mapping[str, str], user: str) -> str:
+    """Return a FreeBSD rc.d script that runs `command` as `user`."""
     variables = [f"{name}={value}" for name, value in environment.items()]
     supervised = shlex.join(
         ["-R", "5", "-S", "-T", "crook", "-u", user, "/usr/bin/env", *variables, *command]

@@ -18,8 +18,8 @@ from rich.text import Text
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.support.text import counted
-from crook.ops.client import ask
-from crook.ops.commands.output import safe, show
+from crook.ops.client import call_daemon
+from crook.ops.commands.output import sanitised, show
 from crook.ops.daemon.certificates import Certificates
 from crook.ops.daemon.settings import Settings, load_settings
 from crook.ops.daemon.state import find_daemon
@@ -37,12 +37,15 @@ RAISE_WATCHES = "Raise it: sudo sysctl fs.inotify.max_user_watches=524288"
 
 
 class Finding(NamedTuple):
+    """The result of one check, and what to do about it."""
+
     level: str
     text: str
     fix: str = ""
 
 
-def _git() -> Finding:
+def _check_git() -> Finding:
+    """Check that git is installed and recent enough."""
     try:
         version = subprocess.run(["git", "--version"], capture_output=True, text=True, timeout=10)
     except (OSError, subprocess.TimeoutExpired):
@@ -54,7 +57,8 @@ def _git() -> Finding:
     return Finding(OK, version.stdout.strip())
 
 
-def _herdr(settings: Settings) -> Iterator[Finding]:
+def _check_herdr(settings: Settings) -> Iterator[Finding]:
+    """Check that each Herdr session answers, and how much of the protocol it speaks."""
     answered = False
     for name, path in SessionPaths.from_environment(os.environ).sockets().items():
         try:
@@ -78,7 +82,8 @@ def _herdr(settings: Settings) -> Iterator[Finding]:
         )
 
 
-def _watches() -> Finding:
+def _check_watch_limit() -> Finding:
+    """Check the inotify limit."""
     if not WATCH_LIMIT.exists():
         return Finding(OK, "There is no inotify here, so files are read at intervals.")
     limit = int(WATCH_LIMIT.read_text())
@@ -86,14 +91,18 @@ def _watches() -> Finding:
     return Finding(OK, text) if limit >= ENOUGH_WATCHES else Finding(NOTE, text, RAISE_WATCHES)
 
 
-def _daemon(folders: Folders, settings: Settings) -> Iterator[Finding]:
+def _check_daemon(folders: Folders, settings: Settings) -> Iterator[Finding]:
+    """Check that the daemon runs, is healthy and can be reached."""
     if (daemon := find_daemon(folders)) is None:
         yield Finding(
             NOTE, "crook is not running.", "Run `crook serve`, or `crook service install`."
         )
         return
     try:
-        status, public_url = ask("/admin/status"), ask("/info").get("public_url", "")
+        status, public_url = (
+            call_daemon("/admin/status"),
+            call_daemon("/info").get("public_url", ""),
+        )
     except UserError as error:
         yield Finding(BROKEN, str(error), "Restart it, and read its log.")
         return
@@ -101,11 +110,14 @@ def _daemon(folders: Folders, settings: Settings) -> Iterator[Finding]:
     yield from crashes(status)
     if status["counts"].get("unwatched_trees"):
         yield Finding(NOTE, "Some repos are too large to watch, so they lag.", RAISE_WATCHES)
-    yield _reach(public_url or settings.public_url, status["address"])
+    yield _check_reachable(public_url or settings.public_url, status["address"])
 
 
 def crashes(status: dict[str, Any]) -> Iterator[Finding]:
-    """What has crashed, going by /admin/status. A loop counts as broken between crashes too."""
+    """Report what has crashed, going by /admin/status.
+
+    A crash loop counts as broken between its crashes too.
+    """
     fix = "Its log says more."
     for name, actor in status["actors"].items():
         if actor.get("crash_loop"):  # A daemon that was started before an upgrade may not say.
@@ -118,7 +130,8 @@ def crashes(status: dict[str, Any]) -> Iterator[Finding]:
         yield Finding(NOTE, f"A rule or a repo's read has crashed {counted(count, 'time')}.", fix)
 
 
-def _reach(public_url: str, address: str) -> Finding:
+def _check_reachable(public_url: str, address: str) -> Finding:
+    """Check whether a phone could reach the daemon."""
     if not public_url:
         if address in ("0.0.0.0", "::"):
             fix = "Set public_url, or give `crook pair` a --url."
@@ -142,6 +155,7 @@ def _reach(public_url: str, address: str) -> Finding:
 
 
 def findings() -> Iterator[Finding]:
+    """Run every check, in the order in which they are printed."""
     folders, settings = Folders.find(), Settings()
     try:
         settings = load_settings(folders.config_file)
@@ -151,18 +165,19 @@ def findings() -> Iterator[Finding]:
         yield Finding(OK, f"{folders.config_file} {'is valid' if exists else 'is not needed'}.")
     except UserError as error:
         yield Finding(BROKEN, str(error), "Correct that setting. docs/settings.md lists them all.")
-    yield _git()
-    yield from _herdr(settings)
-    yield _watches()
-    yield from _daemon(folders, settings)
+    yield _check_git()
+    yield from _check_herdr(settings)
+    yield _check_watch_limit()
+    yield from _check_daemon(folders, settings)
 
 
 def run() -> None:
+    """Print the findings, and exit with status 1 if anything is broken."""
     broken = False
     for level, text, fix in findings():
-        show(Text.assemble(safe(f"{level:8}", STYLES[level]), safe(text)))
+        show(Text.assemble(sanitised(f"{level:8}", STYLES[level]), sanitised(text)))
         if fix:
-            show(safe(f"{'':8}{fix}", "dim"))
+            show(sanitised(f"{'':8}{fix}", "dim"))
         broken |= level == BROKEN
     if broken:
         sys.exit(1)

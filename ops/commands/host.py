@@ -11,6 +11,7 @@ from crook.ops.logs import configure_logs
 
 
 def run(socket_path: str | None, shell_in: str | None, *, tethered: bool) -> None:
+    """Run the pane host until it is signalled. With `tethered`, it also ends with its stdin."""
     path = os.path.abspath(os.path.expanduser(socket_path or Folders.find().host_socket()))
     directory = shell_in and os.path.abspath(shell_in)
 

@@ -13,12 +13,13 @@ from crook.actors.services.devices.registry import Device, digest, insert, times
 from crook.actors.support.private_files import write_private
 from crook.ops.commands.output import show
 from crook.ops.daemon.settings import FIELDS, config_text, keys_in, load_settings
-from crook.ops.daemon.state import sole_daemon
+from crook.ops.daemon.state import daemon_lock
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 
 
 def _load(path: Path, kind: type) -> Any:
+    """Read one of gothalo's JSON files, which holds a `kind`. A missing file reads as empty."""
     try:
         value = json.loads(path.read_bytes()) or kind()
     except FileNotFoundError:
@@ -31,6 +32,7 @@ def _load(path: Path, kind: type) -> Any:
 
 
 def _time(text: object) -> str:
+    """Convert one of gothalo's times to UTC. Go's zero time, or a bad one, becomes now."""
     try:
         moment = datetime.datetime.fromisoformat(str(text)).astimezone(datetime.UTC)
         return moment.isoformat(timespec="microseconds") if moment.year > 1 else timestamp()
@@ -39,6 +41,7 @@ def _time(text: object) -> str:
 
 
 def _device(record: Any, path: Path) -> Device:
+    """Convert one record of gothalo's devices.json."""
     if not isinstance(record, dict) or not (record.get("id") and record.get("bearer")):
         raise UserError(f"{path} has a device with no id or no bearer.")
     return Device(
@@ -52,6 +55,7 @@ def _device(record: Any, path: Path) -> Device:
 
 
 def _settings(config: dict[str, Any], data: Path) -> dict[str, object]:
+    """Return gothalo's settings under crook's keys, after checking each."""
     transport, push = (config.get(name) or {} for name in ("transport", "push"))
     key_file = data / (push.get("service_account_path") or "serviceAccount.json")
     addr = os.environ.get("GOTHALO_ADDR") or transport.get("addr") or ""
@@ -65,14 +69,18 @@ def _settings(config: dict[str, Any], data: Path) -> dict[str, object]:
     }
     for key, value in found.items():
         try:
-            FIELDS[key].metadata["read"](value) if value else None
+            if value:
+                FIELDS[key].metadata["read"](value)
         except ValueError as expected:
             raise UserError(f"gothalo's {key} must be {expected}, not {value!r}.") from None
     return {key: value for key, value in found.items() if value}
 
 
 def _add_settings(config_file: Path, settings: dict[str, object]) -> None:
-    """On top of the file, so that all that the user wrote stays as it is."""
+    """Add the settings that config.toml lacks.
+
+    They go at the top of the file, so that all that the user wrote stays as it is.
+    """
     present = dict(keys_in(config_file))
     sections = {key.partition(".")[0] for key in present if "." in key}
     lines = []
@@ -90,6 +98,7 @@ def _add_settings(config_file: Path, settings: dict[str, object]) -> None:
 
 
 def run(folder: str | None) -> None:
+    """Import from `folder`. Running it again adds nothing twice."""
     source = Path(folder or os.environ.get("GOTHALO_DIR") or "~/.gothalo").expanduser().absolute()
     if not (source / "config.json").is_file():
         raise UserError(f"There is no config.json in {source}.")
@@ -106,6 +115,7 @@ def run(folder: str | None) -> None:
     load_settings(folders.config_file)
 
     def store(db: sqlite3.Connection) -> int:
+        """Insert the devices and the server id, and return how many devices were new."""
         added = 0
         for device in devices:
             with contextlib.suppress(sqlite3.IntegrityError):  # It was imported before.
@@ -116,7 +126,7 @@ def run(folder: str | None) -> None:
         return added
 
     try:
-        with sole_daemon(folders), contextlib.closing(Database(str(folders.database))) as database:
+        with daemon_lock(folders), contextlib.closing(Database(str(folders.database))) as database:
             show(
                 f"Imported {database.run_now(store)} of {len(devices)} devices, and the server id."
             )

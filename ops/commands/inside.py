@@ -2,7 +2,7 @@
 
 import sys
 
-from crook.ops.client import ask, running_daemon
+from crook.ops.client import call_daemon, running_daemon
 from crook.ops.commands.output import show, show_json, table
 from crook.ops.commands.streams import Frame, follow
 from crook.ops.lifetime import run_until_signalled
@@ -15,7 +15,8 @@ def _actor_status(health: Frame) -> str:
 
 
 def show_status(*, as_json: bool) -> None:
-    status = ask("/admin/status")
+    """Print the daemon's sessions and actors."""
+    status = call_daemon("/admin/status")
     if as_json:
         return show_json(status)
     sockets = status["counts"].get("subscribers", 0)
@@ -34,6 +35,8 @@ def show_status(*, as_json: bool) -> None:
 
 
 def show_facts(*, keep_following: bool) -> None:
+    """Print every fact as a line of JSON, and with `keep_following` each change after that."""
+
     def print_facts(frame: Frame) -> None:
         for fact in frame.get("facts", ()):
             show_json(fact)
@@ -44,4 +47,4 @@ def show_facts(*, keep_following: bool) -> None:
     if keep_following:
         run_until_signalled(lambda: follow("/admin/facts/stream", print_facts, lost))
     else:
-        print_facts(ask("/admin/facts"))
+        print_facts(call_daemon("/admin/facts"))

@@ -11,31 +11,38 @@ from rich.text import Text
 STYLES = {"git_conflict": "bold red", "dev_server": "bold green", "dev_server_local": "green"}
 
 
-def safe(value: object, style: str = "") -> Text:
+def sanitised(value: object, style: str = "") -> Text:
+    """Return text that cannot control the terminal: what is unprintable becomes "?"."""
     return Text("".join(c if c.isprintable() or c == "\n" else "?" for c in str(value)), style)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    """Build a borderless table. Cells that are not already Text are sanitised."""
     built = Table(box=None, pad_edge=False, header_style="dim")
     for heading in headings:
         built.add_column(heading, overflow="fold")
     for row in rows:
-        built.add_row(*(cell if isinstance(cell, Text) else safe(cell) for cell in row))
+        built.add_row(*(cell if isinstance(cell, Text) else sanitised(cell) for cell in row))
     return built
 
 
 def chip_text(chip: dict[str, Any]) -> Text:
+    """Render a chip's label and detail. An ellipsis marks one that the agent carries out."""
     label = chip["label"] + ("…" if chip.get("performer") == "agent" else "")
     detail = f"  {chip['detail']}" if chip.get("detail") else ""
-    return Text.assemble(safe(label, STYLES.get(chip["kind"], "bold")), safe(detail, "dim"))
+    return Text.assemble(
+        sanitised(label, STYLES.get(chip["kind"], "bold")), sanitised(detail, "dim")
+    )
 
 
 def show(thing: Table | Text | str) -> None:
+    """Print to standard output. A plain string is sanitised first."""
     console = Console()
     if not console.is_terminal:
         console.width = 10_000  # A script that reads this wants no wrapped lines.
     console.print(
-        safe(thing) if isinstance(thing, str) else thing, soft_wrap=not isinstance(thing, Table)
+        sanitised(thing) if isinstance(thing, str) else thing,
+        soft_wrap=not isinstance(thing, Table),
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import segno
 
-from crook.ops.client import ask, running_daemon
+from crook.ops.client import call_daemon, running_daemon
 from crook.ops.commands.output import show, show_json, table
 from crook.ops.daemon import values
 from crook.ops.errors import UserError
@@ -15,19 +15,19 @@ from crook.relay import hosts
 
 QUIET_ZONE = 3
 BLACK_ON_WHITE, RESET = "\x1b[38;5;16;48;5;231m", "\x1b[0m"
-ONLY_HERE = (
+LOCAL_ONLY_HINT = (
     "This link works on this machine only. For a phone, serve with `--addr tailscale`, "
     "set public_url, or pass --url."
 )
 
 
 def pairing_link(url: str, code: str) -> str:
-    """The code is in the fragment, which browsers send to no server."""
+    """Return the link that pairs a browser. The code is in the fragment, which no server sees."""
     return f"{url}/#pair={code}"
 
 
 def qr_code(content: str) -> str:
-    """Two rows to a line, with its own colours so that it scans on any terminal theme."""
+    """Draw a QR code, two rows to a line, in its own colours so that it scans on any theme."""
     rows = [list(row) for row in segno.make_qr(content).matrix_iter(border=QUIET_ZONE)]
     rows.append([0] * len(rows[0]))
     lines = (
@@ -38,11 +38,12 @@ def qr_code(content: str) -> str:
 
 
 def show_code(*, for_app: bool, url: str) -> None:
+    """Get a pairing code from the daemon, and print it as a QR code and as text."""
     try:
         url = values.url(url)
     except ValueError as expected:
         raise UserError(f"--url must be {expected}.") from None
-    offer = ask("/admin/pairing", {})
+    offer = call_daemon("/admin/pairing", {})
     url = url or offer["url"] or running_daemon().url
     code = offer["code"]
     content = json.dumps({"url": url, "code": code}) if for_app else pairing_link(url, code)
@@ -51,30 +52,37 @@ def show_code(*, for_app: bool, url: str) -> None:
     show(f"  {content}")
     show(f"The code is {code}. It works once, for five minutes.")
     if hosts.is_loopback(urllib.parse.urlsplit(url).hostname or ""):
-        show(ONLY_HERE)
+        show(LOCAL_ONLY_HINT)
 
 
 def show_devices(*, as_json: bool) -> None:
-    answer = ask("/admin/devices")
+    answer = call_daemon("/admin/devices")
     if as_json:
         return show_json(answer)
     if not answer["devices"]:
         return show("No device is paired. `crook pair` adds one.")
     rows = (
-        (device["id"], device["name"], _local(device["paired_at"]), _local(device["last_seen"]))
+        (
+            device["id"],
+            device["name"],
+            _local_time(device["paired_at"]),
+            _local_time(device["last_seen"]),
+        )
         for device in answer["devices"]
     )
     return show(table(("ID", "NAME", "PAIRED", "LAST SEEN"), rows))
 
 
-def _local(timestamp: str) -> str:
+def _local_time(timestamp: str) -> str:
+    """Format an ISO timestamp in local time."""
     return f"{datetime.datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M}"
 
 
 def revoke_device(device_id: str) -> None:
-    show(f"Revoked {ask('/admin/devices/revoke', {'id': device_id})['name']}.")
+    show(f"Revoked {call_daemon('/admin/devices/revoke', {'id': device_id})['name']}.")
 
 
 def show_extension(*, token: bool) -> None:
+    """Print the extension's folder, or with `token` a new token for it."""
     folder = Path(__file__).resolve().parents[2] / "http/web/dist/extension"
-    print(ask("/admin/review-token", {})["bearer"] if token else folder)
+    print(call_daemon("/admin/review-token", {})["bearer"] if token else folder)

@@ -2,30 +2,31 @@
 
 from rich.text import Text
 
-from crook.ops.client import ask
-from crook.ops.commands.output import chip_text, safe, show, show_json, table
+from crook.ops.client import call_daemon
+from crook.ops.commands.output import chip_text, sanitised, show, show_json, table
 
 
 def show_suggestions(pane: str, *, as_json: bool) -> None:
-    answer = ask("/suggestions", pane=pane)
+    answer = call_daemon("/suggestions", pane=pane)
     if as_json:
         return show_json(answer)
     if not answer["suggestions"]:
         show(f"{pane} has no chips. `crook explain {pane}` says why.")
     for chip in answer["suggestions"]:
         url = chip["params"].get("url")
-        show(Text.assemble(chip_text(chip), safe(f"  {url}" if url else "")))
+        show(Text.assemble(chip_text(chip), sanitised(f"  {url}" if url else "")))
     return None
 
 
 def show_explanation(pane: str, *, as_json: bool) -> None:
-    answer = ask("/suggestions/explain", pane=pane)
+    """Print each source's chip for the pane, or its reason for having none."""
+    answer = call_daemon("/suggestions/explain", pane=pane)
     if as_json:
         return show_json(answer)
     rows = [
         (
             source["kind"],
-            safe(source["reason"], "dim")
+            sanitised(source["reason"], "dim")
             if "reason" in source
             else Text("\n").join(map(chip_text, source["suggestions"])),
         )
@@ -35,7 +36,7 @@ def show_explanation(pane: str, *, as_json: bool) -> None:
 
 
 def show_ports(pane: str, *, as_json: bool) -> None:
-    answer = ask("/ports", pane=pane)
+    answer = call_daemon("/ports", pane=pane)
     if as_json:
         return show_json(answer)
     if not answer["ports"]:

@@ -17,22 +17,25 @@ from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 
 # A service starts with almost no environment, and these decide what crook finds.
-CARRIED = (
+INHERITED_VARIABLES = (
     *("CROOK_HOME", "CROOK_ADDR", "CROOK_PUBLIC_URL", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
     *("XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCODE_DATA_DIR", "LANG", "SHELL"),
 )
 
 
 class Service(NamedTuple):
+    """A service file, and the commands that start it, stop it and ask how it is."""
+
     path: Path
     content: str
     start: list[list[str]]
     stop: list[list[str]]
-    ask: list[str]
-    afterword: str = ""
+    query: list[str]
+    next_step: str = ""
 
 
 def describe(manager: str | None, addr: str | None = None) -> Service:
+    """Describe the service for `manager`, or for this system's usual one."""
     folders = Folders.find()
     command = [
         sys.executable,
@@ -44,7 +47,7 @@ def describe(manager: str | None, addr: str | None = None) -> Service:
     ]
     search_path = dict.fromkeys(filter(os.path.isabs, os.get_exec_path()))
     environment = {"PATH": os.pathsep.join(search_path), "HOME": str(Path.home())}
-    environment |= {name: os.environ[name] for name in CARRIED if os.environ.get(name)}
+    environment |= {name: os.environ[name] for name in INHERITED_VARIABLES if os.environ.get(name)}
     if "CROOK_HOME" in environment:
         environment["CROOK_HOME"] = str(folders.state)
     manager = manager or {"linux": "systemd", "darwin": "launchd"}.get(sys.platform, "rc.d")
@@ -55,8 +58,8 @@ def describe(manager: str | None, addr: str | None = None) -> Service:
             service_files.systemd_unit(command, environment),
             start=[[*ctl, "daemon-reload"], [*ctl, "enable", "crook"], [*ctl, "restart", "crook"]],
             stop=[[*ctl, "disable", "--now", "crook"]],
-            ask=[*ctl, "is-active", "crook"],
-            afterword="To keep it running after you log out: loginctl enable-linger",
+            query=[*ctl, "is-active", "crook"],
+            next_step="To keep it running after you log out: loginctl enable-linger",
         )
     if manager == "launchd":
         path = Path.home() / f"Library/LaunchAgents/{service_files.LABEL}.plist"
@@ -66,7 +69,7 @@ def describe(manager: str | None, addr: str | None = None) -> Service:
             service_files.launchd_plist(command, environment, str(folders.state / "crook.log")),
             start=[["launchctl", "bootstrap", domain, str(path)]],
             stop=[["launchctl", "bootout", f"{domain}/{service_files.LABEL}"]],
-            ask=["launchctl", "list", service_files.LABEL],
+            query=["launchctl", "list", service_files.LABEL],
         )
     path = folders.config / "crook.rc"
     return Service(
@@ -74,25 +77,27 @@ def describe(manager: str | None, addr: str | None = None) -> Service:
         service_files.rc_script(command, environment, getpass.getuser()),
         start=[],
         stop=[],
-        ask=["service", "crook", "status"],
-        afterword=f"As root: install {path} /usr/local/etc/rc.d/crook; "
+        query=["service", "crook", "status"],
+        next_step=f"As root: install {path} /usr/local/etc/rc.d/crook; "
         "sysrc crook_enable=YES; service crook start",
     )
 
 
 def _run(command: list[str]) -> str | None:
-    """What went wrong, if anything."""
+    """Run a command. Return what went wrong, or None if it succeeded."""
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)
-    complaint = " ".join((done.stderr or done.stdout).split()).rstrip(".")
-    return (complaint or f"status {done.returncode}") if done.returncode else None
+    output = " ".join((done.stderr or done.stdout).split()).rstrip(".")
+    return (output or f"status {done.returncode}") if done.returncode else None
 
 
 def install(manager: str | None, addr: str | None, *, only_print: bool) -> None:
+    """Write the service file and start the service, stopping an earlier one first."""
     folders = Folders.find()
-    load_settings(folders.config_file, {"addr": addr})  # Or it would fail where nobody is looking.
+    # Check the settings now: the service would fail on them where nobody is looking.
+    load_settings(folders.config_file, {"addr": addr})
     service = describe(manager, addr)
     if only_print:
         return print(service.content, end="")
@@ -108,12 +113,12 @@ def install(manager: str | None, addr: str | None, *, only_print: bool) -> None:
     for command in service.start:
         if problem := _run(command):
             raise UserError(f"`{' '.join(command)}` failed: {problem}.")
-    return show(
-        " ".join(filter(None, ("crook is started." * bool(service.start), service.afterword)))
-    )
+    started = "crook is started." if service.start else ""
+    return show(f"{started} {service.next_step}".strip())
 
 
 def uninstall(manager: str | None) -> None:
+    """Stop the service and remove its file."""
     service = describe(manager)
     if not service.path.exists():
         return show("The service is not installed.")
@@ -127,9 +132,10 @@ def uninstall(manager: str | None) -> None:
 
 
 def status(manager: str | None) -> None:
+    """Print whether the service is installed, and whether a daemon is running."""
     service, daemon = describe(manager), find_daemon(Folders.find())
     if service.path.exists():
-        show(f"Installed at {service.path}: {_run(service.ask) or 'active'}.")
+        show(f"Installed at {service.path}: {_run(service.query) or 'active'}.")
     else:
         show("The service is not installed.")
     show(f"crook is running at {daemon.url}." if daemon else "crook is not running.")

@@ -9,7 +9,7 @@ from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
-from crook.ops.commands.output import chip_text, safe, show, show_json, table
+from crook.ops.commands.output import chip_text, sanitised, show, show_json, table
 from crook.ops.commands.streams import Frame, follow
 from crook.ops.lifetime import run_until_signalled
 
@@ -17,12 +17,15 @@ LOST = "Lost the daemon; reconnecting."
 
 
 class Board:
+    """The rows and sessions that the stream has told of, for the live table."""
+
     def __init__(self) -> None:
         self.rows: dict[str, list[dict[str, Any]]] = {}
         self.sessions: dict[str, str] = {}
         self.connected = True
 
     def apply(self, frame: Frame) -> None:
+        """Update the board from one frame."""
         self.connected = True
         match frame["type"]:
             case "snapshot":
@@ -40,8 +43,8 @@ class Board:
         notes = [f"Session {name} is down." for name, s in self.sessions.items() if s == "down"]
         notes += [] if self.connected else [LOST]
         rows = ((pane, _chips(self.rows[pane], "\n")) for pane in panes)
-        body = table(("PANE", "CHIPS"), rows) if panes else safe("No panes yet.")
-        return Group(*(safe(note, "yellow") for note in notes), body)
+        body = table(("PANE", "CHIPS"), rows) if panes else sanitised("No panes yet.")
+        return Group(*(sanitised(note, "yellow") for note in notes), body)
 
 
 def _chips(chips: list[dict[str, Any]], separator: str) -> Text:
@@ -49,12 +52,15 @@ def _chips(chips: list[dict[str, Any]], separator: str) -> Text:
 
 
 def _print_line(frame: Frame) -> None:
+    """Print one frame as lines of text, for output that is not a terminal."""
     match frame["type"]:
         case "snapshot":
             for pane, chips in frame["panes"].items():
                 _print_line({"type": "row", "pane": pane, "suggestions": chips})
         case "row":
-            show(Text.assemble(safe(f"{frame['pane']}  "), _chips(frame["suggestions"], " | ")))
+            show(
+                Text.assemble(sanitised(f"{frame['pane']}  "), _chips(frame["suggestions"], " | "))
+            )
         case "gone":
             show(f"{frame['pane']}  closed")
         case "session":
@@ -62,6 +68,7 @@ def _print_line(frame: Frame) -> None:
 
 
 def run(panes: Sequence[str], *, as_json: bool) -> None:
+    """Follow the rows: as a live table on a terminal, and otherwise as lines or JSON."""
     path = f"/suggestions/stream?{urllib.parse.urlencode([('pane', pane) for pane in panes])}"
     console, board = Console(), Board()
     if as_json or not console.is_terminal:

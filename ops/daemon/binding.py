@@ -18,7 +18,10 @@ TAILNET_V6 = "fd7a:115c:a1e0:"
 
 
 def tailnet_address() -> str:
-    """Carriers and other VPNs use 100.64/10 too, so the interface must look like Tailscale's."""
+    """Return this machine's tailnet address. Raises UserError.
+
+    Carriers and other VPNs use 100.64/10 too, so the interface must look like Tailscale's.
+    """
     for name, entries in psutil.net_if_addrs().items():
         addresses = [entry.address for entry in entries]
         if name.startswith(TAILSCALE) or any(a.startswith(TAILNET_V6) for a in addresses):
@@ -32,6 +35,7 @@ def tailnet_address() -> str:
 
 
 def resolve(host: str) -> str:
+    """Turn a name, an IP literal or "tailscale" into an IP address. IPv4 is preferred."""
     if host.lower() == TAILSCALE:
         return tailnet_address()
     try:
@@ -42,6 +46,7 @@ def resolve(host: str) -> str:
 
 
 def bind(addr: Address) -> trio.SocketListener:
+    """Listen on `addr`, or raise UserError with the reason and its remedy."""
     address = resolve(addr.host)
     try:
         return listen(address, addr.port)
@@ -58,6 +63,7 @@ def bind(addr: Address) -> trio.SocketListener:
 
 
 def exposure_warning(address: str) -> str | None:
+    """Return a warning if the address is a wildcard or public."""
     parsed = ipaddress.ip_address(address)
     if parsed.is_unspecified or parsed.is_global:
         reach = "every network that this machine is on" if parsed.is_unspecified else "the internet"

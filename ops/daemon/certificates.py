@@ -15,16 +15,23 @@ log = structlog.get_logger()
 
 
 class Certificates:
+    """Holds the TLS context for a certificate and its key. Raises UserError on bad files."""
+
     def __init__(self, cert: str, key: str) -> None:
         self._paths = cert, key
         self._stamp = self._read_stamp()
         self._context = self._load()
 
     def context(self) -> ssl.SSLContext:
+        """Return the context for a new connection."""
         return self._context
 
     async def run(self) -> NoReturn:
-        """By stat and not by a watch, because certbot and others swap links in other folders."""
+        """Load the files again whenever they change.
+
+        It polls with stat, because certbot and others swap links in folders that a watch would
+        miss.
+        """
         while True:
             await trio.sleep(CHECK_EVERY)
             if (stamp := await trio.to_thread.run_sync(self._read_stamp)) == self._stamp:
@@ -37,6 +44,7 @@ class Certificates:
                 log.warning("keeping the old certificate", reason=str(error))
 
     def _read_stamp(self) -> object:
+        """Return a value that differs whenever either file has changed."""
         try:
             return [(found.st_ino, found.st_ctime_ns) for found in map(os.stat, self._paths)]
         except OSError:

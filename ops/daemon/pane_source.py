@@ -15,16 +15,19 @@ from crook.ops.folders import Folders
 
 START_DEADLINE = 15.0
 STOP_DEADLINE = 0.8
-NOT_FOR_SHELLS = ("CROOK_ADMIN_TOKEN", "NOTIFY_SOCKET")
+PRIVATE_VARIABLES = ("CROOK_ADMIN_TOKEN", "NOTIFY_SOCKET")
 
 
 class PaneSource(NamedTuple):
+    """Where to find the sessions' sockets, and the sentence that tells the user so."""
+
     sessions: SessionPaths
     description: str
-    host_to_start: str | None = None  # Its socket.
+    host_to_start: str | None = None  # The socket, if the daemon must start the built-in host.
 
 
 async def is_served(socket_path: str) -> bool:
+    """Whether Herdr or a pane host answers on this socket."""
     try:
         await HerdrClient(socket_path).call("ping", within=2)
     except HerdrError:
@@ -33,6 +36,7 @@ async def is_served(socket_path: str) -> bool:
 
 
 async def choose_panes(choice: str, folders: Folders) -> PaneSource:
+    """Resolve the `panes` setting: "herdr", "builtin" or "auto"."""
     herdr = SessionPaths.from_environment(os.environ)
     if choice == "herdr" or (choice == "auto" and await _has_herdr(herdr)):
         return PaneSource(herdr, "Panes come from Herdr.")
@@ -46,6 +50,7 @@ async def choose_panes(choice: str, folders: Folders) -> PaneSource:
 
 
 async def _has_herdr(herdr: SessionPaths) -> bool:
+    """Whether Herdr is named in the environment, installed, or running."""
     if herdr.named_socket or shutil.which("herdr"):
         return True
     return any([await is_served(path) for path in herdr.sockets().values()])
@@ -59,7 +64,7 @@ class BuiltinHost:
         self._command = [sys.executable, "-P", "-m", "crook.ops.host", "--socket", socket_path]
         # The host ends when its standard input does, so it cannot outlive even a killed daemon.
         self._command += ["--shell-in", os.getcwd(), "--tethered"]
-        self.first_try_ended = trio.Event()  # It listens, or it has failed to.
+        self.first_try_ended = trio.Event()  # Set once it listens, or has failed to.
 
     async def run(self) -> NoReturn:
         try:
@@ -81,7 +86,7 @@ class BuiltinHost:
                 self._command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={k: v for k, v in os.environ.items() if k not in NOT_FOR_SHELLS},
+                env={k: v for k, v in os.environ.items() if k not in PRIVATE_VARIABLES},
                 start_new_session=True,
             )
         except OSError as error:

@@ -27,12 +27,13 @@ from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 from crook.relay import hosts
 
-FIRST_LOOK = 2.0
-REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+FIRST_SNAPSHOT_WAIT = 2.0
+LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 NO_GIT = "git is not installed, so there will be server chips only."
 
 
 def say(text: str) -> None:
+    """Print a line for the user. A closed or full output is ignored."""
     with contextlib.suppress(OSError):
         print(text, flush=True)
 
@@ -43,13 +44,16 @@ async def run_daemon(
     say: Callable[[str], None] = say,
     task_status: trio.TaskStatus[tuple[Core, str]] = trio.TASK_STATUS_IGNORED,
 ) -> None:
-    """Start-up blocks freely: nothing else is running yet."""
+    """Start the daemon, and run it until cancelled.
+
+    Start-up blocks freely, because nothing else is running yet.
+    """
     certificates = Certificates(settings.tls_cert, settings.tls_key) if settings.tls_cert else None
     tls = certificates.context if certificates else None
     with contextlib.ExitStack() as cleanup:
         listener = bind(settings.addr)
         cleanup.enter_context(listener.socket)
-        cleanup.enter_context(state.sole_daemon(folders))
+        cleanup.enter_context(state.daemon_lock(folders))
         for_nudge = bind(Address("127.0.0.1", nudge.PORT)) if settings.nudge else None
         address, port = listener.socket.getsockname()[:2]
         token = settings.admin_token or state.admin_token(folders)
@@ -68,8 +72,8 @@ async def run_daemon(
             )
         except StorageError as error:
             raise UserError(str(error)) from None
-        url = hosts.origin(REACHED_AT.get(address, address), port, tls=bool(tls))
-        state.announce(folders, state.Announcement(url=url, token=token))
+        url = hosts.origin(LOOPBACK_FOR_WILDCARD.get(address, address), port, tls=bool(tls))
+        state.write_daemon_info(folders, state.DaemonInfo(url=url, token=token))
         app = create_app(core.services)
         gc.freeze()  # What was imported lives for ever, so collections need not walk it.
         gc.set_threshold(10_000)  # With the usual 700, one push to many sockets sets off dozens.
@@ -86,17 +90,22 @@ async def run_daemon(
             if for_nudge:
                 nursery.start_soon(serve, nudge.create_nudge_app(core.services), for_nudge)
             say(f"crook {__version__} is listening on {hosts.origin(address, port, tls=bool(tls))}")
-            with trio.move_on_after(FIRST_LOOK):
+            with trio.move_on_after(FIRST_SNAPSHOT_WAIT):
                 await core.services.bus.look_again_at_herdr.at_everything()
             warnings = (exposure_warning(address), None if shutil.which("git") else NO_GIT)
-            for line in (source.description, _sessions(core.services.bus), *filter(None, warnings)):
+            for line in (
+                source.description,
+                _describe_sessions(core.services.bus),
+                *filter(None, warnings),
+            ):
                 say(line)
             say("Next, in another terminal: `crook watch` shows chips, `crook pair` adds a phone.")
-            _tell_systemd()
+            _notify_systemd()
             task_status.started((core, url))
 
 
-def _sessions(bus: Bus) -> str:
+def _describe_sessions(bus: Bus) -> str:
+    """Describe the sessions and their pane counts in one sentence."""
     found = []
     for session in bus.sessions.values():
         count = sum(pane.session == session.name for pane in bus.panes.values())
@@ -104,7 +113,8 @@ def _sessions(bus: Bus) -> str:
     return f"Sessions: {', '.join(sorted(found))}." if found else "No session is running yet."
 
 
-def _tell_systemd() -> None:
+def _notify_systemd() -> None:
+    """Tell systemd that the daemon is ready, if systemd started it."""
     if target := os.environ.pop("NOTIFY_SOCKET", ""):
         with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sock:
             sock.setblocking(False)

@@ -19,7 +19,7 @@ from crook.ops.errors import UserError
 T = TypeVar("T")
 
 MAX_CONFIG = 1024 * 1024
-LOOKALIKES = {"\xa0": "a non-breaking space", "“": "curly quotes", "```": "a Markdown fence"}
+PASTE_ARTEFACTS = {"\xa0": "a non-breaking space", "“": "curly quotes", "```": "a Markdown fence"}
 VARIABLES = {
     "addr": "CROOK_ADDR",
     "public_url": "CROOK_PUBLIC_URL",
@@ -30,11 +30,14 @@ VARIABLES = {
 
 
 def _setting(key: str, read: Callable[[object], T], default: T) -> T:
+    """Declare a setting: its key in config.toml, the function that parses it, and its default."""
     return attrs.field(default=default, metadata={"key": key, "read": read})
 
 
 @attrs.frozen(kw_only=True, repr=False)  # No repr: it would show the token.
 class Settings:
+    """Every setting, parsed and checked."""
+
     addr: Address = _setting("addr", values.address, Address("127.0.0.1", 8787))
     public_url: str = _setting("public_url", values.url, "")
     admin_token: str = _setting("admin_token", values.token, "")
@@ -72,6 +75,7 @@ class Settings:
 
     @property
     def name(self) -> str:
+        """The server's name, which is the host's unless one is set."""
         return self.server_name or socket.gethostname().removesuffix(".local")
 
 
@@ -80,7 +84,10 @@ SECTIONS = {key.partition(".")[0] for key in FIELDS if "." in key}
 
 
 def load_settings(config_file: Path, flags: Mapping[str, object] = {}) -> Settings:
-    """`flags` are by key, with None for those not given."""
+    """Merge config.toml, the environment and the flags. Raises UserError.
+
+    `flags` are by key, with None for those not given.
+    """
     given = [(key, value, f"{key} in {config_file}") for key, value in keys_in(config_file)]
     given += [(key, os.environ[name], name) for key, name in VARIABLES.items() if os.getenv(name)]
     given += [(k, v, f"--{k.replace('_', '-')}") for k, v in flags.items() if v is not None]
@@ -105,6 +112,7 @@ def load_settings(config_file: Path, flags: Mapping[str, object] = {}) -> Settin
 
 
 def keys_in(config_file: Path) -> Iterator[tuple[str, object]]:
+    """Yield each dotted key in the file with its raw value. An unknown key raises UserError."""
     for name, value in _read_toml(config_file).items():
         if name in SECTIONS and not isinstance(value, dict):
             raise UserError(f"{name} in {config_file} must be a section: [{name}].")
@@ -116,13 +124,17 @@ def keys_in(config_file: Path) -> Iterator[tuple[str, object]]:
 
 
 def _suggestion(key: str) -> str:
-    """A key under the wrong section is the commonest slip, so compare the last parts first."""
+    """End the sentence about an unknown key, with the nearest known one if there is any.
+
+    A key under the wrong section is the commonest slip, so only the last parts are compared.
+    """
     by_last_part = {known.rpartition(".")[2]: known for known in (*FIELDS, *SECTIONS)}
     nearest = difflib.get_close_matches(key.rpartition(".")[2].lower(), by_last_part, 1, 0.5)
     return f": did you mean {by_last_part[nearest[0]]!r}?" if nearest else "."
 
 
 def config_text(config_file: Path) -> str:
+    """Return the file's text, whatever its encoding mark and line ends. Empty if missing."""
     try:
         with config_file.open("rb") as file:
             raw = file.read(MAX_CONFIG + 1)
@@ -140,10 +152,11 @@ def config_text(config_file: Path) -> str:
 
 
 def _read_toml(config_file: Path) -> dict[str, Any]:
+    """Parse the file. The error points out characters that pasting tends to bring in."""
     text = config_text(config_file)
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        found = next((name for mark, name in LOOKALIKES.items() if mark in text), None)
+        found = next((name for mark, name in PASTE_ARTEFACTS.items() if mark in text), None)
         hint = f"; it has {found}, as text pasted from a web page may" if found else ""
         raise UserError(f"{config_file} is not valid TOML: {error}{hint}.") from None

@@ -14,35 +14,43 @@ from crook.actors.support.private_files import write_private
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 
-LOCK_PATIENCE = 0.3  # A command that only asks whether the lock is held holds it for a moment.
+LOCK_WAIT = 0.3  # A command that tests the lock holds it for a moment.
 
 
 @attrs.frozen(kw_only=True, repr=False)
-class Announcement:
+class DaemonInfo:
+    """What a running daemon writes to daemon.json, so that commands can reach it."""
+
     url: str  # How to reach it from this machine.
     token: str
 
 
 def admin_token(folders: Folders) -> str:
+    """Return the stored admin token, which is made on first use."""
     path = folders.state / "admin-token"
     try:
-        if not path.exists() or not (token := path.read_text().strip()):
-            write_private(path, f"{(token := secrets.token_hex(24))}\n".encode())
+        token = path.read_text().strip() if path.exists() else ""
+        if not token:
+            token = secrets.token_hex(24)
+            write_private(path, f"{token}\n".encode())
     except (OSError, UnicodeDecodeError) as error:
         raise UserError(f"Cannot keep the admin token in {path}: {error}.") from None
     return token
 
 
 @contextlib.contextmanager
-def sole_daemon(folders: Folders) -> Iterator[None]:
-    """The kernel drops the lock however the process ends, so it is never stale."""
+def daemon_lock(folders: Folders) -> Iterator[None]:
+    """Hold the state folder's lock during the block, or raise UserError if a daemon has it.
+
+    The kernel drops the lock however the process ends, so it is never stale.
+    """
     folders.make_state()
     try:
         lock = os.open(folders.state / "daemon.lock", os.O_CREAT | os.O_RDWR, 0o600)
     except OSError as error:
         raise UserError(f"Cannot write in {folders.state}: {error.strerror}.") from None
     try:
-        give_up_at = time.monotonic() + LOCK_PATIENCE
+        give_up_at = time.monotonic() + LOCK_WAIT
         while not _try_lock(lock, fcntl.LOCK_EX):
             if time.monotonic() > give_up_at:
                 raise UserError(f"crook is already running with its state in {folders.state}.")
@@ -56,23 +64,25 @@ def sole_daemon(folders: Folders) -> Iterator[None]:
         os.close(lock)
 
 
-def announce(folders: Folders, announcement: Announcement) -> None:
+def write_daemon_info(folders: Folders, info: DaemonInfo) -> None:
+    """Write daemon.json."""
     try:
-        write_private(
-            folders.state / "daemon.json", json.dumps(attrs.asdict(announcement)).encode()
-        )
+        write_private(folders.state / "daemon.json", json.dumps(attrs.asdict(info)).encode())
     except OSError as error:
         raise UserError(f"Cannot write in {folders.state}: {error.strerror}.") from None
 
 
-def find_daemon(folders: Folders) -> Announcement | None:
-    """Only while it holds its lock: after a crash its port may be a stranger's."""
+def find_daemon(folders: Folders) -> DaemonInfo | None:
+    """Read daemon.json, or return None if no daemon holds the lock.
+
+    After a crash the file remains, and the port in it may be a stranger's.
+    """
     try:
         with (folders.state / "daemon.lock").open("rb") as lock:
             if _try_lock(lock.fileno(), fcntl.LOCK_SH):
                 return None
         record = json.loads((folders.state / "daemon.json").read_bytes())
-        return Announcement(url=record["url"], token=record["token"])
+        return DaemonInfo(url=record["url"], token=record["token"])
     except (OSError, ValueError, KeyError):
         return None
 

@@ -13,6 +13,8 @@ _ADDRESS = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9._-]*))(?::([0-9]{1,5
 
 
 class Address(NamedTuple):
+    """A host and a port to listen on."""
+
     host: str  # An IP literal, a name, or "tailscale".
     port: int
 
@@ -24,6 +26,7 @@ def text(value: object) -> str:
 
 
 def switch(value: object) -> bool:
+    """Parse a boolean."""
     if not isinstance(value, bool):
         raise ValueError("true or false, without quotes")
     return value
@@ -37,6 +40,7 @@ def port(value: object) -> int:
 
 
 def address(value: object) -> Address:
+    """Parse HOST:PORT, where either part may be left out."""
     written = str(value).strip().removeprefix("http://").removesuffix("/")
     match = _ADDRESS.fullmatch(f":{written}" if written.isdigit() else written)
     if type(value) not in (str, int) or not written or not match or int(match[3] or 0) > 65535:
@@ -45,6 +49,7 @@ def address(value: object) -> Address:
 
 
 def url(value: object) -> str:
+    """Parse an http or https URL with no query, and drop its trailing slash. It may be empty."""
     if not (written := text(value)):
         return ""
     try:
@@ -58,7 +63,7 @@ def url(value: object) -> str:
 
 
 def origin(value: object) -> str:
-    """As a browser writes it: with no path, and no default port."""
+    """Parse an origin into the form that a browser sends: no path, and no default port."""
     parts = urllib.parse.urlsplit(url(value))
     if not parts.netloc:
         raise ValueError('an origin such as "https://app.example.com"')
@@ -67,14 +72,14 @@ def origin(value: object) -> str:
 
 
 def path(value: object) -> str:
-    """A relative one is taken from the config file's folder."""
+    """Parse a path, and expand `~`. A relative one is later taken from the config file's folder."""
     if "\0" in (written := text(value)):
         raise ValueError("a path")
     return os.path.expanduser(written)
 
 
 def contact(value: object) -> str:
-    """Apple's push service refuses one on localhost."""
+    """Parse the contact for Web Push. Apple's push service refuses one on localhost."""
     written = text(value)
     written = f"mailto:{written}" if ":" not in written else written
     if not re.fullmatch(
@@ -85,12 +90,15 @@ def contact(value: object) -> str:
 
 
 def token(value: object) -> str:
+    """Parse a token, which must be fit for an HTTP header."""
     if (written := text(value)) and not re.fullmatch("[!-~]+", written):
         raise ValueError("ASCII letters, digits and punctuation, with no spaces")
     return written
 
 
 def one_of(*choices: str) -> Callable[[object], str]:
+    """Make a parser for one of these words, in any case."""
+
     def read(value: object) -> str:
         if (written := str(value).strip().lower()) not in choices:
             raise ValueError(f"one of {', '.join(choices)}")
@@ -100,13 +108,15 @@ def one_of(*choices: str) -> Callable[[object], str]:
 
 
 def set_of(read_one: Callable[[object], T]) -> Callable[[object], frozenset[T]]:
-    """One value may stand without its brackets."""
+    """Make a parser for a list. One value may stand without its brackets."""
     return lambda value: frozenset(map(read_one, value if isinstance(value, list) else [value]))
 
 
 def table_of(
     read_key: Callable[[object], str], read_value: Callable[[object], str]
 ) -> Callable[[object], dict[str, str]]:
+    """Make a parser for a section whose keys the user chooses."""
+
     def read(value: object) -> dict[str, str]:
         if not isinstance(value, dict):
             raise ValueError("a [section] of names and values")

@@ -33,7 +33,7 @@ COMMAND = "rm -rf build && make"
 
 
 def keys() -> Iterator[str]:
-    """A whole paste comes as one key."""
+    """Yield each key from standard input. A whole paste comes as one key."""
     decoder, unread = codecs.getincrementaldecoder("utf-8")("replace"), ""
     while data := os.read(0, 65536):
         unread += decoder.decode(data)
@@ -43,6 +43,8 @@ def keys() -> Iterator[str]:
 
 
 class Agent:
+    """The scripted agent's screen, its input and its transcript."""
+
     def __init__(self) -> None:
         self.keys = keys()
         self.said: list[str] = []
@@ -51,18 +53,21 @@ class Agent:
         self.pause = float(os.environ.get("STAND_IN_PAUSE", "1.5"))
 
     def draw(self, *bottom: str, title: str = "✳") -> None:
+        """Repaint the screen: the last few messages, and then the lines of `bottom`."""
         lines = ["A scripted stand-in for an agent. No model runs here.", "", *self.said[-8:], ""]
         name = os.environ.get("STAND_IN_TITLE", "Scripted agent")
         screen = "\r\n".join(line[:90] for line in (*lines, *bottom))
         sys.stdout.write(f"\x1b]0;{title} {name}\x07\x1b[H\x1b[2J{screen}")
         sys.stdout.flush()
 
-    def note(self, **event: str) -> None:
+    def log_event(self, **event: str) -> None:
+        """Append an event to the file that STAND_IN_LOG names, for tests to read."""
         if log := os.environ.get("STAND_IN_LOG"):
             with open(log, "a") as file:
                 print(json.dumps({"pane": os.environ.get("HERDR_PANE_ID"), **event}), file=file)
 
     def record(self, role: str, content: object) -> None:
+        """Append a message to the transcript, where Claude Code would keep it."""
         folder = Path.home() / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", os.getcwd())
         folder.mkdir(parents=True, exist_ok=True)
         line = {
@@ -76,10 +81,12 @@ class Agent:
             print(json.dumps(line), file=file)
 
     def say(self, text: str) -> None:
+        """Add a reply to the screen and to the transcript."""
         self.said.append(f"⏺ {text}")
         self.record("assistant", [{"type": "text", "text": text}])
 
     def read_prompt(self) -> str | None:
+        """Read keys up to Enter. Return None at the end of input, or after Ctrl-C twice."""
         typed, interrupted = "", False
         while True:
             self.draw(RULE, f"❯ {' '.join(typed.split())}", RULE, f"  ⏵⏵ {MODES[self.mode]}")
@@ -97,23 +104,27 @@ class Agent:
                 typed += key.removeprefix(PASTE_START).removesuffix(PASTE_END)
 
     def ask(self, command: str) -> bool:
+        """Show a permission dialog, and return whether it was allowed."""
         question = (RULE, " Bash command", f"   {command}", " Do you want to proceed?")
         self.draw(*question, " ❯ 1. Yes", "   2. No", " Enter to confirm · Esc to cancel")
         answer = next(key for key in self.keys if key in ("\r", "1", "2", "\x1b", INTERRUPT))
-        self.note(answer=answer)
+        self.log_event(answer=answer)
         return answer in ("\r", "1")
 
     def work(self) -> None:
+        """Look busy for a moment."""
         self.draw("✻ Thinking… (esc to interrupt)", title="⠂")
         time.sleep(self.pause)
 
     def use_tool(self, command: str, output: str, *, ok: bool) -> None:
+        """Record a Bash call and its result in the transcript."""
         call = {"type": "tool_use", "id": str(uuid.uuid4()), "name": "Bash"}
         self.record("assistant", [{**call, "input": {"command": command}}])
         result = {"type": "tool_result", "tool_use_id": call["id"], "content": output}
         self.record("user", [{**result, "is_error": not ok}])
 
     def handle(self, prompt: str) -> None:
+        """Act on one prompt."""
         if prompt == "/clear":
             self.conversation, self.said = str(uuid.uuid4()), []
         self.record("user", prompt)
@@ -135,7 +146,7 @@ class Agent:
         if len(sys.argv) > 1:
             self.handle(sys.argv[1])
         while (prompt := self.read_prompt()) is not None:
-            self.note(prompt=prompt)
+            self.log_event(prompt=prompt)
             if prompt.strip():
                 self.handle(prompt.strip())
 

@@ -62,6 +62,8 @@ PAGE = """\
 
 
 class Project:
+    """A new repo with one commit, pushed to a bare origin beside it."""
+
     def __init__(self, folder: Path, files: dict[str, str]) -> None:
         self.folder = folder
         origin = folder.parent / ".origins" / folder.name
@@ -88,6 +90,7 @@ class Project:
 
 
 def make_projects(home: Path) -> dict[str, Project]:
+    """Make a repo with uncommitted work, one in a stopped rebase, and a clean one."""
     (home / ".gitconfig").write_text(GIT_CONFIG)
     shop = Project(home / "shop", {"src/shop/cart.py": CART})
     shop.git("switch", "--create", "fix/cart-total")

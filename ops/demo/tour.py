@@ -27,26 +27,30 @@ from crook.ops.lifetime import run_until_signalled
 from crook.ops.logs import configure_logs
 from crook.relay import hosts
 
-SCENE = 12.0
+STEP_EVERY = 12.0
 WELCOME = """\
 This is a tour of crook. The repos, shells and servers are real, in a scratch folder.
 The agent is a script: no model runs. Things change every few seconds. Ctrl-C ends it all.
 """
-ONLY_HERE = "For a phone, and for links to the servers, run: crook demo --addr tailscale"
+LOCAL_ONLY_HINT = "For a phone, and for links to the servers, run: crook demo --addr tailscale"
 
 
 def run(addr: str) -> None:
+    """Run the tour until it is signalled, and then remove its folder."""
     if not shutil.which("git"):
         raise UserError("The demo needs git, which is not installed.")
     with tempfile.TemporaryDirectory(prefix="crook-demo-", dir="/tmp") as scratch:
         home = Path(scratch).resolve()
-        _move_in(home)
+        _isolate_environment(home)
         configure_logs("text", quiet=True)
         run_until_signalled(lambda: _tour(home, addr))
 
 
-def _move_in(home: Path) -> None:
-    """So that nothing of the user's is read or written, and no real agent can be started."""
+def _isolate_environment(home: Path) -> None:
+    """Point this process's environment at the scratch home.
+
+    Then nothing of the user's is read or written, and no real agent can be started.
+    """
     for name in list(os.environ):
         if name.startswith(("HERDR_", "CROOK_", "XDG_", "GIT_", "CLAUDE_", "CODEX_")):
             del os.environ[name]
@@ -58,6 +62,7 @@ def _move_in(home: Path) -> None:
 
 
 async def _tour(home: Path, addr: str) -> NoReturn:
+    """Start the host and the daemon, set up the panes, and print the link."""
     folders = Folders(config=home / ".crook", state=home / ".crook")
     flags = {"addr": addr, "panes": "builtin", "server_name": "crook demo"}
     settings = load_settings(folders.config_file, flags)
@@ -65,26 +70,29 @@ async def _tour(home: Path, addr: str) -> NoReturn:
     async with trio.open_nursery() as nursery:
         await nursery.start(run_host, folders.host_socket(), None)
         core, url = await nursery.start(run_daemon, settings, folders, lambda _: None)
-        stage = Stage(HerdrClient(folders.host_socket()), core.services.bus, projects)
+        script = DemoScript(HerdrClient(folders.host_socket()), core.services.bus, projects)
         address = hosts.host_of(url.partition("//")[2]) or "127.0.0.1"
         is_local = hosts.is_loopback(address)
-        await stage.set_up(wide_address=address)
+        await script.set_up(outside_address=address)
         _, bearer = await core.services.devices.pair("demo")
         link = f"{url}/#token={bearer}"
-        say(f"{WELCOME}\n{ONLY_HERE if is_local else qr_code(link)}\n\nOpen {link}")
-        await stage.play()
+        say(f"{WELCOME}\n{LOCAL_ONLY_HINT if is_local else qr_code(link)}\n\nOpen {link}")
+        await script.play()
     raise AssertionError("unreachable")
 
 
-class Stage:
+class DemoScript:
+    """Opens the demo's panes, and keeps changing things in them."""
+
     def __init__(self, herdr: HerdrClient, bus: Bus, projects: dict[str, Project]) -> None:
         self._herdr = herdr
         self._bus = bus
         self._projects = projects
         self._panes: dict[str, str] = {}
-        self._wide_server = ""
+        self._outside_server = ""
 
-    async def set_up(self, wide_address: str) -> None:
+    async def set_up(self, outside_address: str) -> None:
+        """Open the panes, and start two agents and two servers, one on `outside_address`."""
         for name, project in self._projects.items():
             created = await self._herdr.call("workspace.create", {"cwd": str(project.folder)})
             self._panes[name] = created["root_pane"]["pane_id"]
@@ -94,32 +102,36 @@ class Stage:
         await self._type("shop", "STAND_IN_TITLE='Fix the cart total (scripted)' claude")
         await self._type("api", "STAND_IN_TITLE='Raise the limits (scripted)' claude ask")
         await self._type("shop server", _server_command("127.0.0.1", 5173))
-        self._wide_server = _server_command(wide_address, 8000)
-        await self._type("handbook server", self._wide_server)
+        self._outside_server = _server_command(outside_address, 8000)
+        await self._type("handbook server", self._outside_server)
         with trio.move_on_after(10):
             bus = self._bus
             await wait_until(lambda: sum(bool(p.agent) for p in bus.panes.values()) == 2, bus.panes)
 
     async def play(self) -> NoReturn:
-        """It only does what cannot get in the way of someone who is trying things."""
+        """Edit a file, and stop and start a server, in a loop.
+
+        Neither can get in the way of someone who is trying things.
+        """
         shop = self._projects["shop"]
-        for scene in itertools.count():
-            await trio.sleep(SCENE)
+        for step in itertools.count():
+            await trio.sleep(STEP_EVERY)
             note = trio.Path(shop.folder / "NOTES.md")
-            if scene % 4 == 3:
+            if step % 4 == 3:
                 await note.unlink(missing_ok=True)
             else:
-                await note.write_text("The demo edits this file.\n" * (scene % 4 + 1))
-            if scene % 4 == 1:
+                await note.write_text("The demo edits this file.\n" * (step % 4 + 1))
+            if step % 4 == 1:
                 await self._send("handbook server", keys=["ctrl+c"])
-            elif scene % 4 == 2:
-                await self._type("handbook server", self._wide_server)
+            elif step % 4 == 2:
+                await self._type("handbook server", self._outside_server)
         raise AssertionError("unreachable")
 
     async def _type(self, pane: str, command: str) -> None:
         await self._send(pane, text=command, keys=["enter"])
 
     async def _send(self, name: str, **typing: object) -> None:
+        """Type into a pane, unless the visitor has closed it or started an agent there."""
         pane = self._bus.panes.get(self._panes[name])
         if pane and pane.agent:  # The visitor has started one there.
             return
@@ -129,8 +141,9 @@ class Stage:
             return
 
 
-def _server_command(address: str, wished_port: int) -> str:
-    port = wished_port
+def _server_command(address: str, preferred_port: int) -> str:
+    """Return a command that serves its directory, on `preferred_port` if that is free."""
+    port = preferred_port
     with socket.socket() as trial:
         try:
             trial.bind(("", port))

@@ -24,6 +24,7 @@ STALLED_AFTER = 5.0
 
 
 def _target(session: Session, params: Params) -> Pane:
+    """Return the pane of the agent that `target` names. A launch that has timed out is dropped."""
     target = params.required("target", str)
     pane = session.layout.agent(target)
     if pane.launch_deadline and pane.launch_deadline < trio.current_time():
@@ -37,11 +38,13 @@ def _info(session: Session, pane: Pane, kind: str = "agent_info") -> Json:
 
 
 def _require_ready(pane: Pane) -> None:
+    """Refuse input for an agent that is still launching, or is known only from a report."""
     if pane.launch_deadline or not pane.detected:
         raise Refused("agent_not_ready", f"agent {pane.id} is not ready for input")
 
 
-async def _until(pane: Pane, condition: Callable[[], bool], seconds: float) -> bool:
+async def _wait_until(pane: Pane, condition: Callable[[], bool], seconds: float) -> bool:
+    """Wait for `condition`, and return False on a timeout. Refuses if the agent leaves first."""
     with trio.move_on_after(seconds):
         while not condition():
             if not pane.agent and not pane.launch_deadline:
@@ -52,11 +55,12 @@ async def _until(pane: Pane, condition: Callable[[], bool], seconds: float) -> b
     return False
 
 
-async def _wait(pane: Pane, params: Params) -> None:
+async def _wait_for_status(pane: Pane, params: Params) -> None:
+    """Wait for one of the statuses in `until`, for at most `timeout_ms`."""
     until = params.strings("until") or SETTLED
     timeout = params.optional("timeout_ms", int)
     seconds = math.inf if timeout is None else max(0, timeout) / 1000
-    if not await _until(pane, lambda: pane.status in until, seconds):
+    if not await _wait_until(pane, lambda: pane.status in until, seconds):
         raise Refused("timeout", "timed out waiting for agent status")
 
 
@@ -70,6 +74,7 @@ async def get(session: Session, params: Params) -> Json:
 
 
 async def explain(session: Session, params: Params) -> Json:
+    """Say what the agent's screen shows at this moment, unless the agent reports for itself."""
     pane = _target(session, params)
     screen = pane.terminal.screen
     state = pane.status if pane.reported else status_from_screen(screen.rows(), screen.title)
@@ -83,6 +88,7 @@ async def focus(session: Session, params: Params) -> Json:
 
 
 async def start(session: Session, params: Params) -> Json:
+    """Type an agent's command into an idle shell, and reply without waiting for it."""
     name, kind = params.required("name", str), params.required("kind", str)
     pane = session.layout.panes.get(params.required("pane_id", str))
     arguments, timeout = params.strings("args"), params.optional("timeout_ms", int) or 30_000
@@ -108,11 +114,12 @@ async def start(session: Session, params: Params) -> Json:
 
 async def wait(session: Session, params: Params) -> Json:
     pane = _target(session, params)
-    await _wait(pane, params)
+    await _wait_for_status(pane, params)
     return _info(session, pane)
 
 
 async def prompt(session: Session, params: Params) -> Json:
+    """Paste a prompt, and press Enter a moment later. With `wait`, reply once it has settled."""
     text, pane = params.required("text", str), _target(session, params)
     options = params.optional("wait", dict)
     if not text:
@@ -130,9 +137,9 @@ async def prompt(session: Session, params: Params) -> Json:
     session.nursery.start_soon(press_enter)
     if options is not None:
         before = pane.state_change_seq
-        if not await _until(pane, lambda: pane.state_change_seq != before, STALLED_AFTER):
+        if not await _wait_until(pane, lambda: pane.state_change_seq != before, STALLED_AFTER):
             raise Refused("agent_prompt_stalled", "the prompt produced no change of state")
-        await _wait(pane, Params(options))
+        await _wait_for_status(pane, Params(options))
     return _info(session, pane, "agent_prompted")
 
 

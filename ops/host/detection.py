@@ -22,10 +22,12 @@ RULE = re.compile(r"\s*[─━]{6,}\s*")
 
 
 def strip_spinner(title: str) -> str:
+    """Remove the animated character from the start of a title."""
     return re.sub(rf"^{SPINNER}\s*", "", title)
 
 
 def status_from_screen(rows: list[str], title: str) -> str:
+    """Return "blocked", "working" or "idle", from the bottom of the screen and the title."""
     lines = [row for row in rows if row.strip()][-BOTTOM_LINES:]
     # A question above an input box has been answered.
     rules = [at for at, line in enumerate(lines) if RULE.fullmatch(line)]
@@ -38,6 +40,7 @@ def status_from_screen(rows: list[str], title: str) -> str:
 
 
 def describe_group(group: int, shell_pid: int) -> list[Json]:
+    """Return Herdr's record of each process in the foreground group."""
     described = []
     for pid in [group] if group == shell_pid else processes_where(os.getpgid, group):
         with contextlib.suppress(psutil.Error):
@@ -49,5 +52,6 @@ def describe_group(group: int, shell_pid: int) -> list[Json]:
 
 
 def agent_in_group(group: int, shell_pid: int) -> str | None:
+    """Return the kind of the first agent in the foreground group, or None."""
     kinds = (recognise(p["name"], p["argv"]) for p in describe_group(group, shell_pid))
     return next(filter(None, kinds), None)

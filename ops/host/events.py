@@ -17,18 +17,26 @@ BACKLOG = 4096
 
 @attrs.define(eq=False)
 class _Subscriber:
+    """One subscription: the event types that it wants, and the panes whose status it follows."""
+
     types: set[str]
     statuses: list[tuple[Pane, str | None]]  # With the one status that is wanted, if any.
     channel: trio.MemorySendChannel[Json]
 
 
 class Events:
+    """Delivers the host's events to its subscribers."""
+
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._subscribers: set[_Subscriber] = set()
 
     @contextlib.contextmanager
     def subscribe(self, params: Params) -> Iterator[trio.MemoryReceiveChannel[Json]]:
+        """Give the events that `params` asks for, during the block.
+
+        A status that is asked for and already holds is delivered at once.
+        """
         sender, receiver = trio.open_memory_channel[Json](BACKLOG)
         subscriber = _Subscriber(set(), [], sender)
         for record in params.required("subscriptions", list):
@@ -49,17 +57,20 @@ class Events:
             self._subscribers.discard(subscriber)
 
     def emit(self, kind: str, **data: object) -> None:
+        """Send an event to those who subscribed to its kind."""
         name = kind.replace(".", "_")
         for subscriber in self._subscribers:
             if kind in subscriber.types:
                 self._deliver(subscriber, {"event": name, "data": {"type": name, **data}})
 
     def emit_status(self, pane: Pane) -> None:
+        """Send the pane's status to those who follow it."""
         for subscriber in self._subscribers:
             if {(pane, None), (pane, pane.status)}.intersection(subscriber.statuses):
                 self._deliver(subscriber, _status_event(pane))
 
     def _deliver(self, subscriber: _Subscriber, event: Json) -> None:
+        """Queue an event, or end the stream of a subscriber that is BACKLOG behind."""
         try:
             subscriber.channel.send_nowait(event)
         except (trio.WouldBlock, trio.ClosedResourceError):

@@ -19,6 +19,7 @@ MODIFIERS = {"shift": 1, "alt": 2, "ctrl": 4}
 
 
 def encode_key(name: str, *, application_cursor: bool) -> str:
+    """Return what a terminal sends for a key such as "ctrl+c". Refuses an unknown name."""
     key, held = "ctrl+c" if name == "C-c" else name, set()
     while (modifier := key.partition("+")[0].lower()) in MODIFIERS and "+" in key:
         held.add(modifier)

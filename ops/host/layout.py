@@ -17,7 +17,7 @@ BY_URGENCY = ("blocked", "done", "working", "idle", "unknown")
 
 
 def short_id(number: int) -> str:
-    """Like Herdr's ids these are not decimal: 9, A, ..., Z, 0, 11."""
+    """Spell a number as in Herdr's ids, which are not decimal: 9, A, ..., Z, 0, 11."""
     quotient, digit = divmod(number - 1, len(DIGITS))
     return (short_id(quotient) if quotient else "") + DIGITS[digit]
 
@@ -28,6 +28,8 @@ def _without_empty(record: Json) -> Json:
 
 @attrs.define(eq=False)
 class Workspace:
+    """A group of tabs. It numbers its own tabs and panes."""
+
     id: str
     label: str
     tabs: list["Tab"] = attrs.Factory(list)
@@ -46,6 +48,8 @@ class Workspace:
 
 @attrs.define(eq=False)
 class Tab:
+    """A group of panes."""
+
     id: str
     number: int
     label: str
@@ -56,6 +60,8 @@ class Tab:
 
 @attrs.define(eq=False)
 class Pane:
+    """A terminal, and what is known of the agent in it."""
+
     id: str
     tab: Tab
     terminal: Terminal
@@ -76,6 +82,8 @@ class Pane:
 
 
 class Layout:
+    """The tree of workspaces, tabs and panes. Its look-ups raise Refused, as Herdr would."""
+
     def __init__(self) -> None:
         self.workspaces: list[Workspace] = []
         self.panes: dict[str, Pane] = {}
@@ -83,10 +91,11 @@ class Layout:
         self._numbers = itertools.count(1)
 
     def new_workspace(self, label: str) -> Workspace:
+        """Make a workspace, which is not in the layout until it has a pane."""
         return Workspace(f"w{short_id(next(self._numbers))}", label)
 
     def attach(self, pane: Pane) -> None:
-        """A tab or a workspace joins the layout with its first pane."""
+        """Add a pane. A tab or a workspace joins the layout with its first pane."""
         tab, workspace = pane.tab, pane.tab.workspace
         self.panes[pane.id] = pane
         tab.panes.append(pane)
@@ -94,10 +103,10 @@ class Layout:
             workspace.tabs.append(tab)
         if workspace not in self.workspaces:
             self.workspaces.append(workspace)
-        self._mend_focus(tab)
+        self._repair_focus(tab)
 
     def detach(self, pane: Pane) -> None:
-        """And leaves it with its last."""
+        """Remove a pane. A tab or a workspace leaves the layout with its last pane."""
         tab, workspace = pane.tab, pane.tab.workspace
         del self.panes[pane.id]
         tab.panes.remove(pane)
@@ -105,9 +114,10 @@ class Layout:
             workspace.tabs.remove(tab)
         if not workspace.tabs:
             self.workspaces.remove(workspace)
-        self._mend_focus(tab)
+        self._repair_focus(tab)
 
-    def _mend_focus(self, tab: Tab) -> None:
+    def _repair_focus(self, tab: Tab) -> None:
+        """Move any focus that is unset, or on something that has gone, to the first of its kind."""
         if tab.active not in tab.panes:
             tab.active = next(iter(tab.panes), None)
         if tab.workspace.active not in tab.workspace.tabs:
@@ -127,11 +137,14 @@ class Layout:
         return [tab for workspace in self.workspaces for tab in workspace.tabs]
 
     def agents(self) -> list[Pane]:
+        """Return the panes that have an agent, or are launching one."""
         return [pane for pane in self.panes.values() if pane.agent or pane.launch_deadline]
 
     def workspace(self, workspace_id: str | None) -> Workspace:
+        """Find a workspace. None means the focused one."""
         found = (workspace for workspace in self.workspaces if workspace.id == workspace_id)
-        if workspace := self.focused if workspace_id is None else next(found, None):
+        workspace = self.focused if workspace_id is None else next(found, None)
+        if workspace:
             return workspace
         raise Refused("workspace_not_found", f"workspace {workspace_id} not found")
 
@@ -141,11 +154,14 @@ class Layout:
         raise Refused("tab_not_found", f"tab {tab_id} not found")
 
     def pane(self, pane_id: str | None) -> Pane:
-        if pane := self.focused_pane if pane_id is None else self.panes.get(pane_id):
+        """Find a pane. None means the focused one."""
+        pane = self.focused_pane if pane_id is None else self.panes.get(pane_id)
+        if pane:
             return pane
         raise Refused("pane_not_found", f"pane {pane_id} not found")
 
     def agent(self, target: str) -> Pane:
+        """Find an agent's pane, by the pane's id or the agent's name."""
         if pane := next((pane for pane in self.agents() if target in (pane.id, pane.name)), None):
             return pane
         raise Refused("agent_not_found", f"agent target {target} not found")
@@ -196,6 +212,7 @@ class Layout:
         return self._common_record(pane) | _without_empty(own)
 
     def _common_record(self, pane: Pane) -> Json:
+        """Return the fields that a pane's record and an agent's share."""
         cwd, group = cwd_of(pane.terminal.pid), pane.terminal.foreground_group()
         return _without_empty(
             {
@@ -217,7 +234,7 @@ class Layout:
         )
 
     def layout_record(self, tab: Tab) -> Json:
-        """Nothing draws these panes, so each has its whole tab to itself."""
+        """Return a tab's geometry. Nothing draws these panes, so each has the whole tab."""
         rects = [
             {"x": 0, "y": 0, "width": screen.columns, "height": screen.lines}
             for screen in (pane.terminal.screen for pane in tab.panes)

@@ -25,6 +25,7 @@ async def snapshot(session: Session, params: Params) -> Json:
 
 
 async def _open(session: Session, tab: Tab, params: Params, beside: Pane | None) -> Pane:
+    """Open a pane in `tab`. Without a `cwd` in `params`, it starts in the directory of `beside`."""
     cwd = params.optional("cwd", str) or (cwd_of(beside.terminal.pid) if beside else None)
     focus = params.optional("focus", bool)
     pane = await session.open_pane(tab, cwd, params.environment())
@@ -37,7 +38,8 @@ def _workspace(session: Session, params: Params) -> Workspace:
     return session.layout.workspace(params.required("workspace_id", str))
 
 
-def _closed(session: Session, workspace: Workspace) -> Json:
+def _emit_if_closed(session: Session, workspace: Workspace) -> Json:
+    """Announce that the workspace has closed if it has no tabs left, and return the OK reply."""
     if not workspace.tabs:
         session.events.emit("workspace.closed", workspace_id=workspace.id)
     return OK
@@ -70,7 +72,7 @@ async def workspace_close(session: Session, params: Params) -> Json:
     workspace = _workspace(session, params)
     for pane in [pane for tab in workspace.tabs for pane in tab.panes]:
         session.remove(pane)
-    return _closed(session, workspace)
+    return _emit_if_closed(session, workspace)
 
 
 async def tab_create(session: Session, params: Params) -> Json:
@@ -83,6 +85,7 @@ async def tab_create(session: Session, params: Params) -> Json:
 
 
 def _tabs(session: Session, params: Params) -> list[Tab]:
+    """Return the tabs of the workspace that `params` names, or of all workspaces."""
     if params.optional("workspace_id", str):
         return _workspace(session, params).tabs
     return session.layout.tabs()
@@ -120,10 +123,11 @@ async def tab_close(session: Session, params: Params) -> Json:
     for pane in list(tab.panes):
         session.remove(pane)
     session.events.emit("tab.closed", tab_id=tab.id, workspace_id=tab.workspace.id)
-    return _closed(session, tab.workspace)
+    return _emit_if_closed(session, tab.workspace)
 
 
 def named_pane(session: Session, params: Params) -> Pane:
+    """Return the pane that `pane_id` names."""
     return session.layout.pane(params.required("pane_id", str))
 
 
@@ -155,10 +159,11 @@ async def pane_close(session: Session, params: Params) -> Json:
     pane = named_pane(session, params)
     session.remove(pane)
     session.events.emit("pane.closed", pane_id=pane.id, workspace_id=pane.tab.workspace.id)
-    return _closed(session, pane.tab.workspace)
+    return _emit_if_closed(session, pane.tab.workspace)
 
 
 async def pane_move(session: Session, params: Params) -> Json:
+    """Move a pane to another tab. In another workspace it gets a new id, as in Herdr."""
     layout, pane = session.layout, named_pane(session, params)
     destination = Params(params.required("destination", dict))
     kind = destination.choice("type", "tab", "new_tab", "new_workspace")
@@ -182,7 +187,7 @@ async def pane_move(session: Session, params: Params) -> Json:
     session.place(pane)
     moved = {**previous, "pane": layout.pane_record(pane)}
     session.events.emit("pane.moved", **moved)
-    _closed(session, source.workspace)
+    _emit_if_closed(session, source.workspace)
     outcome = {"target_layout": layout.layout_record(tab), "focused_pane_id": layout.pane(None).id}
     return {"type": "pane_move", "move_result": {"changed": True, **moved, **outcome}}
 

@@ -28,6 +28,7 @@ async def process_info(session: Session, params: Params) -> Json:
 
 
 async def read(session: Session, params: Params) -> Json:
+    """Return the visible rows or the recent ones, as text or with colours."""
     source = params.choice("source", "visible", "recent", "recent_unwrapped", "detection")
     form = params.choice("format", "text", "ansi", default="text")
     pane = named_pane(session, params)
@@ -52,6 +53,7 @@ async def read(session: Session, params: Params) -> Json:
 
 
 async def send_text(session: Session, params: Params) -> Json:
+    """Write the text as it is."""
     text = params.required("text", str)
     named_pane(session, params).terminal.write(text)
     return OK
@@ -65,6 +67,7 @@ async def send_keys(session: Session, params: Params) -> Json:
 
 
 async def send_input(session: Session, params: Params) -> Json:
+    """Write the text as a paste, and then the keys."""
     terminal = named_pane(session, params).terminal
     text = terminal.as_paste(params.optional("text", str) or "")
     terminal.write(text + terminal.as_keys(params.strings("keys")))
@@ -72,15 +75,17 @@ async def send_input(session: Session, params: Params) -> Json:
 
 
 async def report_agent(session: Session, params: Params) -> Json:
+    """Take an agent's own word for its kind and state, over what its screen shows."""
     state = params.choice("state", "idle", "working", "blocked", "unknown")
     await report_agent_session(session, params)
     pane = named_pane(session, params)
     pane.reported = params.required("agent", str), state
-    session.assess(pane)
+    session.update_status(pane)
     return OK
 
 
 async def report_agent_session(session: Session, params: Params) -> Json:
+    """Record the id or the path of the agent's conversation."""
     who = {"source": params.required("source", str), "agent": params.required("agent", str)}
     pane = named_pane(session, params)
     for kind in ("id", "path"):
@@ -93,13 +98,15 @@ async def report_agent_session(session: Session, params: Params) -> Json:
 
 
 async def release_agent(session: Session, params: Params) -> Json:
+    """Forget what the agent reported, and go by its process and screen again."""
     pane = named_pane(session, params)
     pane.reported = None
-    session.assess(pane)
+    session.update_status(pane)
     return OK
 
 
 def _with_tokens(tokens: dict[str, str], params: Params) -> dict[str, str]:
+    """Return `tokens` with those in `params` merged in. An empty value removes one."""
     params.required("source", str)
     merged = tokens | (params.optional("tokens", dict) or {})
     merged = {key: str(text)[:MAX_TOKEN_LENGTH] for key, text in merged.items() if text}
@@ -109,6 +116,7 @@ def _with_tokens(tokens: dict[str, str], params: Params) -> dict[str, str]:
 
 
 async def report_metadata(session: Session, params: Params) -> Json:
+    """Update the pane's tokens."""
     pane = named_pane(session, params)
     if (tokens := _with_tokens(pane.tokens, params)) != pane.tokens:
         pane.tokens = tokens

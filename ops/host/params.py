@@ -9,10 +9,13 @@ T = TypeVar("T")
 
 
 def invalid(message: str) -> Refused:
+    """Make the error with which Herdr refuses a malformed request."""
     return Refused("invalid_request", f"invalid request: {message}")
 
 
 class Params:
+    """A JSON object whose fields are checked as they are read. A bad one raises Refused."""
+
     def __init__(self, values: Json) -> None:
         self._values = values
 
@@ -29,18 +32,21 @@ class Params:
         return value
 
     def choice(self, name: str, *choices: str, default: str | None = None) -> str:
+        """Read a string that must be one of `choices`. It is required unless there is a default."""
         value = (self.optional(name, str) or default) if default else self.required(name, str)
         if value not in choices:
             raise invalid(f"unknown variant `{value}` for `{name}`")
         return value
 
     def strings(self, name: str) -> list[str]:
+        """Read a list of strings, which is empty if it is missing."""
         values: list[Any] = self.optional(name, list) or []
         if not all(isinstance(value, str) for value in values):
             raise invalid(f"field `{name}` must hold strings")
         return values
 
     def environment(self) -> dict[str, str]:
+        """Read `env`, the extra variables for a new shell."""
         values: dict[str, Any] = self.optional("env", dict) or {}
         for name, value in values.items():
             if not isinstance(value, str) or not name or "=" in name or "\0" in name + value:

@@ -21,19 +21,22 @@ Line = Mapping[int, Char]
 
 
 class Screen(pyte.Screen):
+    """pyte's screen, with scrollback. `reply` takes its answers to the program's queries."""
+
     def __init__(self, columns: int, lines: int, reply: Callable[[str], None]) -> None:
         self.scrollback: deque[Line] = deque(maxlen=SCROLLBACK)
         self._reply = reply
         super().__init__(columns, lines)
 
     def index(self) -> None:
+        """Move down a line, and keep the one that scrolls off the top."""
         top, bottom = self.margins or (0, self.lines - 1)
         if self.cursor.y == bottom and top == 0:
             self.scrollback.append(self.buffer[0])
         super().index()
 
     def write_process_input(self, data: str) -> None:
-        """Programs ask where the cursor is, and some wait for the answer."""
+        """Answer a query. Programs ask where the cursor is, and some wait for the answer."""
         self._reply(data)
 
     def select_graphic_rendition(self, *attrs: int, **private: Any) -> None:
@@ -41,6 +44,7 @@ class Screen(pyte.Screen):
             super().select_graphic_rendition(*attrs)
 
     def rows(self, *, ansi: bool = False, history: int = 0) -> list[str]:
+        """Return the visible rows, after the last `history` rows of scrollback."""
         earlier = list(self.scrollback)[-history:] if history > 0 else []
         render = self._coloured if ansi else self._plain
         return [render(line) for line in (*earlier, *(self.buffer[y] for y in range(self.lines)))]
@@ -65,6 +69,7 @@ class Screen(pyte.Screen):
 
 
 def _codes(cell: Char) -> str:
+    """Return the SGR parameters for a cell's style and colours."""
     codes = [str(code) for style, code in _STYLES.items() if getattr(cell, style)]
     for colour, names, lead in ((cell.fg, _FOREGROUNDS, 38), (cell.bg, _BACKGROUNDS, 48)):
         if colour in names:

@@ -38,9 +38,10 @@ async def run_host(
     shell_in: str | None,
     task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
 ) -> None:
+    """Serve on `socket_path` until cancelled. `shell_in` opens a first shell there."""
     if await is_served(socket_path):
         raise UserError(f"A pane host is already listening on {socket_path}.")
-    with _listening(socket_path) as listener, _command_line(socket_path) as program:
+    with _listening(socket_path) as listener, _cli_program(socket_path) as program:
         async with trio.open_nursery() as nursery:
             session = Session(socket_path, program, nursery)
             if shell_in:
@@ -54,6 +55,7 @@ async def run_host(
 
 @contextlib.contextmanager
 def _listening(path: str) -> Iterator[trio.SocketListener]:
+    """Listen on a Unix socket that only this user can reach, and remove it afterwards."""
     with socket.socket(socket.AF_UNIX) as raw:
         try:
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
@@ -72,8 +74,8 @@ def _listening(path: str) -> Iterator[trio.SocketListener]:
 
 
 @contextlib.contextmanager
-def _command_line(socket_path: str) -> Iterator[str]:
-    """A program beside the socket, for panes to name in HERDR_BIN_PATH."""
+def _cli_program(socket_path: str) -> Iterator[str]:
+    """Keep a program beside the socket during the block, for panes to name in HERDR_BIN_PATH."""
     program = Path(f"{socket_path}.cli")
     command = shlex.join([sys.executable, "-IS", str(Path(__file__).with_name("terminal_cli.py"))])
     write_private(program, f'#!/bin/sh\nexec {command} "$@"\n'.encode())
@@ -85,6 +87,8 @@ def _command_line(socket_path: str) -> Iterator[str]:
 
 
 async def _serve(session: Session, stream: trio.SocketStream) -> None:
+    """Read one request from a connection and answer it. No error leaves this function."""
+
     async def send(message: Json) -> None:
         with trio.fail_after(WRITE_DEADLINE):
             await stream.send_all(json.dumps(message).encode() + b"\n")
@@ -116,6 +120,7 @@ async def _answer(
     send: Callable[[Json], Awaitable[None]],
     watch_client: Callable[[], None],
 ) -> None:
+    """Run a request's method, and send its reply, its stream or its refusal."""
     request_id = ""
     try:
         request = Params(_parse(line))

@@ -17,11 +17,13 @@ from crook.ops.host.terminal import Terminal
 MAX_PANES = 1000
 SETTLE = 0.03  # A screen is drawn in several writes.
 # An agent that prints nothing is still found: a job is looked at again after these pauses.
-SECOND_LOOKS = (0.1, 0.3, 0.5, 3.0)
+RECHECK_PAUSES = (0.1, 0.3, 0.5, 3.0)
 START_UP = 0.9  # What is typed at an agent before it is up may be thrown away.
 
 
 class Session:
+    """The host's one session: its layout, its events, and a task for each pane."""
+
     def __init__(self, socket_path: str, program: str, nursery: trio.Nursery) -> None:
         self._program = program
         self.layout = Layout()
@@ -31,6 +33,7 @@ class Session:
         self._state_changes = itertools.count(1)
 
     async def open_pane(self, tab: Tab, cwd: str | None, extra: Mapping[str, str]) -> Pane:
+        """Start a shell in a new pane of `tab`, with `extra` in its environment."""
         if len(self.layout.panes) >= MAX_PANES:
             raise Refused("pane_create_failed", f"this host holds at most {MAX_PANES} panes")
         pane_id = tab.workspace.new_pane_id()
@@ -52,10 +55,11 @@ class Session:
         pane = Pane(pane_id, tab, terminal)
         self.place(pane)
         self.events.emit("pane.created", pane=self.layout.pane_record(pane))
-        self.nursery.start_soon(self._keep, pane)
+        self.nursery.start_soon(self._run_pane, pane)
         return pane
 
     def place(self, pane: Pane) -> None:
+        """Add a pane to the layout, and announce its tab and workspace if they are new."""
         layout, tab = self.layout, pane.tab
         new_workspace, new_tab = not tab.workspace.tabs, not tab.panes
         layout.attach(pane)
@@ -65,26 +69,28 @@ class Session:
             self.events.emit("tab.created", tab=layout.tab_record(tab))
 
     def remove(self, pane: Pane) -> None:
-        """Emits nothing: Herdr names only what was asked to close."""
+        """Close a pane. It emits nothing, because Herdr names only what was asked to close."""
         self.layout.detach(pane)
         pane.terminal.close()
         pane.agent = None
         pane.changed.set()
 
     def focus(self, pane: Pane) -> None:
+        """Focus a pane, which also turns the "done" agents of its tab to "idle"."""
         tab, workspace = pane.tab, pane.tab.workspace
         self.layout.focused, workspace.active, tab.active = workspace, tab, pane
         self.events.emit("workspace.focused", workspace_id=workspace.id)
         self.events.emit("tab.focused", tab_id=tab.id, workspace_id=workspace.id)
         self.events.emit("pane.focused", pane_id=pane.id, workspace_id=workspace.id)
         for seen in tab.panes:
-            self.assess(seen)
+            self.update_status(seen)
 
     def touch(self, pane: Pane) -> None:
+        """Announce that the pane's record has changed."""
         pane.revision += 1
         self.events.emit("pane.updated", pane=self.layout.pane_record(pane))
 
-    def assess(self, pane: Pane) -> None:
+    def update_status(self, pane: Pane) -> None:
         """Work out the pane's agent and status from its job, its reports and its screen."""
         screen = pane.terminal.screen
         agent, status = pane.reported or (pane.detected, "unknown")
@@ -112,7 +118,9 @@ class Session:
         self.events.emit_status(pane)
         pane.changed.set()
 
-    async def _keep(self, pane: Pane) -> None:
+    async def _run_pane(self, pane: Pane) -> None:
+        """Run a pane until it is closed or its shell exits."""
+
         def exited() -> None:
             if self.layout.panes.get(pane.id) is pane:
                 self.remove(pane)
@@ -124,18 +132,19 @@ class Session:
             nursery.cancel_scope.cancel()
 
     async def _observe(self, pane: Pane) -> NoReturn:
+        """Check the pane's job, title and status after its output, and at RECHECK_PAUSES after."""
         terminal, output = pane.terminal, Flag()
         terminal.viewers.add(output)
-        looks: list[float] = []
+        pauses: list[float] = []
         group = None
         while True:
-            with trio.move_on_after(looks[0] if looks else float("inf")) as pause:
+            with trio.move_on_after(pauses[0] if pauses else float("inf")) as pause:
                 await output.wait()
             await trio.sleep(SETTLE)
             output.clear()
             if self.layout.panes.get(pane.id) is not pane:
                 continue
-            looks = looks[1:] if pause.cancelled_caught else list(SECOND_LOOKS)
+            pauses = pauses[1:] if pause.cancelled_caught else list(RECHECK_PAUSES)
             before, group = group, terminal.foreground_group()
             if group != before or pause.cancelled_caught or group == terminal.pid:
                 detected = agent_in_group(group, terminal.pid)
@@ -143,13 +152,14 @@ class Session:
                     pane.reported = None  # Its reports leave with it.
                 if detected != pane.detected:
                     pane.detected, pane.detected_at = detected, trio.current_time()
-                    looks = list(SECOND_LOOKS)
+                    pauses = list(RECHECK_PAUSES)
             retitled = strip_spinner(terminal.screen.title) != strip_spinner(pane.title)
             pane.title = terminal.screen.title
             if retitled:
                 self.touch(pane)
-            self.assess(pane)
+            self.update_status(pane)
 
 
 def usable_directory(cwd: str | None) -> str:
+    """Return `cwd` if it is a directory, and otherwise the home directory."""
     return cwd if cwd and os.path.isdir(cwd) else os.path.expanduser("~")

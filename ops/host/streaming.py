@@ -25,21 +25,25 @@ def _size(params: Params) -> tuple[int, int]:
 
 
 def repaint(screen: Screen, rows: list[str], shown: list[str] | None) -> str:
+    """Return the escape sequences that turn `shown` into `rows`. None repaints every row."""
     changed = [(y, row) for y, row in enumerate(rows) if shown is None or shown[y] != row]
     lines = "".join(f"\x1b[{y + 1};1H\x1b[2K{row}" for y, row in changed)
     cursor = f"\x1b[{screen.cursor.y + 1};{screen.cursor.x + 1}H"
+    show_cursor = "" if screen.cursor.hidden else "\x1b[?25h"
     # With wrapping off, a viewer that is narrower than the pane crops it.
-    return f"\x1b[?7l\x1b[?25l{lines}\x1b[?7h{cursor}" + (
-        "" if screen.cursor.hidden else "\x1b[?25h"
-    )
+    return f"\x1b[?7l\x1b[?25l{lines}\x1b[?7h{cursor}{show_cursor}"
 
 
 async def stream(
     pane: Pane, params: Params, commands: LineReader, send: Callable[[Json], Awaitable[None]]
 ) -> None:
+    """Send a frame whenever the pane's screen changes, until the pane or the client ends.
+
+    With `control`, the client also sets the pane's size and may type.
+    """
     terminal, changed, control = pane.terminal, Flag(), params.optional("control", bool)
 
-    async def obey() -> None:
+    async def read_commands() -> None:
         while line := await commands.read():
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 command = json.loads(line)
@@ -56,7 +60,7 @@ async def stream(
     terminal.viewers.add(changed)
     try:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(obey)
+            nursery.start_soon(read_commands)
             shown: list[str] | None = None
             seq = 0
             while not terminal.closed:

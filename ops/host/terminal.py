@@ -24,13 +24,17 @@ GRACE = 0.25
 
 
 def _become_session_leader() -> None:
-    """In the child. A host started in the background would pass its ignored signals on."""
+    """In the child, take the PTY as the controlling terminal and reset signals.
+
+    A host that was started in the background would otherwise pass its ignored signals on.
+    """
     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
 
 
 def processes_where(attribute: Callable[[int], int], value: int) -> Iterator[int]:
+    """Yield each pid for which `attribute`, such as os.getsid, gives `value`."""
     for pid in psutil.pids():
         with contextlib.suppress(OSError):
             if attribute(pid) == value:
@@ -38,6 +42,7 @@ def processes_where(attribute: Callable[[int], int], value: int) -> Iterator[int
 
 
 def cwd_of(pid: int) -> str | None:
+    """Return a process's directory, or None if it cannot be read."""
     try:
         return psutil.Process(pid).cwd()
     except (psutil.Error, ValueError):
@@ -45,6 +50,8 @@ def cwd_of(pid: int) -> str | None:
 
 
 class Terminal:
+    """A shell, its PTY, and the screen that its output draws."""
+
     def __init__(self, shell: trio.Process, master: int) -> None:
         self.pid = shell.pid
         self.screen = Screen(COLUMNS, ROWS, self._answer)
@@ -58,6 +65,7 @@ class Terminal:
 
     @classmethod
     async def open(cls, cwd: str, environment: Mapping[str, str]) -> Self:
+        """Start $SHELL on a new PTY. Raises OSError."""
         master, slave = os.openpty()
         try:
             termios.tcsetwinsize(master, (ROWS, COLUMNS))
@@ -79,6 +87,7 @@ class Terminal:
         return cls(shell, master)
 
     def foreground_group(self) -> int:
+        """Return the foreground process group, or the shell's if that cannot be read."""
         try:
             return os.tcgetpgrp(self._master.fileno()) or self.pid
         except (OSError, ValueError):
@@ -98,23 +107,30 @@ class Terminal:
         self._changed()
 
     def write(self, data: str | bytes) -> None:
+        """Queue input for the program. Refuses if too much is still unread."""
         if len(self._unsent) > MAX_UNSENT:
             raise Refused("pane_send_failed", "the pane is not reading its input")
         self._unsent += data.encode(errors="replace") if isinstance(data, str) else data
         self._has_input.set()
 
     def as_paste(self, text: str) -> str:
+        """Put paste markers around the text, if the program has asked for them."""
         return f"\x1b[200~{text}\x1b[201~" if text and BRACKETED_PASTE in self.screen.mode else text
 
     def as_keys(self, names: list[str]) -> str:
+        """Encode named keys for the mode that the program is in."""
         mode = APPLICATION_CURSOR in self.screen.mode
         return "".join(encode_key(name, application_cursor=mode) for name in names)
 
     def close(self) -> None:
+        """Make `run` end the shell and return."""
         self._scope.cancel()
 
     async def run(self, on_exit: Callable[[], None]) -> None:
-        """Returns once the shell and all else in its session have ended."""
+        """Carry input and output. Return once the shell and all else in its session have ended.
+
+        `on_exit` is called if the shell exits by itself.
+        """
         try:
             with self._scope:
                 async with trio.open_nursery() as nursery:
@@ -130,6 +146,7 @@ class Terminal:
             await self._end_session()
 
     def _answer(self, text: str) -> None:
+        """Send the screen's answer to a query, unless the program is not reading."""
         with contextlib.suppress(Refused):
             self.write(text)
 

@@ -12,6 +12,7 @@ import sys
 
 
 def main() -> None:
+    """Ask the host for the pane's stream, and copy it to stdout, and stdin to it."""
     parser = argparse.ArgumentParser(prog="crook's pane host")
     parser.add_argument("--session")
     parser.add_argument("command", choices=["terminal"])
