@@ -68,11 +68,9 @@ RESOURCES: tuple[type[Resource], ...] = (
     reviews.ReviewRoutes,
     alerts.AlertRoutes,
     control.ControlRoutes,
+    terminal.TerminalRoutes,
+    transcripts.TranscriptRoutes,
     inside.InsideRoutes,
-)
-UNCONVERTED = (
-    terminal,
-    transcripts,
 )
 STATUSES: dict[type[Exception], int] = {
     Invalid: 400,
@@ -140,8 +138,6 @@ def create_app(services: Services) -> QuartTrio:
     for resource in RESOURCES:
         app.register_blueprint(resource(services).blueprint())
     app.register_blueprint(page.blueprint())
-    for module in UNCONVERTED:
-        app.register_blueprint(module.blueprint(services))
 
     @app.errorhandler(Exception)
     async def failed(error: Exception) -> Response:

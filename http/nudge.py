@@ -3,11 +3,13 @@
 from quart import Response, request
 from quart_trio import QuartTrio
 
+from crook.actors.support.shapes import shape
 from crook.http.app import bare_app, error_reply
 from crook.http.routes.reviews import NudgePortRoutes
 from crook.http.server.access import token_of
+from crook.http.server.routing import Resource, get
 from crook.http.server.services import Services
-from crook.http.server.wire import Failure, reply
+from crook.http.server.wire import Failure, Ok
 
 PORT = 8791
 PROTOCOL = 3
@@ -18,9 +20,28 @@ PREFLIGHT = {
 }
 
 
+@shape
+class NudgeHealth(Ok):
+    """The version of Nudge's protocol. Nudge's own daemon also gives a hint of its token."""
+
+    protocol: int = PROTOCOL
+    tokenHint: str = ""  # noqa: N815 (Nudge's spelling)
+
+
+class NudgeHealthRoutes(Resource):
+    """The route by which the extension finds its daemon."""
+
+    @get("/health", access="open")
+    async def health(self) -> NudgeHealth:
+        """Whether the daemon is up."""
+        return NudgeHealth()
+
+
 def create_nudge_app(services: Services) -> QuartTrio:
+    """The app for Nudge's port, which answers only Chrome extensions and local programs."""
     app = bare_app()
     app.register_blueprint(NudgePortRoutes(services).blueprint())
+    app.register_blueprint(NudgeHealthRoutes(services).blueprint())
 
     @app.before_request
     async def check() -> Response | None:
@@ -42,9 +63,5 @@ def create_nudge_app(services: Services) -> QuartTrio:
     @app.errorhandler(Exception)
     async def failed(error: Exception) -> Response:
         return error_reply(error)
-
-    @app.get("/health")
-    async def health() -> Response:
-        return reply({"ok": True, "protocol": PROTOCOL, "tokenHint": ""})
 
     return app

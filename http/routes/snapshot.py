@@ -15,10 +15,10 @@ from crook.http.server.polling import Tagged, known_tags, tagged, wait_seconds
 from crook.http.server.queries import HeldQuery
 from crook.http.server.routing import Resource, get, websocket_route
 from crook.http.server.services import Services
-from crook.http.server.sockets import Heartbeat, Socket
+from crook.http.server.sockets import FAILED, Heartbeat, Socket
 from crook.http.server.wire import Failure, credential
 
-FELL_BEHIND, NO_SNAPSHOT = 4000, 1011
+FELL_BEHIND = 4000
 NO_HERDR = "No Herdr session is answering."
 
 
@@ -115,7 +115,7 @@ class SnapshotRoutes(Resource):
             # No await lies between reading the state and joining the feed, so nothing is lost.
             with feed.reading() as events:
                 if (merged := self._merge(activity)) is None:
-                    await socket.close(NO_SNAPSHOT, NO_HERDR)
+                    await socket.close(FAILED, NO_HERDR)
                     return
                 await socket.send(SnapshotFrame(seq=feed.seq, ts=now_ms(), snapshot=merged))
                 try:

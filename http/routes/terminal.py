@@ -1,62 +1,67 @@
 """/attach: a pane's terminal over a WebSocket."""
 
-import contextlib
-import json
-
-from quart import Blueprint, websocket
-
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.services.terminals.attachment import Attachment
+from crook.actors.services.terminals.frames import (
+    ReleaseFrame,
+    ResizeFrame,
+    TerminalControl,
+    TerminalOutput,
+)
 from crook.actors.services.terminals.keystrokes import BadPaste, PasteTooLarge
 from crook.actors.services.terminals.stream import Size
 from crook.actors.support.errors import Busy
+from crook.actors.support.shapes import shape
 from crook.bus.errors import first_cause
-from crook.http.server.pushing import close_socket, open_socket, plain_heartbeat
+from crook.http.server.routing import Resource, websocket_route
 from crook.http.server.services import Services
-from crook.http.server.wire import Failure, argument
+from crook.http.server.sockets import FAILED, NORMAL, TOO_LARGE, Heartbeat, Socket
+from crook.http.server.wire import Failure
 
 MAX_ATTACHED = 32
 MAX_SIDE = 1000
-NORMAL, TOO_LARGE, FAILED = 1000, 1009, 1011
 
 
-def _apply_control_frame(attachment: Attachment, text: str) -> None:
-    """Act on a `resize` or `release` frame, and ignore any other text."""
-    with contextlib.suppress(ValueError, RecursionError):
-        match json.loads(text):
-            case {"type": "resize", "cols": int(cols), "rows": int(rows)}:
-                if 0 < cols <= MAX_SIDE and 0 < rows <= MAX_SIDE:
-                    attachment.resize(Size(cols, rows))
-            case {"type": "release"}:
-                attachment.resize(None)
+@shape
+class AttachQuery:
+    """Names a pane. With `mirror=1`, the client shows it at the pane's own size."""
+
+    pane: str
+    mirror: str = ""  # Not a bool, which would take "true" as well.
 
 
-def blueprint(services: Services) -> Blueprint:
-    """The terminal route."""
-    routes = Blueprint("terminal", __name__)
-    attached: set[Attachment] = set()
+class TerminalRoutes(Resource):
+    """Showing a pane's terminal, and typing into it."""
 
-    @routes.websocket("/attach")
-    async def attach() -> None:
-        """Binary messages are output one way and keys the other. Text messages are JSON."""
-        handle = await services.panes.find(argument(websocket, "pane"))
-        if len(attached) >= MAX_ATTACHED:
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._attached: set[Attachment] = set()
+
+    @websocket_route("/attach")
+    async def attach(
+        self, query: AttachQuery, socket: Socket[TerminalOutput, TerminalControl]
+    ) -> None:
+        """A pane's terminal. Binary messages are output one way and keys the other.
+
+        With `mirror=1`, the client is told the pane's size and gets heartbeats.
+        """
+        services, mirror = self.services, query.mirror == "1"
+        handle = await services.panes.find(query.pane)
+        if len(self._attached) >= MAX_ATTACHED:
             raise Failure(429, f"{MAX_ATTACHED} terminals are already open.")
-        mirror = websocket.args.get("mirror") == "1"
         attachment = Attachment(services.bus, services.panes, handle, mirror=mirror)
 
         async def on_message(message: str | bytes) -> None:
             if isinstance(message, str):
-                _apply_control_frame(attachment, message)
+                _apply_control_frame(attachment, socket.decode(message))
             else:
                 await attachment.type(message)
 
-        heartbeat = plain_heartbeat if mirror else None
         code, reason = NORMAL, ""
-        attached.add(attachment)
+        self._attached.add(attachment)
         try:
-            async with open_socket(services, heartbeat=heartbeat, on_message=on_message) as send:
-                await attachment.run(send)
+            async with socket.open(heartbeat=Heartbeat if mirror else None, on_message=on_message):
+                await attachment.run(socket.send)
         except* Refused:  # The pane has closed, and its event is still on its way.
             pass
         except* (HerdrError, Busy):
@@ -65,7 +70,14 @@ def blueprint(services: Services) -> Blueprint:
             error = first_cause(errors)
             code, reason = TOO_LARGE if isinstance(error, PasteTooLarge) else FAILED, str(error)
         finally:
-            attached.remove(attachment)
-        await close_socket(code, reason)
+            self._attached.remove(attachment)
+        await socket.close(code, reason)
 
-    return routes
+
+def _apply_control_frame(attachment: Attachment, frame: TerminalControl | None) -> None:
+    """Act on a `resize` or `release` frame, and ignore any other text."""
+    match frame:
+        case ResizeFrame(cols=cols, rows=rows) if 0 < cols <= MAX_SIDE and 0 < rows <= MAX_SIDE:
+            attachment.resize(Size(cols, rows))
+        case ReleaseFrame():
+            attachment.resize(None)

@@ -1,83 +1,96 @@
 """/agent-transcript and /commands: an agent's conversation, and its slash commands."""
 
-from functools import partial
+from typing import NoReturn
 
-from quart import Blueprint, Response, request, websocket
-from quart.wrappers import BaseRequestWebsocket
-
-from crook.actors.services.transcripts.commands import commands_in
+from crook.actors.services.transcripts.commands import Command, commands_in
+from crook.actors.services.transcripts.frames import LoadOlder, TranscriptFrame
 from crook.actors.services.transcripts.library import NoTranscript
 from crook.actors.services.transcripts.store import Source
 from crook.actors.services.transcripts.tail import Tail, choose
-from crook.actors.support.json_objects import decoded
+from crook.actors.support.shapes import shape
 from crook.actors.support.threads import in_thread
 from crook.bus.facts.herdr import Pane
-from crook.http.server.pushing import close_socket, open_socket
-from crook.http.server.services import Services
-from crook.http.server.wire import Failure, argument, dumps, reply
-
-NORMAL, FAILED = 1000, 1011
+from crook.http.server.queries import PaneQuery
+from crook.http.server.routing import Resource, get, websocket_route
+from crook.http.server.sockets import FAILED, NORMAL, Socket
+from crook.http.server.wire import Failure
 
 
 class UnknownFrame(Exception):
     """The client sent something other than `load_older`, which closes the socket."""
 
 
-def blueprint(services: Services) -> Blueprint:
+@shape
+class TranscriptQuery:
+    """Names a pane's conversation, or that of one of its subagents."""
+
+    pane: str
+    subagent: str = ""
+
+
+@shape
+class Commands:
+    """The slash commands of a pane's agent."""
+
+    pane: str
+    agent_kind: str
+    commands: list[Command]
+
+
+class TranscriptRoutes(Resource):
     """The routes that read an agent's own files."""
-    routes = Blueprint("transcripts", __name__)
-    library = services.transcripts
 
-    async def find_transcript(call: BaseRequestWebsocket) -> tuple[Pane, Source | None]:
-        """Return the pane that the call names, and its transcript if one exists yet."""
-        pane = await services.panes.fresh(argument(call, "pane"))
-        try:
-            return pane, await choose(library, pane, call.args.get("subagent", ""))
-        except OSError as error:
-            raise Failure(
-                500, f"The transcript cannot be read: {error.strerror or error}."
-            ) from None
-
-    @routes.get("/agent-transcript")
-    async def explain_refusal() -> Response:
+    @get("/agent-transcript")
+    async def explain_refusal(self, query: TranscriptQuery) -> NoReturn:
         """Say why the socket would not open. gothalo's app asks with a plain GET."""
-        await find_transcript(request)
+        await self._find_transcript(query)
         raise Failure(426, "This transcript can be read. Open this URL as a WebSocket.")
 
-    @routes.websocket("/agent-transcript")
-    async def stream() -> None:
-        """Send the newest entries, then each new one, and older pages on request."""
-        pane, source = await find_transcript(websocket)
-        # Nothing is sent before `open_socket` below has given `send`.
-        tail = Tail(services.bus, services.herdr, library, pane, lambda frame: send(dumps(frame)))
+    @websocket_route("/agent-transcript")
+    async def stream(
+        self, query: TranscriptQuery, socket: Socket[TranscriptFrame, LoadOlder]
+    ) -> None:
+        """An agent's conversation: the newest entries, each new one, and older ones on request.
+
+        Any other frame from the client closes it. A plain GET gives the reason why it would not
+        open, or 426.
+        """
+        services = self.services
+        pane, source = await self._find_transcript(query)
+        tail = Tail(services.bus, services.herdr, services.transcripts, pane, socket.send)
 
         async def on_message(message: str | bytes) -> None:
-            match frame := decoded(message) or {}:
-                case {"type": "load_older", "before_seq": int(before)}:
-                    limit = frame.get("limit")
-                    await tail.send_older(before, limit if isinstance(limit, int) else 0)
-                case _:
-                    raise UnknownFrame
+            if (frame := socket.decode(message)) is None:
+                raise UnknownFrame
+            await tail.send_older(frame.before_seq, frame.limit)
 
         code = NORMAL
         try:
-            async with open_socket(services, on_message=on_message) as send:
-                await tail.run(source, websocket.args.get("subagent", ""))
+            async with socket.open(on_message=on_message):
+                await tail.run(source, query.subagent)
         except* (UnknownFrame, NoTranscript):
             pass
         except* OSError:
             code = FAILED
-        await close_socket(code)
+        await socket.close(code)
 
-    @routes.get("/commands")
-    async def commands() -> Response:
-        """List the slash commands of the pane's agent. Only Claude Code's are known."""
-        pane = await services.panes.fresh(spelled := argument(request, "pane"))
+    @get("/commands")
+    async def commands(self, query: PaneQuery) -> Commands:
+        """The slash commands of a pane's agent. Only Claude Code's are known."""
+        pane = await self.services.panes.fresh(query.pane)
         if pane.agent is None:
             raise Failure(404, f"Pane {pane.id} has no agent.")
         found = []
         if pane.agent.kind == "claude":
-            found = await in_thread(partial(commands_in, library.cwd(pane)))
-        return reply({"pane": spelled, "agent_kind": pane.agent.kind, "commands": found})
+            cwd = self.services.transcripts.cwd(pane)
+            found = await in_thread(lambda: commands_in(cwd), key=cwd)
+        return Commands(pane=query.pane, agent_kind=pane.agent.kind, commands=found)
 
-    return routes
+    async def _find_transcript(self, query: TranscriptQuery) -> tuple[Pane, Source | None]:
+        """Return the pane that the query names, and its transcript if one exists yet."""
+        pane = await self.services.panes.fresh(query.pane)
+        try:
+            return pane, await choose(self.services.transcripts, pane, query.subagent)
+        except OSError as error:
+            reason = error.strerror or error
+            raise Failure(500, f"The transcript cannot be read: {reason}.") from None

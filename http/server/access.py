@@ -22,24 +22,16 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 
 def open_to_all(view: View) -> View:
-    """Every route that is not marked needs a token."""
+    """Mark a view that is not a Resource's as needing no token. Unmarked, it needs one."""
     vars(view)["access"] = "open"
     return view
 
 
-def admin_only(view: View) -> View:
-    vars(view)["access"] = "admin"
-    return view
-
-
-def for_reviews(view: View) -> View:
-    """An extension's token is good for these routes, and for no others."""
-    vars(view)["access"] = "reviews"
-    return view
-
-
 def token_of(call: BaseRequestWebsocket) -> bytes:
-    """Never a cookie: previewed pages share this host's cookies."""
+    """The caller's token, from its header or its query.
+
+    A cookie is never read, because previewed pages share this host's cookies.
+    """
     scheme, _, token = call.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer":
         token = call.args.get("token", "")
@@ -47,59 +39,69 @@ def token_of(call: BaseRequestWebsocket) -> bytes:
 
 
 def guard(app: Quart, services: Services) -> None:
-    failures = Failures(FAILED_LOGINS_PER_MINUTE)
-    allowed_origins = services.identity.allowed_origins
+    """Make the app check each caller's token and origin, and add the headers of every reply."""
+    checks = _Checks(app, services)
+    app.before_request(checks.check_request)
+    app.before_websocket(checks.check_socket)
+    app.after_request(checks.add_headers)
+    app.dispatch_request = checks.dispatch_until_revoked  # type: ignore[method-assign, assignment]
 
-    def authorise(call: BaseRequestWebsocket) -> None:
-        view = app.view_functions.get(call.endpoint or "")
+
+class _Checks:
+    """The hooks that run around each of one app's routes."""
+
+    def __init__(self, app: Quart, services: Services) -> None:
+        self._views = app.view_functions
+        self._dispatch = app.dispatch_request
+        self._devices = services.devices
+        self._allowed_origins = services.identity.allowed_origins
+        self._failures = Failures(FAILED_LOGINS_PER_MINUTE)
+
+    async def check_request(self) -> Response | None:
+        """Answer a CORS preflight, and authorise any other request."""
+        call = request._get_current_object()  # type: ignore[attr-defined]
+        if call.method == "OPTIONS" and "Access-Control-Request-Method" in call.headers:
+            if call.headers.get("Origin") not in self._allowed_origins:
+                return plain(403, "This origin is not in allowed_origins.")
+            return Response(b"", 204, PREFLIGHT)
+        self._authorise(call)
+        return None
+
+    async def check_socket(self) -> None:
+        self._authorise(websocket)
+
+    def _authorise(self, call: BaseRequestWebsocket) -> None:
+        """Note the caller's credential, or raise Failure if its token is not good for the route."""
+        view = self._views.get(call.endpoint or "")
         access = getattr(view, "access", None)
         if view is None or access == "open":  # Clients find out what is served by the 404.
             return
-        credential = services.devices.identify(token := token_of(call))
-        if (
-            credential != ADMIN
-            and access != "reviews"
-            and services.devices.is_for_reviews_only(token)
-        ):
+        credential = self._devices.identify(token := token_of(call))
+        if credential != ADMIN and access != "reviews" and self._devices.is_for_reviews_only(token):
             credential = None
         if credential is None or (access == "admin" and credential != ADMIN):
             # Only failures are ever refused for their number, so a valid token always works.
-            if failures.too_many():
+            if self._failures.too_many():
                 raise Failure(429, "Too many failed logins. Wait a minute.")
-            failures.note()
+            self._failures.note()
             raise Failure(401, "unauthorized")
         g.credential = credential
 
-    @app.before_request
-    async def check_request() -> Response | None:
-        call = request._get_current_object()  # type: ignore[attr-defined]
-        if call.method == "OPTIONS" and "Access-Control-Request-Method" in call.headers:
-            if call.headers.get("Origin") not in allowed_origins:
-                return plain(403, "This origin is not in allowed_origins.")
-            return Response(b"", 204, PREFLIGHT)
-        authorise(call)
-        return None
+    async def dispatch_until_revoked(self, *context: Any) -> Any:
+        """Run the route, and cancel it if its caller is revoked meanwhile.
 
-    dispatch = app.dispatch_request
-
-    async def dispatch_until_revoked(*context: Any) -> Any:
-        """Or a request that was under way could still type, or leave with a preview's grant."""
+        Otherwise a request that was under way could still type, or leave with a preview's grant.
+        """
         if (credential := g.get("credential", ADMIN)) == ADMIN:
-            return await dispatch(*context)
-        with services.devices.until_revoked(credential) as scope:
-            answer = await dispatch(*context)
+            return await self._dispatch(*context)
+        with self._devices.until_revoked(credential) as scope:
+            answer = await self._dispatch(*context)
         if scope.cancel_called:
             raise Failure(401, "unauthorized")
         return answer
 
-    app.dispatch_request = dispatch_until_revoked  # type: ignore[method-assign, assignment]
-
-    @app.before_websocket
-    async def check_socket() -> None:
-        authorise(websocket)
-
-    @app.after_request
-    async def add_headers(response: Response) -> Response:
+    async def add_headers(self, response: Response) -> Response:
+        """Add the headers for caching, for CORS, and for a connection that is about to close."""
         headers = response.headers
         headers.add("Vary", "Origin")
         headers.add("X-Content-Type-Options", "nosniff")
@@ -110,7 +112,10 @@ def guard(app: Quart, services: Services) -> None:
         ):
             # With a body unread, hypercorn closes the connection and does not say so.
             headers["Connection"] = "close"
-        if allowed_origins and (origin := request.headers.get("Origin")) in allowed_origins:
+        if (
+            self._allowed_origins
+            and (origin := request.headers.get("Origin")) in self._allowed_origins
+        ):
             headers["Access-Control-Allow-Origin"] = origin or ""
             headers["Access-Control-Expose-Headers"] = "ETag"
         return response

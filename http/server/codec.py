@@ -81,18 +81,9 @@ def fields_of(shape: type) -> tuple[Field, ...]:
 def decode_body(data: bytes, shape: type[T]) -> T:
     """Read a JSON object as a shape. Raises Invalid, with a sentence that names the field.
 
-    Unknown fields are ignored. Null, or an empty string for a string, counts as absent. A shape
-    that needs other rules has a class method `from_json`, which is given the whole object.
+    Unknown fields are ignored. Null, or an empty string for a string, counts as absent.
     """
-    values = _parse_object(data)
-    if from_json := getattr(shape, "from_json", None):
-        return typing.cast(T, from_json(values))
-    return convert(values, shape)
-
-
-def convert(values: Json, shape: type[T]) -> T:
-    """Read a parsed object as a shape, by the rules of `decode_body`."""
-    return _build(shape, lambda field: _body_value(field, values), "The body needs {}.")
+    return _from_object(_parse_object(data), shape)
 
 
 def decode_query(query: MultiDict[str, str], shape: type[T]) -> T:
@@ -101,7 +92,10 @@ def decode_query(query: MultiDict[str, str], shape: type[T]) -> T:
 
 
 def decode_frame(message: str | bytes, shapes: Iterable[type[T]]) -> T | None:
-    """Read a client's message as the shape whose `type` it names. None if it is none of them."""
+    """Read a client's message as the shape whose `type` it names. None if it is none of them.
+
+    A shape that needs laxer rules has a class method `from_json`, which is used instead.
+    """
     try:
         values = json.loads(message)
     except (ValueError, RecursionError):
@@ -129,6 +123,10 @@ def _parse_object(data: bytes) -> Json:
     return values
 
 
+def _from_object(values: Json, shape: type[T]) -> T:
+    return _build(shape, lambda field: _body_value(field, values), "The body needs {}.")
+
+
 def _build(shape: type[T], read: Callable[[Field], object], missing: str) -> T:
     """Make a shape from `read`, which gives None for a field that is absent."""
     found: dict[str, object] = {}
@@ -147,7 +145,7 @@ def _body_value(field: Field, values: Json) -> object:
     if value is None or (value == "" and field.type is str):
         return None
     if attrs.has(field.type) and isinstance(value, dict):
-        return convert(value, field.type)
+        return _from_object(value, field.type)
     try:
         return msgspec.convert(value, field.type)
     except msgspec.ValidationError:

@@ -9,7 +9,7 @@ from quart import Response
 
 from crook import __version__
 from crook.actors.support.json_objects import Json
-from crook.http.server import codec, unconverted
+from crook.http.server import codec
 from crook.http.server.polling import Tagged
 from crook.http.server.routing import Resource, Route
 from crook.http.server.sockets import Heartbeat
@@ -27,8 +27,7 @@ def build(resources: Iterable[type[Resource]]) -> Json:
     """The document for these resources."""
     routes = [(each.prefix + route.path, route) for each in resources for route in each.routes()]
     schemas = _Schemas([route for _, route in routes])
-    old = unconverted.document()
-    paths: Json = old["paths"]
+    paths: Json = {}
     for path, route in routes:
         # A GET that only explains why its path's WebSocket would not open is not an operation.
         if route.reply is not typing.NoReturn:
@@ -41,7 +40,7 @@ def build(resources: Iterable[type[Resource]]) -> Json:
         "paths": paths,
         "components": {
             "securitySchemes": SECURITY_SCHEMES,
-            "schemas": old["components"]["schemas"] | schemas.components,
+            "schemas": schemas.components,
         },
     }
 

@@ -167,8 +167,8 @@ def _declare(
 
 
 def _members(union: Any) -> tuple[Any, ...]:
-    """The shapes in a union. None and Never hold none, and a shape with `variants` holds those."""
-    if union is None or union is typing.Never:
+    """The shapes in a union. A shape with a class method `variants` stands for those."""
+    if union in (None, typing.Never, bytes):
         return ()
     if typing.get_origin(union) in (typing.Union, types.UnionType):
         return tuple(member for part in typing.get_args(union) for member in _members(part))

@@ -6,7 +6,7 @@ import trio
 
 from crook.http.app import create_app
 from crook.http.routes import suggestions
-from crook.http.server import pushing
+from crook.http.server import sockets
 from tests.support.core import running_core
 from tests.support.waiting import eventually
 
@@ -39,7 +39,7 @@ async def test_a_slow_subscriber_skips_to_the_latest_and_delays_nobody(herdr, ho
 
 
 async def test_a_quiet_socket_gets_heartbeats(home, monkeypatch):
-    monkeypatch.setattr(pushing, "HEARTBEAT_EVERY", 0.01)
+    monkeypatch.setattr(sockets, "HEARTBEAT_EVERY", 0.01)
     async with running_core(home) as (services, _):
         client = create_app(services).test_client()
         async with client.websocket("/suggestions/stream?token=token") as socket:

@@ -48,8 +48,7 @@ def check_reply(response):
 
 
 def check_frame(path, frame):
-    if not path.startswith(("/attach", "/agent-transcript")):
-        _validator_of(path.partition("?")[0], "101").validate(frame)
+    _validator_of(path.partition("?")[0], "101").validate(frame)
 
 
 needs_schema = pytest.mark.skipif(

@@ -1,12 +1,12 @@
 """One client's view of one pane, for as long as its socket is open."""
 
 import contextlib
-import json
 from collections.abc import Awaitable, Callable
 
 import trio
 
 from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.services.terminals.frames import ModeFrame, SizeFrame, TerminalOutput
 from crook.actors.services.terminals.keyboard import Keyboard
 from crook.actors.services.terminals.stream import Size, find_program, open_stream, real_size
 from crook.actors.support.threads import in_thread
@@ -20,7 +20,7 @@ DEFAULT_SIZE = Size(120, 40)
 CLEAR = b"\x1b[H\x1b[2J"
 
 
-Send = Callable[[str | bytes], Awaitable[None]]
+Send = Callable[[TerminalOutput], Awaitable[None]]
 
 
 class Attachment:
@@ -67,7 +67,7 @@ class Attachment:
         while (now := bus.panes.get(pane.id)) and now.terminal_id == pane.terminal_id:
             if self._has_agent != (now.agent is not None):
                 self._has_agent = not self._has_agent
-                await self._send(json.dumps({"type": "mode", "agent": self._has_agent}))
+                await self._send(ModeFrame(agent=self._has_agent))
             with trio.CancelScope() as self._view_scope:
                 size = await self._real_size()
                 async with trio.open_nursery() as nursery:
@@ -102,7 +102,7 @@ class Attachment:
 
     async def _send_size(self, size: Size) -> None:
         if self._mirror:
-            await self._send(json.dumps({"type": "size", **size._asdict()}))
+            await self._send(SizeFrame(cols=size.cols, rows=size.rows))
 
     async def _stream(self, size: Size, *, restore: Size | None) -> None:
         """Forward Herdr's stream until it ends. Return early if there is none to be had."""
