@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM := $(BIN)/python -I ops/build_hook.py
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+OPENAPI := $(BIN)/python -c 'import json, crook.http.app as app; print(json.dumps(app.document()))'
 PAGE := http/web/dist/page/app.js
 WEB_SOURCES := $(shell find http/web/src http/web/static -type f) $(wildcard http/web/*.js*)
 
@@ -46,6 +47,7 @@ lint: .venv/dev.stamp
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(NPM) ci --ignore-scripts --loglevel=error
+	$(OPENAPI) | $(NPM) run --silent generate
 	$(NPM) run --silent check
 
 check: lint test

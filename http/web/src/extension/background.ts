@@ -1,12 +1,12 @@
 // The only part that talks to crook, and so the only one that uses the token.
-import type { Box } from "../review";
+import type { Box } from "../wire";
 import { activeKey, DEFAULT_ADDRESS, type Message } from "./messages";
 
 const MARGIN = 16;
 
-async function call(route: string, query: Record<string, string> = {}, body?: object) {
+async function call(route: string, query: object = {}, body?: object) {
   const { address = DEFAULT_ADDRESS, token } = await chrome.storage.local.get(["address", "token"]);
-  const response = await fetch(`${address}/review/${route}?${new URLSearchParams(query)}`, {
+  const response = await fetch(`${address}/${route}?${new URLSearchParams({ ...query })}`, {
     method: body ? "POST" : "GET",
     body: body instanceof Blob ? body : body && JSON.stringify(body),
     headers: { Authorization: `Bearer ${token}` },
@@ -26,7 +26,7 @@ async function screenshot(windowId: number, box: Box, viewportWidth: number) {
   const bottom = Math.min(whole.height, (box.y + box.height + MARGIN) * scale);
   const canvas = new OffscreenCanvas(right - left, bottom - top);
   canvas.getContext("2d")?.drawImage(whole, -Math.round(left), -Math.round(top));
-  return call("blob", {}, await canvas.convertToBlob());
+  return call("review/blob", {}, await canvas.convertToBlob());
 }
 
 chrome.runtime.onMessage.addListener((message: Message, { tab }, respond) => {

@@ -1,6 +1,8 @@
 // The overlay, in the extension's own world and a closed shadow root, out of the page's reach.
+
 import { mountOverlay } from "../overlay/Overlay";
 import type { Courier, Tray } from "../overlay/tray";
+import type { Exactly, Gets, Posts } from "../wire";
 import { activeKey, type Message } from "./messages";
 
 const ACTIVE = activeKey(location.origin);
@@ -12,18 +14,36 @@ async function ask(message: Message) {
   return answer;
 }
 
+function get<Path extends keyof Gets>(
+  route: Path,
+  query: Gets[Path]["query"],
+): Promise<Gets[Path]["reply"]> {
+  return ask({ kind: "call", route, query });
+}
+
+function post<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
+  route: Path,
+  body: Exactly<Posts[Path]["body"], Given>,
+): Promise<Posts[Path]["reply"]> {
+  return ask({ kind: "call", route, body });
+}
+
 const courier: Courier = {
   kind: "direct",
   load: async () => (await chrome.storage.local.get<Record<string, Tray>>(TRAY))[TRAY],
   keep: (tray) => chrome.storage.local.set({ [TRAY]: tray }),
-  targets: () => ask({ kind: "call", route: "targets", query: { url: location.href } }),
-  send: (review, paneId, confirm) =>
-    ask({ kind: "call", route: "send", body: { ...review, paneId, confirm } }),
-  reply: (pickId, comment, confirm) =>
-    ask({ kind: "call", route: "pick/follow-up", body: { pickId, comment, confirm } }),
-  progress: (id = "") => ask({ kind: "call", route: "pick", query: { id } }),
-  screenshot: async (box) =>
-    (await ask({ kind: "screenshot", box, viewportWidth: innerWidth })).blobId,
+  targets: () => get("review/targets", { url: location.href }),
+  send: (review, paneId, confirm) => post("review/send", { ...review, paneId, confirm }),
+  reply: (pickId, comment, confirm) => post("review/pick/follow-up", { pickId, comment, confirm }),
+  progress: (id = "") => get("review/pick", { id }),
+  async screenshot(box) {
+    const saved: Posts["review/blob"]["reply"] = await ask({
+      kind: "screenshot",
+      box,
+      viewportWidth: innerWidth,
+    });
+    return saved.blobId;
+  },
 };
 
 let mounted: Promise<HTMLElement> | undefined;

@@ -1,7 +1,8 @@
-import type { Box } from "../review";
+import type { Box } from "../wire";
 
+/** What the overlay asks of the background script. `route` is a path of the daemon's. */
 export type Message =
-  | { kind: "call"; route: string; query?: Record<string, string>; body?: object }
+  | { kind: "call"; route: string; query?: object; body?: object }
   | { kind: "screenshot"; box: Box; viewportWidth: number };
 
 export const DEFAULT_ADDRESS = "http://127.0.0.1:8787";

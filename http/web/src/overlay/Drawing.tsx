@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { useAction } from "../page/ui/action";
-import type { Stroke } from "../review";
+import type { Stroke } from "../wire";
 import { surroundings } from "./describe";
 import { Comment, Panel, type Remarks } from "./Editor";
 import type { ToolProps } from "./Picking";

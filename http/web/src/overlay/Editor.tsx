@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Selection } from "../review";
+import type { Selection } from "../wire";
 import { styleOf } from "./describe";
 
 const TRIAGE = { category: ["bug", "polish", "question"], priority: ["P1", "P2", "P3"] };
@@ -15,7 +15,8 @@ const EDITABLE = [
   "gap",
 ];
 
-export type Remarks = Pick<Selection, "comment" | "triage" | "styleChanges" | "textChange">;
+export type Remarks = Required<Pick<Selection, "comment">> &
+  Pick<Selection, "triage" | "styleChanges" | "textChange">;
 
 interface Props {
   remarks: Remarks;

@@ -1,7 +1,8 @@
 import { render } from "preact";
 import { useCallback, useState } from "preact/hooks";
 import { useStore } from "../page/store";
-import { editsOf, headingOf, type Selection } from "../review";
+import { editsOf, headingOf } from "../review";
+import type { Selection } from "../wire";
 import { Drawing } from "./Drawing";
 import { Comment, Panel, type Remarks } from "./Editor";
 import { CAPTURE_KEY } from "./events";

@@ -1,6 +1,7 @@
 import { useCallback, useEffect, useMemo, useState } from "preact/hooks";
 import { useAction, useLoad } from "../page/ui/action";
-import { headingOf, type Selection } from "../review";
+import { headingOf } from "../review";
+import type { Selection } from "../wire";
 import { describe, sourceOf } from "./describe";
 import { Comment, LiveEdits, Panel, type Remarks } from "./Editor";
 import { Outline } from "./Outline";

@@ -1,5 +1,5 @@
 // What an agent needs to know about a picked element.
-import type { Selection, SourceLocation } from "../review";
+import type { Selection, SourceLocation } from "../wire";
 import { EVENTS } from "./events";
 import { boxOf, pathOf, selectorOf } from "./paths";
 
@@ -63,11 +63,13 @@ export function describe(element: Element): Selection {
     text: words(element),
     styles: Object.fromEntries(STYLES.map((property) => [property, styleOf(element, property)])),
     context: {
-      role: element.getAttribute("role"),
-      accessibleName: element.getAttribute("aria-label"),
+      role: element.getAttribute("role") ?? undefined,
+      accessibleName: element.getAttribute("aria-label") ?? undefined,
       nearestHeading: words(heading) || undefined,
       disabled: element.matches(":disabled"),
-      attributes: Object.fromEntries(present.map((name) => [name, element.getAttribute(name)])),
+      attributes: Object.fromEntries(
+        present.map((name) => [name, element.getAttribute(name) ?? ""]),
+      ),
     },
   };
 }

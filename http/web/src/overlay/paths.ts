@@ -1,5 +1,5 @@
 // Finding elements, and finding them again, through open shadow roots and same-origin frames.
-import type { Box } from "../review";
+import type { Box } from "../wire";
 
 export const SHADOW = "::shadow";
 export const FRAME = "::frame";

@@ -1,7 +1,7 @@
 // The part that must run among the page's own scripts: finding sources, and hearing the console.
 // An extension's overlay lives apart from them, so the two speak through DOM events.
 import { FlattenMap, originalPositionFor } from "@jridgewell/trace-mapping";
-import type { SourceLocation } from "../review";
+import type { SourceLocation } from "../wire";
 import { CAPTURE_KEY, EVENTS } from "./events";
 import { resolve } from "./paths";
 

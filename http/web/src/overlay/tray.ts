@@ -1,6 +1,6 @@
 // The review under way. It outlives reloads and navigation.
 import { Store } from "../page/store";
-import type { Box, Review, Selection, Sent, Targets } from "../review";
+import type { Box, Review, ReviewTargets, Selection, SentPick } from "../wire";
 import { CAPTURE_KEY, EVENTS } from "./events";
 
 const MAX_CONSOLE = 100;
@@ -29,9 +29,9 @@ interface DraftCourier {
 
 interface DirectCourier {
   kind: "direct";
-  targets(): Promise<Targets>;
-  send(review: Review, paneId: string, confirm: boolean): Promise<Sent>;
-  reply(pickId: string, comment: string, confirm: boolean): Promise<Sent>;
+  targets(): Promise<ReviewTargets>;
+  send(review: Review, paneId: string, confirm: boolean): Promise<SentPick>;
+  reply(pickId: string, comment: string, confirm: boolean): Promise<SentPick>;
   /** A blob's id. */
   screenshot(box: Box): Promise<string>;
 }

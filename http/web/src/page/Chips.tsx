@@ -1,10 +1,10 @@
+import type { Chip } from "../wire";
 import { rows } from "./board";
 import { href } from "./route";
 import { NoteSheet } from "./sheets/NoteSheet";
 import { PromptSheet } from "./sheets/PromptSheet";
 import { StartSheet } from "./sheets/StartSheet";
 import { useStore } from "./store";
-import type { Chip } from "./types";
 import { Icon, type IconName } from "./ui/Icon";
 import { useLongPress } from "./ui/longPress";
 import { openSheet } from "./ui/Sheet";

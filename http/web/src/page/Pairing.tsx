@@ -19,7 +19,7 @@ export function Pairing({ invitation }: { invitation: string }) {
       token.value = secret;
     } else {
       const body = { code: secret, device_name: deviceName() };
-      token.value = (await post<{ bearer: string }>("pair", body)).bearer;
+      token.value = (await post("pair", body)).bearer;
     }
   });
 

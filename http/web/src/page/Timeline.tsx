@@ -1,19 +1,10 @@
+import type { TimelineEntry } from "../wire";
 import { get } from "./api";
 import { snapshot } from "./board";
 import { href } from "./route";
 import { useStore } from "./store";
 import { useLoad } from "./ui/action";
 import { Bar, Empty } from "./ui/Bar";
-
-interface Change {
-  ts: number;
-  pane: string;
-  to: string;
-  from?: string;
-  prev_ms?: number;
-  agent?: string;
-  title?: string;
-}
 
 const WORDS: Record<string, string> = {
   blocked: "Asked",
@@ -37,10 +28,9 @@ function duration(ms: number): string {
 }
 
 export function Timeline() {
-  const load = (signal: AbortSignal) =>
-    get<{ entries: Change[] }>("timeline", { limit: 200 }, signal);
+  const load = (signal: AbortSignal) => get("timeline", { limit: 200 }, signal);
   const { value, error } = useLoad(load, [useStore(snapshot)]);
-  const days = new Map<string, Change[]>();
+  const days = new Map<string, TimelineEntry[]>();
   for (const change of value?.entries ?? []) {
     const day = new Date(change.ts).toLocaleDateString([], {
       weekday: "long",

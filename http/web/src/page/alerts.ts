@@ -16,13 +16,14 @@ export async function subscription(): Promise<PushSubscription | null> {
 
 async function register(current: PushSubscription) {
   await (await caches.open(ALERTS_CACHE)).put(BEARER_ENTRY, new Response(token.value));
-  await post("push/subscribe", current.toJSON());
+  const { p256dh = "", auth = "" } = current.toJSON().keys ?? {};
+  await post("push/subscribe", { endpoint: current.endpoint, keys: { p256dh, auth } });
 }
 
 export async function turnAlertsOn() {
   if ((await Notification.requestPermission()) !== "granted")
     throw new Error("Notifications were not allowed.");
-  const { key } = await get<{ key: string }>("push/key");
+  const { key } = await get("push/key", {});
   const { pushManager } = await navigator.serviceWorker.ready;
   await register(await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: key }));
 }

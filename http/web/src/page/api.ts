@@ -1,3 +1,4 @@
+import type { ErrorReply, Exactly, Gets, Posts, Sockets } from "../wire";
 import { Store } from "./store";
 
 const TOKEN_KEY = "crook.token";
@@ -18,10 +19,8 @@ export class ApiError extends Error {
   }
 }
 
-export type Query = Record<string, string | number>;
-
 interface Options {
-  query?: Query;
+  query?: object;
   body?: object;
   signal?: AbortSignal;
   timeout?: number;
@@ -29,13 +28,13 @@ interface Options {
 }
 
 /** Relative to the page, so that crook can sit under a path of a proxy. */
-function address(path: string, query: Query = {}): URL {
+function address(path: string, query: object = {}): URL {
   const url = new URL(path, document.baseURI);
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
   return url;
 }
 
-export function socketAddress(path: string, query: Query = {}): string {
+export function socketAddress(path: keyof Sockets, query: object = {}): string {
   return address(path, { ...query, token: token.value ?? "" }).href.replace(/^http/, "ws");
 }
 
@@ -60,28 +59,55 @@ async function request(path: string, options: Options): Promise<Response> {
   // A proxy's error page is HTML, and means that crook itself was not reached.
   const type = response.headers.get("Content-Type") ?? "";
   const text = type.includes("json")
-    ? (await response.json()).error
+    ? ((await response.json()) as ErrorReply).error
     : type.includes("plain") && (await response.text()).trim();
   throw new ApiError(text || `crook answered ${response.status}.`, text ? response.status : 0);
 }
 
-export async function get<T>(path: string, query?: Query, signal?: AbortSignal): Promise<T> {
+type Query<Path extends keyof Gets> = Gets[Path]["query"];
+type Reply<Path extends keyof Gets> = Gets[Path]["reply"];
+
+export async function get<Path extends keyof Gets, Given extends Query<Path>>(
+  path: Path,
+  query: Exactly<Query<Path>, Given>,
+  signal?: AbortSignal,
+): Promise<Reply<Path>> {
   return (await request(path, { query, signal })).json();
 }
 
-/** For a request that the daemon holds until there is news. */
-export async function getHeld<T>(path: string, query: Query, signal: AbortSignal): Promise<T> {
+/** Like `get`, for a request that the daemon holds until there is news. */
+export async function getHeld<Path extends keyof Gets, Given extends Query<Path>>(
+  path: Path,
+  query: Exactly<Query<Path>, Given>,
+  signal: AbortSignal,
+): Promise<Reply<Path>> {
   return (await request(path, { query, signal, timeout: HELD_TIMEOUT })).json();
 }
 
-export async function post<T>(path: string, body: object, options: Options = {}): Promise<T> {
+export async function post<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
+  path: Path,
+  body: Exactly<Posts[Path]["body"], Given>,
+  options: { query?: Posts[Path]["query"]; timeout?: number } = {},
+): Promise<Posts[Path]["reply"]> {
   return (await request(path, { ...options, body })).json();
 }
 
-/** Each call returns when the answer has changed, or with nothing after a long quiet. */
-export function longPoll<T>(path: string, query: Query = {}) {
+/** Throws the daemon's reason for refusing a socket, which the socket itself cannot give. */
+export async function askWhyRefused(query: Sockets["agent-transcript"]["query"]) {
+  await request("agent-transcript", { query });
+}
+
+type Pollable = {
+  [Path in keyof Gets]: "wait" extends keyof Query<Path> ? Path : never;
+}[keyof Gets];
+
+/** Gives a function that returns when the answer has changed, or with nothing after a long quiet. */
+export function longPoll<Path extends Pollable, Given extends Query<Path>>(
+  path: Path,
+  query: Exactly<Query<Path>, Given>,
+) {
   let knownTag = "";
-  return async (signal: AbortSignal, afresh: boolean): Promise<T | undefined> => {
+  return async (signal: AbortSignal, afresh: boolean): Promise<Reply<Path> | undefined> => {
     if (afresh) knownTag = "";
     const held = { query: { ...query, wait: 25 }, timeout: HELD_TIMEOUT };
     const response = await request(path, { ...held, signal, knownTag });

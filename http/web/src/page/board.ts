@@ -1,29 +1,14 @@
 // The panes and their rows, kept current.
+import type { AllRows, Info, SnapshotReply, Sockets } from "../wire";
 import { ApiError, get, longPoll } from "./api";
 import { coalesced, follow, type Link } from "./follow";
 import { Store } from "./store";
-import type { Chip, Pane, Snapshot } from "./types";
-
-type Rows = Record<string, Chip[]>;
-type Sessions = Record<string, "live" | "down">;
-type RowFrame =
-  | { type: "snapshot"; panes: Rows; sessions: Sessions }
-  | { type: "row"; pane: string; suggestions: Chip[] }
-  | { type: "gone"; pane: string }
-  | { type: "session"; name: string; status: "live" | "down" }
-  | { type: "heartbeat" };
-type SnapshotBody = { result: { snapshot: Snapshot } };
-
-export interface Info {
-  server_id: string;
-  server_name: string;
-  machines?: { name: string; url: string }[];
-}
+import { type Pane, type Snapshot, withHerdrFields } from "./types";
 
 const NOTHING: Snapshot = { workspaces: [], panes: [], agents: [] };
 
-export const rows = new Store<Rows>({});
-export const sessions = new Store<Sessions>({});
+export const rows = new Store<AllRows["panes"]>({});
+export const sessions = new Store<AllRows["sessions"]>({});
 export const snapshot = new Store<Snapshot | null>(null);
 export const link = new Store<Link>("connecting");
 export const info = new Store<Info | null>(null);
@@ -34,7 +19,7 @@ export function findPane(within: Snapshot | null, id: string): Pane | undefined 
   return pane && { ...pane, ...within?.agents.find(isIt) };
 }
 
-function applyRows(frame: RowFrame) {
+function applyRows(frame: Sockets["suggestions/stream"]["receive"]) {
   if (frame.type === "snapshot") {
     rows.value = frame.panes;
     sessions.value = frame.sessions;
@@ -49,26 +34,28 @@ function applyRows(frame: RowFrame) {
   }
 }
 
-async function applySnapshot(answer: Promise<SnapshotBody | undefined>) {
+async function applySnapshot(answer: Promise<SnapshotReply | undefined>) {
   try {
-    snapshot.value = (await answer)?.result.snapshot ?? snapshot.value;
+    const reply = await answer;
+    snapshot.value = reply ? withHerdrFields(reply.result.snapshot) : snapshot.value;
   } catch (error) {
     if (error instanceof ApiError && error.status === 502) snapshot.value = NOTHING;
     throw error;
   }
 }
 
-const refetch = coalesced(() => applySnapshot(get("snapshot")));
+const refetch = coalesced(() => applySnapshot(get("snapshot", {})));
 const fetchInfo = coalesced(async () => {
-  info.value ??= await get<Info>("info");
+  info.value ??= await get("info", {});
 });
 
 export function followBoard(): () => void {
-  const pollRows = longPoll<{ panes: Rows; sessions: Sessions }>("suggestions/all");
-  const pollSnapshot = longPoll<SnapshotBody>("snapshot");
+  const pollRows = longPoll("suggestions/all", {});
+  const pollSnapshot = longPoll("snapshot", {});
   const stops = [
-    follow<RowFrame>({
+    follow({
       path: "suggestions/stream",
+      query: {},
       onFrame: applyRows,
       onLink(state) {
         link.value = state;
@@ -79,10 +66,11 @@ export function followBoard(): () => void {
         if (all) applyRows({ type: "snapshot", ...all });
       },
     }),
-    follow<{ type: string; snapshot?: SnapshotBody }>({
+    follow({
       path: "events",
+      query: {},
       onFrame(frame) {
-        if (frame.snapshot) snapshot.value = frame.snapshot.result.snapshot;
+        if ("snapshot" in frame) snapshot.value = withHerdrFields(frame.snapshot.result.snapshot);
         else if (frame.type !== "heartbeat") refetch();
       },
       poll: (signal, afresh) => applySnapshot(pollSnapshot(signal, afresh)),

@@ -1,5 +1,6 @@
 // Staying current: by WebSocket where one works, and by long polls where it does not.
-import { type Query, socketAddress } from "./api";
+import type { Sockets } from "../wire";
+import { socketAddress } from "./api";
 
 export type Link = "connecting" | "live" | "polling" | "stale";
 
@@ -8,18 +9,19 @@ const SILENCE = 50_000; // Two heartbeats, and some.
 const POLL_FOR = 60_000; // Then the socket gets another try.
 const RETRIES = [300, 1000, 2000, 4000, 8000];
 
-export interface Following<Frame> {
-  path: string;
-  query?: Query;
-  onFrame(frame: Frame): void;
+export interface Following<Path extends keyof Sockets> {
+  path: Path;
+  query: Sockets[Path]["query"];
+  onFrame(frame: Sockets[Path]["receive"]): void;
+  onBinary?(data: ArrayBuffer): void;
   onOpen?(socket: WebSocket): void;
   onLink?(link: Link): void;
   /** Fetch and apply the state once. `afresh` means: do not wait for a change. */
   poll?(signal: AbortSignal, afresh: boolean): Promise<void>;
 }
 
-/** Returns the function that stops it. */
-export function follow<Frame>(options: Following<Frame>): () => void {
+/** Keeps a socket open, or polls in its place. Returns the function that stops it. */
+export function follow<Path extends keyof Sockets>(options: Following<Path>): () => void {
   let attempt = new AbortController();
 
   function restart() {
@@ -41,7 +43,7 @@ export function follow<Frame>(options: Following<Frame>): () => void {
   };
 }
 
-async function keepUp<Frame>(options: Following<Frame>, signal: AbortSignal) {
+async function keepUp<Path extends keyof Sockets>(options: Following<Path>, signal: AbortSignal) {
   let failures = 0;
   while (!signal.aborted) {
     if (await listen(options, signal)) failures = 0;
@@ -66,7 +68,10 @@ async function keepUp<Frame>(options: Following<Frame>, signal: AbortSignal) {
 }
 
 /** Resolves when the socket has ended, with whether it ever worked. */
-function listen<Frame>(options: Following<Frame>, signal: AbortSignal): Promise<boolean> {
+function listen<Path extends keyof Sockets>(
+  options: Following<Path>,
+  signal: AbortSignal,
+): Promise<boolean> {
   return new Promise((resolve) => {
     const socket = new WebSocket(socketAddress(options.path, options.query));
     let worked = false;
@@ -88,7 +93,8 @@ function listen<Frame>(options: Following<Frame>, signal: AbortSignal): Promise<
       timer = setTimeout(end, SILENCE);
       if (!worked) options.onLink?.("live");
       worked = true;
-      options.onFrame(typeof data === "string" ? JSON.parse(data) : data);
+      if (typeof data === "string") options.onFrame(JSON.parse(data));
+      else options.onBinary?.(data);
     };
     signal.addEventListener("abort", end);
   });

@@ -1,24 +1,9 @@
-// The wire shapes that the page reads. docs/api.md describes them.
-
-export interface Chip {
-  kind: string;
-  performer?: string;
-  label: string;
-  detail?: string;
-  action: string;
-  params: Partial<Record<"pane" | "url" | "port" | "note" | "prompt", string>>;
-}
-
-export interface Source {
-  kind: string;
-  fired: boolean;
-  reason?: string;
-  suggestions?: Chip[];
-}
+// The fields of Herdr's records that the page reads. crook passes those through undescribed.
+import type { AgentRecord, HerdrRecord, MergedSnapshot, PaneRecord } from "../wire";
 
 export type AgentStatus = "blocked" | "done" | "working" | "idle" | "unknown";
 
-export interface Pane {
+export interface Pane extends PaneRecord {
   pane_id: string;
   workspace_id: string;
   agent?: string;
@@ -27,36 +12,21 @@ export interface Pane {
   terminal_title_stripped?: string;
   cwd?: string;
   foreground_cwd?: string;
-  branch?: string;
   state_change_seq?: number;
 }
 
-export interface Workspace {
+export interface Workspace extends HerdrRecord {
   workspace_id: string;
   label: string;
-  session: string;
 }
 
 export interface Snapshot {
   workspaces: Workspace[];
   panes: Pane[];
-  agents: Pane[];
+  agents: (Pane & AgentRecord)[];
 }
 
-export interface DiffFile {
-  path: string;
-  old_path?: string;
-  status: "untracked" | "renamed" | "added" | "deleted" | "modified";
-  additions: number;
-  deletions: number;
-  diff: string;
-  conflict?: boolean;
-  truncated?: boolean;
-}
-
-export interface Diff {
-  branch: string;
-  git: { repo: boolean; default_branch: string; operation?: string };
-  files: DiffFile[];
-  omitted?: number;
+/** Takes it on trust that the records have Herdr's fields. */
+export function withHerdrFields({ workspaces, panes, agents }: MergedSnapshot): Snapshot {
+  return { workspaces, panes, agents } as Snapshot;
 }

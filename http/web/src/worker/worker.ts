@@ -1,4 +1,5 @@
 // The service worker: alerts, and a copy of the page's own files so that it can open offline.
+import type { Choice, Posts } from "../wire";
 import { ALERTS_CACHE, BEARER_ENTRY, QUIET_TAG } from "./shared";
 
 declare const self: ServiceWorkerGlobalScope;
@@ -50,7 +51,7 @@ async function close(tag: string) {
 }
 
 async function announce(alert: Alert) {
-  const options: { selected: boolean; label: string }[] = JSON.parse(alert.options ?? "[]");
+  const options: Choice[] = JSON.parse(alert.options ?? "[]");
   // Approve presses Enter, so offer it only where Enter means yes.
   const canApprove = options.some(
     (option) => option.selected && /^(yes|allow)/i.test(option.label),
@@ -82,12 +83,12 @@ async function dismiss(alert: Alert) {
 
 async function approve(alert: Alert) {
   const bearer = await (await (await caches.open(ALERTS_CACHE)).match(BEARER_ENTRY))?.text();
-  const answer = {
-    agent: alert.agent,
+  const answer: Posts["approve"]["body"] = {
+    agent: alert.agent ?? "",
     seq: Number(alert.state_change_seq),
     fingerprint: alert.fingerprint,
   };
-  const outcome = await fetch("approve", {
+  const outcome: Partial<Posts["approve"]["reply"]> = await fetch("approve", {
     method: "POST",
     headers: { Authorization: `Bearer ${bearer}` },
     body: JSON.stringify(answer),

@@ -1,11 +1,12 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Entry } from "../../wire";
 import { post } from "../api";
 import { Question } from "../pane/Question";
 import type { Pane } from "../types";
 import { Empty } from "../ui/Bar";
 import { Composer } from "./Composer";
 import { Entries, SubagentFold } from "./Entries";
-import { type Entry, useTranscript } from "./transcript";
+import { useTranscript } from "./transcript";
 
 const NEAR = 60;
 const NEAR_TOP = 400;

@@ -1,16 +1,10 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Command } from "../../wire";
 import { get, post } from "../api";
 import { ImageButton, uploadImage } from "../pane/ImageButton";
-import type { AgentState } from "../pane/Question";
 import type { Pane } from "../types";
 import { Problem, useAction, useLoad } from "../ui/action";
 import { Icon } from "../ui/Icon";
-
-interface Command {
-  name: string;
-  description?: string;
-  argument_hint?: string;
-}
 
 const MOST_SUGGESTED = 30;
 const MODE_WORDS: Record<string, string> = {
@@ -30,10 +24,7 @@ function Commands({
   typed: string;
   onPick(text: string): void;
 }) {
-  const { value } = useLoad(
-    (signal) => get<{ commands: Command[] }>("commands", { pane }, signal),
-    [pane],
-  );
+  const { value } = useLoad((signal) => get("commands", { pane }, signal), [pane]);
   const place = ({ name }: Command) => name.toLowerCase().indexOf(typed.toLowerCase());
   const matches = value?.commands
     .filter((command) => place(command) >= 0)
@@ -54,8 +45,8 @@ function Commands({
 
 function Mode({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
-  const cycle = useAction(() => post<void>("agent-mode/cycle", { pane: id }));
-  const load = (signal: AbortSignal) => get<AgentState>("agent-state", { pane: id }, signal);
+  const cycle = useAction(() => post("agent-mode/cycle", { pane: id }));
+  const load = (signal: AbortSignal) => get("agent-state", { pane: id }, signal);
   const mode = useLoad(load, [id, pane.agent_status, cycle.busy]).value?.permission_mode;
   return mode ? (
     <button type="button" class="mode" disabled={cycle.busy} onClick={() => cycle.run()}>

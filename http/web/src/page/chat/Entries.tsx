@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { Entry, ToolResult as Result, Subagent, ToolCall as Tool } from "../../wire";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "./Markdown";
-import { type Entry, type Result, type Subagent, type Tool, useTranscript } from "./transcript";
+import { useTranscript } from "./transcript";
 
 const CHANGES: Record<string, string> = { "+": "added", "-": "deleted", "@": "mark" };
 

@@ -1,48 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { ApiError, get } from "../api";
+import type { Entry, Sockets, Subagent } from "../../wire";
+import { ApiError, askWhyRefused } from "../api";
 import { follow } from "../follow";
-
-export interface Tool {
-  id: string;
-  name: string;
-  subtitle?: string;
-  command?: string;
-  file?: string;
-  diff?: string;
-  input_summary?: string;
-}
-
-export interface Result {
-  for_id: string;
-  ok: boolean;
-  output_summary?: string;
-  diff?: string;
-  truncated?: boolean;
-}
-
-export interface Entry {
-  seq: number;
-  role: string;
-  kind: string;
-  text?: string;
-  tool?: Tool;
-  result?: Result;
-}
-
-export interface Subagent {
-  agent_id: string;
-  tool_use_id: string;
-  agent_type: string;
-  description: string;
-  done: boolean;
-}
-
-type Frame =
-  | { type: "hello"; session_id: string; has_older: boolean; subagents?: Subagent[] }
-  | { type: "entry"; live: boolean; entry: Entry }
-  | { type: "backlog_complete" }
-  | { type: "page_complete"; has_older: boolean }
-  | { type: "subagents"; subagents: Subagent[] };
 
 export interface Transcript {
   session?: string;
@@ -63,11 +22,11 @@ export function useTranscript(pane: string, subagent = "") {
   const line = useRef<{ socket?: WebSocket; asking?: boolean }>({}).current;
 
   useEffect(() => {
-    const query = { pane, subagent };
+    const query: Sockets["agent-transcript"]["query"] = { pane, subagent };
     let opening = transcript;
     let page: Entry[] = [];
 
-    function onFrame(frame: Frame) {
+    function onFrame(frame: Sockets["agent-transcript"]["receive"]) {
       if (frame.type === "hello") {
         const { session_id: session, subagents = [], has_older: hasOlder } = frame;
         [opening, page, line.asking] = [{ session, subagents, hasOlder, entries: [] }, [], false];
@@ -92,13 +51,13 @@ export function useTranscript(pane: string, subagent = "") {
 
     // A socket that is refused cannot say why, but the same URL can when it is fetched.
     const askWhy = () =>
-      get("agent-transcript", query).catch((error) => {
+      askWhyRefused(query).catch((error) => {
         if (error instanceof ApiError && error.status && error.status !== UPGRADE_REQUIRED) {
           setTranscript({ entries: [], subagents: [], hasOlder: false, problem: error.message });
         }
       });
 
-    return follow<Frame>({
+    return follow({
       path: "agent-transcript",
       query,
       onFrame,
@@ -110,11 +69,15 @@ export function useTranscript(pane: string, subagent = "") {
   }, [pane, subagent]);
 
   function loadOlder() {
-    if (line.asking || !transcript.hasOlder || line.socket?.readyState !== WebSocket.OPEN) return;
+    const [oldest] = transcript.entries;
+    if (line.asking || !transcript.hasOlder || !oldest) return;
+    if (line.socket?.readyState !== WebSocket.OPEN) return;
     line.asking = true;
-    line.socket.send(
-      JSON.stringify({ type: "load_older", before_seq: transcript.entries[0]?.seq }),
-    );
+    const frame: Sockets["agent-transcript"]["send"] = {
+      type: "load_older",
+      before_seq: oldest.seq,
+    };
+    line.socket.send(JSON.stringify(frame));
   }
 
   return { ...transcript, loadOlder };

@@ -1,9 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Diff } from "../../wire";
 import { ApiError, get, longPoll } from "../api";
 import { coalesced, follow } from "../follow";
 import { counted } from "../home/describe";
 import { href } from "../route";
-import type { Diff } from "../types";
 import { messageOf } from "../ui/action";
 import { Bar, Empty } from "../ui/Bar";
 import { ReviewButton } from "./comments";
@@ -21,8 +21,8 @@ interface Loaded {
 function useDiff(pane: string, wholeBranch: boolean): Loaded {
   const [state, setState] = useState<Loaded>({});
   useEffect(() => {
-    const query = { pane, base: Number(wholeBranch) };
-    const poll = longPoll<Diff>("diff", query);
+    const query = { pane, base: wholeBranch };
+    const poll = longPoll("diff", query);
     const leaving = new AbortController();
 
     async function apply(answer: Promise<Diff | undefined>) {
@@ -38,7 +38,7 @@ function useDiff(pane: string, wholeBranch: boolean): Loaded {
 
     const reload = coalesced(() => apply(get("diff", query, leaving.signal)));
     setState({});
-    const stop = follow<{ type: string }>({
+    const stop = follow({
       path: "diff/stream",
       query: { pane },
       onFrame: (frame) => frame.type === "changed" && reload(),

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { ChangedFile } from "../../wire";
 import { get } from "../api";
 import { counted } from "../home/describe";
-import type { DiffFile } from "../types";
 import { Problem, useAction } from "../ui/action";
 import { Icon } from "../ui/Icon";
 import { Badge, Totals } from "./FileTree";
@@ -12,7 +12,7 @@ const STEP = 40;
 
 interface Place {
   pane: string;
-  file: DiffFile;
+  file: ChangedFile;
 }
 
 function Hidden({ pane, file, gap }: Place & { gap: Gap }) {
@@ -23,7 +23,7 @@ function Hidden({ pane, file, gap }: Place & { gap: Gap }) {
   const expand = useAction(async () => {
     const start = gap.start + shown.length;
     const query = { pane, path: file.path, start, count: Math.min(left ?? STEP, STEP) };
-    const answer = await get<{ lines: string[]; total: number }>("diff/expand", query);
+    const answer = await get("diff/expand", query);
     const lines = answer.lines.map(
       (text, at): Line => ({ sign: " ", number: start + at, pieces: [{ text }] }),
     );

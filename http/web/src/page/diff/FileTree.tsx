@@ -1,10 +1,10 @@
-import type { DiffFile } from "../types";
+import type { ChangedFile } from "../../wire";
 import { Icon } from "../ui/Icon";
 
 const LETTERS = { untracked: "U", renamed: "R", added: "A", deleted: "D", modified: "M" };
 const MOST_SHOWN_OPEN = 25;
 
-export function Totals({ files }: { files: DiffFile[] }) {
+export function Totals({ files }: { files: ChangedFile[] }) {
   const added = files.reduce((sum, file) => sum + file.additions, 0);
   const deleted = files.reduce((sum, file) => sum + file.deletions, 0);
   return (
@@ -14,7 +14,7 @@ export function Totals({ files }: { files: DiffFile[] }) {
   );
 }
 
-export function Badge({ file }: { file: DiffFile }) {
+export function Badge({ file }: { file: ChangedFile }) {
   const status = file.conflict ? "conflict" : file.status;
   return (
     <span class="badge" data-status={status} role="img" aria-label={status}>
@@ -24,24 +24,24 @@ export function Badge({ file }: { file: DiffFile }) {
 }
 
 interface Props {
-  files: DiffFile[];
+  files: ChangedFile[];
   /** The folder that they are all in, with its slash. */
   prefix?: string;
   onPick(path: string): void;
 }
 
-function nextFolder(file: DiffFile, prefix: string): string {
+function nextFolder(file: ChangedFile, prefix: string): string {
   return file.path.slice(prefix.length).match(/^[^/]+\/(?=.)/s)?.[0] ?? "";
 }
 
 /** A folder with only one folder in it shares its row: src/app/. */
-function folderRun(files: DiffFile[], prefix: string): string {
+function folderRun(files: ChangedFile[], prefix: string): string {
   const [only, ...others] = new Set(files.map((file) => nextFolder(file, prefix)));
   return only && !others.length ? only + folderRun(files, prefix + only) : "";
 }
 
 export function FileTree({ files, prefix = "", onPick }: Props) {
-  const groups = new Map<string, DiffFile[]>();
+  const groups = new Map<string, ChangedFile[]>();
   for (const file of files) {
     const folder = nextFolder(file, prefix);
     groups.set(folder, [...(groups.get(folder) ?? []), file]);

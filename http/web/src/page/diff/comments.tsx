@@ -1,6 +1,6 @@
 // Comments on a diff's lines. They go to the agent by the same path as a review of a page.
 import { useState } from "preact/hooks";
-import type { Selection } from "../../review";
+import type { Selection } from "../../wire";
 import { counted } from "../home/describe";
 import { SendReview } from "../reviews/SendReview";
 import { Store, useStore } from "../store";

@@ -1,4 +1,5 @@
-import type { AgentStatus, Chip, Pane } from "../types";
+import type { Chip } from "../../wire";
+import type { AgentStatus, Pane } from "../types";
 
 export const STATUS_WORDS: Record<AgentStatus, string> = {
   blocked: "Needs you",

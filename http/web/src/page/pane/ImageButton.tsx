@@ -6,7 +6,7 @@ import { toast } from "../ui/Sheet";
 export async function uploadImage(pane: string, file: Blob, onPath: (path: string) => void) {
   toast("Uploading…");
   try {
-    const { path } = await post<{ path: string }>("image", file, {
+    const { path } = await post("image", file, {
       query: { pane },
       timeout: 60_000,
     });

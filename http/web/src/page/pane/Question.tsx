@@ -1,22 +1,9 @@
 import { useState } from "preact/hooks";
+import type { Choice } from "../../wire";
 import { get, post } from "../api";
 import { href } from "../route";
 import type { Pane } from "../types";
 import { Problem, useAction, usePoll } from "../ui/action";
-
-interface Option {
-  index: number;
-  label: string;
-  selected: boolean;
-  key?: string;
-}
-
-export interface AgentState {
-  state_change_seq: number;
-  detail: string;
-  permission_mode?: string;
-  blocked?: { question: string; options: Option[]; fingerprint: string };
-}
 
 // Herdr sends no event when one question follows another with no pause between.
 const LOOK_AGAIN = 2000;
@@ -28,14 +15,14 @@ export function Question({ pane }: { pane: Pane }) {
   const [answered, setAnswered] = useState("");
   const { value: state } = usePoll(
     LOOK_AGAIN,
-    (signal) => get<AgentState>("agent-state", { pane: id }, signal),
+    (signal) => get("agent-state", { pane: id }, signal),
     [id, pane.state_change_seq, looks],
   );
 
-  const shown = { seq: state?.state_change_seq, fingerprint: state?.blocked?.fingerprint };
-  const answer = useAction(async ({ key, index, selected }: Option) => {
+  const shown = { seq: state?.state_change_seq ?? 0, fingerprint: state?.blocked?.fingerprint };
+  const answer = useAction(async ({ key, index, selected }: Choice) => {
     const option = key ?? (selected && !index ? "" : String(index));
-    const { reason } = await post<{ reason?: string }>("approve", { agent: id, ...shown, option });
+    const { reason } = await post("approve", { agent: id, ...shown, option });
     setLooks((count) => count + 1);
     if (reason) throw new Error(`Nothing was pressed: ${reason}.`);
     setAnswered(JSON.stringify(shown));

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import { editsOf, headingOf, type Review, type Sent, type Targets } from "../../review";
+import { editsOf, headingOf } from "../../review";
+import type { Review } from "../../wire";
 import { get, post } from "../api";
 import { snapshot } from "../board";
 import { counted } from "../home/describe";
@@ -66,7 +67,7 @@ function Items({ review, onChange }: Props) {
         <Item
           key={`note ${at}`}
           heading="The whole page"
-          lines={[note.url]}
+          lines={[note.url ?? review.url]}
           comment={note.comment}
           onComment={(comment) =>
             onChange({ ...review, pageNotes: pageNotes.with(at, { ...note, comment }) })
@@ -90,7 +91,7 @@ function Items({ review, onChange }: Props) {
 /** A draft may have been written by the page's own scripts, so all of it is shown before it goes. */
 export function SendReview(props: Props) {
   const { review, draftId, onSent } = props;
-  const load = (signal: AbortSignal) => get<Targets>("review/targets", { url: review.url }, signal);
+  const load = (signal: AbortSignal) => get("review/targets", { url: review.url }, signal);
   const targets = useLoad(load, [review.url, useStore(snapshot)]);
   const candidates = targets.value?.candidates ?? [];
   const [chosen, choose] = useState("");
@@ -99,10 +100,11 @@ export function SendReview(props: Props) {
   const isWorking = target?.status === "working";
 
   const send = useAction(async () => {
+    if (!target) return;
     if (isWorking && !warned) return setWarned(true);
-    const sent = await post<Sent>("review/send", {
+    const sent = await post("review/send", {
       ...review,
-      paneId: target?.paneId,
+      paneId: target.paneId,
       draftId,
       confirm: warned,
     });

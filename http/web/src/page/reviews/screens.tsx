@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import { type Review, type Sent, statusSentence } from "../../review";
+import { statusSentence } from "../../review";
+import type { Review, SentPick } from "../../wire";
 import { ApiError, get, getHeld, post } from "../api";
 import { findPane, snapshot } from "../board";
 import { counted } from "../home/describe";
@@ -11,13 +12,8 @@ import { Bar, Empty } from "../ui/Bar";
 import { openSheet } from "../ui/Sheet";
 import { SendReview } from "./SendReview";
 
-interface Listing {
-  drafts: { id: string; review: Review }[];
-  sent: Sent[];
-}
-
 const RETRY = 3000;
-const list = (signal: AbortSignal) => get<Listing>("review/list", {}, signal);
+const list = (signal: AbortSignal) => get("review/list", {}, signal);
 const subjectOf = (url: string) => url.replace(/^diff:/, "Changes in ").replace(/^https?:\/\//, "");
 
 export function ReviewList() {
@@ -96,12 +92,12 @@ export function DraftScreen({ id }: { id: string }) {
 }
 
 function useProgress(id: string) {
-  const [state, setState] = useState<{ sent?: Sent; error?: string }>({});
+  const [state, setState] = useState<{ sent?: SentPick; error?: string }>({});
   useEffect(() => {
     const leaving = new AbortController();
     async function keepAsking(since: number) {
       try {
-        const sent = await getHeld<Sent>("review/pick", { id, since }, leaving.signal);
+        const sent = await getHeld("review/pick", { id, since }, leaving.signal);
         setState({ sent });
         void keepAsking(sent.seq);
       } catch (error) {

@@ -1,15 +1,15 @@
+import type { SourceVerdict } from "../../wire";
 import { get } from "../api";
 import { rows } from "../board";
 import { useStore } from "../store";
-import type { Source } from "../types";
 import { Problem, useLoad } from "../ui/action";
 import { Sheet } from "../ui/Sheet";
 
-export async function explain(pane: string, signal?: AbortSignal): Promise<Source[]> {
-  return (await get<{ sources: Source[] }>("suggestions/explain", { pane }, signal)).sources;
+export async function explain(pane: string, signal?: AbortSignal): Promise<SourceVerdict[]> {
+  return (await get("suggestions/explain", { pane }, signal)).sources;
 }
 
-function sentence(source: Source): string {
+function sentence(source: SourceVerdict): string {
   const chips = source.suggestions?.map((chip) =>
     [chip.label, chip.detail].filter(Boolean).join(": "),
   );

@@ -13,7 +13,7 @@ export function MachineMenu() {
   const isOn = Boolean(useLoad(subscription, [act.busy]).value);
 
   async function test() {
-    const { delivered } = await post<{ delivered: number }>("testpush", {});
+    const { delivered } = await post("testpush", {});
     if (!delivered) throw new Error("No push service took it. crook's log says why.");
   }
 

@@ -1,5 +1,5 @@
+import type { Chip } from "../../wire";
 import { post } from "../api";
-import type { Chip } from "../types";
 import { Problem, useLoad } from "../ui/action";
 import { Sheet } from "../ui/Sheet";
 
@@ -7,9 +7,9 @@ const IS_LOCAL = /^(localhost|.*\.localhost|127(\.\d+){3}|\[::1\])$/.test(locati
 
 /** The link is fetched first, because a phone blocks a tab that opens after a wait. */
 function CommentLink({ chip }: { chip: Chip }) {
-  const { pane, port } = chip.params;
+  const { pane = "", port = "" } = chip.params;
   const body = { pane, port, page_url: location.origin + location.pathname };
-  const { value, error } = useLoad(() => post<{ url: string }>("preview", body), [pane, port]);
+  const { value, error } = useLoad(() => post("preview", body), [pane, port]);
   return (
     <>
       <Problem text={error} />

@@ -24,14 +24,14 @@ const FINAL_STEPS = [
     consequence: "Whatever it is doing is interrupted.",
   },
   { action: "Close the pane", path: "pane/close", consequence: "Everything that runs in it ends." },
-];
+] as const;
 
 export function PaneMenu({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
   const servers = usable(useStore(rows)[id]).filter((chip) => chip.params.port);
   const openShell = useAction(async () => {
     const where = { workspace_id: pane.workspace_id, cwd: pane.foreground_cwd ?? pane.cwd };
-    go("terminal", (await post<{ pane_id: string }>("pane/new", where)).pane_id);
+    go("terminal", (await post("pane/new", where)).pane_id);
   });
   return (
     <Sheet title={paneTitle(pane)}>

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
+import type { Chip, SourceVerdict } from "../../wire";
 import { post } from "../api";
 import { link, rows } from "../board";
 import { useStore } from "../store";
-import type { Chip, Source } from "../types";
 import { Problem, useAction, useLoad } from "../ui/action";
 import { closeSheet, Sheet, toast } from "../ui/Sheet";
 import { explain } from "./ExplainSheet";
@@ -12,9 +12,16 @@ export function PromptSheet({ chip }: { chip: Chip }) {
   const pane = chip.params.pane ?? "";
   const [edited, setEdited] = useState<string | null>(null);
 
-  async function preflight(signal?: AbortSignal): Promise<Source> {
+  async function preflight(signal?: AbortSignal): Promise<SourceVerdict> {
     const source = (await explain(pane, signal)).find(({ kind }) => kind === chip.kind);
-    return source ?? { kind: chip.kind, fired: false, reason: "This is no longer offered." };
+    return (
+      source ?? {
+        kind: chip.kind,
+        fired: false,
+        shown: false,
+        reason: "This is no longer offered.",
+      }
+    );
   }
 
   const check = useLoad(preflight, [useStore(rows)[pane], useStore(link)]);

@@ -7,10 +7,7 @@ const LAST_KIND = "crook.kind";
 export const LAUNCH = { timeout: 120_000 };
 
 export function StartSheet({ pane }: { pane: string }) {
-  const offer = useLoad(
-    (signal) => get<{ agents: { kind: string }[] }>("agents/available", {}, signal),
-    [],
-  );
+  const offer = useLoad((signal) => get("agents/available", {}, signal), []);
   const kinds = offer.value?.agents.map((agent) => agent.kind);
   const [chosen, choose] = useState(localStorage.getItem(LAST_KIND));
   const kind = kinds?.find((name) => name === chosen) ?? kinds?.[0];
@@ -18,11 +15,12 @@ export function StartSheet({ pane }: { pane: string }) {
   const [started, setStarted] = useState(false);
 
   const start = useAction(async () => {
+    if (!kind) return;
     if (started) await post("prompt", { pane, text: prompt });
     else {
-      localStorage.setItem(LAST_KIND, kind ?? "");
+      localStorage.setItem(LAST_KIND, kind);
       const body = { kind, pane_id: pane, prompt };
-      const { prompt_error } = await post<{ prompt_error?: string }>("agent/start", body, LAUNCH);
+      const { prompt_error } = await post("agent/start", body, LAUNCH);
       setStarted(true);
       if (prompt_error)
         throw new Error(`${kind} started, but has not had your prompt. ${prompt_error}`);

@@ -1,11 +1,9 @@
 // One pane's terminal: xterm.js at one end, and /attach at the other.
+import type { Sockets } from "../../wire";
 import "./styling";
 import { Terminal } from "@xterm/xterm";
 import { follow } from "../follow";
 import { Store } from "../store";
-
-type Frame =
-  ArrayBuffer | { type: "size"; cols: number; rows: number } | { type: "mode" | "heartbeat" };
 
 const FITTED_FONT = 13;
 const SMALLEST_FONT = 9; // Below this, the pane scrolls sideways instead.
@@ -33,9 +31,9 @@ export class TerminalSession {
   ) {
     this.xterm.open(frame);
     this.xterm.onData((data) => this.type(data));
-    this.stop = follow<Frame>({
+    this.stop = follow({
       path: "attach",
-      query: { pane, mirror: 1 },
+      query: { pane, mirror: "1" },
       onOpen: (socket) => {
         this.socket = socket;
         if (this.fitted.value) this.fit(true);
@@ -43,14 +41,13 @@ export class TerminalSession {
       onLink: (link) => {
         this.connected.value = link === "live";
       },
-      onFrame: (message) => this.show(message),
+      onFrame: (message) => this.apply(message),
+      onBinary: (output) => this.xterm.write(new Uint8Array(output), () => this.keepCursorInView()),
     });
   }
 
-  private show(message: Frame) {
-    if (message instanceof ArrayBuffer) {
-      this.xterm.write(new Uint8Array(message), () => this.keepCursorInView());
-    } else if (message.type === "size") {
+  private apply(message: Sockets["attach"]["receive"]) {
+    if (message.type === "size") {
       const fitting = Math.floor((this.frame.clientWidth - 8) / message.cols / CELL_WIDTH);
       this.xterm.reset();
       this.xterm.options.fontSize = Math.min(FITTED_FONT, Math.max(SMALLEST_FONT, fitting));
@@ -101,7 +98,10 @@ export class TerminalSession {
     const cols = Math.floor((this.frame.clientWidth - 12) / (FITTED_FONT * CELL_WIDTH));
     const rows = Math.floor((this.frame.clientHeight - 12) / (this.cellSize().height * scale));
     if (this.socket?.readyState !== WebSocket.OPEN) return;
-    this.socket.send(JSON.stringify(on ? { type: "resize", cols, rows } : { type: "release" }));
+    const message: Sockets["attach"]["send"] = on
+      ? { type: "resize", cols, rows }
+      : { type: "release" };
+    this.socket.send(JSON.stringify(message));
   }
 
   close() {

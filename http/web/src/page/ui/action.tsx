@@ -6,7 +6,7 @@ export function messageOf(error: unknown): string {
 
 /** Something that a tap starts. A second tap does nothing while the first is under way. */
 export function useAction<Arguments extends unknown[]>(
-  work: (...args: Arguments) => Promise<void>,
+  work: (...args: Arguments) => Promise<unknown>,
 ) {
   const [state, setState] = useState({ busy: false, error: "" });
   const running = useRef(false);
