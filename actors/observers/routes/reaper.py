@@ -121,8 +121,11 @@ class RelayReaper:
         surplus = set(
             [key for key in self._routings if key not in self._wanted][:-MAX_UNWANTED_ROUTES]
         )
+        present: dict[tuple[str, int], _Routing | None] = {}  # The same for every host.
         for key, routing in list(self._routings.items()):
-            now = self._present(key)
+            if (key.pane, key.port) not in present:
+                present[key.pane, key.port] = self._present(key)
+            now = present[key.pane, key.port]
             failed = key not in self._wanted and isinstance(self._bus.routes.get(key), NoRoute)
             changed = now is None or (now.owner, now.server) != (routing.owner, routing.server)
             if changed or failed or key in surplus:
