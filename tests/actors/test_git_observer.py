@@ -14,6 +14,9 @@ from crook.actors.adapters.git.runner import GitError, GitRunner
 from crook.actors.adapters.system.choice import choose_system
 from crook.actors.observers.git import roots, work_tree
 from crook.actors.observers.git.observer import GitObserver
+from crook.actors.projectors.suggestions.observation import Reads
+from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
+from crook.actors.projectors.suggestions.sources import SOURCES
 from crook.bus import Status, Subscription
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
@@ -66,6 +69,12 @@ class World:
         await self.rig.advance(after)
         return self.rig.bus.repos.get(str(directory))
 
+    def chips(self, pane_id="p"):
+        """The kinds and details that the rules make of the facts as they stand."""
+        rules = RuleSet(SOURCES)
+        seen = rules.observe(self.rig.bus, self.panes[pane_id], None, Reads())
+        return {found.kind: found.chip.detail for found in top_suggestions(rules.judge(seen))}
+
 
 @pytest.fixture
 async def world(rig):
@@ -91,6 +100,7 @@ async def test_a_repo_may_appear_and_vanish_above_a_pane(world, home):
     assert (await world.fact(deep), world.runner.calls) == (NotARepo(), [])
     git(home / "new", "init", "--quiet")
     assert (await world.fact(deep)).root == str(home / "new")
+    assert world.chips() == {"shell_idle": "idle shell in new"}
     git(deep, "init", "--quiet")
     assert (await world.fact(deep)).root == str(deep)
     shutil.rmtree(deep / ".git")
@@ -162,6 +172,7 @@ async def test_a_stopped_operation_is_seen_with_no_agent(world, repo, operation)
     await world.fact(repo)
     git(repo, operation, "main", check=False)
     assert (await world.fact(repo)).operation == operation
+    assert world.chips()["git_conflict"] == f"{operation} in progress"
     git(repo, operation, "--abort")
     assert (await world.fact(repo)).operation == ""
 
@@ -175,9 +186,11 @@ async def test_a_stash_conflict_has_no_marker_and_is_still_seen(world, repo):
     git(repo, "stash", "pop", check=False)
     fact = await world.fact(repo)
     assert (fact.operation, fact.unmerged) == ("", 1)
+    assert world.chips() == {"git_conflict": "1 file in conflict"}
     git(repo, "add", "app.txt")
     fact = await world.fact(repo)
     assert (fact.unmerged, fact.changed) == (0, 1)
+    assert world.chips() == {"git_dirty": "1 file changed"}
 
 
 async def test_a_marker_means_nothing_while_its_git_runs(rig, world, repo):
@@ -205,6 +218,7 @@ async def test_linked_work_trees_keep_their_own_state(world, repo):
     first, second = await world.fact(repo), await world.fact(linked)
     assert (first.root, first.operation) == (str(repo), "")
     assert (second.root, second.operation) == (str(linked), "rebase")
+    assert world.chips("second")["shell_idle"] == "idle shell in linked"
 
 
 async def test_a_repo_where_git_fails_or_hangs_holds_up_no_other(world, repo, home):
@@ -214,6 +228,7 @@ async def test_a_repo_where_git_fails_or_hangs_holds_up_no_other(world, repo, ho
         world.put_pane(directory, directory.name)
     assert isinstance(await world.fact(repo), Repo)
     assert await world.fact(failing) == Unreadable("git failed: bad object.")
+    assert world.chips("failing") == {}
     assert await world.fact(hanging) is None
     world.runner.failing.clear()
     assert isinstance(await world.fact(failing, after=2), Repo)
@@ -259,10 +274,13 @@ async def test_a_repo_that_its_last_pane_leaves_is_forgotten(rig, deaf, repo):
     assert (len(rig.bus.repos), len(rig.bus.edits), deaf.files.watched) == (0, 0, set())
 
 
-async def test_after_a_crash_it_publishes_all_anew(rig, world, repo, home):
+async def test_after_crashes_it_publishes_all_anew(rig, world, repo, home):
     world.put_pane(repo, agent=True)
     world.put_pane(home, "mover")
     await world.fact(repo)
+    for _ in range(3):
+        await rig.crash(world.observer)
+        await rig.restart(world.observer)
     await rig.crash(world.observer)
     assert rig.bus.repos.status_of(str(repo)) is Status.UNAVAILABLE
 

@@ -224,14 +224,19 @@ async def test_a_sequence_number_is_never_reused(rig, herdr, database):
     assert agent["state_change_seq"] == STRIDE + 8
 
 
-async def test_after_a_crash_it_publishes_all_anew(rig, world):
+async def test_after_crashes_it_publishes_all_anew(rig, world):
     herdr, lab = await world.herdr(), await world.herdr("lab")
     await world.start()
+    herdr.delay = 1  # So that these crashes come in the middle of a request.
+    for _ in range(3):
+        await rig.crash(world.watcher)
+        await rig.restart(world.watcher)
     await rig.crash(world.watcher)
     assert rig.bus.session_states() == {"default": "down", "lab": "down"}
     assert rig.bus.panes.status_of("w1:p1") is Status.UNAVAILABLE
     assert (herdr.subscriptions(), world.files.watched) == ([], set())
 
+    herdr.delay = 0
     lab.stop()
     shutil.rmtree(world.base / "sessions")
     herdr.panes.clear()

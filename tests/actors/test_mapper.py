@@ -178,15 +178,20 @@ async def test_a_shell_whose_sample_hangs_is_unavailable_and_delays_no_other(
     await run_until(lambda: shells.get("hung") == make_shell("/"))
 
 
-async def test_after_a_crash_it_publishes_all_anew(rig, world):
+async def test_after_crashes_it_publishes_all_anew(rig, world):
     shell = await world.open()
     await world.open("closing", 200)
+    world.herdr.delay = 1  # So that these crashes come in the middle of a request.
+    for _ in range(3):
+        await rig.crash(world.mapper)
+        await rig.restart(world.mapper)
     await rig.crash(world.mapper)
     assert rig.bus.shells.status_of("p") is Status.UNAVAILABLE
     assert world.processes.open_probes == set()
     await world.ticker.sample_now()  # Nobody is left waiting for it.
 
     shell.cwd = "/elsewhere"
+    world.herdr.delay = 0
     del world.panes["closing"]
     await world.open("new", 300)
     await rig.restart(world.mapper)

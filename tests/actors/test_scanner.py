@@ -1,14 +1,16 @@
 """PortScanner, against scripted tables of processes and listeners, and scripted probes."""
 
+import socket
+
 import pytest
 import trio
 
 from crook.actors.observers.ports import scanner
 from crook.actors.observers.ports.attribution import Hidden
-from crook.actors.observers.ports.probe import ANSWER_DEADLINE, Answer, Outcome
+from crook.actors.observers.ports.probe import ANSWER_DEADLINE, REQUEST, Answer, Outcome, probe
 from crook.actors.observers.ports.scanner import MAX_HANG_UPS, PROMPT_ANSWER, PortScanner
 from crook.actors.support.errors import ScanFailed
-from crook.bus import Status
+from crook.bus import Status, wait_until
 from crook.bus.facts.servers import PaneServers
 from crook.bus.ticker import Ticker
 from tests.support.actors import make_pane, make_shell
@@ -204,11 +206,14 @@ async def test_a_failing_scan_is_unknown_and_not_empty(rig, world):
     assert await world.ports() == [3000]
 
 
-async def test_after_a_crash_it_publishes_all_anew(rig, world):
+async def test_after_crashes_it_publishes_all_anew(rig, world):
     rig.show_panes(make_pane("p"), make_pane("closing"))
     rig.writers.shells.put("closing", make_shell(pid=101))
     world.serve(3000, 200)
     await world.servers()
+    for _ in range(3):
+        await rig.crash(world.scanner)
+        await rig.restart(world.scanner)
     await rig.crash(world.scanner)
     assert rig.bus.servers.status_of("p") is Status.UNAVAILABLE
     with pytest.raises(ScanFailed, match="restarting"):
@@ -219,3 +224,16 @@ async def test_after_a_crash_it_publishes_all_anew(rig, world):
     world.serve(3001, 201)
     await rig.restart(world.scanner)
     assert (await world.ports(), list(rig.bus.servers.scopes())) == ([3001], ["p"])
+
+
+async def test_a_real_probe_gives_up_on_silence_and_hears_a_late_answer(rig, world, monkeypatch):
+    monkeypatch.setattr(scanner, "probe", probe)
+    with socket.create_server(("127.0.0.1", 0)) as cold:
+        world.serve(port := cold.getsockname()[1], 200)
+        await world.servers()
+        with cold.accept()[0] as first:
+            await rig.advance(ANSWER_DEADLINE + 1)
+            assert (first.recv(1000), first.recv(1), await world.ports()) == (REQUEST, b"", [])
+        with cold.accept()[0] as second:
+            second.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+            await wait_until(lambda: rig.bus.servers.get("p").on_port(port), rig.bus.servers)

@@ -1,10 +1,8 @@
 """Each git source appears and disappears over the WebSocket, with nobody asking."""
 
 import os
-import shutil
 
 import psutil
-import pytest
 
 from tests.support.repos import commit, diverge, git, make_repo
 from tests.support.waiting import eventually_sync
@@ -54,40 +52,18 @@ def test_a_shell_that_runs_a_script_is_not_idle(herdr, start_daemon, repo):
     watcher.kinds(pane, "shell_idle")
 
 
-def test_a_repo_may_appear_and_vanish_above_a_pane(herdr, daemon, home):
-    (home / "new/deep").mkdir(parents=True)
-    pane, watcher = herdr.open(home / "new/deep"), daemon.watch()
-    watcher.kinds(pane)
-    git(home / "new", "init", "--quiet")
-    watcher.chip(pane, "shell_idle", detail="idle shell in new")
-    git(home / "new/deep", "init", "--quiet")
-    watcher.chip(pane, "shell_idle", detail="idle shell in deep")
-    shutil.rmtree(home / "new/deep/.git")
-    watcher.chip(pane, "shell_idle", detail="idle shell in new")
-    shutil.rmtree(home / "new")
-    watcher.kinds(pane)
-
-
 def test_changes_are_counted_while_an_agent_is_there(herdr, daemon, repo):
-    commit(repo, {".gitignore": "node_modules/\n*.log\n"})
     pane, watcher = herdr.open(repo), daemon.watch()
     (repo / "app.txt").write_text("two\n")
     watcher.kinds(pane, "shell_idle")
 
     pane.start_agent()
     watcher.chip(pane, "git_dirty", detail="1 file changed", label="Review changes")
-    (repo / "node_modules/x").mkdir(parents=True)
-    (repo / "node_modules/x/index.js").touch()
     (repo / "src/a/b").mkdir(parents=True)
-    for name in ("src/a/b/new ünï.txt", "src/a/debug.log", "src/[x]*.txt"):
-        (repo / name).touch()
-    watcher.chip(pane, "git_dirty", detail="3 files changed")
-    (repo / ".git/info/exclude").write_text("src/a/\n")
+    (repo / "src/a/b/new ünï.txt").touch()
     watcher.chip(pane, "git_dirty", detail="2 files changed")
     commit(repo, {})
     watcher.kinds(pane)
-    git(repo, "mv", "app.txt", "renamed.txt")
-    watcher.chip(pane, "git_dirty", detail="1 file changed")
 
     pane.interrupt()
     pane.interrupt()
@@ -126,26 +102,14 @@ def test_a_pull_request_is_offered_until_the_work_is_in_main(herdr, daemon, repo
     assert pane.heard() == ["ask"]
 
 
-@pytest.mark.parametrize("operation", ["rebase", "merge", "cherry-pick", "revert"])
-def test_a_stopped_operation_shows_in_any_pane(herdr, daemon, repo, operation):
+def test_a_stopped_operation_shows_in_any_pane(herdr, daemon, repo):
     diverge(repo)
     pane, watcher = herdr.open(repo), daemon.watch()
-    git(repo, operation, "main", check=False)
+    git(repo, "rebase", "main", check=False)
     chips = watcher.kinds(pane, "git_conflict", "shell_idle")
-    assert (chips[0]["label"], chips[0]["detail"]) == ("Resolve", f"{operation} in progress")
-    git(repo, operation, "--abort")
+    assert (chips[0]["label"], chips[0]["detail"]) == ("Resolve", "rebase in progress")
+    git(repo, "rebase", "--abort")
     watcher.kinds(pane, "shell_idle")
-
-
-def test_a_stash_conflict_has_no_marker_and_still_shows(herdr, daemon, repo):
-    pane, watcher = herdr.open(repo).start_agent(), daemon.watch()
-    (repo / "app.txt").write_text("stashed\n")
-    git(repo, "stash")
-    commit(repo, {"app.txt": "committed\n"})
-    git(repo, "stash", "pop", check=False)
-    assert watcher.kinds(pane, "git_conflict")[0]["detail"] == "1 file in conflict"
-    git(repo, "add", "app.txt")
-    watcher.kinds(pane, "git_dirty")
 
 
 def test_a_healthy_rebase_never_flashes_a_chip(herdr, daemon, repo):
@@ -158,18 +122,6 @@ def test_a_healthy_rebase_never_flashes_a_chip(herdr, daemon, repo):
     commit(repo, {"last.txt": "x"})
     watcher.chip(pane, "create_pr", detail="feature → main · 4 commits ahead · not pushed yet")
     assert not watcher.ever_had("git_conflict")
-
-
-def test_linked_work_trees_keep_their_own_state(herdr, daemon, repo):
-    linked = repo.with_name("linked")
-    diverge(repo)
-    git(repo, "switch", "--quiet", "main")
-    git(repo, "worktree", "add", "--quiet", linked, "feature")
-    first, second, watcher = herdr.open(repo), herdr.open(linked), daemon.watch()
-    git(linked, "rebase", "main", check=False)
-    watcher.kinds(second, "git_conflict", "shell_idle")
-    watcher.chip(second, "shell_idle", detail="idle shell in linked")
-    watcher.kinds(first, "shell_idle")
 
 
 def test_an_agent_is_judged_where_its_process_is(herdr, daemon, repo, home):

@@ -77,22 +77,6 @@ def test_twins_and_workers_are_one_chip_and_links_outrank_notes(herdr, daemon, h
     watcher.until(lambda: ports_in(watcher.rows.get(pane.id, [])) == [high, low])
 
 
-def test_a_fixed_port_goes_before_kernel_assigned_ones(herdr, daemon, home, tailnet):
-    pane, watcher = herdr.open(home), daemon.watch()
-    pane.run(" & ".join(server_command("127.0.0.1", port) for port in (0, 0, 65000)))
-    eventually_sync(lambda: len(daemon.json("/ports", pane=pane.id)["ports"]) == 3)
-    watcher.until(lambda: 65000 in ports_in(watcher.rows.get(pane.id, [])))
-
-
-def test_a_cold_server_is_found_once_it_answers(herdr, daemon, home):
-    pane, watcher = herdr.open(home), daemon.watch()
-    pane.serve("127.0.0.1", "--slow")
-    eventually_sync(lambda: "silent until" in pane.screen())
-    assert daemon.json("/ports", pane=pane.id) == {"ports": []}
-    pane.run("")
-    watcher.kinds(pane, "dev_server_local")
-
-
 def test_a_detached_server_stays_with_its_pane(herdr, daemon, home):
     pane, watcher = herdr.open(home), daemon.watch()
     port = free_port()

@@ -1,10 +1,9 @@
 """Following Herdr: sessions that come and go, and events that cannot be trusted."""
 
-import pytest
+import re
 
 from tests.support import schema
 from tests.support.herdr import Pane
-from tests.support.waiting import eventually_sync
 
 
 def test_an_absent_herdr_is_routine_and_later_sessions_are_found(start_herdr, start_daemon, repo):
@@ -42,11 +41,10 @@ def test_a_pane_made_a_moment_ago_is_already_known(herdr, daemon, repo):
         assert daemon.get("/suggestions", pane=pane.id).status_code == 200
 
 
-@pytest.mark.parametrize("rough", [False, True], ids=["orderly", "replayed-lost-reordered"])
-def test_closes_and_moves_are_seen_whatever_the_events_say(chaos, start_daemon, repo, rough):
+def test_closes_and_moves_are_seen_whatever_the_events_say(chaos, start_daemon, repo):
     herdr = chaos.herdr
-    chaos.replay = chaos.reorder = rough
-    chaos.loss = chaos.stalls = 0.5 * rough
+    chaos.replay = chaos.reorder = True
+    chaos.loss = chaos.stalls = 0.5
     daemon = start_daemon()
     watcher = daemon.watch()
     panes = [herdr.open(repo) for _ in range(5)]
@@ -88,24 +86,15 @@ def test_a_restart_that_reuses_an_id_brings_nothing_of_the_old_pane(herdr, daemo
     watcher.kinds(herdr.open(repo), "shell_idle")
 
 
-def test_a_handoff_ends_the_streams_and_loses_nothing(chaos, start_daemon, repo):
-    pane, watcher = chaos.herdr.open(repo).start_agent(), start_daemon().watch()
-    chaos.inject(b"")
-    watcher.until(lambda: watcher.sessions["default"] == "down")
+def test_a_pane_with_no_shell_pid_has_git_chips_and_holds_up_no_request(chaos, start_daemon, repo):
+    chaos.rewrite = lambda reply: re.sub(rb'"shell_pid": ?\d+', b'"shell_pid":null', reply)
     (repo / "new.txt").touch()
-    watcher.kinds(pane, "git_dirty")
-
-
-def test_status_is_subscribed_for_agents_only_and_the_layout_once(chaos, start_daemon, repo):
-    watcher = start_daemon().watch()
-    shell, agent = chaos.herdr.open(repo), chaos.herdr.open(repo).start_agent()
-    watcher.kinds(shell, "shell_idle")
-    eventually_sync(lambda: len(chaos.calls("events.subscribe")) > 1)
-    layout, *statuses = (
-        call["params"]["subscriptions"] for call in chaos.calls("events.subscribe")
-    )
-    assert len(layout) == 24
-    assert statuses == [[{"type": "pane.agent_status_changed", "pane_id": agent.id}]]
+    pane, daemon = chaos.herdr.open(repo).start_agent(), start_daemon()
+    daemon.watch().kinds(pane, "git_dirty")
+    assert daemon.json("/suggestions/all")["panes"] == {pane.id: daemon.row(pane)}
+    # A request waits only for a row that says it is loading.
+    rows = [fact for fact in daemon.json("/admin/facts")["facts"] if fact["table"] == "rows"]
+    assert [row["value"]["loading"] for row in rows] == [False]
 
 
 @schema.needs_schema

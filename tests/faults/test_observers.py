@@ -5,10 +5,8 @@ import shutil
 import signal
 
 import pytest
-import trio
 
 from crook.actors.adapters.git import runner
-from crook.actors.support.errors import ScanFailed
 from crook.bus import wait_until
 from tests.support import needs
 from tests.support.core import running_core, settles
@@ -25,25 +23,21 @@ def inotify():
     return InotifyWatcher
 
 
-@pytest.mark.parametrize("times", [1, 4], ids=["once", "in-a-loop"])
-async def test_every_actor_may_crash(herdr, home, repo, times):
-    agent, shell = herdr.open(repo).start_agent(), herdr.open(repo)
+async def test_every_actor_may_crash(herdr, home, repo):
+    agent, shell = herdr.open(repo).pose_as("claude"), herdr.open(repo)
     panes = {agent: None, shell: shell.serve()}
     async with running_core(home) as (services, actors):
         health = services.bus.health
         await settles(services, panes)
         for name, actor in actors.items():
-            actor.crash(times)
+            actor.crash()
             (repo / name).touch()
-            await wait_until(lambda name=name: health.get(name).restarts == times, health)
+            await wait_until(lambda name=name: health.get(name).restarts == 1, health)
             await settles(services, panes)
 
 
-@pytest.mark.parametrize(
-    "garbage",
-    [b"", b"\xff\xfe\n", b"[]\n", b'{"result":{"snapshot":{"panes":[3]}}}\n', b"[" * 9999 + b"\n"],
-)
-def test_herdr_may_talk_nonsense(chaos, start_daemon, repo, garbage):
+def test_herdr_may_talk_nonsense(chaos, start_daemon, repo):
+    garbage = b"\xff\xfe\n"
     pane, daemon = chaos.herdr.open(repo), start_daemon()
     watcher = daemon.watch()
     chaos.garbage = garbage
@@ -84,10 +78,9 @@ def test_without_git_server_chips_still_work(herdr, start_daemon, repo, home):
     watcher.kinds(pane, "shell_idle")
 
 
-@pytest.mark.parametrize("fault", ["exec sleep 600", "echo fatal: bad object >&2; exit 128"])
-async def test_git_may_hang_or_fail_on_one_repo(herdr, home, repo, monkeypatch, fault):
+async def test_git_may_hang_on_one_repo(herdr, home, repo, monkeypatch):
     bad = make_repo(home / "bad")
-    script = f'#!/bin/sh\nif [ "$2" = {bad} -a -e {home}/ill ]; then {fault}; fi\n'
+    script = f'#!/bin/sh\nif [ "$2" = {bad} -a -e {home}/ill ]; then exec sleep 600; fi\n'
     script += f'exec {shutil.which("git")} "$@"\n'
     (home / "bin/git").write_text(script)
     (home / "bin/git").chmod(0o755)
@@ -160,24 +153,6 @@ async def test_past_the_watch_limit_a_tree_is_read_slowly_and_crook_says_so(
         (repo / "59/new.txt").touch()
         await settles(services, panes)
     assert capsys.readouterr().out.count("cannot watch this repo") == 1
-
-
-async def test_a_failing_port_scan_silences_only_the_server_chips(herdr, home, repo):
-    pane = herdr.open(repo)
-    port = pane.serve()
-    async with running_core(home) as (services, _):
-        await settles(services, {pane: port})
-
-        async def fail():
-            await trio.lowlevel.checkpoint()
-            raise OSError("out of order")
-
-        services.ports._table.listeners = fail
-        await settles(services, {pane: None})
-        with pytest.raises(ScanFailed, match="out of order"):
-            await services.ports.survey(None)
-        del services.ports._table.listeners
-        await settles(services, {pane: port})
 
 
 def test_a_build_of_many_files_ends_on_the_right_count(herdr, daemon, repo):

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import random
 
 import attrs
 import trio
@@ -18,30 +17,26 @@ from tests.support.waiting import PATIENCE
 
 
 class Crashable:
-    """Makes the next runs of an actor fail."""
+    """Wraps an actor, so that a test can make its run fail."""
 
     def __init__(self, actor):
         self.actor, self._run, actor.run = actor, actor.run, self.run
-        self._now, self._again = trio.Event(), 0
+        self._now = trio.Event()
 
-    def crash(self, times=1):
-        self._again = times - 1
+    def crash(self):
         self._now.set()
 
     async def run(self):
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._run)
-            if self._again and not self._now.is_set():
-                self._again -= 1
-                await trio.sleep(random.random() / 50)
-            else:
-                await self._now.wait()
-                self._now = trio.Event()
+            await self._now.wait()
+            self._now = trio.Event()
             raise RuntimeError("a crash on purpose")
 
 
 @contextlib.asynccontextmanager
 async def running_core(home, **seams):
+    """Run every actor, with all panes watched. `seams` replace fields of the System."""
     system = choose_system(portable=os.environ.get("TEST_BACKEND") == "portable")
     with contextlib.closing(Database(str(home / "crook.db"))) as database:
         core = wire(
@@ -101,7 +96,7 @@ def _summary(suggestion):
 
 
 async def settles(services, panes):
-    """`panes` maps each pane to the port that it serves, if any."""
+    """Wait until the rows are as expected. `panes` maps each to the port it serves, if any."""
     deadline = trio.current_time() + PATIENCE
     while True:
         expected = await trio.to_thread.run_sync(

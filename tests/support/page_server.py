@@ -1,4 +1,4 @@
-"""A small web server for panes to run: page_server.py HOST PORT [--strict] [--tls PEM] [--slow].
+"""A small web server for panes to run: page_server.py HOST PORT [--strict] [--tls PEM].
 
 It answers with what it was asked, as JSON. --strict refuses foreign host names, as Vite does.
 --next refuses them only for its socket, as Next.js does, and --sockets has no page at all.
@@ -51,8 +51,6 @@ if "--tls" in options:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(options[options.index("--tls") + 1])
     server.socket = context.wrap_socket(server.socket, server_side=True)
-if "--slow" in options:
-    input("listening, and silent until a line is typed\n")
 if "--fork" in options and os.fork() and "--detach" in options:
     sys.exit()
 server.serve_forever()

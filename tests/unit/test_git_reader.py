@@ -1,7 +1,9 @@
+"""GitReader, on real repos."""
+
 import pytest
 
 from crook.actors.adapters.git.reader import GitReader
-from crook.actors.adapters.git.runner import GitRunner
+from crook.actors.adapters.git.runner import GitError, GitRunner
 from tests.support.repos import commit, git, make_repo
 
 LINES = "".join(f"{number}\n" for number in range(30))
@@ -21,6 +23,7 @@ async def read(repo, **base_branches):
         (None, True, LINES, False),  # Reverted.
         (f"top\n{LINES}", False, None, False),
     ],
+    ids=["squashed", "onto-an-edit", "rewritten-since", "reverted", "not-merged"],
 )
 async def test_a_squash_merge_is_recognised(home, before, squash, after, merged):
     repo = make_repo(home / "r")
@@ -56,3 +59,9 @@ async def test_unborn_and_detached_heads(home, repo):
     assert (await read(home / "new")).branch == "first"
     git(repo, "switch", "--quiet", "--detach")
     assert (await read(repo)).branch == ""
+
+
+async def test_a_failure_is_told_in_gits_own_words(repo):
+    (repo / ".git/config").write_text("[broken")
+    with pytest.raises(GitError, match=r"^git failed: bad config line \d in file .git/config\.$"):
+        await read(repo)
