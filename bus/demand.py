@@ -20,6 +20,8 @@ WATCHED = Demand(watched=True)
 
 
 class DemandTracker:
+    """Routes tell it what clients want. It lets each read lapse after LATELY seconds."""
+
     def __init__(self, demand: Writer[Interest, Demand]) -> None:
         self._table = demand
         self._watchers: Counter[Interest] = Counter()

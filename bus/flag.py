@@ -4,6 +4,8 @@ import trio
 
 
 class Flag:
+    """An event that can be cleared again."""
+
     __slots__ = ("_event",)
 
     def __init__(self) -> None:

@@ -16,12 +16,13 @@ class Rounds:
         self._next = trio.Event()
 
     def request(self) -> trio.Event:
-        """The event is set when a round that began after this call has ended, well or badly."""
+        """Ask for a round. The event is set when one that began after this call has ended."""
         self.due.set()
         return self._next
 
     @contextlib.contextmanager
     def round(self) -> Iterator[None]:
+        """For the loop: do one pass in this block. However it ends, those who asked go on."""
         self.due.clear()
         finished, self._next = self._next, trio.Event()
         try:

@@ -19,6 +19,8 @@ SLOW = 3.0
 
 
 class Ticker:
+    """Asks every sampler for a round, at a pace that follows the demand."""
+
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._members: list[Rounds] = []

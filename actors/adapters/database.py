@@ -111,7 +111,7 @@ class Database:
         await self.run(lambda connection: connection.execute(statement, values))
 
     def setting(self, key: str, make: Callable[[], str]) -> str:
-        """A value that is made once and kept, such as the server's id. Blocks."""
+        """Read a value that is made once and then kept, such as the server's id. Blocks."""
 
         def read_or_make(connection: sqlite3.Connection) -> str:
             if row := connection.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone():

@@ -19,6 +19,8 @@ LOADING_WAIT = 1.0
 
 @attrs.frozen
 class Freshness:
+    """Waits, on behalf of a request, for the observers and the projectors."""
+
     _bus: Bus
     _ticker: Ticker
     _demand: DemandTracker

@@ -12,12 +12,12 @@ from crook.bus.facts.herdr import Pane, Session
 
 @attrs.frozen
 class HerdrSessions:
-    """Every method raises UnknownPane for what does not exist, and HerdrDown if it cannot tell."""
+    """Finds things in Herdr. Raises UnknownPane if they do not exist, or else HerdrDown."""
 
     _bus: Bus
 
     async def find_pane(self, pane_id: str) -> Pane:
-        """The pane. One that was made a moment ago may have sent no event yet."""
+        """Find a pane, even one that is so new that its event has not arrived."""
         session, key = ids.split(pane_id)[0], ids.canonical(pane_id)
         if (pane := self._bus.panes.get(key)) is None:
             await self.refresh(session)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 
 def backoff(first: float, limit: float) -> Iterator[float]:
-    """Doubles from `first`, then stays at `limit` for ever."""
+    """Yield delays that double from `first`, and then stay at `limit` for ever."""
     while True:
         yield first
         first = min(first * 2, limit)

@@ -7,6 +7,7 @@ Json = dict[str, Any]
 
 
 def decoded(text: str | bytes) -> Json | None:
+    """Parse a JSON object. None if the text is anything else."""
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):

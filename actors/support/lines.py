@@ -4,10 +4,12 @@ import trio
 
 
 class LineTooLong(Exception):
-    pass
+    """A line passed the reader's limit."""
 
 
 class LineReader:
+    """Splits a stream into lines of at most `limit` bytes."""
+
     def __init__(self, stream: trio.abc.ReceiveStream, limit: int) -> None:
         self._stream = stream
         self._limit = limit

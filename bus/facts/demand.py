@@ -6,6 +6,8 @@ import attrs
 
 
 class Interest(NamedTuple):
+    """Something that a client wants kept current."""
+
     pane: str | None  # None means every pane.
     host: str | None  # The caller host. None when the caller has only a loopback name for us.
     diff: bool = False  # The pane's diff is on screen, so its files matter even with no agent.

@@ -5,6 +5,8 @@ import attrs
 
 @attrs.frozen(kw_only=True)
 class Repo:
+    """A work tree, its branch, and how that stands against the default branch."""
+
     root: str  # The work tree's top directory.
     branch: str  # Empty when detached. An unborn branch is named.
     remote: str = ""
@@ -24,7 +26,7 @@ class Repo:
 
 @attrs.frozen
 class NotARepo:
-    pass
+    """The directory is in no work tree."""
 
 
 @attrs.frozen

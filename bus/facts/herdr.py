@@ -5,6 +5,8 @@ import attrs
 
 @attrs.frozen(kw_only=True)
 class Session:
+    """One Herdr server that is answering."""
+
     name: str
     socket_path: str
     version: str
@@ -13,6 +15,8 @@ class Session:
 
 @attrs.frozen(kw_only=True)
 class Agent:
+    """The agent that Herdr sees in a pane."""
+
     kind: str  # "claude", "codex", or any label that was reported.
     status: str  # idle, working, blocked, done or unknown.
     seq: int = 0  # Moves with each change of status. Never reused for this pane id.

@@ -20,6 +20,8 @@ class Direct:
 
 @attrs.frozen(kw_only=True)
 class Relayed:
+    """The caller goes through a relay."""
+
     relay_id: str
     origin: str  # Such as "http://box.example.ts.net:41234".
     why: str  # Completes "The server ...", such as "listens on localhost only".
@@ -27,6 +29,8 @@ class Relayed:
 
 @attrs.frozen
 class NoRoute:
+    """The server needs a relay, and none could be opened."""
+
     reason: str  # One sentence on why no relay could be opened.
 
 

@@ -41,6 +41,8 @@ class Server:
 
 @attrs.frozen(kw_only=True)
 class PaneServers:
+    """The web servers of one pane."""
+
     servers: tuple[Server, ...] = ()  # Ascending by port. Only those that deserve a chip.
     probing: bool = False  # A new listener's first probe is still under way.
 

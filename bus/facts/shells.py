@@ -10,6 +10,8 @@ from crook.bus.table import Lookup, Status
 
 @attrs.frozen(kw_only=True)
 class Shell:
+    """A pane's first process, and what has its terminal."""
+
     terminal_id: str
     pid: int
     started: float  # With `pid`, the process's identity. Comparable with Process.started only.

@@ -14,6 +14,7 @@ def identity_of(shell: Shell | None) -> str:
 
 
 def is_same_agent(pick: Pick, pane: Pane | None) -> bool:
+    """Whether the pane's agent is the one that this review was sent to."""
     if pane is None or pane.agent is None or pane.agent.kind != pick.kind:
         return False
     if pick.session and pane.agent.session:  # This also outlives a Herdr restart.

@@ -8,7 +8,7 @@ WINDOW = 60.0
 
 
 class Failures:
-    """For all callers together, because behind a proxy they share one address."""
+    """Counts the last minute's failures. It counts all callers', as a proxy hides who is who."""
 
     def __init__(self, per_minute: int) -> None:
         self._times: deque[float] = deque(maxlen=per_minute)

@@ -14,10 +14,12 @@ WRONG_PER_MINUTE = 10
 
 
 class TooManyAttempts(Exception):
-    pass
+    """Too many wrong codes were offered in the last minute."""
 
 
 class PairingCodes:
+    """The codes that are open. They are kept in memory only."""
+
     def __init__(self) -> None:
         self._expiries: dict[str, float] = {}
         self._wrong = Failures(WRONG_PER_MINUTE)
@@ -29,12 +31,13 @@ class PairingCodes:
         return code
 
     def restore(self, code: str, expiry: float) -> None:
+        """Open a code, such as one that was redeemed for a pairing that then failed."""
         self._expiries[code] = expiry
         if len(self._expiries) > MAX_OPEN:
             del self._expiries[next(iter(self._expiries))]
 
     def redeem(self, offered: str) -> tuple[str, float] | None:
-        """The code and its expiry, which `restore` takes back. Raises TooManyAttempts."""
+        """Use up a code, and return it with its expiry. None if wrong. Raises TooManyAttempts."""
         if self._wrong.too_many():
             raise TooManyAttempts
         typed = offered.strip().lower().encode(errors="replace")

@@ -28,6 +28,8 @@ log = structlog.get_logger()
 
 @attrs.define
 class Device:
+    """A row of the `devices` table."""
+
     id: str
     name: str
     bearer_sha256: str  # A bearer is 256 random bits, so a fast hash is enough.

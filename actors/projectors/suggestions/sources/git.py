@@ -1,4 +1,4 @@
-"""The four sources that depend on the repo. Each gives its chip, or why there is none."""
+"""The sources that depend on a pane's repo. Each gives its chip, or why there is none."""
 
 import os
 import shlex

@@ -1,4 +1,4 @@
-"""The two sources that depend on a pane's servers."""
+"""The sources that depend on a pane's servers."""
 
 from crook.actors.projectors.suggestions.inputs import ROUTES, SERVERS
 from crook.actors.projectors.suggestions.observation import Observation
