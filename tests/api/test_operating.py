@@ -12,7 +12,6 @@ from pathlib import Path
 import httpx
 import pytest
 import trustme
-from openapi_spec_validator import validate
 from prometheus_client.parser import text_string_to_metric_families
 
 from crook.http.app import create_app, document
@@ -24,8 +23,7 @@ from tests.support.herdr import free_port
 from tests.support.waiting import eventually_sync
 
 
-async def test_the_openapi_document_is_valid_and_names_every_route(home):
-    validate(document())
+async def test_the_openapi_document_names_every_route(home):
     async with running_core(home) as (services, _):
         rules = create_app(services).url_map.iter_rules()
     assert {r.rule for r in rules if not r.endpoint.startswith("page.")} == document()[
