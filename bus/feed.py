@@ -26,14 +26,17 @@ class Event(NamedTuple):
 
 
 class FellBehind(Exception):
-    pass
+    """The reader's queue overflowed, so it has missed events."""
 
 
 class FeedReader:
+    """One reader's place in the feed."""
+
     def __init__(self, channel: trio.MemoryReceiveChannel[Event]) -> None:
         self._channel = channel
 
     async def next(self) -> Event:
+        """Wait for the next event. Raises FellBehind once the queued ones have been read."""
         try:
             return await self._channel.receive()
         except trio.EndOfChannel:
@@ -41,6 +44,8 @@ class FeedReader:
 
 
 class Feed:
+    """Numbers each event, and hands it to every reader without waiting for any."""
+
     def __init__(self) -> None:
         self.seq = 0
         self._queues: set[trio.MemorySendChannel[Event]] = set()
@@ -65,6 +70,7 @@ class Feed:
 
     @contextlib.contextmanager
     def reading(self, backlog: int = BACKLOG) -> Iterator[FeedReader]:
+        """Receive the events that are emitted during the block."""
         queue, channel = trio.open_memory_channel[Event](backlog)
         self._queues.add(queue)
         try:
@@ -74,4 +80,5 @@ class Feed:
 
 
 def now_ms() -> int:
+    """The time in Unix milliseconds."""
     return time.time_ns() // 1_000_000

@@ -1,4 +1,4 @@
-"""The Quart app: every blueprint, and what each kind of failure is on the wire."""
+"""The Quart app: every route, and what each kind of failure is on the wire."""
 
 import functools
 
@@ -111,6 +111,7 @@ def error_reply(error: BaseException) -> Response:
 
 
 def describe(error: BaseException) -> tuple[int, str]:
+    """The status and the sentence for a failure. One that was not foreseen is logged."""
     error = first_cause(error)
     if isinstance(error, Failure):
         return error.status, str(error)
@@ -133,6 +134,7 @@ def bare_app() -> QuartTrio:
 
 
 def create_app(services: Services) -> QuartTrio:
+    """The app of the API and the page."""
     app = bare_app()
     access.guard(app, services)
     for resource in RESOURCES:

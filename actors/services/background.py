@@ -1,4 +1,4 @@
-"""Work that a request begins, and that goes on if the phone hangs up.
+"""Runs work that a request begins, and that must go on if the phone hangs up.
 
 A shield would do that too, but an agent may take minutes to start, and shutdown cannot wait.
 """
@@ -16,6 +16,8 @@ MAX_TASKS = 256
 
 
 class BackgroundTasks:
+    """An actor whose nursery holds work that outlives its request."""
+
     def __init__(self) -> None:
         self._nursery: trio.Nursery | None = None
 

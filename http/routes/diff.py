@@ -188,7 +188,7 @@ async def _read_diff(services: Services, pane_id: str, query: DiffQuery) -> Diff
 
 @contextlib.contextmanager
 def _following(services: Services, pane_id: str) -> Iterator[Callable[[], Awaitable[None]]]:
-    """Gives a function that returns once the pane's diff may differ from when it last did."""
+    """Keep a pane's diff watched. Gives a function that returns once it may have changed."""
     bus = services.bus
 
     def version() -> object:

@@ -29,12 +29,15 @@ HEADERS = {
 
 
 class Asset(NamedTuple):
+    """One of the page's files, ready to send."""
+
     zipped: bytes
     tag: str
     content_type: str
 
 
 def load_asset(path: str) -> Asset:
+    """Read and compress a file. It blocks."""
     with open(path, "rb") as file:
         content = file.read()
     kind = TYPES.get(os.path.splitext(path)[1]) or mimetypes.guess_type(path)[0] or "text/plain"

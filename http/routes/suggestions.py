@@ -209,7 +209,7 @@ def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> 
 
 
 def _suggestions(bus: Bus, pane_id: str, host: str | None) -> tuple[Suggestion, ...] | None:
-    """What is in the pane's row. None if there is no such pane."""
+    """What is in the pane's row, or None if there is no such pane."""
     row = bus.row_of(pane_id, host)
     return None if row is None else row.suggestions
 

@@ -1,4 +1,4 @@
-"""The daemon's tallies, in Prometheus's format."""
+"""The daemon's counters and timings, in Prometheus's format."""
 
 import itertools
 from collections.abc import Iterator
@@ -33,6 +33,8 @@ def _histogram(name: str, meaning: str, timings: Timings) -> Metric:
 
 
 class _Daemon(Collector):
+    """Collects the metrics from the daemon's own state, at each scrape."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
 
@@ -65,4 +67,5 @@ class _Daemon(Collector):
 
 
 def exposition(services: Services) -> bytes:
+    """The body of /metrics."""
     return generate_latest(_Daemon(services))

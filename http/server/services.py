@@ -28,6 +28,8 @@ from crook.bus.facts.servers import Surveyed
 
 @attrs.frozen(kw_only=True)
 class Identity:
+    """Who this daemon is, and how it is reached."""
+
     server_id: str
     server_name: str
     public_url: str

@@ -15,7 +15,7 @@ BODY_DEADLINE = 60.0
 
 
 class Failure(Exception):
-    """Its text is the reply: one sentence."""
+    """Ends a request with this status. Its text is the reply: one sentence."""
 
     def __init__(self, status: int, text: str) -> None:
         super().__init__(text)
@@ -43,23 +43,28 @@ def fails_in_json(path: str) -> bool:
 
 
 def plain(status: int, text: str) -> Response:
+    """A reply of one line of text."""
     line = " ".join(text.splitlines()).encode(errors="replace") + b"\n"
     return Response(line, status, content_type="text/plain; charset=utf-8")
 
 
 def reply(value: object, status: int = 200) -> Response:
+    """A reply of a shape, as JSON."""
     return Response(encode(value), status, content_type="application/json")
 
 
 def credential() -> str:
+    """The current caller's credential: the admin's, or a device's id."""
     return str(g.credential)
 
 
 def caller_host(services: Services, call: BaseRequestWebsocket) -> str | None:
+    """The host by which the caller can reach this machine, if there is one."""
     return hosts.caller_host(call.headers.get("Host", ""), *services.identity.own_hosts)
 
 
 async def raw_body(limit: int) -> bytes:
+    """Read the request's body, within a limit on its size and a deadline."""
     if (request.content_length or 0) > limit:
         raise RequestEntityTooLarge
     data = bytearray()

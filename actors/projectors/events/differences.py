@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.support.json_objects import Json
 
-Told = tuple[str, Json]
+HerdrEvent = tuple[str, Json]  # Its type and its payload.
 
 # These change with every line of output or turn of a spinner, or have an event of their own.
 NOT_AN_UPDATE = frozenset(
@@ -14,7 +14,8 @@ NOT_AN_UPDATE = frozenset(
 )
 
 
-def differences(old: Json, new: Json) -> Iterator[Told]:
+def differences(old: Json, new: Json) -> Iterator[HerdrEvent]:
+    """Yield each event's type and payload: what opened or changed, what closed, then focus."""
     yield from _containers(old, new, "workspace")
     yield from _containers(old, new, "tab")
     yield from _panes(old, new)
@@ -33,18 +34,22 @@ def differences(old: Json, new: Json) -> Iterator[Told]:
 
 
 def _by_id(snapshot: Json, kind: str, array: str = "") -> dict[str, Json]:
+    """A snapshot's records of one kind, by their ids."""
     return {text(record, f"{kind}_id"): record for record in snapshot[array or f"{kind}s"]}
 
 
 def _ids(record: Json, kind: str) -> Json:
+    """The ids by which an event names a record."""
     return {key: text(record, key) for key in (f"{kind}_id", "workspace_id")}
 
 
-def _lasting(record: Json) -> Json:
+def _stable_fields(record: Json) -> Json:
+    """A record without the fields whose change is not an update."""
     return {key: value for key, value in record.items() if key not in NOT_AN_UPDATE}
 
 
-def _containers(old: Json, new: Json, kind: str) -> Iterator[Told]:
+def _containers(old: Json, new: Json, kind: str) -> Iterator[HerdrEvent]:
+    """The events of workspaces or tabs that were created, changed or moved."""
     before, after = _by_id(old, kind), _by_id(new, kind)
     for id_, record in after.items():
         if id_ not in before:
@@ -53,7 +58,7 @@ def _containers(old: Json, new: Json, kind: str) -> Iterator[Told]:
                 yield "worktree_opened", {"workspace": record, "worktree": record["worktree"]}
         elif record.get("label") != before[id_].get("label"):
             yield f"{kind}_renamed", _ids(record, kind) | {"label": record.get("label", "")}
-        elif kind == "workspace" and _lasting(record) != _lasting(before[id_]):
+        elif kind == "workspace" and _stable_fields(record) != _stable_fields(before[id_]):
             retokened = record.get("tokens") != before[id_].get("tokens")
             yield f"workspace_{'metadata_' if retokened else ''}updated", {kind: record}
     old_order = (id_ for id_ in before if id_ in after)
@@ -63,14 +68,15 @@ def _containers(old: Json, new: Json, kind: str) -> Iterator[Told]:
             break
 
 
-def _closed(old: Json, new: Json, kind: str) -> Iterator[Told]:
+def _closed(old: Json, new: Json, kind: str) -> Iterator[HerdrEvent]:
     remaining = _by_id(new, kind)
     for id_, record in _by_id(old, kind).items():
         if id_ not in remaining:
             yield f"{kind}_closed", _ids(record, kind)
 
 
-def _panes(old: Json, new: Json) -> Iterator[Told]:
+def _panes(old: Json, new: Json) -> Iterator[HerdrEvent]:
+    """The events of panes. One that moved has a new id, and is known by its terminal."""
     before, after = _by_id(old, "pane"), _by_id(new, "pane")
     old_agents, new_agents = _by_id(old, "pane", "agents"), _by_id(new, "pane", "agents")
     vanished = {text(pane, "terminal_id"): pane for id_, pane in before.items() if id_ not in after}
@@ -81,7 +87,7 @@ def _panes(old: Json, new: Json) -> Iterator[Told]:
         elif (was["pane_id"], was.get("tab_id")) != (id_, pane.get("tab_id")):
             keys = ("pane_id", "workspace_id", "tab_id")
             yield "pane_moved", {f"previous_{key}": text(was, key) for key in keys} | {"pane": pane}
-        elif _lasting(was) != _lasting(pane):
+        elif _stable_fields(was) != _stable_fields(pane):
             yield "pane_updated", {"pane": pane}
         was = was or {}
         seq = old_agents.get(text(was, "pane_id"), {}).get("state_change_seq")
@@ -90,7 +96,8 @@ def _panes(old: Json, new: Json) -> Iterator[Told]:
         yield "pane_closed", _ids(pane, "pane")
 
 
-def _agent(was: Json, pane: Json, seq_moved: bool) -> Iterator[Told]:
+def _agent(was: Json, pane: Json, seq_moved: bool) -> Iterator[HerdrEvent]:
+    """The events of a pane's agent: that it came or went, and that its status changed."""
     kind, status = text(pane, "agent"), text(pane, "agent_status") or "unknown"
     if kind != text(was, "agent"):
         who = {"agent": kind} if kind else {"agent": text(was, "agent"), "released": True}

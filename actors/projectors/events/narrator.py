@@ -14,16 +14,20 @@ from crook.bus.inbox import Version
 
 
 class LayoutNarrator:
+    """Emits an event on the feed for each change between a session's snapshots."""
+
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
-        self._told: dict[str, Json] = {}  # The last snapshot of each session that was ever live.
+        self._last_snapshots: dict[str, Json] = {}  # Of each session that was ever live.
         self._live: set[str] = set()
         self._places: dict[str, tuple[str | None, str]] = {}  # Directory and branch, by pane.
         self._branches: dict[str, str] = {}  # By directory.
 
     async def run(self) -> NoReturn:
         bus = self._bus
-        for name in self._told.keys() - set(bus.snapshots):  # They went while it was down.
+        for name in self._last_snapshots.keys() - set(
+            bus.snapshots
+        ):  # They went while it was down.
             self._narrate(Version(name, None, exists=False))
         # With the latest snapshot alone, a brief status might be skipped.
         following = Subscription(bus.shells, bus.repos, history_of=bus.snapshots)
@@ -37,15 +41,15 @@ class LayoutNarrator:
     def _narrate(self, version: Version[str, Json]) -> None:
         """Emit the events that lead from the last snapshot of a session to this one."""
         name, snapshot, exists = version
-        feed, before = self._bus.feed, self._told.get(name)
+        feed, before = self._bus.feed, self._last_snapshots.get(name)
         if snapshot is None:
             if name in self._live:
                 self._live.remove(name)
                 feed.emit(events.HerdrDisconnected(session=name))
             if not exists:
-                self._told.pop(name, None)
+                self._last_snapshots.pop(name, None)
             return
-        self._told[name] = snapshot
+        self._last_snapshots[name] = snapshot
         if name not in self._live:
             self._live.add(name)
             session = self._bus.sessions.get(name)
@@ -54,13 +58,16 @@ class LayoutNarrator:
             feed.emit(events.HerdrResync(session=name))
         elif before is not None:
             for type_, data in differences(before, snapshot):
-                self._tell(type_, data, name)
+                self._emit_herdr(type_, data, name)
 
-    def _tell(self, type_: str, data: Json, session: str) -> None:
+    def _emit_herdr(self, type_: str, data: Json, session: str) -> None:
         self._bus.feed.emit_herdr(type_, {**data, "session": session})
 
     def _on_places(self, changes: Changes) -> None:
-        """Herdr announces neither `cd` nor a new branch, and clients show both."""
+        """Emit `pane_updated` for each pane with a new directory or branch.
+
+        Herdr announces neither, and clients show both.
+        """
         bus = self._bus
         branches = {
             place: getattr(bus.repos.get(place), "branch", "") for place in changes[bus.repos]
@@ -78,7 +85,7 @@ class LayoutNarrator:
             now = bus.directory_of(pane), bus.branch_of(pane_id)
             if self._places.setdefault(pane_id, (now[0], "")) != now:
                 self._places[pane_id] = now
-                records = self._told.get(pane.session, {}).get("panes", ())
+                records = self._last_snapshots.get(pane.session, {}).get("panes", ())
                 for record in (record for record in records if record.get("pane_id") == pane_id):
                     update = {"foreground_cwd": now[0] or "", "branch": now[1]}
-                    self._tell("pane_updated", {"pane": record | update}, pane.session)
+                    self._emit_herdr("pane_updated", {"pane": record | update}, pane.session)

@@ -32,10 +32,11 @@ class Notice:
 
     @property
     def tag(self) -> str:
+        """Names the pane's notification, so that a later one replaces it."""
         return f"{self.server_id}/{self.pane}"
 
     def data(self) -> dict[str, str]:
-        """All strings, and well inside a push message's 4 KB."""
+        """The push message's fields: all strings, and well inside its 4 KB."""
         if not self.status:
             return {"type": "dismiss", "agent": self.pane, "server_id": self.server_id}
         options = self.blocked.options if self.blocked else []

@@ -22,6 +22,11 @@ READ_DEADLINE = 2.0
 
 
 class Alerter:
+    """Follows agents' statuses, and has the courier deliver their alerts and dismissals.
+
+    What it knows is kept across a crash, so no alert repeats.
+    """
+
     def __init__(
         self,
         bus: Bus,
@@ -29,7 +34,7 @@ class Alerter:
         blank: Notice,
         read_state: Callable[[str], Awaitable[AgentState]],
     ) -> None:
-        """`blank` names this machine. What is known is kept across a crash, so nothing repeats."""
+        """`blank` is a notice that names only this machine."""
         self._bus = bus
         self._courier = courier
         self._blank = blank
@@ -42,7 +47,7 @@ class Alerter:
         panes = self._bus.panes
         with Subscription(panes, self._bus.sessions) as changes:
             async with trio.open_nursery() as nursery:
-                # By pane, or an alert that is being retried could arrive after its dismissal.
+                # One task a pane, so that an alert being retried cannot follow its dismissal.
                 sending = KeyedTasks[str](nursery)
                 changed = {*panes, *self._waiting}
                 while True:
@@ -80,6 +85,7 @@ class Alerter:
         await self._courier.deliver(notice)
 
     async def _describe(self, notice: Notice, pane: Pane, agent: Agent) -> Notice:
+        """Fill in an alert. If the agent's state cannot be read in time, it goes without."""
         with trio.move_on_after(READ_DEADLINE), contextlib.suppress(HerdrError, UnknownPane):
             state = await self._read_state(pane.id)
             notice = attrs.evolve(

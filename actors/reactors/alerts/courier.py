@@ -22,13 +22,18 @@ log = structlog.get_logger()
 
 @attrs.frozen
 class Courier:
+    """Delivers notices by Web Push and, if it is set up, by FCM."""
+
     bus: Bus
     devices: DeviceRegistry
     web: WebPush
     fcm: Fcm | None
 
     async def deliver(self, notice: Notice) -> tuple[int, int]:
-        """How many got it, and of how many. A slow service holds up no other."""
+        """Send a notice to every device. Returns how many got it, and of how many.
+
+        They are sent at once, so a slow service holds up no other.
+        """
         sends: list[Callable[[], Awaitable[None]]] = []
         with contextlib.suppress(StorageError):
             sends += [
@@ -55,6 +60,7 @@ class Courier:
         return sent, len(sends)
 
     async def _by_fcm(self, fcm: Fcm, token: str, notice: Notice) -> None:
+        """Send by FCM, and forget a token that FCM says is dead."""
         try:
             await fcm.send(token, notice)
         except DeadToken:

@@ -20,11 +20,13 @@ DEAD_TOKEN = re.compile(rb'"(UNREGISTERED|INVALID_ARGUMENT)"')
 
 
 class DeadToken(NotDelivered):
-    pass
+    """FCM will never again deliver to this registration token."""
 
 
 @attrs.frozen(kw_only=True, repr=False)
 class ServiceAccount:
+    """The Google account that sends. It has no repr, which would show its key."""
+
     email: str
     private_key: str
     project: str
@@ -32,7 +34,7 @@ class ServiceAccount:
 
     @classmethod
     def parse(cls, content: bytes, project: str) -> Self:
-        """Raises ValueError."""
+        """Read a key file. `project` overrides the file's own. Raises ValueError."""
         try:
             key = json.loads(content)
             return cls(
@@ -46,7 +48,10 @@ class ServiceAccount:
 
 
 def messages_for(notice: Notice) -> list[Json]:
-    """The system draws the first of an alert's two. The app redraws it from the second."""
+    """The messages for a notice: one for a dismissal, and two for an alert.
+
+    The system draws the first of those two. The app redraws it from the second.
+    """
     data, android = notice.data(), {"priority": "high", "collapse_key": notice.tag}
     if not notice.status:
         return [{"data": data, "android": android}]
@@ -66,6 +71,8 @@ def messages_for(notice: Notice) -> list[Json]:
 
 
 class Fcm:
+    """Sends notices as a service account, and keeps its access token current."""
+
     def __init__(self, account: ServiceAccount) -> None:
         self._account = account
         self._access_token = ""
@@ -73,6 +80,7 @@ class Fcm:
         self._renewing = trio.Lock()
 
     async def send(self, token: str, notice: Notice) -> None:
+        """Send a notice to one registration token. Raises NotDelivered."""
         for message in messages_for(notice):
             body = json.dumps({"message": {"token": token, **message}}).encode()
             reply = await self._post(body)
@@ -93,6 +101,7 @@ class Fcm:
         return await post(url, headers, body, pause_when_throttled=THROTTLED_PAUSE)
 
     async def _token(self) -> str:
+        """The access token, renewed if it is old."""
         async with self._renewing:
             if not self._access_token or trio.current_time() > self._renew_at:
                 form = {
@@ -110,6 +119,7 @@ class Fcm:
             return self._access_token
 
     def _assertion(self) -> str:
+        """Sign the request for an access token. It is slow, so call it in a thread."""
         from crook.actors.reactors.alerts.sealing import signed
 
         claims = {"iss": self._account.email, "scope": SCOPE, "aud": self._account.token_uri}

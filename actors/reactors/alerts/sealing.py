@@ -12,12 +12,14 @@ TOKEN_LIFE = 3600
 
 
 def new_vapid_key() -> str:
+    """Make a P-256 private key, in PEM."""
     key = ec.generate_private_key(ec.SECP256R1())
     form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
     return key.private_bytes(*form, serialization.NoEncryption()).decode()
 
 
-def public_half(private_pem: str) -> str:
+def public_key_of(private_pem: str) -> str:
+    """A private key's public point, in base64url, as browsers take it."""
     key = serialization.load_pem_private_key(private_pem.encode(), None).public_key()
     point = key.public_bytes(
         serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint
@@ -26,7 +28,7 @@ def public_half(private_pem: str) -> str:
 
 
 def signed(claims: dict[str, str], private_pem: str, algorithm: str) -> str:
-    """Raises ValueError for a key that is not one."""
+    """Make a JWT that is good for an hour. Raises ValueError for a key that is not one."""
     now = int(time.time())
     try:
         return jwt.encode({**claims, "iat": now, "exp": now + TOKEN_LIFE}, private_pem, algorithm)
@@ -35,7 +37,7 @@ def signed(claims: dict[str, str], private_pem: str, algorithm: str) -> str:
 
 
 def encrypted(message: bytes, p256dh: str, auth: str) -> bytes:
-    """For one browser's keys, by RFC 8291. Raises ValueError if they are not keys."""
+    """Encrypt for one browser's keys, by RFC 8291. Raises ValueError if they are not keys."""
     point, secret = (base64.urlsafe_b64decode(f"{text}==") for text in (p256dh, auth))
     if len(secret) != 16:
         raise ValueError("auth must be 16 bytes")

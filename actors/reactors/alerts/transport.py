@@ -25,15 +25,18 @@ PRIVATE_SUFFIXES = (".local", ".internal", ".lan", ".home.arpa", ".ts.net")
 
 
 class NotDelivered(Exception):
-    pass
+    """A push service did not take a message. The text says why, for the log."""
 
 
 class Reply(NamedTuple):
+    """A push service's answer, with its body cut at MAX_REPLY."""
+
     status: int
     body: bytes
     retry_after: str = ""
 
     def json(self) -> Any:
+        """The body as JSON, or None if it is not."""
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(self.body)
         return None
@@ -61,7 +64,7 @@ def _is_public(address: str) -> bool:
 
 @functools.cache
 def _load_client() -> ssl.SSLContext:
-    """Slow the first time, so call it in a thread."""
+    """Import httpx and load the certificates. It is slow the first time, so use a thread."""
     import httpcore  # noqa: F401 - httpx would import it on the event loop.
     import httpx  # noqa: F401
 
@@ -69,6 +72,7 @@ def _load_client() -> ssl.SSLContext:
 
 
 async def _post_once(url: str, headers: Mapping[str, str], body: bytes) -> Reply:
+    """Post to the first of the host's addresses that answers. Raises NotDelivered or OSError."""
     context = await trio.to_thread.run_sync(_load_client)
     import httpx
 
@@ -103,6 +107,7 @@ async def _post_once(url: str, headers: Mapping[str, str], body: bytes) -> Reply
 
 
 def _seconds(retry_after: str) -> float:
+    """The pause that a Retry-After header asks for, or 0."""
     with contextlib.suppress(ValueError, TypeError):
         if retry_after.isdigit():
             return float(retry_after)
@@ -113,7 +118,7 @@ def _seconds(retry_after: str) -> float:
 async def post(
     url: str, headers: Mapping[str, str], body: bytes, *, pause_when_throttled: float = 0.0
 ) -> Reply:
-    """Tries again after a network error, a 429 or a 5xx. Raises NotDelivered when it gives up."""
+    """Post, and try again after a network error, a 429 or a 5xx. Raises NotDelivered in the end."""
     for pause in (*PAUSES, None):
         wanted = 0.0
         try:

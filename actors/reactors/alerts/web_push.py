@@ -20,17 +20,23 @@ NO_DISMISSALS = ".push.apple.com"
 
 
 class Subscriber(NamedTuple):
+    """A browser's push endpoint, and the keys to encrypt for."""
+
     endpoint: str
     p256dh: str
     auth: str
 
 
 class WebPush:
+    """Keeps browsers' subscriptions, and sends them notices."""
+
     def __init__(self, database: Database, contact: str) -> None:
         self._database = database
         self._contact = contact
 
     async def _private_key(self) -> str:
+        """The VAPID key, which is made on first use."""
+
         def make() -> str:
             from crook.actors.reactors.alerts.sealing import new_vapid_key
 
@@ -40,13 +46,17 @@ class WebPush:
 
     async def public_key(self) -> str:
         def derive(private_key: str) -> str:
-            from crook.actors.reactors.alerts.sealing import public_half
+            from crook.actors.reactors.alerts.sealing import public_key_of
 
-            return public_half(private_key)
+            return public_key_of(private_key)
 
         return await trio.to_thread.run_sync(derive, await self._private_key())
 
     async def subscribe(self, credential: str, subscriber: Subscriber) -> None:
+        """Save a subscription, and drop the credential's oldest if it has too many.
+
+        Raises Invalid or StorageError.
+        """
         if public_host(subscriber.endpoint) is None:
             raise Invalid("The endpoint must be a public HTTPS address.")
         try:
@@ -78,14 +88,16 @@ class WebPush:
         ]
 
     def _seal(self, subscriber: Subscriber, message: bytes, key: str) -> tuple[str, bytes]:
+        """Sign and encrypt a message. Returns the Authorization header and the body."""
         from crook.actors.reactors.alerts import sealing
 
         audience = f"https://{urllib.parse.urlsplit(subscriber.endpoint).netloc}"
         token = sealing.signed({"aud": audience, "sub": self._contact}, key, "ES256")
         body = sealing.encrypted(message, subscriber.p256dh, subscriber.auth)
-        return f"vapid t={token}, k={sealing.public_half(key)}", body
+        return f"vapid t={token}, k={sealing.public_key_of(key)}", body
 
     async def send(self, subscriber: Subscriber, notice: Notice) -> None:
+        """Send a notice, and forget a subscription that has ended. Raises NotDelivered."""
         data = notice.data() | {"server_name": notice.server_name}
         message = json.dumps(data, ensure_ascii=False).encode(errors="replace")
         key = await self._private_key()

@@ -26,6 +26,8 @@ INTERRUPTS, INTERRUPT_GAP, STOP_WAIT = 4, 0.4, 12.0
 
 @attrs.frozen(kw_only=True)
 class Launch:
+    """An agent to start. An empty name and a zero timeout mean the defaults."""
+
     kind: str
     name: str = ""
     prompt: str = ""
@@ -60,6 +62,7 @@ class AvailableAgents:
 
 
 async def _reporting_kinds(client: HerdrClient) -> list[str]:
+    """The kinds whose status Herdr can detect. Empty if it cannot say."""
     try:
         manifests = (await client.call("server.agent_manifests")).get("manifests", ())
     except HerdrError:
@@ -68,6 +71,7 @@ async def _reporting_kinds(client: HerdrClient) -> list[str]:
 
 
 async def available(client: HerdrClient) -> AvailableAgents:
+    """Find the agents that Herdr knows on the daemon's PATH."""
     reporting = await _reporting_kinds(client)
     kinds = list(dict.fromkeys([*KINDS, *reporting]))  # A newer Herdr may know more.
     paths = await in_thread(
@@ -82,7 +86,10 @@ async def available(client: HerdrClient) -> AvailableAgents:
 
 
 async def check_launch(client: HerdrClient, launch: Launch) -> None:
-    """Before any pane is opened or any agent stopped for it."""
+    """Raise Invalid or Conflict for a launch that cannot work.
+
+    Call it first, so that no pane is opened and no agent stopped in vain.
+    """
     if launch.name and not NAME.fullmatch(launch.name):
         raise Invalid("A name is up to 32 of a-z, 0-9, - and _, and starts with a letter.")
     checked(launch.prompt)
@@ -96,12 +103,16 @@ async def check_launch(client: HerdrClient, launch: Launch) -> None:
 async def start(
     panes: Panes, handle: PaneHandle, launch: Launch, *, wait_for_shell: bool
 ) -> Started:
+    """Start an agent in the pane, and send it its first prompt.
+
+    `wait_for_shell` is for a shell that is new, or whose last agent has only just left.
+    """
     default_name = re.sub("[^a-z0-9_-]", "-", f"{launch.kind}-{handle.pane.local_id}".lower())[:32]
     name = launch.name or default_name
     timeout_ms = min(max(launch.timeout_ms or DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS), MAX_TIMEOUT_MS)
     if wait_for_shell:
         await reaches_prompt(handle)
-    await run_agent(panes, handle, launch.kind, name, timeout_ms, patient=wait_for_shell)
+    await run_agent(panes, handle, launch.kind, name, timeout_ms, wait_if_busy=wait_for_shell)
     if not launch.prompt.strip():
         return Started(name=name)
     try:
@@ -112,6 +123,7 @@ async def start(
 
 
 async def restart(panes: Panes, handle: PaneHandle, launch: Launch) -> Started:
+    """Stop the pane's agent and start another. Raises Conflict if that could not be done."""
     info = await handle.processes()
     if not await in_thread(lambda: _is_job_of_own_shell(info)):
         raise Conflict(
@@ -123,7 +135,11 @@ async def restart(panes: Panes, handle: PaneHandle, launch: Launch) -> Started:
 
 
 def _is_job_of_own_shell(info: Json) -> bool:
-    """After `exec claude` the pane would close. In a nested shell, Herdr would find it busy."""
+    """Whether the foreground job is a child of the pane's own shell. It blocks.
+
+    No other agent can be restarted. After `exec claude` the pane would close, and in a nested shell
+    Herdr would find it busy.
+    """
     with contextlib.suppress(psutil.Error, KeyError, TypeError, ValueError):
         shell = psutil.Process(info["shell_pid"])
         if is_shell(shell.name()) and not runs_a_script(shell.cmdline()):
@@ -133,7 +149,7 @@ def _is_job_of_own_shell(info: Json) -> bool:
 
 
 async def stop(panes: Panes, handle: PaneHandle) -> None:
-    """Herdr has no method for this, so do as a person would."""
+    """Press Ctrl-C until the agent leaves, as a person would: Herdr has no method for this."""
     for _ in range(INTERRUPTS):
         async with panes.turn(handle):
             if await _has_stopped(handle):
@@ -146,6 +162,7 @@ async def stop(panes: Panes, handle: PaneHandle) -> None:
 
 
 async def _has_stopped(handle: PaneHandle) -> bool:
+    """Whether a shell is in the foreground again, or the pane is gone."""
     try:
         return await handle.has_shell_in_front()
     except Refused as error:

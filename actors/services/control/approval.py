@@ -23,6 +23,8 @@ LOOK_AGAIN_AFTER = (1.0, 2.0)  # Each is past the lag of Herdr's status.
 
 @attrs.frozen(kw_only=True)
 class Answer:
+    """A person's answer to the question that an agent asked at `seq`."""
+
     pane_id: str
     seq: int
     fingerprint: str = ""  # Of the question that was shown. gothalo's app sends none.
@@ -55,7 +57,7 @@ class Approvals:
         raise AssertionError("unreachable")
 
     async def apply(self, answer: Answer) -> str | None:
-        """Why nothing was pressed, or None if a key was."""
+        """Press the answer's key. Returns None if it was pressed, and otherwise why not."""
         try:
             handle = await self._panes.find(answer.pane_id)
             async with self._panes.turn(handle):
@@ -70,6 +72,7 @@ class Approvals:
         return reason
 
     async def _apply_in_turn(self, handle: PaneHandle, answer: Answer) -> str | None:
+        """Check that the question is still the one that was answered, then press its key."""
         await self._panes.herdr.refresh(handle.pane.session)
         pane = self._bus.panes.get(handle.pane.id)
         if pane is None or pane.agent is None:
@@ -118,7 +121,10 @@ class Approvals:
 
 
 def _key_for(question: Question, chosen: str) -> str | None:
-    """A digit picks by itself. An Enter after it could answer the next question."""
+    """The one key that picks this option, or None if no single key does.
+
+    A digit picks by itself. An Enter after it could answer the next question.
+    """
     if not chosen:
         return "enter"
     for option in question.options:

@@ -20,12 +20,15 @@ _KINDS = {
 
 
 def kind_of(content: bytes) -> tuple[str, str] | None:
-    """Its extension and its media type."""
+    """An image's extension and media type, by its first bytes. None if it is not an image."""
     return next((kind for magic, kind in _KINDS.items() if re.match(magic, content)), None)
 
 
 def save_image(directory: str, content: bytes, extension: str) -> str:
-    """Its path from `directory`. Raises OSError, also where a link stands in the way."""
+    """Save an image under `directory`, and return its path from there.
+
+    Raises OSError, also where a link stands in the way.
+    """
     now = datetime.datetime.now(datetime.UTC)
     name = f"{now:%Y%m%d-%H%M%S}-{hashlib.sha256(content).hexdigest()[:8]}.{extension}"
     with contextlib.ExitStack() as opened:
@@ -51,12 +54,14 @@ def save_image(directory: str, content: bytes, extension: str) -> str:
 
 
 def _create(folder: int, name: str, content: bytes) -> None:
+    """Write a new file in an open directory. Raises FileExistsError."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL  # This follows no link.
     with open(os.open(name, flags, 0o644, dir_fd=folder), "wb") as file:
         file.write(content)
 
 
 def _prune(folder: int) -> None:
+    """Delete crook's own images that are too old or too many."""
     with contextlib.suppress(OSError):
         names = filter(_OURS.fullmatch, os.listdir(folder))
         ages = sorted((time.time() - os.lstat(n, dir_fd=folder).st_mtime, n) for n in names)

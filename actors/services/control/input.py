@@ -15,18 +15,20 @@ MAX_TEXT = 160_000  # Escaped as JSON, more might pass Herdr's 1 MiB line.
 
 
 def checked(text: str) -> str:
+    """Return the text, or raise Invalid if it is too long for Herdr."""
     if len(text.encode()) > MAX_TEXT:
         raise Invalid(f"The text is over {MAX_TEXT // 1000} KB.")
     return text
 
 
 async def send_key(panes: Panes, handle: PaneHandle, key: str) -> None:
+    """Press one key, by Herdr's name for it."""
     async with panes.turn(handle):
         await handle.press(key)
 
 
 async def send_text(panes: Panes, handle: PaneHandle, text: str) -> None:
-    """Line ends at the end of `text` become one press of Enter."""
+    """Type or paste text. Line ends at its end become one press of Enter."""
     body, enter = split_enter(checked(text))
     async with panes.turn(handle):
         if is_key_press(body):
@@ -40,7 +42,10 @@ async def send_text(panes: Panes, handle: PaneHandle, text: str) -> None:
 
 
 async def send_prompt(panes: Panes, handle: PaneHandle, text: str) -> None:
-    """Not through `agent.prompt`, which presses Enter later without looking again."""
+    """Paste a prompt and press Enter. Raises Conflict if the agent cannot take one.
+
+    It looks at the agent again before Enter, which Herdr's `agent.prompt` does not.
+    """
     body = as_paste(checked(text)).strip()
     if not body:
         raise Invalid("The prompt is empty.")
@@ -56,7 +61,10 @@ async def send_prompt(panes: Panes, handle: PaneHandle, text: str) -> None:
 
 
 async def wait_for_first_status(handle: PaneHandle) -> None:
-    """Herdr calls a new agent "unknown" for three seconds, even while it shows a dialog."""
+    """Wait a little for a new agent's status to be known.
+
+    Herdr calls a new agent "unknown" for three seconds, even while it shows a dialog.
+    """
     with trio.move_on_after(FIRST_STATUS_WAIT):
         while (await handle.agent() or {}).get("agent_status") == "unknown":  # noqa: ASYNC110
             await trio.sleep(FIRST_STATUS_POLL)
@@ -64,11 +72,12 @@ async def wait_for_first_status(handle: PaneHandle) -> None:
 
 async def _press_enter(handle: PaneHandle) -> None:
     await handle.press("enter")
-    if handle.pane.agent:  # Or it might read this Enter together with the next text.
+    if handle.pane.agent:  # An agent may read this Enter together with the next text.
         await trio.sleep(AFTER_ENTER)
 
 
 async def _cannot_take_prompt(handle: PaneHandle) -> str | None:
+    """Why the pane must not be prompted at this moment, or None if it may be."""
     agent = await handle.agent()
     # Herdr takes a moment to notice that an agent left, and its shell would run the prompt.
     if agent is None or await handle.has_shell_in_front():

@@ -20,13 +20,16 @@ CLEAR_LINE = ("ctrl+e", "ctrl+u")
 
 
 async def run_agent(
-    panes: Panes, handle: PaneHandle, kind: str, name: str, timeout_ms: int, *, patient: bool
+    panes: Panes, handle: PaneHandle, kind: str, name: str, timeout_ms: int, *, wait_if_busy: bool
 ) -> None:
-    """`patient` is for a shell that is new, or whose last agent has only just left."""
+    """Run an agent's command, and wait until it is ready. Raises Conflict or HerdrError.
+
+    `wait_if_busy` is for a shell that is new, or whose last agent has only just left.
+    """
     async with panes.turn(handle):
-        if not patient:
+        if not wait_if_busy:
             await _clear_prompt(handle)
-        give_up_at = trio.current_time() + (PROMPT_WAIT if patient else 0)
+        give_up_at = trio.current_time() + (PROMPT_WAIT if wait_if_busy else 0)
         while await _is_occupied(handle):  # Until then, Herdr holds the last agent's name.
             await _wait_or_give_up(handle, give_up_at)
         herdr_typed = await _ask_herdr(handle, kind, name, timeout_ms, give_up_at)
@@ -37,7 +40,7 @@ async def run_agent(
             handle,
             timeout_ms / 1000,
             trust_after=0 if herdr_typed else FALSELY_IDLE,
-            run_within=PROMPT_WAIT if patient else RUN_WAIT,
+            run_within=PROMPT_WAIT if wait_if_busy else RUN_WAIT,
         )
     except HerdrError as error:
         reason = str(error).rstrip(".")
@@ -48,6 +51,7 @@ async def run_agent(
 
 
 async def _clear_prompt(handle: PaneHandle) -> None:
+    """Empty the shell's command line. Raises Conflict if it is not at its prompt."""
     if await handle.agent():
         raise Conflict("This pane already has an agent.")
     if not await handle.at_prompt():
@@ -56,12 +60,16 @@ async def _clear_prompt(handle: PaneHandle) -> None:
 
 
 async def _is_occupied(handle: PaneHandle) -> bool:
-    """An older Herdr keeps the record of a named agent after it has left."""
+    """Whether the pane has an agent or a launch.
+
+    A record alone does not tell: an older Herdr keeps that of a named agent after it has left.
+    """
     record = await handle.agent_or_launch() or {}
     return bool(record.get("agent") or record.get("launch_pending"))
 
 
 async def _wait_or_give_up(handle: PaneHandle, give_up_at: float) -> None:
+    """Pause before the next try, or raise Conflict once it is too late for one."""
     if trio.current_time() >= give_up_at:
         raise Conflict(f"Pane {handle.pane.id} is busy.")
     await trio.sleep(POLL)
@@ -70,7 +78,10 @@ async def _wait_or_give_up(handle: PaneHandle, give_up_at: float) -> None:
 async def _ask_herdr(
     handle: PaneHandle, kind: str, name: str, timeout_ms: int, give_up_at: float
 ) -> bool:
-    """False if this Herdr cannot. Before 0.7.5, `agent.start` took other fields."""
+    """Have Herdr type the command. Returns False if this Herdr cannot.
+
+    Before 0.7.5, `agent.start` took other fields.
+    """
     while True:
         try:
             await handle.call("agent.start", name=name, kind=kind, timeout_ms=timeout_ms)
@@ -89,17 +100,19 @@ async def _ask_herdr(
 
 
 async def _type_command(handle: PaneHandle, kind: str, give_up_at: float) -> None:
+    """Type the agent's command at the prompt, for a Herdr that cannot."""
     while not await handle.at_prompt():
         await _wait_or_give_up(handle, give_up_at)
     command = shlex.quote(EXECUTABLES.get(kind, kind))
     await handle.call("pane.send_input", text=command, keys=["enter"])
-    # Or a second start would find the shell idle, and type its command into this agent.
+    # Wait for the job, so that a second start cannot find the shell idle and type into this agent.
     with trio.move_on_after(FORK_WAIT):
         while await handle.at_prompt():  # noqa: ASYNC110
             await trio.sleep(POLL)
 
 
 def _is_ready(agent: Json) -> bool:
+    """Whether an agent has finished starting, and waits for a prompt or an answer."""
     status = agent.get("agent_status")
     return status == "blocked" or (status in ("idle", "done") and not agent.get("launch_pending"))
 
@@ -107,7 +120,10 @@ def _is_ready(agent: Json) -> bool:
 async def _until_ready(
     handle: PaneHandle, seconds: float, *, trust_after: float, run_within: float
 ) -> None:
-    """No event marks the end of a launch, and `agent.wait` takes the last agent's `idle` for it."""
+    """Poll until the agent is ready. Raises HerdrDown if it exits or takes too long.
+
+    No event marks the end of a launch, and `agent.wait` takes the last agent's `idle` for it.
+    """
     typed_at = trio.current_time()
     seen_at: float | None = None
     while True:

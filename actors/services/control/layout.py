@@ -22,7 +22,7 @@ POLL = 0.05  # No event says that a shell is at its prompt.
 
 @attrs.frozen(kw_only=True)
 class NewPane:
-    """Beside `split_from`, or else in a new tab of `workspace_id`."""
+    """A pane to open beside `split_from`, or else in a new tab of `workspace_id`."""
 
     split_from: str = ""
     direction: str = ""
@@ -49,7 +49,10 @@ async def where_is(handle: PaneHandle) -> PanePlace:
 
 
 async def check_directory(cwd: str) -> None:
-    """Herdr would open a pane in the home directory instead, and say nothing."""
+    """Raise Invalid unless `cwd` is a directory's normal, absolute path.
+
+    Herdr would open the pane in the home directory instead, and say nothing.
+    """
     if not os.path.isabs(cwd) or cwd.startswith("//") or os.path.normpath(cwd) != cwd:
         raise Invalid("cwd must be an absolute path with no . or .. or doubled or trailing slash.")
     with trio.move_on_after(PROMPT_WAIT):
@@ -59,6 +62,7 @@ async def check_directory(cwd: str) -> None:
 
 
 async def open_pane(bus: Bus, panes: Panes, new: NewPane) -> PaneHandle:
+    """Open a pane, and announce it on the feed. Raises Invalid or HerdrError."""
     if not new.split_from and not new.workspace_id:
         raise Invalid("Give split_from or workspace_id.")
     if new.direction not in ("", "right", "down"):
@@ -85,11 +89,13 @@ async def open_pane(bus: Bus, panes: Panes, new: NewPane) -> PaneHandle:
 
 
 async def close_pane(bus: Bus, handle: PaneHandle) -> None:
+    """Close a pane, and announce that on the feed."""
     await handle.call("pane.close")
     bus.feed.emit(events.PaneClosed(pane_id=handle.pane.id))
 
 
 async def holds_within(seconds: float, condition: Callable[[], Awaitable[bool]]) -> bool:
+    """Poll a condition, and return whether it came true in time."""
     with trio.move_on_after(seconds):
         while not await condition():  # noqa: ASYNC110
             await trio.sleep(POLL)
@@ -98,4 +104,5 @@ async def holds_within(seconds: float, condition: Callable[[], Awaitable[bool]])
 
 
 async def reaches_prompt(handle: PaneHandle) -> bool:
+    """Wait for the pane's shell to be at its prompt, and return whether it was in time."""
     return await holds_within(PROMPT_WAIT, handle.at_prompt)

@@ -25,6 +25,8 @@ MODES = {
 
 @attrs.frozen(kw_only=True)
 class Option:
+    """One choice in an agent's menu."""
+
     index: int  # 0 for one that has only a key.
     label: str
     selected: bool = False  # It is what Enter accepts.
@@ -33,38 +35,49 @@ class Option:
 
 @attrs.frozen(kw_only=True)
 class Question:
+    """What a blocked agent asks, with the text that explains it and its menu."""
+
     text: str = ""
     detail: str = ""
     options: tuple[Option, ...] = ()
 
     @property
     def fingerprint(self) -> str:
-        """Tells two questions apart when Herdr saw no change of status between them."""
+        """A hash that tells two questions apart when Herdr saw no change of status between them."""
         return hashlib.sha256(ascii(self).encode()).hexdigest()[:16]
 
 
 def lines_of(screen: str) -> list[str]:
+    """The screen's last lines that are not blank, without the sides of any box."""
     lines = [_FRAME.sub("", line).rstrip() for line in screen.splitlines()]
     return [line for line in lines if line.strip()][-MAX_LINES:]
 
 
 def text_lines(screen: str) -> list[str]:
+    """As `lines_of`, but unindented and without horizontal rules."""
     return [line.strip() for line in lines_of(screen) if not _RULE.fullmatch(line)]
 
 
 def permission_mode(screen: str) -> str | None:
+    """The mode that Claude Code's footer shows, if any."""
     footer = "\n".join(lines_of(screen)[-6:]).lower()
     found = re.findall("|".join(MODES), footer)
     return MODES[found[-1]] if found else None
 
 
 def ends_in_dialog(screen: str, kind: str) -> bool:
-    """Claude Code gains dialogs faster than Herdr gains rules, and each ends by naming its keys."""
+    """Whether Claude Code shows a dialog, going by the keys that its last line names.
+
+    It gains dialogs faster than Herdr gains rules for them, and each ends by naming its keys.
+    """
     return kind == "claude" and any(map(_DIALOG_KEYS.search, lines_of(screen)[-1:]))
 
 
 def _menu(lines: list[str]) -> tuple[int, tuple[Option, ...]]:
-    """Where the last menu starts, and its options. Lines between options describe them."""
+    """Find the last numbered menu: where it starts, and its options.
+
+    The lines between options describe them, and are skipped.
+    """
     matches = [(at, match) for at, line in enumerate(lines) if (match := _OPTION.fullmatch(line))]
     start = max((at for at, match in matches if match[2] == "1"), default=len(lines))
     options: list[Option] = []
@@ -80,7 +93,10 @@ def _joined(lines: list[str]) -> str:
 
 
 def _cursor_menu(lines: list[str]) -> tuple[int, tuple[Option, ...]]:
-    """Of a menu with no numbers, only the choice under the cursor is one key away."""
+    """Find a menu with no numbers: where its cursor is, and the option there.
+
+    Only that option is one key away.
+    """
     at = max((at for at, line in enumerate(lines) if line.lstrip().startswith("❯ ")), default=0)
     if not at or "enter to " not in lines[-1].lower() or any(map(_RULE.fullmatch, lines[at:])):
         return len(lines), ()
@@ -88,6 +104,7 @@ def _cursor_menu(lines: list[str]) -> tuple[int, tuple[Option, ...]]:
 
 
 def claude_question(screen: str) -> Question:
+    """Read one of Claude Code's dialogs."""
     lines = lines_of(screen)
     start, options = _menu(lines)
     if not any(option.selected for option in options):  # A numbered list in its prose.
@@ -106,6 +123,7 @@ def claude_question(screen: str) -> Question:
 
 
 def codex_question(screen: str) -> Question:
+    """Read one of Codex's dialogs."""
     lines = lines_of(screen)
     start, options = _menu(lines)
     if not any(option.selected for option in options):
@@ -119,6 +137,7 @@ def codex_question(screen: str) -> Question:
 
 
 def opencode_question(screen: str) -> Question:
+    """Read one of opencode's dialogs, which have a bar down their left side."""
     runs: list[list[str]] = [[]]
     for line in screen.splitlines():
         if line.lstrip().startswith("┃"):
@@ -146,6 +165,7 @@ def _escape(label: str) -> Option:
 
 
 def plain_question(screen: str) -> Question:
+    """Guess at any agent's question: the last line with a question mark."""
     lines = text_lines(screen)[-12:]
     asked = next((line for line in reversed(lines) if "?" in line), "")
     return Question(text=asked, detail="\n".join(lines))
@@ -155,10 +175,11 @@ PARSERS = {"claude": claude_question, "codex": codex_question, "opencode": openc
 
 
 def question_on(screen: str, kind: str) -> Question:
+    """Read the question on the screen of this kind of agent."""
     return PARSERS.get(kind, plain_question)(screen)
 
 
-def last_words(screen: str) -> str:
+def last_message(screen: str) -> str:
     """What an agent last said, going by the bullets that Claude Code and Codex put before it."""
     lines = lines_of(screen)
     start = max(

@@ -58,7 +58,7 @@ class AgentState:
 
 
 async def read_screen(handle: PaneHandle) -> str:
-    """This source never scrolls the pane."""
+    """Read the pane's screen, from the source that never scrolls it."""
     return await handle.screen("detection")
 
 
@@ -69,6 +69,7 @@ def _choice(option: screens.Option) -> Choice:
 
 
 async def _category(handle: PaneHandle) -> str:
+    """The id of the rule by which Herdr found the agent blocked. Empty if it cannot say."""
     with contextlib.suppress(HerdrError):
         rule = (await handle.explanation()).get("matched_rule")
         return text(rule, "id") if isinstance(rule, dict) else ""
@@ -77,11 +78,16 @@ async def _category(handle: PaneHandle) -> str:
 
 @attrs.frozen
 class AgentStates:
+    """Reads an agent's state from Herdr, its screen and its transcript."""
+
     panes: Panes
     recent_messages: Callable[[Pane], Awaitable[list[str]]]
 
     async def read(self, pane_id: str) -> AgentState:
-        """The status is read before the screen, so a seq is never newer than its question."""
+        """Describe the pane's agent. Raises UnknownPane if it has none.
+
+        The status is read before the screen, so a seq is never newer than its question.
+        """
         handle = await self.panes.find(pane_id)
         agent = handle.pane.agent
         if agent is None or (await handle.agent() or {}).get("agent_status") != agent.status:
@@ -92,12 +98,12 @@ class AgentStates:
 
 
 async def _describe(handle: PaneHandle, agent: Agent, messages: list[str]) -> AgentState:
-    """`messages` are the agent's latest, from its transcript, if it has one."""
+    """Build the state from the screen, and from the transcript's latest `messages`, if any."""
     screen = await read_screen(handle)
     lines = screens.text_lines(screen)[-RECENT_LINES:]
     parsed = agent.kind in screens.PARSERS
     said = (
-        (messages[-1] if messages else screens.last_words(screen)) if parsed else "\n".join(lines)
+        (messages[-1] if messages else screens.last_message(screen)) if parsed else "\n".join(lines)
     )
     recent = [line for message in messages for line in message.splitlines() if line.strip()]
     mode = screens.permission_mode(screen) if agent.kind == "claude" else None
@@ -129,7 +135,7 @@ async def _describe(handle: PaneHandle, agent: Agent, messages: list[str]) -> Ag
 
 
 async def cycle_mode(panes: Panes, handle: PaneHandle, agent: Json) -> str | None:
-    """The new mode, if the screen shows that it changed."""
+    """Press Shift+Tab in Claude Code. Returns the new mode, if the screen shows a change."""
     if agent.get("agent") != "claude":
         raise Conflict("Only Claude Code has modes to cycle through.")
     async with panes.turn(handle):

@@ -16,16 +16,19 @@ MAX_EXPANDED = 4 * 1024 * 1024
 
 
 class OutsideTree(Exception):
-    pass
+    """The path leads out of the work tree, or into git's own directory."""
 
 
 class NotText(Exception):
-    pass
+    """The file is not UTF-8 text, or is too large to show."""
 
 
 @contextlib.contextmanager
 def _parent_of(root: str, path: str) -> Iterator[tuple[int, str]]:
-    """Opens each directory on the way without following links, so none can be swapped for one."""
+    """Open a path's directory, and give its descriptor and the file's name.
+
+    Each directory on the way is opened without following links, so none can be swapped for one.
+    """
     *directories, name = path.split("/")
     descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
     try:
@@ -41,6 +44,7 @@ def _parent_of(root: str, path: str) -> Iterator[tuple[int, str]]:
 
 
 def _read_regular(parent: int, name: str, limit: int) -> bytes:
+    """Read up to one byte over `limit`. Raises OSError for anything but a regular file."""
     descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
     try:
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
@@ -52,12 +56,15 @@ def _read_regular(parent: int, name: str, limit: int) -> bytes:
 
 
 def _lines(text: str) -> list[str]:
-    """Only a line feed ends a line, as in git."""
+    """Split text as git does: only a line feed ends a line."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
 def untracked_diff(root: str, path: str, limit: int) -> tuple[str, int, bool]:
-    """The diff, its added lines, and whether it was cut. A link shows its target's name."""
+    """Make a new file's diff. Returns it, its added lines, and whether it was cut.
+
+    A link shows its target's name.
+    """
     limit = min(limit, MAX_UNTRACKED)
     try:
         with _parent_of(root, path) as (parent, name):
@@ -80,7 +87,10 @@ def untracked_diff(root: str, path: str, limit: int) -> tuple[str, int, bool]:
 
 
 def read_lines(location: Location, path: str) -> list[str]:
-    """Raises OutsideTree, NotText, or OSError if it is missing or not a file."""
+    """Read a file of the work tree.
+
+    Raises OutsideTree, NotText, or OSError if it is missing or not a file.
+    """
     if not path or "\0" in path or os.path.isabs(path):
         raise OutsideTree
     real = os.path.realpath(os.path.join(location.root, path))

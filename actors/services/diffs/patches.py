@@ -13,19 +13,25 @@ _SECTION_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 
 
 def _quoted(path: str) -> bytes:
-    """As git quotes a name with core.quotePath off."""
+    """Quote a name as git does with core.quotePath off."""
     raw = os.fsencode(path)
     escaped = _NEEDS_ESCAPE.sub(lambda m: _ESCAPES.get(m[0][0], b"\\%03o" % m[0][0]), raw)
     return raw if escaped == raw else b'"%s"' % escaped
 
 
 def header(old_path: str, path: str) -> bytes:
-    """Names with spaces make this line ambiguous to parse, so it is built and looked up instead."""
+    """Build the first line of a file's section.
+
+    Names with spaces make that line ambiguous to parse, so it is built and looked up instead.
+    """
     return b"diff --git %s %s" % (_quoted(f"a/{old_path}"), _quoted(f"b/{path}"))
 
 
 def split_sections(patch: bytes) -> dict[bytes, bytes]:
-    """By first line. A file that changed type has two sections under the same one."""
+    """Split a patch into each file's section, by its first line.
+
+    A file that changed type has two sections under the same line, and they are joined.
+    """
     sections: dict[bytes, bytes] = {}
     for section in filter(None, _SECTION_START.split(patch)):
         first_line = section.partition(b"\n")[0]
@@ -52,7 +58,10 @@ def _number(text: str) -> int:
 
 
 def trimmed(patch: bytes, limit: int, *, cut: bool = False) -> tuple[str, bool]:
-    """The text with no final newline, and whether it ends in the notice that it was cut."""
+    """Cut a patch to `limit` bytes. Returns its text, and whether it was cut.
+
+    The text has no final newline, and a cut one ends in a notice that says so.
+    """
     if not cut and len(patch) <= limit:
         return patch.decode(errors="replace").removesuffix("\n"), False
     kept = patch[:limit]

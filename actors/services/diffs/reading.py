@@ -36,7 +36,7 @@ PLAIN = (
 
 
 class NoBase(Exception):
-    """Its text is one sentence for the user."""
+    """The branch has nothing to be compared with. The text is one sentence for the user."""
 
 
 FileStatus = Literal["untracked", "renamed", "added", "deleted", "modified"]
@@ -69,14 +69,14 @@ def status_word(code: str) -> FileStatus:
 
 
 async def uncommitted(reading: Reading, status: TreeStatus) -> tuple[list[ChangedFile], int]:
-    """The files, and how many more there are."""
+    """The files that differ from HEAD, and how many more there was no room for."""
     git = reading.repo.git
     start = reading.branch.head or await git.line("hash-object", "-t", "tree", os.devnull)
     return await _describe(git, start, status.changes)
 
 
 async def whole_branch(reading: Reading, status: TreeStatus) -> tuple[list[ChangedFile], int]:
-    """Everything since the branch left the default branch, committed or not."""
+    """As `uncommitted`, but all since the branch left the default branch. Raises NoBase."""
     git, branch = reading.repo.git, reading.branch
     if not branch.head:
         return await uncommitted(reading, status)
@@ -97,6 +97,7 @@ async def whole_branch(reading: Reading, status: TreeStatus) -> tuple[list[Chang
 
 
 async def _patch(git: Git, limit: int, *arguments: str) -> tuple[dict[bytes, bytes], bool]:
+    """Run `git diff`. Returns its sections, and whether the output was cut at `limit`."""
     output = await git.attempt(*PLAIN, *arguments, limit=limit)
     if output.status:
         raise failure(output)
@@ -106,6 +107,7 @@ async def _patch(git: Git, limit: int, *arguments: str) -> tuple[dict[bytes, byt
 async def _describe(
     git: Git, start: str, changes: Sequence[Change]
 ) -> tuple[list[ChangedFile], int]:
+    """Give each change its diff from the commit `start`, within the limits on size."""
     # Conflicts and tracked files first, if a build has left too many others to list.
     by_weight = sorted(changes, key=lambda c: (c.code not in UNMERGED, c.code == UNTRACKED))
     listed = sorted(by_weight[:MAX_FILES], key=lambda change: change.path)
@@ -155,7 +157,10 @@ async def _describe(
 
 
 def _section_of(change: Change, sections: dict[bytes, bytes]) -> bytes:
-    """A file that was renamed and then rewritten shows as one deleted and one added."""
+    """Find a change's part of the patch.
+
+    A file that was renamed and then rewritten shows as one deleted and one added.
+    """
     old, new = change.old_path, change.path
     whole = sections.get(patches.header(old or new, new), b"")
     if whole or not old:

@@ -29,10 +29,12 @@ _INJECTED = ("<local-command-", "<task-notification>", "<system-reminder>", "<ba
 
 
 def _tagged(name: str, text: str) -> list[str]:
+    """The text inside each <name> tag."""
     return [value.strip() for value in re.findall(f"<{name}>([^<]*)</{name}>", text)]
 
 
 def _user_text(text: str) -> list[Content]:
+    """Read a user's message, which may be a slash command or text that Claude Code put in."""
     if text.startswith("<command-") and (names := _tagged("command-name", text)):
         return make.said("user", " ".join([names[0], *_tagged("command-args", text)]).strip())
     if text.startswith(_INJECTED):
@@ -67,6 +69,7 @@ def _hunk(hunk: Json) -> str:
 
 
 def _result(block: Json, richer: object) -> list[Content]:
+    """Read a tool's result. `richer` is the record's own, fuller account of it."""
     details = mapping(richer)
     stderr = string(details.get("stderr"))
     streams = (string(details.get("stdout")), f"[stderr] {stderr}" if stderr else "")
@@ -98,6 +101,7 @@ def _block(role: str, block: Json, record: Json) -> list[Content]:
 
 
 def _content(record: Json) -> object:
+    """A record's content: a string, a list of blocks, or None."""
     attachment = mapping(record.get("attachment"))
     if attachment.get("type") == "queued_command":  # What is typed while it works is stored so.
         return attachment.get("prompt")
@@ -105,6 +109,7 @@ def _content(record: Json) -> object:
 
 
 def entries_of(record: Json) -> list[Content]:
+    """The entries that one line of a transcript holds."""
     kind, content = string(record.get("type")), _content(record)
     if kind == "system":
         text = string(record.get("content"))
@@ -125,7 +130,7 @@ def entries_of(record: Json) -> list[Content]:
 
 
 def take_notes(record: Json, notes: dict[str, str]) -> None:
-    """Which subagents have finished: by a notification, or by returning from the foreground."""
+    """Note which subagents have finished: by a notification, or by returning from a call."""
     content = _content(record)
     for block in mappings(content):
         if block.get("name") in ("Task", "Agent"):
@@ -147,15 +152,21 @@ def take_notes(record: Json, notes: dict[str, str]) -> None:
 
 
 def home() -> str:
+    """Claude Code's configuration directory."""
     return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 
 
 def folder_name(cwd: str) -> str:
-    """JavaScript replaces each UTF-16 unit, so a character beyond them becomes two dashes."""
+    """The name of the folder in which Claude Code keeps a directory's sessions.
+
+    JavaScript replaces each UTF-16 unit, so a character beyond them becomes two dashes.
+    """
     return re.sub("[^A-Za-z0-9]", lambda match: "--" if match[0] > "\uffff" else "-", cwd)
 
 
 class ClaudeStore:
+    """The Store for Claude Code, which has a folder of sessions for each directory."""
+
     def __init__(self) -> None:
         self._projects = os.path.join(home(), "projects")
 
@@ -218,4 +229,5 @@ class ClaudeStore:
 
 
 def _subagents(source: Source) -> str:
+    """The folder of a session's subagents."""
     return os.path.join(source.path.removesuffix(".jsonl"), "subagents")

@@ -34,6 +34,7 @@ _TURN_EVENT = re.compile(rb'"type": ?"(?:task|turn)_(started|complete|aborted)"'
 
 
 def _message(payload: Json) -> list[Content]:
+    """Read a message, without the text that Codex puts in as the user's."""
     if (role := string(payload.get("role"))) not in ("user", "assistant"):
         return []
     blocks = mappings(payload.get("content"))
@@ -47,6 +48,7 @@ def _message(payload: Json) -> list[Content]:
 
 
 def _command(value: object) -> str:
+    """A command as a person would type it, without any `bash -lc` around it."""
     if not isinstance(value, list):
         return string(value)
     words = list(map(str, value))
@@ -76,6 +78,7 @@ def _result(payload: Json) -> list[Content]:
 
 
 def entries_of(record: Json) -> list[Content]:
+    """The entries that one line of a rollout holds."""
     if record.get("type") != "response_item":  # Bookkeeping, or the same text again.
         return []
     payload = mapping(record.get("payload"))
@@ -92,7 +95,7 @@ def entries_of(record: Json) -> list[Content]:
 
 
 def take_notes(record: Json, notes: dict[str, str]) -> None:
-    """Which call spawned which thread."""
+    """Note which call spawned which thread."""
     payload = mapping(record.get("payload"))
     spawned = payload.get("new_thread_id")
     if (output := string(payload.get("output"))).startswith('{"agent_id"'):
@@ -103,7 +106,10 @@ def take_notes(record: Json, notes: dict[str, str]) -> None:
 
 @functools.lru_cache(4 * MAX_SEARCHED)
 def _written_meta(path: str) -> Json:
-    """Raises LookupError, which is not cached, until the first line is whole."""
+    """Read what a rollout's first line says of its thread.
+
+    Until that line is whole it raises LookupError, which is not cached.
+    """
     payload = mapping([*first_records(path, 1)][0].get("payload"))  # noqa: RUF015
     source = mapping(payload.get("source"))
     spawn = mapping(mapping(source.get("subagent")).get("thread_spawn"))
@@ -114,6 +120,7 @@ def _written_meta(path: str) -> Json:
 
 
 def _meta(path: str) -> Json:
+    """As `_written_meta`, but empty until the first line is whole."""
     try:
         return _written_meta(path)
     except LookupError:
@@ -121,12 +128,14 @@ def _meta(path: str) -> Json:
 
 
 class CodexStore:
+    """The Store for Codex, which has a folder of rollouts for each day."""
+
     def __init__(self) -> None:
         self._home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
         self._sessions = os.path.join(self._home, "sessions")
 
     def _rollouts(self, pattern: str = "*") -> list[str]:
-        """Newest first, going by their names."""
+        """The paths of the latest rollouts, newest first, going by their names."""
         paths = glob.glob(f"{glob.escape(self._sessions)}/*/*/*/rollout-{pattern}.jsonl")
         return sorted(paths, reverse=True)[:MAX_SEARCHED]
 
@@ -163,6 +172,7 @@ class CodexStore:
         return {child.session_id: child for child in self._descendants(source)}
 
     def _descendants(self, source: Source) -> Iterator[Source]:
+        """The threads that this one spawned, at every depth. One may come twice."""
         family = {source.session_id}
         metas = [(path, _meta(path)) for path in self._rollouts() if source.path]
         for _ in range(2):  # Names are only exact to the second, so a child may sort first.

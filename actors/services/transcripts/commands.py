@@ -48,7 +48,10 @@ class Command:
 
 
 def front_matter(text: str, key: str) -> str:
-    """Not by a YAML parser: a hint such as `[from] [to]` is usual here, and is not YAML."""
+    """Read one key of a Markdown file's front matter.
+
+    A YAML parser would not do: a hint such as `[from] [to]` is usual here, and is not YAML.
+    """
     block = re.match(r"---[ \t]*\n(.*?)\n---", text, re.DOTALL)
     found = block and re.search(
         rf"^{key}:[ \t]*[>|]?[+-]?(.*(?:\n[ \t]+.*)*)", block[1], re.MULTILINE
@@ -73,6 +76,8 @@ def _described(path: str, name: str, source: str, scope: str) -> Command:
 
 
 def _in_folder(folder: str, scope: str) -> Iterator[Command]:
+    """The commands and skills in one .claude folder."""
+
     def files(pattern: str) -> list[str]:
         found = sorted(glob.glob(pattern, root_dir=folder))[:MAX_COMMANDS]
         return [path for path in found if os.path.isfile(os.path.join(folder, path))]
@@ -87,6 +92,7 @@ def _in_folder(folder: str, scope: str) -> Iterator[Command]:
 
 
 def commands_in(cwd: str) -> list[Command]:
+    """The commands that Claude Code has in a directory: the project's, the user's and its own."""
     project = os.path.join(cwd, ".claude")
     found = [
         *(_in_folder(project, "project") if project != home() else ()),

@@ -89,19 +89,22 @@ class Content(NamedTuple):
 
 # The formats are the agents' own and change without notice, so nothing about a value is assumed.
 def string(value: object) -> str:
+    """The value if it is a string, and otherwise ""."""
     return value if isinstance(value, str) else ""
 
 
 def mapping(value: object) -> Json:
+    """The value if it is an object, and otherwise an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def mappings(value: object) -> list[Json]:
+    """The objects in the value, if it is a list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def text_of(content: object) -> str:
-    """Content is a string, or a list of blocks."""
+    """The text of a message's content, which is a string or a list of blocks."""
     return string(content) or "\n".join(
         filter(None, (string(b.get("text")) for b in mappings(content)))
     )
@@ -122,6 +125,7 @@ def said(role: str, text: str, kind: Kind = "message") -> list[Content]:
 
 
 def image(role: str) -> list[Content]:
+    """An entry that stands for an image."""
     return said(role, "[image]", "attachment")
 
 
@@ -131,6 +135,7 @@ def unrecognised(what: str) -> list[Content]:
 
 
 def edit_diff(before: str, after: str) -> str:
+    """A unified diff of two texts, without its file header."""
     old, new = (text[:MAX_DIFF].splitlines()[: MAX_DIFF_LINES + 1] for text in (before, after))
     return "\n".join(list(difflib.unified_diff(old, new, lineterm=""))[2:])
 
@@ -138,6 +143,8 @@ def edit_diff(before: str, after: str) -> str:
 def tool_call(
     call_id: str, name: str, inputs: Json, *, command: str = "", diff: str = ""
 ) -> list[Content]:
+    """An entry for a call, summarised from the inputs that agents' tools commonly have."""
+
     def first(*keys: str) -> str:
         return next(filter(None, (string(inputs.get(key)) for key in keys)), "")
 
@@ -160,6 +167,7 @@ def tool_call(
 
 
 def tool_result(call_id: str, output: str, *, ok: bool, diff: str = "") -> list[Content]:
+    """An entry for a call's output, without terminal escapes."""
     plain = _ESCAPES.sub("", output[: MAX_OUTPUT * 4])
     diff, diff_truncated = _cut_diff(diff)
     truncated = diff_truncated or len(plain) > MAX_OUTPUT or len(output) > MAX_OUTPUT * 4

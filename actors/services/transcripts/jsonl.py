@@ -26,7 +26,7 @@ MARK = 256
 
 
 class Format(Protocol):
-    """A module with these functions."""
+    """One agent's kind of record. It is a module, so that a child process can import it."""
 
     __name__: str
 
@@ -36,6 +36,8 @@ class Format(Protocol):
 
 
 class Scan(NamedTuple):
+    """What a pass found: the offset of each line with entries, and how many it has."""
+
     end: int
     offsets: list[int]
     counts: list[int]
@@ -43,7 +45,10 @@ class Scan(NamedTuple):
 
 
 def _lines(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    """Whole lines only: an unfinished one, perhaps cut inside a character, waits for its end."""
+    """Yield each whole line with its offset.
+
+    An unfinished one, perhaps cut inside a character, waits for its end.
+    """
     while True:
         offset, line = file.tell(), file.readline(MAX_LINE)
         tail = line
@@ -62,6 +67,7 @@ def _parse(form: Format, line: bytes) -> tuple[Json, list[Content]]:
 
 
 def scan(form: Format, file: BinaryIO, start: int, notes: dict[str, str]) -> Scan:
+    """Index the file from `start` to its last whole line."""
     end, offsets, counts = file.seek(start), [], []
     for offset, line in _lines(file):
         record, entries = _parse(form, line)
@@ -74,6 +80,7 @@ def scan(form: Format, file: BinaryIO, start: int, notes: dict[str, str]) -> Sca
 
 
 def _scan_in_child(form: Format, file: BinaryIO, start: int, notes: dict[str, str]) -> Scan:
+    """As `scan`, in a child process that runs this module. Raises OSError."""
     command = [sys.executable, "-P", "-m", __name__, form.__name__, str(file.fileno()), str(start)]
     try:
         printed = subprocess.run(
@@ -90,6 +97,8 @@ def _scan_in_child(form: Format, file: BinaryIO, start: int, notes: dict[str, st
 
 
 class JsonlLog:
+    """The Log of a file with one record a line."""
+
     def __init__(self, path: str, form: Format) -> None:
         self.generation = 0
         self._path = path
@@ -157,6 +166,7 @@ def modified_ms(path: str) -> int | None:
 
 
 def first_records(path: str, count: int) -> Iterator[Json]:
+    """Yield a file's first records, or none if it cannot be read."""
     try:
         with open(path, "rb") as file:
             for _, (_, line) in zip(range(count), _lines(file), strict=False):
@@ -166,6 +176,7 @@ def first_records(path: str, count: int) -> Iterator[Json]:
 
 
 def _end_with_parent() -> None:
+    """Exit once the daemon has gone."""
     parent = os.getppid()
     while os.getppid() == parent:
         time.sleep(0.2)

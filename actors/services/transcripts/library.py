@@ -26,12 +26,12 @@ T = TypeVar("T")
 
 MAX_INDEXED = 256
 MAX_SEARCHED = 50  # Subagents. Many more would push their parent out of the index.
-GLANCE = 0.3  # A snapshot or a poll does not wait for a large file to be indexed.
+QUICK_READ_DEADLINE = 0.3  # A snapshot or a poll does not wait for a large file to be indexed.
 RECENT_ENTRIES = 20
 
 
 class NoTranscript(Exception):
-    """Its text is one sentence for the user."""
+    """No conversation can be read for the pane. The text is one sentence for the user."""
 
 
 @shape
@@ -52,11 +52,15 @@ class Activity:
 
 @attrs.define
 class _Indexed:
+    """A conversation's index, and the lock that lets one thread use it at a time."""
+
     log: Log
     lock: threading.Lock = attrs.Factory(threading.Lock)
 
 
 class TranscriptLibrary:
+    """Reads conversations for every client. As an actor, it runs their shared file watcher."""
+
     def __init__(self, bus: Bus, open_file_watcher: Callable[[], FileWatcher]) -> None:
         self._bus = bus
         self._open_file_watcher = open_file_watcher
@@ -81,7 +85,7 @@ class TranscriptLibrary:
                 self._stopped.set()
 
     async def watches(self) -> tuple[Watches, trio.Event]:
-        """With the event that says they have ended."""
+        """Wait for the file watcher. Returns it, and an event that is set when it has ended."""
         while self._watches is None:
             await self._started.request().wait()
         return self._watches, self._stopped
@@ -94,10 +98,14 @@ class TranscriptLibrary:
         return self._stores[pane.agent.kind]
 
     def cwd(self, pane: Pane) -> str:
+        """The directory that the pane is in, or ""."""
         return self._bus.directory_of(pane) or pane.reported_cwd or ""
 
     async def locate(self, pane: Pane) -> Source | None:
-        """None if it has written nothing yet. Raises NoTranscript rather than guess."""
+        """Find the conversation of the pane's agent, or None if it has written nothing yet.
+
+        Raises NoTranscript rather than guess.
+        """
         store, cwd = self._store(pane), self.cwd(pane)
         assert pane.agent
         if reference := pane.agent.session:
@@ -117,6 +125,7 @@ class TranscriptLibrary:
         return await in_thread(lambda: store.newest_in(cwd, taken), key=_search_key(cwd))
 
     async def directories(self, pane: Pane, source: Source | None) -> set[str]:
+        """The directories to watch for this conversation, or their nearest parents that exist."""
         store, cwd = self._store(pane), self.cwd(pane)
 
         def nearest(path: str) -> str:
@@ -131,7 +140,7 @@ class TranscriptLibrary:
         )
 
     async def read(self, source: Source, look: Callable[[Log], T]) -> T:
-        """Take in what was appended, then look. Raises OSError."""
+        """Index what was appended, then call `look` in the same thread. Raises OSError."""
         indexed = self._indexed.pop(source, None) or _Indexed(
             self._stores[source.kind].open(source)
         )
@@ -148,10 +157,12 @@ class TranscriptLibrary:
         return await in_thread(work, key=source, within=CHILD_DEADLINE + DEADLINE)
 
     async def children(self, source: Source) -> dict[str, Source]:
+        """The conversations of its subagents, by their ids."""
         store = self._stores[source.kind]
         return dict(await in_thread(lambda: store.children(source), key=source.path))
 
     async def roster(self, source: Source) -> list[Subagent]:
+        """Describe its subagents, the shallowest first."""
         if not (children := await self.children(source)):
             return []
         store = self._stores[source.kind]
@@ -175,7 +186,7 @@ class TranscriptLibrary:
 
     async def recent_messages(self, pane: Pane) -> list[str]:
         """What the agent last said, if that can be had at once."""
-        with trio.move_on_after(GLANCE), contextlib.suppress(NoTranscript, OSError):
+        with trio.move_on_after(QUICK_READ_DEADLINE), contextlib.suppress(NoTranscript, OSError):
             if source := await self.locate(pane):
                 entries = await self.read(
                     source, lambda log: log.entries(max(1, log.total - RECENT_ENTRIES), log.total)
@@ -188,7 +199,7 @@ class TranscriptLibrary:
         return []
 
     async def activity(self) -> dict[str, Activity]:
-        """The fields that /snapshot adds to each agent."""
+        """What each agent's conversation shows, by pane, as far as that can be had at once."""
         found: dict[str, Activity] = {}
 
         async def look(pane: Pane) -> None:
@@ -202,7 +213,7 @@ class TranscriptLibrary:
                         counts = SubagentCounts(total=len(rows), running=running)
                         found[pane.id] = Activity(active, counts)
 
-        with trio.move_on_after(GLANCE):
+        with trio.move_on_after(QUICK_READ_DEADLINE):
             async with trio.open_nursery() as nursery:
                 for pane in self._bus.panes.values():
                     if pane.agent:

@@ -23,7 +23,10 @@ MAX_CHILDREN = 500
 
 @contextlib.contextmanager
 def _reading(path: str) -> Iterator[sqlite3.Connection]:
-    """Plain mode=ro would still make and write SQLite's side files. Raises OSError."""
+    """Open the database for one consistent read. Raises OSError.
+
+    Plain mode=ro would still make and write SQLite's side files.
+    """
     mode = "mode=ro&readonly_shm=1" if os.path.exists(f"{path}-shm") else "mode=ro&immutable=1"
     try:
         address = f"file:{urllib.parse.quote(os.fsencode(path))}?{mode}"
@@ -35,6 +38,7 @@ def _reading(path: str) -> Iterator[sqlite3.Connection]:
 
 
 def _entries(role: str, part: Json, *, result: bool) -> list[Content]:
+    """The entry for a part, or with `result` the one for its tool's result."""
     kind, state = string(part.get("type")), mapping(part.get("state"))
     call_id, inputs = string(part.get("callID")), mapping(state.get("input"))
     if result:
@@ -58,11 +62,14 @@ def _entries(role: str, part: Json, *, result: bool) -> list[Content]:
 
 
 class _Place(NamedTuple):
+    """Identifies an entry: a tool's part has one for its call and one for its result."""
+
     part_id: str
     result: bool
 
 
 def _released(role: str, parts: list[tuple[str, Json]], *, finished: bool) -> Iterator[_Place]:
+    """Yield the entries of one message that can no longer change, in their fixed order."""
     results: list[_Place] = []
     for part_id, part in parts:
         if part.get("type") == "step-finish":
@@ -82,6 +89,8 @@ def _released(role: str, parts: list[tuple[str, Json]], *, finished: bool) -> It
 
 
 class OpencodeLog:
+    """The Log of one session in opencode's database."""
+
     def __init__(self, source: Source) -> None:
         self.total = self.generation = 0
         self.notes: dict[str, str] = {}
@@ -104,6 +113,7 @@ class OpencodeLog:
         self._places, self.total = places, len(places)
 
     def _unsettled(self, db: sqlite3.Connection) -> Iterator[_Place]:
+        """Yield the entries after the last settled message, and move that mark on."""
         after, part_count, place_count = self._settled
         query = "SELECT id, data FROM message WHERE session_id = ? AND id > ? ORDER BY id"
         rows = db.execute(query, (self._source.session_id, after)).fetchall()
@@ -126,6 +136,7 @@ class OpencodeLog:
                 self._settled = message_id, part_count, place_count
 
     def _take_notes(self, parts: list[tuple[str, Json]]) -> None:
+        """Note what each call that started a subagent says of it."""
         for _, part in parts:
             state = mapping(part.get("state"))
             if child := mapping(state.get("metadata")).get("sessionId"):
@@ -168,6 +179,8 @@ def _created_at(times: Json) -> str:
 
 
 class OpencodeStore:
+    """The Store for opencode, which has one database for all sessions."""
+
     def __init__(self) -> None:
         data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
         folder = os.environ.get("OPENCODE_DATA_DIR") or os.path.join(data, "opencode")

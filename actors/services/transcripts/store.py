@@ -29,6 +29,8 @@ class Subagent:
 
 
 class Log(Protocol):
+    """One conversation's entries, indexed so that any range can be read."""
+
     total: int  # Entries, numbered from 1.
     generation: int  # Moves when the file was replaced or cut short, and numbering began again.
     notes: dict[str, str]  # What its reader keeps about subagents.
@@ -36,21 +38,27 @@ class Log(Protocol):
     def catch_up(self) -> None:
         """Take in what was appended."""
 
-    def entries(self, first: int, last: int) -> list[Entry]: ...
+    def entries(self, first: int, last: int) -> list[Entry]:
+        """The entries from `first` to `last`, both included."""
 
-    def last_activity_ms(self) -> int | None: ...
+    def last_activity_ms(self) -> int | None:
+        """When it was last written, in Unix milliseconds, if that is known."""
 
 
 class Store(Protocol):
+    """Finds and opens the conversations of one kind of agent."""
+
     def by_reference(self, reference: str, cwd: str) -> Source | None:
         """The session that Herdr names, by id or path, and no other."""
 
-    def newest_in(self, cwd: str, taken: Set[str]) -> Source | None: ...
+    def newest_in(self, cwd: str, taken: Set[str]) -> Source | None:
+        """The latest conversation that began in `cwd`, and whose id or path is not `taken`."""
 
     def directories(self, source: Source | None, cwd: str) -> set[str]:
         """Where a change to it, a new subagent or a new session would show. They need not exist."""
 
-    def open(self, source: Source) -> Log: ...
+    def open(self, source: Source) -> Log:
+        """Make a Log. Nothing is read until it catches up."""
 
     def children(self, source: Source) -> Mapping[str, Source]:
         """Its subagents at every depth, by id."""

@@ -23,14 +23,14 @@ from crook.bus.facts.herdr import Pane
 
 PAGE, LARGEST_PAGE = 150, 500
 # SQLite publishes a commit through shared memory, just after the write that we hear of.
-SECOND_LOOK = 0.1
+REREAD_AFTER = 0.1
 UNWATCHED_EVERY = 1.0
 MIN_GAP = 0.02
 MAX_REMEMBERED = 1000
 
 
 async def choose(library: TranscriptLibrary, pane: Pane, subagent: str) -> Source | None:
-    """Raises NoTranscript."""
+    """Find the pane's conversation, or that of this subagent. Raises NoTranscript."""
     source = await library.locate(pane)
     if not subagent:
         return source
@@ -40,6 +40,8 @@ async def choose(library: TranscriptLibrary, pane: Pane, subagent: str) -> Sourc
 
 
 class Tail:
+    """Sends one client a conversation's frames, and follows the pane to its next conversation."""
+
     def __init__(
         self,
         bus: Bus,
@@ -64,6 +66,7 @@ class Tail:
         self._roster: list[Subagent] = []
 
     async def send_older(self, before: int, limit: int) -> None:
+        """Send a page of the entries before `before`."""
         async with self._turn:
             last = max(0, min(before - 1, self._sent))
             first = max(1, last + 1 - min(limit if limit > 0 else PAGE, LARGEST_PAGE))
@@ -85,7 +88,7 @@ class Tail:
             )
 
     async def run(self, source: Source | None, subagent: str) -> None:
-        """Returns when the pane's agent has gone. Raises NoTranscript or OSError."""
+        """Send frames until the pane's agent has gone. Raises NoTranscript or OSError."""
         watches, stopped = await self._library.watches()
         with watches.join(self._on_change, lambda: self._on_change("", True)) as watched:
             async with trio.open_nursery() as nursery:
@@ -98,6 +101,7 @@ class Tail:
         scope.cancel()
 
     async def _agent_leaves(self) -> None:
+        """Return when the pane closes, loses its agent, or gets another kind."""
         bus, first = self._bus, self._pane
         with Subscription(bus.panes, bus.shells) as changes:
             while (pane := bus.panes.get(first.id)) and pane.terminal_id == first.terminal_id:
@@ -112,6 +116,7 @@ class Tail:
         self._woken.set()
 
     async def _follow(self, source: Source | None, subagent: str, watched: WatchSet) -> None:
+        """Send what is new each time that a watched file changes."""
         touched = {""}
         all_watched = True
         while True:
@@ -124,7 +129,7 @@ class Tail:
             await trio.sleep(MIN_GAP)
             pause = math.inf if all_watched else UNWATCHED_EVERY
             if source and source.kind == "opencode" and touched:
-                pause = SECOND_LOOK
+                pause = REREAD_AFTER
             touched = await self._next_real_change(trio.current_time() + pause)
 
     async def _next_real_change(self, deadline: float) -> set[str]:
@@ -148,7 +153,10 @@ class Tail:
                 return changed
 
     async def _locate_again(self, touched: set[str]) -> Source | None:
-        """Herdr may send no event for a new session id, so a new file is the hint to ask."""
+        """Find the pane's conversation afresh.
+
+        Herdr may send no event for a new session id, so a new file is the hint to ask it.
+        """
         if self._pane.agent and self._pane.agent.session and touched - self._asked_about:
             self._asked_about = {"", *self._stamps}
             with contextlib.suppress(HerdrError):
@@ -156,6 +164,7 @@ class Tail:
         return await self._library.locate(self._bus.panes.get(self._pane.id) or self._pane)
 
     async def _watch(self, watched: WatchSet, source: Source | None) -> bool:
+        """Watch the conversation's directories. Returns False at the watch limit."""
         before = set(watched.directories)
         try:
             await watched.replace(await self._library.directories(self._pane, source))
@@ -166,6 +175,7 @@ class Tail:
         return True
 
     async def _update(self, source: Source | None, subagent: str) -> None:
+        """Send what was appended, or start over if the conversation is another."""
         is_same = source == self._source
 
         def look(log: Log) -> tuple[int, int, bool, list[Entry]]:
@@ -187,7 +197,7 @@ class Tail:
         roster = [] if subagent else await self._library.roster(source)
         if not continues:
             await self._open(source, subagent, generation, total, entries, roster)
-        elif _lasting(roster) != _lasting(self._roster):
+        elif _without_times(roster) != _without_times(self._roster):
             await self._send(frames.SubagentsFrame(pane=self._pane.id, subagents=roster))
         self._roster = roster
 
@@ -200,7 +210,7 @@ class Tail:
         entries: list[Entry],
         roster: list[Subagent],
     ) -> None:
-        """The opening frames, at the start and whenever the numbering begins again."""
+        """Send the opening frames, at the start and whenever the numbering begins again."""
         session, has_older = source.session_id if source else "", total > len(entries)
         if self._generation is not None:
             if subagent:
@@ -229,11 +239,13 @@ class Tail:
             await self._send(frames.EntryFrame(live=live, entry=entry))
 
 
-def _lasting(roster: list[Subagent]) -> list[Subagent]:
+def _without_times(roster: list[Subagent]) -> list[Subagent]:
+    """The roster without the times, which change with each line that a subagent writes."""
     return [evolve(row, last_activity_ts=OMITTED) for row in roster]
 
 
 def _stamps(paths: set[str]) -> dict[str, object]:
+    """Each file's inode, size and time, by which a real change is told from a read."""
     stamps: dict[str, object] = dict.fromkeys(paths, "gone")
     for path in paths:
         with contextlib.suppress(OSError):
