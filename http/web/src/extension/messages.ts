@@ -1,8 +1,8 @@
-import type { Box } from "../wire";
+import type { Box, Gets, Posts } from "../wire";
 
 /** What the overlay asks of the background script. `route` is a path of the daemon's. */
 export type Message =
-  | { kind: "call"; route: string; query?: object; body?: object }
+  | { kind: "call"; route: keyof Gets | keyof Posts; query?: object; body?: object }
   | { kind: "screenshot"; box: Box; viewportWidth: number };
 
 export const DEFAULT_ADDRESS = "http://127.0.0.1:8787";

@@ -1,4 +1,5 @@
-import { DEFAULT_ADDRESS } from "./messages";
+import type { Gets } from "../wire";
+import { DEFAULT_ADDRESS, type Message } from "./messages";
 
 const form = document.forms[0] as HTMLFormElement;
 const field = (name: string) => form.elements.namedItem(name) as HTMLInputElement;
@@ -16,11 +17,9 @@ form.onsubmit = async (event) => {
     await chrome.permissions.request({ origins: [`${protocol}//${hostname}/*`] });
   }
   await chrome.storage.local.set({ address: origin, token: field("token").value.trim() });
-  const answer = await chrome.runtime.sendMessage({
-    kind: "call",
-    route: "targets",
-    query: { url: origin },
-  });
+  const query: Gets["review/targets"]["query"] = { url: origin };
+  const trial: Message = { kind: "call", route: "review/targets", query };
+  const answer = await chrome.runtime.sendMessage(trial);
   field("outcome").value =
     answer.error ?? "Paired. On a localhost page, click this extension's button.";
 };
