@@ -4,15 +4,48 @@ The garbage collector counts objects, not bytes, so it is in no hurry over a cyc
 that holds a 256 KB compressor or a 64 KB buffer. Thousands of those would pile up first.
 """
 
+from collections.abc import Awaitable, Callable
 from typing import Any
 
+import trio
 from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.protocol.ws_stream import WSStream
 from hypercorn.trio.tcp_server import TCPServer
+from quart import has_request_context, request, websocket
+
+
+def _ungroup_cancellation(dispatch: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
+    """Wrap `dispatch`, so that a route that is cancelled inside a nursery raises plain Cancelled.
+
+    quart-trio keeps an exception group in a local variable while it raises it. The group's
+    traceback then holds the group, and with it every frame of the route and the whole connection.
+    """
+
+    async def wrapper(*args: Any) -> Any:
+        try:
+            return await dispatch(*args)
+        except BaseExceptionGroup as group:
+            if group.split(trio.Cancelled)[1] is None:
+                await trio.lowlevel.checkpoint_if_cancelled()
+            raise
+
+    return wrapper
+
+
+async def _forget_routing_error(_: BaseException | None) -> None:
+    """Drop the 404 or 405 that Quart keeps on a request, whose traceback holds the request."""
+    (request if has_request_context() else websocket).routing_exception = None
 
 
 class ReleasingApp(ASGIWrapper):
-    """Runs the app, and frees a WebSocket's compressors and buffers when its handler ends."""
+    """Runs a Quart app, and frees what a request or a WebSocket holds when its handler ends."""
+
+    def __init__(self, app: Any) -> None:
+        super().__init__(app)
+        app.dispatch_request = _ungroup_cancellation(app.dispatch_request)
+        app.dispatch_websocket = _ungroup_cancellation(app.dispatch_websocket)
+        app.teardown_request(_forget_routing_error)
+        app.teardown_websocket(_forget_routing_error)
 
     async def __call__(
         self, scope: Any, receive: Any, send: Any, sync_spawn: Any, call_soon: Any

@@ -21,6 +21,7 @@ from hypercorn.trio.worker_context import WorkerContext
 from quart import Quart
 
 from crook.http.server.cycles import ReleasingApp, release_connection
+from crook.http.server.heap import HeapTrimmer
 from crook.http.server.parser import RequestParser
 from crook.http.server.websocket import CONNECTION, AtomicWebsocket
 from crook.relay.accepting import accept_forever, close_gracefully
@@ -218,8 +219,9 @@ async def serve(
 ) -> NoReturn:
     """Serve `app` on `listener` until cancelled. `tls` gives the context for each connection."""
     app.websocket_class = AtomicWebsocket
-    config, context, asgi = _config(limits), WorkerContext(None), ReleasingApp(cast(Any, app))
+    config, context, asgi = _config(limits), WorkerContext(None), ReleasingApp(app)
     open_streams: set[GuardedStream] = set()
+    trimmer = HeapTrimmer()
 
     async def handle(connection: trio.SocketStream) -> None:
         stream: trio.abc.Stream = connection
@@ -235,6 +237,7 @@ async def serve(
         finally:
             open_streams.remove(guarded)
             release_connection(server)
+            trimmer.connection_closed(len(open_streams))
             with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):
                 await guarded.finish()
 

@@ -12,10 +12,12 @@ import trio
 import wsproto
 from hypercorn.trio.tcp_server import TCPServer
 from quart import websocket
+from quart.wrappers import BaseRequestWebsocket
 from wsproto.events import AcceptConnection, CloseConnection, Message, Request
 from wsproto.extensions import PerMessageDeflate
 
 from crook.http.server.guard import Limits
+from crook.http.server.heap import HeapTrimmer
 from tests.support.served import GET, Served, frame, until_closed, upgrade
 from tests.support.waiting import eventually
 
@@ -115,7 +117,7 @@ async def test_a_send_that_races_a_close_is_dropped(served, caplog):
 
 
 def holders_of_memory():
-    kinds = PerMessageDeflate, h11.Connection, TCPServer
+    kinds = PerMessageDeflate, h11.Connection, TCPServer, BaseRequestWebsocket
     return [type(thing).__name__ for thing in gc.get_objects() if issubclass(type(thing), kinds)]
 
 
@@ -127,6 +129,13 @@ def no_collector():
     yield
     gc.enable()
     gc.unfreeze()
+
+
+async def wait_in_a_nursery():
+    """As real routes do. Cancelling it raises an exception group, which Quart treats apart."""
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(trio.sleep_forever)
+        await trio.sleep_forever()
 
 
 HALF_A_MESSAGE = b"\x42\x85" + bytes(4) + zlib.compress(b"xxx", wbits=-15)
@@ -142,8 +151,20 @@ HALF_A_MESSAGE = b"\x42\x85" + bytes(4) + zlib.compress(b"xxx", wbits=-15)
         (upgrade(b"/greets", DEFLATE), frame(3, 1)),
         (upgrade(b"/no/such", DEFLATE), b""),
         (GET + upgrade(b"/greets", DEFLATE)[:-2], b""),
+        (GET + GET.replace(b"/ ", b"/held ", 1), b""),
+        (GET.replace(b"/ ", b"/no/such ", 1), b""),
     ],
-    ids=["closes", "leaves", "half-message", "oversize", "bad-frame", "refused", "half-head"],
+    ids=[
+        "closes",
+        "leaves",
+        "half-message",
+        "oversize",
+        "bad-frame",
+        "refused",
+        "half-head",
+        "held",
+        "404",
+    ],
 )
 @pytest.mark.parametrize("reset", [False, True], ids=["fin", "reset"])
 async def test_a_connection_is_freed_without_the_collector(
@@ -152,7 +173,15 @@ async def test_a_connection_is_freed_without_the_collector(
     @served.app.websocket("/greets")
     async def greets():
         await websocket.send("hello")
-        await trio.sleep_forever()
+        await wait_in_a_nursery()
+
+    @served.app.errorhandler(404)
+    async def not_found(_):
+        return "There is no such route.", 404
+
+    @served.app.get("/held")
+    async def held():
+        await wait_in_a_nursery()
 
     async with await served.open(first) as stream:
         await stream.receive_some()
@@ -161,3 +190,11 @@ async def test_a_connection_is_freed_without_the_collector(
             await stream.send_all(then)
         stream.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0))
     await eventually(lambda: not holders_of_memory(), within=3)
+
+
+def test_the_heap_is_trimmed_as_a_crowd_leaves_and_not_in_steady_use():
+    trimmed_at = []
+    trimmer = HeapTrimmer(lambda: trimmed_at.append(still_open))
+    for still_open in (*[3, 0] * 50, *[199] * 50, *range(199, -1, -1)):
+        trimmer.connection_closed(still_open)
+    assert trimmed_at == [100, 50, 25, 9]
