@@ -11,11 +11,15 @@ RESOLVE_DEADLINE = 2.0
 
 
 class CannotRelay(Exception):
-    """Its text is one sentence for the user."""
+    """No relay can be opened. Its text is one sentence for the user."""
 
 
 async def local_address(host: str, own_address: str | None) -> str:
-    """`own_address` is the one that the API is bound to, if that is a single outside address."""
+    """The address of this machine at which a relay for `host` should listen.
+
+    `own_address` is the one that the API is bound to, if that is a single outside address. Raises
+    CannotRelay.
+    """
     found = [host] if hosts.as_address(host) else await _resolve(host)
     outside = [address for address in found if not hosts.is_loopback(address)]
     if not outside and own_address:  # Debian maps the machine's own name to 127.0.1.1.
@@ -30,6 +34,7 @@ async def local_address(host: str, own_address: str | None) -> str:
 
 
 async def _resolve(host: str) -> list[str]:
+    """The addresses that a name has here. Raises CannotRelay."""
     try:
         with trio.fail_after(RESOLVE_DEADLINE):
             answers = await trio.socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
@@ -39,6 +44,7 @@ async def _resolve(host: str) -> list[str]:
 
 
 def _is_ours(address: str) -> bool:
+    """Whether this machine has the address, found by trying to bind to it."""
     parsed = ipaddress.ip_address(address)
     if parsed.is_multicast or address == "255.255.255.255":  # These bind, and reach nobody.
         return False

@@ -63,7 +63,7 @@ def asked(monkeypatch):
     """Stands in for asking a wide-bound server about a host name. The name says how it answers."""
     hosts = []
 
-    async def obstacle(server, host):
+    async def why_direct_fails(server, host):
         hosts.append(host)
         if host == "sockets.example":
             raise SocketsOnly
@@ -71,7 +71,7 @@ def asked(monkeypatch):
             await trio.sleep(5)
             return f"refuses the host name {host}"
 
-    monkeypatch.setattr(reaper, "obstacle", obstacle)
+    monkeypatch.setattr(reaper, "why_direct_fails", why_direct_fails)
     return hosts
 
 

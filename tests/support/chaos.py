@@ -12,6 +12,8 @@ import time
 
 
 class ChaosProxy(socketserver.ThreadingUnixStreamServer):
+    """Listens at `path` and forwards to `upstream`. Its attributes turn each fault on."""
+
     daemon_threads = True
     request_queue_size = 128
 
@@ -48,6 +50,8 @@ class ChaosProxy(socketserver.ThreadingUnixStreamServer):
 
 
 class Handler(socketserver.StreamRequestHandler):
+    """Forwards one request, and then its events if it is a subscription."""
+
     def handle(self):
         proxy, line = self.server, self.rfile.readline()
         request = json.loads(line)

@@ -12,6 +12,8 @@ HEADS = "refs/heads/"
 
 
 class Ref(NamedTuple):
+    """One row of `git for-each-ref`."""
+
     commit: str
     target: str  # Of a symbolic ref.
     upstream: str
@@ -19,6 +21,8 @@ class Ref(NamedTuple):
 
 @attrs.frozen(kw_only=True)
 class Branch:
+    """The checked-out branch, and how it compares with the default branch."""
+
     name: str
     head: str  # The commit. Empty while the branch is unborn.
     upstream: str = ""
@@ -49,7 +53,10 @@ def choose_default(refs: dict[str, Ref], remote: str, configured: str) -> tuple[
 
 
 async def read_branch(git: Git, remote: str, configured_base: str, before: Branch | None) -> Branch:
-    """`before` spares the comparison when neither commit has moved."""
+    """Read the branch and compare it with the default one.
+
+    The counts are taken from `before` if neither commit has moved.
+    """
     head_ref = await git.line("symbolic-ref", "--quiet", "HEAD")
     names = (configured_base,) if configured_base else USUAL_DEFAULTS
     wanted = [f"refs/remotes/{remote}/HEAD", *(ref for _, ref in candidates(remote, names))]
@@ -79,6 +86,7 @@ async def read_branch(git: Git, remote: str, configured_base: str, before: Branc
 
 
 async def _is_merged(git: Git, base: str, head: str) -> bool:
+    """Whether the branch's work is already in `base`. False if git cannot tell."""
     try:
         return await adds_nothing(git, base, head)
     except GitError:  # A partial clone may lack the trees, and the rest is still worth knowing.
@@ -86,6 +94,7 @@ async def _is_merged(git: Git, base: str, head: str) -> bool:
 
 
 async def _read_refs(git: Git, names: list[str]) -> dict[str, Ref]:
+    """Those of these refs that exist, by name."""
     layout = "--format=%(refname)%00%(objectname)%00%(symref)%00%(upstream:short)"
     rows = [
         line.split("\0") for line in (await git.read("for-each-ref", layout, *names)).split("\n")
@@ -94,6 +103,7 @@ async def _read_refs(git: Git, names: list[str]) -> dict[str, Ref]:
 
 
 async def _count(git: Git, base: str, head: str) -> tuple[int, int]:
+    """How many commits `head` is behind `base`, and how many ahead."""
     counts = await git.read("rev-list", "--left-right", "--count", f"{base}...{head}")
     try:
         behind, ahead = map(int, counts.split())

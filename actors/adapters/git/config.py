@@ -18,6 +18,8 @@ _REMOTE_KEY = re.compile(r"remote\.(.+)\.(?:url|pushurl|fetch)", re.DOTALL)
 
 
 class Entry(NamedTuple):
+    """One setting, with the scope and the file that it came from."""
+
     scope: str
     origin: str
     key: str
@@ -26,6 +28,8 @@ class Entry(NamedTuple):
 
 @attrs.frozen(kw_only=True)
 class Config:
+    """What crook uses from a repo's configuration."""
+
     overrides: tuple[str, ...]  # Options for git.
     remote: str
     reftable: bool
@@ -33,6 +37,7 @@ class Config:
 
 
 def parse_entries(listing: str) -> list[Entry]:
+    """Parse `git config --list --null --show-scope --show-origin`."""
     fields = listing.split("\0")
     return [
         Entry(scope, origin, *setting.partition("\n")[::2])
@@ -41,6 +46,10 @@ def parse_entries(listing: str) -> list[Entry]:
 
 
 def interpret(entries: list[Entry]) -> Config:
+    """Build the Config, with an override for each program that the repo itself names.
+
+    Raises GitError if one of them cannot be overridden.
+    """
     trusted = {entry.key: entry.value for entry in entries if entry.scope in TRUSTED_SCOPES}
     overrides = {}
     for entry in entries:
@@ -62,6 +71,6 @@ def interpret(entries: list[Entry]) -> Config:
 
 
 async def read_config(git: Git) -> Config:
-    """Read afresh for each use: an included file may have changed unseen."""
+    """Read the configuration. Do so for each use: an included file may have changed unseen."""
     listing = await git.read("config", "--list", "--null", "--show-scope", "--show-origin")
     return interpret(parse_entries(listing))

@@ -12,6 +12,8 @@ NOT_HERE = ("not a git repository", "must be run in a work tree", "cannot change
 
 @attrs.frozen(kw_only=True)
 class Location:
+    """Where a work tree and its git directories are."""
+
     root: str
     git_dir: str  # This work tree's own: HEAD, the index, the marks of a stopped operation.
     common_dir: str  # Shared with linked work trees: refs, config, objects.
@@ -35,10 +37,11 @@ def find_repo_root(directory: str) -> str | None:
 
 
 async def locate(git: Git) -> Location | None:
+    """Ask git which work tree its directory is in. Returns None outside one."""
     options = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")
     output = await git.attempt("rev-parse", *options)
     if output.status:
-        if any(reason in output.complaint for reason in NOT_HERE):
+        if any(reason in output.error_line for reason in NOT_HERE):
             return None
         raise failure(output)
     paths = os.fsdecode(output.stdout).split("\n")[:-1]

@@ -7,7 +7,7 @@ in the repo. So this goes file by file, with commands that only read.
 from crook.actors.adapters.git.runner import Git
 from crook.actors.adapters.git.scratch import scratch_files
 
-MAX_IN_DOUBT = 50
+MAX_DIFFERING = 50
 MAX_BLOB = 2 * 1024 * 1024
 RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
 
@@ -20,6 +20,8 @@ def parse_raw(listing: str) -> list[tuple[str, str, str]]:
 
 
 async def adds_nothing(git: Git, base: str, head: str) -> bool:
+    """Whether `base` already has every change that `head` made since they forked."""
+
     async def changes(old: str, new: str) -> dict[str, tuple[str, str]]:
         listing = await git.read("diff-tree", *RAW, old, new)
         return {path: (before, after) for path, before, after in parse_raw(listing)}
@@ -29,14 +31,14 @@ async def adds_nothing(git: Git, base: str, head: str) -> bool:
     theirs = await changes(fork, base) if ours else {}
     if not ours or not ours.keys() <= theirs.keys():
         return False
-    in_doubt = [path for path in ours if ours[path] != theirs[path]]
-    if not in_doubt or len(in_doubt) > MAX_IN_DOUBT:
-        return not in_doubt
+    differing = [path for path in ours if ours[path] != theirs[path]]
+    if not differing or len(differing) > MAX_DIFFERING:
+        return not differing
     # The default branch may have taken a file as we have it, and changed it since.
     options = ("--format=", "--no-show-signature", "--no-follow", "--no-ext-diff", *RAW)
-    history = parse_raw(await git.read("log", *options, f"{fork}..{base}", "--", *in_doubt))
+    history = parse_raw(await git.read("log", *options, f"{fork}..{base}", "--", *differing))
     taken = {(path, blob) for path, _, blob in history}
-    for path in in_doubt:
+    for path in differing:
         (original, our_blob), (_, their_blob) = ours[path], theirs[path]
         if (path, our_blob) not in taken and not await _contains(
             git, their_blob, original, our_blob

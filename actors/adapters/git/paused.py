@@ -28,6 +28,8 @@ OPTIONS_WITH_A_VALUE = frozenset({"-c", "-C", "--git-dir", "--work-tree", "--nam
 
 @attrs.frozen(kw_only=True)
 class PausedOperation:
+    """A rebase, merge or the like that has stopped, and its conflicts. False if neither."""
+
     operation: str = ""
     unmerged: int = 0
     stamp: object = None  # Tells one rebase's marker from the next one's.
@@ -55,6 +57,7 @@ async def read_paused_operation(git: Git, location: Location, *, reftable: bool)
 
 
 def _stamps(git_dir: str) -> dict[str, object]:
+    """The change time of each marker file that exists. Reads the disk."""
     stamps: dict[str, object] = {}
     for marker in MARKERS:
         try:
@@ -65,6 +68,7 @@ def _stamps(git_dir: str) -> dict[str, object]:
 
 
 def subcommand(arguments: Sequence[str]) -> str:
+    """The git command in a command line, such as "rebase" in `git -C x rebase`."""
     words = iter(arguments)
     if (program := os.path.basename(next(words, ""))).startswith("git-"):
         return program.removeprefix("git-")
@@ -77,7 +81,10 @@ def subcommand(arguments: Sequence[str]) -> str:
 
 
 def running_git_commands(processes: ProcessTable, root: str) -> list[Process]:
-    """git moves to the work tree's root before it does anything. Run this in a thread."""
+    """The git processes in this work tree that may leave a marker. Run this in a thread.
+
+    They are known by their directory: git moves to the work tree's root before it does anything.
+    """
     return [
         process
         for pid in processes.pids()

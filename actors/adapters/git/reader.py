@@ -15,12 +15,14 @@ from crook.bus.facts.git import Repo
 
 
 def printable(text: str) -> str:
-    """A name that is not UTF-8 cannot go into JSON as it is."""
+    """Replace the bytes of a name that are not UTF-8, so that it can go into JSON."""
     return os.fsencode(text).decode(errors="replace")
 
 
 @attrs.frozen(kw_only=True)
 class OpenRepo:
+    """A repo whose configuration has been read, so that git can be run in it safely."""
+
     git: Git  # At the root, with the repo's own programs turned off.
     location: Location
     config: Config
@@ -28,13 +30,14 @@ class OpenRepo:
 
 @attrs.frozen(kw_only=True)
 class Reading:
-    """All but the work tree's files."""
+    """A repo's state: everything but its work tree's files."""
 
     repo: OpenRepo
     branch: Branch
     paused: PausedOperation
 
     def fact(self, status: TreeStatus | None) -> Repo:
+        """The fact to publish. With no status, the number of changes is unknown."""
         return Repo(
             root=printable(self.repo.location.root),
             branch=printable(self.branch.name),
@@ -53,7 +56,7 @@ class Reading:
 
 @attrs.frozen
 class GitReader:
-    """Every method raises GitError."""
+    """Reads a repo in steps: locate it, open it, read it. Every method raises GitError."""
 
     runner: GitRunner
     base_branches: Mapping[str, str] = attrs.Factory(dict)  # From the settings, by repo root.
@@ -62,11 +65,13 @@ class GitReader:
         return await locate(Git(self.runner, directory))
 
     async def open(self, location: Location) -> OpenRepo:
+        """Read the repo's configuration, and turn off the programs that it names."""
         config = await read_config(Git(self.runner, location.root))
         git = Git(self.runner, location.root, config.overrides)
         return OpenRepo(git=git, location=location, config=config)
 
     async def read(self, repo: OpenRepo, before: Reading | None = None) -> Reading:
+        """Read the branch and any paused operation. `before` may spare some of the work."""
         location = repo.location
         main_root = os.path.dirname(location.common_dir)
         base = self.base_branches.get(location.root) or self.base_branches.get(main_root, "")

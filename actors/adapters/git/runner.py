@@ -19,7 +19,7 @@ from crook.actors.support.threads import DiskTimeout, in_thread
 
 DEADLINE = 20.0
 MAX_OUTPUT = 64 * 1024 * 1024
-MAX_COMPLAINT = 16 * 1024
+MAX_STDERR = 16 * 1024
 MAX_HUNG = 1000
 KILL_WAIT = 0.5
 SEARCH_EVERY = 1.0  # For git on PATH.
@@ -47,13 +47,15 @@ KEPT_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM
 
 
 class GitError(Exception):
-    """Its text is one sentence for the user."""
+    """git is missing, slow or failing. Its text is one sentence for the user."""
 
 
 class Output(NamedTuple):
+    """What one git process printed, and its exit status."""
+
     status: int
     stdout: bytes
-    complaint: str
+    error_line: str
     cut: bool = False  # It printed more than the limit, and was stopped.
 
 
@@ -102,6 +104,7 @@ class GitRunner:
     async def _run_now(
         self, directory: str, command: list[str], environment: Mapping[str, str], limit: int
     ) -> Output:
+        """Run one process to its end or the deadline, and note if the directory hangs."""
         # A process in a dead mount can outlive SIGKILL, and each retry would add another.
         self._unkillable = {p: place for p, place in self._unkillable.items() if p.poll() is None}
         if directory in self._unkillable.values():
@@ -139,20 +142,22 @@ class GitRunner:
 
 
 async def _read(stream: trio.abc.ReceiveStream | None, into: bytearray, limit: int) -> None:
+    """Append a pipe's output to `into`, until it ends or passes the limit."""
     while stream and len(into) <= limit and (chunk := await stream.receive_some(256 * 1024)):
         into += chunk
 
 
 async def _collect(process: trio.Process, limit: int) -> Output:
+    """Read both pipes and wait for the exit. It stops early past `limit` bytes of output."""
     stdout, stderr = bytearray(), bytearray()
 
-    async def read_complaints() -> None:
-        await _read(process.stderr, stderr, MAX_COMPLAINT)
+    async def read_stderr() -> None:
+        await _read(process.stderr, stderr, MAX_STDERR)
         while process.stderr and await process.stderr.receive_some():
             pass  # git would block on a full pipe.
 
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(read_complaints)
+        nursery.start_soon(read_stderr)
         await _read(process.stdout, stdout, limit)
         if len(stdout) > limit:
             nursery.cancel_scope.cancel()
@@ -160,10 +165,12 @@ async def _collect(process: trio.Process, limit: int) -> Output:
         return Output(0, bytes(stdout[:limit]), "", cut=True)
     lines = stderr.decode(errors="replace").splitlines()
     fatal = [line.removeprefix("fatal: ") for line in lines if line.startswith("fatal: ")]
-    return Output(await process.wait(), bytes(stdout), (fatal or lines or [""])[0][:200])
+    error_lines = fatal or lines or [""]
+    return Output(await process.wait(), bytes(stdout), error_lines[0][:200])
 
 
 async def _end(process: trio.Process) -> None:
+    """Kill the process and its children if it still runs, and close its pipes."""
     with trio.move_on_after(KILL_WAIT, shield=True):
         if process.returncode is None:
             with contextlib.suppress(OSError):
@@ -185,12 +192,13 @@ class Git:
     async def attempt(
         self, *arguments: str, environment: Mapping[str, str] = {}, limit: int = MAX_OUTPUT
     ) -> Output:
-        """For commands whose failure is an answer."""
+        """Run a command and return its output whatever its status, where failure is an answer."""
         return await self.runner.run(
             self.directory, [*self.overrides, *arguments], environment, limit
         )
 
     async def read(self, *arguments: str) -> str:
+        """Run a command and return all that it printed. Raises GitError if it fails."""
         output = await self.attempt(*arguments)
         if output.cut:
             raise GitError(f"git {arguments[0]} printed too much.")
@@ -199,7 +207,7 @@ class Git:
         return os.fsdecode(output.stdout)
 
     async def line(self, *arguments: str) -> str:
-        """For commands that say "there is none" with status 1."""
+        """Run a command that prints one line, or says "there is none" with status 1."""
         output = await self.attempt(*arguments)
         if output.status not in (0, 1):
             raise failure(output)
@@ -207,9 +215,10 @@ class Git:
 
 
 def failure(output: Output) -> GitError:
-    if "promisor remote" in output.complaint:
+    """The error to raise for a command that failed."""
+    if "promisor remote" in output.error_line:
         return GitError(
             "This partial clone lacks some files, and crook never fetches. "
             "Run the same diff once in a terminal to get them."
         )
-    return GitError(f"git failed: {output.complaint.rstrip('.') or f'status {output.status}'}.")
+    return GitError(f"git failed: {output.error_line.rstrip('.') or f'status {output.status}'}.")

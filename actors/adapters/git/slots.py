@@ -60,6 +60,7 @@ class Slots:
             raise group.exceptions[0] from None  # Only the block can raise.
 
     async def _take_slow_slot_or_cancel(self, call: trio.CancelScope) -> None:
+        """Once the call is slow, hold a slow slot for it, or cancel it if others are waiting."""
         await trio.sleep(SLOW_AFTER)
         while not self._slow.value:
             if self._running.statistics().tasks_waiting:

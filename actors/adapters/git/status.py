@@ -18,6 +18,8 @@ MANY_CHANGES = 2000
 
 
 class Change(NamedTuple):
+    """One changed or untracked path."""
+
     code: str  # The two letters of the porcelain format.
     path: str  # From the root. A nested repo's ends in a slash.
     old_path: str = ""
@@ -25,11 +27,16 @@ class Change(NamedTuple):
 
 @attrs.frozen(kw_only=True)
 class TreeStatus:
+    """A work tree's changes, and the paths that git ignores."""
+
     changes: tuple[Change, ...] = ()
     ignored: frozenset[str] = frozenset()  # A directory's ends in a slash.
 
     def can_update(self, paths: Collection[str]) -> bool:
-        """git pairs a rename's two names only when it looks at both."""
+        """Whether a status of these paths alone is enough to bring this one up to date.
+
+        Not if a rename may be involved: git pairs its two names only when it looks at both.
+        """
         within = _prefixes(paths)
         return not any(
             change.code == " A"  # Intent to add: any deletion may turn it into a rename.
@@ -41,7 +48,7 @@ class TreeStatus:
         )
 
     def updated(self, paths: Collection[str], fresh: "TreeStatus") -> "TreeStatus":
-        """With everything at or under `paths` replaced by what was just read for them."""
+        """A copy with everything at or under `paths` replaced by what was just read for them."""
         within = _prefixes(paths)
         kept = (change for change in self.changes if not f"{change.path}/".startswith(within))
         return TreeStatus(
@@ -55,6 +62,7 @@ def _prefixes(paths: Collection[str]) -> tuple[str, ...]:
 
 
 def parse_status(listing: str) -> TreeStatus:
+    """Parse `git status --porcelain=v1 -z`."""
     changes, ignored = [], set()
     fields = iter(listing.split("\0"))
     for field in fields:
@@ -67,6 +75,7 @@ def parse_status(listing: str) -> TreeStatus:
 
 
 async def read_status(git: Git, paths: Collection[str] = ()) -> TreeStatus:
+    """Read the status of these paths, or of the whole tree."""
     # "matching" names an ignored directory without entering it.
     options = ("--porcelain=v1", "-z", "--untracked-files=all", "--ignored=matching", SUBMODULES)
     listing = await git.read("status", *options, "--", *paths)
@@ -76,6 +85,7 @@ async def read_status(git: Git, paths: Collection[str] = ()) -> TreeStatus:
 
 
 async def merge_status(before: TreeStatus, paths: Collection[str], fresh: TreeStatus) -> TreeStatus:
+    """Bring a status up to date for these paths, in a thread if it is large."""
     if len(before.changes) + len(fresh.changes) < MANY_CHANGES:
         return before.updated(paths, fresh)
     return await trio.to_thread.run_sync(before.updated, paths, fresh, abandon_on_cancel=True)

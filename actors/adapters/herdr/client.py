@@ -22,7 +22,7 @@ NO_SUCH_METHOD = ("method_not_found", "unknown_method", "unsupported_method", "n
 
 
 class HerdrError(Exception):
-    """Its text is one sentence for the user."""
+    """A call to Herdr failed. Its text is one sentence for the user."""
 
 
 class HerdrDown(HerdrError):
@@ -46,7 +46,7 @@ class Unsupported(HerdrError):
 
 
 def parse_message(line: bytes) -> Json:
-    """A reply or an event. Raises Refused for an error line, which may also come mid-stream."""
+    """Parse a reply or an event. Raises Refused for an error, which may also come mid-stream."""
     if (message := decoded(line)) is None:
         raise HerdrDown("Herdr sent something that is not a JSON object.")
     if (error := message.get("error")) is not None:
@@ -56,11 +56,12 @@ def parse_message(line: bytes) -> Json:
 
 
 def parse_reply(line: bytes) -> Json:
+    """The result in a reply. Raises HerdrError."""
     return part(parse_message(line), "result")
 
 
 def part(message: Json, key: str) -> Json:
-    """The object under `key`, which Herdr's schema promises."""
+    """The object under `key`, which Herdr's schema promises. Raises HerdrDown if it is missing."""
     value = message.get(key)
     if not isinstance(value, dict):
         raise HerdrDown(f"Herdr's reply has no {key}.")
@@ -68,10 +69,13 @@ def part(message: Json, key: str) -> Json:
 
 
 class Connection:
+    """The lines that Herdr sends on one connection."""
+
     def __init__(self, stream: trio.SocketStream) -> None:
         self._lines = LineReader(stream, MAX_REPLY)
 
     async def line(self) -> bytes:
+        """The next line. Raises HerdrDown at the end of the stream."""
         try:
             line = await self._lines.read()
         except LineTooLong:
@@ -87,17 +91,21 @@ class Connection:
 
 
 class HerdrClient:
+    """Calls one session's server. Every method raises HerdrError."""
+
     def __init__(self, socket_path: str) -> None:
         self.socket_path = socket_path
 
     async def call(
         self, method: str, params: Json | None = None, *, within: float = REPLY_DEADLINE
     ) -> Json:
+        """Send one request and return its result, within the deadline."""
         async with self._request(method, params or {}, within) as (result, _):
             return result
 
     @contextlib.asynccontextmanager
     async def subscribe(self, entries: Sequence[Mapping[str, str]]) -> AsyncIterator[Connection]:
+        """Subscribe to events for the block. Only the first reply has a deadline."""
         params = {"subscriptions": entries}
         async with self._request("events.subscribe", params, REPLY_DEADLINE) as (_, events):
             yield events
@@ -106,6 +114,7 @@ class HerdrClient:
     async def _request(
         self, method: str, params: Json, within: float
     ) -> AsyncIterator[tuple[Json, Connection]]:
+        """Send a request, and give its result and the connection, which lasts for the block."""
         request = {"id": f"crook:{method}", "method": method, "params": params}
         with contextlib.ExitStack() as cleanup:
             try:
@@ -129,7 +138,7 @@ class HerdrClient:
             yield result, connection
 
     async def _connect(self, request: bytes) -> tuple[trio.SocketStream, bytes]:
-        """Connect and send with no checkpoint between.
+        """Connect and send with no checkpoint between. Returns the stream and the unsent bytes.
 
         If the request is not there at Herdr's first read, Herdr sleeps 100 ms before the next.
         """

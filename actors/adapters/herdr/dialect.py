@@ -28,7 +28,10 @@ _UNKNOWN_VARIANT = re.compile(r"unknown variant `([^`]*)`")
 
 
 class Dialect:
-    """Good for one connection's life: the next server on this socket may be another version."""
+    """Takes snapshots and subscribes with whatever one server supports.
+
+    Keep it for one connection's life only: the next server on the socket may be another version.
+    """
 
     def __init__(self, client: HerdrClient) -> None:
         self._client = client
@@ -36,9 +39,11 @@ class Dialect:
 
     @property
     def announces_everything(self) -> bool:
+        """Whether the server has an event for every change that matters to a row."""
         return self.missing.isdisjoint(NEEDED)
 
     async def snapshot(self) -> Json:
+        """The session's snapshot, put together from lists if the server has no such method."""
         if "session.snapshot" not in self.missing:
             try:
                 return part(await self._client.call("session.snapshot"), "snapshot")
@@ -55,7 +60,7 @@ class Dialect:
 
     @contextlib.asynccontextmanager
     async def subscribe(self, entries: list[dict[str, str]]) -> AsyncIterator[Connection | None]:
-        """To as many of these as the server knows. None if that is none."""
+        """Subscribe to as many of these as the server knows. Gives None if it knows none."""
         async with contextlib.AsyncExitStack() as stack:
             events = None
             while events is None and "events.subscribe" not in self.missing:
@@ -71,10 +76,13 @@ class Dialect:
                     self.missing |= await self._unknown_among(known, str(refusal))
             yield events
 
-    async def _unknown_among(self, entries: list[dict[str, str]], complaint: str) -> set[str]:
-        """One unknown type fails the whole request. Herdr names it; other servers may not."""
+    async def _unknown_among(self, entries: list[dict[str, str]], refusal_text: str) -> set[str]:
+        """Find which event types the server refused, by trying each if need be.
+
+        One unknown type fails the whole request. Herdr names it; other servers may not.
+        """
         types = {entry["type"] for entry in entries}
-        if named := types.intersection(_UNKNOWN_VARIANT.findall(complaint)):
+        if named := types.intersection(_UNKNOWN_VARIANT.findall(refusal_text)):
             return named
         unknown = set()
         for entry in {entry["type"]: entry for entry in entries}.values():

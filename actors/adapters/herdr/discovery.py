@@ -18,11 +18,14 @@ DISPLACED_DEFAULT = "default~"
 
 @attrs.frozen(kw_only=True)
 class SessionPaths:
+    """The places where sessions' sockets may be."""
+
     base: str | None  # Herdr's directory. None follows `named_socket` alone.
     named_socket: str | None = None  # It may lie anywhere.
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        """Find Herdr's directory as Herdr does. Reads the disk, so call it at start-up."""
         config = environment.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
         named = environment.get("HERDR_SOCKET_PATH")
         return cls(
@@ -56,7 +59,10 @@ class SessionPaths:
         return {path for end in ends for path in lineage(end)}
 
     def directories_to_watch(self, sockets: Mapping[str, str]) -> set[str]:
-        """The nearest directory that exists at or above each place where a session can appear."""
+        """The nearest existing directory at or above each place where a session can appear.
+
+        Reads the disk.
+        """
         places = [*map(os.path.dirname, sockets.values()), *([self._sessions] if self.base else [])]
         return {next(filter(os.path.isdir, lineage(place))) for place in places}
 

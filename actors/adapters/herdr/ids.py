@@ -15,12 +15,13 @@ def qualify(session: str, local_id: str) -> str:
 
 
 def split(qualified: str) -> tuple[str, str]:
+    """The session and the local id in a qualified id."""
     session, slash, local_id = qualified.partition("/")
     return (session, local_id) if slash else (DEFAULT_SESSION, qualified)
 
 
 def canonical(qualified: str) -> str:
-    """Clients may write "default/w1:p1"."""
+    """The usual spelling of an id. Clients may write "default/w1:p1" for "w1:p1"."""
     return qualify(*split(qualified))
 
 
@@ -37,6 +38,7 @@ def map_ids(value: Any, change: Callable[[str], str], keys: frozenset[str] = ID_
 
 
 def qualify_all(session: str, value: dict[str, Any]) -> dict[str, Any]:
+    """One of Herdr's objects, with every id in it qualified by the session."""
     if session == DEFAULT_SESSION:
         return value
     return dict(map_ids(value, lambda local_id: qualify(session, local_id)))

@@ -9,12 +9,13 @@ ARRAYS = ("workspaces", "tabs", "panes", "layouts", "agents")
 
 
 def text(record: Json, key: str) -> str:
-    """Herdr leaves an empty field out."""
+    """A string field, or "" if it is missing: Herdr leaves an empty field out."""
     value = record.get(key)
     return value if isinstance(value, str) else ""
 
 
 def records(snapshot: Json, key: str) -> list[Json]:
+    """One of the snapshot's lists. Raises HerdrDown if it is not a list of objects."""
     found = snapshot.get(key)
     if not isinstance(found, list) or not all(isinstance(record, dict) for record in found):
         raise HerdrDown(f"Herdr's snapshot has no list of {key}.")
@@ -32,6 +33,7 @@ def _agent(kind: str, status: str, record: Json) -> Agent:
 
 
 def parse_panes(session: str, snapshot: Json) -> dict[str, Pane]:
+    """The snapshot's panes, by qualified id. Raises HerdrDown."""
     agents = {text(agent, "pane_id"): agent for agent in records(snapshot, "agents")}
     panes = {}
     for record in records(snapshot, "panes"):
@@ -63,5 +65,5 @@ def announced(panes: dict[str, Pane]) -> set[object]:
 
 
 def with_every_list(snapshot: Json) -> Json:
-    """So that its readers need not check."""
+    """The snapshot with an empty list for each one missing, so that readers need not check."""
     return snapshot | {key: records(snapshot, key) if key in snapshot else [] for key in ARRAYS}

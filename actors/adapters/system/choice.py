@@ -12,6 +12,8 @@ from crook.actors.adapters.system.processes import ProcessTable
 
 @attrs.frozen(kw_only=True)
 class System:
+    """One implementation of each seam to the operating system."""
+
     name: str
     processes: ProcessTable
     listeners: ListenerTable
@@ -19,7 +21,10 @@ class System:
 
 
 def choose_system(*, portable: bool) -> System:
-    """Each side is imported only where it is used, because the other may not import."""
+    """Linux's own implementations where they apply, and otherwise the portable ones.
+
+    Each side is imported only where it is used, because the other may not import.
+    """
     if sys.platform == "linux" and not portable:
         from crook.actors.adapters.system.linux_files import InotifyWatcher
         from crook.actors.adapters.system.linux_listeners import LinuxListenerTable

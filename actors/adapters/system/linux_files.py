@@ -38,7 +38,7 @@ MASK = int(
 )
 
 
-def _our_share() -> int:
+def _default_limit() -> int:
     """How many watches crook allows itself in one watcher."""
     try:
         with open(USER_LIMIT_FILE, "rb") as file:
@@ -62,7 +62,7 @@ class InotifyWatcher:
     """A FileWatcher on one inotify instance. Adding a watch looks up its path, so a thread does."""
 
     def __init__(self, limit: int | None = None) -> None:
-        self._limit = _our_share() if limit is None else limit
+        self._limit = _default_limit() if limit is None else limit
         self._inotify = INotify(nonblocking=True)
         self._watch_of: dict[str, int] = {}
         # The kernel has one watch per inode, and links or a rename give an inode several names.

@@ -49,6 +49,7 @@ def parse_diag(datagram: bytes) -> tuple[list[Row], bool]:
 
 
 def parse_proc_net(table: bytes) -> Iterator[Row]:
+    """The listening sockets in the text of /proc/net/tcp or tcp6. Bad lines are skipped."""
     for line in table.splitlines():
         fields = line.split()
         if len(fields) < 10 or fields[3] != b"0A":
@@ -62,7 +63,10 @@ def parse_proc_net(table: bytes) -> Iterator[Row]:
 
 
 def read_sock_diag() -> list[Row]:
-    """Never waits: the kernel writes each datagram while we ask for it."""
+    """List the listening sockets through netlink. Raises OSError.
+
+    It never waits: the kernel writes each datagram while we ask for it.
+    """
     rows = []
     kind = socket.SOCK_DGRAM | socket.SOCK_NONBLOCK
     with socket.socket(socket.AF_NETLINK, kind, NETLINK_SOCK_DIAG) as netlink:
@@ -79,6 +83,7 @@ def read_sock_diag() -> list[Row]:
 
 
 def read_proc_net() -> list[Row]:
+    """List the listening sockets through /proc, which is slow. Run this in a thread."""
     with open("/proc/net/tcp", "rb") as file:
         table = file.read()
     with contextlib.suppress(FileNotFoundError), open("/proc/net/tcp6", "rb") as file:
@@ -87,6 +92,8 @@ def read_proc_net() -> list[Row]:
 
 
 class LinuxListenerTable:
+    """A ListenerTable whose socket ids are inodes."""
+
     def __init__(self) -> None:
         self.ephemeral_ports = linux_ephemeral_ports()
         self._uid = os.geteuid()

@@ -20,6 +20,8 @@ GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
 
 class Stat(NamedTuple):
+    """The fields of /proc/PID/stat that crook uses."""
+
     name: str
     alive: bool
     stopped: bool
@@ -48,6 +50,7 @@ def parse_stat(line: bytes) -> Stat | None:
 
 
 def _read(pid: int, name: str, limit: int) -> bytes:
+    """The start of one of a process's files, or nothing if the process has gone."""
     try:
         with open(f"/proc/{pid}/{name}", "rb") as file:
             return file.read(limit)
@@ -64,7 +67,10 @@ def _cwd(pid: int, directory: int | None = None) -> str | None:
 
 
 class LinuxShellProbe:
-    """Keeps its files open: that halves the cost, and pins the process against pid reuse."""
+    """A ShellProbe on /proc.
+
+    It keeps its files open: that halves the cost, and pins the process against pid reuse.
+    """
 
     can_stall = False
 
@@ -112,9 +118,10 @@ class LinuxShellProbe:
         return Foreground(group, self._stat.name, cwd, bool(cwd and cwd.endswith(DELETED)))
 
     def _sleeps_at_prompt(self) -> bool:
-        """Most shells do, and `schedstat` says so for less than half the cost of `stat`.
+        """Whether the shell is at its prompt and has not run, so that `stat` need not be read.
 
-        A job may take the terminal after its shell last ran, so some samples look anyway.
+        Most shells are, and `schedstat` says so for less than half the cost. A job may take the
+        terminal after its shell last ran, so some samples look anyway.
         """
         if self._run_times is None or not self._stat or self._stat.foreground_group != self._pid:
             return False
@@ -129,6 +136,8 @@ class LinuxShellProbe:
 
 
 class LinuxProcessTable:
+    """A ProcessTable on /proc, which waits for exits with pidfds."""
+
     def pids(self) -> Sequence[int]:
         return [int(name) for name in os.listdir("/proc") if name.isdigit()]
 

@@ -6,16 +6,23 @@ from typing import NamedTuple, Protocol
 
 
 class Listener(NamedTuple):
+    """One listening TCP socket."""
+
     address: str  # An IP literal.
     port: int
     socket_id: int  # Differs when a server is restarted on the same port.
 
 
 class ListenerTable(Protocol):
+    """Lists the listening sockets, and says which process holds each."""
+
     ephemeral_ports: range  # Those that the kernel hands to a server which asks for port 0.
 
     async def listeners(self) -> Set[Listener]:
-        """Those that may be this user's. Cheap enough for ten calls a second. Raises OSError."""
+        """The sockets that may be this user's. Cheap enough for ten calls a second.
+
+        Raises OSError.
+        """
 
     async def is_listening(self, socket_id: int, pid: int) -> bool:
         """Whether a socket, last seen in that process, listens at this very moment."""
@@ -25,12 +32,16 @@ class ListenerTable(Protocol):
 
 
 def address_text(packed: bytes) -> str:
-    """Java binds 127.0.0.1 as ::ffff:127.0.0.1, which is the same address."""
+    """An address as text, with an IPv4-mapped one as IPv4.
+
+    Java binds 127.0.0.1 as ::ffff:127.0.0.1, which is the same address.
+    """
     address = ipaddress.ip_address(packed)
     return str(getattr(address, "ipv4_mapped", None) or address)
 
 
 def linux_ephemeral_ports() -> range:
+    """The ports that Linux hands to a server which asks for port 0."""
     try:
         with open("/proc/sys/net/ipv4/ip_local_port_range", "rb") as file:
             low, high = map(int, file.read().split())

@@ -41,12 +41,17 @@ class _Directory:
 def _stamp(entry: os.DirEntry[str]) -> Stamp:
     """A value that changes when the entry does.
 
-    A directory's holds no times: those change with its entries, which are not ours to report.
+    A file's ends with its change time. A directory's holds no times: those change with its
+    entries, which are not ours to report.
     """
     if entry.is_dir(follow_symlinks=False):
         return (entry.inode(),)
     found = entry.stat(follow_symlinks=False)
     return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _is_directory(stamp: Stamp | None) -> bool:
+    return stamp is not None and len(stamp) == 1
 
 
 def _read(directory: _Directory) -> dict[str, bool] | None:
@@ -68,10 +73,16 @@ def _read(directory: _Directory) -> dict[str, bool] | None:
     before, directory.entries = directory.entries, entries
     if before is None:  # There is nothing to compare with, so go by the clock.
         since = directory.watched_at - CLOCK_SLACK_NS
-        changed = {path: False for path, stamp in entries.items() if stamp[3:] >= (since,)}
-        return changed | ({directory.path: True} if own.st_mtime_ns >= since else {})
+        changed = {
+            path: False
+            for path, stamp in entries.items()
+            if not _is_directory(stamp) and stamp[-1] >= since
+        }
+        if own.st_mtime_ns >= since:
+            changed[directory.path] = True
+        return changed
     return {
-        path: 1 in (len(before.get(path, ())), len(entries.get(path, ())))
+        path: _is_directory(before.get(path)) or _is_directory(entries.get(path))
         for path in before.keys() | entries.keys()
         if before.get(path) != entries.get(path)
     }

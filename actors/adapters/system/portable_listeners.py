@@ -21,12 +21,15 @@ Bind = tuple[str, int]
 
 
 class _Seen(NamedTuple):
+    """What a process listened on when it was last read."""
+
     started: float
     activity: object
     binds: frozenset[Bind]
 
 
 def _binds(process: psutil.Process) -> frozenset[Bind]:
+    """The addresses and ports that a process listens on."""
     return frozenset(
         (
             address_text(ipaddress.ip_address(found.laddr.ip.partition("%")[0]).packed),
@@ -38,10 +41,13 @@ def _binds(process: psutil.Process) -> frozenset[Bind]:
 
 
 def _socket_id(bind: Bind, pid: int, started: float) -> int:
+    """An id that differs when a server restarts. psutil gives no inode."""
     return hash((bind, pid, started))
 
 
 class PortableListenerTable:
+    """A ListenerTable that scans processes, and rests between scans to bound its cost."""
+
     def __init__(self) -> None:
         self.ephemeral_ports = range(49152, 65536)
         if sys.platform == "linux":
@@ -73,7 +79,10 @@ class PortableListenerTable:
         return self._held.get(pid, frozenset())
 
     def _scan(self) -> set[Listener]:
-        """A process that has not run since the last scan has the same sockets."""
+        """List the sockets, reading only processes that have run and a few others in turn.
+
+        A process that has not run since the last scan has the same sockets.
+        """
         audited = set(list(self._seen)[:AUDITED_PER_SCAN])
         kept, read = {}, {}
         for process in psutil.process_iter():

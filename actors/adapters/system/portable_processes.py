@@ -16,6 +16,7 @@ EXIT_POLL = 0.1
 
 
 def _ask(pid: int, question: Callable[[psutil.Process], T]) -> T | None:
+    """Read something about a process. Returns None if it has gone or is not ours to read."""
     try:
         return question(psutil.Process(pid))
     except (psutil.Error, OSError, ValueError):
@@ -27,28 +28,37 @@ def _cwd(pid: int) -> str | None:
 
 
 def _activity_signature(process: psutil.Process) -> object:
-    """A shell wakes whenever a job of its own starts, stops or ends."""
+    """A value that changes when the foreground group may have.
+
+    A shell wakes whenever a job of its own starts, stops or ends.
+    """
     with process.oneshot():
         halted = process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
         return halted, is_shell(process.name()) and process.num_ctx_switches()
 
 
 class PortableShellProbe:
-    """No portable call gives another terminal's foreground group, but Herdr knows it."""
+    """A ShellProbe that is told the foreground group.
+
+    No portable call gives another terminal's foreground group, but Herdr knows it.
+    """
 
     can_stall = True  # psutil, or the kernel under it, may look at the directory that it names.
 
     def __init__(self, shell: psutil.Process) -> None:
         self._shell = shell
         self._group = shell.pid
-        self._signs: list[object] = [None, None]
+        self._recent_activity: list[object] = [None, None]
 
     def needs_group_check(self) -> bool:
-        """For two samples after a sign: the job takes the terminal just after the shell forks."""
-        sign = [_ask(pid, _activity_signature) for pid in {self._shell.pid, self._group}]
-        doubts = self._signs != [sign, sign]
-        self._signs = [self._signs[1], sign]
-        return doubts
+        """True for two samples after any activity.
+
+        One would not do: the job takes the terminal just after the shell forks.
+        """
+        activity = [_ask(pid, _activity_signature) for pid in {self._shell.pid, self._group}]
+        changed_lately = self._recent_activity != [activity, activity]
+        self._recent_activity = [self._recent_activity[1], activity]
+        return changed_lately
 
     def tell_group(self, group: int) -> None:
         self._group = group
@@ -80,11 +90,16 @@ def _describe(process: psutil.Process) -> Process | None:
 
 
 def _stdin_is_socket(process: psutil.Process) -> bool:
-    """psutil cannot see pipes. Node, Bun and so most agents give their children socket pairs."""
+    """Whether standard input is a Unix socket. psutil cannot see pipes.
+
+    Node, Bun and so most agents give their children socket pairs.
+    """
     return any(connection.fd == 0 for connection in process.net_connections("unix"))
 
 
 class PortableProcessTable:
+    """A ProcessTable on psutil, which polls for exits."""
+
     def pids(self) -> Sequence[int]:
         return psutil.pids()
 

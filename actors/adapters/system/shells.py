@@ -13,14 +13,18 @@ _COMMAND_OPTION = re.compile("-[eilux]*c[eilux]*")
 
 
 def is_shell(name: str) -> bool:
-    """After `exec vim` the pane's first process still has the terminal, but it shows no prompt."""
+    """Whether a process of this name is a shell.
+
+    After `exec vim` the pane's first process still has the terminal, but it shows no prompt.
+    """
     return name.lstrip("-") in _NAMES
 
 
 def runs_a_script(arguments: Sequence[str]) -> bool:
-    """As in the panes that Herdr opens for a plugin or a custom command: `sh -c …` never prompts.
+    """Whether a shell with this command line runs a script, and so never prompts.
 
-    Shells differ in which options take a value, so only the plain cases count.
+    Herdr opens such panes, as `sh -c …`, for a plugin or a custom command. Shells differ in which
+    options take a value, so only the plain cases count.
     """
     if len(arguments) < 2 or not is_shell(os.path.basename(arguments[0])):
         return False

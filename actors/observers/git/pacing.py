@@ -10,12 +10,15 @@ BURST = 0.5  # Seconds of reading that need no rest, so that ordinary changes sh
 LONGEST_REST = 10.0
 
 
-class Pace:
+class Throttle:
+    """Counts the time spent reading one repo, and imposes rests to keep it to SHARE."""
+
     def __init__(self) -> None:
         self._debt_paid_at = 0.0
 
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
+        """Count the block's time as work."""
         started = trio.current_time()
         try:
             yield
@@ -25,4 +28,5 @@ class Pace:
             self._debt_paid_at = min(paid_at, now + BURST / SHARE + LONGEST_REST)
 
     async def rest(self) -> None:
+        """Wait until more work is allowed."""
         await trio.sleep_until(self._debt_paid_at - BURST / SHARE)

@@ -39,6 +39,7 @@ class Pending:
         self.state = self.all_files = self.rules = True
 
     def touch(self, path: str, *, is_directory: bool) -> None:
+        """Note a changed path, or ask for a full status if there are too many."""
         if len(self.paths) >= MAX_PATHS and path not in self.paths:
             self.all_files = True
         else:
@@ -50,7 +51,10 @@ class Pending:
 
 
 def note_state_change(pending: Pending, location: Location, path: str) -> None:
-    """Only named entries count: git's own reads touch others, and would wake us for ever."""
+    """Note what a change in a git directory calls for.
+
+    Only named entries count: git's own reads touch others, and would wake us for ever.
+    """
     for directory, names in ((location.git_dir, OWN_STATE), (location.common_dir, SHARED_STATE)):
         inside = relative(path, directory)
         if inside is None or inside.endswith(".lock"):
@@ -65,18 +69,20 @@ def note_state_change(pending: Pending, location: Location, path: str) -> None:
 
 
 def note_file_change(pending: Pending, path: str, is_directory: bool, ignored: Set[str]) -> None:
+    """Note what a change in the work tree calls for. `path` is from the root."""
     parent, name = os.path.split(path)
     if not path or name in RULE_FILES:
         pending.all_files = pending.rules = True
     elif ".git" in path.split("/"):
-        if nested := path.partition("/.git")[0] if "/.git" in path else "":
-            pending.touch(nested, is_directory=True)
+        nested_repo, found, _ = path.partition("/.git")
+        if found:
+            pending.touch(nested_repo, is_directory=True)
     elif (f"{path}/" if is_directory else path) not in ignored and f"{parent}/" not in ignored:
         pending.touch(path, is_directory=is_directory)
 
 
 def state_directories(location: Location) -> set[str]:
-    """Reads the disk."""
+    """The directories that hold a repo's refs, index and markers. Reads the disk."""
     shared = (os.path.join(location.common_dir, name) for name in ("info", "refs", "reftable"))
     directories = {location.git_dir, location.common_dir, f"{location.git_dir}/reftable", *shared}
     for refs in WATCHED_REFS:
@@ -85,7 +91,10 @@ def state_directories(location: Location) -> set[str]:
 
 
 def _list_children(directories: Iterable[str], root: str) -> tuple[list[str], dict[str, str]]:
-    """The subdirectories, and for each nested repo its git directory with its own path."""
+    """List the subdirectories, and each nested repo's path by its git directory.
+
+    Reads the disk.
+    """
     children, nested = [], {}
     for directory in directories:
         try:
@@ -102,6 +111,7 @@ def _list_children(directories: Iterable[str], root: str) -> tuple[list[str], di
 
 
 def _nested_git_dir(directory: str, entries: dict[str, bool]) -> str | None:
+    """The git directory of a repo whose root has these entries, if it is one."""
     if ".git" not in entries:
         return None
     git_dir = os.path.join(directory, ".git")

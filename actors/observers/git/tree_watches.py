@@ -16,7 +16,10 @@ from crook.bus import Flag
 
 
 class TreeWatches:
-    """Methods that add watches raise WatchLimit."""
+    """Turns changes to a repo's state, config and files into `pending` reads.
+
+    Methods that add watches raise WatchLimit or DiskTimeout.
+    """
 
     _state: WatchSet
     _config: WatchSet
@@ -33,6 +36,7 @@ class TreeWatches:
 
     @contextlib.contextmanager
     def joined(self, watches: Watches) -> Iterator[None]:
+        """Receive changes for as long as the block is open."""
         with (
             watches.join(self._on_state, self.invalidate_all) as self._state,
             watches.join(self._on_config, self.invalidate_all) as self._config,
@@ -49,12 +53,13 @@ class TreeWatches:
         self.woken.set()
 
     def take(self) -> Pending:
+        """Return what is pending, and start afresh."""
         pending, self.pending = self.pending, Pending()
         self.woken.clear()
         return pending
 
     async def watch_state(self, location: Location | None) -> None:
-        """Call it before reading the state, and again whenever that may have changed."""
+        """Watch the git directories. Call it before each reading of the state."""
         self._location = location
         # `git init` and `git clone` make this some time before it is a repo.
         directories = {os.path.join(self._root, ".git")}
@@ -69,12 +74,13 @@ class TreeWatches:
             self.invalidate_refs()  # Something may have appeared in it before the watch did.
 
     async def watch_config(self, repo: OpenRepo) -> None:
+        """Watch the files that git's configuration and ignore rules come from."""
         files = {os.path.join(repo.location.root, file) for file in repo.config.files}
         self._config_files = files | set(map(os.path.dirname, files))
         await self._config.replace(set(map(os.path.dirname, files)), self._root)
 
     async def watch_files(self, root: str, pending: Pending) -> None:
-        """Call it after a status, which says what is ignored."""
+        """Watch the work tree's directories. Call it after a status, which says what is ignored."""
         tops = [root] if pending.rules else [os.path.join(root, d) for d in pending.directories]
         if not tops:
             return

@@ -16,7 +16,7 @@ from crook.actors.adapters.git.status import TreeStatus, merge_status, read_stat
 from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.processes import Process, ProcessTable
 from crook.actors.adapters.system.watches import Watches
-from crook.actors.observers.git.pacing import Pace
+from crook.actors.observers.git.pacing import Throttle
 from crook.actors.observers.git.signals import Pending
 from crook.actors.observers.git.tree_watches import TreeWatches
 from crook.actors.support.backoff import backoff
@@ -37,6 +37,8 @@ _edit_numbers = itertools.count(1)
 
 
 class WorkTree:
+    """Reads one work tree whenever its watches call for it, and hands itself to `publish`."""
+
     def __init__(
         self,
         root: str,
@@ -54,7 +56,7 @@ class WorkTree:
         self._processes = processes
         self._publish = publish
         self._watches = TreeWatches(root)
-        self._pace = Pace()
+        self._throttle = Throttle()
         self._with_files = False
         self._unwatched = False
         self._reading: Reading | None = None
@@ -62,6 +64,7 @@ class WorkTree:
         self._running_commands: set[Process] = set()
 
     def want_files(self, wanted: bool) -> None:
+        """Say whether to read and watch the files too, and not only the repo's state."""
         if wanted != self._with_files:
             self._with_files = wanted
             self._watches.pending.all_files = self._watches.pending.rules = True
@@ -76,6 +79,7 @@ class WorkTree:
                 await self._keep_current()
 
     async def _keep_current(self) -> NoReturn:
+        """Read, then wait for a change, a retry or the audit, for ever."""
         retries = backoff(FIRST_RETRY, LAST_RETRY)
         self.invalidate_all()
         audit_at = trio.current_time() + AUDIT_EVERY
@@ -103,9 +107,10 @@ class WorkTree:
                 self.invalidate_all()
                 audit_at = trio.current_time() + AUDIT_EVERY
             await trio.sleep(SETTLE)
-            await self._pace.rest()
+            await self._throttle.rest()
 
     async def _read_and_publish(self, pending: Pending) -> None:
+        """Read the repo. Any failure makes it Unreadable, and harms no other repo."""
         try:
             await self._read(pending)
         except Exception as error:
@@ -119,8 +124,9 @@ class WorkTree:
             self._forget(Unreadable(reason))
 
     async def _read(self, pending: Pending) -> None:
+        """Read what is pending, publish the fact, and watch any new directories."""
         before = self._reading
-        with self._pace.working():
+        with self._throttle.working():
             repo = await self._open(pending)
             if repo is None:
                 return self._forget(NotARepo())
@@ -140,7 +146,7 @@ class WorkTree:
             reading = settled
 
         edited = before is None or before.branch != reading.branch
-        with self._pace.working():
+        with self._throttle.working():
             edited |= await self._read_files(repo, pending)
         self._reading = reading
         self.fact = reading.fact(self._status)
@@ -152,6 +158,7 @@ class WorkTree:
                 await self._watches.watch_files(repo.location.root, pending)
 
     async def _open(self, pending: Pending) -> OpenRepo | None:
+        """Open the repo, locating it again if its state changed. Returns None if there is none."""
         self._metrics.counts["git_reads"] += 1
         if self._reading is not None and not pending.state:
             return await self._reader.open(self._reading.repo.location)
@@ -169,7 +176,7 @@ class WorkTree:
         return repo
 
     async def _read_files(self, repo: OpenRepo, pending: Pending) -> bool:
-        """Whether any change in the work tree may be different now."""
+        """Bring the status up to date. Returns whether any change may be different now."""
         before = self._status
         if not self._with_files:
             self._status = None
@@ -192,7 +199,10 @@ class WorkTree:
         return bool(fresh.changes) or before is None or before.changes != self._status.changes
 
     async def _confirm_pause(self, reading: Reading) -> Reading | None:
-        """A marker means a stop only when the git that made it has gone. None means: read again."""
+        """Decide whether a new marker means a stop. Returns None to ask for another reading.
+
+        It does only once the git that made it has gone. Until then the reading is given without it.
+        """
         root = reading.repo.location.root
         commands = await in_thread(lambda: running_git_commands(self._processes, root), key=root)
         if not commands:  # But it may have finished, and cleared the marker, since we looked.
@@ -218,6 +228,7 @@ class WorkTree:
         self._watches.invalidate_refs()
 
     def _forget(self, fact: GitFact) -> None:
+        """Drop what was read, and publish this fact in its place."""
         self._reading = self._status = None
         self._watches.unwatch_files()
         if fact != self.fact:
@@ -226,6 +237,7 @@ class WorkTree:
 
     @contextlib.contextmanager
     def _within_watch_limit(self) -> Iterator[None]:
+        """Fall back to reading on a timer if the block runs out of watches."""
         try:
             yield
         except WatchLimit as error:

@@ -76,6 +76,7 @@ class SessionFollower:
         self._live: bool | None = None
 
     async def run(self) -> NoReturn:
+        """Follow the session, and keep trying whenever Herdr is down."""
         delays = backoff(FIRST_RETRY, LAST_RETRY)
         try:
             while True:
@@ -94,6 +95,7 @@ class SessionFollower:
             self.snapshots.release()
 
     async def _follow(self) -> None:
+        """Subscribe, then take a snapshot at each hint or audit, until Herdr fails."""
         self._dialect = Dialect(self.client)
         async with trio.open_nursery() as nursery:
             await nursery.start(self._follow_layout)
@@ -112,7 +114,10 @@ class SessionFollower:
     async def _follow_layout(
         self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
     ) -> None:
-        """Kept open for good, because each new subscription replays Herdr's history."""
+        """Take hints from the session's layout events.
+
+        The subscription is kept open for good, because each new one replays Herdr's history.
+        """
         entries = [{"type": event_type} for event_type in EVENT_TYPES]
         while True:
             async with self._dialect.subscribe(entries) as events:
@@ -123,7 +128,10 @@ class SessionFollower:
             await trio.sleep(FIRST_RETRY)
 
     async def _follow_statuses(self) -> None:
-        """Status has no wildcard, and each entry costs Herdr CPU: list the agents' panes only."""
+        """Keep a subscription to the statuses of the panes that have agents.
+
+        Status has no wildcard, and each entry costs Herdr CPU, so other panes are left out.
+        """
         while True:
             self._agent_panes_changed.clear()
             async with trio.open_nursery() as nursery:
@@ -142,6 +150,7 @@ class SessionFollower:
             await trio.sleep(delay)
 
     async def _take_hints(self, events: Connection | None) -> NoReturn:
+        """Ask for a snapshot at each event."""
         while True:
             self.snapshots.request()  # Also before any event: for the time with no subscription.
             if events is None:
@@ -154,6 +163,7 @@ class SessionFollower:
         return self.snapshots.due.is_set()
 
     async def _audit(self) -> None:
+        """Take a snapshot unasked, and count any change that no event announced."""
         for pane in self._panes.values():
             if pane.launching:  # Herdr gives up on a failed launch only when asked about it.
                 with contextlib.suppress(Refused, Unsupported):
@@ -165,6 +175,7 @@ class SessionFollower:
             log.warning("an audit found a change that no event announced", session=self.name)
 
     async def _read_snapshot(self) -> None:
+        """Take a snapshot and publish it, as one round."""
         with self.snapshots.round():
             self._metrics.counts["herdr_snapshots"] += 1
             try:
@@ -198,6 +209,7 @@ class SessionFollower:
             log.info("following Herdr", session=self.name, version=session.version)
 
     def _went_down(self, error: Exception) -> None:
+        """Mark the session's facts unavailable, and log the start of the outage."""
         for writer in self._writers:
             writer.mark(self.name, Status.UNAVAILABLE)
         if self._live is not False:

@@ -26,7 +26,7 @@ class Generations:
     """Each session's generation and its panes' counts of new questions, kept in the database."""
 
     def __init__(self, database: Database, new_questions: Lookup[str, NewQuestion]) -> None:
-        """Blocks while it loads."""
+        """Load the saved generations. This blocks, so call it at start-up."""
         self._database = database
         self._new_questions = new_questions
         self._sessions: Json = json.loads(database.setting(KEY, lambda: "{}"))
@@ -67,7 +67,10 @@ class Generations:
             await self._database.write("UPDATE meta SET value = ? WHERE key = ?", saved, KEY)
 
     def _count_changes(self, session: str, agents: list[Json]) -> None:
-        """Herdr before 0.7.5 has no such number, so the time of each change stands in."""
+        """Number the changes of status for a server that does not.
+
+        Herdr before 0.7.5 has no such number, so the time of each change stands in.
+        """
         before, counted = self._counted.get(session, {}), {}
         for agent in agents:
             if not isinstance(agent.get(SEQ), int):

@@ -61,6 +61,7 @@ class HerdrEventWatcher:
         raise AssertionError("unreachable")
 
     async def _keep_scanning(self, directories: WatchSet, tasks: KeyedTasks[str]) -> NoReturn:
+        """Look for sessions at each request, and on a timer in case a change was missed."""
         try:
             while True:
                 with self._scans.round():
@@ -125,6 +126,7 @@ class HerdrEventWatcher:
         }
 
     def _survey(self) -> tuple[dict[str, str], set[str], set[str]]:
+        """Each session's socket, those that exist, and the directories to watch. Reads the disk."""
         sockets = self._paths.sockets()
         present = {name for name, path in sockets.items() if os.path.exists(path)}
         return sockets, present, self._paths.directories_to_watch(sockets)

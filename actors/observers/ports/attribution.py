@@ -9,6 +9,8 @@ from crook.bus.facts.shells import Shell
 
 
 class OwningPane(NamedTuple):
+    """A pane that may own servers, with its shell and its session's socket."""
+
     pane: Pane
     shell: Shell
     socket_path: str
@@ -25,6 +27,8 @@ class Hidden(NamedTuple):
 
 
 class PaneIndex:
+    """Finds the pane that a process belongs to."""
+
     def __init__(self, panes: Iterable[OwningPane]) -> None:
         self.panes = list(panes)
         self._by_shell = {(owning.shell.pid, owning.shell.started): owning for owning in self.panes}
@@ -33,6 +37,7 @@ class PaneIndex:
         }
 
     def pane_of(self, owner: Owner) -> OwningPane | None:
+        """The pane whose shell is the owner's ancestor, or else whose variables it has."""
         for process in owner.lineage:
             if owning := self._by_shell.get((process.pid, process.started)):
                 return owning
@@ -43,7 +48,10 @@ class PaneIndex:
 
 
 def is_page(owner: Owner, owning: OwningPane, own_pid: int) -> bool:
-    """False for crook's own ports, an agent's, its MCP servers' and a debugger's."""
+    """Whether a listener deserves a chip.
+
+    crook's own ports do not, nor an agent's, its MCP servers' or a debugger's.
+    """
     in_agent_group = owner.leader_is_agent or (
         owning.pane.agent is not None and owner.process.group == owning.shell.foreground_group
     )

@@ -17,7 +17,10 @@ _PORT_OPTIONS = re.compile(
 def is_debugger_port(
     port: int, *, kernel_assigned: bool, name: str, arguments: Sequence[str], node_options: str
 ) -> bool:
-    """A program under a debugger also has its own ports, and those are pages."""
+    """Whether this is the port that a debugger listens on.
+
+    A program under a debugger also has its own ports, and those are pages.
+    """
     command = " ".join([*arguments, node_options])
     if name in DEBUGGERS or "debugpy/adapter" in command or "debugpy.adapter" in command:
         return True

@@ -17,6 +17,8 @@ THREAD_NAMES = frozenset({"MainThread", "node-MainThread"})
 
 @attrs.frozen(kw_only=True)
 class Owner:
+    """The process behind a listener, with all that attribution needs to know of it."""
+
     process: Process
     name: str
     lineage: tuple[Process, ...]  # The process itself, then its parents.
@@ -30,6 +32,7 @@ class Owner:
 def find_owners(
     wanted: Collection[Listener], table: ListenerTable, processes: ProcessTable
 ) -> dict[Listener, Owner]:
+    """Find each listener's process. One that no readable process holds is left out."""
     missing = set(wanted)
     owners = {}
     # A new socket nearly always belongs to a new process, so the walk ends early.
@@ -50,6 +53,7 @@ def find_owners(
 
 
 def _lineage(pid: int, processes: ProcessTable) -> tuple[Process, ...]:
+    """A process and its ancestors, nearest first."""
     line: list[Process] = []
     while len(line) <= MAX_ANCESTORS and (process := processes.describe(pid)):
         line.append(process)

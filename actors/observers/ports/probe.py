@@ -22,6 +22,8 @@ LOOPBACKS = {"0.0.0.0": ("127.0.0.1",), "::": ("::1", "127.0.0.1")}
 
 
 class Outcome(enum.Enum):
+    """What a listener turned out to speak."""
+
     HTTP = enum.auto()
     HTTPS = enum.auto()
     OTHER = enum.auto()  # Another protocol.
@@ -30,11 +32,14 @@ class Outcome(enum.Enum):
 
 
 class Answer(NamedTuple):
+    """A probe's outcome, and the address that gave it."""
+
     outcome: Outcome
     address: str
 
 
 def classify(reply: bytes) -> Outcome:
+    """Judge the first bytes that a listener sent."""
     if not reply or reply.startswith(TLS_ALERT) or GO_TLS_REFUSAL in reply:
         return Outcome.HUNG_UP
     if reply.startswith(HTTP_PREFIX) and NODE_INSPECTOR not in reply:
@@ -43,6 +48,7 @@ def classify(reply: bytes) -> Outcome:
 
 
 async def probe(bind: str, port: int) -> Answer:
+    """Send one harmless request, in plain HTTP and then over TLS if the reply suggests it."""
     for address in LOOPBACKS.get(bind, (bind,)):
         try:
             with trio.fail_after(ANSWER_DEADLINE):
@@ -52,8 +58,8 @@ async def probe(bind: str, port: int) -> Answer:
         except DIAL_ERRORS:
             continue
         outcome = classify(reply)
-        in_doubt = outcome is Outcome.HUNG_UP or MAY_WANT_TLS.match(reply)
-        if in_doubt and await _speaks_https(address, port):
+        may_be_tls = outcome is Outcome.HUNG_UP or MAY_WANT_TLS.match(reply)
+        if may_be_tls and await _speaks_https(address, port):
             outcome = Outcome.HTTPS
         return Answer(outcome, address)
     return Answer(Outcome.SILENT, bind)
@@ -69,6 +75,7 @@ async def _speaks_https(address: str, port: int) -> bool:
 
 
 async def _ask(stream: trio.abc.Stream) -> bytes:
+    """Send the request, read enough of the reply to classify it, and close the stream."""
     reply = b""
     try:
         await stream.send_all(REQUEST)

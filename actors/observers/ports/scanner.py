@@ -37,13 +37,15 @@ log = structlog.get_logger()
 
 @attrs.define(eq=False)
 class _Socket:
+    """What is known about one listener."""
+
     listener: Listener
     owner: Owner | None = None  # None if no process that we may read holds it.
     owning: OwningPane | None = None
     is_page: bool = False
     answer: Answer | None = None  # Only ever HTTP or HTTPS.
     suspended: bool = False  # It still listens, and answers nobody.
-    asked: bool = False
+    probe_started: bool = False
     first_probe_done: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
 
 
@@ -78,12 +80,15 @@ class PortScanner:
         self._probes = trio.CapacityLimiter(MAX_PROBES)
         self._real_paths = Sweeper[str, str](os.path.realpath)
         self._sockets: dict[Listener, _Socket] = {}
-        self._orphans: set[Listener] = set()  # Their owner has exited: it may have daemonised.
+        self._owner_exited: set[Listener] = set()  # Their owner has exited: it may have daemonised.
         self._failure: str | None = None
         self._tasks: _Tasks | None = None  # None while the scanner is not running.
 
     async def survey(self, pane_id: str | None) -> list[Surveyed]:
-        """One pane's HTTP listeners, or the whole machine's, pages or not. Raises ScanFailed."""
+        """List one pane's HTTP listeners, or the whole machine's, pages or not.
+
+        Raises ScanFailed.
+        """
         with trio.move_on_after(SURVEY_DEADLINE):
             await self._ticker.sample_now()
         if self._tasks is None or self._failure:
@@ -137,13 +142,13 @@ class PortScanner:
             self._publish()
 
     async def _sample(self) -> bool:
-        """Read the LISTEN table and find the new sockets' owners. True if anything changed."""
+        """Read the LISTEN table and find new sockets' owners. Returns whether anything changed."""
         try:
             listeners = await self._table.listeners()
-            if listeners == self._sockets.keys() and not self._orphans and not self._failure:
+            if listeners == self._sockets.keys() and not self._owner_exited and not self._failure:
                 return False
-            unknown = (listeners - self._sockets.keys()) | (self._orphans & listeners)
-            orphans = set(self._orphans)
+            unknown = (listeners - self._sockets.keys()) | (self._owner_exited & listeners)
+            exited = set(self._owner_exited)
             owners = await self._find_owners(unknown) if unknown else {}
         except OSError as error:
             if self._failure is None:
@@ -151,7 +156,7 @@ class PortScanner:
             self._failure = f"The listening ports cannot be read: {str(error).rstrip('.')}."
             return True
         self._failure = None
-        self._orphans -= orphans
+        self._owner_exited -= exited
         for listener in self._sockets.keys() - listeners:
             self._sockets.pop(listener).first_probe_done.set()
         for tasks in self._tasks or ():
@@ -185,16 +190,18 @@ class PortScanner:
         return owners
 
     async def _notice_exit(self, listener: Listener, owner: Owner) -> None:
+        """When the owner exits, find out at once whether another process holds its socket."""
         await self._processes.wait_for_exit(owner.process)
-        self._orphans.add(listener)
+        self._owner_exited.add(listener)
         await self._ticker.sample_now()
 
     def _start_probing(self, socket: _Socket) -> None:
-        if not socket.asked and self._tasks:
-            socket.asked = True
+        if not socket.probe_started and self._tasks:
+            socket.probe_started = True
             self._tasks.probes.start(socket.listener, self._probe_until_sure, socket)
 
     async def _probe_until_sure(self, socket: _Socket) -> None:
+        """Probe a socket, ever less often, until it answers or is plainly not a web server."""
         finished = Flag()
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._time_out_first_probe, socket, finished)
@@ -207,21 +214,24 @@ class PortScanner:
                 if answer.outcome in (Outcome.HTTP, Outcome.HTTPS):
                     socket.answer = answer
                     self._publish()
-                hang_ups += answer.outcome is Outcome.HUNG_UP
+                if answer.outcome is Outcome.HUNG_UP:
+                    hang_ups += 1
                 if socket.answer or answer.outcome is Outcome.OTHER or hang_ups == MAX_HANG_UPS:
                     return
                 if not socket.is_page:  # Nobody waits for it: the next survey may ask again.
-                    socket.asked = answer.outcome is Outcome.HUNG_UP
+                    socket.probe_started = answer.outcome is Outcome.HUNG_UP
                     return
                 await trio.sleep(delay * 4**hang_ups)
 
     async def _time_out_first_probe(self, socket: _Socket, finished: Flag) -> None:
+        """Let readers go on once the first probe has ended, or has taken too long."""
         with trio.move_on_after(PROMPT_ANSWER):
             await finished.wait()
         socket.first_probe_done.set()
         self._publish()
 
     def _publish(self) -> None:
+        """Give each socket to its pane, probe the new pages, and publish every pane's servers."""
         index = PaneIndex(
             OwningPane(pane, shell, session.socket_path)
             for pane in self._bus.panes.values()

@@ -27,12 +27,17 @@ class SocketsOnly(Exception):
 
 
 class _Answer(NamedTuple):
+    """The start of a server's reply. With no reply there is no status."""
+
     status: int | None
     head: bytes = b""
 
 
-async def obstacle(server: Server, host: str) -> str | None:
-    """Why a direct link would not work. It completes "The server ...". Raises SocketsOnly."""
+async def why_direct_fails(server: Server, host: str) -> str | None:
+    """Why a direct link would not work, or None if it would. Raises SocketsOnly.
+
+    The text completes "The server ...".
+    """
     name = host if server.wildcard else server.bind
     if server.tls and not await _is_trusted(server, name):
         return f"has no trusted certificate for {name}"
@@ -53,6 +58,7 @@ async def obstacle(server: Server, host: str) -> str | None:
 
 
 async def _ask(server: Server, name: str, path: str) -> _Answer:
+    """Send the server a HEAD request under this host name."""
     lines = [f"HEAD {path} HTTP/1.1", f"Host: {hosts.authority(name, server.port)}"]
     if path == NEXT_SOCKET:
         lines.append(f"Origin: {hosts.origin(name, server.port, tls=server.tls)}")
@@ -70,7 +76,10 @@ async def _ask(server: Server, name: str, path: str) -> _Answer:
 
 
 async def _is_trusted(server: Server, name: str) -> bool:
-    """By this machine's authorities, which is the best guess at the phone's."""
+    """Whether the server's certificate is good for this name.
+
+    It goes by this machine's authorities, which is the best guess at the phone's.
+    """
     try:
         context = await in_thread(ssl.create_default_context, key="certificate authorities")
     except DiskTimeout:
@@ -86,7 +95,10 @@ async def _is_trusted(server: Server, name: str) -> bool:
 
 
 async def _covers(server: Server, host: str) -> bool:
-    """0.0.0.0 takes no IPv6 caller, and :: takes an IPv4 one only if the server allowed it."""
+    """Whether a wildcard server listens on the host's kind of address.
+
+    0.0.0.0 takes no IPv6 caller, and :: takes an IPv4 one only if the server allowed it.
+    """
     if ":" in host:
         return "::" in server.binds
     if "0.0.0.0" in server.binds:

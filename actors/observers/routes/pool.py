@@ -15,7 +15,9 @@ from crook.relay.listener import Relay, RelayOptions
 MAX_RELAYS = 64
 
 
-class Place(NamedTuple):
+class RelayKey(NamedTuple):
+    """Identifies a relay: whose server, on which port, reached at which address."""
+
     owner: ShellId
     port: int
     address: str
@@ -27,7 +29,7 @@ class RelayPool:
     def __init__(self, options: RelayOptions, relays: Writer[str, OpenRelay]) -> None:
         self._relays = relays
         self._options = options
-        self._by_place: dict[Place, Relay] = {}
+        self._by_key: dict[RelayKey, Relay] = {}
         self._by_id: dict[str, Relay] = {}
 
     def __iter__(self) -> Iterator[Relay]:
@@ -42,9 +44,12 @@ class RelayPool:
     def open(
         self, address: str, target: PaneTarget, nursery: trio.Nursery, make_room: Callable[[], None]
     ) -> Relay:
-        """The relay that this owner already has there, if any, so that its URL stays good."""
-        place = Place(target.owner, target.port, address)
-        if (relay := self._by_place.get(place)) is None:
+        """Open a relay, or return the one that this owner has there, so that its URL stays good.
+
+        Raises CannotRelay.
+        """
+        key = RelayKey(target.owner, target.port, address)
+        if (relay := self._by_key.get(key)) is None:
             if len(self) >= MAX_RELAYS:
                 make_room()
             if len(self) >= MAX_RELAYS:
@@ -53,7 +58,7 @@ class RelayPool:
                 relay = Relay(address, target, self._options)
             except OSError as error:
                 raise CannotRelay(f"crook cannot listen on {address}: {error.strerror}.") from None
-            self._by_place[place] = self._by_id[relay.id] = relay
+            self._by_key[key] = self._by_id[relay.id] = relay
             nursery.start_soon(relay.run)
             fact = OpenRelay(
                 address=address, port=relay.port, owner=target.owner, server_port=target.port
@@ -65,5 +70,5 @@ class RelayPool:
     def close(self, relay: Relay) -> None:
         del self._by_id[relay.id]
         self._relays.drop(relay.id)
-        self._by_place = {place: r for place, r in self._by_place.items() if r is not relay}
+        self._by_key = {key: r for key, r in self._by_key.items() if r is not relay}
         relay.close()

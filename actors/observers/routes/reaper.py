@@ -8,7 +8,7 @@ import trio
 
 from crook.actors.adapters.addresses import CannotRelay, local_address
 from crook.actors.adapters.system.listeners import ListenerTable
-from crook.actors.observers.routes.direct import SocketsOnly, obstacle
+from crook.actors.observers.routes.direct import SocketsOnly, why_direct_fails
 from crook.actors.observers.routes.pool import RelayPool
 from crook.actors.observers.routes.target import PaneTarget
 from crook.actors.support.backoff import backoff
@@ -32,6 +32,8 @@ ON_REQUEST = "is relayed on request"
 
 @attrs.define(eq=False)
 class _Routing:
+    """The server that a route was worked out for, and its relay if it has one."""
+
     owner: ShellId
     server: Server
     relay: Relay | None = None
@@ -75,8 +77,11 @@ class RelayReaper:
             relay.revoke(credential)
 
     async def preview(self, key: RouteKey, credential: str, *, page_url: str = "") -> str | None:
-        """A relayed URL, whatever the chip offers. None for no such server. Raises CannotRelay."""
-        if (routing := self._present(key)) is None:
+        """Open a relay whatever the chip offers, and return its URL. Raises CannotRelay.
+
+        Returns None if there is no such server.
+        """
+        if (routing := self._current_routing(key)) is None:
             return None
         relay = await self._open(routing, key.host)
         return relay.origin(key.host) + relay.grant_path(credential, page_url=page_url)
@@ -103,6 +108,7 @@ class RelayReaper:
         raise AssertionError("unreachable")
 
     def _in_demand(self) -> Iterator[RouteKey]:
+        """The key of each route that some caller wants."""
         servers = self._bus.servers
         serving = {pane: fact.shown for pane, fact in servers.items() if fact.servers}
         for pane, host, _ in self._bus.demand if serving else ():
@@ -110,12 +116,14 @@ class RelayReaper:
                 if host is not None:
                     yield from (RouteKey(pane_id, s.port, host) for s in serving.get(pane_id, ()))
 
-    def _present(self, key: RouteKey) -> _Routing | None:
+    def _current_routing(self, key: RouteKey) -> _Routing | None:
+        """The server that is on the key's port now, with its owner."""
         fact, shell = self._bus.servers.get(key.pane), self._bus.shells.get(key.pane)
         server = fact.on_port(key.port) if fact else None
         return _Routing(ShellId.of(shell), server) if shell and server else None
 
     def _match_demand(self, tasks: KeyedTasks[RouteKey]) -> None:
+        """Withdraw the routes that are stale or surplus, and start on those newly wanted."""
         self._wanted = set(self._in_demand())
         # A route outlives its demand, so that a server is asked about a host name only once.
         surplus = set(
@@ -124,14 +132,14 @@ class RelayReaper:
         present: dict[tuple[str, int], _Routing | None] = {}  # The same for every host.
         for key, routing in list(self._routings.items()):
             if (key.pane, key.port) not in present:
-                present[key.pane, key.port] = self._present(key)
+                present[key.pane, key.port] = self._current_routing(key)
             now = present[key.pane, key.port]
             failed = key not in self._wanted and isinstance(self._bus.routes.get(key), NoRoute)
             changed = now is None or (now.owner, now.server) != (routing.owner, routing.server)
             if changed or failed or key in surplus:
                 self._withdraw(key)
         for key in self._wanted - self._routings.keys():
-            if fresh := self._present(key):
+            if fresh := self._current_routing(key):
                 self._routings[key] = fresh
                 tasks.start(key, self._route, key, fresh)
 
@@ -142,6 +150,7 @@ class RelayReaper:
         self._routes.drop(key)
 
     async def _route(self, key: RouteKey, routing: _Routing) -> None:
+        """Work out one route and publish it. A relay that cannot be opened is tried again."""
         why = await self._why_relay(key, routing.server)
         await trio.lowlevel.checkpoint_if_cancelled()
         if not isinstance(why, str):
@@ -160,7 +169,7 @@ class RelayReaper:
                 return self._routes.put(key, route)
 
     async def _why_relay(self, key: RouteKey, server: Server) -> str | Direct | NoPage:
-        """The reason for a relay, or else the route."""
+        """Return the reason for a relay, or the route if none is needed."""
         if server.loopback:
             return LOOPBACK_ONLY
         if self._always:
@@ -175,13 +184,14 @@ class RelayReaper:
             nursery.start_soon(go_direct_meanwhile)
             why: str | Direct | NoPage
             try:
-                why = await obstacle(server, key.host) or Direct()
+                why = await why_direct_fails(server, key.host) or Direct()
             except SocketsOnly:
                 why = NoPage()
             nursery.cancel_scope.cancel()
         return why
 
     async def _open(self, routing: _Routing, host: str) -> Relay:
+        """Open a relay to the server, at the address that this host stands for."""
         address = await local_address(host, self._own_address)
         await trio.lowlevel.checkpoint_if_cancelled()
         if self._nursery is None:

@@ -15,6 +15,8 @@ RESTART_WAIT = 2.0
 
 @attrs.define(kw_only=True)
 class PaneTarget:
+    """Connects a relay to its server, across restarts, and never to another owner's."""
+
     bus: Bus
     ticker: Ticker
     listeners: ListenerTable
@@ -26,7 +28,10 @@ class PaneTarget:
         return self.server.port
 
     async def connect(self) -> trio.abc.Stream | None:
-        """Facts can be seconds old, so ask the kernel whether this is still the same socket."""
+        """Connect to the server, or return None if it is not running.
+
+        Facts can be seconds old, so the kernel is asked whether this is still the same socket.
+        """
         if not await self._is_listening() and not await self._find_restarted():
             return None
         return await dial(self.server.dial, self.port, tls=self.server.tls)
@@ -35,6 +40,7 @@ class PaneTarget:
         return await self.listeners.is_listening(self.server.socket_id, self.server.pid)
 
     async def _find_restarted(self) -> bool:
+        """Look for a new server of the same owner on the port. Returns whether one listens."""
         bus = self.bus
         pane = next(
             (id_ for id_, shell in bus.shells.items() if ShellId.of(shell) == self.owner), ""

@@ -30,6 +30,7 @@ HUNG_AFTER = 4.0  # Longer than the slowest tick, so that one late sample change
 
 
 def shell_fact(terminal_id: str, process: Process, seen: Foreground, *, scripted: bool) -> Shell:
+    """The fact for one sample. A `scripted` shell is never at a prompt."""
     return Shell(
         terminal_id=terminal_id,
         pid=process.pid,
@@ -42,6 +43,8 @@ def shell_fact(terminal_id: str, process: Process, seen: Foreground, *, scripted
 
 @attrs.define
 class _Sampled:
+    """A pane's shell that is being sampled."""
+
     pane: Pane
     process: Process
     probe: ShellProbe
@@ -93,6 +96,7 @@ class PaneMapper:
                 tasks.start(pane_id, self._track, pane)
 
     async def _track(self, pane: Pane) -> None:
+        """Find the pane's shell and sample it, and look again whenever there is none."""
         for delay in backoff(FIRST_RETRY, LAST_RETRY):
             with contextlib.suppress(HerdrError, OSError):
                 info = await self._process_info(pane)
@@ -103,6 +107,7 @@ class PaneMapper:
             await trio.sleep(delay)
 
     async def _process_info(self, pane: Pane) -> Json:
+        """Ask Herdr about the pane's processes, or search for its shell if Herdr cannot say."""
         session = self._bus.sessions.get(pane.session)
         if session is None:
             return {}
@@ -116,6 +121,7 @@ class PaneMapper:
         return part(reply, "process_info")
 
     async def _sample_until_exit(self, pane: Pane, info: Json) -> None:
+        """Have the shell sampled until it exits. Returns at once if there is no such process."""
         pid = _pid(info, "shell_pid")
         process = self._processes.describe(pid) if pid else None
         if process is None:
@@ -127,7 +133,7 @@ class PaneMapper:
         try:
             probe.tell_group(_pid(info, "foreground_process_group_id") or process.pid)
             await self._sample([shell])
-            await self._wait_out_script(shell)
+            await self._wait_for_script_to_end(shell)
             await shell.exited.wait()
         finally:
             if self._sampled.get(pane.id) is shell:
@@ -139,8 +145,11 @@ class PaneMapper:
         await trio.lowlevel.checkpoint_if_cancelled()
         return runs_a_script(arguments)
 
-    async def _wait_out_script(self, shell: _Sampled) -> None:
-        """It may end in `exec bash`, which need change nothing but its arguments."""
+    async def _wait_for_script_to_end(self, shell: _Sampled) -> None:
+        """Check a scripted shell's arguments until it runs no script, or exits.
+
+        A script may end in `exec bash`, which need change nothing but the arguments.
+        """
         delays = backoff(FIRST_RETRY, LAST_SCRIPT_CHECK)
         while shell.scripted and not shell.exited.is_set():
             await trio.sleep(next(delays))
@@ -158,6 +167,8 @@ class PaneMapper:
                     await self._sample(list(self._sampled.values()))
 
     async def _ask_for_groups(self, shells: list[_Sampled]) -> None:
+        """Ask Herdr for these shells' foreground groups, and tell their probes."""
+
         async def ask(shell: _Sampled) -> None:
             with contextlib.suppress(HerdrError, OSError):
                 if group := _pid(

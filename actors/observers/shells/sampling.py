@@ -23,13 +23,13 @@ class Sampler:
         A directory that does not answer is taken to exist, so that those who read it can say so.
         """
         samples = {probe: probe.sample() for probe in probes if not probe.can_stall}
-        if len(samples) == len(probes) and not _doubted_directories(samples.values()):
+        if len(samples) == len(probes) and not _directories_to_check(samples.values()):
             return samples
         async with self._turn:
             stalling = {probe for probe in probes if probe.can_stall}
             await self._probes.sweep(stalling)
             samples |= {probe: seen for probe, seen in self._probes.take() if probe in stalling}
-            await self._directories.sweep(_doubted_directories(samples.values()))
+            await self._directories.sweep(_directories_to_check(samples.values()))
             deleted = {
                 path for path, exists in dict(self._directories.take()).items() if not exists
             }
@@ -39,5 +39,5 @@ class Sampler:
         return samples
 
 
-def _doubted_directories(samples: Collection[Foreground | None]) -> set[str]:
+def _directories_to_check(samples: Collection[Foreground | None]) -> set[str]:
     return {seen.cwd for seen in samples if seen and seen.cwd_may_be_deleted and seen.cwd}

@@ -7,7 +7,10 @@ from crook.actors.adapters.system.shells import is_shell
 
 
 def find_shell(processes: ProcessTable, socket_path: str, local_id: str) -> int | None:
-    """The shell that has the pane's variables, under a server that does not. Use a thread."""
+    """Find the shell that has the pane's variables and whose parent does not.
+
+    It reads every process, so run it in a thread.
+    """
 
     def is_in_pane(pid: int) -> bool:
         variables = processes.environment(pid)
