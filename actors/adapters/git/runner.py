@@ -22,7 +22,7 @@ MAX_OUTPUT = 64 * 1024 * 1024
 MAX_STDERR = 16 * 1024
 MAX_HUNG = 1000
 KILL_WAIT = 0.5
-SEARCH_EVERY = 1.0  # For git on PATH.
+SEARCH_EVERY = 10.0  # For git on PATH.
 SEARCH_DEADLINE = 2.0
 SEARCH_AFTER_HANG = 60.0
 NOT_INSTALLED = "git is not installed."
@@ -136,6 +136,7 @@ class GitRunner:
                 start_new_session=True,
             )
         except FileNotFoundError:
+            self._program = None
             raise GitError(NOT_INSTALLED) from None
         except OSError as error:
             raise GitError(f"git cannot be started: {error.strerror}.") from None

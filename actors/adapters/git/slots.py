@@ -1,7 +1,7 @@
 """Decides when each git call may run, so that the limit holds and no repo can take it all.
 
-A call that runs for long must also hold one of the fewer slow slots. If it cannot get one while
-others wait, it is ended and queued again: crook's calls only read, so that is safe. Some slots
+While others wait, a call that has run for long must also hold one of the fewer slow slots. If it
+cannot get one, it is ended and queued again: crook's calls only read, so that is safe. Some slots
 thus always come free soon, however many repos hang.
 """
 
@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
+import attrs
 import trio
 
 T = TypeVar("T")
@@ -26,6 +27,15 @@ class NoSlot(Exception):
     """The call waited MAX_WAIT and was not run."""
 
 
+@attrs.define(eq=False)
+class _Call:
+    """A call that is running."""
+
+    has_slow_slot: bool
+    started: float = 0.0
+    scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
+
+
 class Slots:
     """The turns of all git calls."""
 
@@ -33,57 +43,75 @@ class Slots:
         self._running = trio.Semaphore(MAX_RUNNING)
         self._slow = trio.Semaphore(MAX_SLOW)
         self._by_directory = WeakValueDictionary[str, trio.Semaphore]()
+        self._calls: list[_Call] = []  # Oldest first.
+        self._checking = trio.Lock()  # One waiter checks on the running calls for all.
 
-    async def run(self, directory: str, call: Callable[[], Awaitable[T]], *, slow: bool) -> T:
-        """Run `call` in its turn. One that is expected to be `slow` waits for a slow slot first.
+    async def run(self, directory: str, work: Callable[[], Awaitable[T]], *, slow: bool) -> T:
+        """Run `work` in its turn. If it is expected to be `slow`, it first waits for a slow slot.
 
-        It may be cancelled once and started again. Raises NoSlot, or what `call` raises.
+        It may be cancelled once and started again. Raises NoSlot, or what `work` raises.
         """
         deadline = trio.current_time() + MAX_WAIT
         own = self._by_directory.setdefault(directory, trio.Semaphore(MAX_PER_DIRECTORY))
-        async with _holding(own, deadline):
-            if not slow:
-                async with _holding(self._running, deadline), self._giving_way():
-                    return await call()
-            async with _holding(self._slow, deadline), _holding(self._running, deadline):
-                return await call()
+        await self._acquire(own, deadline)
+        try:
+            while True:
+                async with self._turn(deadline, slow=slow):
+                    return await work()
+                slow = True  # It had to give way.
+        finally:
+            own.release()
 
     @contextlib.asynccontextmanager
-    async def _giving_way(self) -> AsyncIterator[None]:
-        """End the block early if it turns out slow, and may not stay."""
+    async def _turn(self, deadline: float, *, slow: bool) -> AsyncIterator[None]:
+        """Hold the slots for one call. The block ends early if the call has to give way."""
+        call = _Call(has_slow_slot=slow)
+        if slow:
+            await self._acquire(self._slow, deadline)
         try:
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._take_slow_slot_or_cancel, nursery.cancel_scope)
-                yield
-                nursery.cancel_scope.cancel()
-        except ExceptionGroup as group:
-            raise group.exceptions[0] from None  # Only the block can raise.
-
-    async def _take_slow_slot_or_cancel(self, call: trio.CancelScope) -> None:
-        """Once the call is slow, hold a slow slot for it, or cancel it if others are waiting."""
-        await trio.sleep(SLOW_AFTER)
-        while not self._slow.value:
-            if self._running.statistics().tasks_waiting:
-                return call.cancel()
-            await trio.sleep(GIVE_WAY_CHECK)
-        self._slow.acquire_nowait()
-        try:
-            await trio.sleep_forever()
+            await self._acquire(self._running, deadline)
+            call.started = trio.current_time()
+            self._calls.append(call)
+            try:
+                with call.scope:
+                    yield
+            finally:
+                self._calls.remove(call)
+                self._running.release()
         finally:
-            self._slow.release()
+            if call.has_slow_slot:
+                self._slow.release()
 
+    async def _acquire(self, slots: trio.Semaphore, deadline: float) -> None:
+        """Take one of these slots. Raises NoSlot if none is free by the deadline."""
+        if slots.value:
+            return slots.acquire_nowait()
+        acquired = False
+        try:
+            with trio.move_on_at(deadline):
+                async with trio.open_nursery() as nursery:
+                    if slots is self._running:
+                        nursery.start_soon(self._make_slow_calls_give_way)
+                    await slots.acquire()
+                    acquired = True
+                    nursery.cancel_scope.cancel()
+        except BaseException:
+            if acquired:  # Leaving the nursery is a checkpoint.
+                slots.release()
+            raise
+        if not acquired:
+            raise NoSlot
 
-@contextlib.asynccontextmanager
-async def _holding(slots: trio.Semaphore, deadline: float) -> AsyncIterator[None]:
-    """Hold one of these slots for the block. Raises NoSlot if none is free by the deadline."""
-    try:
-        slots.acquire_nowait()
-    except trio.WouldBlock:
-        with trio.move_on_at(deadline) as waiting:
-            await slots.acquire()
-        if waiting.cancelled_caught:
-            raise NoSlot from None
-    try:
-        yield
-    finally:
-        slots.release()
+    async def _make_slow_calls_give_way(self) -> None:
+        """Give each call that turns out slow a slow slot, or cancel it if there is none."""
+        async with self._checking:
+            while True:
+                for call in self._calls:
+                    if call.has_slow_slot or trio.current_time() - call.started < SLOW_AFTER:
+                        continue
+                    if self._slow.value:
+                        self._slow.acquire_nowait()
+                        call.has_slow_slot = True
+                    else:
+                        call.scope.cancel()
+                await trio.sleep(GIVE_WAY_CHECK)

@@ -115,7 +115,7 @@ class LinuxShellProbe:
         cwd = None if group == self._pid else _cwd(group)
         if cwd is None:  # Or the leader of a pipeline has exited, or belongs to root.
             cwd = _cwd(self._pid, self._directory)
-        return Foreground(group, self._stat.name, cwd, bool(cwd and cwd.endswith(DELETED)))
+        return Foreground(group, self._stat.name, cwd, cwd is not None and cwd.endswith(DELETED))
 
     def _sleeps_at_prompt(self) -> bool:
         """Whether the shell is at its prompt and has not run, so that `stat` need not be read.

@@ -20,7 +20,7 @@ from crook.bus.facts.git import NotARepo, Unreadable
 
 LOOKUP_DEADLINE = 2.0
 RETRY_AFTER = 0.25
-HANG_CHECK_EVERY = 2.0
+HANG_CHECK_EVERY = 3.0
 NO_ANSWER = Unreadable("this pane's directory does not answer: its mount may be hung.")
 
 
@@ -57,15 +57,16 @@ class RootFinder:
             self._tasks.start(directory, self._keep_current, directory, self._stale[directory])
 
     async def notice_hangs(self, is_wanted: Callable[[], bool]) -> NoReturn:
-        """Touch each directory now and then, while `is_wanted`: a dying mount sends no event."""
+        """Touch each repo now and then, while `is_wanted`: a dying mount sends no event."""
         sweeper = Sweeper[str, bool](os.path.isdir)
         while True:
             await trio.sleep(HANG_CHECK_EVERY)
             if is_wanted():
-                await sweeper.sweep(self._stale)
+                await sweeper.sweep({root for root in self.found.values() if isinstance(root, str)})
                 sweeper.take()
-                for directory in filter(sweeper.is_reading, self._stale):
-                    self._stale[directory].set()
+                for directory, root in self.found.items():
+                    if isinstance(root, str) and sweeper.is_reading(root):
+                        self._stale[directory].set()
 
     async def _keep_current(self, directory: str, stale: Flag) -> NoReturn:
         """Find the root again whenever a `.git` comes or goes, in the directory or any above it."""

@@ -1,7 +1,7 @@
 """PaneMapper: asks Herdr once for each pane's shell, then samples that shell from the OS."""
 
 import contextlib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import NoReturn
 
@@ -164,7 +164,7 @@ class PaneMapper:
                 with ticks.round():
                     if unsure := [s for s in self._sampled.values() if s.probe.needs_group_check()]:
                         await self._ask_for_groups(unsure)
-                    await self._sample(list(self._sampled.values()))
+                    await self._sample(self._sampled.values())
 
     async def _ask_for_groups(self, shells: list[_Sampled]) -> None:
         """Ask Herdr for these shells' foreground groups, and tell their probes."""
@@ -180,9 +180,22 @@ class PaneMapper:
             for shell in shells:
                 nursery.start_soon(ask, shell)
 
-    async def _sample(self, shells: Collection[_Sampled]) -> None:
-        """Sample these shells and publish what changed. One that keeps hanging is unavailable."""
-        samples = await self._sampler.sample([shell.probe for shell in shells])
+    async def _sample(self, shells: Iterable[_Sampled]) -> None:
+        """Sample these shells and publish what changed. This is most of the cost of being idle."""
+        need_disk = []
+        for shell in shells:
+            if shell.probe.can_stall or (
+                (seen := shell.probe.sample()) and seen.cwd_may_be_deleted
+            ):
+                need_disk.append(shell)
+            elif seen is None or seen != shell.last:
+                self._publish(shell, seen)
+        if need_disk:
+            await self._sample_in_threads(need_disk)
+
+    async def _sample_in_threads(self, shells: list[_Sampled]) -> None:
+        """Sample shells that may wait for a disk. One that keeps hanging becomes unavailable."""
+        samples = await self._sampler.sample({shell.probe for shell in shells})
         now = trio.current_time()
         for shell in shells:
             if self._sampled.get(shell.pane.id) is not shell:
