@@ -91,7 +91,8 @@ class Subscription:
     async def caught_up(self) -> None:
         """For other tasks: return once the subscriber has taken what is waiting for it now."""
         if self._wake.is_set():
-            self._taken = self._taken or trio.Event()
+            if self._taken is None:
+                self._taken = trio.Event()
             await self._taken.wait()
 
     def _new_inbox(self, table: Table[Any, Any]) -> Inbox[Any, Any]:

@@ -80,6 +80,18 @@ def test_a_history_that_is_not_taken_stays_bounded_and_ends_on_every_keys_latest
     assert {key: fact for key, fact, _ in told} == dict(writer.table.items())
 
 
+async def test_any_number_of_tasks_can_wait_for_a_subscriber_to_catch_up(writer):
+    with Subscription(writer.table) as changes:
+        await changes.caught_up()
+        writer.put("a", 1)
+        async with trio.open_nursery() as waiting:
+            for _ in range(3):
+                waiting.start_soon(changes.caught_up)
+            await wait_all_tasks_blocked()
+            assert len(waiting.child_tasks) == 3
+            changes.take()
+
+
 async def test_one_task_runs_for_a_key_and_one_replaced_before_it_began_never_does(nursery):
     tasks, log = KeyedTasks(nursery), []
 
