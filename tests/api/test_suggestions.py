@@ -1,3 +1,7 @@
+"""The row routes, over HTTP."""
+
+import contextlib
+import http.client
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -6,6 +10,8 @@ from websockets.exceptions import InvalidStatus
 
 from tests.support.daemon import TOKEN
 from tests.support.waiting import eventually_sync
+
+CLIENTS = 10
 
 
 def test_the_failure_table(herdr, daemon, home):
@@ -80,8 +86,17 @@ def test_thousands_of_host_names_cost_little_memory(herdr, daemon, home):
     port = pane.serve("0.0.0.0")
     daemon.watch().kinds(pane, "dev_server_local")
     before = psutil.Process(daemon.process.pid).memory_info().rss
-    for number in range(2000):
-        daemon.get("/suggestions/all", host=f"h{number}.example")
+
+    def ask(numbers):  # With the plainest client: checking each reply would take most of the time.
+        with contextlib.closing(http.client.HTTPConnection(*daemon.address)) as connection:
+            for number in numbers:
+                headers = {"Host": f"h{number}.example", "Authorization": f"Bearer {TOKEN}"}
+                connection.request("GET", "/suggestions/all", headers=headers)
+                reply = connection.getresponse()
+                assert reply.status == 200 and reply.read()
+
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        list(pool.map(ask, (range(first, 2000, CLIENTS) for first in range(CLIENTS))))
     assert (
         daemon.row(pane, host="last.example")[0]["params"]["url"] == f"http://last.example:{port}"
     )
