@@ -4,7 +4,9 @@ import sqlite3
 import pytest
 
 from crook.actors.adapters.database import Database, StorageError
+from crook.actors.observers.herdr.generations import Generations
 from crook.actors.services.devices.registry import DeviceRegistry
+from crook.bus import Bus
 
 PAGE = 4096
 
@@ -27,11 +29,19 @@ def test_a_database_from_a_newer_crook_is_left_alone(path):
         Database(str(path))
 
 
+def load(path):
+    """As the daemon does when it starts."""
+    database = Database(str(path))
+    DeviceRegistry(database, "admin")
+    Generations(database, Bus().new_questions)
+
+
 DAMAGE = {
     "not a database": lambda path: path.write_bytes(b"nonsense" * 100),
     "cut short": lambda path: path.write_bytes(path.read_bytes()[: 2 * PAGE + 100]),
     "last page overwritten": lambda path: path.write_bytes(path.read_bytes()[:-PAGE] + b"x" * PAGE),
     "table missing": lambda path: execute(path, "DROP TABLE devices"),
+    "garbled record": lambda path: execute(path, "INSERT INTO meta VALUES ('generations', '{')"),
     "version lost": lambda path: execute(path, "PRAGMA user_version = 0"),
 }
 
@@ -41,7 +51,7 @@ def test_a_damaged_database_is_left_as_it_is_and_gets_its_remedy(path, damage):
     DAMAGE[damage](path)
     before = path.read_bytes()
     with pytest.raises(StorageError, match=f"is damaged: .* `mv '{path}' '{path}'.damaged`"):
-        DeviceRegistry(Database(str(path)), "admin")
+        load(path)
     assert path.read_bytes() == before
 
 

@@ -11,7 +11,7 @@ import json
 from crook.actors.adapters.database import Database, StorageError
 from crook.actors.adapters.herdr.ids import qualify
 from crook.actors.adapters.herdr.snapshot import text
-from crook.actors.support.json_objects import Json
+from crook.actors.support.json_objects import Json, decoded
 from crook.bus.facts.questions import NewQuestion
 from crook.bus.feed import now_ms
 from crook.bus.table import Lookup
@@ -29,7 +29,9 @@ class Generations:
         """Load the saved generations. This blocks, so call it at start-up."""
         self._database = database
         self._new_questions = new_questions
-        self._sessions: Json = json.loads(database.setting(KEY, lambda: "{}"))
+        if (stored := decoded(database.setting(KEY, lambda: "{}"))) is None:
+            raise database.damaged(f"its record of {KEY} is not a JSON object")
+        self._sessions = stored
         self._counted: dict[str, dict[str, tuple[str, int]]] = {}
 
     async def renumber(self, session: str, agents: list[Json]) -> list[Json]:
