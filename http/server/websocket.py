@@ -29,9 +29,14 @@ class AtomicWebsocket(TrioWebsocket):
         self._connection: Connection = kwargs["scope"]["state"][CONNECTION]
         self._send_lock = trio.StrictFIFOLock()
         self._closed = False
+        self._may_compress = "Sec-WebSocket-Extensions" in self.headers
 
     async def send(self, data: Any) -> None:
         """Send a message. It is dropped if the socket has closed."""
+        if not self._may_compress and not self._closed and not self._send_lock.locked():
+            # With no deflate window to spoil it needs no shield, which doubles a send's cost.
+            await super().send(data)
+            return
         async with self._send_lock:
             if not self._closed:
                 with self._connection.sending_message(len(data)):
