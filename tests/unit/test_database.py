@@ -19,7 +19,7 @@ def path(home):
 
 
 def execute(path, statement):
-    with contextlib.closing(sqlite3.connect(path)) as db:
+    with contextlib.closing(sqlite3.connect(path)) as db, db:
         db.execute(statement)
 
 
