@@ -4,6 +4,7 @@ Herdr replays old events unmarked and gothalo's app refetches on each, so Herdr'
 not passed on. These come from the differences between snapshots, once for each real change.
 """
 
+from collections.abc import Set
 from typing import NoReturn
 
 from crook.actors.projectors.events.differences import differences
@@ -25,18 +26,21 @@ class LayoutNarrator:
 
     async def run(self) -> NoReturn:
         bus = self._bus
-        for name in self._last_snapshots.keys() - set(
-            bus.snapshots
-        ):  # They went while it was down.
+        # After a crash, some sessions may have gone and some panes may have moved.
+        for name in self._last_snapshots.keys() - set(bus.snapshots):
             self._narrate(Version(name, None, exists=False))
         # With the latest snapshot alone, a brief status might be skipped.
         following = Subscription(bus.shells, bus.repos, history_of=bus.snapshots)
         with bus.projecting(following) as subscription:
+            self._on_changes(subscription.take())
+            self._on_places({*bus.repos, *self._branches}, {*bus.shells, *self._places})
             while True:
-                changes = await subscription.next()
-                for version in changes.history(bus.snapshots):
-                    self._narrate(version)
-                self._on_places(changes)
+                self._on_changes(await subscription.next())
+
+    def _on_changes(self, changes: Changes) -> None:
+        for version in changes.history(self._bus.snapshots):
+            self._narrate(version)
+        self._on_places(changes[self._bus.repos], changes[self._bus.shells])
 
     def _narrate(self, version: Version[str, Json]) -> None:
         """Emit the events that lead from the last snapshot of a session to this one."""
@@ -63,21 +67,19 @@ class LayoutNarrator:
     def _emit_herdr(self, type_: str, data: Json, session: str) -> None:
         self._bus.feed.emit_herdr(type_, {**data, "session": session})
 
-    def _on_places(self, changes: Changes) -> None:
+    def _on_places(self, directories: Set[str], pane_ids: Set[str]) -> None:
         """Emit `pane_updated` for each pane with a new directory or branch.
 
         Herdr announces neither, and clients show both.
         """
         bus = self._bus
-        branches = {
-            place: getattr(bus.repos.get(place), "branch", "") for place in changes[bus.repos]
-        }
+        branches = {place: getattr(bus.repos.get(place), "branch", "") for place in directories}
         switched = any(self._branches.get(place, "") != name for place, name in branches.items())
         self._branches.update(branches)
         for place in branches:
             if place not in bus.repos:
                 del self._branches[place]
-        for pane_id in {*(bus.panes if switched else ()), *changes[bus.shells]}:
+        for pane_id in {*(bus.panes if switched else ()), *pane_ids}:
             pane = bus.panes.get(pane_id)
             if pane is None:
                 self._places.pop(pane_id, None)
