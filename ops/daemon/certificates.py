@@ -1,5 +1,6 @@
 """The certificate for HTTPS, read again when its files are renewed."""
 
+import contextlib
 import os
 import ssl
 from typing import NoReturn
@@ -7,6 +8,7 @@ from typing import NoReturn
 import structlog
 import trio
 
+from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.ops.errors import UserError
 
 CHECK_EVERY = 2.0
@@ -34,14 +36,18 @@ class Certificates:
         """
         while True:
             await trio.sleep(CHECK_EVERY)
-            if (stamp := await trio.to_thread.run_sync(self._read_stamp)) == self._stamp:
-                continue
-            self._stamp = stamp
-            try:
-                self._context = await trio.to_thread.run_sync(self._load)
-                log.info("using the renewed certificate")
-            except UserError as error:  # Perhaps only one of the two files is new so far.
-                log.warning("keeping the old certificate", reason=str(error))
+            with contextlib.suppress(DiskTimeout):
+                await self._load_if_changed()
+
+    async def _load_if_changed(self) -> None:
+        if (stamp := await in_thread(self._read_stamp, key=self._paths)) == self._stamp:
+            return
+        try:
+            self._context = await in_thread(self._load, key=self._paths)
+            log.info("using the renewed certificate")
+        except UserError as error:  # Perhaps only one of the two files is new so far.
+            log.warning("keeping the old certificate", reason=str(error))
+        self._stamp = stamp
 
     def _read_stamp(self) -> object:
         """Return a value that differs whenever either file has changed."""

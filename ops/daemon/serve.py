@@ -74,6 +74,7 @@ async def run_daemon(
             raise UserError(str(error)) from None
         url = hosts.origin(LOOPBACK_FOR_WILDCARD.get(address, address), port, tls=bool(tls))
         state.write_daemon_info(folders, state.DaemonInfo(url=url, token=token))
+        warnings = (exposure_warning(address), None if shutil.which("git") else NO_GIT)
         app = create_app(core.services)
         gc.freeze()  # What was imported lives for ever, so collections need not walk it.
         gc.set_threshold(10_000)  # With the usual 700, one push to many sockets sets off dozens.
@@ -92,7 +93,6 @@ async def run_daemon(
             say(f"crook {__version__} is listening on {hosts.origin(address, port, tls=bool(tls))}")
             with trio.move_on_after(FIRST_SNAPSHOT_WAIT):
                 await core.services.bus.look_again_at_herdr.at_everything()
-            warnings = (exposure_warning(address), None if shutil.which("git") else NO_GIT)
             for line in (
                 source.description,
                 _describe_sessions(core.services.bus),
