@@ -119,7 +119,7 @@ def test_host_headers(header):
 @many
 @given(mangled(b'a=1; crook_preview_80=x;b="c d"; crook_preview=y'))
 def test_cookies(header):
-    kept = grants.without_our_cookies(header)
+    kept = grants.without_grant_cookies(header)
     pairs = [pair.strip() for pair in header.split(b";")]
     theirs = [pair for pair in pairs if not pair.startswith((b"crook_preview_", b"crook_preview="))]
     assert [pair.strip() for pair in kept.split(b";")] == (theirs or [b""])
