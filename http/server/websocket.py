@@ -29,18 +29,20 @@ class AtomicWebsocket(TrioWebsocket):
         self._connection: Connection = kwargs["scope"]["state"][CONNECTION]
         self._send_lock = trio.StrictFIFOLock()
         self._closed = False
-        self._may_compress = "Sec-WebSocket-Extensions" in self.headers
 
     async def send(self, data: Any) -> None:
         """Send a message. It is dropped if the socket has closed."""
-        if not self._may_compress and not self._closed and not self._send_lock.locked():
-            # With no deflate window to spoil it needs no shield, which doubles a send's cost.
-            await super().send(data)
-            return
-        async with self._send_lock:
+        await trio.lowlevel.checkpoint_if_cancelled()
+        try:
+            self._send_lock.acquire_nowait()  # Spares each of many subscribers a task switch.
+        except trio.WouldBlock:
+            await self._send_lock.acquire()
+        try:
             if not self._closed:
                 with self._connection.sending_message(len(data)):
                     await super().send(data)
+        finally:
+            self._send_lock.release()
 
     async def close(self, code: int, reason: str = "") -> None:
         """Close after the messages that are already queued. Closing again does nothing."""
