@@ -2,17 +2,20 @@
 
 import codecs
 import json
+import math
 
 import msgspec
 import pytest
+import trio
 from structlog.testing import capture_logs
+from trio.testing import wait_all_tasks_blocked
 
 from crook.actors.reactors.reviews import reading
 from crook.actors.reactors.reviews.archive import Archive
 from crook.actors.reactors.reviews.parsing import MAX_POINTS, parse_submission
 from crook.actors.reactors.reviews.pick import Pick
 from crook.actors.reactors.reviews.review import Draft
-from crook.actors.support.errors import Invalid
+from crook.actors.support.errors import Busy, Invalid
 
 BOX = {"x": 1, "y": 2.5, "width": 3, "height": 4}
 ELEMENT = {"box": BOX, "comment": "Make it green"}
@@ -115,6 +118,29 @@ async def test_a_large_body_is_parsed_in_another_process_with_the_same_result(mo
     assert await reading.read_submission(large) == expected
     with pytest.raises(Invalid, match=r"^Selection 2 needs a box .* height\.$"):
         await reading.read_submission(body(drawing(30_000), {}), is_draft=True)
+
+
+async def test_a_flood_of_drafts_is_read_one_at_a_time_and_keeps_no_review_waiting(
+    monkeypatch, nursery
+):
+    parsing, refused = [], []
+
+    async def parse(body, *, is_draft):
+        parsing.append(is_draft)
+        await trio.sleep(math.inf if is_draft else 0)
+
+    async def post_draft():
+        try:
+            await reading.read_submission(b"", is_draft=True)
+        except Busy as error:
+            refused.append(error)
+
+    monkeypatch.setattr(reading, "_parse", parse)
+    for _ in range(30):
+        nursery.start_soon(post_draft)
+    await wait_all_tasks_blocked()
+    await reading.read_submission(b"")
+    assert (parsing, len(refused)) == ([True, False], 30 - 1 - reading.MAX_WAITING)
 
 
 @pytest.fixture

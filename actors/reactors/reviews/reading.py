@@ -6,6 +6,7 @@ and hands back a review that is within its bounds.
 """
 
 import json
+import os
 import subprocess
 import sys
 
@@ -17,21 +18,38 @@ from crook.actors.reactors.reviews.review import Selection, Submission
 from crook.actors.support.errors import Busy, Invalid
 from crook.actors.support.shapes import evolve
 
-MOST_PARSED_HERE = 128 * 1024
-CHILD_DEADLINE = 60.0
-MAX_CHILDREN = 2
+MOST_PARSED_HERE = 8 * 1024  # Even if every item in it is bad, which is the slow case.
+DEADLINE = 60.0
+MAX_WAITING = 8
 REFUSED = 3  # The child's exit status when it prints why, and not a review.
 DRAFT = "--draft"
 
-_children = trio.lowlevel.RunVar[trio.CapacityLimiter]("review parsers")
+# Drafts queue apart, so that a previewed page cannot keep a person's review waiting.
+_turns = {is_draft: trio.lowlevel.RunVar[trio.Lock]("parsing") for is_draft in (False, True)}
 
 
 async def read_submission(body: bytes, *, is_draft: bool = False) -> Submission:
-    """As `parse_submission`, without holding up the loop. Raises Invalid or Busy."""
+    """As `parse_submission`, one at a time and off the loop. Raises Invalid or Busy."""
+    _turns[is_draft].set(turn := _turns[is_draft].get(trio.Lock()))
+    if turn.statistics().tasks_waiting < MAX_WAITING:
+        with trio.move_on_after(DEADLINE):
+            async with turn:
+                return await _parse(body, is_draft=is_draft)
+    raise Busy("crook is busy reading other reviews. Try again.")
+
+
+async def _parse(body: bytes, *, is_draft: bool) -> Submission:
     if len(body) <= MOST_PARSED_HERE:
         return await trio.to_thread.run_sync(lambda: parse_submission(body, is_draft=is_draft))
-    printed = await _parse_in_child(body, [DRAFT] if is_draft else [])
-    return await trio.to_thread.run_sync(_from_lines, printed)
+    command = [sys.executable, "-P", "-m", __name__, *([DRAFT] if is_draft else [])]
+    try:
+        child = await trio.run_process(command, stdin=body, capture_stdout=True, check=False)
+        if child.returncode == REFUSED:
+            raise Invalid(child.stdout.decode().strip())
+        child.check_returncode()
+    except (OSError, subprocess.CalledProcessError):
+        raise Busy("crook could not read this review just now. Try again.") from None
+    return await trio.to_thread.run_sync(_from_lines, child.stdout)
 
 
 def _as_lines(submission: Submission) -> str:
@@ -46,24 +64,8 @@ def _from_lines(printed: bytes) -> Submission:
     return evolve(msgspec.convert(json.loads(rest), Submission), selections=selections)
 
 
-async def _parse_in_child(body: bytes, options: list[str]) -> bytes:
-    _children.set(limiter := _children.get(trio.CapacityLimiter(MAX_CHILDREN)))
-    command = [sys.executable, "-P", "-m", __name__, *options]
-    try:
-        with trio.fail_after(CHILD_DEADLINE):
-            async with limiter:
-                child = await trio.run_process(
-                    command, stdin=body, capture_stdout=True, check=False
-                )
-        if child.returncode == REFUSED:
-            raise Invalid(child.stdout.decode().strip())
-        child.check_returncode()
-    except (OSError, subprocess.CalledProcessError, trio.TooSlowError):
-        raise Busy("This review is too large to read just now. Try again.") from None
-    return child.stdout
-
-
 if __name__ == "__main__":
+    os.nice(10)
     try:
         _parsed = parse_submission(sys.stdin.buffer.read(), is_draft=DRAFT in sys.argv)
     except Invalid as _refusal:
