@@ -1,17 +1,26 @@
 """ReviewTracker, over a real folder."""
 
+import errno
 import os
 
 import pytest
 import trio
 
+from crook.actors.adapters.database import StorageError
+from crook.actors.reactors.reviews import targets
 from crook.actors.reactors.reviews.archive import Archive
 from crook.actors.reactors.reviews.review import PageNote, Review
 from crook.actors.reactors.reviews.targets import Targets
-from crook.actors.reactors.reviews.tracker import PRUNE_EVERY, NeedsConfirmation, ReviewTracker
+from crook.actors.reactors.reviews.tracker import (
+    PRUNE_EVERY,
+    RETRY_AFTER,
+    NeedsConfirmation,
+    ReviewTracker,
+)
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.panes import Panes
 from crook.actors.support.errors import Conflict
+from crook.actors.support.threads import DiskTimeout
 from crook.bus import Status
 from tests.support.actors import make_pane, make_shell
 from tests.support.typing_herdr import TypingHerdr
@@ -119,6 +128,32 @@ async def test_a_held_review_is_lost_if_its_agent_has_gone_to_another_project(wo
     review = await world.hold()
     world.cwd = "/"
     world.agent_is("idle")
+    assert await world.outcome(review) == ("lost", 0)
+
+
+async def test_a_held_review_is_tried_again_after_the_disk_was_slow(rig, world, monkeypatch):
+    def hang(*_):
+        raise DiskTimeout
+
+    review = await world.hold()
+    with monkeypatch.context() as patch:
+        patch.setattr(targets, "is_within", hang)
+        world.agent_is("idle")
+        assert await world.outcome(review) == ("held", 0)
+    await rig.advance(RETRY_AFTER)
+    assert await world.outcome(review) == ("queued", 1)
+
+
+async def test_a_review_that_could_not_be_saved_is_never_typed(rig, world, monkeypatch):
+    def fail(pick):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(world.tracker.archive, "save_pick", fail)
+        with pytest.raises(StorageError, match="No space"):
+            await world.hold()
+    world.agent_is("idle")
+    (review,) = rig.bus.reviews
     assert await world.outcome(review) == ("lost", 0)
 
 

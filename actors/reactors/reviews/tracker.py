@@ -34,6 +34,7 @@ from crook.bus.facts.reviews import ReviewStatus, SentReview
 ALL = "all"  # The one scope of the table.
 SETTLED = ("done", "lost")
 PRUNE_EVERY = 3600.0
+RETRY_AFTER = 15.0
 SHELL_WAIT = 1.0
 UNKNOWN_PROJECT = "crook cannot tell which project this page is: no pane is serving it."
 AGENT_GONE = "That agent has gone."
@@ -67,6 +68,7 @@ class ReviewTracker:
         self.targets = targets
         self.archive = archive
         self._picks = {pick.id: pick for pick in archive.load_picks()}
+        self._retry_due = False  # A held review could not be checked, and no fact will say when.
         self._turn = trio.Lock()  # One decision about the agents at a time.
         self._publish()
 
@@ -152,10 +154,15 @@ class ReviewTracker:
         return pane
 
     async def _queue(self, pick: Pick, pane: Pane) -> None:
+        """Type a review now, or else hold it."""
         if is_free(pane):
             await self._type(pick, pane)
-        else:
+            return
+        try:
             await self._save(pick)
+        except StorageError:  # The person is told that it failed, and may well send it again.
+            await self._set_status(pick, "lost")
+            raise
 
     def _was_just_prompted(self, pane: Pane) -> bool:
         """Whether a review was typed and not yet taken up. The agent still looks idle meanwhile."""
@@ -217,7 +224,9 @@ class ReviewTracker:
                         await self._prune()
                     for pick in [p for p in self._picks.values() if p.status not in SETTLED]:
                         await self._advance(pick)
-                with trio.move_on_at(prune_at):
+                retry_at = trio.current_time() + RETRY_AFTER if self._retry_due else prune_at
+                self._retry_due = False
+                with trio.move_on_at(min(prune_at, retry_at)):
                     await changes.next()
 
     async def _prune(self) -> None:
@@ -267,4 +276,5 @@ class ReviewTracker:
                 else:
                     await self._set_status(pick, "lost")
             except NOT_DELIVERED as error:
+                self._retry_due |= pick.is_held
                 log.warning("a held review was not delivered", pick=pick.id, reason=str(error))
