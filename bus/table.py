@@ -59,7 +59,7 @@ class Table(Generic[K, V]):
         return fact
 
     def items(self) -> Iterator[tuple[K, V]]:
-        """Every live fact, with its key."""
+        """Every live fact with its key, in the order in which the keys were first published."""
         for key, fact in self._facts.items():
             if self._status[self._scope_of[key]] is Status.LIVE:
                 yield key, fact

@@ -57,6 +57,7 @@ class Bus:
         self._projections: set[Subscription] = set()
 
     def tables(self) -> list[Table[Any, Any]]:
+        """Every table."""
         return [table for table in vars(self).values() if isinstance(table, Table)]
 
     @contextlib.contextmanager
@@ -83,9 +84,11 @@ class Bus:
         return {name: "live" if self.sessions.get(name) else "down" for name in names}
 
     def shell_of(self, pane: Pane) -> Shell | None:
+        """The pane's shell, if that is known."""
         return shell_of(self.shells, pane)
 
     def directory_of(self, pane: Pane) -> str | None:
+        """The pane's directory, if that is known."""
         return directory_of(self.shells, pane)
 
     def branch_of(self, pane_id: str) -> str:
@@ -98,9 +101,9 @@ class Bus:
     def row_of(self, pane_id: str, host: str | None) -> Row | None:
         """The pane's row for a caller host that is in demand. None if there is no such pane.
 
-        While the projector is down, a row is empty and loading, because its pane is not gone.
+        While the projector is down, a row is empty, because its pane is not gone.
         """
         shared = RowKey(pane_id)
         if shared not in self.rows:
             return None
-        return self.rows.get(RowKey(pane_id, host)) or self.rows.get(shared) or Row(loading=True)
+        return self.rows.get(RowKey(pane_id, host)) or self.rows.get(shared) or Row()

@@ -44,5 +44,7 @@ class Suggestion:
 
 @attrs.frozen
 class Row:
+    """A pane's chips, and what they still wait for."""
+
     suggestions: tuple[Suggestion, ...] = ()  # At most three, the highest rank first.
-    loading: bool = False  # A fact that a source needs is expected in a moment.
+    loading: frozenset[str] = frozenset()  # The inputs whose facts are expected in a moment.

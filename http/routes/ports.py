@@ -5,6 +5,7 @@ import re
 from quart import request
 
 from crook.actors.adapters.herdr import ids
+from crook.actors.projectors.suggestions.inputs import SERVERS
 from crook.actors.projectors.suggestions.sources.servers import NO_CALLER_HOST, direct_url
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 from crook.bus.facts.routes import RouteKey
@@ -62,7 +63,9 @@ class PortRoutes(Resource):
     async def ports(self, query: PortsQuery) -> Ports:
         """The web servers of a pane, or of the machine."""
         services, pane = self.services, ids.canonical(query.pane) or None
-        await services.freshness.ensure([pane] if pane else None, new_snapshot=pane is None)
+        await services.freshness.ensure(
+            [pane] if pane else None, needs=[SERVERS], new_snapshot=pane is None
+        )
         host = caller_host(services, request)
         return Ports(ports=[_port(found, host) for found in await services.ports.survey(pane)])
 
@@ -77,7 +80,7 @@ class PortRoutes(Resource):
         pane = await services.herdr.find_pane(body.pane)
         if (host := caller_host(services, request)) is None:
             raise Failure(409, NO_CALLER_HOST)
-        await services.freshness.ensure([pane.id], new_sample=True)
+        await services.freshness.ensure([pane.id], needs=[SERVERS], new_sample=True)
         key = RouteKey(pane.id, int(port), host)
         url = await services.relays.preview(key, credential(), page_url=body.page_url)
         if url is None:

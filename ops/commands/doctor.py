@@ -126,6 +126,8 @@ def crashes(status: dict[str, Any]) -> Iterator[Finding]:
         elif actor["restarts"] or not actor["running"]:
             level = NOTE if actor["running"] else BROKEN
             yield Finding(level, f"{name} has crashed: {actor['last_error']}", fix)
+    if status["counts"].get("stuck_inputs"):
+        yield Finding(NOTE, "Some chips waited over 30 s for a fact, and went on without it.", fix)
     if count := status["counts"].get("caught_crashes"):
         yield Finding(NOTE, f"A rule or a repo's read has crashed {counted(count, 'time')}.", fix)
 

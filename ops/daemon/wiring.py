@@ -119,7 +119,7 @@ def wire(
         add(SidebarMirror, bus)
 
     # Projectors
-    rules = RuleSet(SOURCES, settings.disabled_sources)
+    rules = RuleSet(SOURCES, metrics, settings.disabled_sources)
     add(SuggestionProjector, bus, bus.rows.claim(), rules, metrics)
     add(LayoutNarrator, bus)
 
@@ -179,7 +179,7 @@ def wire(
         bus=bus,
         metrics=metrics,
         demand=demand,
-        freshness=Freshness(bus, ticker, demand),
+        freshness=Freshness(bus, ticker, demand, rules.enabled_inputs),
         herdr=herdr,
         panes=panes,
         background=background,

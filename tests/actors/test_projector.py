@@ -3,11 +3,11 @@
 import attrs
 import pytest
 
-from crook.actors.projectors.suggestions.inputs import SHELL
+from crook.actors.projectors.suggestions.inputs import DIRECTORY, SHELL
+from crook.actors.projectors.suggestions.loading import HOLD, STUCK_AFTER
 from crook.actors.projectors.suggestions.observation import Input, Loading
-from crook.actors.projectors.suggestions.projector import HOLD, SuggestionProjector
+from crook.actors.projectors.suggestions.projector import SuggestionProjector
 from crook.actors.projectors.suggestions.rules import RuleSet, source
-from crook.actors.projectors.suggestions.sources import SOURCES
 from crook.actors.services.freshness import LOADING_WAIT, Freshness
 from crook.bus import Status, Table
 from crook.bus.demand import LATELY, DemandTracker
@@ -18,6 +18,7 @@ from crook.bus.facts.rows import Action, Chip, RowKey
 from crook.bus.facts.servers import PaneServers, Server
 from crook.bus.ticker import Ticker
 from tests.support.actors import make_pane, make_shell
+from tests.support.sources import SOURCES
 
 CLEAN = Repo(root="/shop", branch="main", changed=0)
 DIRTY = attrs.evolve(CLEAN, changed=2)
@@ -27,28 +28,28 @@ SERVER = Server(port=3000, binds=("::1",), dial="::1", socket_id=1, pid=1, proce
 class World:
     """An agent, and an idle shell in another repo. Every fact about them is known."""
 
-    def __init__(self, rig, sources=SOURCES):
+    def __init__(self, rig, sources=SOURCES, disabled=frozenset()):
         self.rig, writers = rig, rig.writers
         self.demand = rig.start(DemandTracker, writers.demand)
-        self.freshness = Freshness(rig.bus, Ticker(rig.bus), self.demand)
+        rules = RuleSet(sources, rig.metrics, disabled)
+        self.freshness = Freshness(rig.bus, Ticker(rig.bus), self.demand, rules.enabled_inputs)
         rig.show_panes(make_pane("agent", "idle"), make_pane("shell", cwd="/docs"))
         for pane, cwd in (("agent", "/shop"), ("shell", "/docs")):
             writers.shells.put(pane, make_shell(cwd))
             writers.servers.put(pane, PaneServers())
             writers.repos.put(cwd, attrs.evolve(CLEAN, root=cwd))
-        rules = RuleSet(sources)
         self.projector = rig.start(SuggestionProjector, rig.bus, writers.rows, rules, rig.metrics)
 
     async def labels(self, pane, host=None):
         await self.rig.settle()
         return [one.chip.label for one in self.rig.bus.row_of(pane, host).suggestions]
 
-    async def begin_request(self, *arguments):
+    async def begin_request(self, *arguments, **options):
         """Gives a list that is empty for as long as the request waits."""
         answered = []
 
         async def request():
-            await self.freshness.ensure(*arguments)
+            await self.freshness.ensure(*arguments, **options)
             answered.append(True)
 
         self.rig.nursery.start_soon(request)
@@ -74,8 +75,8 @@ async def test_a_change_computes_only_the_rows_that_read_it_and_time_alone_compu
     assert rig.metrics.counts["rows_computed"] == 1
 
 
-async def test_a_new_source_with_its_own_table_is_followed_and_waited_for_by_declaring_it(rig):
-    pulls = Table("pulls").claim()
+def pr_open(pulls):
+    """A new source, with an input of its own from a table of its own."""
 
     def read(seen, table):
         key = seen[SHELL].cwd
@@ -84,30 +85,58 @@ async def test_a_new_source_with_its_own_table_is_followed_and_waited_for_by_dec
     pull = Input(name="pull", table=lambda bus: pulls.table, read=read, needs=[SHELL])
 
     @source("pr_open", rank=14, refusal="No PR", inputs=[pull])
-    def pr_open(seen):
+    def rule(seen):
         return [Chip(f"PR #{seen[pull]}", "", Action.OPEN_URL)] if seen[pull] else "none is open."
 
-    world = World(rig, [*SOURCES, pr_open])
+    return rule
+
+
+async def test_a_new_source_is_followed_and_waited_for_by_declaring_its_input(rig):
+    pulls = Table("pulls").claim()
+    world = World(rig, [*SOURCES, pr_open(pulls)])
     answered = await world.begin_request(["shell"])
     assert not answered
     pulls.put("/docs", 12)
     assert await world.labels("shell") == ["PR #12", "Start an agent"]
     assert answered
-    assert rig.bus.row_of("agent", None).loading
+    assert rig.bus.row_of("agent", None).loading == {"pull"}
     pulls.owner_stopped()
     assert await world.labels("shell") == ["Start an agent"]
     assert not rig.bus.row_of("agent", None).loading
 
 
-async def test_a_rule_that_reads_what_it_did_not_declare_is_loud_and_stops_nothing(rig, capsys):
-    @source("careless", rank=1, refusal="No", inputs=[])
-    def careless(seen):
-        return seen[SHELL] if seen.pane.agent else "no."
+async def test_a_request_waits_only_for_the_inputs_that_it_needs(rig):
+    world = World(rig, [*SOURCES, pr_open(Table("pulls").claim())], disabled={"pr_open"})
+    assert await world.begin_request()
+    rig.writers.servers.put("shell", PaneServers(probing=True))
+    assert not await world.begin_request()
+    assert await world.begin_request(needs=[DIRECTORY])
 
+
+async def test_an_input_that_never_loads_is_named_once_and_no_longer_waited_for(rig, capsys):
+    world = World(rig, [*SOURCES, pr_open(Table("pulls").claim())])
+    await rig.advance(STUCK_AFTER + 1)
+    assert await world.begin_request()
+    assert (capsys.readouterr().out.count("input=pull"), rig.metrics.counts["stuck_inputs"]) == (
+        1,
+        1,
+    )
+    rig.writers.servers.put("shell", PaneServers(probing=True))
+    assert not await world.begin_request()
+
+
+UNDECLARED = Input(name="careless", table=lambda bus: bus.shells, read=lambda seen, _: seen[SHELL])
+
+
+@pytest.mark.parametrize(("inputs", "read"), [([], SHELL), ([UNDECLARED], UNDECLARED)])
+async def test_reading_what_was_not_declared_is_loud_and_silences_that_source_alone(
+    rig, capsys, inputs, read
+):
+    careless = source("careless", rank=99, refusal="No", inputs=inputs)(lambda seen: seen[read])
     world = World(rig, [*SOURCES, careless])
     assert await world.labels("shell") == ["Start an agent"]
-    assert rig.metrics.counts["caught_crashes"] == 1
-    assert "The input shell was read, but not declared." in capsys.readouterr().out
+    assert rig.metrics.counts["caught_crashes"]
+    assert "The input shell was not declared" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("read_in_time", [True, False])
@@ -121,7 +150,7 @@ async def test_after_cd_the_row_is_held_for_a_moment_and_no_longer(rig, world, r
     else:
         await rig.advance(HOLD * 0.2)
     assert await world.labels("shell") == []
-    assert rig.bus.row_of("shell", None).loading != read_in_time
+    assert rig.bus.row_of("shell", None).loading == (set() if read_in_time else {"repo"})
 
 
 async def test_a_pane_whose_shell_cannot_be_found_goes_by_herdrs_directory_and_does_not_wait(

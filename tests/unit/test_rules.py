@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from crook.actors.projectors.suggestions import inputs
 from crook.actors.projectors.suggestions.observation import Observation
 from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
-from crook.actors.projectors.suggestions.sources import SOURCES
+from crook.actors.support.metrics import Metrics
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
 from crook.bus.facts.herdr import Agent, Pane
 from crook.bus.facts.routes import Direct, NoRoute
 from crook.bus.facts.servers import PaneServers, Server
 from crook.relay import hosts
+from tests.support.sources import SOURCES
 
 PANE = Pane(
     id="p",
@@ -40,7 +41,10 @@ def judge(host=None, git=None, servers=None, routes=None):
         inputs.SERVERS: servers,
         inputs.ROUTES: routes or {},
     }
-    return RuleSet(SOURCES).judge(Observation(PANE, host, values))
+    metrics = Metrics()
+    verdicts = RuleSet(SOURCES, metrics).judge(Observation(PANE, host, values))
+    assert not metrics.counts["caught_crashes"], verdicts
+    return verdicts
 
 
 def row(**facts):

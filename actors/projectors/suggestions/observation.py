@@ -26,7 +26,8 @@ class Input(Generic[T]):
     """One thing about a pane that sources can ask for, read from one table.
 
     `read` never sees the bus, only a view of `table` that notes each key that it looks up. So
-    the projector knows exactly which changes call for a new row.
+    the projector knows exactly which changes call for a new row. A key with no fact is loading,
+    so an observer must publish a fact, even an empty one, for each key that `read` will ask for.
     """
 
     name: str
@@ -68,7 +69,7 @@ class Observation:
 
     def __getitem__(self, wanted: Input[T]) -> T:
         if wanted not in self._values:
-            raise LookupError(f"The input {wanted.name} was read, but not declared.")
+            raise LookupError(f"The input {wanted.name} was not declared, or has crashed.")
         value: T = self._values[wanted]
         return value
 
@@ -83,7 +84,9 @@ class Observation:
 
 
 @attrs.frozen
-class _NotedLookup(Generic[K, V]):
+class NotedLookup(Generic[K, V]):
+    """A view of a table that notes each key that is looked up."""
+
     table: Table[K, V]
     reads: Reads
 
@@ -94,18 +97,3 @@ class _NotedLookup(Generic[K, V]):
     def status_of(self, key: K) -> Status:
         self.reads.facts.add((self.table, key))
         return self.table.status_of(key)
-
-
-def observe(
-    bus: Bus, inputs: Sequence[Input[Any]], pane: Pane, host: str | None, reads: Reads
-) -> Observation:
-    """Read the inputs, which are in the order of `with_needs`, and add to `reads`."""
-    values: dict[Input[Any], Any] = {}
-    loading: set[Input[Any]] = set()
-    seen = Observation(pane, host, values, loading, reads)
-    for one in inputs:
-        value = one.read(seen, _NotedLookup(one.table(bus), reads))
-        if isinstance(value, Loading) or not loading.isdisjoint(one.needs):
-            loading.add(one)
-        values[one] = value.so_far if isinstance(value, Loading) else value
-    return seen

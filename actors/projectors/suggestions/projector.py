@@ -1,24 +1,17 @@
 """SuggestionProjector: keeps each pane's row current, for each caller host that is in demand."""
 
-import math
 from collections import defaultdict
 from typing import NoReturn
 
-import attrs
-import structlog
 import trio
 
+from crook.actors.projectors.suggestions.loading import LoadingTimes
 from crook.actors.projectors.suggestions.observation import FactAddress, Reads
 from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
 from crook.actors.support.metrics import Metrics
 from crook.bus import Bus, Changes, Subscription, Writer
 from crook.bus.facts.herdr import Pane
 from crook.bus.facts.rows import Row, RowKey
-
-# After `cd` the new directory takes a moment to read. A row that emptied meanwhile would flicker.
-HOLD = 0.25
-
-log = structlog.get_logger()
 
 
 class SuggestionProjector:
@@ -32,28 +25,28 @@ class SuggestionProjector:
         self._rules = rules
         self._metrics = metrics
         self._tables = rules.tables(bus)
+        self._holding = {one.name for one in rules.inputs if one.holds_row}
         self._reads: dict[str, Reads] = {}  # By pane.
         self._readers: dict[FactAddress, set[str]] = {}  # The same, the other way round.
         self._hosts: dict[str | None, set[str]] = {}  # In demand, by pane. None is every pane.
-        self._held_until: dict[str, float] = {}
+        self._loading = LoadingTimes(metrics)
 
     async def run(self) -> NoReturn:
         bus = self._bus
-        self._held_until.clear()
         with bus.projecting(Subscription(bus.panes, bus.demand, *self._tables)) as subscription:
             self._hosts = self._hosts_in_demand()
             due = dict.fromkeys({*bus.panes, *self._reads}, trio.current_time())
             while True:
                 for pane_id, since in due.items():
                     self._project(pane_id, since)
-                with trio.move_on_at(min(self._held_until.values(), default=math.inf)):
+                with trio.move_on_at(self._loading.next_look()):
                     await subscription.wait()
                 due = self._affected(subscription.take())
 
     def _affected(self, changes: Changes) -> dict[str, float]:
         """The panes whose rows may be stale, each with when the cause was first heard of."""
         bus, now = self._bus, trio.current_time()
-        stale = {*changes[bus.panes], *(p for p, end in self._held_until.items() if end <= now)}
+        stale = {*changes[bus.panes], *self._loading.due()}
         if any(map(changes.status_changed, self._tables)):
             stale.update(self._reads)
         if bus.demand in changes and (hosts := self._hosts_in_demand()) != self._hosts:
@@ -78,55 +71,47 @@ class SuggestionProjector:
         return self._hosts.get(pane_id, set()) | self._hosts.get(None, set())
 
     def _project(self, pane_id: str, since: float) -> None:
+        """Publish a pane's rows, or withdraw them if it is gone."""
         if pane_id not in self._bus.panes:
             self._index(pane_id, None)
-            self._held_until.pop(pane_id, None)
+            self._loading.update(pane_id, set(), set())
             self._metrics.forget_row(pane_id)
             return self._rows.drop(pane_id)
 
-        pane, reads, shared = self._bus.panes.get(pane_id), Reads(), RowKey(pane_id)
-        row, asks_for_hold = self._compute(pane, None, reads)
-        rows = {shared: row}
-        if reads.host:
-            for host in self._hosts_of(pane_id):
-                rows[RowKey(pane_id, host)] = self._compute(pane, host, reads)[0]
-        if self._is_held(pane_id, asks_for_hold):
-            rows = self._as_they_were(pane_id, rows)
+        pane, reads = self._bus.panes.get(pane_id), Reads()
+        by_host = self._judge(pane, reads) if pane else {None: Row()}  # Or its session is down.
+        loading = {name for row in by_host.values() for name in row.loading}
+        awaited, held = self._loading.update(pane_id, loading, loading & self._holding)
+        for host, old in self._published(pane_id).items() if held else ():
+            by_host[host] = Row(old.suggestions, by_host.get(host, by_host[None]).loading)
+        rows = {
+            RowKey(pane_id, host): Row(row.suggestions, row.loading & awaited)
+            for host, row in by_host.items()
+        }
         self._index(pane_id, reads)
         if any(self._rows.table.get(key) != row for key, row in rows.items()):
             self._metrics.note_row(pane_id, since)
         self._rows.replace(pane_id, rows)
 
-    def _compute(self, pane: Pane | None, host: str | None, reads: Reads) -> tuple[Row, bool]:
-        """The row, and whether an input that holds the old row is loading."""
-        if pane is None:  # Its session is down.
-            return Row(), False
-        self._metrics.counts["rows_computed"] += 1
-        try:
+    def _judge(self, pane: Pane, reads: Reads) -> dict[str | None, Row]:
+        """The pane's row for no caller host and, if its rules ask for that, for each in demand."""
+        rows: dict[str | None, Row] = {}
+        for host in (None, *self._hosts_of(pane.id)):
+            self._metrics.counts["rows_computed"] += 1
             seen = self._rules.observe(self._bus, pane, host, reads)
-            suggestions = top_suggestions(self._rules.judge(seen))
-        except Exception:
-            self._metrics.counts["caught_crashes"] += 1
-            log.exception("a rule crashed", pane=pane.id)
-            return Row(), False
-        loading = list(filter(seen.is_loading, self._rules.inputs))
-        return Row(suggestions, loading=bool(loading)), any(one.holds_row for one in loading)
+            loading = frozenset(one.name for one in self._rules.inputs if seen.is_loading(one))
+            rows[host] = Row(top_suggestions(self._rules.judge(seen)), loading)
+            if not reads.host:
+                break
+        return rows
 
-    def _is_held(self, pane_id: str, asks_for_hold: bool) -> bool:
-        """Start, continue or end the hold on a pane's row. One spell of loading gets one hold."""
-        now, old = trio.current_time(), self._rows.table.get(RowKey(pane_id))
-        if not asks_for_hold or old is None or not old.suggestions:
-            self._held_until.pop(pane_id, None)
-            return False
-        if self._held_until.setdefault(pane_id, now + HOLD) <= now:
-            self._held_until[pane_id] = math.inf  # Spent, until the loading ends.
-        return self._held_until[pane_id] < math.inf
-
-    def _as_they_were(self, pane_id: str, new: dict[RowKey, Row]) -> dict[RowKey, Row]:
-        """The published rows, marked as loading. A host that has none yet gets its new one."""
-        keys = (RowKey(pane_id, host) for host in (None, *self._hosts_of(pane_id)))
-        old = {key: row for key in keys if (row := self._rows.table.get(key))}
-        return {key: attrs.evolve(row, loading=True) for key, row in (new | old).items()}
+    def _published(self, pane_id: str) -> dict[str | None, Row]:
+        """The rows that a hold keeps: those of the hosts in demand, if the pane has any chip."""
+        found = (
+            (h, self._rows.table.get(RowKey(pane_id, h))) for h in (None, *self._hosts_of(pane_id))
+        )
+        rows = {host: row for host, row in found if row}
+        return rows if rows.get(None, Row()).suggestions else {}
 
     def _index(self, pane_id: str, reads: Reads | None) -> None:
         """Record what the pane's rows were computed from. None forgets the pane."""

@@ -4,23 +4,29 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from typing import Any
 
 import attrs
+import structlog
 
 from crook.actors.projectors.suggestions.observation import (
     Input,
+    Loading,
+    NotedLookup,
     Observation,
     Reads,
-    observe,
     with_needs,
 )
+from crook.actors.support.metrics import Metrics
 from crook.bus import Bus, Table
 from crook.bus.facts.herdr import Pane
 from crook.bus.facts.rows import Chip, Suggestion
 
 MAX_CHIPS = 3
 TURNED_OFF = "this source is turned off in the settings."
+CRASHED = "this source has crashed. crook's log says why."
 
 Rule = Callable[[Observation], list[Chip] | str]  # Pure. It gives chips, or why there are none.
 Verdicts = dict[str, list[Suggestion] | str]  # By kind.
+
+log = structlog.get_logger()
 
 
 @attrs.frozen(kw_only=True)
@@ -43,13 +49,19 @@ def source(
 
 
 class RuleSet:
-    """The sources in use, with what follows from their declarations."""
+    """The sources in use. A rule or an input that crashes silences only the sources it serves."""
 
-    def __init__(self, sources: Sequence[Source], disabled: Set[str] = frozenset()) -> None:
+    def __init__(
+        self, sources: Sequence[Source], metrics: Metrics, disabled: Set[str] = frozenset()
+    ) -> None:
         self._sources = sources
+        self._metrics = metrics
         self._disabled = disabled
-        # A disabled source's too: /ports and /diff wait for those facts through the row.
+        # A disabled source's too, because routes such as /ports wait for some through the row.
         self.inputs = with_needs(one for each in sources for one in each.inputs)
+        self.enabled_inputs = with_needs(
+            one for each in sources if each.kind not in disabled for one in each.inputs
+        )
 
     def tables(self, bus: Bus) -> list[Table[Any, Any]]:
         """The tables that the inputs read."""
@@ -59,19 +71,43 @@ class RuleSet:
         self, bus: Bus, pane: Pane, host: str | None, reads: Reads | None = None
     ) -> Observation:
         """Read every input for this pane and caller host, and note in `reads` what that took."""
-        return observe(bus, self.inputs, pane, host, reads or Reads())
+        values: dict[Input[Any], Any] = {}
+        loading: set[Input[Any]] = set()
+        seen = Observation(pane, host, values, loading, reads or Reads())
+        for one in self.inputs:
+            try:
+                value = one.read(
+                    seen.limited_to(one.needs), NotedLookup(one.table(bus), seen.reads)
+                )
+            except Exception:
+                self._report_crash(pane, input=one.name)
+                continue
+            if isinstance(value, Loading) or not loading.isdisjoint(one.needs):
+                loading.add(one)
+            values[one] = value.so_far if isinstance(value, Loading) else value
+        return seen
 
     def judge(self, seen: Observation) -> Verdicts:
         """Run every rule."""
         verdicts: Verdicts = {}
         for each in self._sources:
-            off = each.kind in self._disabled
-            verdict = TURNED_OFF if off else each.rule(seen.limited_to(each.inputs))
+            verdict = TURNED_OFF if each.kind in self._disabled else self._run(each, seen)
             if isinstance(verdict, str):
                 verdicts[each.kind] = f"{each.refusal}: {verdict}"
             else:
                 verdicts[each.kind] = [Suggestion(each.kind, each.rank, chip) for chip in verdict]
         return verdicts
+
+    def _run(self, source: Source, seen: Observation) -> list[Chip] | str:
+        try:
+            return source.rule(seen.limited_to(source.inputs))
+        except Exception:
+            self._report_crash(seen.pane, source=source.kind)
+            return CRASHED
+
+    def _report_crash(self, pane: Pane, **culprit: str) -> None:
+        self._metrics.counts["caught_crashes"] += 1
+        log.exception("a rule crashed", pane=pane.id, **culprit)
 
 
 def top_suggestions(verdicts: Verdicts) -> tuple[Suggestion, ...]:
