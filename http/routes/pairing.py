@@ -141,9 +141,7 @@ class PairingRoutes(Resource):
     @get("/admin/devices", access="admin", any_method=True)
     async def list_devices(self) -> PairedDevices:
         """The paired devices."""
-        return PairedDevices(
-            devices=[_public(device) for device in self.services.devices.devices()]
-        )
+        return PairedDevices(devices=[_public(device) for device in self.services.devices.stored()])
 
     @post("/admin/devices/revoke", access="admin", any_method=True)
     async def revoke(self, body: RevokeRequest) -> RevokeReply:

@@ -65,7 +65,7 @@ async def run_daemon(
                 system=choose_system(portable=settings.backend == "portable"),
                 sessions=source.sessions,
                 database=database,
-                reviews_folder=folders.state / "reviews",
+                state_folder=folders.state,
                 admin_token=token,
                 address=address,
                 tls=tls,

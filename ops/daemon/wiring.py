@@ -40,6 +40,7 @@ from crook.actors.services.control.approval import Approvals
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.state import AgentStates
 from crook.actors.services.devices.codes import PairingCodes
+from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
 from crook.actors.services.herdr import HerdrSessions
@@ -73,7 +74,7 @@ def wire(
     system: System,
     sessions: SessionPaths,
     database: Database,
-    reviews_folder: Path,
+    state_folder: Path,
     admin_token: str,
     address: str,
     tls: Callable[[], ssl.SSLContext] | None = None,
@@ -94,7 +95,7 @@ def wire(
     herdr = HerdrSessions(bus)
     panes = add(Panes, herdr)
     background = add(BackgroundTasks)
-    devices = add(DeviceRegistry, database, admin_token)
+    devices = add(DeviceRegistry, database, admin_token, RevocationMarkers(state_folder))
     transcripts = add(TranscriptLibrary, bus, system.open_file_watcher)
     approvals = add(Approvals, bus, bus.new_questions.claim(), panes)
     states = AgentStates(panes, transcripts.recent_messages)
@@ -105,7 +106,7 @@ def wire(
     blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
     add(Alerter, bus, courier, blank, states.read)
     timeline = add(TimelineRecorder, bus, database)
-    targets, archive = Targets(bus, system.processes), Archive(reviews_folder)
+    targets, archive = Targets(bus, system.processes), Archive(state_folder / "reviews")
     reviews = add(
         ReviewTracker,
         bus,

@@ -1,15 +1,20 @@
 """DeviceRegistry, over a database that can be made read-only."""
 
+from pathlib import Path
+
 import pytest
 import trio
 
 from crook.actors.adapters.database import StorageError
 from crook.actors.services.devices.codes import LIFETIME, PairingCodes
+from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import (
     RETRY_REVOKING_EVERY,
     SAVE_SEEN_EVERY,
     DeviceRegistry,
 )
+
+UNWRITABLE = RevocationMarkers(Path("/nonexistent"))
 
 
 def set_writable(database, writable):
@@ -17,15 +22,15 @@ def set_writable(database, writable):
 
 
 def works_after_a_restart(database, bearer):
-    return DeviceRegistry(database, "admin").identify(bearer.encode()) is not None
+    return DeviceRegistry(database, "admin", UNWRITABLE).identify(bearer.encode()) is not None
 
 
 @pytest.fixture
 async def revoked_unsaved(rig, database):
-    registry = rig.start(DeviceRegistry, database, "admin")
+    registry = rig.start(DeviceRegistry, database, "admin", UNWRITABLE)
     device, bearer = await registry.pair("phone")
     set_writable(database, False)
-    with pytest.raises(StorageError, match="phone is locked out, but that is not saved"):
+    with pytest.raises(StorageError, match="locked out, .* a restart would let it in again"):
         await registry.revoke(device.id)
     assert (registry.identify(bearer.encode()), registry.credentials()) == (None, {"admin"})
     assert works_after_a_restart(database, bearer)
@@ -65,8 +70,27 @@ async def test_an_unsaved_revocation_gets_a_last_try_as_the_registry_stops(
     assert not works_after_a_restart(database, bearer)
 
 
+async def test_a_marker_keeps_it_out_across_a_restart_until_the_database_is_written(
+    rig, database, home
+):
+    markers = RevocationMarkers(home)
+    stopped = DeviceRegistry(database, "admin", markers)
+    device, bearer = await stopped.pair("phone")
+    set_writable(database, False)
+    with pytest.raises(StorageError, match=r"has not recorded that\. crook keeps trying"):
+        await stopped.revoke(device.id)
+
+    restarted = rig.start(DeviceRegistry, database, "admin", markers)
+    assert (restarted.identify(bearer.encode()), restarted.stored()) == (None, [device])
+    await rig.settle()
+    set_writable(database, True)
+    await rig.advance(RETRY_REVOKING_EVERY)
+    assert (restarted.stored(), markers.load()) == ([], set())
+    assert not works_after_a_restart(database, bearer)
+
+
 async def test_revoking_cancels_that_devices_work_and_no_others(rig, database):
-    registry = rig.start(DeviceRegistry, database, "admin")
+    registry = rig.start(DeviceRegistry, database, "admin", UNWRITABLE)
     (gone, _), (kept, _) = await registry.pair("gone"), await registry.pair("kept")
     with registry.until_revoked(kept.id) as others:
         rig.nursery.start_soon(registry.revoke, gone.id)
@@ -78,14 +102,16 @@ async def test_revoking_cancels_that_devices_work_and_no_others(rig, database):
 
 
 async def test_when_a_device_was_last_seen_is_saved_even_after_a_failure(rig, database):
-    registry = rig.start(DeviceRegistry, database, "admin")
+    registry = rig.start(DeviceRegistry, database, "admin", UNWRITABLE)
     device, bearer = await registry.pair("phone")
     set_writable(database, False)
     registry.identify(bearer.encode())
     await rig.settle()
     set_writable(database, True)
     await rig.advance(SAVE_SEEN_EVERY)
-    assert DeviceRegistry(database, "admin").get(device.id).last_seen == device.last_seen
+    assert (
+        DeviceRegistry(database, "admin", UNWRITABLE).get(device.id).last_seen == device.last_seen
+    )
     assert device.last_seen > device.paired_at
 
 

@@ -100,6 +100,7 @@ def test_a_revocation_that_could_not_be_saved_can_be_repeated_and_then_lasts(
         for _ in range(2):
             assert daemon.post("/admin/devices/revoke", id=device["id"]).status_code == 507
         assert daemon.get("/info", token=device["bearer"]).status_code == 401
+        assert device["id"] in crook("devices").stdout
         assert daemon.post("/testpush").json()["delivered"] == 0
         other.execute("DROP TRIGGER no")
     assert daemon.post("/admin/devices/revoke", id=device["id"]).status_code == 200

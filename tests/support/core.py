@@ -44,7 +44,7 @@ async def running_core(home, **seams):
             system=attrs.evolve(system, **seams),
             sessions=SessionPaths.from_environment({}),
             database=database,
-            reviews_folder=home / "reviews",
+            state_folder=home,
             admin_token="token",
             address="127.0.0.1",
         )

@@ -5,6 +5,7 @@ import pytest
 
 from crook.actors.adapters.database import Database, StorageError
 from crook.actors.observers.herdr.generations import Generations
+from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.bus import Bus
 
@@ -32,7 +33,7 @@ def test_a_database_from_a_newer_crook_is_left_alone(path):
 def load(path):
     """As the daemon does when it starts."""
     database = Database(str(path))
-    DeviceRegistry(database, "admin")
+    DeviceRegistry(database, "admin", RevocationMarkers(path.parent))
     Generations(database, Bus().new_questions)
 
 

@@ -79,7 +79,7 @@ class SuggestionProjector:
             return self._rows.drop(pane_id)
 
         pane, reads = self._bus.panes.get(pane_id), Reads()
-        by_host = self._judge(pane, reads) if pane else {None: Row()}  # Or its session is down.
+        by_host = self._judge(pane, reads)
         loading = {name for row in by_host.values() for name in row.loading}
         awaited, held = self._loading.update(pane_id, loading, loading & self._holding)
         for host, old in self._published(pane_id).items() if held else ():
@@ -93,8 +93,10 @@ class SuggestionProjector:
             self._metrics.note_row(pane_id, since)
         self._rows.replace(pane_id, rows)
 
-    def _judge(self, pane: Pane, reads: Reads) -> dict[str | None, Row]:
+    def _judge(self, pane: Pane | None, reads: Reads) -> dict[str | None, Row]:
         """The pane's row for no caller host and, if its rules ask for that, for each in demand."""
+        if pane is None:  # Its session is down.
+            return {None: Row()}
         rows: dict[str | None, Row] = {}
         for host in (None, *self._hosts_of(pane.id)):
             self._metrics.counts["rows_computed"] += 1

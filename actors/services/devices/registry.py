@@ -14,6 +14,7 @@ import structlog
 import trio
 
 from crook.actors.adapters.database import BUSY_TIMEOUT, Database, StorageError
+from crook.actors.services.devices.markers import RevocationMarkers
 from crook.bus import Flag
 
 ADMIN = "admin"  # The admin token's credential. A device's is its id.
@@ -56,24 +57,32 @@ def insert(connection: sqlite3.Connection, device: Device) -> None:
 class DeviceRegistry:
     """The paired devices. As an actor, it saves in the background what requests could not."""
 
-    def __init__(self, database: Database, admin_token: str) -> None:
+    def __init__(self, database: Database, admin_token: str, markers: RevocationMarkers) -> None:
         """Blocks while it loads the devices."""
         self._database = database
+        self._markers = markers
         self._admin_token = admin_token.encode()
         rows = database.run_now(lambda db: db.execute(f"SELECT {COLUMNS} FROM devices").fetchall())
         self._by_digest = {device.bearer_sha256: device for device in (Device(*r) for r in rows)}
         # Locked out, and not yet confirmed as revoked to whoever asked. By id.
         self._revoking: dict[str, Device] = {}
-        self._unsaved_revocations: set[str] = set()
+        self._unsaved_revocations: dict[str, Device] = {}
         self._revocation_due = Flag()
         self._unsaved_seen: set[str] = set()
         self._seen = Flag()
         self._scopes: dict[trio.CancelScope, str] = {}
         self.on_revoke: list[Callable[[str], None]] = []
+        for marked in markers.load() & self._by_digest.keys():
+            self._lock_out(self._by_digest[marked])
 
     def devices(self) -> list[Device]:
         """The devices that may call, newest first."""
-        return sorted(self._by_digest.values(), key=lambda device: device.paired_at, reverse=True)
+        return [device for device in self.stored() if device.id not in self._unsaved_revocations]
+
+    def stored(self) -> list[Device]:
+        """The devices in the database, newest first: with any whose revocation is not saved yet."""
+        devices = [*self._by_digest.values(), *self._unsaved_revocations.values()]
+        return sorted(devices, key=lambda device: device.paired_at, reverse=True)
 
     def credentials(self) -> set[str]:
         """Every credential that is good at this moment."""
@@ -128,22 +137,27 @@ class DeviceRegistry:
         if device_id not in self._revoking:
             return None
         device = self._revoking[device_id]
-        try:
-            await self._save_revocations(BUSY_TIMEOUT)
-        except StorageError as error:
-            raise StorageError(
-                f"{device.name} is locked out, but that is not saved, so a restart would let it "
-                f"in again. crook keeps trying; revoke it again to check. {error}"
-            ) from None
-        finally:
-            self._revocation_due.set()
+        if device_id in self._unsaved_revocations:
+            marked = False
+            try:
+                marked = await self._markers.add(device.bearer_sha256)
+                await self._save_revocations(BUSY_TIMEOUT)
+            except StorageError as error:
+                log.warning("cannot save a revocation", device=device.id, reason=str(error))
+                risk = "" if marked else ", so a restart would let it in again"
+                raise StorageError(
+                    f"{device.name} is locked out, but the database has not recorded that{risk}. "
+                    f"crook keeps trying; revoke it again to check. {error}"
+                ) from None
+            finally:
+                self._revocation_due.set()
         self._revoking.pop(device_id, None)
         return device
 
     def _lock_out(self, device: Device) -> None:
         del self._by_digest[device.bearer_sha256]
         self._revoking[device.id] = device
-        self._unsaved_revocations.add(device.id)
+        self._unsaved_revocations[device.id] = device
         for scope, credential in self._scopes.items():
             if credential == device.id:
                 scope.cancel()
@@ -177,7 +191,8 @@ class DeviceRegistry:
             self._revocation_due.clear()
             if await self._try_to_save_revocations():
                 await self._revocation_due.wait()
-            await trio.sleep(RETRY_REVOKING_EVERY)
+            else:
+                await trio.sleep(RETRY_REVOKING_EVERY)
 
     async def _try_to_save_revocations(self) -> bool:
         """True if none is left unsaved. It waits for no lock, so that shutdown does not either."""
@@ -186,11 +201,13 @@ class DeviceRegistry:
         return not self._unsaved_revocations
 
     async def _save_revocations(self, patience: float) -> None:
-        if unsaved := set(self._unsaved_revocations):
+        if unsaved := dict(self._unsaved_revocations):
             rows = [(device_id,) for device_id in unsaved]
             statement = "DELETE FROM devices WHERE id = ?"
             await self._database.run(lambda db: db.executemany(statement, rows), patience)
-            self._unsaved_revocations -= unsaved
+            for device in unsaved.values():
+                self._unsaved_revocations.pop(device.id, None)
+                await self._markers.remove(device.bearer_sha256)
 
     async def _keep_saving_seen(self) -> NoReturn:
         while True:
