@@ -43,6 +43,9 @@ DAMAGE = {
     "last page overwritten": lambda path: path.write_bytes(path.read_bytes()[:-PAGE] + b"x" * PAGE),
     "table missing": lambda path: execute(path, "DROP TABLE devices"),
     "garbled record": lambda path: execute(path, "INSERT INTO meta VALUES ('generations', '{')"),
+    "hollow record": lambda path: execute(
+        path, """INSERT INTO meta VALUES ('generations', '{"a":null}')"""
+    ),
     "version lost": lambda path: execute(path, "PRAGMA user_version = 0"),
 }
 

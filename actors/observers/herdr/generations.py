@@ -7,6 +7,9 @@ A pane's number also moves on by one when a question follows another, which Herd
 
 import contextlib
 import json
+from typing import NotRequired, TypedDict
+
+import msgspec
 
 from crook.actors.adapters.database import Database, StorageError
 from crook.actors.adapters.herdr.ids import qualify
@@ -22,6 +25,14 @@ KEY = "generations"
 SEQ = "state_change_seq"
 
 
+class _Stored(TypedDict):
+    """What the database keeps for one session. Both maps are by pane."""
+
+    generation: int
+    terminals: dict[str, str]
+    extra: NotRequired[dict[str, int]]
+
+
 class Generations:
     """Each session's generation and its panes' counts of new questions, kept in the database."""
 
@@ -29,9 +40,11 @@ class Generations:
         """Load the saved generations. This blocks, so call it at start-up."""
         self._database = database
         self._new_questions = new_questions
-        if (stored := decoded(database.setting(KEY, lambda: "{}"))) is None:
-            raise database.damaged(f"its record of {KEY} is not a JSON object")
-        self._sessions = stored
+        try:
+            stored = database.setting(KEY, lambda: "{}")
+            self._sessions = msgspec.convert(decoded(stored), dict[str, _Stored])
+        except msgspec.ValidationError as error:
+            raise database.damaged(f"its record of {KEY} cannot be read ({error})") from None
         self._counted: dict[str, dict[str, tuple[str, int]]] = {}
 
     async def renumber(self, session: str, agents: list[Json]) -> list[Json]:
@@ -43,7 +56,7 @@ class Generations:
                 known["terminals"].get(pane, now) != now for pane, now in terminals.items()
             )
             if reused or len(known["terminals"]) > MAX_REMEMBERED:
-                known.update(generation=known["generation"] + 1, terminals={}, extra={})
+                known.update({"generation": known["generation"] + 1, "terminals": {}, "extra": {}})
             known["terminals"].update(terminals)
             await self._save()
         self._count_changes(session, agents)
