@@ -20,7 +20,7 @@ MAX_SLOW = 4
 MAX_PER_DIRECTORY = 2
 SLOW_AFTER = 2.0
 GIVE_WAY_CHECK = 0.1
-MAX_WAIT = 20.0
+MAX_WAIT = 60.0  # Many large repos on a cold disk take that long to get through the slow slots.
 
 
 class NoSlot(Exception):
