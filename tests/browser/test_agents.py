@@ -162,3 +162,27 @@ def test_a_slash_command_is_pending_until_it_is_in_the_transcript(page, herdr, r
     expect(page.locator("[data-pending]")).to_contain_text("/compact")
     store.say("user", "<command-name>/compact</command-name>")
     expect(page.locator(".message")).to_have_text(["/compact"])
+
+
+PASTE = """lines => {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", "line of text\\n".repeat(lines));
+  const pasted = new ClipboardEvent("paste", { clipboardData, bubbles: true });
+  document.querySelector(".xterm-helper-textarea").dispatchEvent(pasted);
+}"""
+
+
+def test_a_paste_arrives_as_one_and_one_too_large_is_refused_in_words(page, herdr, home, shot):
+    pane, typed = herdr.open(home), home / "typed"
+    pane.run(r"stty raw -echo; : > typed; printf '\033[?2004h'$((6*7))x; cat > typed")
+    page.get_by_role("link", name="Shell").tap()
+    expect(page.locator(".xterm-rows")).to_contain_text("42x")
+    whole = b"\x1b[200~" + b"line of text\n" * 8000 + b"\x1b[201~"
+    page.evaluate(PASTE, 8000)
+    eventually_sync(lambda: typed.read_bytes() == whole)
+    page.evaluate(PASTE, 330_000)
+    expect(page.get_by_role("alert")).to_have_text(
+        "A paste is over 4 MiB, so none of it was typed."
+    )
+    shot(page, "refused-paste")
+    assert typed.read_bytes() == whole

@@ -58,6 +58,18 @@ def test_keys_that_could_begin_a_sequence_are_typed_once_their_time_is_up(keys):
         assert calls == [("pane.send_text", {"text": key})]
 
 
+def test_keys_that_follow_alt_bracket_are_not_held_for_good():
+    parser = KeystrokeParser()
+    assert parser.feed(b"\x1b[") + parser.feed(b"1") == []
+    assert parser.timeout == keystrokes.ALT_KEY_WAIT
+    assert parser.expire() == [("pane.send_text", {"text": "\x1b[1"})]
+
+
+def test_a_long_paste_stays_one_paste_as_far_as_herdr_allows():
+    text = "line of text\n" * 40_000
+    assert calls_for(START + text.encode() + END) == [("pane.send_input", {"text": text})]
+
+
 def test_a_paste_whose_marker_drips_is_still_a_paste():
     parser = KeystrokeParser()
     for byte in START[:-1]:

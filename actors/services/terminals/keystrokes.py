@@ -6,6 +6,7 @@ page keys included.
 """
 
 import codecs
+import json
 import re
 from collections.abc import Iterator
 
@@ -15,7 +16,7 @@ from crook.actors.support.json_objects import Json
 
 Call = tuple[str, Json]
 
-MAX_CALL_TEXT = 80_000  # Characters. Each may take 12 bytes as JSON, in a line of at most 1 MiB.
+MAX_CALL_TEXT = 600_000  # Bytes of JSON. Herdr takes a line of 1 MiB, in about a second.
 MAX_CALL_KEYS = 64  # Herdr queues about 1,000 keys for a pane, and refuses the rest.
 MAX_PASTE = 4 * 1024 * 1024
 # In seconds, how long to wait for the rest of something that has begun.
@@ -23,8 +24,6 @@ ESCAPE_WAIT, ALT_KEY_WAIT, PASTE_WAIT = 0.05, 0.5, 15.0
 
 PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
 ARROWS = {"A": "up", "B": "down", "C": "right", "D": "left"}
-# These are whole keys (Esc, Alt+[ and Alt+Shift+O), and also how longer sequences begin.
-AMBIGUOUS = {"\x1b": ESCAPE_WAIT, "\x1b[": ALT_KEY_WAIT, "\x1bO": ALT_KEY_WAIT}
 
 _ARROW_RUN = re.compile(f"(?:\x1b[\\[O][ABCD]){{1,{MAX_CALL_KEYS}}}")
 _UNFINISHED_SEQUENCE = re.compile("\x1b(?:O|\\[[ -?]{0,32})?\\Z")
@@ -60,9 +59,10 @@ class KeystrokeParser:
         """Seconds to wait for more input, or None if there is no hurry."""
         if self.in_paste:
             return PASTE_WAIT
-        if self._expired and self._held:  # They may be keys that were pressed after Esc.
-            return ESCAPE_WAIT
-        return AMBIGUOUS.get(self._held)
+        if not self._held:
+            return None
+        # What begins a sequence may also be whole keys: Esc, Alt+[ or Alt+Shift+O, and any after.
+        return ESCAPE_WAIT if self._expired or self._held == "\x1b" else ALT_KEY_WAIT
 
     def feed(self, data: bytes) -> list[Call]:
         """Return the calls that `data` completes. Raises PasteTooLarge."""
@@ -133,5 +133,9 @@ def _key_calls(keys: str) -> Iterator[Call]:
 
 
 def _text_calls(method: str, text: str) -> Iterator[Call]:
-    for at in range(0, len(text), MAX_CALL_TEXT):
-        yield method, {"text": text[at : at + MAX_CALL_TEXT]}
+    """The calls for a text: one if it fits, since a program takes each as a paste of its own."""
+    if len(json.dumps(text)) > MAX_CALL_TEXT:
+        yield from _text_calls(method, text[: len(text) // 2])
+        yield from _text_calls(method, text[len(text) // 2 :])
+    elif text:
+        yield method, {"text": text}

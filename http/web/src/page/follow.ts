@@ -15,6 +15,8 @@ export interface Following<Path extends keyof Sockets> {
   onFrame(frame: Sockets[Path]["receive"]): void;
   onBinary?(data: ArrayBuffer): void;
   onOpen?(socket: WebSocket): void;
+  /** The daemon closed the socket, and gave this sentence as its reason. */
+  onRefusal?(reason: string): void;
   onLink?(link: Link): void;
   /** Fetch and apply the state once. `afresh` means: do not wait for a change. */
   poll?(signal: AbortSignal, afresh: boolean): Promise<void>;
@@ -86,7 +88,10 @@ function listen<Path extends keyof Sockets>(
     }
 
     socket.binaryType = "arraybuffer";
-    socket.onclose = end;
+    socket.onclose = ({ reason }) => {
+      if (reason) options.onRefusal?.(reason);
+      end();
+    };
     socket.onopen = () => options.onOpen?.(socket);
     socket.onmessage = ({ data }) => {
       clearTimeout(timer);

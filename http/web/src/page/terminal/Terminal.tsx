@@ -58,8 +58,14 @@ function Key({ face, label, pressed, repeats, onPress }: KeyProps) {
 function Keys({ session, pane }: { session: TerminalSession; pane: string }) {
   const control = useStore(session.control);
   const fitted = useStore(session.fitted);
+  const refusal = useStore(session.refusal);
   return (
     <>
+      {refusal && (
+        <p class="stale" role="alert">
+          {refusal}
+        </p>
+      )}
       {!useStore(session.connected) && (
         <p class="stale">The terminal is reconnecting. Keys are not sent meanwhile.</p>
       )}

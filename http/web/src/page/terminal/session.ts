@@ -17,6 +17,8 @@ export class TerminalSession {
   readonly control = new Store(false);
   readonly fitted = new Store(false);
   readonly connected = new Store(true);
+  /** Why the last input was not typed. It stays until the next key. */
+  readonly refusal = new Store("");
   private readonly xterm = new Terminal({
     fontFamily: getComputedStyle(document.body).getPropertyValue("--mono"),
     theme: { background: "#0e1110", foreground: "#e2e6e3" },
@@ -40,6 +42,9 @@ export class TerminalSession {
       },
       onLink: (link) => {
         this.connected.value = link === "live";
+      },
+      onRefusal: (reason) => {
+        this.refusal.value = reason;
       },
       onFrame: (message) => this.apply(message),
       onBinary: (output) => this.xterm.write(new Uint8Array(output), () => this.keepCursorInView()),
@@ -80,6 +85,7 @@ export class TerminalSession {
     const typed =
       this.control.value && isLetter ? String.fromCharCode(data.charCodeAt(0) & 31) : data;
     if (this.control.value) this.control.value = false;
+    if (this.refusal.value) this.refusal.value = "";
     const bytes = new TextEncoder().encode(typed);
     if (this.socket?.readyState !== WebSocket.OPEN) return;
     for (let at = 0; at < bytes.length; at += MESSAGE_BYTES) {
