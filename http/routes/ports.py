@@ -16,6 +16,8 @@ from crook.http.server.wire import Failure, caller_host, credential
 
 @shape
 class PortsQuery:
+    """Names a pane, or none for the whole machine."""
+
     pane: str = ""
 
 

@@ -13,7 +13,7 @@ from crook.actors.reactors.reviews.targets import ReviewTarget
 from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT
 from crook.actors.support.errors import Invalid
 from crook.actors.support.shapes import OMITTED, Omittable, evolve, shape
-from crook.bus import wait_until
+from crook.bus import Bus, Status, Table, wait_until
 from crook.bus.facts.reviews import ReviewStatus, SentReview
 from crook.http.server.codec import Deferred
 from crook.http.server.routing import Resource, get, post
@@ -27,6 +27,8 @@ MAX_LISTED = 20
 
 @shape
 class TargetsQuery:
+    """Names a page by its URL, or a pane's diff as `diff:PANE`."""
+
     url: str
 
 
@@ -54,6 +56,8 @@ class Blob:
 
 @shape
 class PickQuery:
+    """Names a review, and the `seq` that the caller already has."""
+
     id: str
     since: float = -1
 
@@ -179,15 +183,10 @@ class NudgeRoutes(Resource):
         return evolve(_pick(sent), followUp=sent.follow_ups)
 
     async def _find(self, pick_id: str) -> SentReview:
-        table = self.services.bus.reviews
         if not ID.fullmatch(pick_id):
             raise Invalid("That is not a review's id.")
-        if pick_id not in table:
+        if (sent := (await _sent_reviews(self.services.bus)).get(pick_id)) is None:
             raise Failure(404, "There is no such review. They are kept for seven days.")
-        with trio.move_on_after(RESTART_WAIT):
-            await wait_until(lambda: table.get(pick_id), table)
-        if (sent := table.get(pick_id)) is None:
-            raise Failure(503, "crook's review tracker is restarting. Try again.")
         return sent
 
     async def _ensure_fresh(self) -> None:
@@ -211,7 +210,7 @@ class ReviewRoutes(Resource):
         """Drafts and sent reviews."""
         archive = self.services.reviews.archive
         drafts = await archive.run(archive.drafts)
-        newest_first = list(self.services.bus.reviews.values())[::-1]
+        newest_first = list((await _sent_reviews(self.services.bus)).values())[::-1]
         return ReviewList(
             drafts=[WaitingDraft(id=one.id, review=one.review) for one in drafts if one.review],
             sent=list(map(_pick, newest_first[:MAX_LISTED])),
@@ -229,6 +228,14 @@ class ReviewRoutes(Resource):
         """A bearer that is good for reviews only."""
         device, bearer = await self.services.devices.pair("extension", reviews_only=True)
         return ReviewToken(id=device.id, bearer=bearer)
+
+
+async def _sent_reviews(bus: Bus) -> Table[str, SentReview]:
+    """The table of reviews, once it is live. While it is not, it would seem to hold none."""
+    with trio.move_on_after(RESTART_WAIT):
+        await wait_until(lambda: Status.LIVE in bus.reviews.scopes().values(), bus.reviews)
+        return bus.reviews
+    raise Failure(503, "crook's review tracker is restarting. Try again.")
 
 
 def _pick(sent: SentReview) -> Pick:

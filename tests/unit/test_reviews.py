@@ -50,7 +50,6 @@ def body(*selections, **more):
         (body(ELEMENT | {"textChange": {"from": "a" * 4001, "to": ""}}), "needs a textChange"),
         (body(drawing(0)), "is a drawing"),
         (body(drawing(1) | {"comment": ""}), "is a drawing"),
-        (body(*[drawing(1, strokes=1000)] * 11), "over 10000 strokes"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -103,6 +102,13 @@ def test_drawings_are_thinned_to_a_bound_in_all_and_keep_their_ends(selections, 
     assert MAX_POINTS / 2 < sum(map(len, kept)) <= MAX_POINTS
     assert {(line[0].x, line[-1].x) for line in kept} == {(0, points - 1)}
     assert len(kept) == selections * strokes
+
+
+def test_very_many_strokes_are_still_accepted_as_their_ends():
+    review = parse_submission(body(*[drawing(3, strokes=1000)] * 11))
+    assert [len(stroke.points) for one in review.selections for stroke in one.strokes] == [
+        2
+    ] * 11_000
 
 
 def test_a_drawing_within_the_bound_is_left_whole():

@@ -57,7 +57,7 @@ def _identifier(value: object) -> str:
 
 
 def _thin_drawings(selections: list[Any]) -> None:
-    """Drop points evenly, in place, so that about MAX_POINTS are left. Each stroke keeps its ends.
+    """Drop points evenly, in place, down to MAX_POINTS, or else to the two ends of each stroke.
 
     A point that is dropped is never looked at, so the work that follows is bounded too.
     """
@@ -68,8 +68,6 @@ def _thin_drawings(selections: list[Any]) -> None:
         for stroke in selection["strokes"][:MAX_STROKES]
         if isinstance(stroke, dict) and isinstance(stroke.get("points"), list)
     ]
-    if len(strokes) > MAX_POINTS // 2:
-        raise Invalid(f"The drawings have over {MAX_POINTS // 2} strokes in all.")
     total = sum(len(stroke["points"]) for stroke in strokes)
     if total > MAX_POINTS:
         step = math.ceil(total / max(1, MAX_POINTS - 2 * len(strokes)))
