@@ -11,6 +11,8 @@ from crook.actors.adapters.addresses import CannotRelay
 from crook.actors.adapters.database import StorageError
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.herdr.client import HerdrError, Refused
+from crook.actors.reactors.alerts.alert import PushMessage
+from crook.actors.reactors.reviews.drafts import DraftProgress
 from crook.actors.reactors.reviews.tracker import NeedsConfirmation
 from crook.actors.services.diffs.reading import NoBase
 from crook.actors.services.transcripts.library import NoTranscript
@@ -100,7 +102,7 @@ log = structlog.get_logger()
 @functools.cache
 def document() -> Json:
     """The OpenAPI document of every route."""
-    return openapi.build(RESOURCES)
+    return openapi.build(RESOURCES, [DraftProgress, PushMessage])
 
 
 def error_reply(error: BaseException) -> Response:

@@ -23,10 +23,10 @@ SECURITY_SCHEMES = {
 TEXT = {"text/plain": {"schema": {"type": "string"}}}
 
 
-def build(resources: Iterable[type[Resource]]) -> Json:
-    """The document for these resources."""
+def build(resources: Iterable[type[Resource]], other_shapes: Iterable[type] = ()) -> Json:
+    """The document for these resources, and for shapes that crook sends by other ways."""
     routes = [(each.prefix + route.path, route) for each in resources for route in each.routes()]
-    schemas = _Schemas([route for _, route in routes])
+    schemas = _Schemas([route for _, route in routes], other_shapes)
     paths: Json = {}
     for path, route in routes:
         # A GET that only explains why its path's WebSocket would not open is not an operation.
@@ -48,11 +48,14 @@ def build(resources: Iterable[type[Resource]]) -> Json:
 class _Schemas:
     """The JSON Schema of every shape that some routes take or give."""
 
-    def __init__(self, routes: list[Route]) -> None:
+    def __init__(self, routes: list[Route], other_shapes: Iterable[type]) -> None:
         self.components: Json = {}
         self._references: dict[Any, Json] = {}
         self._add([kind for route in routes for kind in _received(route)], sent=False)
-        self._add([ErrorReply, *(kind for route in routes for kind in _sent(route))], sent=True)
+        self._add(
+            [ErrorReply, *other_shapes, *(kind for route in routes for kind in _sent(route))],
+            sent=True,
+        )
 
     def _add(self, kinds: list[Any], *, sent: bool) -> None:
         references, components = _describe(kinds, sent=sent)

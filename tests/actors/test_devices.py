@@ -30,7 +30,7 @@ async def revoked_unsaved(rig, database):
     registry = rig.start(DeviceRegistry, database, "admin", UNWRITABLE)
     device, bearer = await registry.pair("phone")
     set_writable(database, False)
-    with pytest.raises(StorageError, match="locked out, .* a restart would let it in again"):
+    with pytest.raises(StorageError, match=r"locked out, .* a restart would let it in again"):
         await registry.revoke(device.id)
     assert (registry.identify(bearer.encode()), registry.credentials()) == (None, {"admin"})
     assert works_after_a_restart(database, bearer)

@@ -1,17 +1,42 @@
 """What an alert says. No I/O."""
 
 import json
+from typing import Literal
 
 import attrs
 import msgspec
 
 from crook.actors.services.control.state import Blocked
-from crook.actors.support.shapes import evolve
+from crook.actors.support.shapes import OMITTED, Omittable, evolve, omit_empty, shape
 from crook.actors.support.text import one_line
 
 MAX_BODY = 240
 MAX_OPTIONS = 4
 MAX_LABEL = 50
+
+
+@shape
+class PushMessage:
+    """What a push carries: an alert, or the dismissal of the last one for the pane in `agent`.
+
+    FCM takes only strings, so `options` is a JSON array of choices inside one.
+    """
+
+    type: Literal["alert", "dismiss"]
+    agent: str
+    server_id: str
+    server_name: Omittable[str] = OMITTED
+    status: Omittable[str] = OMITTED
+    state_change_seq: Omittable[str] = OMITTED
+    agent_title: Omittable[str] = OMITTED
+    title: Omittable[str] = OMITTED
+    body: Omittable[str] = OMITTED
+    project: Omittable[str] = OMITTED
+    question: Omittable[str] = OMITTED
+    options: Omittable[str] = OMITTED
+    category: Omittable[str] = OMITTED
+    fingerprint: Omittable[str] = OMITTED
+    detail: Omittable[str] = OMITTED
 
 
 @attrs.frozen(kw_only=True)
@@ -36,42 +61,39 @@ class Notice:
         return f"{self.server_id}/{self.pane}"
 
     def data(self) -> dict[str, str]:
-        """The push message's fields: all strings, and well inside its 4 KB."""
+        """The push message as JSON: all strings, and well inside its 4 KB."""
+        fields: dict[str, str] = msgspec.to_builtins(self._message())
+        return fields
+
+    def _message(self) -> PushMessage:
         if not self.status:
-            return {"type": "dismiss", "agent": self.pane, "server_id": self.server_id}
-        options = self.blocked.options if self.blocked else []
+            return PushMessage(type="dismiss", agent=self.pane, server_id=self.server_id)
+        blocked = self.blocked
+        options = [
+            evolve(option, label=one_line(option.label, MAX_LABEL))
+            for option in (blocked.options if blocked else ())
+        ]
         choices = " / ".join(
-            f"{o.index}. {one_line(o.label, MAX_LABEL)}" for o in options if o.index
+            f"{option.index}. {option.label}" for option in options if option.index
         )
+        offered = json.dumps(msgspec.to_builtins(options[:MAX_OPTIONS]), ensure_ascii=False)
         lead = "Needs you" if self.status == "blocked" else "Finished"
         said = " · ".join(filter(None, (self.headline, choices)))
         agent_title = one_line(self.title, 60) or self.pane
-        optional = _question(self.blocked, self.detail) if self.blocked else {}
-        optional["project"] = one_line(self.project, 40)
-        return {
-            "type": "alert",
-            "agent": self.pane,
-            "status": self.status,
-            "state_change_seq": str(self.seq),
-            "server_id": self.server_id,
-            "server_name": self.server_name,
-            "agent_title": agent_title,
-            "title": f"{self.server_name} · {agent_title}",
-            "body": one_line(f"{lead} — {said}" if said else lead, MAX_BODY),
-            **{key: value for key, value in optional.items() if value},
-        }
-
-
-def _question(blocked: Blocked, detail: str) -> dict[str, str]:
-    """The fields of an alert that let a client answer from the notification."""
-    options = [
-        evolve(option, label=one_line(option.label, MAX_LABEL))
-        for option in blocked.options[:MAX_OPTIONS]
-    ]
-    return {
-        "question": one_line(blocked.question, 120),
-        "options": json.dumps(msgspec.to_builtins(options), ensure_ascii=False) if options else "",
-        "category": blocked.category or "",
-        "fingerprint": blocked.fingerprint,
-        "detail": one_line(detail, 120),
-    }
+        return PushMessage(
+            type="alert",
+            agent=self.pane,
+            server_id=self.server_id,
+            server_name=self.server_name,
+            status=self.status,
+            state_change_seq=str(self.seq),
+            agent_title=agent_title,
+            title=f"{self.server_name} · {agent_title}",
+            body=one_line(f"{lead} — {said}" if said else lead, MAX_BODY),
+            project=omit_empty(one_line(self.project, 40)),
+            question=omit_empty(one_line(blocked.question, 120)) if blocked else OMITTED,
+            options=offered if options else OMITTED,
+            category=(blocked.category or OMITTED) if blocked else OMITTED,
+            fingerprint=omit_empty(blocked.fingerprint) if blocked else OMITTED,
+            detail=omit_empty(one_line(self.detail, 120)) if blocked else OMITTED,
+        )

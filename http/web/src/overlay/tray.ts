@@ -1,6 +1,6 @@
 // The review under way. It outlives reloads and navigation.
 import { Store } from "../page/store";
-import type { Box, Review, ReviewTargets, Selection, SentPick } from "../wire";
+import type { Box, DraftProgress, Review, ReviewTargets, Selection, SentPick } from "../wire";
 import { CAPTURE_KEY, EVENTS } from "./events";
 
 const MAX_CONSOLE = 100;
@@ -14,12 +14,9 @@ export interface Tray extends Omit<Review, "url"> {
   pickId?: string;
 }
 
-export interface Progress {
-  status: string;
-  held?: boolean;
-  /** To crook's own page. */
-  link?: string;
-}
+/** From the relay it has a link to crook's own page. From the extension it may be held. */
+export type Progress = Pick<DraftProgress, "status"> &
+  Partial<Pick<DraftProgress, "link"> & Pick<SentPick, "held">>;
 
 /** Through the relay, the overlay can do no more than the page's own scripts may. */
 interface DraftCourier {

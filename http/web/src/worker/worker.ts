@@ -1,10 +1,10 @@
 // The service worker: alerts, and a copy of the page's own files so that it can open offline.
-import type { Choice, Posts } from "../wire";
+import type { Choice, Posts, PushMessage } from "../wire";
 import { ALERTS_CACHE, BEARER_ENTRY, QUIET_TAG } from "./shared";
 
 declare const self: ServiceWorkerGlobalScope;
 
-type Alert = Partial<Record<string, string>>;
+type Alert = Partial<PushMessage>;
 
 const SHELL = "shell";
 const SHELL_PARTS = ["document", "script", "style"];
