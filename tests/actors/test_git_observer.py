@@ -16,13 +16,13 @@ from crook.actors.observers.git import roots, work_tree
 from crook.actors.observers.git.observer import GitObserver
 from crook.actors.projectors.suggestions.observation import Reads
 from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
-from crook.actors.projectors.suggestions.sources import SOURCES
 from crook.bus import Status, Subscription
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
 from tests.support.actors import make_pane, make_shell
 from tests.support.fake_system import FakeProcesses, FakeWatcher
 from tests.support.repos import commit, diverge, git, make_repo
+from tests.support.sources import SOURCES
 
 MOMENT = 0.5  # Long enough for the polling watcher, and far less than any audit's period.
 
@@ -71,7 +71,7 @@ class World:
 
     def chips(self, pane_id="p"):
         """The kinds and details that the rules make of the facts as they stand."""
-        rules = RuleSet(SOURCES)
+        rules = RuleSet(SOURCES, self.rig.metrics)
         seen = rules.observe(self.rig.bus, self.panes[pane_id], None, Reads())
         return {found.kind: found.chip.detail for found in top_suggestions(rules.judge(seen))}
 

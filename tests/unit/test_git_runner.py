@@ -3,7 +3,7 @@
 import pytest
 import trio
 
-from crook.actors.adapters.git import runner
+from crook.actors.adapters.git import runner, slots
 from crook.actors.adapters.git.runner import Git, GitError, GitRunner, Output
 from tests.support.actors import Rig
 
@@ -73,19 +73,26 @@ async def repos(mock_clock, nursery, monkeypatch):
 HANGS = float("inf")
 
 
-@pytest.mark.parametrize("directories", [1, 200])
-@pytest.mark.parametrize("seconds", [0.1, 3, HANGS])
+@pytest.mark.parametrize("directories", [1, 40])
+@pytest.mark.parametrize("seconds", [0.1, 15, HANGS])
 async def test_the_limit_holds_and_every_call_ends(repos, mock_clock, directories, seconds):
-    for number in range(200):
+    for number in range(40):
         repos.call(f"/{number % directories}", seconds)
-    await repos.rig.advance(45)
+    await repos.rig.advance(slots.MAX_WAIT + runner.DEADLINE + 5)
     outcomes = [outcome for each in repos.outcomes.values() for outcome in each]
     assert 0 < repos.most <= LIMIT
-    assert len(outcomes) == 200
+    assert len(outcomes) == 40
     if seconds == 0.1:
         assert set(outcomes) == {"answered"}
     else:
-        assert "git is busy: crook waited 20 s for a turn." in outcomes
+        assert "git is busy: crook waited 60 s for a turn." in outcomes
+
+
+async def test_many_repos_that_are_slow_but_well_are_all_answered(repos, mock_clock):
+    for number in range(30):
+        repos.call(f"/{number}", 3)
+    await repos.rig.advance(slots.MAX_WAIT)
+    assert list(repos.outcomes.values()) == [["answered"]] * 30
 
 
 @pytest.mark.parametrize(("directories", "calls"), [(1, 50), (3, 2), (LIMIT, 1), (LIMIT + 1, 1)])
