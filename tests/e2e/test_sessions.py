@@ -92,9 +92,9 @@ def test_a_pane_with_no_shell_pid_has_git_chips_and_holds_up_no_request(chaos, s
     pane, daemon = chaos.herdr.open(repo).start_agent(), start_daemon()
     daemon.watch().kinds(pane, "git_dirty")
     assert daemon.json("/suggestions/all")["panes"] == {pane.id: daemon.row(pane)}
-    # A request waits only for a row that says it is loading.
+    # A request waits only for the inputs that a row lists as loading.
     rows = [fact for fact in daemon.json("/admin/facts")["facts"] if fact["table"] == "rows"]
-    assert [row["value"]["loading"] for row in rows] == [False]
+    assert [row["value"]["loading"] for row in rows] == [[]]
 
 
 @schema.needs_schema
