@@ -64,6 +64,7 @@ class GuardedStream:
         self._broken = False
         self._receiving = trio.CancelScope()
         self._sends: set[trio.CancelScope] = set()
+        self._message = trio.CancelScope()
         self._sends_end_by = math.inf
 
     async def receive_some(self, max_bytes: int) -> bytes:
@@ -104,18 +105,21 @@ class GuardedStream:
         if self._broken:
             raise trio.BrokenResourceError
 
-    @contextlib.contextmanager
-    def sending_message(self, size: int) -> Iterator[None]:
-        """Shield the send of one WebSocket message of `size` bytes or characters.
+    def message_shield(self, size: int) -> trio.CancelScope:
+        """The shield for the send of one WebSocket message of `size` bytes or characters.
 
-        If it is cut short the connection ends, because no later message could be inflated.
+        Only one may be open at a time. It is a plain scope, since each subscriber pays for it.
         """
         # A ping may be ahead of it, and a character may take four bytes.
-        with self._shielded_send(self._limits.send + self._time_to_send(4 * size)) as scope:
-            yield
-        if scope.cancelled_caught:
-            self._broken = True
-            self._end()
+        seconds = self._limits.send + self._time_to_send(4 * size)
+        deadline = min(trio.current_time() + seconds, self._sends_end_by)
+        self._message = trio.CancelScope(deadline=deadline, shield=True)
+        return self._message
+
+    def abandon(self) -> None:
+        """End the connection with nothing more written, as after a message that was cut short."""
+        self._broken = True
+        self._end()
 
     def _time_to_send(self, size: int) -> float:
         return self._limits.send * (1 + size // 65536)
@@ -155,7 +159,7 @@ class GuardedStream:
     def interrupt(self) -> None:
         """Cut sends short for a shutdown. They are shielded, so cancelling is not enough."""
         self._sends_end_by = trio.current_time() + SHUTDOWN_SEND_DEADLINE
-        for scope in self._sends:
+        for scope in (*self._sends, self._message):
             scope.deadline = min(scope.deadline, self._sends_end_by)
 
     async def finish(self) -> None:

@@ -1,6 +1,5 @@
 """The app's WebSocket class, whose sends are safe to cancel."""
 
-import contextlib
 from typing import Any, Protocol
 
 import trio
@@ -12,8 +11,11 @@ CONNECTION = "crook.connection"  # The key in the ASGI scope's state.
 class Connection(Protocol):
     """The transport under a WebSocket."""
 
-    def sending_message(self, size: int) -> contextlib.AbstractContextManager[None]:
-        """Shield the send of one message, and end the connection if it has to be cut short."""
+    def message_shield(self, size: int) -> trio.CancelScope:
+        """A bounded shield for the send of one message."""
+
+    def abandon(self) -> None:
+        """End the connection, because no later message could be inflated."""
 
 
 class AtomicWebsocket(TrioWebsocket):
@@ -39,8 +41,10 @@ class AtomicWebsocket(TrioWebsocket):
             await self._send_lock.acquire()
         try:
             if not self._closed:
-                with self._connection.sending_message(len(data)):
+                with self._connection.message_shield(len(data)) as shield:
                     await super().send(data)
+                if shield.cancelled_caught:
+                    self._connection.abandon()
         finally:
             self._send_lock.release()
 
@@ -49,5 +53,7 @@ class AtomicWebsocket(TrioWebsocket):
         async with self._send_lock:
             if not self._closed:
                 self._closed = True
-                with self._connection.sending_message(len(reason)):
+                with self._connection.message_shield(len(reason)) as shield:
                     await super().close(code, reason)
+                if shield.cancelled_caught:
+                    self._connection.abandon()
