@@ -17,10 +17,11 @@ from crook.http.server.polling import Tagged, long_poll
 from crook.http.server.queries import HeldQuery, PaneQuery
 from crook.http.server.routing import Resource, get, websocket_route
 from crook.http.server.services import Services
-from crook.http.server.sockets import Socket
+from crook.http.server.sockets import Encoded, Socket
 from crook.http.server.wire import Failure, caller_host, credential
 
 MAX_NAMED_PANES = 1000
+MAX_SHARED_FRAMES = 1000
 CROWDED_OUT = "It fired, but three chips of higher rank fill the row."
 
 
@@ -124,8 +125,32 @@ class SessionFrame:
 RowSocket = Socket[AllRowsFrame | RowFrame | GoneFrame | SessionFrame, Never]
 
 
+class RowFrames:
+    """Encodes a changed row once, however many subscribers follow it."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._latest: dict[str, tuple[tuple[Suggestion, ...], Encoded[RowFrame]]] = {}
+
+    def encode(self, row: tuple[Suggestion, ...], pane: str) -> Encoded[RowFrame]:
+        """The current caller's frame. One that holds a grant is never shared."""
+        latest = self._latest.get(pane)
+        if latest and latest[0] is row:
+            return latest[1]
+        frame = Encoded(RowFrame(pane=pane, suggestions=_chips(self._services, row, pane)))
+        if not any(suggestion.chip.relay_id for suggestion in row):
+            if len(self._latest) >= MAX_SHARED_FRAMES:
+                self._latest.clear()
+            self._latest[pane] = row, frame
+        return frame
+
+
 class SuggestionRoutes(Resource):
     """Rows of chips, each as its caller's host and credential make it."""
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._frames = RowFrames(services)
 
     @get("/suggestions")
     async def one_row(self, query: RowQuery) -> Tagged[Row]:
@@ -183,7 +208,7 @@ class SuggestionRoutes(Resource):
             raise Failure(400, f"Name at most {MAX_NAMED_PANES} panes, or none for all of them.")
         await self.services.freshness.ensure(named or None, host)
         async with socket.open():
-            await _push_rows(self.services, socket, named, host)
+            await _push_rows(self.services, self._frames, socket, named, host)
 
 
 def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> list[Chip]:
@@ -246,7 +271,11 @@ def _explained(
 
 
 async def _push_rows(
-    services: Services, socket: RowSocket, named: dict[str, str], host: str | None
+    services: Services,
+    frames: RowFrames,
+    socket: RowSocket,
+    named: dict[str, str],
+    host: str | None,
 ) -> None:
     """Send the rows of the named panes, or of all, and then each one that changes.
 
@@ -276,8 +305,7 @@ async def _push_rows(
                     await socket.send(GoneFrame(pane=spelled))
                 else:
                     sent[pane] = row
-                    chips = _chips(services, row, spelled)
-                    await socket.send(RowFrame(pane=spelled, suggestions=chips))
+                    await socket.send_encoded(frames.encode(row, spelled))
                     services.metrics.note_push(pane)
 
 

@@ -17,6 +17,7 @@ NORMAL, REVOKED, TOO_LARGE, FAILED = 1000, 1008, 1009, 1011  # Close codes.
 
 Sent = TypeVar("Sent")
 Received = TypeVar("Received")
+Frame_co = TypeVar("Frame_co", covariant=True)
 OnMessage = Callable[[str | bytes], Awaitable[None]]
 
 
@@ -26,6 +27,13 @@ class Heartbeat:
 
     type: Literal["heartbeat"] = "heartbeat"
     ts: Omittable[int] = OMITTED
+
+
+class Encoded(Generic[Frame_co]):
+    """A frame as the text that is sent."""
+
+    def __init__(self, frame: Frame_co) -> None:
+        self.text = codec.encode(frame).decode()
 
 
 class Socket(Generic[Sent, Received]):
@@ -68,6 +76,10 @@ class Socket(Generic[Sent, Received]):
     async def send(self, frame: Sent | Heartbeat) -> None:
         """Send a shape as a text message, or bytes as a binary one."""
         await self._socket.send(frame if isinstance(frame, bytes) else codec.encode(frame).decode())
+
+    async def send_encoded(self, frame: Encoded[Sent]) -> None:
+        """Send a frame that was encoded once for many sockets."""
+        await self._socket.send(frame.text)
 
     def decode(self, message: str | bytes) -> Received | None:
         """A client's message as a frame, or None if it is not one that the route takes."""

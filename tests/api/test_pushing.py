@@ -1,5 +1,6 @@
 """The push routes inside the test's process, where a socket can be made to stall."""
 
+import json
 from types import SimpleNamespace
 
 import trio
@@ -24,18 +25,18 @@ async def test_a_slow_subscriber_skips_to_the_latest_and_delays_nobody(herdr, ho
 
     async with running_core(home) as (services, _):
         await services.freshness.ensure()
+        frames = suggestions.RowFrames(services)
         for send in (send_quickly, send_slowly):
-            nursery.start_soon(
-                suggestions._push_rows, services, SimpleNamespace(send=send), {}, None
-            )
+            socket = SimpleNamespace(send=send, send_encoded=send)
+            nursery.start_soon(suggestions._push_rows, services, frames, socket, {}, None)
         await eventually(lambda: quick and slow)
         for count in range(2, 7):
             (repo / "first").touch()
             (repo / str(count)).touch()
-            await eventually(lambda count=count: f"{count} files" in str(quick[-1]))
+            await eventually(lambda count=count: f"{count} files" in getattr(quick[-1], "text", ""))
         reading.set()
-        await eventually(lambda: slow[-1] == quick[-1])
-    assert (len(slow), slow[-1].pane) == (2, pane.id)
+        await eventually(lambda: getattr(slow[-1], "text", "") == quick[-1].text)
+    assert (len(slow), json.loads(slow[-1].text)["pane"]) == (2, pane.id)
 
 
 async def test_a_quiet_socket_gets_heartbeats(home, monkeypatch):

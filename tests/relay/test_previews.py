@@ -152,8 +152,9 @@ def test_a_server_with_its_own_certificate_is_found_and_relayed(herdr, daemon, h
 
 def test_revoking_a_device_ends_its_grants_and_nobody_elses(herdr, daemon, home, tab):
     pane, phone, tablet = herdr.open(home), daemon.pair(), daemon.pair()
-    pane.serve()
-    revoked, kept = (link(daemon.watch(token=device["bearer"]), pane) for device in (phone, tablet))
+    watchers = [daemon.watch(token=device["bearer"]) for device in (phone, tablet)]
+    pane.serve()  # Now one change of the row is pushed to both.
+    revoked, kept = (link(watcher, pane) for watcher in watchers)
     page = tab.get(revoked)
     daemon.post("/admin/devices/revoke", id=phone["id"])
     assert tab.get(page.url).status_code == tab.get(revoked).status_code == 401
