@@ -139,6 +139,12 @@ async def test_reading_what_was_not_declared_is_loud_and_silences_that_source_al
     assert "The input shell was not declared" in capsys.readouterr().out
 
 
+async def test_a_rule_that_returns_nothing_silences_that_source_alone(rig):
+    forgetful = source("forgetful", rank=99, refusal="No", inputs=[])(lambda seen: None)
+    assert await World(rig, [*SOURCES, forgetful]).labels("shell") == ["Start an agent"]
+    assert rig.metrics.counts["caught_crashes"]
+
+
 @pytest.mark.parametrize("read_in_time", [True, False])
 async def test_after_cd_the_row_is_held_for_a_moment_and_no_longer(rig, world, read_in_time):
     rig.writers.shells.put("shell", make_shell("/new"))

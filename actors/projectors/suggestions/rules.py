@@ -92,15 +92,16 @@ class RuleSet:
         verdicts: Verdicts = {}
         for each in self._sources:
             verdict = TURNED_OFF if each.kind in self._disabled else self._run(each, seen)
-            if isinstance(verdict, str):
-                verdicts[each.kind] = f"{each.refusal}: {verdict}"
-            else:
-                verdicts[each.kind] = [Suggestion(each.kind, each.rank, chip) for chip in verdict]
+            is_reason = isinstance(verdict, str)
+            verdicts[each.kind] = f"{each.refusal}: {verdict}" if is_reason else verdict
         return verdicts
 
-    def _run(self, source: Source, seen: Observation) -> list[Chip] | str:
+    def _run(self, source: Source, seen: Observation) -> list[Suggestion] | str:
         try:
-            return source.rule(seen.limited_to(source.inputs))
+            verdict = source.rule(seen.limited_to(source.inputs))
+            if isinstance(verdict, str):
+                return verdict
+            return [Suggestion(source.kind, source.rank, chip) for chip in verdict]
         except Exception:
             self._report_crash(seen.pane, source=source.kind)
             return CRASHED
