@@ -144,17 +144,31 @@ async def test_a_held_review_is_tried_again_after_the_disk_was_slow(rig, world, 
     assert await world.outcome(review) == ("queued", 1)
 
 
-async def test_a_review_that_could_not_be_saved_is_never_typed(rig, world, monkeypatch):
-    def fail(pick):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def disk_full(pick):
+    raise OSError(errno.ENOSPC, "No space left on device")
 
+
+@pytest.mark.parametrize("status", ["working", "idle"])
+async def test_a_review_that_could_not_be_saved_is_never_typed(rig, world, monkeypatch, status):
+    world.agent_is(status)
     with monkeypatch.context() as patch:
-        patch.setattr(world.tracker.archive, "save_pick", fail)
+        patch.setattr(world.tracker.archive, "save_pick", disk_full)
         with pytest.raises(StorageError, match="No space"):
             await world.hold()
     world.agent_is("idle")
     (review,) = rig.bus.reviews
     assert await world.outcome(review) == ("lost", 0)
+
+
+async def test_a_review_that_was_saved_stays_held_while_the_disk_is_full(rig, world, monkeypatch):
+    review = await world.hold()
+    with monkeypatch.context() as patch:
+        patch.setattr(world.tracker.archive, "save_pick", disk_full)
+        assert (await world.tracker.follow_up(review, "And this", confirmed=True)).held
+        world.agent_is("idle")
+        assert await world.outcome(review) == ("held", 0)
+    await rig.advance(RETRY_AFTER)
+    assert await world.outcome(review) == ("queued", 1)
 
 
 async def test_a_follow_up_to_a_held_review_adds_no_second_prompt(world):

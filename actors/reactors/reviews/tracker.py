@@ -119,12 +119,14 @@ class ReviewTracker:
                 pick.follow_ups = await self.archive.run(
                     lambda: self.archive.add_follow_up(pick.id, comment)
                 )
-                # While the review itself is still held, its prompt covers the follow-up too.
-                if not pick.is_held:
+                if pick.is_held:  # Its prompt is still to come, and covers the follow-up too.
+                    with contextlib.suppress(StorageError):  # Only the count would be unsaved.
+                        await self._save(pick)
+                else:
                     path = str(self.archive.note_path(pick.id))
                     pick.prompt = note.follow_up_prompt(pick.follow_ups, path)
-                pick.status = "queued"
-                await self._queue(pick, pane)
+                    pick.status = "queued"
+                    await self._queue(pick, pane)
                 return self._fact(pick)
 
         return await self._background.run_detached(append_and_queue)
@@ -154,12 +156,12 @@ class ReviewTracker:
         return pane
 
     async def _queue(self, pick: Pick, pane: Pane) -> None:
-        """Type a review now, or else hold it."""
-        if is_free(pane):
-            await self._type(pick, pane)
-            return
+        """Type a new prompt now, or else hold it."""
         try:
-            await self._save(pick)
+            if is_free(pane):
+                await self._type(pick, pane)
+            else:
+                await self._save(pick)
         except StorageError:  # The person is told that it failed, and may well send it again.
             await self._set_status(pick, "lost")
             raise
@@ -174,11 +176,19 @@ class ReviewTracker:
         return pane.agent is not None and (pane.id, pane.agent.seq) in typed
 
     async def _type(self, pick: Pick, pane: Pane) -> None:
-        """Prompt the agent. It is saved as typed first, so that a crash cannot type it twice."""
+        """Prompt the agent. It is saved as typed first, so that a crash cannot type it twice.
+
+        If that save fails, the review stays held, as it is on the disk.
+        """
         assert pane.agent
         prompt, pick.prompt, pick.agent_seq = pick.prompt, "", pane.agent.seq
         try:
             await self._save(pick)
+        except StorageError:
+            pick.prompt = prompt
+            self._publish()
+            raise
+        try:
             await send_prompt(self._panes, await self._panes.find(pane.id), prompt)
         except NOT_DELIVERED:
             await self._set_status(pick, "lost")
