@@ -104,11 +104,12 @@ def test_drawings_are_thinned_to_a_bound_in_all_and_keep_their_ends(selections, 
     assert len(kept) == selections * strokes
 
 
-def test_very_many_strokes_are_still_accepted_as_their_ends():
-    review = parse_submission(body(*[drawing(3, strokes=1000)] * 11))
-    assert [len(stroke.points) for one in review.selections for stroke in one.strokes] == [
-        2
-    ] * 11_000
+@pytest.mark.parametrize("many", [11, 60])
+def test_very_many_strokes_are_thinned_too_and_no_drawing_is_lost(many):
+    review = parse_submission(body(*[drawing(3, strokes=1000)] * many, drawing(3)))
+    kept = [stroke.points for one in review.selections for stroke in one.strokes]
+    assert MAX_POINTS / 2 < sum(map(len, kept)) <= MAX_POINTS
+    assert [bool(one.strokes) for one in review.selections] == [True] * (many + 1)
 
 
 def test_a_drawing_within_the_bound_is_left_whole():
@@ -124,6 +125,13 @@ async def test_a_large_body_is_parsed_in_another_process_with_the_same_result(mo
     assert await reading.read_submission(large) == expected
     with pytest.raises(Invalid, match=r"^Selection 2 needs a box .* height\.$"):
         await reading.read_submission(body(drawing(30_000), {}), is_draft=True)
+
+
+async def test_a_review_of_ordinary_size_starts_no_process(monkeypatch):
+    monkeypatch.delattr(trio, "run_process")
+    ordinary = body(drawing(3000))
+    assert len(ordinary) > 50_000
+    assert await reading.read_submission(ordinary) == parse_submission(ordinary)
 
 
 async def test_a_flood_of_drafts_is_read_one_at_a_time_and_keeps_no_review_waiting(
@@ -142,11 +150,11 @@ async def test_a_flood_of_drafts_is_read_one_at_a_time_and_keeps_no_review_waiti
             refused.append(error)
 
     monkeypatch.setattr(reading, "_parse", parse)
-    for _ in range(30):
+    for _ in range(50):
         nursery.start_soon(post_draft)
     await wait_all_tasks_blocked()
     await reading.read_submission(b"")
-    assert (parsing, len(refused)) == ([True, False], 30 - 1 - reading.MAX_WAITING)
+    assert (parsing, len(refused)) == ([True, False], 50 - 1 - reading.MAX_WAITING)
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from typing import Any
 from crook.actors.reactors.reviews.review import (
     MAX_COMMENT,
     MAX_SELECTIONS,
-    MAX_STROKES,
     MAX_TEXT_CHANGE,
     Selection,
     Submission,
@@ -20,6 +19,7 @@ from crook.actors.support.errors import Invalid
 from crook.actors.support.json_objects import decoded
 
 MAX_POINTS = 20_000  # In all of a review's drawings. A pen gives some 100 a second.
+MAX_STROKES_IN_ALL = MAX_POINTS // 2  # Each keeps its two ends.
 MAX_ID = 200
 
 
@@ -57,15 +57,23 @@ def _identifier(value: object) -> str:
 
 
 def _thin_drawings(selections: list[Any]) -> None:
-    """Drop points evenly, in place, down to MAX_POINTS, or else to the two ends of each stroke.
+    """Drop strokes and then points evenly, in place, until at most MAX_POINTS are left.
 
-    A point that is dropped is never looked at, so the work that follows is bounded too.
+    What is dropped is never looked at, so the work that follows is bounded too.
     """
-    strokes = [
-        stroke
+    drawings = [
+        selection["strokes"]
         for selection in selections
         if isinstance(selection, dict) and isinstance(selection.get("strokes"), list)
-        for stroke in selection["strokes"][:MAX_STROKES]
+    ]
+    if (total := sum(map(len, drawings))) > MAX_STROKES_IN_ALL:
+        step = math.ceil(total / (MAX_STROKES_IN_ALL - len(drawings)))
+        for drawing in drawings:
+            drawing[:] = drawing[::step]
+    strokes = [
+        stroke
+        for drawing in drawings
+        for stroke in drawing
         if isinstance(stroke, dict) and isinstance(stroke.get("points"), list)
     ]
     total = sum(len(stroke["points"]) for stroke in strokes)

@@ -18,9 +18,10 @@ from crook.actors.reactors.reviews.review import Selection, Submission
 from crook.actors.support.errors import Busy, Invalid
 from crook.actors.support.shapes import evolve
 
-MOST_PARSED_HERE = 8 * 1024  # Even if every item in it is bad, which is the slow case.
+LARGEST_REVIEW_IN_THREAD = 128 * 1024
+LARGEST_DRAFT_IN_THREAD = 8 * 1024  # A page may post them without pause, full of slow, bad items.
 DEADLINE = 60.0
-MAX_WAITING = 8
+MAX_WAITING = 32
 REFUSED = 3  # The child's exit status when it prints why, and not a review.
 DRAFT = "--draft"
 
@@ -39,7 +40,7 @@ async def read_submission(body: bytes, *, is_draft: bool = False) -> Submission:
 
 
 async def _parse(body: bytes, *, is_draft: bool) -> Submission:
-    if len(body) <= MOST_PARSED_HERE:
+    if len(body) <= (LARGEST_DRAFT_IN_THREAD if is_draft else LARGEST_REVIEW_IN_THREAD):
         return await trio.to_thread.run_sync(lambda: parse_submission(body, is_draft=is_draft))
     command = [sys.executable, "-P", "-m", __name__, *([DRAFT] if is_draft else [])]
     try:
