@@ -16,6 +16,7 @@ from typing import Any, NoReturn, cast
 import attrs
 import trio
 from hypercorn.config import Config
+from hypercorn.events import Closed, Event, RawData
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from quart import Quart
@@ -23,6 +24,7 @@ from quart import Quart
 from crook.http.server.cycles import ReleasingApp, release_connection
 from crook.http.server.heap import HeapTrimmer
 from crook.http.server.parser import RequestParser
+from crook.http.server.send_lock import SendLock
 from crook.http.server.websocket import CONNECTION, AtomicWebsocket
 from crook.relay.accepting import accept_forever, close_gracefully
 
@@ -196,7 +198,18 @@ class IdleTimer:
 
 
 class Server(TCPServer):
-    """hypercorn's handler for one connection, with crook's parser."""
+    """hypercorn's handler for one connection, with crook's parser and a cheaper write."""
+
+    async def protocol_send(self, event: Event) -> None:
+        """Write with no shield of hypercorn's, since the stream has one when it must wait."""
+        if not isinstance(event, RawData):
+            await super().protocol_send(event)
+            return
+        async with self.send_lock:
+            try:
+                await self.stream.send_all(event.data)
+            except (trio.BrokenResourceError, trio.ClosedResourceError):
+                await self.protocol.handle(Closed())
 
     async def _read_data(self) -> None:
         # hypercorn makes its parser in `run`. This is the last step before the parser is used.
@@ -234,6 +247,7 @@ async def serve(
         guarded = GuardedStream(stream, connection.socket, limits)
         server = Server(asgi, config, context, {CONNECTION: guarded}, cast(Any, guarded))
         server.idle_task = cast(Any, IdleTimer(guarded))
+        server.send_lock = cast(Any, SendLock())
         open_streams.add(guarded)
         try:
             with guarded.scope:

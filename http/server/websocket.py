@@ -5,6 +5,8 @@ from typing import Any, Protocol
 import trio
 from quart_trio.wrappers import TrioWebsocket
 
+from crook.http.server.send_lock import SendLock
+
 CONNECTION = "crook.connection"  # The key in the ASGI scope's state.
 
 
@@ -29,16 +31,12 @@ class AtomicWebsocket(TrioWebsocket):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._connection: Connection = kwargs["scope"]["state"][CONNECTION]
-        self._send_lock = trio.StrictFIFOLock()
+        self._send_lock = SendLock()
         self._closed = False
 
     async def send(self, data: Any) -> None:
         """Send a message. It is dropped if the socket has closed."""
-        await trio.lowlevel.checkpoint_if_cancelled()
-        try:
-            self._send_lock.acquire_nowait()  # Spares each of many subscribers a task switch.
-        except trio.WouldBlock:
-            await self._send_lock.acquire()
+        await self._send_lock.acquire()  # Not `async with`: the write gives way to other tasks.
         try:
             if not self._closed:
                 with self._connection.message_shield(len(data)) as shield:

@@ -16,7 +16,7 @@ from quart.wrappers import BaseRequestWebsocket
 from wsproto.events import AcceptConnection, CloseConnection, Message, Request
 from wsproto.extensions import PerMessageDeflate
 
-from crook.http.server.guard import Limits
+from crook.http.server.guard import Limits, Server
 from crook.http.server.heap import HeapTrimmer
 from tests.support.served import GET, Served, frame, until_closed, upgrade
 from tests.support.waiting import eventually
@@ -83,7 +83,7 @@ async def test_cancelled_sends_among_several_senders_garble_nothing(served):
 
 
 async def test_a_send_that_outlasts_its_shield_ends_the_connection(served, monkeypatch):
-    write = TCPServer.protocol_send
+    write = Server.protocol_send
 
     async def stall_once_compressed(server, event):
         if stalling and getattr(event, "data", b"").startswith(b"\xc1"):
@@ -100,7 +100,7 @@ async def test_a_send_that_outlasts_its_shield_ends_the_connection(served, monke
         await websocket.send("the second message, again")
 
     stalling = []
-    monkeypatch.setattr(TCPServer, "protocol_send", stall_once_compressed)
+    monkeypatch.setattr(Server, "protocol_send", stall_once_compressed)
     assert await messages_from(served, "/stalling") == ["the first message"]
     assert await served.is_well_and_empty()
 
