@@ -112,6 +112,12 @@ def test_very_many_strokes_are_thinned_too_and_no_drawing_is_lost(many):
     assert [bool(one.strokes) for one in review.selections] == [True] * (many + 1)
 
 
+@pytest.mark.parametrize(("drawn", "kept"), [(1000, 1000), (1001, 501), (20_000, 1000)])
+def test_one_drawing_of_very_many_strokes_is_thinned(drawn, kept):
+    (selection,) = parse_submission(body(drawing(3, strokes=drawn))).selections
+    assert len(selection.strokes) == kept
+
+
 def test_a_drawing_within_the_bound_is_left_whole():
     (selection,) = parse_submission(body(drawing(MAX_POINTS))).selections
     assert len(selection.strokes[0].points) == MAX_POINTS

@@ -10,6 +10,7 @@ from typing import Any
 from crook.actors.reactors.reviews.review import (
     MAX_COMMENT,
     MAX_SELECTIONS,
+    MAX_STROKES,
     MAX_TEXT_CHANGE,
     Selection,
     Submission,
@@ -66,6 +67,9 @@ def _thin_drawings(selections: list[Any]) -> None:
         for selection in selections
         if isinstance(selection, dict) and isinstance(selection.get("strokes"), list)
     ]
+    for drawing in drawings:
+        if len(drawing) > MAX_STROKES:
+            drawing[:] = drawing[:: math.ceil(len(drawing) / MAX_STROKES)]
     if (total := sum(map(len, drawings))) > MAX_STROKES_IN_ALL:
         step = math.ceil(total / (MAX_STROKES_IN_ALL - len(drawings)))
         for drawing in drawings:
