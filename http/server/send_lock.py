@@ -13,20 +13,13 @@ class SendLock:
     def __init__(self) -> None:
         self._lock = trio.StrictFIFOLock()
 
-    async def acquire(self) -> None:
-        """Take the lock, with no task switch if it is free."""
+    async def __aenter__(self) -> None:
         await trio.lowlevel.checkpoint_if_cancelled()
         try:
             self._lock.acquire_nowait()
         except trio.WouldBlock:
             await self._lock.acquire()
 
-    def release(self) -> None:
-        self._lock.release()
-
-    async def __aenter__(self) -> None:
-        await self.acquire()
-
     async def __aexit__(self, *exc_info: object) -> None:
-        self.release()
+        self._lock.release()
         await trio.lowlevel.cancel_shielded_checkpoint()

@@ -36,15 +36,12 @@ class AtomicWebsocket(TrioWebsocket):
 
     async def send(self, data: Any) -> None:
         """Send a message. It is dropped if the socket has closed."""
-        await self._send_lock.acquire()  # Not `async with`: the write gives way to other tasks.
-        try:
+        async with self._send_lock:
             if not self._closed:
                 with self._connection.message_shield(len(data)) as shield:
                     await super().send(data)
                 if shield.cancelled_caught:
                     self._connection.abandon()
-        finally:
-            self._send_lock.release()
 
     async def close(self, code: int, reason: str = "") -> None:
         """Close after the messages that are already queued. Closing again does nothing."""

@@ -116,6 +116,26 @@ async def test_a_send_that_races_a_close_is_dropped(served, caplog):
     assert not caplog.records
 
 
+async def test_a_send_that_is_dropped_still_lets_other_tasks_run(served):
+    async def note(step):
+        steps.append(step)
+
+    @served.app.websocket("/late")
+    async def late():
+        await websocket.accept()
+        await websocket.close(4000)
+        with trio.CancelScope(shield=True):
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(note, "another task")
+                for _ in range(2):
+                    await websocket.send("too late")
+                steps.append("sent")
+
+    steps = []
+    assert await messages_from(served, "/late") == [4000]
+    assert steps == ["another task", "sent"]
+
+
 def holders_of_memory():
     kinds = PerMessageDeflate, h11.Connection, TCPServer, BaseRequestWebsocket
     return [type(thing).__name__ for thing in gc.get_objects() if issubclass(type(thing), kinds)]
