@@ -24,6 +24,7 @@ USUAL = [
     scale.ten_times,
 ]
 PARTS = {part.__name__: part for part in (*USUAL, scale.churn)}
+VERDICTS = {True: "met", False: "**missed**", None: "not shown"}
 
 
 def main(names):
@@ -45,7 +46,7 @@ def main(names):
         world = World(cleanup, 10)
         for part in map(PARTS.get, names) if names else USUAL:
             for *cells, met in part(world):
-                print(f"| {' | '.join(cells)} | {'met' if met else '**missed**'} |", flush=True)
+                print(f"| {' | '.join(cells)} | {VERDICTS[met]} |", flush=True)
 
 
 main(sys.argv[1:])

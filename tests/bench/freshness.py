@@ -164,7 +164,7 @@ def herdr_events(world):
         ms(delay),
         f"one snapshot {ms(read)}",
         "that + 10 ms",
-        delay <= read + 0.01,
+        delay <= read + 0.01 if delay >= 0 else None,  # Negative: Herdr told crook first.
     )
 
 

@@ -208,7 +208,7 @@ class Result(NamedTuple):
     crook: str
     against: str
     target: str
-    met: bool
+    met: bool | None  # None when the figure says nothing about the target.
 
 
 def ms(seconds):
