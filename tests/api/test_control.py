@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pyte
@@ -52,6 +53,20 @@ def test_a_mirror_types_and_resizes_only_when_asked_and_leaves_no_child(herdr, d
     socket.connection.close()
     eventually_sync(lambda: not children())
     assert size_of(pane, home) == usual
+
+
+def test_resizing_a_busy_terminal_garbles_no_compressed_frame(herdr, daemon, home):
+    def resize_often(pane):
+        socket = daemon.socket(f"/attach?pane={pane.id}&mirror=1")
+        assert socket.connection.protocol.extensions
+        pane.run("while :; do echo $((6*7)) is line $((++n)); done")
+        shows(socket, "42 is line")
+        for cols in range(40, 55):
+            socket.connection.send(json.dumps({"type": "resize", "cols": cols, "rows": 20}))
+            assert socket.until("size") == {"type": "size", "cols": cols, "rows": 20}
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(resize_often, [herdr.open(home) for _ in range(4)]))
 
 
 def test_gothalos_app_gets_history_then_screens_and_hears_of_an_agent(herdr, daemon, home):
