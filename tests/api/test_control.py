@@ -56,6 +56,8 @@ def test_a_mirror_types_and_resizes_only_when_asked_and_leaves_no_child(herdr, d
 
 
 def test_resizing_a_busy_terminal_garbles_no_compressed_frame(herdr, daemon, home):
+    """Only real Herdr hits the race. tests/faults/test_compressed_sockets.py forces it."""
+
     def resize_often(pane):
         socket = daemon.socket(f"/attach?pane={pane.id}&mirror=1")
         assert socket.connection.protocol.extensions
