@@ -9,6 +9,9 @@ import sys
 import uuid
 from pathlib import Path
 
+import psutil
+
+from crook.actors.services.terminals.stream import real_size
 from crook.ops.demo import agent
 from tests.support.waiting import eventually_sync
 
@@ -51,8 +54,9 @@ def prepare_home(home, monkeypatch):
 
 
 class PaneServer:
-    def __init__(self, home, name="default", socket_path=None):
-        self.home, self.name = home, name
+    def __init__(self, home, name="default", socket_path=None, environment=None):
+        """With an `environment`, the server and its panes get that one and nothing else."""
+        self.home, self.name, self._environment = home, name, environment
         folder = home / ".config/herdr" / ("" if name == "default" else f"sessions/{name}")
         self.socket_path = str(socket_path or folder / "herdr.sock")
         self._elsewhere = {"HERDR_SOCKET_PATH": self.socket_path} if socket_path else {}
@@ -69,7 +73,7 @@ class PaneServer:
         self.process = subprocess.Popen(
             command,
             cwd=self.home,
-            env=os.environ | self._elsewhere,
+            env=(self._environment or os.environ) | self._elsewhere,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
         )
@@ -112,6 +116,15 @@ class PaneServer:
         pane = Pane(self, created["root_pane"])
         eventually_sync(lambda: "$" in pane.screen())
         return pane
+
+    def resize(self, pane, columns, rows):
+        """With nobody at the desk, a pane keeps the size that a controller gave it."""
+        shell = psutil.Process(pane.call("pane.process_info")["process_info"]["shell_pid"])
+        command = [shell.environ()["HERDR_BIN_PATH"], "terminal", "session", "control"]
+        command += [pane.local_id, "--cols", str(columns), "--rows", str(rows)]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+        with subprocess.Popen(command, env=shell.environ(), **pipes):
+            eventually_sync(lambda: real_size(shell.pid) == (columns, rows))
 
 
 class Pane:
