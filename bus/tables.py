@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from crook.bus.facts.agents import Agent, agent_of
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.health import ActorHealth
@@ -32,6 +33,8 @@ class Bus:
         self.snapshots = Table[str, dict[str, Any]]("snapshots")
         # By pane id. Read it through `shell_of`.
         self.shells = Table[str, Shell]("shells")
+        # By pane id. Read it through `agent_of`. Unavailable while the pane's session is down.
+        self.agents = Table[str, Agent]("agents")
         # By pane id. Every pane with a shell has an entry, usually an empty one.
         self.servers = Table[str, PaneServers]("servers")
         # By the directory that was read, so a pane that moves cannot match its old repo.
@@ -54,6 +57,7 @@ class Bus:
 
         self.feed = Feed()
         self.look_again_at_herdr = LookAgain()  # Its scopes are the sessions' names.
+        self.look_again_at_agents = LookAgain()  # Its scopes are the ids of Herdr's agent panes.
         self._projections: set[Subscription] = set()
 
     def tables(self) -> list[Table[Any, Any]]:
@@ -86,6 +90,10 @@ class Bus:
     def shell_of(self, pane: Pane) -> Shell | None:
         """The pane's shell, if that is known."""
         return shell_of(self.shells, pane)
+
+    def agent_of(self, pane: Pane) -> Agent | None:
+        """The agent that runs in the pane, if one does and it has been looked at."""
+        return agent_of(self.agents, pane)
 
     def directory_of(self, pane: Pane) -> str | None:
         """The pane's directory, if that is known."""

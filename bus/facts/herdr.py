@@ -14,12 +14,12 @@ class Session:
 
 
 @attrs.frozen(kw_only=True)
-class Agent:
-    """The agent that Herdr sees in a pane."""
+class ListedAgent:
+    """What Herdr says of a pane's agent. It is often wrong, so only AgentObserver reads it."""
 
     kind: str  # "claude", "codex", or any label that was reported.
     status: str  # idle, working, blocked, done or unknown.
-    seq: int = 0  # Moves with each change of status. Never reused for this pane id.
+    seq: int = 0  # Herdr's own count, which moves with each change of status.
     session: str = ""  # The id or path of its conversation, if an integration reports one.
 
 
@@ -30,7 +30,7 @@ class Pane:
     local_id: str  # As that session's Herdr spells it.
     terminal_id: str  # Survives a move; changes with a restart or a live handoff.
     reported_cwd: str | None  # As of the last snapshot. Herdr announces no `cd`: see Shell.cwd.
-    agent: Agent | None
+    listed: ListedAgent | None  # See `Bus.agent_of` for what is really there.
     workspace: str = ""  # Session-qualified.
     title: str = ""
     launching: bool = False  # `agent.start` was accepted and the agent is not there yet.

@@ -99,6 +99,6 @@ def _port(surveyed: Surveyed, host: str | None) -> Port:
         proc=server.process,
         loopback=server.loopback,
         pane=omit_empty(pane.id if pane else None),
-        agent=omit_empty(pane.agent.kind if pane and pane.agent else None),
+        agent=omit_empty(pane.listed.kind if pane and pane.listed else None),
         url=omit_empty(direct_url(server, host)),
     )

@@ -78,13 +78,13 @@ class TranscriptRoutes(Resource):
     async def commands(self, query: PaneQuery) -> Commands:
         """The slash commands of a pane's agent. Only Claude Code's are known."""
         pane = await self.services.panes.fresh(query.pane)
-        if pane.agent is None:
+        if pane.listed is None:
             raise Failure(404, f"Pane {pane.id} has no agent.")
         found = []
-        if pane.agent.kind == "claude":
+        if pane.listed.kind == "claude":
             cwd = self.services.transcripts.cwd(pane)
             found = await in_thread(lambda: commands_in(cwd), key=cwd)
-        return Commands(pane=query.pane, agent_kind=pane.agent.kind, commands=found)
+        return Commands(pane=query.pane, agent_kind=pane.listed.kind, commands=found)
 
     async def _find_transcript(self, query: TranscriptQuery) -> tuple[Pane, Source | None]:
         """Return the pane that the query names, and its transcript if one exists yet."""

@@ -93,7 +93,7 @@ def wire(
 
     # Services
     herdr = HerdrSessions(bus)
-    panes = add(Panes, herdr)
+    panes = add(Panes, bus, herdr)
     background = add(BackgroundTasks)
     devices = add(DeviceRegistry, database, admin_token, RevocationMarkers(state_folder))
     transcripts = add(TranscriptLibrary, bus, system.open_file_watcher)

@@ -19,7 +19,7 @@ async def herdr(rig):
     herdr = TypingHerdr(rig.bus)
     herdr.screen = dialog("make test")
     rig.show_panes(make_pane("p", "blocked", seq=7))
-    herdr.approvals = rig.start(Approvals, rig.bus, rig.writers.new_questions, Panes(herdr))
+    herdr.approvals = rig.start(Approvals, rig.bus, rig.writers.new_questions, Panes(rig.bus, herdr))
     await rig.settle()
     return herdr
 

@@ -40,7 +40,7 @@ class World:
             ReviewTracker,
             rig.bus,
             rig.writers.reviews,
-            panes=Panes(self.herdr),
+            panes=Panes(rig.bus, self.herdr),
             background=rig.start(BackgroundTasks),
             targets=Targets(rig.bus, processes=None),
             archive=Archive(home / "reviews"),

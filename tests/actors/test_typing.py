@@ -26,7 +26,7 @@ class SlowHerdr:
 
 class Desk:
     def __init__(self, nursery):
-        self.nursery, self.herdr, self.panes = nursery, SlowHerdr(), Panes(None)
+        self.nursery, self.herdr, self.panes = nursery, SlowHerdr(), Panes(None, None)
         self.handle = PaneHandle(make_pane(status="idle"), self.herdr)
         self.keyboard = Keyboard(self.panes, self.handle)
         self.daemon = trio.CancelScope()

@@ -5,7 +5,7 @@ from trio.testing import wait_all_tasks_blocked
 
 from crook.actors.support.metrics import Metrics
 from crook.bus import Bus, Status, wait_until
-from crook.bus.facts.herdr import Agent, Pane, Session
+from crook.bus.facts.herdr import ListedAgent, Pane, Session
 from crook.bus.facts.shells import Shell
 from crook.bus.supervisor import MAX_BACKOFF, Supervisor
 
@@ -110,7 +110,7 @@ def make_pane(pane_id="w1:p1", status=None, *, seq=1, terminal_id="t", cwd="/sho
         local_id=pane_id,
         terminal_id=terminal_id,
         reported_cwd=cwd,
-        agent=Agent(kind="claude", status=status, seq=seq) if status else None,
+        listed=ListedAgent(kind="claude", status=status, seq=seq) if status else None,
     )
 
 

@@ -27,8 +27,8 @@ class TypingHerdr:
         await trio.lowlevel.checkpoint()
         pane = self._bus.panes.get(params.get("target") or params["pane_id"])
         match method:
-            case "agent.get" if pane and pane.agent:
-                return {"agent": {"agent": pane.agent.kind, "agent_status": pane.agent.status}}
+            case "agent.get" if pane and pane.listed:
+                return {"agent": {"agent": pane.listed.kind, "agent_status": pane.listed.status}}
             case "agent.get":
                 raise Refused("agent_not_found", "")
             case "pane.send_input":

@@ -12,7 +12,7 @@ from crook.actors.projectors.suggestions.observation import Observation
 from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
 from crook.actors.support.metrics import Metrics
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
-from crook.bus.facts.herdr import Agent, Pane
+from crook.bus.facts.herdr import ListedAgent, Pane
 from crook.bus.facts.routes import Direct, NoRoute
 from crook.bus.facts.servers import PaneServers, Server
 from crook.relay import hosts
@@ -24,7 +24,7 @@ PANE = Pane(
     local_id="p",
     terminal_id="t",
     reported_cwd="/r",
-    agent=Agent(kind="claude", status="idle"),
+    listed=ListedAgent(kind="claude", status="idle"),
 )
 REPO = Repo(root="/r", branch="fix", remote="origin", default_branch="main", ahead=2, changed=0)
 

@@ -3,7 +3,7 @@
 from crook.actors.adapters.herdr.client import HerdrDown
 from crook.actors.adapters.herdr.ids import qualify
 from crook.actors.support.json_objects import Json
-from crook.bus.facts.herdr import Agent, Pane
+from crook.bus.facts.herdr import ListedAgent, Pane
 
 ARRAYS = ("workspaces", "tabs", "panes", "layouts", "agents")
 
@@ -22,9 +22,9 @@ def records(snapshot: Json, key: str) -> list[Json]:
     return found
 
 
-def _agent(kind: str, status: str, record: Json) -> Agent:
+def _agent(kind: str, status: str, record: Json) -> ListedAgent:
     seq, conversation = record.get("state_change_seq"), record.get("agent_session")
-    return Agent(
+    return ListedAgent(
         kind=kind,
         status=status,
         seq=seq if isinstance(seq, int) else 0,
@@ -48,7 +48,7 @@ def parse_panes(session: str, snapshot: Json) -> dict[str, Pane]:
             local_id=local_id,
             terminal_id=text(record, "terminal_id"),
             reported_cwd=text(record, "foreground_cwd") or text(record, "cwd") or None,
-            agent=_agent(kind, status, record | agents.get(local_id, {})) if kind else None,
+            listed=_agent(kind, status, record | agents.get(local_id, {})) if kind else None,
             workspace=qualify(session, text(record, "workspace_id")),
             title=text(record, "terminal_title_stripped"),
             launching=not kind and bool(agents.get(local_id, {}).get("launch_pending")),
@@ -60,7 +60,7 @@ def parse_panes(session: str, snapshot: Json) -> dict[str, Pane]:
 def announced(panes: dict[str, Pane]) -> set[object]:
     """The part of the facts whose every change Herdr follows with an event."""
     return {
-        (p.id, p.terminal_id, p.agent and (p.agent.kind, p.agent.status)) for p in panes.values()
+        (p.id, p.terminal_id, p.listed and (p.listed.kind, p.listed.status)) for p in panes.values()
     }
 
 

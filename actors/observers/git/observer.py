@@ -72,7 +72,7 @@ class GitObserver:
                 wanted: dict[str, bool] = {}
                 for pane in bus.panes.values():
                     if directory := bus.directory_of(pane):
-                        with_files = pane.agent is not None or pane.id in on_screen
+                        with_files = pane.listed is not None or pane.id in on_screen
                         wanted[directory] = with_files or wanted.get(directory, False)
                 if wanted != self._wanted:
                     self._wanted = wanted

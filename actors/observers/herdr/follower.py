@@ -200,7 +200,7 @@ class SessionFollower:
         self._writers.sessions.put(self.name, session)
         self._writers.panes.replace(self.name, self._panes)
         self._writers.snapshots.put(self.name, whole)
-        agent_panes = frozenset(pane.local_id for pane in self._panes.values() if pane.agent)
+        agent_panes = frozenset(pane.local_id for pane in self._panes.values() if pane.listed)
         if agent_panes != self._agent_panes:
             self._agent_panes = agent_panes
             self._agent_panes_changed.set()

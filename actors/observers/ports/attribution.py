@@ -53,7 +53,7 @@ def is_page(owner: Owner, owning: OwningPane, own_pid: int) -> bool:
     crook's own ports do not, nor an agent's, its MCP servers' or a debugger's.
     """
     in_agent_group = owner.leader_is_agent or (
-        owning.pane.agent is not None and owner.process.group == owning.shell.foreground_group
+        owning.pane.listed is not None and owner.process.group == owning.shell.foreground_group
     )
     is_mcp_server = in_agent_group and owner.stdin_is_piped
     return not (

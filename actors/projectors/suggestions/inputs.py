@@ -38,7 +38,9 @@ def _repo(
     if repos.status_of(directory) is Status.UNAVAILABLE:
         return Unreadable("crook's git observer is restarting.")
     git = repos.get(directory)
-    files_are_unread = seen.pane.agent is not None and isinstance(git, Repo) and git.changed is None
+    files_are_unread = (
+        seen.pane.listed is not None and isinstance(git, Repo) and git.changed is None
+    )
     return Loading(git) if git is None or files_are_unread else git
 
 

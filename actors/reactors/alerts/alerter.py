@@ -15,7 +15,7 @@ from crook.actors.services.control.state import AgentState
 from crook.actors.support.errors import UnknownPane
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Subscription
-from crook.bus.facts.herdr import Agent, Pane
+from crook.bus.facts.herdr import ListedAgent, Pane
 
 ALERTING = ("blocked", "done")
 READ_DEADLINE = 2.0
@@ -62,7 +62,7 @@ class Alerter:
         pane = self._bus.panes.get(pane_id)
         if pane is None and pane_id in self._bus.panes:  # Herdr is down, so nothing is known.
             return
-        agent = pane.agent if pane and pane.agent and pane.agent.status in ALERTING else None
+        agent = pane.listed if pane and pane.listed and pane.listed.status in ALERTING else None
         state = agent and (agent.status, agent.seq)
         unchanged = state == self._waiting.pop(pane_id, None)
         if state:
@@ -80,11 +80,11 @@ class Alerter:
     async def _send(self, pane_id: str, pane: Pane | None) -> None:
         """Deliver the alert for `pane`, or with None the dismissal."""
         notice = attrs.evolve(self._blank, pane=pane_id)
-        if pane and pane.agent:
-            notice = await self._describe(notice, pane, pane.agent)
+        if pane and pane.listed:
+            notice = await self._describe(notice, pane, pane.listed)
         await self._courier.deliver(notice)
 
-    async def _describe(self, notice: Notice, pane: Pane, agent: Agent) -> Notice:
+    async def _describe(self, notice: Notice, pane: Pane, agent: ListedAgent) -> Notice:
         """Fill in an alert. If the agent's state cannot be read in time, it goes without."""
         with trio.move_on_after(READ_DEADLINE), contextlib.suppress(HerdrError, UnknownPane):
             state = await self._read_state(pane.id)

@@ -82,7 +82,7 @@ class ReviewTracker:
         async def save_and_queue() -> SentReview:
             async with self._turn:
                 pane = await self._ready_agent(pane_id, project.scope, confirmed=confirmed)
-                assert pane.agent
+                assert pane.listed
                 pick_id = await self.archive.run(
                     lambda: self.archive.save_review(review, project.directory)
                 )
@@ -94,8 +94,8 @@ class ReviewTracker:
                     scope=project.scope,
                     terminal_id=pane.terminal_id,
                     shell=identity_of(self._bus.shell_of(pane)),
-                    kind=pane.agent.kind,
-                    session=pane.agent.session,
+                    kind=pane.listed.kind,
+                    session=pane.listed.session,
                     prompt=note.first_prompt(review, project.origin or "your changes", path),
                 )
                 await self._queue(pick, pane)
@@ -143,13 +143,13 @@ class ReviewTracker:
             pane = await self._panes.fresh(pane_id)
         except UnknownPane:
             raise Conflict(AGENT_GONE) from None
-        if pane.agent is None:
+        if pane.listed is None:
             raise Conflict(AGENT_GONE)
         if not await self.targets.is_in_scope(pane, scope):
             raise Conflict("That agent does not work in this project.")
-        if pane.agent.status == "blocked":
+        if pane.listed.status == "blocked":
             raise Conflict("That agent is waiting for an answer. Give it one first.")
-        if pane.agent.status == "working" and not confirmed:
+        if pane.listed.status == "working" and not confirmed:
             raise NeedsConfirmation(
                 "That agent is working. Confirm, and it gets this when its turn ends."
             )
@@ -173,15 +173,15 @@ class ReviewTracker:
             for p in self._picks.values()
             if p.status == "queued" and not p.prompt
         )
-        return pane.agent is not None and (pane.id, pane.agent.seq) in typed
+        return pane.listed is not None and (pane.id, pane.listed.seq) in typed
 
     async def _type(self, pick: Pick, pane: Pane) -> None:
         """Prompt the agent. It is saved as typed first, so that a crash cannot type it twice.
 
         If that save fails, the review stays held, as it is on the disk.
         """
-        assert pane.agent
-        prompt, pick.prompt, pick.agent_seq = pick.prompt, "", pane.agent.seq
+        assert pane.listed
+        prompt, pick.prompt, pick.agent_seq = pick.prompt, "", pane.listed.seq
         try:
             await self._save(pick)
         except StorageError:
@@ -261,7 +261,7 @@ class ReviewTracker:
         shell = self._bus.shell_of(pane)
         if shell is None or identity_of(shell) != pick.shell:
             return False
-        if pane.agent is None:
+        if pane.listed is None:
             return not shell.at_prompt
         pick.terminal_id = pane.terminal_id  # Saved with the next change, or else found again.
         return False

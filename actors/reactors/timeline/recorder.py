@@ -94,7 +94,7 @@ class TimelineRecorder:
 
     def _note(self, pane_id: str, pane: Pane | None, last: _Last | None) -> None:
         """Queue an entry if the pane's status is not what it last was."""
-        now, status = now_ms(), pane.agent.status if pane and pane.agent else GONE
+        now, status = now_ms(), pane.listed.status if pane and pane.listed else GONE
         about = pane if status != GONE else last.pane if last else None
         seen = last if last and last.unbroken else None
         if status == GONE:
@@ -113,7 +113,7 @@ class TimelineRecorder:
                 to=status,
                 from_=seen.status if seen else OMITTED,
                 prev_ms=max(1, now - seen.since) if seen and seen.since else OMITTED,
-                agent=about.agent.kind if about and about.agent else OMITTED,
+                agent=about.listed.kind if about and about.listed else OMITTED,
                 session=omit_empty(about.session if about else None),
                 workspace=omit_empty(about.workspace if about else None),
                 title=omit_empty(about.title if about else None),

@@ -14,7 +14,7 @@ from crook.actors.support import events
 from crook.actors.support.errors import UnknownPane
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Subscription, Writer
-from crook.bus.facts.herdr import Agent
+from crook.bus.facts.herdr import ListedAgent
 from crook.bus.facts.questions import NewQuestion
 
 NO_AGENT = "no such agent"
@@ -75,17 +75,17 @@ class Approvals:
         """Check that the question is still the one that was answered, then press its key."""
         await self._panes.herdr.refresh(handle.pane.session)
         pane = self._bus.panes.get(handle.pane.id)
-        if pane is None or pane.agent is None:
+        if pane is None or pane.listed is None:
             return NO_AGENT
-        if pane.agent.status != "blocked":
-            return f"agent is {pane.agent.status}, not blocked"
-        if pane.agent.seq != answer.seq:
-            return f"stale seq: approve carried {answer.seq}, agent now at {pane.agent.seq}"
+        if pane.listed.status != "blocked":
+            return f"agent is {pane.listed.status}, not blocked"
+        if pane.listed.seq != answer.seq:
+            return f"stale seq: approve carried {answer.seq}, agent now at {pane.listed.seq}"
         # Herdr's status lags the screen, so it still says "blocked" just after an answer.
         seq, fingerprint = self._answered.get(pane.id, (None, ""))
         if seq == answer.seq and answer.fingerprint in ("", fingerprint):
             return "already answered"
-        question = question_on(await read_screen(handle), pane.agent.kind)
+        question = question_on(await read_screen(handle), pane.listed.kind)
         if answer.fingerprint not in ("", question.fingerprint):
             return "the question has changed"
         if (key := _key_for(question, answer.option)) is None:
@@ -103,8 +103,8 @@ class Approvals:
         """Publish a question that follows straight after, and so leaves the status as it was."""
         herdr, pane = self._panes.herdr, handle.pane
 
-        def still_blocked() -> Agent | None:
-            agent = now.agent if (now := self._bus.panes.get(pane.id)) else None
+        def still_blocked() -> ListedAgent | None:
+            agent = now.listed if (now := self._bus.panes.get(pane.id)) else None
             return agent if agent and (agent.status, agent.seq) == ("blocked", seq) else None
 
         for pause in LOOK_AGAIN_AFTER:

@@ -36,7 +36,7 @@ async def send_text(panes: Panes, handle: PaneHandle, text: str) -> None:
         elif body:
             await handle.call("pane.send_input", text=as_paste(body))
         if enter:
-            if body and handle.pane.agent:
+            if body and handle.pane.listed:
                 await trio.sleep(AFTER_ENTER if is_key_press(body) else ENTER_DELAY)
             await _press_enter(handle)
 
@@ -72,7 +72,7 @@ async def wait_for_first_status(handle: PaneHandle) -> None:
 
 async def _press_enter(handle: PaneHandle) -> None:
     await handle.press("enter")
-    if handle.pane.agent:  # An agent may read this Enter together with the next text.
+    if handle.pane.listed:  # An agent may read this Enter together with the next text.
         await trio.sleep(AFTER_ENTER)
 
 

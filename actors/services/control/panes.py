@@ -21,9 +21,12 @@ from crook.actors.adapters.system.shells import is_shell, runs_a_script
 from crook.actors.services.herdr import HerdrSessions
 from crook.actors.support.errors import Busy, UnknownPane
 from crook.actors.support.json_objects import Json
+from crook.bus import Bus, Status
+from crook.bus.facts.agents import Agent
 from crook.bus.facts.herdr import Pane
 
 MAX_WAITING = 64
+LOOK_DEADLINE = 8.0
 # In seconds. The longest turn is an agent's launch, which may wait 8 s for a prompt.
 TURN_DEADLINE = 30.0
 SHUTDOWN_GRACE = 0.6  # Enough for the pause between a prompt's text and its Enter.
@@ -123,7 +126,8 @@ class PaneHandle:
 class Panes:
     """Finds panes, and lets one caller at a time type into each."""
 
-    def __init__(self, herdr: HerdrSessions) -> None:
+    def __init__(self, bus: Bus, herdr: HerdrSessions) -> None:
+        self.bus = bus
         self.herdr = herdr
         self._queues: dict[tuple[str, str], trio.StrictFIFOLock] = {}
         self._turns: set[trio.CancelScope] = set()
@@ -147,6 +151,18 @@ class Panes:
         """Return the pane as of a snapshot that begins after this call."""
         await self.herdr.refresh(ids.split(pane_id)[0])
         return await self.herdr.find_pane(pane_id)
+
+    async def fresh_agent(self, pane_id: str) -> Agent | None:
+        """Return the pane's agent as of a look that begins after this call, or None.
+
+        Raises UnknownPane or HerdrError.
+        """
+        pane = await self.fresh(pane_id)
+        with trio.move_on_after(LOOK_DEADLINE):
+            await self.bus.look_again_at_agents.at([pane.id])
+            if self.bus.agents.status_of(pane.id) is not Status.UNAVAILABLE:
+                return self.bus.agent_of(pane)
+        raise HerdrDown(f"crook cannot see into pane {pane.id} just now.")
 
     async def find(self, pane_id: str) -> PaneHandle:
         """Return a handle on the pane. Raises UnknownPane or HerdrError."""

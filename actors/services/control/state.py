@@ -14,7 +14,7 @@ from crook.actors.support.errors import Conflict, UnknownPane
 from crook.actors.support.json_objects import Json
 from crook.actors.support.shapes import OMITTED, Omittable, evolve, omit_empty, shape
 from crook.actors.support.text import one_line
-from crook.bus.facts.herdr import Agent, Pane
+from crook.bus.facts.herdr import ListedAgent, Pane
 
 MAX_HEADLINE = 120
 RECENT_LINES = 12
@@ -89,15 +89,15 @@ class AgentStates:
         The status is read before the screen, so a seq is never newer than its question.
         """
         handle = await self.panes.find(pane_id)
-        agent = handle.pane.agent
+        agent = handle.pane.listed
         if agent is None or (await handle.agent() or {}).get("agent_status") != agent.status:
             handle = attrs.evolve(handle, pane=await self.panes.fresh(pane_id))
-        if (agent := handle.pane.agent) is None:
+        if (agent := handle.pane.listed) is None:
             raise UnknownPane(f"Pane {pane_id} has no agent.")
         return await _describe(handle, agent, await self.recent_messages(handle.pane))
 
 
-async def _describe(handle: PaneHandle, agent: Agent, messages: list[str]) -> AgentState:
+async def _describe(handle: PaneHandle, agent: ListedAgent, messages: list[str]) -> AgentState:
     """Build the state from the screen, and from the transcript's latest `messages`, if any."""
     screen = await read_screen(handle)
     lines = screens.text_lines(screen)[-RECENT_LINES:]

@@ -91,11 +91,11 @@ class TranscriptLibrary:
         return self._watches, self._stopped
 
     def _store(self, pane: Pane) -> Store:
-        if pane.agent is None:
+        if pane.listed is None:
             raise NoTranscript("No agent is running in this pane.")
-        if pane.agent.kind not in self._stores:
-            raise NoTranscript(f"crook cannot read the transcripts of {pane.agent.kind}.")
-        return self._stores[pane.agent.kind]
+        if pane.listed.kind not in self._stores:
+            raise NoTranscript(f"crook cannot read the transcripts of {pane.listed.kind}.")
+        return self._stores[pane.listed.kind]
 
     def cwd(self, pane: Pane) -> str:
         """The directory that the pane is in, or ""."""
@@ -107,18 +107,18 @@ class TranscriptLibrary:
         Raises NoTranscript rather than guess.
         """
         store, cwd = self._store(pane), self.cwd(pane)
-        assert pane.agent
-        if reference := pane.agent.session:
+        assert pane.listed
+        if reference := pane.listed.session:
             return await in_thread(lambda: store.by_reference(reference, cwd), key=_search_key(cwd))
         others = [
-            (other.agent.session, self.cwd(other))
+            (other.listed.session, self.cwd(other))
             for other in self._bus.panes.values()
-            if other.id != pane.id and other.agent and other.agent.kind == pane.agent.kind
+            if other.id != pane.id and other.listed and other.listed.kind == pane.listed.kind
         ]
         if any(place == cwd for _, place in others):
             raise NoTranscript(
-                f"Another {pane.agent.kind} runs in this directory, and Herdr does not say which "
-                f"conversation is whose. Run `herdr integration install {pane.agent.kind}`, and "
+                f"Another {pane.listed.kind} runs in this directory, and Herdr does not say which "
+                f"conversation is whose. Run `herdr integration install {pane.listed.kind}`, and "
                 "restart them."
             )
         taken = {session for session, _ in others}
@@ -216,7 +216,7 @@ class TranscriptLibrary:
         with trio.move_on_after(QUICK_READ_DEADLINE):
             async with trio.open_nursery() as nursery:
                 for pane in self._bus.panes.values():
-                    if pane.agent:
+                    if pane.listed:
                         nursery.start_soon(look, pane)
         return found
 

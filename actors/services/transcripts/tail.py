@@ -105,7 +105,7 @@ class Tail:
         bus, first = self._bus, self._pane
         with Subscription(bus.panes, bus.shells) as changes:
             while (pane := bus.panes.get(first.id)) and pane.terminal_id == first.terminal_id:
-                if not pane.agent or not first.agent or pane.agent.kind != first.agent.kind:
+                if not pane.listed or not first.listed or pane.listed.kind != first.listed.kind:
                     return
                 self._pane = pane
                 self._on_change("", True)  # Its session, or its neighbours, may be others now.
@@ -157,7 +157,7 @@ class Tail:
 
         Herdr may send no event for a new session id, so a new file is the hint to ask it.
         """
-        if self._pane.agent and self._pane.agent.session and touched - self._asked_about:
+        if self._pane.listed and self._pane.listed.session and touched - self._asked_about:
             self._asked_about = {"", *self._stamps}
             with contextlib.suppress(HerdrError):
                 await self._herdr.refresh(self._pane.session)
@@ -220,7 +220,7 @@ class Tail:
         self._source, self._generation, self._sent = source, generation, total
         hello = frames.Hello(
             pane=self._pane.id,
-            agent_kind=self._pane.agent.kind if self._pane.agent else None,
+            agent_kind=self._pane.listed.kind if self._pane.listed else None,
             session_id=session,
             backlog_count=len(entries),
             total=total,

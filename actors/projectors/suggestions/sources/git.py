@@ -36,7 +36,7 @@ def _paused(repo: Repo) -> str:
 
 def _agent_repo(seen: Observation) -> Repo | str:
     """The repo, if the pane has an agent that is free to work in it. Otherwise why not."""
-    repo = _repo(seen) if seen.pane.agent else NO_AGENT
+    repo = _repo(seen) if seen.pane.listed else NO_AGENT
     if isinstance(repo, Repo) and _paused(repo):
         return f"resolve this first: {_paused(repo)}."
     if isinstance(repo, Repo) and repo.changed is None:
@@ -80,7 +80,7 @@ def create_pr(seen: Observation) -> list[Chip] | str:
         return f"{repo.branch} has no commits or changes to offer."
     if not repo.changed and repo.already_merged:
         return f"the work on {repo.branch} is already in {repo.default_branch}."
-    if seen.pane.agent and seen.pane.agent.status == "blocked":
+    if seen.pane.listed and seen.pane.listed.status == "blocked":
         return "the agent is waiting for an answer, and a prompt would be taken as one."
     parts = [
         f"{repo.branch} → {repo.default_branch or 'default'}",
@@ -117,7 +117,7 @@ def _pr_prompt(repo: Repo) -> str:
 
 @source("shell_idle", rank=10, refusal="No agent to start", inputs=[SHELL, REPO])
 def shell_idle(seen: Observation) -> list[Chip] | str:
-    if seen.pane.agent:
+    if seen.pane.listed:
         return "this pane already has one."
     if seen.pane.launching:
         return "one is starting in this pane."

@@ -1,0 +1,1 @@
+"""Hearing agents: through their own signals, and failing that from their screens."""

@@ -1,0 +1,1 @@
+"""Reading agents' screens. No I/O, and no input is an error."""
