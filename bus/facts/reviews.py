@@ -17,3 +17,4 @@ class SentReview:
     follow_ups: int
     held: bool  # Its prompt waits for the end of the agent's turn.
     note_path: str
+    delivery_note: str = ""  # What is known, while the agent has not acknowledged the prompt.

@@ -12,7 +12,7 @@ from crook.actors.reactors.reviews.review import MAX_COMMENT, Draft, Review, Sub
 from crook.actors.reactors.reviews.targets import ReviewTarget
 from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT
 from crook.actors.support.errors import Invalid
-from crook.actors.support.shapes import OMITTED, Omittable, evolve, shape
+from crook.actors.support.shapes import OMITTED, Omittable, evolve, omit_empty, shape
 from crook.bus import Bus, Status, Table, wait_until
 from crook.bus.facts.reviews import ReviewStatus, SentReview
 from crook.http.server.codec import Deferred
@@ -64,7 +64,10 @@ class PickQuery:
 
 @shape
 class Pick:
-    """A review that was sent. `followUp` is the number of one that was just added."""
+    """A review that was sent. `followUp` is the number of one that was just added.
+
+    `delivery_note` is there while the agent has not acknowledged it. Show that, and not "Sent".
+    """
 
     pickId: str
     paneId: str
@@ -75,6 +78,7 @@ class Pick:
     url: str
     held: bool
     followUp: Omittable[int] = OMITTED
+    delivery_note: Omittable[str] = OMITTED
 
 
 @shape
@@ -248,4 +252,5 @@ def _pick(sent: SentReview) -> Pick:
         notePath=sent.note_path,
         url=sent.url,
         held=sent.held,
+        delivery_note=omit_empty(sent.delivery_note),
     )

@@ -19,7 +19,8 @@ MAX_LABEL = 50
 class PushMessage:
     """What a push carries: an alert, or the dismissal of the last one for the pane in `agent`.
 
-    FCM takes only strings, so `options` is a JSON array of choices inside one.
+    FCM takes only strings, so `options` is a JSON array of choices inside one. `approvable` is
+    "1" if `detail` is the whole command and approving allows just that. Offer Approve only then.
     """
 
     type: Literal["alert", "dismiss"]
@@ -37,6 +38,7 @@ class PushMessage:
     category: Omittable[str] = OMITTED
     fingerprint: Omittable[str] = OMITTED
     detail: Omittable[str] = OMITTED
+    approvable: Omittable[str] = OMITTED
 
 
 @attrs.frozen(kw_only=True)

@@ -17,19 +17,26 @@ from crook.actors.reactors.reviews.reading import read_submission
 from crook.actors.reactors.reviews.review import Draft
 from crook.actors.reactors.reviews.targets import Targets, localised
 from crook.actors.support.errors import Busy, Invalid
-from crook.actors.support.shapes import OMITTED, evolve, shape
+from crook.actors.support.shapes import OMITTED, Omittable, evolve, shape
 from crook.actors.support.threads import DiskTimeout
 from crook.bus import Bus
 from crook.bus.facts.reviews import ReviewStatus
 from crook.relay.overlay import OverlayReply, OverlayRequest
 
+# In place of the review's own note, which may quote the agent's screen.
+NOT_ACKNOWLEDGED = "The agent has not acknowledged it. crook's page says more."
+
 
 @shape
 class DraftProgress:
-    """What became of a page's draft, with a link to it on crook's own page."""
+    """What became of a page's draft, with a link to it on crook's own page.
+
+    `delivery_note` is there while the agent has not acknowledged it. Show that, and not "Sent".
+    """
 
     status: ReviewStatus | Literal["draft", "none"]
     link: str
+    delivery_note: Omittable[str] = OMITTED
 
 
 def _json(status: int, value: object) -> OverlayReply:
@@ -78,6 +85,10 @@ class DraftHandler:
     async def _progress(self, draft_id: str, request: OverlayRequest) -> DraftProgress:
         draft = await self.archive.run(lambda: self.archive.draft(draft_id)) or Draft(id=draft_id)
         if sent := self.bus.reviews.get(draft.pickId or ""):
-            return DraftProgress(status=sent.status, link=f"{request.page_url}#/sent/{sent.id}")
+            return DraftProgress(
+                status=sent.status,
+                link=f"{request.page_url}#/sent/{sent.id}",
+                delivery_note=NOT_ACKNOWLEDGED if sent.delivery_note else OMITTED,
+            )
         link = f"{request.page_url}#/draft/{draft_id}"
         return DraftProgress(status="draft" if draft.review else "none", link=link)
