@@ -1,0 +1,82 @@
+"""What the rest of crook asks of a screen."""
+
+import re
+
+from crook.actors.adapters.agents.screens import boxes, claude, codex, opencode
+from crook.actors.adapters.agents.screens.excerpt import excerpt
+from crook.actors.adapters.agents.screens.lines import is_rule, lines_of
+from crook.actors.adapters.agents.screens.menus import numbered_menu
+from crook.actors.adapters.agents.screens.shown import Dialog, InputBox
+from crook.actors.adapters.agents.screens.styled import rows_of
+
+_DIALOGS = {
+    "claude": claude.read_dialog,
+    "codex": codex.read_dialog,
+    "opencode": opencode.read_dialog,
+}
+_BOXES = {"claude": boxes.claude_box, "codex": boxes.codex_box}
+KNOWN_KINDS = frozenset(_DIALOGS)
+KNOWN_BOXES = frozenset(_BOXES)
+MODES = {
+    "manual mode on": "default",
+    "default mode on": "default",
+    "accept edits on": "acceptEdits",
+    "plan mode on": "plan",
+    "auto mode on": "auto",
+    "bypass permissions on": "bypassPermissions",
+}
+_MAX_TEXT_LINES = 80
+_SIDES = re.compile(r"^│ ?|│$")
+
+
+def read_dialog(screen: str, kind: str) -> Dialog | None:
+    """The dialog that this kind of agent shows. None unless one is positively there."""
+    if kind in _DIALOGS:
+        return _DIALOGS[kind](lines_of(screen))
+    return unreadable(screen) if looks_like_menu(screen) else None
+
+
+def unreadable(screen: str) -> Dialog:
+    """The bottom of the screen as it is, for when an agent waits and no dialog is found."""
+    return excerpt(lines_of(screen)[-20:])
+
+
+def read_box(ansi: str, kind: str) -> InputBox | None:
+    """The input box on a screen read with its colours. None unless it is there, with the focus."""
+    rows = rows_of(ansi)
+    if kind not in _BOXES or read_dialog("\n".join(row.text for row in rows), kind):
+        return None
+    return _BOXES[kind](rows)
+
+
+def looks_like_menu(screen: str) -> bool:
+    """Whether a prompt typed here might answer something. It errs towards yes."""
+    lines = lines_of(screen)[-12:]
+    return bool(numbered_menu(lines)) or any("y/n" in line.lower() for line in lines[-2:])
+
+
+def text_lines(screen: str) -> list[str]:
+    """The screen's last lines that have words, unindented and without the sides of any box."""
+    lines = [_SIDES.sub("", line.strip()).strip() for line in lines_of(screen)]
+    return [line for line in lines if line and not is_rule(line)][-_MAX_TEXT_LINES:]
+
+
+def permission_mode(screen: str) -> str | None:
+    """The mode that Claude Code's footer shows, if any."""
+    footer = "\n".join(text_lines(screen)[-6:]).lower()
+    found = re.findall("|".join(MODES), footer)
+    return MODES[found[-1]] if found else None
+
+
+def last_message(screen: str) -> str:
+    """What an agent last said, going by the bullets that Claude Code and Codex put before it."""
+    lines = [line for line in lines_of(screen) if line]
+    starts = [at for at, line in enumerate(lines) if line.startswith(("⏺", "●", "•"))]
+    if not starts:
+        return ""
+    said = [lines[starts[-1]][1:]]
+    for line in lines[starts[-1] + 1 :]:
+        if not line.startswith("  "):
+            break
+        said.append(line)
+    return "\n".join(line.strip() for line in said if not is_rule(line))
