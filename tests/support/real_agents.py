@@ -15,7 +15,8 @@ from tests.support.waiting import eventually_sync
 MODULES = Path(__file__).parents[1] / "agents/programs/node_modules"
 KEY = "sk-ant-made-up-key-for-the-mock-model"
 START_WAIT = 60
-READY = {"claude": " mode on", "codex": "? for shortcuts"}
+# Codex draws its input box at once, but names its model below it only when it has a thread.
+READY = {"claude": " mode on", "codex": " default · "}
 
 CODEX_CONFIG = """\
 model = "gpt-5.5"
@@ -23,6 +24,14 @@ model_provider = "mock"
 check_for_update_on_startup = false
 approval_policy = "on-request"
 sandbox_mode = "read-only"
+
+[features]
+daemon_updates = false
+plugins = false
+
+# Or it offers the newer model, some seconds after it has drawn its input box.
+[notice.model_migrations]
+"gpt-5.5" = "gpt-6-sol"
 
 [model_providers.mock]
 name = "mock"
@@ -38,6 +47,12 @@ def runs(kind, command, reason="Run it"):
         return Call("Bash", {"command": command, "description": reason})
     escalation = {"sandbox_permissions": "require_escalated", "justification": reason}
     return Call("exec_command", {"cmd": command, **escalation})
+
+
+def patches(path, old, new):
+    """The call with which Codex asks to replace one line of a file, or without `old` to add it."""
+    change = f"Update File: {path}\n@@\n-{old}" if old else f"Add File: {path}"
+    return Call("apply_patch", f"*** Begin Patch\n*** {change}\n+{new}\n*** End Patch\n")
 
 
 class RealAgents:
@@ -83,6 +98,10 @@ class RealAgents:
         (self.home / ".claude/settings.json").write_text(json.dumps(settings))
         (self.home / ".codex").mkdir()
         (self.home / ".codex/config.toml").write_text(CODEX_CONFIG.format(url=self.model.url))
+        # Without a package there, Codex copies its own, of 400 MB, before it starts its server.
+        packages = self.home / ".codex/packages/app-server-daemon"
+        packages.mkdir(parents=True)
+        (packages / "current").symlink_to(next(MODULES.glob("@openai/codex-*/vendor/*")))
 
     def trust(self, folder):
         """Spare both their folder-trust dialog there. Call it before either runs."""
