@@ -36,8 +36,10 @@ from crook.http.routes import (
     suggestions,
     terminal,
     transcripts,
+    typing,
 )
 from crook.http.server import access, openapi
+from crook.http.server.request_keys import KeyReused
 from crook.http.server.routing import Resource, get
 from crook.http.server.services import Services
 from crook.http.server.wire import ErrorReply, Failure, Ok, fails_in_json, plain, reply
@@ -64,6 +66,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     pairing.PairingRoutes,
     snapshot.SnapshotRoutes,
     diff.DiffRoutes,
+    typing.TypingRoutes,
     agents.AgentRoutes,
     questions.QuestionRoutes,
     reviews.NudgeRoutes,
@@ -81,6 +84,7 @@ STATUSES: dict[type[Exception], int] = {
     Conflict: 409,
     CannotRelay: 409,
     NoBase: 409,
+    KeyReused: 422,
     Busy: 429,
     HerdrError: 502,
     ScanFailed: 502,

@@ -1,34 +1,16 @@
-"""/send, /prompt, and starting and stopping agents."""
+"""Starting and stopping agents."""
 
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.control import agents, layout
-from crook.actors.services.control.input import send_key, send_prompt, send_text
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support import events
-from crook.actors.support.errors import Conflict, UnknownPane
+from crook.actors.support.errors import Conflict
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 from crook.http.server.codec import Deferred
 from crook.http.server.routing import Resource, get, post
-from crook.http.server.wire import Failure, Ok
-
-
-@shape
-class SendRequest:
-    """`text` to type or a `key` to press. With both, the key is pressed."""
-
-    pane: str
-    key: str = ""
-    text: str = ""
-
-
-@shape
-class PromptRequest:
-    """A prompt for a pane's agent."""
-
-    pane: str
-    text: str
+from crook.http.server.wire import Failure
 
 
 @shape
@@ -98,31 +80,7 @@ class RestartReply:
 
 
 class AgentRoutes(Resource):
-    """Typing into panes, and starting and stopping their agents."""
-
-    @post("/send", any_method=True)
-    async def send(self, body: SendRequest) -> Ok:
-        """Type text, or press a key."""
-        panes = self.services.panes
-        if not body.key and not body.text:
-            raise Failure(400, "The body needs text or key.")
-        await self.services.herdr.client(ids.split(body.pane)[0])
-        try:
-            handle = await panes.find(body.pane)
-        except UnknownPane as error:
-            raise Failure(502, str(error)) from None  # As gothalo does, on this route alone.
-        if body.key:
-            await send_key(panes, handle, body.key)
-        else:
-            await send_text(panes, handle, body.text)
-        return Ok()
-
-    @post("/prompt")
-    async def prompt(self, body: PromptRequest) -> Ok:
-        """Prompt an agent that is not blocked."""
-        panes = self.services.panes
-        await send_prompt(panes, await panes.find(body.pane), body.text)
-        return Ok()
+    """Starting and stopping agents."""
 
     @get("/agents/available")
     async def available(self) -> agents.AvailableAgents:

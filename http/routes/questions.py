@@ -1,11 +1,17 @@
 """/agent-state, /approve, /agent-mode/cycle and /timeline."""
 
+import attrs
+
+from crook.actors.adapters.agents.channel import FieldAnswer
 from crook.actors.adapters.herdr import ids
 from crook.actors.reactors.timeline.entry import TimelineEntry
 from crook.actors.services.control.approval import Answer
 from crook.actors.services.control.state import AgentState, cycle_mode
 from crook.actors.support import events
+from crook.actors.support.errors import UnknownPane
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
+from crook.bus.facts.agents import AgentStatus
+from crook.bus.facts.questions import Question
 from crook.http.server.queries import PaneQuery
 from crook.http.server.routing import Resource, get, post
 from crook.http.server.wire import Failure, Ok
@@ -28,10 +34,31 @@ class ApproveRequest:
 
 @shape
 class ApproveReply(Ok):
-    """Whether a key was pressed, and if not, why."""
+    """Whether the agent was given the answer, and if not, why."""
 
     applied: bool
     reason: Omittable[str] = OMITTED
+
+
+@shape
+class OpenQuestion:
+    """What an agent waits for, if anything. `seq` moves with each new question."""
+
+    pane_id: str
+    status: AgentStatus
+    seq: int
+    question: Question | None
+
+
+@shape
+class AnswerRequest:
+    """The `option` for the question with this id, with any comment, or a form's `fields`."""
+
+    pane: str
+    question: str
+    option: str
+    text: str = ""
+    fields: list[FieldAnswer] = attrs.field(factory=list)
 
 
 @shape
@@ -72,6 +99,21 @@ class QuestionRoutes(Resource):
     async def state(self, query: PaneQuery) -> AgentState:
         """What an agent is saying or asking."""
         return await self.services.states.read(query.pane)
+
+    @get("/question")
+    async def question(self, query: PaneQuery) -> OpenQuestion:
+        """An agent's open question, whole and typed."""
+        if (agent := await self.services.panes.fresh_agent(query.pane)) is None:
+            raise UnknownPane(f"Pane {query.pane} has no agent.")
+        pane_id = ids.canonical(query.pane)
+        return OpenQuestion(
+            pane_id=pane_id, status=agent.status, seq=agent.seq, question=agent.question
+        )
+
+    @post("/answer")
+    async def answer(self, body: AnswerRequest) -> ApproveReply:
+        """Answer the question that `/question` gave, once."""
+        raise Failure(502, "Not yet.")
 
     @post("/approve")
     async def approve(self, body: ApproveRequest) -> ApproveReply:
