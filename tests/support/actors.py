@@ -5,9 +5,22 @@ from trio.testing import wait_all_tasks_blocked
 
 from crook.actors.support.metrics import Metrics
 from crook.bus import Bus, Status, wait_until
+from crook.bus.facts.agents import Agent
 from crook.bus.facts.herdr import ListedAgent, Pane, Session
+from crook.bus.facts.questions import Option, Question
 from crook.bus.facts.shells import Shell
 from crook.bus.supervisor import MAX_BACKOFF, Supervisor
+
+QUESTION = Question(
+    id="q",
+    kind="command",
+    title="Do you want to proceed?",
+    body="make",
+    options=(
+        Option(id="1", label="Yes", effect="allow"),
+        Option(id="2", label="No", effect="decline"),
+    ),
+)
 
 
 class Writers:
@@ -83,8 +96,17 @@ class Rig:
             self._clock.jump(min(max(next_timer, 1e-6), left))
             await self.settle()
 
-    def show_panes(self, *panes):
-        """Publish these as all the panes of a live default session."""
+    def show_panes(self, *panes, **agent_fields):
+        """Publish these as all the panes of a live default session, and their agents as listed."""
+        self.list_panes(*panes)
+        if not self.writers.agents.owner:  # Otherwise the observer itself is under test.
+            agents = {pane.id: make_agent(pane, **agent_fields) for pane in panes if pane.listed}
+            self.writers.agents.retain(agents)
+            for pane_id, agent in agents.items():
+                self.writers.agents.put(pane_id, agent)
+
+    def list_panes(self, *panes):
+        """Publish Herdr's word alone, as it is before any agent has been looked at."""
         session = Session(name="default", socket_path="/herdr.sock", version="0.8.2", protocol=20)
         self.writers.sessions.put("default", session)
         self.writers.panes.replace("default", {pane.id: pane for pane in panes})
@@ -92,6 +114,9 @@ class Rig:
     def lose_herdr(self):
         for writer in (self.writers.sessions, self.writers.panes):
             writer.mark("default", Status.UNAVAILABLE)
+        if not self.writers.agents.owner:
+            for pane_id in self.bus.agents.scopes():
+                self.writers.agents.mark(pane_id, Status.UNAVAILABLE)
 
 
 def _any_task_waits_for_a_thread(task):
@@ -112,6 +137,19 @@ def make_pane(pane_id="w1:p1", status=None, *, seq=1, terminal_id="t", cwd="/sho
         reported_cwd=cwd,
         listed=ListedAgent(kind="claude", status=status, seq=seq) if status else None,
     )
+
+
+def make_agent(pane, **fields):
+    """The agent that Herdr lists in this pane, as AgentObserver finds it when Herdr is right."""
+    listed = pane.listed
+    as_listed = {
+        "kind": listed.kind,
+        "status": listed.status,
+        "seq": listed.seq,
+        "conversation": listed.session,
+        "question": QUESTION if listed.status == "blocked" else None,
+    }
+    return Agent(terminal_id=pane.terminal_id, **as_listed | fields)
 
 
 def make_shell(cwd="/shop", *, terminal_id="t", pid=100, at_prompt=True):
