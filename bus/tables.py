@@ -9,6 +9,7 @@ from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.health import ActorHealth
 from crook.bus.facts.herdr import Pane, Session
+from crook.bus.facts.prompts import WaitingPrompt
 from crook.bus.facts.questions import NewQuestion
 from crook.bus.facts.reviews import SentReview
 from crook.bus.facts.routes import OpenRelay, Route, RouteKey
@@ -49,6 +50,8 @@ class Bus:
         self.rows = Table[RowKey, Row]("rows")
         # By pane id.
         self.new_questions = Table[str, NewQuestion]("new_questions")
+        # By pane id.
+        self.waiting_prompts = Table[str, WaitingPrompt]("waiting_prompts")
         # By review id.
         self.reviews = Table[str, SentReview]("reviews")
         self.demand = Table[Interest, Demand]("demand")

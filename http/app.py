@@ -37,6 +37,7 @@ from crook.http.routes import (
     terminal,
     transcripts,
     typing,
+    waiting,
 )
 from crook.http.server import access, openapi
 from crook.http.server.request_keys import KeyReused
@@ -68,6 +69,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     diff.DiffRoutes,
     typing.TypingRoutes,
     agents.AgentRoutes,
+    waiting.WaitingRoutes,
     questions.QuestionRoutes,
     reviews.NudgeRoutes,
     reviews.ReviewRoutes,

@@ -1,6 +1,6 @@
 """The review routes as Nudge's own extension expects them: unprefixed, on their own port."""
 
-from quart import Response, request
+from quart import Response, g, request
 from quart_trio import QuartTrio
 
 from crook.actors.support.shapes import shape
@@ -16,7 +16,7 @@ PROTOCOL = 3
 EXTENSION = "chrome-extension://"
 PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, OPTIONS",
-    "Access-Control-Allow-Headers": "Authorization, Content-Type",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, Idempotency-Key",
 }
 
 
@@ -49,8 +49,10 @@ def create_nudge_app(services: Services) -> QuartTrio:
             raise Failure(403, "Only a Chrome extension may call this port.")
         if request.method == "OPTIONS":
             return Response(b"", 204, PREFLIGHT)
-        if request.path != "/health" and services.devices.identify(token_of(request)) is None:
-            raise Failure(401, "unauthorized")
+        if request.path != "/health":
+            g.credential = services.devices.identify(token_of(request))
+            if g.credential is None:
+                raise Failure(401, "unauthorized")
         return None
 
     @app.after_request

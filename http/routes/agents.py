@@ -4,6 +4,7 @@ from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.control import agents, layout
+from crook.actors.services.control.interrupting import Interruption
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support import events
 from crook.actors.support.errors import Conflict
@@ -30,21 +31,35 @@ class StartRequest:
 
 
 @shape
-class StartReply(layout.PanePlace):
-    """The agent runs. `prompt_error` says why its prompt was not sent."""
+class FirstPrompt:
+    """What became of the first prompt.
 
-    kind: str
-    name: str
-    created_pane: bool
+    `prompt_sent` says that it was submitted, and `prompt_acknowledged` that the agent said so too.
+    With `prompt_waiting` it goes once the agent is ready. With `prompt_error` it never will. In
+    both of those cases /prompt/waiting has its text.
+    """
+
     prompt_sent: bool
+    prompt_acknowledged: bool = False
+    prompt_waiting: bool = False
     prompt_error: Omittable[str] = OMITTED
 
 
 @shape
+class StartReply(layout.PanePlace, FirstPrompt):
+    """The agent runs. With `prompt_waiting` or `prompt_error`, see /prompt/waiting."""
+
+    kind: str
+    name: str
+    created_pane: bool
+
+
+@shape
 class StopRequest:
-    """The pane whose agent is to stop."""
+    """The pane whose agent is to stop. A draft in its input box is a 409 unless `discard_draft`."""
 
     pane_id: str
+    discard_draft: bool = False
 
 
 @shape
@@ -57,17 +72,17 @@ class StopReply:
 
 
 @shape
-class RestartRequest:
-    """The pane whose agent is to start afresh, and its first prompt."""
+class RestartRequest(StopRequest):
+    """As for a stop, with the first prompt. With `resume`, the conversation goes on."""
 
-    pane_id: str
     prompt: Deferred[str]
     timeout_ms: Deferred[int]
+    resume: bool = False
 
 
 @shape
-class RestartReply:
-    """The agent runs, with a new conversation. `prompt_error` says why its prompt was not sent."""
+class RestartReply(FirstPrompt):
+    """The agent runs with the flags that it had, and if `history_kept`, its conversation."""
 
     restarted: bool = True
     cwd: str
@@ -75,8 +90,13 @@ class RestartReply:
     pane_id: str
     kind: str
     name: str
-    prompt_sent: bool
-    prompt_error: Omittable[str] = OMITTED
+
+
+@shape
+class InterruptRequest:
+    """The pane whose agent's turn is to end."""
+
+    pane_id: str
 
 
 class AgentRoutes(Resource):
@@ -172,6 +192,12 @@ class AgentRoutes(Resource):
             prompt_sent=started.prompt_sent,
             prompt_error=omit_empty(started.prompt_error),
         )
+
+    @post("/agent/interrupt")
+    async def interrupt(self, body: InterruptRequest) -> Interruption:
+        """End an agent's turn, and leave it running. 409 unless it is working."""
+        handle = await self.services.panes.find(body.pane_id)
+        return await self.services.interrupts.interrupt(handle)
 
 
 def _session_of(body: StartRequest) -> str:

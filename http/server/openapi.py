@@ -9,7 +9,7 @@ from quart import Response
 
 from crook import __version__
 from crook.actors.support.json_objects import Json
-from crook.http.server import codec
+from crook.http.server import codec, request_keys
 from crook.http.server.polling import Tagged
 from crook.http.server.routing import Resource, Route
 from crook.http.server.sockets import Heartbeat
@@ -21,6 +21,16 @@ SECURITY_SCHEMES = {
     "query": {"type": "apiKey", "in": "query", "name": "token"},
 }
 TEXT = {"text/plain": {"schema": {"type": "string"}}}
+REQUEST_KEY = {
+    "name": request_keys.HEADER,
+    "in": "header",
+    "required": False,
+    "description": (
+        "Makes the request safe to send again. A repeat gets the first one's reply, even a "
+        "refusal, and nothing is done twice. The same key with another body gets 422."
+    ),
+    "schema": {"type": "string", "pattern": f"^{request_keys.KEY.pattern}$"},
+}
 
 
 def build(resources: Iterable[type[Resource]], other_shapes: Iterable[type] = ()) -> Json:
@@ -124,6 +134,8 @@ def _operation(path: str, route: Route, schemas: _Schemas) -> Json:
     operation: Json = {"summary": summary, "parameters": _parameters(route.query)}
     if details:
         operation["description"] = details
+    if route.takes_key:
+        operation["parameters"].append(REQUEST_KEY)
     if route.access == "open":
         operation["security"] = []
     if route.body is bytes:

@@ -17,12 +17,12 @@ from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, ClassVar, Literal, TypeVar
 
 import attrs
-from quart import Blueprint, Response, request, websocket
+from quart import Blueprint, Response, current_app, request, websocket
 
-from crook.http.server import codec
+from crook.http.server import codec, request_keys
 from crook.http.server.services import Services
 from crook.http.server.sockets import Socket
-from crook.http.server.wire import MAX_JSON, raw_body, reply
+from crook.http.server.wire import MAX_JSON, credential, raw_body, reply
 
 # gothalo answers most routes under any method, and scripts rely on that.
 ANY_METHOD = ["GET", "POST", "PUT", "PATCH", "DELETE"]
@@ -55,6 +55,11 @@ class Route:
     def description(self) -> str:
         return inspect.getdoc(self.handler) or ""
 
+    @property
+    def takes_key(self) -> bool:
+        """Whether a request may carry an Idempotency-Key. Keys belong to a credential."""
+        return self.method == "POST" and self.access != "open"
+
 
 class Resource:
     """A group of routes. Each app makes one instance, which may hold what they share."""
@@ -86,20 +91,47 @@ class Resource:
 
     def _request_view(self, route: Route) -> Callable[[], Awaitable[Response]]:
         async def view() -> Response:
-            arguments: dict[str, object] = {}
-            if route.query is not None:
-                arguments["query"] = codec.decode_query(request.args, route.query)
-            if route.body is bytes:
-                arguments["body"] = await raw_body(route.max_body)
-            elif route.read_body is not None:
-                arguments["body"] = await route.read_body(await raw_body(route.max_body))
-            elif route.body is not None:
-                arguments["body"] = codec.decode_body(await raw_body(route.max_body), route.body)
-            answer = await route.handler(self, **arguments)
-            return answer if isinstance(answer, Response) else reply(answer)
+            body = b"" if route.body is None else await raw_body(route.max_body)
+            if route.takes_key and (key := request.headers.get(request_keys.HEADER)) is not None:
+                return await self._answer_once(route, body, key)
+            return await self._answer(route, body)
 
         vars(view)["access"] = route.access
         return view
+
+    async def _answer(self, route: Route, body: bytes) -> Response:
+        arguments: dict[str, object] = {}
+        if route.query is not None:
+            arguments["query"] = codec.decode_query(request.args, route.query)
+        if route.body is bytes:
+            arguments["body"] = body
+        elif route.read_body is not None:
+            arguments["body"] = await route.read_body(body)
+        elif route.body is not None:
+            arguments["body"] = codec.decode_body(body, route.body)
+        answer = await route.handler(self, **arguments)
+        return answer if isinstance(answer, Response) else reply(answer)
+
+    async def _answer_once(self, route: Route, body: bytes, key: str) -> Response:
+        """Answer as the first request with this key was answered, even if that was a refusal."""
+
+        async def work() -> request_keys.Outcome:
+            try:
+                answer = await self._answer(route, body)
+            except Exception as error:
+                answer = typing.cast(Response, await current_app.handle_user_exception(error))
+            data = await answer.get_data(as_text=False)
+            return request_keys.Outcome(answer.status_code, answer.content_type, data)
+
+        query = [pair for pair in request.args.items(multi=True) if pair[0] != "token"]
+        outcome = await self.services.request_keys.once(
+            work,
+            credential=credential(),
+            route=request.endpoint or "",
+            key=key,
+            body=codec.encode(query) + body,
+        )
+        return Response(outcome.body, outcome.status, content_type=outcome.content_type)
 
     def _socket_view(self, route: Route) -> Callable[[], Awaitable[None]]:
         async def view() -> None:

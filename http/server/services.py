@@ -12,8 +12,10 @@ from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.approval import Approvals
+from crook.actors.services.control.interrupting import Interrupts
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.state import AgentStates
+from crook.actors.services.control.waiting import WaitingPrompts
 from crook.actors.services.devices.codes import PairingCodes
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
@@ -24,6 +26,7 @@ from crook.bus import Bus
 from crook.bus.demand import DemandTracker
 from crook.bus.facts.routes import RouteKey
 from crook.bus.facts.servers import Surveyed
+from crook.http.server.request_keys import RequestKeys
 
 
 @attrs.frozen(kw_only=True)
@@ -67,7 +70,10 @@ class Services:
     freshness: Freshness
     herdr: HerdrSessions
     panes: Panes
+    waiting: WaitingPrompts
+    interrupts: Interrupts
     background: BackgroundTasks
+    request_keys: RequestKeys
     ports: PortSurvey
     relays: RelayGrants
     git: GitReader

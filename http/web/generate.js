@@ -21,7 +21,8 @@ function jsonOf(message) {
   return message?.content["application/json"]?.schema;
 }
 
-function queryOf({ parameters }) {
+function queryOf(operation) {
+  const parameters = operation.parameters.filter((one) => one.in === "query");
   const required = parameters.filter((one) => one.required).map((one) => one.name);
   return object(Object.fromEntries(parameters.map((one) => [one.name, one.schema])), required);
 }

@@ -37,8 +37,10 @@ from crook.actors.reactors.sidebar.mirror import SidebarMirror
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.approval import Approvals
+from crook.actors.services.control.interrupting import Interrupts
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.state import AgentStates
+from crook.actors.services.control.waiting import WaitingPrompts
 from crook.actors.services.devices.codes import PairingCodes
 from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import DeviceRegistry
@@ -51,6 +53,7 @@ from crook.bus.demand import DemandTracker
 from crook.bus.supervisor import Supervisor
 from crook.bus.ticker import Ticker
 from crook.http.routes.page import DIST
+from crook.http.server.request_keys import RequestKeys
 from crook.http.server.services import Identity, Services
 from crook.ops.daemon.settings import Settings
 from crook.ops.errors import UserError
@@ -99,6 +102,8 @@ def wire(
     transcripts = add(TranscriptLibrary, bus, system.open_file_watcher)
     approvals = add(Approvals, bus, bus.new_questions.claim(), panes)
     states = AgentStates(panes, transcripts.recent_messages)
+    waiting = add(WaitingPrompts, bus, bus.waiting_prompts.claim(), panes)
+    interrupts = Interrupts(panes, system.processes, lambda pane_id: None)
 
     # Reactors
     web_push = WebPush(database, settings.push_contact or NO_CONTACT)
@@ -184,6 +189,9 @@ def wire(
         herdr=herdr,
         panes=panes,
         background=background,
+        waiting=waiting,
+        interrupts=interrupts,
+        request_keys=RequestKeys(background, devices),
         ports=scanner,
         relays=reaper,
         git=git,

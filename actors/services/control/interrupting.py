@@ -1,0 +1,125 @@
+"""Ending an agent's turn, and leaving the agent running."""
+
+from collections.abc import Callable
+
+import attrs
+import trio
+
+from crook.actors.adapters.agents.screens.reading import read_box
+from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.services.control.foreground import (
+    if_running,
+    is_in_front,
+    process_of,
+    running_agent,
+)
+from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.support.errors import Conflict
+from crook.actors.support.shapes import shape
+from crook.bus import wait_until
+from crook.bus.facts.agents import Agent, ProcessId
+
+ESC_INTERRUPTS = ("claude", "codex")
+DOUBLE_ESC = 1.5  # Two within about a second open a menu that rewinds the conversation.
+EFFECT_WAIT = 5.0
+REDRAW = 0.15  # An agent may say that it is idle before it has drawn its input box.
+
+
+@shape
+class Interruption:
+    """Esc was pressed. `interrupted` says that the turn was seen to end, and `detail` the rest."""
+
+    interrupted: bool
+    detail: str = ""
+
+
+@attrs.define
+class _Press:
+    """The latest Esc at one agent."""
+
+    at: float
+    returned: str = ""  # The prompt that the agent then put back in its input box.
+
+
+async def draft_in(handle: PaneHandle, kind: str) -> str:
+    """What is typed in the agent's input box. Empty too if no box can be seen."""
+    box = read_box(await handle.screen("visible", "ansi"), kind)
+    return box.draft if box else ""
+
+
+class Interrupts:
+    """Presses Esc at agents that work, and never twice in quick succession."""
+
+    def __init__(
+        self, panes: Panes, processes: ProcessTable, announce: Callable[[str], None]
+    ) -> None:
+        """`announce` is given the pane's id just before each Esc."""
+        self._panes = panes
+        self._processes = processes
+        self._announce = announce
+        self._latest: dict[ProcessId, _Press] = {}
+
+    def returned_prompt(self, process: ProcessId) -> str:
+        """The draft that the latest interrupt left in this agent's box, which nobody typed."""
+        return press.returned if (press := self._latest.get(process)) else ""
+
+    async def interrupt(self, handle: PaneHandle) -> Interruption:
+        """End the turn that runs now. Raises Conflict, and then nothing was pressed."""
+        meant = await running_agent(self._panes, handle)
+        _check_working(meant)
+        process = process_of(meant)
+        async with self._panes.turn(handle):
+            draft = await draft_in(handle, meant.kind)
+            agent = await running_agent(self._panes, handle)
+            _check_working(agent)
+            if (agent.process, agent.seq) != (process, meant.seq):
+                raise Conflict("That turn has ended, and another has begun. Nothing was pressed.")
+            if not await is_in_front(self._processes, handle, process):
+                raise Conflict("Another program has the terminal. Nothing was pressed.")
+            press = self._note_press(process)
+            self._announce(handle.pane.id)
+            await handle.press("esc")
+            if not await self._turn_ends(handle, agent):
+                detail = "Esc was pressed, but the turn was not seen to end. Look at the terminal."
+                return Interruption(interrupted=False, detail=detail)
+            await trio.sleep(REDRAW)
+            press.returned = "" if draft else await draft_in(handle, agent.kind)
+        detail = "The agent put the prompt back in its input box." if press.returned else ""
+        return Interruption(interrupted=True, detail=detail)
+
+    def _note_press(self, process: ProcessId) -> _Press:
+        """Record an Esc that is about to be pressed. Raises Conflict if it would be a double."""
+        now = trio.current_time()
+        if process in self._latest and now < self._latest[process].at + DOUBLE_ESC:
+            raise Conflict("The agent was interrupted a moment ago. Nothing more was pressed.")
+        self._latest = {
+            other: press
+            for other, press in self._latest.items()
+            if if_running(self._processes, other)
+        }
+        self._latest[process] = _Press(now)
+        return self._latest[process]
+
+    async def _turn_ends(self, handle: PaneHandle, before: Agent) -> bool:
+        """Wait for the table to show it. The agent may go straight on to a queued prompt."""
+        bus = self._panes.bus
+
+        def has_ended() -> bool:
+            now = bus.agent_of(handle.pane)
+            if now is None or now.process != before.process or now.seq == before.seq:
+                return False
+            return now.status in ("idle", "done", "working")
+
+        with trio.move_on_after(EFFECT_WAIT):
+            await wait_until(has_ended, bus.agents)
+        return has_ended()
+
+
+def _check_working(agent: Agent) -> None:
+    """Raise Conflict unless Esc would end this agent's turn."""
+    if agent.kind not in ESC_INTERRUPTS:
+        raise Conflict(f"crook does not know how to interrupt {agent.kind}. Use the terminal.")
+    if agent.status == "blocked":
+        raise Conflict("The agent is asking a question, and would take Esc as the answer.")
+    if agent.status != "working":
+        raise Conflict("The agent is not working, so there is nothing to interrupt.")

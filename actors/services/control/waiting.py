@@ -1,0 +1,208 @@
+"""WaitingPrompts: holds a new agent's first prompt until that agent can take it."""
+
+import contextlib
+import time
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple, NoReturn
+
+import attrs
+import trio
+
+from crook.actors.adapters.herdr.client import HerdrError
+from crook.actors.services.control.input import send_prompt
+from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.support.errors import Busy, Conflict, Invalid, UnknownPane
+from crook.bus import Bus, Subscription, wait_until
+from crook.bus.facts.agents import Agent
+from crook.bus.facts.herdr import Pane
+from crook.bus.facts.prompts import WaitingPrompt
+from crook.bus.table import Writer
+
+MAX_WAIT = 15 * 60  # After that, whoever wrote it no longer expects it to go.
+MIN_GAP, RETRY_EVERY = 0.2, 1.0  # No event says that an input box has become ready.
+REPLY_WAIT = 8.0
+STARTING = "It goes once the agent is ready."
+ASKING = "It goes once the agent's question has been answered."
+
+
+class Delivery(NamedTuple):
+    """How a prompt was taken."""
+
+    acknowledged: bool
+    detail: str
+
+
+class NotReady(Conflict):
+    """Nothing was typed."""
+
+
+async def _send(panes: Panes, handle: PaneHandle, text: str) -> Delivery:
+    await send_prompt(panes, handle, text)
+    return Delivery(False, "")
+
+
+Send = Callable[[Panes, PaneHandle, str], Awaitable[Delivery]]
+
+
+@attrs.define(eq=False)
+class _Held:
+    """One prompt, and the agent that it is for, as that was when it started."""
+
+    pane: Pane
+    agent: Agent
+    fact: WaitingPrompt
+    delivery: Delivery | None = None
+    was_idle: bool = False
+    attempt: trio.Lock = attrs.Factory(trio.Lock)  # Held while it may be being typed.
+    scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
+
+
+class WaitingPrompts:
+    """Owns `bus.waiting_prompts`. A pane has one prompt at most, which follows it if it moves."""
+
+    def __init__(
+        self, bus: Bus, writer: Writer[str, WaitingPrompt], panes: Panes, send: Send = _send
+    ) -> None:
+        self._bus = bus
+        self._writer = writer
+        self._panes = panes
+        self._send = send
+        self._held: list[_Held] = []
+        self._nursery: trio.Nursery | None = None
+
+    async def run(self) -> NoReturn:
+        try:
+            async with trio.open_nursery() as self._nursery:
+                with Subscription(self._bus.panes) as changes:
+                    while True:
+                        self._publish()
+                        await changes.next()
+        finally:
+            self._nursery = None
+            for held in self._held:
+                if held.fact.state == "waiting":
+                    held.fact = _failed(held, "crook was interrupted. It may not have been sent.")
+        raise AssertionError("unreachable")
+
+    async def submit(self, pane: Pane, agent: Agent, text: str) -> Delivery | WaitingPrompt:
+        """Send an agent its first prompt, or hold it. It takes the place of the pane's last one.
+
+        Returns once it has gone or failed, the agent asks a question, or REPLY_WAIT has passed.
+        """
+        await self.withdraw(pane.id)
+        if self._nursery is None:
+            return WaitingPrompt(text=text, state="failed", detail="crook could not hold it.")
+        held = _Held(pane, agent, WaitingPrompt(text=text, state="waiting", detail=STARTING))
+        self._held.append(held)
+        self._publish()
+        self._nursery.start_soon(self._deliver, held)
+
+        def has_news() -> bool:
+            gone = held not in self._held
+            return gone or held.fact.state == "failed" or held.fact.detail == ASKING
+
+        with trio.move_on_after(REPLY_WAIT):
+            await wait_until(has_news, self._bus.waiting_prompts)
+        async with held.attempt:
+            return held.delivery or held.fact
+
+    def of(self, pane_id: str) -> WaitingPrompt | None:
+        """The pane's prompt. Raises Busy while that cannot be told."""
+        if self._nursery is None:
+            raise Busy("crook cannot look at waiting prompts just now. Try again.")
+        return self._bus.waiting_prompts.get(pane_id)
+
+    async def withdraw(self, pane_id: str) -> bool:
+        """Drop the pane's prompt. False if there is none, or it went before it could be stopped."""
+        held = next((held for held in self._held if held.pane.id == pane_id), None)
+        if held is None:
+            return False
+        async with held.attempt:
+            if held.delivery is None:
+                self._drop(held, "It was withdrawn.")
+                self._publish()
+        return held.delivery is None
+
+    async def _deliver(self, held: _Held) -> None:
+        # By the wall clock too, because trio's stands still while the machine sleeps.
+        give_up_at, give_up_by_wall = trio.current_time() + MAX_WAIT, time.time() + MAX_WAIT
+        with held.scope, Subscription(self._bus.agents) as changes:
+            while trio.current_time() < give_up_at and time.time() < give_up_by_wall:
+                changes.take()
+                async with held.attempt:
+                    await self._try_once(held)
+                    self._publish()
+                if held.delivery or held.fact.state == "failed":
+                    return
+                await trio.sleep(MIN_GAP)
+                with trio.move_on_after(RETRY_EVERY - MIN_GAP):
+                    await changes.wait()
+            reason = f"The agent was not ready within {MAX_WAIT // 60} minutes."
+            held.fact = _failed(held, reason)
+            self._publish()
+
+    async def _try_once(self, held: _Held) -> None:
+        """Send the prompt if the agent can take it, or note why not."""
+        try:
+            agent = self._bus.agent_of(held.pane)
+            if agent is None or agent.status != "blocked":  # A question costs no polling.
+                agent = await self._panes.fresh_agent(held.pane.id)
+            handle = await self._panes.find(held.pane.id)
+        except (HerdrError, UnknownPane):  # An outage passes, and a pane may only have moved.
+            return
+        if reason := _why_never(held, agent):
+            held.fact = _failed(held, reason)
+            return
+        assert agent is not None
+        held.was_idle |= agent.status in ("idle", "done")
+        detail = ASKING if agent.status == "blocked" else STARTING
+        held.fact = attrs.evolve(held.fact, detail=detail)
+        if agent.status not in ("blocked", "working"):
+            await self._type(held, handle)
+
+    async def _type(self, held: _Held, handle: PaneHandle) -> None:
+        try:
+            held.delivery = await self._send(self._panes, handle, held.fact.text)
+        except (NotReady, Busy) as error:
+            held.fact = attrs.evolve(held.fact, detail=str(error))
+        except (Conflict, Invalid, UnknownPane, HerdrError) as error:
+            held.fact = _failed(held, str(error))
+        else:
+            with contextlib.suppress(ValueError):  # Its pane may have closed meanwhile.
+                self._held.remove(held)
+
+    def _drop(self, held: _Held, reason: str) -> None:
+        held.fact = _failed(held, reason)
+        held.scope.cancel()
+        with contextlib.suppress(ValueError):
+            self._held.remove(held)
+
+    def _publish(self) -> None:
+        """Follow each prompt's pane, drop those whose pane has closed, and publish the rest."""
+        panes = self._bus.panes
+        for held in list(self._held):
+            session, terminal = held.pane.session, held.pane.terminal_id
+            moved = (p for p in panes.values() if (p.session, p.terminal_id) == (session, terminal))
+            # A move changes a pane's id, and a live handoff its terminal's.
+            if pane := next(moved, None) or panes.get(held.pane.id):
+                held.pane = pane
+            elif held.pane.id not in panes:  # It keeps its key while Herdr is down.
+                self._drop(held, "The pane has closed.")
+        self._writer.replace(None, {held.pane.id: held.fact for held in self._held})
+
+
+def _failed(held: _Held, reason: str) -> WaitingPrompt:
+    return attrs.evolve(held.fact, state="failed", detail=reason)
+
+
+def _why_never(held: _Held, agent: Agent | None) -> str | None:
+    """Why the prompt must no longer go to the pane's present agent, if so."""
+    first = held.agent
+    if agent is None or (agent.kind, agent.process) != (first.kind, first.process):
+        return "The agent left before it could take the prompt."
+    # One that gives no receipts shows a prompt only by working. So does one that is starting up.
+    took_prompt = agent.receipt != first.receipt or (held.was_idle and agent.status == "working")
+    switched = first.conversation and agent.conversation not in ("", first.conversation)
+    if took_prompt or switched:
+        return "Someone began another conversation with the agent first."
+    return None
