@@ -131,7 +131,8 @@ class Resource:
             key=key,
             body=codec.encode(query) + body,
         )
-        return Response(outcome.body, outcome.status, content_type=outcome.content_type)
+        echo = {request_keys.HEADER: key}  # By which a client tells crook's 502 from a proxy's.
+        return Response(outcome.body, outcome.status, echo, content_type=outcome.content_type)
 
     def _socket_view(self, route: Route) -> Callable[[], Awaitable[None]]:
         async def view() -> None:
