@@ -1,68 +1,16 @@
-import os
-from pathlib import Path
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from tests.support import needs
-from tests.support.waiting import PATIENCE
+from tests.support.browser import launch, pair, phone, serve_on_tailnet, shot
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
-
-expect.set_options(timeout=PATIENCE * 1000)
-
-
-@pytest.fixture
-def launch(tailnet, home, cleanup):
-    """Opens Chromium, as a phone unless told otherwise."""
-    executable = needs.program("chromium", "chromium-browser", "google-chrome")
-    playwright = cleanup.enter_context(sync_playwright())
-
-    def launch(*flags, **options):
-        context = playwright.chromium.launch_persistent_context(
-            "",
-            executable_path=executable,
-            args=[*QUIET, "--no-proxy-server", *flags],
-            **(options or PHONE | {"device_scale_factor": 2}),
-        )
-        cleanup.callback(context.close)
-        context.set_default_timeout(PATIENCE * 2000)
-        return context
-
-    return launch
-
-
-@pytest.fixture
-def phone(launch):
-    page, complaints = launch().pages[0], []
-    page.on("pageerror", lambda error: complaints.append(error.message))
-    page.on("console", lambda m: "Content Security Policy" in m.text and complaints.append(m.text))
-    yield page
-    assert complaints == []
+__all__ = ["launch", "phone", "shot"]
 
 
 @pytest.fixture
 def daemon(herdr, start_daemon, tailnet):
-    config = 'server_name = "box"\nmachines.desk = "https://desk.tailnet.test"'
-    return start_daemon(addr=f"{tailnet.ADDRESS}:8787", config=config)
+    return serve_on_tailnet(start_daemon)
 
 
 @pytest.fixture
-def page(phone, daemon, tailnet):
+def page(phone, daemon):
     """The page on a paired phone."""
-    phone.goto(f"http://{tailnet.NAME}:8787/#pair={daemon.post('/admin/pairing').json()['code']}")
-    expect(phone.get_by_role("heading", name="box")).to_be_visible()
-    return phone
-
-
-@pytest.fixture
-def shot():
-    """With TEST_SCREENSHOTS set to a folder, saves the screen there in both themes."""
-
-    def save(page, name):
-        for theme in ("dark", "light") if (folder := os.environ.get("TEST_SCREENSHOTS")) else ():
-            page.emulate_media(color_scheme=theme)
-            page.screenshot(path=Path(folder, f"{name}-{theme}.png"), animations="disabled")
-
-    return save
+    return pair(phone, daemon)

@@ -9,6 +9,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import centre
 from tests.support.daemon import crook
 from tests.support.frameworks import vite_project
 from tests.support.herdr import PYTHON, free_port
@@ -18,10 +19,6 @@ from tests.support.waiting import eventually_sync
 
 def note_of(agent):
     return Path(eventually_sync(agent.heard)[0].rpartition("@")[2])
-
-
-def centre(box):
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def comment_on(page, port):

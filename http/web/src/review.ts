@@ -10,8 +10,15 @@ const STATUS_SENTENCES: Record<string, string> = {
   lost: "The agent has gone, or did not get it.",
 };
 
-export function statusSentence({ status, held }: { status: string; held?: boolean }): string {
-  return held ? "Held until the agent's turn ends." : (STATUS_SENTENCES[status] ?? status);
+/** It says "Sent" only once the agent has acknowledged the review. */
+export function statusSentence(review: {
+  status: string;
+  held?: boolean;
+  delivery_note?: string;
+}): string {
+  if (review.delivery_note) return review.delivery_note;
+  if (review.held) return "Held until the agent's turn ends.";
+  return STATUS_SENTENCES[review.status] ?? review.status;
 }
 
 export function headingOf({ kind, source, tag }: Selection): string {

@@ -1,19 +1,25 @@
 // The only part that talks to crook, and so the only one that uses the token.
+import { isFromCrook, KEY_HEADER, NoReply } from "../requestKeys";
 import type { Box } from "../wire";
 import { activeKey, DEFAULT_ADDRESS, type Message } from "./messages";
 
 const MARGIN = 16;
 
-async function call(route: string, query: object = {}, body?: object) {
+async function call(route: string, query: object = {}, body?: object, key?: string) {
   const { address = DEFAULT_ADDRESS, token } = await chrome.storage.local.get(["address", "token"]);
   const response = await fetch(`${address}/${route}?${new URLSearchParams({ ...query })}`, {
     method: body ? "POST" : "GET",
     body: body instanceof Blob ? body : body && JSON.stringify(body),
-    headers: { Authorization: `Bearer ${token}` },
+    headers: { Authorization: `Bearer ${token}`, ...(key && { [KEY_HEADER]: key }) },
     signal: AbortSignal.timeout(20_000),
-  }).catch(() => Promise.reject(new Error(`crook does not answer at ${address}.`)));
+  }).catch(() =>
+    Promise.reject(key ? new NoReply() : new Error(`crook does not answer at ${address}.`)),
+  );
   if (response.status === 401) throw new Error("Paste a token into this extension's options.");
-  return response.json();
+  if (key && !isFromCrook(response)) throw new NoReply();
+  return response
+    .json()
+    .catch((error) => Promise.reject(key && response.ok ? new NoReply() : error));
 }
 
 async function screenshot(windowId: number, box: Box, viewportWidth: number) {
@@ -32,9 +38,11 @@ async function screenshot(windowId: number, box: Box, viewportWidth: number) {
 chrome.runtime.onMessage.addListener((message: Message, { tab }, respond) => {
   const answer =
     message.kind === "call"
-      ? call(message.route, message.query, message.body)
+      ? call(message.route, message.query, message.body, message.key)
       : screenshot(tab?.windowId ?? 0, message.box, message.viewportWidth);
-  answer.then(respond, (error) => respond({ error: error.message }));
+  answer.then(respond, (error) =>
+    respond({ error: error.message, noReply: error instanceof NoReply }),
+  );
   return true;
 });
 

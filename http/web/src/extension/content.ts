@@ -2,6 +2,7 @@
 
 import { mountOverlay } from "../overlay/Overlay";
 import type { Courier, Tray } from "../overlay/tray";
+import { NoReply, RequestKeys } from "../requestKeys";
 import type { Exactly, Gets, Posts } from "../wire";
 import { activeKey, type Message } from "./messages";
 
@@ -10,6 +11,7 @@ const TRAY = `tray ${location.origin}`;
 
 async function ask(message: Message) {
   const answer = await chrome.runtime.sendMessage(message);
+  if (answer.noReply) throw new NoReply();
   if (answer.error) throw new Error(answer.error);
   return answer;
 }
@@ -21,11 +23,13 @@ function get<Path extends keyof Gets>(
   return ask({ kind: "call", route, query });
 }
 
+const requestKeys = new RequestKeys();
+
 function post<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
   route: Path,
   body: Exactly<Posts[Path]["body"], Given>,
 ): Promise<Posts[Path]["reply"]> {
-  return ask({ kind: "call", route, body });
+  return requestKeys.once(route, body, (keyed) => ask({ kind: "call", route, ...keyed }));
 }
 
 const courier: Courier = {

@@ -61,9 +61,11 @@ function SendToAgent({ courier }: { courier: Direct }) {
         label="Send"
         isWorking={target?.status === "working"}
         disabled={!target}
-        onSend={async (confirm) =>
-          markSent((await courier.send(reviewInTray(), target?.paneId ?? "", confirm)).pickId)
-        }
+        onSend={async (confirm) => {
+          const paneId = target?.paneId ?? "";
+          choose(paneId); // The list may change its order before a retry.
+          markSent((await courier.send(reviewInTray(), paneId, confirm)).pickId);
+        }}
       />
     </>
   );

@@ -15,7 +15,7 @@ export interface Tray extends Omit<Review, "url"> {
 }
 
 /** From the relay it has a link to crook's own page. From the extension it may be held. */
-export type Progress = Pick<DraftProgress, "status"> &
+export type Progress = Pick<DraftProgress, "status" | "delivery_note"> &
   Partial<Pick<DraftProgress, "link"> & Pick<SentPick, "held">>;
 
 /** Through the relay, the overlay can do no more than the page's own scripts may. */

@@ -1,5 +1,6 @@
+import { isFromCrook, KEY_HEADER, NoReply, RequestKeys } from "../requestKeys";
 import type { ErrorReply, Exactly, Gets, Posts, Sockets } from "../wire";
-import { Store } from "./store";
+import { Store, tabStore } from "./store";
 
 const TOKEN_KEY = "crook.token";
 const TIMEOUT = 15_000;
@@ -25,6 +26,7 @@ interface Options {
   signal?: AbortSignal;
   timeout?: number;
   knownTag?: string;
+  key?: string;
 }
 
 /** Relative to the page, so that crook can sit under a path of a proxy. */
@@ -39,7 +41,7 @@ export function socketAddress(path: keyof Sockets, query: object = {}): string {
 }
 
 async function request(path: string, options: Options): Promise<Response> {
-  const { body, knownTag, signal } = options;
+  const { body, knownTag, key, signal } = options;
   const deadline = AbortSignal.timeout(options.timeout ?? TIMEOUT);
   const used = token.value;
   let response: Response;
@@ -47,13 +49,18 @@ async function request(path: string, options: Options): Promise<Response> {
     response = await fetch(address(path, options.query), {
       method: body ? "POST" : "GET",
       body: body instanceof Blob ? body : body && JSON.stringify(body),
-      headers: { Authorization: `Bearer ${used}`, ...(knownTag && { "If-None-Match": knownTag }) },
+      headers: {
+        Authorization: `Bearer ${used}`,
+        ...(knownTag && { "If-None-Match": knownTag }),
+        ...(key && { [KEY_HEADER]: key }),
+      },
       signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
       cache: "no-store",
     });
   } catch {
     throw new ApiError(`crook did not answer.${body ? " Check before you try again." : ""}`);
   }
+  if (key && !isFromCrook(response)) throw new NoReply();
   if (response.ok || response.status === 304) return response;
   if (response.status === 401 && token.value === used) token.value = null;
   // A proxy's error page is HTML, and means that crook itself was not reached.
@@ -90,6 +97,31 @@ export async function post<Path extends keyof Posts, Given extends Posts[Path]["
   options: { query?: Posts[Path]["query"]; timeout?: number } = {},
 ): Promise<Posts[Path]["reply"]> {
   return (await request(path, { ...options, body })).json();
+}
+
+const requestKeys = new RequestKeys(tabStore("crook.unanswered", {}));
+
+/**
+ * Like `post`, for what must not be done twice. Called again with the same `topic` and body after
+ * a lost reply, even past a reload, it gives the outcome of the first call.
+ */
+export function postOnce<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
+  path: Path,
+  body: Exactly<Posts[Path]["body"], Given>,
+  { topic, timeout = HELD_TIMEOUT }: { topic: string; timeout?: number },
+): Promise<Posts[Path]["reply"]> {
+  return requestKeys.once(`${path} ${topic}`, body, async (keyed) => {
+    try {
+      return await (await request(path, { ...keyed, timeout })).json();
+    } catch (error) {
+      // Anything but a status with its sentence, such as a reply that broke off.
+      throw error instanceof ApiError && error.status ? error : new NoReply();
+    }
+  });
+}
+
+export function forgetRequest(path: keyof Posts, topic: string) {
+  requestKeys.forget(`${path} ${topic}`);
 }
 
 /** Throws the daemon's reason for refusing a socket, which the socket itself cannot give. */

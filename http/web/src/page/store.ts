@@ -29,3 +29,16 @@ export function useStore<T>(store: Store<T>): T {
   }, [store]);
   return store.value;
 }
+
+/** A store that outlasts a reload of this tab. Where storage is full, it lasts only until one. */
+export function tabStore<T>(key: string, initial: T): Store<T> {
+  const store = new Store<T>(JSON.parse(sessionStorage.getItem(key) ?? "null") ?? initial);
+  store.subscribe(() => {
+    try {
+      sessionStorage.setItem(key, JSON.stringify(store.value));
+    } catch {
+      sessionStorage.removeItem(key); // An older value must not come back in its place.
+    }
+  });
+  return store;
+}

@@ -1,5 +1,5 @@
 // The service worker: alerts, and a copy of the page's own files so that it can open offline.
-import type { Choice, Posts, PushMessage } from "../wire";
+import type { Posts, PushMessage } from "../wire";
 import { ALERTS_CACHE, BEARER_ENTRY, QUIET_TAG } from "./shared";
 
 declare const self: ServiceWorkerGlobalScope;
@@ -51,13 +51,12 @@ async function close(tag: string) {
 }
 
 async function announce(alert: Alert) {
-  const options: Choice[] = JSON.parse(alert.options ?? "[]");
-  // Approve presses Enter, so offer it only where Enter means yes.
-  const canApprove = options.some(
-    (option) => option.selected && /^(yes|allow)/i.test(option.label),
-  );
+  const canApprove = alert.approvable === "1";
   const look = {
-    body: [alert.body, alert.detail].filter(Boolean).join("\n"),
+    // A system cuts the end off a long body, so what Approve would run comes first.
+    body: (canApprove ? [alert.detail, alert.body] : [alert.body, alert.detail])
+      .filter(Boolean)
+      .join("\n"),
     tag: tagOf(alert),
     renotify: true,
     icon: "icon-192.png",
@@ -97,7 +96,8 @@ async function approve(alert: Alert) {
     .then((response) => response.json())
     .catch(() => ({ reason: "crook did not answer" }));
   if (!outcome.applied) {
-    await announce({ ...alert, body: `Not approved: ${outcome.reason}.`, options: "[]" });
+    const reason = outcome.reason?.replace(/\.$/, "");
+    await announce({ ...alert, body: `Not approved: ${reason}.`, approvable: "" });
   }
 }
 

@@ -1,29 +1,41 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Entry } from "../../wire";
-import { post } from "../api";
-import { Question } from "../pane/Question";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { Dock } from "../pane/Dock";
+import { addPending, dropPending, hasArrived, type Pending, pending, sendPrompt } from "../prompts";
+import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Empty } from "../ui/Bar";
 import { Composer } from "./Composer";
+import { addToDraft } from "./drafts";
 import { Entries, SubagentFold } from "./Entries";
 import { useTranscript } from "./transcript";
 
 const NEAR = 60;
 const NEAR_TOP = 400;
 
-interface Pending {
-  text: string;
-  session?: string;
-  after: number;
-}
+/** A prompt that is not in the transcript yet. One in doubt can be taken back, to send again. */
+function PendingMessage({ prompt }: { prompt: Pending }) {
+  const dismiss = () => dropPending((other) => other === prompt);
 
-const squeezed = (text = "") => text.replace(/\s+/g, "");
+  function takeBack() {
+    addToDraft(prompt.pane, prompt.text);
+    dismiss();
+  }
 
-function hasArrived(pending: Pending, session: string | undefined, entries: Entry[]): boolean {
-  const after = pending.session === session ? pending.after : 0;
-  return entries.some(
-    (entry) =>
-      entry.seq > after && entry.role === "user" && squeezed(entry.text) === squeezed(pending.text),
+  return (
+    <div class="message" data-role="user" data-pending>
+      {prompt.text}
+      <small role="status">{prompt.doubt || "Sent"}</small>
+      {prompt.doubt && (
+        <div class="notice-actions">
+          <button type="button" onClick={takeBack}>
+            Put in the message box
+          </button>
+          <button type="button" onClick={dismiss}>
+            Dismiss
+          </button>
+        </div>
+      )}
+    </div>
   );
 }
 
@@ -55,16 +67,14 @@ function useScrolling(firstSeq: number | undefined, onNearTop: () => void) {
 export function Chat({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
   const { session, entries, subagents, hasOlder, problem, loadOlder } = useTranscript(id);
-  const [sent, setSent] = useState<Pending[]>([]);
-  const pending = sent.filter((message) => !hasArrived(message, session, entries));
-  useEffect(() => {
-    if (pending.length < sent.length) setSent(pending);
-  });
+  const isShown = (prompt: Pending) => prompt.pane === id && hasArrived(prompt, session, entries);
+  const awaited = useStore(pending).filter((prompt) => prompt.pane === id && !isShown(prompt));
+  useEffect(() => dropPending(isShown));
+  useEffect(() => () => dropPending((prompt) => prompt.pane === id && !prompt.doubt), [id]);
 
   async function send(text: string) {
-    const message = { text, session, after: entries.at(-1)?.seq ?? 0 };
-    await post("prompt", { pane: id, text });
-    setSent((earlier) => [...earlier, message]);
+    const after = entries.at(-1)?.seq;
+    addPending({ pane: id, text, session, after, doubt: await sendPrompt(id, text) });
   }
 
   const calls = new Set(entries.map((entry) => entry.tool?.id));
@@ -81,7 +91,7 @@ export function Chat({ pane }: { pane: Pane }) {
             </button>
           )}
           {problem && <Empty title="No conversation to show">{problem}</Empty>}
-          {session !== undefined && !entries.length && !pending.length && (
+          {session !== undefined && !entries.length && !awaited.length && (
             <Empty title="Nothing has been said yet" />
           )}
           <Entries key={session} entries={entries} pane={id} subagents={subagents} />
@@ -93,15 +103,12 @@ export function Chat({ pane }: { pane: Pane }) {
               subagents={subagents}
             />
           ))}
-          {pending.map(({ text }, at) => (
-            <div key={at} class="message" data-role="user" data-pending>
-              {text}
-              <small>Typed, but not in the transcript yet</small>
-            </div>
+          {awaited.map((prompt, at) => (
+            <PendingMessage key={at} prompt={prompt} />
           ))}
-          {pane.agent_status === "blocked" && <Question pane={pane} />}
         </div>
       </main>
+      <Dock pane={pane} place="chat" />
       <Composer pane={pane} onSend={send} />
     </>
   );

@@ -1,10 +1,14 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { Command } from "../../wire";
-import { get, post } from "../api";
+import { get, postOnce } from "../api";
 import { ImageButton, uploadImage } from "../pane/ImageButton";
+import { abandonPrompt } from "../prompts";
+import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Problem, useAction, useLoad } from "../ui/action";
 import { Icon } from "../ui/Icon";
+import { rowsFor } from "../ui/rows";
+import { changeDraft, drafts } from "./drafts";
 
 const MOST_SUGGESTED = 30;
 const MODE_WORDS: Record<string, string> = {
@@ -45,7 +49,7 @@ function Commands({
 
 function Mode({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
-  const cycle = useAction(() => post("agent-mode/cycle", { pane: id }));
+  const cycle = useAction(() => postOnce("agent-mode/cycle", { pane: id }, { topic: id }));
   const load = (signal: AbortSignal) => get("agent-state", { pane: id }, signal);
   const mode = useLoad(load, [id, pane.agent_status, cycle.busy]).value?.permission_mode;
   return mode ? (
@@ -57,14 +61,20 @@ function Mode({ pane }: { pane: Pane }) {
 
 export function Composer({ pane, onSend }: { pane: Pane; onSend(text: string): Promise<void> }) {
   const id = pane.pane_id;
-  const draftKey = `crook.draft.${id}`;
-  const [text, setText] = useState(sessionStorage.getItem(draftKey) ?? "");
+  const text = useStore(drafts)[id] ?? "";
   const field = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => sessionStorage.setItem(draftKey, text), [text]);
-  const addPath = (path: string) => setText((now) => `${now}${/\S$/.test(now) ? " " : ""}${path}`);
+
+  function setText(next: string) {
+    if (!next.trim()) abandonPrompt(id);
+    changeDraft(id, () => next);
+  }
+
+  const addPath = (path: string) =>
+    changeDraft(id, (now) => `${now}${/\S$/.test(now) ? " " : ""}${path}`);
   const send = useAction(async () => {
     await onSend(text.trim());
-    setText((now) => (now === text ? "" : now));
+    // What was typed meanwhile stays.
+    changeDraft(id, (now) => (now.startsWith(text) ? now.slice(text.length).trimStart() : now));
   });
   const isBlocked = pane.agent_status === "blocked";
 
@@ -88,7 +98,7 @@ export function Composer({ pane, onSend }: { pane: Pane; onSend(text: string): P
           ref={field}
           aria-label="Message"
           placeholder={isBlocked ? "Answer the question first" : `Message ${pane.agent}`}
-          rows={Math.min(5, text.split("\n").length + Math.floor(text.length / 34))}
+          rows={rowsFor(text)}
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
           onPaste={({ clipboardData }) =>

@@ -1,11 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Entry, ToolResult as Result, Subagent, ToolCall as Tool } from "../../wire";
+import { Patch } from "../diff/Patch";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "./Markdown";
 import { useTranscript } from "./transcript";
-
-const CHANGES: Record<string, string> = { "+": "added", "-": "deleted", "@": "mark" };
 
 interface Context {
   pane: string;
@@ -24,18 +23,6 @@ function Fold(props: { summary: ComponentChildren; children: ComponentChildren }
       </summary>
       {open && <div class="fold-body">{props.children}</div>}
     </details>
-  );
-}
-
-function Patch({ diff }: { diff: string }) {
-  return (
-    <div class="lines">
-      {diff.split("\n").map((line, at) => (
-        <div key={at} class="line" data-change={CHANGES[line[0] ?? ""]}>
-          <code>{line}</code>
-        </div>
-      ))}
-    </div>
   );
 }
 

@@ -7,7 +7,11 @@ const asText = (text: string) => text.replace(/[&<>]/g, (mark) => `&#${mark.char
 // An agent's HTML is shown as it was written, and its images are not fetched.
 const markdown = new Marked({
   breaks: true,
-  renderer: { html: ({ text }) => asText(text), image: ({ text }) => asText(`[image: ${text}]`) },
+  renderer: {
+    html: ({ text }) => asText(text),
+    image: ({ text }) => asText(`[image: ${text}]`),
+    checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
+  },
 });
 
 const ALLOWED = {

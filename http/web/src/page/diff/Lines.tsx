@@ -2,9 +2,8 @@ import { Fragment } from "preact";
 import { useStore } from "../store";
 import { openSheet } from "../ui/Sheet";
 import { CommentSheet, commentOn, comments, type Where } from "./comments";
-import type { Line } from "./parse";
+import { CHANGE_WORDS, type Line } from "./parse";
 
-const WORDS = { "+": "added", "-": "deleted", " ": "same" };
 const CONFLICT_MARK = /^(<{7}|={7}|>{7}|\|{7})( |$)/;
 
 export function Lines({ lines, where }: { lines: Line[]; where: Where }) {
@@ -19,7 +18,7 @@ export function Lines({ lines, where }: { lines: Line[]; where: Where }) {
               type="button"
               class="line"
               data-change={
-                CONFLICT_MARK.test(line.pieces[0]?.text ?? "") ? "mark" : WORDS[line.sign]
+                CONFLICT_MARK.test(line.pieces[0]?.text ?? "") ? "mark" : CHANGE_WORDS[line.sign]
               }
               onClick={() =>
                 getSelection()?.toString() || openSheet(<CommentSheet where={where} line={line} />)

@@ -5,6 +5,8 @@ const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,(\d+))? @@/;
 const LONGEST_COMPARED = 600;
 const LEAST_IN_COMMON = 0.4;
 
+export const CHANGE_WORDS = { "+": "added", "-": "deleted", " ": "same" };
+
 export interface Piece {
   text: string;
   changed?: boolean;
@@ -64,7 +66,7 @@ export function parseDiff(diff: string, hasContext: boolean): Parsed {
 }
 
 /** Pairs each run of deleted lines with the added lines after it. */
-function markWords(lines: Line[]) {
+export function markWords(lines: Line[]) {
   const signs = lines.map((line) => line.sign).join("");
   for (const { index, 1: deleted = "", 2: added = "" } of signs.matchAll(/(-+)(\+*)/g)) {
     for (let offset = 0; offset < Math.min(deleted.length, added.length); offset++) {

@@ -1,5 +1,5 @@
 import { ChipRow } from "../Chips";
-import { Question } from "../pane/Question";
+import { Asking } from "../question/Asking";
 import { href } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
 import type { Pane } from "../types";
@@ -45,7 +45,7 @@ export function PaneCard({ pane }: { pane: Pane }) {
           onClick={() => openSheet(<PaneMenu pane={pane} />)}
         />
       </div>
-      {pane.agent_status === "blocked" && <Question pane={pane} />}
+      <Asking pane={pane} place="home" />
       <ChipRow pane={pane.pane_id} />
     </li>
   );

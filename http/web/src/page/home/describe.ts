@@ -9,6 +9,12 @@ export const STATUS_WORDS: Record<AgentStatus, string> = {
   unknown: "Starting",
 };
 
+const WITH_TRANSCRIPTS = ["claude", "codex", "opencode"];
+
+export function hasChat(pane: Pane): boolean {
+  return WITH_TRANSCRIPTS.includes(pane.agent ?? "");
+}
+
 export function folderOf(pane: Pane): string {
   return (pane.foreground_cwd ?? pane.cwd ?? "").split("/").findLast(Boolean) ?? "";
 }

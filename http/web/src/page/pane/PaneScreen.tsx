@@ -1,7 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { findPane, snapshot } from "../board";
 import { ChipRow } from "../Chips";
-import { paneTitle } from "../home/describe";
+import { hasChat, paneTitle } from "../home/describe";
 import { PaneFacts } from "../home/PaneCard";
 import { href, replace } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
@@ -11,8 +11,8 @@ import { useLoad } from "../ui/action";
 import { Bar, Empty } from "../ui/Bar";
 import { IconButton } from "../ui/Icon";
 import { openSheet } from "../ui/Sheet";
+import { Interrupt } from "./Interrupt";
 
-const WITH_TRANSCRIPTS = ["claude", "codex", "opencode"];
 // These two bring large libraries, so they load when they are first opened.
 const VIEWS = {
   chat: () => import("../chat/Chat").then((module) => ({ View: module.Chat })),
@@ -50,22 +50,28 @@ export function PaneScreen({ id, wantsTerminal }: { id: string; wantsTerminal: b
       </>
     );
   }
-  const hasChat = WITH_TRANSCRIPTS.includes(pane.agent ?? "");
-  const view = hasChat && !wantsTerminal ? "chat" : "terminal";
+  const view = hasChat(pane) && !wantsTerminal ? "chat" : "terminal";
   return (
-    <div class="screen">
-      <Bar title={paneTitle(pane)} subtitle={<PaneFacts pane={pane} />} back={href()}>
-        {hasChat && (
+    <div class="viewport">
+      <div class="screen">
+        <Bar title={paneTitle(pane)} subtitle={<PaneFacts pane={pane} />} back={href()}>
+          <Interrupt pane={pane} />
+          {hasChat(pane) && (
+            <IconButton
+              name={view === "chat" ? "terminal" : "chat"}
+              label={view === "chat" ? "Show the terminal" : "Show the conversation"}
+              onClick={() => replace(view === "chat" ? "terminal" : "pane", id)}
+            />
+          )}
           <IconButton
-            name={view === "chat" ? "terminal" : "chat"}
-            label={view === "chat" ? "Show the terminal" : "Show the conversation"}
-            onClick={() => replace(view === "chat" ? "terminal" : "pane", id)}
+            name="more"
+            label="More"
+            onClick={() => openSheet(<PaneMenu pane={pane} />)}
           />
-        )}
-        <IconButton name="more" label="More" onClick={() => openSheet(<PaneMenu pane={pane} />)} />
-      </Bar>
-      <ChipRow pane={id} />
-      <Lazy key={view} name={view} pane={pane} />
+        </Bar>
+        <ChipRow pane={id} />
+        <Lazy key={view} name={view} pane={pane} />
+      </div>
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { editsOf, headingOf } from "../../review";
 import type { Review } from "../../wire";
-import { get, post } from "../api";
+import { get, postOnce } from "../api";
 import { snapshot } from "../board";
 import { counted } from "../home/describe";
 import { replace } from "../route";
@@ -102,12 +102,9 @@ export function SendReview(props: Props) {
   const send = useAction(async () => {
     if (!target) return;
     if (isWorking && !warned) return setWarned(true);
-    const sent = await post("review/send", {
-      ...review,
-      paneId: target.paneId,
-      draftId,
-      confirm: warned,
-    });
+    choose(target.paneId); // The list may change its order before a retry.
+    const body = { ...review, paneId: target.paneId, draftId, confirm: warned };
+    const sent = await postOnce("review/send", body, { topic: draftId ?? review.url });
     onSent?.();
     replace("sent", sent.pickId);
   });

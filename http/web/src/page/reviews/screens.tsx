@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { statusSentence } from "../../review";
 import type { Review, SentPick } from "../../wire";
-import { ApiError, get, getHeld, post } from "../api";
+import { ApiError, get, getHeld, post, postOnce } from "../api";
 import { findPane, snapshot } from "../board";
 import { counted } from "../home/describe";
 import { href, replace } from "../route";
@@ -116,7 +116,8 @@ export function SentScreen({ id }: { id: string }) {
   const [comment, setComment] = useState("");
   const isWorking = findPane(useStore(snapshot), sent?.paneId ?? "")?.agent_status === "working";
   const reply = useAction(async () => {
-    await post("review/pick/follow-up", { pickId: id, comment, confirm: isWorking });
+    const body = { pickId: id, comment, confirm: isWorking };
+    await postOnce("review/pick/follow-up", body, { topic: id });
     setComment("");
   });
   return (

@@ -1,4 +1,4 @@
-import { post } from "../api";
+import { postOnce } from "../api";
 import { rows } from "../board";
 import { usable } from "../Chips";
 import { paneTitle } from "../home/describe";
@@ -10,28 +10,28 @@ import { openSheet, Sheet } from "../ui/Sheet";
 import { ConfirmSheet } from "./ConfirmSheet";
 import { ExplainSheet } from "./ExplainSheet";
 import { NoteSheet } from "./NoteSheet";
-import { LAUNCH } from "./StartSheet";
-
-const FINAL_STEPS = [
-  {
-    action: "Restart the agent",
-    path: "agent/restart",
-    consequence: "It starts afresh, without this conversation.",
-  },
-  {
-    action: "Stop the agent",
-    path: "agent/stop",
-    consequence: "Whatever it is doing is interrupted.",
-  },
-  { action: "Close the pane", path: "pane/close", consequence: "Everything that runs in it ends." },
-] as const;
+import { RestartSheet, StopSheet } from "./StopSheet";
 
 export function PaneMenu({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
   const servers = usable(useStore(rows)[id]).filter((chip) => chip.params.port);
   const openShell = useAction(async () => {
     const where = { workspace_id: pane.workspace_id, cwd: pane.foreground_cwd ?? pane.cwd };
-    go("terminal", (await post("pane/new", where)).pane_id);
+    go("terminal", (await postOnce("pane/new", where, { topic: id })).pane_id);
+  });
+  const closing = (
+    <ConfirmSheet
+      action="Close the pane"
+      consequence="Everything that runs in it ends."
+      onConfirm={() => postOnce("pane/close", { pane_id: id }, { topic: id })}
+    />
+  );
+  const finalSteps = Object.entries({
+    ...(pane.agent && {
+      "Restart the agent": <RestartSheet pane={pane} />,
+      "Stop the agent": <StopSheet pane={pane} />,
+    }),
+    "Close the pane": closing,
   });
   return (
     <Sheet title={paneTitle(pane)}>
@@ -56,22 +56,11 @@ export function PaneMenu({ pane }: { pane: Pane }) {
         <button type="button" disabled={openShell.busy} onClick={() => openShell.run()}>
           New shell here
         </button>
-        {FINAL_STEPS.filter(({ path }) => pane.agent || path === "pane/close").map(
-          ({ path, ...words }) => (
-            <button
-              key={path}
-              type="button"
-              class="destructive"
-              onClick={() =>
-                openSheet(
-                  <ConfirmSheet {...words} onConfirm={() => post(path, { pane_id: id }, LAUNCH)} />,
-                )
-              }
-            >
-              {words.action}
-            </button>
-          ),
-        )}
+        {finalSteps.map(([label, sheet]) => (
+          <button key={label} type="button" class="destructive" onClick={() => openSheet(sheet)}>
+            {label}
+          </button>
+        ))}
       </nav>
     </Sheet>
   );

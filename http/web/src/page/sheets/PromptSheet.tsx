@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import type { Chip, SourceVerdict } from "../../wire";
-import { post } from "../api";
 import { link, rows } from "../board";
+import { sendPrompt } from "../prompts";
+import { href } from "../route";
 import { useStore } from "../store";
 import { Problem, useAction, useLoad } from "../ui/action";
 import { closeSheet, Sheet, toast } from "../ui/Sheet";
@@ -11,6 +12,7 @@ import { explain } from "./ExplainSheet";
 export function PromptSheet({ chip }: { chip: Chip }) {
   const pane = chip.params.pane ?? "";
   const [edited, setEdited] = useState<string | null>(null);
+  const [doubt, setDoubt] = useState("");
 
   async function preflight(signal?: AbortSignal): Promise<SourceVerdict> {
     const source = (await explain(pane, signal)).find(({ kind }) => kind === chip.kind);
@@ -32,7 +34,9 @@ export function PromptSheet({ chip }: { chip: Chip }) {
   const send = useAction(async () => {
     const source = await preflight();
     if (!source.fired) throw new Error(source.reason);
-    await post("prompt", { pane, text });
+    setEdited(text);
+    const known = await sendPrompt(pane, text);
+    if (known) return setDoubt(known);
     closeSheet();
     toast("Sent to the agent");
   });
@@ -45,13 +49,23 @@ export function PromptSheet({ chip }: { chip: Chip }) {
         <textarea rows={9} value={text} onInput={(event) => setEdited(event.currentTarget.value)} />
       </label>
       <Problem text={obstacle || send.error} />
+      {doubt && (
+        <>
+          <p class="stale" role="alert">
+            {doubt}
+          </p>
+          <a class="button primary" href={href("terminal", pane)}>
+            Look in the terminal
+          </a>
+        </>
+      )}
       <button
         type="button"
-        class="button primary"
+        class={doubt ? "button" : "button primary"}
         disabled={!check.value?.fired || send.busy || !text.trim()}
         onClick={() => send.run()}
       >
-        {send.busy ? "Sending…" : "Send"}
+        {send.busy ? "Sending…" : doubt ? "Send again" : "Send"}
       </button>
     </Sheet>
   );

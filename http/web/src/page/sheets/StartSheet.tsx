@@ -1,10 +1,13 @@
 import { useState } from "preact/hooks";
-import { get, post } from "../api";
+import { get, postOnce } from "../api";
+import { lookForWaitingPrompt } from "../pane/WaitingPrompt";
+import { addPending, UNACKNOWLEDGED } from "../prompts";
+import { go } from "../route";
 import { Problem, useAction, useLoad } from "../ui/action";
 import { closeSheet, Sheet, toast } from "../ui/Sheet";
 
 const LAST_KIND = "crook.kind";
-export const LAUNCH = { timeout: 120_000 };
+export const LAUNCH_TIMEOUT = 120_000;
 
 export function StartSheet({ pane }: { pane: string }) {
   const offer = useLoad((signal) => get("agents/available", {}, signal), []);
@@ -12,21 +15,20 @@ export function StartSheet({ pane }: { pane: string }) {
   const [chosen, choose] = useState(localStorage.getItem(LAST_KIND));
   const kind = kinds?.find((name) => name === chosen) ?? kinds?.[0];
   const [prompt, setPrompt] = useState("");
-  const [started, setStarted] = useState(false);
 
   const start = useAction(async () => {
     if (!kind) return;
-    if (started) await post("prompt", { pane, text: prompt });
-    else {
-      localStorage.setItem(LAST_KIND, kind);
-      const body = { kind, pane_id: pane, prompt };
-      const { prompt_error } = await post("agent/start", body, LAUNCH);
-      setStarted(true);
-      if (prompt_error)
-        throw new Error(`${kind} started, but has not had your prompt. ${prompt_error}`);
-    }
+    localStorage.setItem(LAST_KIND, kind);
+    const options = { topic: pane, timeout: LAUNCH_TIMEOUT };
+    const reply = await postOnce("agent/start", { kind, pane_id: pane, prompt }, options);
+    const isInDoubt = reply.prompt_sent && !reply.prompt_acknowledged;
     closeSheet();
-    toast(`Started ${kind}`);
+    toast(isInDoubt ? `Started ${kind}. ${UNACKNOWLEDGED}` : `Started ${kind}`);
+    if (isInDoubt) addPending({ pane, text: prompt, doubt: UNACKNOWLEDGED });
+    if (reply.prompt_waiting || reply.prompt_error) {
+      lookForWaitingPrompt();
+      go("pane", reply.pane_id);
+    }
   });
 
   return (
@@ -35,7 +37,7 @@ export function StartSheet({ pane }: { pane: string }) {
         <p>No agent is on crook's PATH. Install one, such as claude or codex, and try again.</p>
       ) : (
         <>
-          <fieldset class="segments" aria-label="Agent" disabled={started}>
+          <fieldset class="segments" aria-label="Agent" disabled={start.busy}>
             {kinds?.map((name) => (
               <label key={name}>
                 <input
@@ -63,7 +65,7 @@ export function StartSheet({ pane }: { pane: string }) {
             disabled={!kind || start.busy}
             onClick={() => start.run()}
           >
-            {start.busy ? "Starting…" : started ? "Send the prompt" : `Start ${kind ?? ""}`}
+            {start.busy ? "Starting…" : `Start ${kind ?? ""}`}
           </button>
         </>
       )}

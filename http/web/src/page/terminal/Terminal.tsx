@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Dock } from "../pane/Dock";
 import { ImageButton } from "../pane/ImageButton";
 import { useStore } from "../store";
 import type { Pane } from "../types";
@@ -113,6 +114,7 @@ export function Terminal({ pane }: { pane: Pane }) {
   return (
     <>
       <div class="terminal-frame" ref={frame} />
+      <Dock pane={pane} place="terminal" />
       {session && <Keys session={session} pane={pane.pane_id} />}
     </>
   );

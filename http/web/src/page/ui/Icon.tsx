@@ -4,6 +4,8 @@ const PATHS = {
   close: "M6 6l12 12M18 6L6 18",
   more: "M5 11.5v1M12 11.5v1M19 11.5v1",
   down: "M6 9l6 6 6-6",
+  up: "M6 15l6-6 6 6",
+  stop: "M8 8h8v8H8z",
   branch: "M7 3v18M17 5v3c0 5-10 3-10 9",
   alert: "M12 4l9 16H3zM12 10v4M12 17v.1",
   open: "M10 5H5v14h14v-5M14 4h6v6M20 4l-9 9",

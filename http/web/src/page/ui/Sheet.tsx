@@ -5,8 +5,9 @@ import { Store, useStore } from "../store";
 import { IconButton } from "./Icon";
 
 const TOAST_TIME = 3000;
+const TIME_PER_CHARACTER = 70;
 
-const sheet = new Store<VNode | null>(null);
+export const sheet = new Store<VNode | null>(null);
 const toastText = new Store("");
 route.subscribe(closeSheet);
 
@@ -25,7 +26,8 @@ export function toast(text: string) {
 export function SheetHost() {
   const text = useStore(toastText);
   useEffect(() => {
-    const timer = setTimeout(() => text && toast(""), TOAST_TIME);
+    const time = Math.max(TOAST_TIME, text.length * TIME_PER_CHARACTER);
+    const timer = setTimeout(() => text && toast(""), time);
     return () => clearTimeout(timer);
   }, [text]);
   return (

@@ -1,0 +1,59 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Question } from "../../wire";
+import { ApiError, get } from "../api";
+import { link } from "../board";
+import { useStore } from "../store";
+import type { Pane } from "../types";
+import { messageOf } from "../ui/action";
+import { prepareBody } from "./Body";
+
+const LOOK_AGAIN = 2000;
+const NO_AGENT = 404;
+
+interface Known {
+  /** Undefined until crook has said. */
+  question?: Question | null;
+  error?: string;
+}
+
+async function load(pane: string, signal: AbortSignal): Promise<Question | null> {
+  try {
+    const { question } = await get("question", { pane }, signal);
+    if (question) await prepareBody(question);
+    return question;
+  } catch (error) {
+    if (error instanceof ApiError && error.status === NO_AGENT) return null;
+    throw error;
+  }
+}
+
+/** The pane's open question. It is polled for only while a change could go unannounced. */
+export function useQuestion(pane: Pane) {
+  const [known, setKnown] = useState<Known>({});
+  const [looks, setLooks] = useState(0);
+  const lookAgain = () => setLooks((count) => count + 1);
+  const isBlocked = pane.agent_status === "blocked";
+  const isLinkDown = useStore(link) === "stale";
+
+  useEffect(() => {
+    if (!isBlocked) return setKnown({});
+    const attempt = new AbortController();
+    let timer = 0;
+    function settle(news: Known) {
+      if (attempt.signal.aborted) return;
+      setKnown(({ question }) => ({ question, ...news }));
+      if (news.error || isLinkDown) timer = setTimeout(lookAgain, LOOK_AGAIN);
+    }
+    load(pane.pane_id, attempt.signal).then(
+      (question) => settle({ question }),
+      (error) => settle({ error: messageOf(error) }),
+    );
+    return () => {
+      attempt.abort();
+      clearTimeout(timer);
+    };
+  }, [pane.pane_id, pane.state_change_seq, isBlocked, isLinkDown, looks]);
+
+  const current: Known = isBlocked ? known : { question: null };
+  return { ...current, lookAgain };
+}
