@@ -117,5 +117,5 @@ class _Checks:
             and (origin := request.headers.get("Origin")) in self._allowed_origins
         ):
             headers["Access-Control-Allow-Origin"] = origin or ""
-            headers["Access-Control-Expose-Headers"] = "ETag"
+            headers["Access-Control-Expose-Headers"] = "ETag, Idempotency-Key"
         return response

@@ -1,0 +1,81 @@
+"""Making an agent leave as a person would: Herdr has no method for this."""
+
+import contextlib
+
+import attrs
+import trio
+
+from crook.actors.adapters.herdr.client import Refused
+from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.services.control.foreground import if_running, is_in_front, process_of
+from crook.actors.services.control.interrupting import Interrupts, draft_in
+from crook.actors.services.control.layout import holds_within
+from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.support.errors import Conflict, UnknownPane
+from crook.actors.support.text import one_line
+from crook.bus.facts.agents import Agent, ProcessId
+
+ROUNDS = 3
+# Agents leave at a second Ctrl-C that comes soon after the first. One that is leaving gets a
+# longer pause, because a key that it never reads goes to whatever runs next.
+PAUSES = (0.4, 2.0)
+LAST_WAIT = 5.0
+
+
+@attrs.frozen
+class Stopper:
+    """Presses Ctrl-C at an agent's own process, and at no other."""
+
+    _panes: Panes
+    _processes: ProcessTable
+    _interrupts: Interrupts
+
+    async def stop(self, handle: PaneHandle, agent: Agent, *, discard_draft: bool) -> None:
+        """Return once the agent's process has gone. Raises Conflict if it stays."""
+        process = process_of(agent)
+        if not discard_draft:
+            await self._spare_draft(handle, agent.kind, process)
+        for _ in range(ROUNDS):
+            await self._end_turn(handle, process)
+            for pause in PAUSES:
+                await self._press(handle, process)
+                if await self._exits_within(pause, process):
+                    return
+        if not await self._exits_within(LAST_WAIT, process):
+            raise Conflict("The agent did not stop. Quit it in the terminal, or close the pane.")
+
+    async def _spare_draft(self, handle: PaneHandle, kind: str, process: ProcessId) -> None:
+        """Raise Conflict if someone has typed in the input box, which Ctrl-C would empty."""
+        draft = await draft_in(handle, kind)
+        if draft and draft != self._interrupts.returned_prompt(process):
+            raise Conflict(
+                f"The agent's input box holds a draft, {one_line(draft, 60)!r}, which would be "
+                "lost. Nothing was pressed. Send it or clear it in the terminal."
+            )
+
+    async def _end_turn(self, handle: PaneHandle, process: ProcessId) -> None:
+        """Interrupt the agent if it works. Until then, Ctrl-C only toggles a menu in Codex."""
+        with contextlib.suppress(Conflict, UnknownPane):
+            agent = await self._panes.fresh_agent(handle.pane.id)
+            if agent is not None and agent.process == process and agent.status == "working":
+                await self._interrupts.interrupt(handle)
+
+    async def _press(self, handle: PaneHandle, process: ProcessId) -> None:
+        """Press Ctrl-C, unless the process has gone. Raises Conflict if another would get it."""
+        try:
+            async with self._panes.turn(handle):
+                if await is_in_front(self._processes, handle, process):
+                    await handle.press("ctrl+c")
+                    return
+        except Refused as error:
+            if not error.not_found:  # Else it was the pane's first process, and took the pane.
+                raise
+        if not await self._exits_within(PAUSES[0], process):
+            raise Conflict("The agent no longer has its pane's terminal. Quit it there.")
+
+    async def _exits_within(self, seconds: float, process: ProcessId) -> bool:
+        async def has_exited() -> bool:
+            await trio.lowlevel.checkpoint()
+            return if_running(self._processes, process) is None
+
+        return await holds_within(seconds, has_exited)

@@ -1,0 +1,133 @@
+"""Interrupting and stopping, against an agent that reacts as the test says."""
+
+import pytest
+import trio
+
+from crook.actors.services.control import interrupting
+from crook.actors.services.control.interrupting import DOUBLE_ESC, EFFECT_WAIT, Interrupts
+from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.services.control.stopping import Stopper
+from crook.actors.support.errors import Conflict
+from crook.bus.facts.agents import ProcessId
+from tests.support.actors import make_pane
+from tests.support.fake_system import FakeProcesses
+
+AGENT, OTHER = 7, 8
+
+
+class Desk(Panes):
+    """Stands in for Herdr and the observer. `on` maps a count of keys to what then happens."""
+
+    def __init__(self, rig, monkeypatch):
+        super().__init__(rig.bus, None)
+        self.rig, self.handle = rig, PaneHandle(make_pane(status="working"), self)
+        self.in_front, self.draft, self.seq = AGENT, "", 0
+        self.pressed, self.announced, self.on = [], [], {}
+        self.processes = FakeProcesses()
+        self.processes.spawn(AGENT)
+        self.interrupts = Interrupts(self, self.processes, self.announced.append)
+        monkeypatch.setattr(interrupting, "read_box", lambda screen, kind: self)
+        self.show("working")
+
+    def show(self, status, draft="", **fields):
+        self.seq, self.draft = self.seq + 1, draft
+        fields = {"process": ProcessId(AGENT, 0), "status": status, "seq": self.seq} | fields
+        self.rig.show_panes(self.handle.pane, **fields)
+
+    def leave(self):
+        self.processes.exit(AGENT)
+        self.in_front = OTHER
+
+    async def fresh_agent(self, pane_id):
+        await trio.lowlevel.checkpoint()
+        return self.bus.agent_of(self.handle.pane)
+
+    async def call(self, method, params, within):
+        await trio.lowlevel.checkpoint()
+        if method == "pane.send_keys":
+            self.pressed += params["keys"]
+            self.on.get(len(self.pressed), lambda: None)()
+        return {"read": {}, "process_info": {"foreground_process_group_id": self.in_front}}
+
+    async def outcomes(self, *commands, seconds=60):
+        """Run these at once, and give what each returned or the text of its Conflict."""
+
+        async def run(command):
+            try:
+                outcomes.append(await command())
+            except Conflict as error:
+                outcomes.append(str(error))
+
+        outcomes = []
+        for command in commands:
+            self.rig.nursery.start_soon(run, command)
+        await self.rig.advance(seconds)
+        return outcomes
+
+    async def interrupt(self):
+        return (await self.interrupts.interrupt(self.handle)).interrupted
+
+    async def stop(self, *, discard_draft=False):
+        agent = self.bus.agent_of(self.handle.pane)
+        stopper = Stopper(self, self.processes, self.interrupts)
+        await stopper.stop(self.handle, agent, discard_draft=discard_draft)
+        return "stopped"
+
+
+@pytest.fixture
+async def desk(rig, monkeypatch):
+    return Desk(rig, monkeypatch)
+
+
+@pytest.mark.parametrize("then", ["idle", "working"], ids=["rests", "takes a queued prompt"])
+async def test_a_double_tap_is_one_esc(desk, then):
+    desk.on[1] = lambda: desk.show(then)
+    first, second = await desk.outcomes(desk.interrupt, desk.interrupt)
+    assert (first, type(second), desk.pressed, desk.announced) == (True, str, ["esc"], ["w1:p1"])
+
+
+async def test_a_tap_soon_after_an_interrupt_presses_nothing(rig, desk):
+    desk.on[1] = lambda: desk.show("working")
+    assert await desk.outcomes(desk.interrupt, seconds=0.5) == [True]
+    assert "a moment ago" in (await desk.outcomes(desk.interrupt, seconds=DOUBLE_ESC))[0]
+    assert await desk.outcomes(desk.interrupt, seconds=EFFECT_WAIT + 1) == [False]
+    assert desk.pressed == ["esc", "esc"]
+
+
+@pytest.mark.parametrize(
+    ("status", "fields", "reason"),
+    [
+        ("idle", {}, "not working"),
+        ("blocked", {}, "asking"),
+        ("working", {"kind": "opencode"}, "terminal"),
+        ("working", {"process": None}, "which process"),
+        ("working", {"process": ProcessId(OTHER, 0)}, "Another program"),
+    ],
+)
+async def test_esc_is_pressed_only_at_a_working_agent(desk, status, fields, reason):
+    desk.show(status, **fields)
+    assert reason in (await desk.outcomes(desk.interrupt))[0]
+    assert desk.pressed + desk.announced == []
+
+
+async def test_a_stop_ends_the_turn_first_and_presses_nothing_at_what_follows(desk):
+    desk.on = {1: lambda: desk.show("idle", "the prompt"), 2: desk.leave}
+    assert (await desk.outcomes(desk.stop), desk.pressed) == (["stopped"], ["esc", "ctrl+c"])
+
+
+async def test_a_stop_gives_up_when_another_program_takes_the_terminal(desk):
+    desk.show("idle")
+    desk.on[1] = lambda: setattr(desk, "in_front", OTHER)
+    assert "no longer has" in (await desk.outcomes(desk.stop))[0]
+    assert desk.pressed == ["ctrl+c"]
+
+
+async def test_a_stop_spares_a_draft_unless_told_not_to(desk):
+    desk.show("idle", "half typed")
+    assert ("half typed" in (await desk.outcomes(desk.stop))[0], desk.pressed) == (True, [])
+    assert "did not stop" in (await desk.outcomes(lambda: desk.stop(discard_draft=True)))[0]
+
+
+async def test_a_prompt_that_an_interrupt_gave_back_is_nobodys_draft(desk):
+    desk.on = {1: lambda: desk.show("idle", "the prompt"), 3: desk.leave}
+    assert await desk.outcomes(desk.interrupt) + await desk.outcomes(desk.stop) == [True, "stopped"]
