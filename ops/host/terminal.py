@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import math
 import os
 import signal
 import termios
@@ -9,18 +10,19 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Self
 
 import psutil
-import pyte
 import trio
 
 from crook.actors.adapters.herdr.client import Refused
 from crook.bus import Flag
 from crook.ops.host.keys import encode_key
+from crook.ops.host.parser import Parser
 from crook.ops.host.screen import APPLICATION_CURSOR, BRACKETED_PASTE, Screen
 
 COLUMNS, ROWS = 100, 40
 READ = 4096  # pyte takes a few milliseconds over this much, and other panes wait meanwhile.
 MAX_UNSENT = 2 * 1024 * 1024
 GRACE = 0.25
+FRAME_LIMIT = 1.0  # A program may die while the screen waits for the end of its frame.
 
 
 def _become_session_leader() -> None:
@@ -155,12 +157,17 @@ class Terminal:
             viewer.set()
 
     async def _read(self) -> None:
-        parser = pyte.ByteStream(self.screen)
+        parser, frame_deadline = Parser(self.screen), math.inf
         with contextlib.suppress(trio.BrokenResourceError):
-            while data := await self._master.receive_some(READ):
-                # pyte raises on some sequences that it does not know, and then carries on.
-                with contextlib.suppress(TypeError, ValueError, IndexError, AssertionError):
+            while True:
+                with trio.move_on_at(frame_deadline) as waiting:
+                    if not (data := await self._master.receive_some(READ)):
+                        return
                     parser.feed(data)
+                if waiting.cancelled_caught:
+                    self.screen.end_frame()
+                limit = min(frame_deadline, trio.current_time() + FRAME_LIMIT)
+                frame_deadline = limit if self.screen.is_mid_frame else math.inf
                 self._changed()
 
     async def _write(self) -> None:

@@ -37,6 +37,14 @@ def test_a_pane_is_a_real_shell_with_herdrs_variables(herdr, repo):
     eventually_sync(lambda: not any(os.path.exists(f"/proc/{pid}/cwd") for pid in pids))
 
 
+def test_dim_text_is_read_as_dim_even_in_a_frame_that_never_ends(herdr, repo):
+    pane = herdr.open(repo)
+    pane.run(r"printf '\033[?2026h\033[>4;2mplain\033[2mfaint\033[0m\n'")
+    eventually_sync(lambda: "plainfaint" in pane.screen())
+    read = pane.call("pane.read", source="visible", format="ansi")["read"]["text"]
+    assert "plain\x1b[2mfaint" in read.replace("\x1b[0m", "")
+
+
 @pytest.mark.parametrize(
     ("method", "params", "code"),
     [
