@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import button
 from tests.support.transcripts import WRITERS, Claude
 from tests.support.waiting import eventually_sync
 
@@ -22,7 +23,7 @@ def test_an_agent_blocks_the_alert_is_sent_one_tap_approves_and_it_is_cleared(
     question = page.get_by_label("The agent's question")
     expect(question).to_contain_text("rm -rf build")
     shot(page, "question")
-    question.get_by_role("button", name="Yes").tap()
+    button(question, "Yes").tap()
     assert push_service.wait_for(2)["type"] == "dismiss"
     expect(question).to_have_count(0)
     assert pane.heard("answer") == ["\r"]
@@ -72,9 +73,9 @@ def test_the_worker_shows_an_alert_approves_from_it_and_clears_it(phone, herdr, 
         "options": json.dumps(state["blocked"]["options"]),
         "state_change_seq": state["state_change_seq"],
     }
-    assert push(type="alert", project="shop", body="May I?", **asked) == [
-        ["box · shop", "May I?", ["approve"]]
-    ]
+    asked |= {"type": "alert", "project": "shop", "body": "May I?", "detail": "make"}
+    assert push(**asked) == [["box · shop", "May I?\nmake", []]]
+    assert push(**asked, approvable="1") == [["box · shop", "make\nMay I?", ["approve"]]]
     assert (
         after("new NotificationEvent('notificationclick', {notification, action: 'approve'})") == []
     )

@@ -95,6 +95,17 @@ def test_a_command_and_an_edit_are_shown_whole(page, asker, shot):
     expect(button(asked, "More below")).to_have_count(0)
 
 
+def test_a_grant_is_not_given_while_its_scope_runs_out_of_sight(page, asker):
+    scope = tuple(f"Commands that start with tool{number}" for number in range(60))
+    always = Option(id="always", label="Always", effect="grant", scope=scope)
+    asked = asker.ask(body="make", options=(YES, always, NO))
+    asked.get_by_text("Always").tap()
+    expect(asked.get_by_text(scope[-1])).to_be_in_viewport(ratio=1)
+    assert asker.answers == []
+    asked.get_by_text(scope[-1]).tap()
+    assert asker.last_answer() == ("always", "", [])
+
+
 @pytest.mark.parametrize("screen", ["pane", "terminal"])
 def test_a_long_plan_is_sent_back_with_the_keyboard_up(page, asker, shot, screen):
     steps = "".join(f"{number}. Move `cart_{number}.py`\n" for number in range(1, 201))

@@ -21,7 +21,7 @@ export interface Unanswered {
 }
 
 /** crypto.randomUUID needs a secure context, and the page also runs on plain http. */
-function newKey(): string {
+export function newKey(): string {
   const bytes = crypto.getRandomValues(new Uint8Array(16));
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

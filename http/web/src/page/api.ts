@@ -1,4 +1,5 @@
-import { isFromCrook, KEY_HEADER, NoReply, RequestKeys } from "../requestKeys";
+import { useState } from "preact/hooks";
+import { isFromCrook, KEY_HEADER, NoReply, newKey, RequestKeys } from "../requestKeys";
 import type { ErrorReply, Exactly, Gets, Posts, Sockets } from "../wire";
 import { Store, tabStore } from "./store";
 
@@ -118,6 +119,11 @@ export function postOnce<Path extends keyof Posts, Given extends Posts[Path]["bo
       throw error instanceof ApiError && error.status ? error : new NoReply();
     }
   });
+}
+
+/** A topic that ends with its component, for a request that the person may well mean again later. */
+export function useTopic(): string {
+  return useState(newKey)[0];
 }
 
 export function forgetRequest(path: keyof Posts, topic: string) {

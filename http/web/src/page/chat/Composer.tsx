@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
 import type { Command } from "../../wire";
-import { get, postOnce } from "../api";
+import { get, postOnce, useTopic } from "../api";
 import { ImageButton, uploadImage } from "../pane/ImageButton";
 import { abandonPrompt } from "../prompts";
 import { useStore } from "../store";
@@ -49,11 +49,15 @@ function Commands({
 
 function Mode({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
-  const cycle = useAction(() => postOnce("agent-mode/cycle", { pane: id }, { topic: id }));
+  const topic = useTopic();
+  // Once the mode is seen to have changed, the next tap is another request.
+  const cycle = useAction((from: string) =>
+    postOnce("agent-mode/cycle", { pane: id }, { topic: `${topic} ${from}` }),
+  );
   const load = (signal: AbortSignal) => get("agent-state", { pane: id }, signal);
   const mode = useLoad(load, [id, pane.agent_status, cycle.busy]).value?.permission_mode;
   return mode ? (
-    <button type="button" class="mode" disabled={cycle.busy} onClick={() => cycle.run()}>
+    <button type="button" class="mode" disabled={cycle.busy} onClick={() => cycle.run(mode)}>
       Mode: {MODE_WORDS[mode] ?? mode}
     </button>
   ) : null;

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { UnsentPrompt } from "../../wire";
-import { get, postOnce } from "../api";
+import { get, postOnce, useTopic } from "../api";
 import { link } from "../board";
 import { addToDraft } from "../chat/drafts";
 import { hasChat } from "../home/describe";
@@ -45,8 +45,9 @@ function useUnsent(pane: Pane): UnsentPrompt | null {
 export function WaitingPrompt({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
   const prompt = useUnsent(pane);
+  const topic = useTopic();
   const withdraw = useAction(async (keep?: string) => {
-    const { withdrawn } = await postOnce("prompt/withdraw", { pane: id }, { topic: id });
+    const { withdrawn } = await postOnce("prompt/withdraw", { pane: id }, { topic });
     if (!withdrawn && prompt?.state === "waiting") toast("Too late: it is no longer waiting");
     else if (keep) addToDraft(id, keep);
     lookForWaitingPrompt();

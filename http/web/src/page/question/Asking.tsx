@@ -6,7 +6,6 @@ import type { Pane } from "../types";
 import { Notice } from "../ui/Notice";
 import { type Attempt, answering, attempts, dropAttempt, typedIn } from "./attempts";
 import { type Place, QuestionCard } from "./QuestionCard";
-import { restartGuards } from "./tapGuard";
 import { useQuestion } from "./useQuestion";
 
 const GONE = "That question has closed. This is what you had typed for it.";
@@ -15,10 +14,7 @@ const GONE = "That question has closed. This is what you had typed for it.";
 function Leftover({ attempt, pane }: { attempt: Attempt; pane: Pane }) {
   const text = typedIn(attempt);
 
-  function dismiss() {
-    dropAttempt(attempt);
-    restartGuards();
-  }
+  const dismiss = () => dropAttempt(attempt);
 
   function reuse() {
     addToDraft(pane.pane_id, text);

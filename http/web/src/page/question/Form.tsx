@@ -1,6 +1,6 @@
 // The fields of a question that is a form.
 import { useId } from "preact/hooks";
-import type { Field } from "../../wire";
+import type { Field, Question } from "../../wire";
 import { rowsFor } from "../ui/rows";
 import { Visible } from "../ui/Visible";
 import type { FieldAnswer } from "./attempts";
@@ -19,6 +19,8 @@ export function isAnswered({ chosen, text }: FieldAnswer): boolean {
 
 function FormField(props: {
   field: Field;
+  /** The card's title already asks it. */
+  isTitle: boolean;
   answer: FieldAnswer;
   onChange(answer: FieldAnswer): void;
 }) {
@@ -40,7 +42,7 @@ function FormField(props: {
             <Visible text={field.header} />
           </span>
         )}
-        <b>
+        <b class={props.isTitle ? "unseen" : undefined}>
           <Visible text={field.question} />
         </b>
         {field.multiple && <small>Choose any that apply</small>}
@@ -83,17 +85,19 @@ function FormField(props: {
 }
 
 export function Form(props: {
-  fields: Field[];
+  question: Question;
   entered: FieldAnswer[];
   onChange(entered: FieldAnswer[]): void;
 }) {
-  const answers = props.fields.map((_, at) => props.entered[at] ?? { chosen: [], text: "" });
+  const { fields, title } = props.question;
+  const answers = fields.map((_, at) => props.entered[at] ?? { chosen: [], text: "" });
   return (
     <>
-      {props.fields.map((field, at) => (
+      {fields.map((field, at) => (
         <FormField
           key={at}
           field={field}
+          isTitle={fields.length === 1 && field.question === title}
           answer={answers[at] as FieldAnswer}
           onChange={(answer) => props.onChange(answers.with(at, answer))}
         />

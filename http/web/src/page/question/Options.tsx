@@ -2,10 +2,10 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Option, Question } from "../../wire";
 import { rowsFor } from "../ui/rows";
+import { restartGuards } from "../ui/tapGuard";
 import { Visible } from "../ui/Visible";
 import { type Attempt, changeAttempt } from "./attempts";
 import { answersTo, isAnswered } from "./Form";
-import { restartGuards } from "./tapGuard";
 
 interface Props {
   question: Question;
@@ -17,6 +17,11 @@ interface Props {
 /** A tap that closed the keyboard would move the button before its click had landed. */
 const keepKeyboard = (event: Event) => event.preventDefault();
 
+function isEndInView(button: HTMLElement): boolean {
+  const { x, width, bottom } = button.getBoundingClientRect();
+  return button.contains(document.elementFromPoint(x + width / 2, bottom - 4));
+}
+
 function OptionButton(props: {
   option: Option;
   isPrimary: boolean;
@@ -24,6 +29,14 @@ function OptionButton(props: {
   onClick(): void;
 }) {
   const { label, effect, description, scope } = props.option;
+
+  /** While the end of a grant's scope is out of sight, a tap only brings it into view. */
+  function onClick({ currentTarget }: { currentTarget: HTMLElement }) {
+    if (!scope.length || isEndInView(currentTarget)) return props.onClick();
+    currentTarget.scrollIntoView({ block: "end" });
+    restartGuards();
+  }
+
   return (
     <button
       type="button"
@@ -31,7 +44,7 @@ function OptionButton(props: {
       data-effect={effect}
       disabled={props.disabled}
       onMouseDown={keepKeyboard}
-      onClick={props.onClick}
+      onClick={onClick}
     >
       <span>
         <Visible text={label} />

@@ -1,17 +1,20 @@
 import { useMemo, useState } from "preact/hooks";
+import { NoReply } from "../../requestKeys";
 import type { Option, Question } from "../../wire";
 import { postOnce } from "../api";
 import { href } from "../route";
 import { useStore } from "../store";
 import { messageOf, Problem, useAction } from "../ui/action";
 import { Icon } from "../ui/Icon";
+import { GUARD_TIME, restartGuards, useTapGuard } from "../ui/tapGuard";
 import { Visible } from "../ui/Visible";
 import { answering, attemptAt, attempts, changeAttempt, dropAttempt } from "./attempts";
 import { Body } from "./Body";
 import { answersTo, Form } from "./Form";
 import { Options } from "./Options";
 import { Scroller } from "./Scroller";
-import { GUARD_TIME, restartGuards, useTapGuard } from "./tapGuard";
+
+const IN_DOUBT = "crook did not reply, but your answer may have been taken.";
 
 export type Place = "home" | "chat" | "terminal";
 
@@ -43,7 +46,7 @@ export function QuestionCard({ pane, question, place, onTried }: Props) {
     answering.value = [...answering.value, question.id];
     const problem = await postOnce("answer", request, { topic: pane }).then(
       ({ applied, reason }) => (applied ? "" : (reason ?? "The answer was not taken.")),
-      messageOf,
+      (error) => (error instanceof NoReply ? IN_DOUBT : messageOf(error)),
     );
     if (problem) changeAttempt(attempt, { problem });
     else dropAttempt(attempt);
@@ -101,7 +104,7 @@ export function QuestionCard({ pane, question, place, onTried }: Props) {
           {body}
           <fieldset class="answers" disabled={isTaken}>
             <Form
-              fields={question.fields}
+              question={question}
               entered={attempt.fields}
               onChange={(fields) => changeAttempt(attempt, { fields })}
             />

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../ui/Icon";
-import { restartGuards } from "./tapGuard";
+import { restartGuards } from "../ui/tapGuard";
 
 const SLACK = 12;
 

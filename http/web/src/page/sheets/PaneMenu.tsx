@@ -1,4 +1,4 @@
-import { postOnce } from "../api";
+import { postOnce, useTopic } from "../api";
 import { rows } from "../board";
 import { usable } from "../Chips";
 import { paneTitle } from "../home/describe";
@@ -14,16 +14,17 @@ import { RestartSheet, StopSheet } from "./StopSheet";
 
 export function PaneMenu({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
+  const topic = useTopic();
   const servers = usable(useStore(rows)[id]).filter((chip) => chip.params.port);
   const openShell = useAction(async () => {
     const where = { workspace_id: pane.workspace_id, cwd: pane.foreground_cwd ?? pane.cwd };
-    go("terminal", (await postOnce("pane/new", where, { topic: id })).pane_id);
+    go("terminal", (await postOnce("pane/new", where, { topic })).pane_id);
   });
   const closing = (
     <ConfirmSheet
       action="Close the pane"
       consequence="Everything that runs in it ends."
-      onConfirm={() => postOnce("pane/close", { pane_id: id }, { topic: id })}
+      onConfirm={() => postOnce("pane/close", { pane_id: id }, { topic })}
     />
   );
   const finalSteps = Object.entries({

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { get, postOnce } from "../api";
+import { get, postOnce, useTopic } from "../api";
 import { lookForWaitingPrompt } from "../pane/WaitingPrompt";
 import { addPending, UNACKNOWLEDGED } from "../prompts";
 import { go } from "../route";
@@ -15,11 +15,11 @@ export function StartSheet({ pane }: { pane: string }) {
   const [chosen, choose] = useState(localStorage.getItem(LAST_KIND));
   const kind = kinds?.find((name) => name === chosen) ?? kinds?.[0];
   const [prompt, setPrompt] = useState("");
+  const options = { topic: useTopic(), timeout: LAUNCH_TIMEOUT };
 
   const start = useAction(async () => {
     if (!kind) return;
     localStorage.setItem(LAST_KIND, kind);
-    const options = { topic: pane, timeout: LAUNCH_TIMEOUT };
     const reply = await postOnce("agent/start", { kind, pane_id: pane, prompt }, options);
     const isInDoubt = reply.prompt_sent && !reply.prompt_acknowledged;
     closeSheet();

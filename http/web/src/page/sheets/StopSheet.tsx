@@ -1,6 +1,6 @@
 // Ending an agent, for good or to start it again.
 import { useState } from "preact/hooks";
-import { ApiError, postOnce } from "../api";
+import { ApiError, postOnce, useTopic } from "../api";
 import type { Pane } from "../types";
 import { Problem, useAction } from "../ui/action";
 import { closeSheet, Sheet, toast } from "../ui/Sheet";
@@ -58,8 +58,9 @@ function EndingSheet(props: { title: string; consequence: string; ways: Way[] })
 }
 
 export function StopSheet({ pane: { pane_id } }: { pane: Pane }) {
+  const options = { topic: useTopic(), timeout: LAUNCH_TIMEOUT };
   const take = (discard_draft: boolean) =>
-    postOnce("agent/stop", { pane_id, discard_draft }, { topic: pane_id, timeout: LAUNCH_TIMEOUT });
+    postOnce("agent/stop", { pane_id, discard_draft }, options);
   return (
     <EndingSheet
       title="Stop the agent?"
@@ -70,8 +71,8 @@ export function StopSheet({ pane: { pane_id } }: { pane: Pane }) {
 }
 
 export function RestartSheet({ pane: { pane_id, agent = "" } }: { pane: Pane }) {
+  const options = { topic: useTopic(), timeout: LAUNCH_TIMEOUT };
   const restart = (resume: boolean) => async (discard_draft: boolean) => {
-    const options = { topic: pane_id, timeout: LAUNCH_TIMEOUT };
     const reply = await postOnce("agent/restart", { pane_id, resume, discard_draft }, options);
     toast(`Restarted ${reply.history_kept ? "with its conversation" : "afresh"}`);
   };

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useTapGuard } from "./tapGuard";
 
 interface Props {
   says: string;
@@ -11,11 +12,14 @@ interface Props {
 
 /** News of something that the person sent or typed. It stays until it is dealt with. */
 export function Notice({ says, text, isProblem, children }: Props) {
+  const guard = useTapGuard();
   return (
     <div class="notice" data-problem={isProblem || undefined}>
       <p role={isProblem ? "alert" : undefined}>{says}</p>
       {text && <blockquote>{text}</blockquote>}
-      <div class="notice-actions">{children}</div>
+      <fieldset class="notice-actions" disabled={!guard.isReady} {...guard.handlers}>
+        {children}
+      </fieldset>
     </div>
   );
 }

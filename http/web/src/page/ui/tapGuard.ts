@@ -1,6 +1,6 @@
-// Keeps a tap that was meant for something else from answering a question.
+// Keeps a tap that was meant for something else from answering a question, or from discarding text.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { sheet } from "../ui/Sheet";
+import { sheet } from "./Sheet";
 
 /** Longer than a double tap, and than the time it takes to stop a finger that is on its way. */
 export const GUARD_TIME = 700;
@@ -16,7 +16,7 @@ document.addEventListener("visibilitychange", restartGuards);
 sheet.subscribe(restartGuards);
 
 /**
- * For a question's card. `isReady` turns true GUARD_TIME after the card was painted, and `handlers`
+ * For buttons that appear unasked. `isReady` turns true GUARD_TIME after they were painted, and `handlers`
  * swallow the click of a press that began before then, however long it was held.
  */
 export function useTapGuard() {
