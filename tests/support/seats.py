@@ -1,0 +1,96 @@
+"""One real agent, with a person who has both the desk and the page on a phone."""
+
+import re
+from typing import NamedTuple
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import button, card, visit
+from tests.support.daemon import crook
+from tests.support.real_agents import runs
+from tests.support.waiting import eventually_sync
+
+TURN_WAIT = 30
+
+
+class Setup(NamedTuple):
+    kind: str
+    columns: int
+    is_integrated: bool
+
+    def __str__(self):
+        return f"{self.kind}-{self.columns}-{'integrated' if self.is_integrated else 'screen'}"
+
+
+SETUPS = [
+    Setup(kind, columns, is_integrated)
+    for kind in ("claude", "codex")
+    for columns in (47, 150)
+    for is_integrated in (True, False)
+]
+in_every_setup = pytest.mark.parametrize("setup", SETUPS, ids=str)
+
+
+class Seat:
+    def __init__(self, setup, page, agents, herdr):
+        self.kind, self.columns, self.is_integrated = setup
+        self.page, self.agents, self.model, self._herdr = page, agents, agents.model, herdr
+        self.flags = ["--no-daemon"] if self.kind == "codex" and not self.is_integrated else []
+        self._turns = 0
+        if self.kind == "claude" and self.is_integrated:
+            done = crook("integrate")
+            assert done.returncode == 0, done.stderr
+
+    def open(self, folder):
+        self.pane = self.agents.open(self._herdr, folder, columns=self.columns)
+        visit(self.page, self.pane)
+
+    def start(self, *arguments, then=""):
+        self.agents.start(self.pane, self.kind, *self.flags, *arguments, then=then)
+        self.wait_until_idle()
+
+    def runs(self, command):
+        return runs(self.kind, command)
+
+    def script(self, *steps):
+        """A new word. A prompt that holds it gets these steps from the model."""
+        self._turns += 1
+        word = f"task{self._turns:02}"
+        self.model.on(word, *steps)
+        return word
+
+    def send(self, text):
+        self.page.get_by_label("Message").fill(text)
+        button(self.page, "Send").tap()
+
+    def ask(self, *steps):
+        """Prompt the agent from the phone, for a turn that asks. Gives the question's card."""
+        self.send(self.script(*steps))
+        expect(card(self.page)).to_be_visible(timeout=TURN_WAIT * 1000)
+        return card(self.page)
+
+    def wait_until_idle(self):
+        status = self.page.locator(".bar .status")
+        expect(status).to_have_text(re.compile("Idle|Done"), timeout=TURN_WAIT * 1000)
+
+    def wait_for(self, condition):
+        """Wait for what the model or the disk gets, and then for the turn to end."""
+        value = eventually_sync(condition, within=TURN_WAIT)
+        self.wait_until_idle()
+        return value
+
+    def was_told(self, words):
+        """Whether the model has had these words, as a prompt or as a tool's result."""
+        return any(words in text for text in self.model.prompts() + self.model.results())
+
+    def press_at_desk(self, *keys):
+        self.pane.call("pane.send_keys", keys=keys)
+
+    def type_at_desk(self, text):
+        self.pane.call("pane.send_text", text=text)
+        eventually_sync(lambda: text in self.pane.screen())
+
+    def describe(self):
+        """What the desk and the phone show, for the report of a failure."""
+        return f"{self.pane.screen()}\n{'=' * 40}\n{self.page.locator('#app').inner_text()[-1500:]}"
