@@ -9,8 +9,8 @@ from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.health import ActorHealth
 from crook.bus.facts.herdr import Pane, Session
+from crook.bus.facts.presses import Press
 from crook.bus.facts.prompts import WaitingPrompt
-from crook.bus.facts.questions import NewQuestion
 from crook.bus.facts.reviews import SentReview
 from crook.bus.facts.routes import OpenRelay, Route, RouteKey
 from crook.bus.facts.rows import Row, RowKey
@@ -49,7 +49,7 @@ class Bus:
         # One scope per pane. Read it through `row_of`.
         self.rows = Table[RowKey, Row]("rows")
         # By pane id.
-        self.new_questions = Table[str, NewQuestion]("new_questions")
+        self.presses = Table[str, Press]("presses")
         # By pane id.
         self.waiting_prompts = Table[str, WaitingPrompt]("waiting_prompts")
         # By review id.

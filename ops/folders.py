@@ -48,16 +48,24 @@ class Folders:
             raise UserError(f"Cannot make {self.state}: {error.strerror}.") from None
 
     def host_socket(self) -> str:
-        """Return the path of the built-in host's socket.
+        """Return the path of the built-in host's socket."""
+        return self._socket("host.sock")
+
+    def hook_socket(self) -> str:
+        """Return the path of the socket that agents' hooks call."""
+        return self._socket("hooks.sock")
+
+    def _socket(self, name: str) -> str:
+        """Return a private place for a socket.
 
         It is in the state folder, or in a private temporary one if that path would be too long.
         """
-        path = self.state / "host.sock"
+        path = self.state / name
         if len(os.fsencode(path)) <= MAX_SOCKET_PATH:
             return str(path)
-        name = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
-        folder = Path(tempfile.gettempdir(), f"crook-{name}")
+        digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+        folder = Path(tempfile.gettempdir(), f"crook-{digest}")
         folder.mkdir(mode=0o700, exist_ok=True)
         if folder.lstat().st_uid != os.getuid():
             raise UserError(f"{folder} belongs to someone else. Use a shorter CROOK_HOME.")
-        return str(folder / "host.sock")
+        return str(folder / name)

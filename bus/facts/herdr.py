@@ -33,4 +33,5 @@ class Pane:
     listed: ListedAgent | None  # See `Bus.agent_of` for what is really there.
     workspace: str = ""  # Session-qualified.
     title: str = ""
+    in_view: bool = False  # It is in the active tab.
     launching: bool = False  # `agent.start` was accepted and the agent is not there yet.

@@ -59,10 +59,3 @@ class Question:
     body: str = ""
     options: tuple[Option, ...] = ()
     fields: tuple[Field, ...] = ()
-
-
-@attrs.frozen(kw_only=True)
-class NewQuestion:
-    """An agent asked again straight after an answer, so its status never left "blocked"."""
-
-    answered_seq: int  # While the pane still has this seq, it is due a new one.

@@ -1,14 +1,13 @@
-"""/agent-state, /approve, /agent-mode/cycle and /timeline."""
+"""/question, /answer, /agent-state, /approve, /agent-mode/cycle and /timeline."""
 
 import attrs
 
-from crook.actors.adapters.agents.channel import FieldAnswer
+from crook.actors.adapters.agents.channel import Answer, FieldAnswer
 from crook.actors.adapters.herdr import ids
 from crook.actors.reactors.timeline.entry import TimelineEntry
-from crook.actors.services.control.approval import Answer
+from crook.actors.services.control.approval import Approval, approve
 from crook.actors.services.control.state import AgentState, cycle_mode
 from crook.actors.support import events
-from crook.actors.support.errors import UnknownPane
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 from crook.bus.facts.agents import AgentStatus
 from crook.bus.facts.questions import Question
@@ -103,8 +102,7 @@ class QuestionRoutes(Resource):
     @get("/question")
     async def question(self, query: PaneQuery) -> OpenQuestion:
         """An agent's open question, whole and typed."""
-        if (agent := await self.services.panes.fresh_agent(query.pane)) is None:
-            raise UnknownPane(f"Pane {query.pane} has no agent.")
+        agent = await self.services.panes.running_agent(query.pane)
         pane_id = ids.canonical(query.pane)
         return OpenQuestion(
             pane_id=pane_id, status=agent.status, seq=agent.seq, question=agent.question
@@ -113,22 +111,24 @@ class QuestionRoutes(Resource):
     @post("/answer")
     async def answer(self, body: AnswerRequest) -> ApproveReply:
         """Answer the question that `/question` gave, once."""
-        raise Failure(502, "Not yet.")
+        answer = Answer(option=body.option, text=body.text, fields=tuple(body.fields))
+        reason = await self.services.answers.give(body.pane, body.question, answer)
+        return ApproveReply(applied=not reason, reason=omit_empty(reason))
 
     @post("/approve")
     async def approve(self, body: ApproveRequest) -> ApproveReply:
-        """Answer a question, once."""
-        answer = Answer(
+        """Answer a question with one key, once."""
+        approval = Approval(
             pane_id=body.agent, seq=body.seq, fingerprint=body.fingerprint, option=body.option
         )
-        reason = await self.services.approvals.apply(answer)
+        reason = await approve(self.services.answers, approval)
         return ApproveReply(applied=not reason, reason=omit_empty(reason))
 
     @post("/agent-mode/cycle")
     async def cycle(self, body: CycleRequest) -> CycleReply:
         """Switch Claude Code to its next mode."""
         handle = await self.services.panes.find(body.pane)
-        mode = await cycle_mode(self.services.panes, handle, await handle.running_agent())
+        mode = await cycle_mode(self.services.panes, handle)
         event = events.ModeCycled(pane=handle.pane.id, permission_mode=mode or "")
         self.services.bus.feed.emit(event)
         return CycleReply(permission_mode=omit_empty(mode))

@@ -1,7 +1,8 @@
 """/send and /prompt."""
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.services.control.input import send_key, send_prompt, send_text
+from crook.actors.services.control.input import send_key, send_text
+from crook.actors.services.control.prompting import send_prompt
 from crook.actors.support.errors import UnknownPane
 from crook.actors.support.shapes import shape
 from crook.http.server.routing import Resource, post
@@ -55,7 +56,7 @@ class TypingRoutes(Resource):
 
     @post("/prompt")
     async def prompt(self, body: PromptRequest) -> PromptReply:
-        """Prompt an agent that is not blocked."""
+        """Prompt an agent that is at its input box."""
         panes = self.services.panes
-        await send_prompt(panes, await panes.find(body.pane), body.text)
-        return PromptReply(acknowledged=False, detail="")
+        delivery = await send_prompt(panes, await panes.find(body.pane), body.text)
+        return PromptReply(acknowledged=delivery.acknowledged, detail=delivery.detail)

@@ -11,7 +11,7 @@ from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
-from crook.actors.services.control.approval import Approvals
+from crook.actors.services.control.answers import Answers
 from crook.actors.services.control.interrupting import Interrupts
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.state import AgentStates
@@ -81,7 +81,7 @@ class Services:
     devices: DeviceRegistry
     codes: PairingCodes
     states: AgentStates
-    approvals: Approvals
+    answers: Answers
     courier: Courier
     timeline: TimelineRecorder
     transcripts: TranscriptLibrary

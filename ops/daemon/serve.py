@@ -66,6 +66,7 @@ async def run_daemon(
                 sessions=source.sessions,
                 database=database,
                 state_folder=folders.state,
+                hook_socket=folders.hook_socket(),
                 admin_token=token,
                 address=address,
                 tls=tls,

@@ -8,13 +8,17 @@ from pathlib import Path
 
 import attrs
 
+from crook.actors.adapters.agents.channel import Channel
+from crook.actors.adapters.agents.claude.channel import ClaudeChannel
 from crook.actors.adapters.database import Database
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitRunner
+from crook.actors.adapters.herdr.desk import someone_is_at_desk
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.system.choice import System
+from crook.actors.observers.agents.numbers import Numbers
+from crook.actors.observers.agents.observer import AgentObserver
 from crook.actors.observers.git.observer import GitObserver
-from crook.actors.observers.herdr.generations import Generations
 from crook.actors.observers.herdr.watcher import HerdrEventWatcher
 from crook.actors.observers.ports.attribution import Hidden
 from crook.actors.observers.ports.scanner import PortScanner
@@ -36,9 +40,10 @@ from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.sidebar.mirror import SidebarMirror
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
-from crook.actors.services.control.approval import Approvals
+from crook.actors.services.control.answers import Answers
 from crook.actors.services.control.interrupting import Interrupts
 from crook.actors.services.control.panes import Panes
+from crook.actors.services.control.presses import Presses
 from crook.actors.services.control.state import AgentStates
 from crook.actors.services.control.waiting import WaitingPrompts
 from crook.actors.services.devices.codes import PairingCodes
@@ -78,6 +83,7 @@ def wire(
     sessions: SessionPaths,
     database: Database,
     state_folder: Path,
+    hook_socket: str,
     admin_token: str,
     address: str,
     tls: Callable[[], ssl.SSLContext] | None = None,
@@ -93,6 +99,9 @@ def wire(
     git = GitReader(GitRunner(metrics.counts), settings.base_branches)
     ticker = add(Ticker, bus)
     demand = add(DemandTracker, bus.demand.claim())
+    channels: dict[str, Channel] = {
+        "claude": add(ClaudeChannel, hook_socket, system.open_file_watcher),
+    }
 
     # Services
     herdr = HerdrSessions(bus)
@@ -100,10 +109,10 @@ def wire(
     background = add(BackgroundTasks)
     devices = add(DeviceRegistry, database, admin_token, RevocationMarkers(state_folder))
     transcripts = add(TranscriptLibrary, bus, system.open_file_watcher)
-    approvals = add(Approvals, bus, bus.new_questions.claim(), panes)
+    presses = add(Presses, bus, bus.presses.claim())
     states = AgentStates(panes, transcripts.recent_messages)
     waiting = add(WaitingPrompts, bus, bus.waiting_prompts.claim(), panes)
-    interrupts = Interrupts(panes, system.processes, lambda pane_id: None)
+    interrupts = Interrupts(panes, system.processes, presses.note_interrupt)
 
     # Reactors
     web_push = WebPush(database, settings.push_contact or NO_CONTACT)
@@ -138,10 +147,18 @@ def wire(
         bus.snapshots.claim(),
         paths=sessions,
         open_file_watcher=system.open_file_watcher,
-        generations=Generations(database, bus.new_questions),
         metrics=metrics,
     )
     add(PaneMapper, bus, bus.shells.claim(), ticker, system.processes)
+    add(
+        AgentObserver,
+        bus,
+        bus.agents.claim(),
+        processes=system.processes,
+        channels=channels,
+        numbers=Numbers(database),
+        someone_is_at_desk=someone_is_at_desk,
+    )
     scanner = add(
         PortScanner,
         bus,
@@ -199,7 +216,7 @@ def wire(
         devices=devices,
         codes=PairingCodes(),
         states=states,
-        approvals=approvals,
+        answers=Answers(panes, presses, channels),
         courier=courier,
         timeline=timeline,
         transcripts=transcripts,

@@ -1,7 +1,8 @@
 """A script that stands in for Claude Code, in the demo and in the tests. There is no model in it.
 
 It is copied to a file called `claude`, so it imports only the standard library. It draws the
-screens by which Herdr tells idle, working and blocked, and keeps a transcript as Claude Code does.
+screens by which Herdr tells idle, working and blocked, and keeps a transcript and a session file
+as Claude Code does. It has no hooks.
 
     ask ...     asks for permission, and waits for the answer
     ask twice   asks a second question straight after the first
@@ -23,7 +24,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-RULE = "─" * 44
+RULE, DASHES = "─" * 44, "╌" * 44
 MODES = ("default mode on", "accept edits on", "plan mode on")
 PASTE_START, PASTE_END, SHIFT_TAB, INTERRUPT = "\x1b[200~", "\x1b[201~", "\x1b[Z", "\x03"
 KEY = re.compile(
@@ -51,6 +52,8 @@ class Agent:
         self.mode = 0
         self.conversation = str(uuid.uuid4())
         self.pause = float(os.environ.get("STAND_IN_PAUSE", "1.5"))
+        self.session_file = Path.home() / f".claude/sessions/{os.getpid()}.json"
+        self.session: dict[str, object] = {"startedAt": time.time() * 1000, "cwd": os.getcwd()}
 
     def draw(self, *bottom: str, title: str = "✳") -> None:
         """Repaint the screen: the last few messages, and then the lines of `bottom`."""
@@ -59,6 +62,13 @@ class Agent:
         screen = "\r\n".join(line[:90] for line in (*lines, *bottom))
         sys.stdout.write(f"\x1b]0;{title} {name}\x07\x1b[H\x1b[2J{screen}")
         sys.stdout.flush()
+
+    def report(self, status: str, **more: object) -> None:
+        """Rewrite the session file."""
+        self.session |= {"sessionId": self.conversation, "status": status, **more}
+        self.session["statusUpdatedAt"] = time.time() * 1000
+        self.session_file.parent.mkdir(parents=True, exist_ok=True)
+        self.session_file.write_text(json.dumps(self.session))
 
     def log_event(self, **event: str) -> None:
         """Append an event to the file that STAND_IN_LOG names, for tests to read."""
@@ -88,6 +98,7 @@ class Agent:
     def read_prompt(self) -> str | None:
         """Read keys up to Enter. Return None at the end of input, or after Ctrl-C twice."""
         typed, interrupted = "", False
+        self.report("idle")
         while True:
             self.draw(RULE, f"❯ {' '.join(typed.split())}", RULE, f"  ⏵⏵ {MODES[self.mode]}")
             key = next(self.keys, None)
@@ -105,10 +116,13 @@ class Agent:
 
     def ask(self, command: str) -> bool:
         """Show a permission dialog, and return whether it was allowed."""
-        question = (RULE, " Bash command", f"   {command}", " Do you want to proceed?")
-        self.draw(*question, " ❯ 1. Yes", "   2. No", " Enter to confirm · Esc to cancel")
+        asked = (RULE, " Bash command", "", DASHES, f" {command}", DASHES, "")
+        menu = (" Do you want to proceed?", " ❯ 1. Yes", "   2. No", "")
+        self.draw(*asked, *menu, " tab to amend · esc to cancel")
+        self.report("waiting")
         answer = next(key for key in self.keys if key in ("\r", "1", "2", "\x1b", INTERRUPT))
         self.log_event(answer=answer)
+        self.report("busy")
         return answer in ("\r", "1")
 
     def work(self) -> None:
@@ -128,6 +142,7 @@ class Agent:
         if prompt == "/clear":
             self.conversation, self.said = str(uuid.uuid4()), []
         self.record("user", prompt)
+        self.report("busy", promptedAt=time.time() * 1000)
         self.said.append(f"> {' '.join(prompt.split())}")
         self.work()
         if prompt.startswith("ask"):
@@ -163,8 +178,10 @@ if __name__ == "__main__":
     before = termios.tcgetattr(0)
     tty.setraw(0)
     sys.stdout.write("\x1b[?2004h")
+    agent = Agent()
     try:
-        Agent().run()
+        agent.run()
     finally:
+        agent.session_file.unlink(missing_ok=True)
         sys.stdout.write("\x1b[?2004l\x1b]0;\x07\x1b[H\x1b[2J")
         termios.tcsetattr(0, termios.TCSADRAIN, before)

@@ -45,6 +45,7 @@ async def running_core(home, **seams):
             sessions=SessionPaths.from_environment({}),
             database=database,
             state_folder=home,
+            hook_socket=str(home / "hooks.sock"),
             admin_token="token",
             address="127.0.0.1",
         )

@@ -51,6 +51,7 @@ def parse_panes(session: str, snapshot: Json) -> dict[str, Pane]:
             listed=_agent(kind, status, record | agents.get(local_id, {})) if kind else None,
             workspace=qualify(session, text(record, "workspace_id")),
             title=text(record, "terminal_title_stripped"),
+            in_view=record.get("tab_id", "") == snapshot.get("focused_tab_id"),
             launching=not kind and bool(agents.get(local_id, {}).get("launch_pending")),
         )
         panes[pane.id] = pane

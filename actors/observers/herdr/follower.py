@@ -22,11 +22,9 @@ from crook.actors.adapters.herdr.ids import qualify_all
 from crook.actors.adapters.herdr.snapshot import (
     announced,
     parse_panes,
-    records,
     text,
     with_every_list,
 )
-from crook.actors.observers.herdr.generations import Generations
 from crook.actors.support.backoff import backoff
 from crook.actors.support.json_objects import Json
 from crook.actors.support.metrics import Metrics
@@ -60,10 +58,8 @@ class SessionFollower:
         name: str,
         client: HerdrClient,
         writers: HerdrWriters,
-        generations: Generations,
         metrics: Metrics,
     ) -> None:
-        self._generations = generations
         self._dialect = Dialect(client)
         self._writers = writers
         self._metrics = metrics
@@ -180,9 +176,8 @@ class SessionFollower:
             self._metrics.counts["herdr_snapshots"] += 1
             try:
                 snapshot = await self._dialect.snapshot()
-                agents = await self._generations.renumber(self.name, records(snapshot, "agents"))
                 await trio.lowlevel.checkpoint_if_cancelled()
-                self._publish(snapshot | {"agents": agents})
+                self._publish(snapshot)
             except HerdrError as error:
                 self._went_down(error)  # Before those who wait for this round look.
                 raise

@@ -13,7 +13,6 @@ from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.system.files import FileWatcher, WatchLimit
 from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.observers.herdr.follower import AUDIT_EVERY, HerdrWriters, SessionFollower
-from crook.actors.observers.herdr.generations import Generations
 from crook.actors.support.json_objects import Json
 from crook.actors.support.metrics import Metrics
 from crook.actors.support.tasks import KeyedTasks
@@ -37,14 +36,12 @@ class HerdrEventWatcher:
         *,
         paths: SessionPaths,
         open_file_watcher: Callable[[], FileWatcher],
-        generations: Generations,
         metrics: Metrics,
     ) -> None:
         self._bus = bus
         self._writers = HerdrWriters(sessions, panes, snapshots)
         self._paths = paths
         self._open_file_watcher = open_file_watcher
-        self._generations = generations
         self._metrics = metrics
         self._scans = bus.look_again_at_herdr.listing
         self._session_paths: set[str] = set()
@@ -118,7 +115,7 @@ class HerdrEventWatcher:
                 self._writers.sessions.mark(name, Status.LOADING)
             client = HerdrClient(sockets[name])
             self._followers[name] = follower = SessionFollower(
-                name, client, self._writers, self._generations, self._metrics
+                name, client, self._writers, self._metrics
             )
             tasks.start(name, follower.run)
         self._bus.look_again_at_herdr.scopes = {

@@ -23,8 +23,8 @@ from crook.actors.reactors.reviews.recipient import (
 from crook.actors.reactors.reviews.review import Review
 from crook.actors.reactors.reviews.targets import Targets, localised
 from crook.actors.services.background import BackgroundTasks
-from crook.actors.services.control.input import send_prompt, wait_for_first_status
 from crook.actors.services.control.panes import Panes
+from crook.actors.services.control.prompting import send_prompt
 from crook.actors.support.errors import Busy, Conflict, UnknownPane
 from crook.actors.support.threads import DiskTimeout
 from crook.bus import Bus, Status, Subscription, Writer, wait_until
@@ -133,7 +133,7 @@ class ReviewTracker:
 
     async def _wait_for_status(self, pane_id: str) -> None:
         try:
-            await wait_for_first_status(await self._panes.find(pane_id))
+            await self._panes.fresh_agent(pane_id)
         except UnknownPane:
             raise Conflict(AGENT_GONE) from None
 

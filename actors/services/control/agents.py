@@ -10,10 +10,11 @@ import psutil
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Refused
 from crook.actors.adapters.herdr.kinds import EXECUTABLES, KINDS
 from crook.actors.adapters.system.shells import is_shell, runs_a_script
-from crook.actors.services.control.input import checked, send_prompt
+from crook.actors.services.control.input import checked
 from crook.actors.services.control.launching import run_agent
 from crook.actors.services.control.layout import holds_within, reaches_prompt
 from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.services.control.prompting import send_prompt
 from crook.actors.support.errors import Conflict, Invalid
 from crook.actors.support.json_objects import Json
 from crook.actors.support.shapes import shape

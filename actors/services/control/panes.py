@@ -164,6 +164,12 @@ class Panes:
                 return self.bus.agent_of(pane)
         raise HerdrDown(f"crook cannot see into pane {pane.id} just now.")
 
+    async def running_agent(self, pane_id: str) -> Agent:
+        """As `fresh_agent`, but raises UnknownPane if there is none."""
+        if (agent := await self.fresh_agent(pane_id)) is None:
+            raise UnknownPane(f"Pane {pane_id} has no agent.")
+        return agent
+
     async def find(self, pane_id: str) -> PaneHandle:
         """Return a handle on the pane. Raises UnknownPane or HerdrError."""
         pane = await self.herdr.find_pane(pane_id)

@@ -9,8 +9,8 @@ import attrs
 import trio
 
 from crook.actors.adapters.herdr.client import HerdrError
-from crook.actors.services.control.input import send_prompt
 from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.services.control.prompting import send_prompt
 from crook.actors.support.errors import Busy, Conflict, Invalid, UnknownPane
 from crook.bus import Bus, Subscription, wait_until
 from crook.bus.facts.agents import Agent

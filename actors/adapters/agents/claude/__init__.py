@@ -1,0 +1,1 @@
+"""Hearing Claude Code, through its session file, its transcript and its hooks."""

@@ -1,0 +1,32 @@
+"""A dialog on the screen as a question. No I/O."""
+
+from crook.actors.adapters.agents.screens.shown import Dialog, MenuItem
+from crook.bus.facts.questions import Option, Question
+
+
+def offered_items(dialog: Dialog) -> dict[str, MenuItem]:
+    """The items that the phone may pick, by option id.
+
+    Of a dialog that could not be read, only Esc is offered.
+    """
+    return {
+        str(place): item
+        for place, item in enumerate(dialog.items, 1)
+        if item.escape or not (item.needs_desk or dialog.kind == "unreadable")
+    }
+
+
+def question_of(dialog: Dialog, question_id: str) -> Question:
+    """The question that a dialog asks. The screen shows a grant's scope only in its label."""
+    options = (
+        Option(id=id_, label=item.label, effect=item.effect, description=item.description)
+        for id_, item in offered_items(dialog).items()
+    )
+    return Question(
+        id=question_id,
+        kind=dialog.kind,
+        title=dialog.title,
+        context=dialog.context,
+        body=dialog.body,
+        options=tuple(options),
+    )

@@ -1,0 +1,1 @@
+"""Follows what each pane's agent is doing."""

@@ -1,0 +1,68 @@
+"""An agent's status, and whether the end of its turn is news. No I/O."""
+
+from typing import cast
+
+from crook.actors.observers.agents.asking import Look
+from crook.bus.facts.agents import AgentStatus
+
+AT_REST = ("idle", "done")
+
+
+def activity(look: Look, *, is_asking: bool) -> AgentStatus:
+    """The status by whoever is to be believed first. Never "done", which takes a history."""
+    if is_asking or look.is_said_to_wait:
+        return "blocked"
+    said = look.report.status if look.report else look.listed.status
+    if said in AT_REST:
+        return "idle"
+    return cast(AgentStatus, said) if said == "working" else "unknown"
+
+
+class Turns:
+    """Tells "done" from "idle" for one agent.
+
+    Herdr calls a turn that ends in the active tab seen, even with nobody at the desk.
+    """
+
+    def __init__(self) -> None:
+        self.status: AgentStatus = "unknown"
+        self._last: Look | None = None
+        self._was_in_view = False
+        self._was_stopped = False  # By the person, who therefore knows that it ends.
+        self._has_worked = False
+        self._ended_in_view = False
+
+    def note_stop(self) -> None:
+        """The person has interrupted the turn, or declined what it needed."""
+        self._was_stopped = True
+
+    def ends_a_turn(self, look: Look, now: AgentStatus) -> bool:
+        """Whether this look finds the end of a turn, even of one too brief to have been seen."""
+        last = self._last
+        if now != "idle" or last is None or self._was_stopped:
+            return False
+        if self._has_worked:
+            return True
+        if look.report:
+            before = last.report or look.report
+            return before.receipt != look.report.receipt and before.stamp != look.stamp
+        was_at_rest = self.status in AT_REST and last.listed.status in AT_REST
+        return last.report is None and was_at_rest and last.listed.seq != look.listed.seq
+
+    def update(self, look: Look, now: AgentStatus, *, in_view: bool, attended: bool) -> None:
+        """Take in a look. `attended` is whether someone is at the desk, if it ends a turn."""
+        was, says = self._last.listed.status if self._last else "", look.listed.status
+        if now != "idle":
+            self._ended_in_view = False
+            self._has_worked |= now == "working"
+        elif self.ends_a_turn(look, now):
+            self._ended_in_view = in_view and attended and says != "done"
+            now = "idle" if self._ended_in_view else "done"
+        elif self.status == "done":
+            is_seen = (was, says) == ("done", "idle") or (in_view and not self._was_in_view)
+            now = "idle" if is_seen else "done"
+        elif says == "done" and was != "done" and (self._ended_in_view or self._last is None):
+            now = "done"  # Herdr knows when the desk's window has lost the focus.
+        if now in AT_REST:
+            self._has_worked = self._was_stopped = False
+        self.status, self._last, self._was_in_view = now, look, in_view

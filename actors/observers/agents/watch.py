@@ -1,0 +1,237 @@
+"""Looks at one pane's agent whenever something may have changed."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NoReturn
+
+import attrs
+import trio
+
+from crook.actors.adapters.agents.channel import AgentProcess, Channel, Link
+from crook.actors.adapters.agents.presence import find_agent, foreground_pids
+from crook.actors.adapters.agents.screens.reading import read_dialog, unreadable
+from crook.actors.adapters.git.location import find_repo_root
+from crook.actors.adapters.herdr.client import HerdrClient, HerdrDown, HerdrError, Unsupported, part
+from crook.actors.adapters.herdr.kinds import KINDS
+from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.observers.agents.asking import Look
+from crook.actors.observers.agents.history import History
+from crook.actors.observers.agents.numbers import Numbers
+from crook.actors.support.json_objects import Json
+from crook.actors.support.threads import DiskTimeout, in_thread
+from crook.bus import Bus, Rounds, Status, Writer
+from crook.bus.facts.agents import Agent, ProcessId
+from crook.bus.facts.herdr import Pane
+
+MIN_GAP = 0.02
+SETTLE = 0.15  # A dialog may be half drawn, and its signal may be just behind it.
+DISK_DEADLINE = 2.0
+RETRY_AFTER = 1.0
+# No event announces a dialog that only the screen shows. They come after a start or a change.
+LATER_LOOKS = (0.3, 0.5, 1.0, 1.0, 2.0, 4.0, 8.0, 16.0)
+LATER_LOOKS_WITH_SIGNAL = (0.5, 1.2)
+DIALOG_WATCHED, DIALOG_UNWATCHED = 0.5, 2.0
+
+
+@attrs.frozen(kw_only=True)
+class Surroundings:
+    """What the watches of all panes share."""
+
+    bus: Bus
+    agents: Writer[str, Agent]
+    processes: ProcessTable
+    channels: Mapping[str, Channel]
+    numbers: Numbers
+    someone_is_at_desk: Callable[[], bool]  # It blocks.
+    calls: trio.CapacityLimiter  # To Herdr, which starts a thread for each.
+
+
+@attrs.define
+class _Run:
+    """One run of the agent, from its start to its exit."""
+
+    agent: AgentProcess | None
+    history: History
+    link: Link | None = None
+    scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
+    later_looks: Iterator[float] = attrs.Factory(lambda: iter(()))
+    last_seen: object = None
+
+
+class AgentWatch:
+    """Publishes the agent of one pane, for as long as Herdr lists one of that kind there."""
+
+    def __init__(self, shared: Surroundings, pane: Pane, *, predates_crook: bool) -> None:
+        self.looks = Rounds()
+        self.subject = subject_of(pane)
+        self._shared = shared
+        self._id = pane.id
+        self._predates_crook = predates_crook
+        self._run: _Run | None = None
+        self._is_only_reported: bool | None = None
+
+    async def run(self) -> NoReturn:
+        try:
+            async with trio.open_nursery() as nursery:
+                while True:
+                    with self.looks.round():
+                        pause = await self._look_or_say_why_not(nursery)
+                    await trio.sleep(MIN_GAP)
+                    with trio.move_on_after(pause):
+                        await self.looks.due.wait()
+        finally:
+            self.looks.release()
+        raise AssertionError("unreachable")
+
+    async def _look_or_say_why_not(self, nursery: trio.Nursery) -> float:
+        """Publish the agent, or that it cannot be seen. Returns how soon to look again unasked."""
+        try:
+            return await self._look(nursery)
+        except (HerdrError, DiskTimeout):
+            await trio.lowlevel.checkpoint_if_cancelled()
+            self._shared.agents.mark(self._id, Status.UNAVAILABLE)
+            return RETRY_AFTER if self._shared.bus.panes.get(self._id) else math.inf
+
+    async def _look(self, nursery: trio.Nursery) -> float:
+        shared = self._shared
+        if (run := await self._current_run(nursery)) is None:
+            await trio.lowlevel.checkpoint_if_cancelled()
+            shared.agents.replace(self._id, {})
+            shared.numbers.forget(self._id)
+            return math.inf
+        history = run.history
+        history.note_press(shared.bus.presses.get(self._id), trio.current_time())
+        look = await self._see(run)
+        if history.fact and history.asking.is_news(look):
+            await trio.sleep(SETTLE)
+            look = await self._see(run)
+        directory = await self._other_work_tree(run, look)
+        attended = False
+        if history.take_in(look) and self._pane().in_view:
+            with contextlib.suppress(DiskTimeout):
+                attended = await in_thread(shared.someone_is_at_desk, within=DISK_DEADLINE)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        fact = history.conclude(look, self._pane(), directory, attended=attended)
+        shared.agents.put(self._id, fact)
+        return self._pause(run, look, fact)
+
+    def _pause(self, run: _Run, look: Look, fact: Agent) -> float:
+        """How long the screen may go unread, if nothing else happens."""
+        if (seen := (fact, look.listed)) != run.last_seen:
+            run.last_seen = seen
+            run.later_looks = iter(LATER_LOOKS_WITH_SIGNAL if look.report else LATER_LOOKS)
+        if fact.status == "blocked" and not (look.report and look.report.question):
+            is_watched = bool(self._shared.bus.demand) or fact.question is None
+            return DIALOG_WATCHED if is_watched else DIALOG_UNWATCHED
+        return next(run.later_looks, math.inf)
+
+    def _pane(self) -> Pane:
+        pane = self._shared.bus.panes.get(self._id)
+        if pane is None or subject_of(pane) != self.subject:
+            raise HerdrDown("The pane cannot be seen.")
+        return pane
+
+    async def _call(self, method: str, **params: str) -> Json:
+        pane = self._pane()
+        if (session := self._shared.bus.sessions.get(pane.session)) is None:
+            raise HerdrDown("Its session is down.")
+        async with self._shared.calls:
+            client = HerdrClient(session.socket_path)
+            return await client.call(method, {"pane_id": pane.local_id, **params})
+
+    async def _current_run(self, nursery: trio.Nursery) -> _Run | None:
+        """The run that is in front now, or None if the agent has gone, whatever Herdr says."""
+        agent, shell_is_in_front = await self._front()
+        if self._is_only_reported is None or agent:
+            # Herdr goes on listing an agent after another program has taken its terminal.
+            may_be_stale = self._predates_crook and not shell_is_in_front and self._kind in KINDS
+            self._is_only_reported = agent is None and not may_be_stale
+        is_there = agent is not None or self._is_only_reported
+        if self._run and (not is_there or _identity(self._run.agent) != _identity(agent)):
+            self._run.scope.cancel()
+            self._run = None
+        if self._run is None and is_there:
+            numbers, predates = self._shared.numbers, self._predates_crook
+            self._run = _Run(agent, History(numbers, _identity(agent), predates_crook=predates))
+            if agent:
+                await nursery.start(self._listen, self._run, agent)
+        if self._run:
+            self._run.agent = agent  # Its directory may have changed.
+        self._predates_crook = False
+        return self._run
+
+    @property
+    def _kind(self) -> str:
+        return self.subject[1]
+
+    async def _front(self) -> tuple[AgentProcess | None, bool]:
+        """The agent's process if it has the terminal, and whether the pane's own shell has."""
+        try:
+            info = part(await self._call("pane.process_info"), "process_info")
+        except Unsupported:
+            shell = self._shared.bus.shell_of(self._pane())
+            info = {"shell_pid": shell and shell.pid}
+            info["foreground_process_group_id"] = shell and shell.foreground_group
+        search = partial(find_agent, self._kind, foreground_pids(info), self._shared.processes)
+        agent = await in_thread(search, key=self, within=DISK_DEADLINE)
+        return agent, info.get("shell_pid") == info.get("foreground_process_group_id")
+
+    async def _listen(
+        self,
+        run: _Run,
+        agent: AgentProcess,
+        task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
+    ) -> None:
+        """Keep the agent's link open, if its kind has one, and ask for a look when it exits."""
+        with run.scope:
+            async with contextlib.AsyncExitStack() as opened:
+                if channel := self._shared.channels.get(self._kind):
+                    following = channel.follow(agent, self.looks.due.set)
+                    run.link = await opened.enter_async_context(following)
+                task_status.started()
+                await self._shared.processes.wait_for_exit(agent.process)
+                self.looks.request()
+                await trio.sleep_forever()
+
+    async def _see(self, run: _Run) -> Look:
+        """Hear the agent, and read its screen unless that can add nothing."""
+        report = await run.link.report(self._pane().title) if run.link else None
+        listed = self._pane().listed
+        assert listed
+        look = Look(at=trio.current_time(), listed=listed, report=report)
+        if report and (report.question or report.status == "working"):
+            return look
+        if run.agent is None and not look.is_said_to_wait:
+            return look  # The screen may be another program's.
+        reply = await self._call("pane.read", source="detection", format="text")
+        screen = str(part(reply, "read").get("text", ""))
+        dialog = read_dialog(screen, self._kind)
+        excerpt = unreadable(screen) if look.is_said_to_wait and not dialog else None
+        return attrs.evolve(look, dialog=dialog, excerpt=excerpt)
+
+    async def _other_work_tree(self, run: _Run, look: Look) -> str | None:
+        """The work tree that the agent says it works in, if its process is not in that one."""
+        if not (run.agent and look.report and (said := look.report.directory)):
+            return None
+        if said == (own := run.agent.cwd):
+            return None
+
+        def compare() -> str | None:
+            root = find_repo_root(said)
+            return None if root == find_repo_root(own) else root
+
+        try:
+            return await in_thread(compare, key=said, within=DISK_DEADLINE)
+        except DiskTimeout:
+            return run.history.fact.directory if run.history.fact else None
+
+
+def subject_of(pane: Pane) -> tuple[str, str]:
+    """What a watch is about: a terminal, and the kind that Herdr lists in it."""
+    return pane.terminal_id, pane.listed.kind if pane.listed else ""
+
+
+def _identity(agent: AgentProcess | None) -> ProcessId | None:
+    return ProcessId(agent.process.pid, agent.process.started) if agent else None

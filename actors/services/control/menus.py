@@ -1,0 +1,48 @@
+"""Picking from the menu on an agent's screen."""
+
+import trio
+
+from crook.actors.adapters.agents.screens.reading import read_dialog
+from crook.actors.adapters.agents.screens.shown import Dialog, MenuItem
+from crook.actors.services.control.panes import PaneHandle
+
+POLL = 0.05
+REPAINT_WAIT = 1.0
+
+
+async def dialog_on(handle: PaneHandle, kind: str) -> Dialog | None:
+    """The dialog on the pane's screen at this moment, read in the way that never scrolls it."""
+    return read_dialog(await handle.screen("detection"), kind)
+
+
+async def drawn_dialog(handle: PaneHandle, kind: str) -> Dialog | None:
+    """As `dialog_on`, but with a short wait: an agent's signal can come before its dialog."""
+    give_up_at = trio.current_time() + REPAINT_WAIT
+    while (dialog := await dialog_on(handle, kind)) is None and trio.current_time() < give_up_at:  # noqa: ASYNC110
+        await trio.sleep(POLL)
+    return dialog
+
+
+async def key_for(handle: PaneHandle, kind: str, dialog: Dialog, item: MenuItem) -> str | None:
+    """The one key that picks this item, after moving the cursor there if that takes it.
+
+    None if the cursor was not seen to arrive. A digit picks by itself: an Enter after it could
+    answer the next question.
+    """
+    if 0 < item.digit < 10:
+        return str(item.digit)
+    if item.escape:
+        return "esc"
+    place = dialog.items.index(item)
+    if (cursor := next((at for at, one in enumerate(dialog.items) if one.selected), None)) is None:
+        return None
+    if cursor == place:
+        return "enter"
+    await handle.press(*["down" if place > cursor else "up"] * abs(place - cursor))
+    give_up_at = trio.current_time() + REPAINT_WAIT
+    while trio.current_time() < give_up_at:
+        await trio.sleep(POLL)
+        now = await dialog_on(handle, kind)
+        if now is not None and now == dialog and now.items[place].selected:
+            return "enter"
+    return None

@@ -1,0 +1,184 @@
+"""Giving an agent a prompt: only where it is seen to be ready for one, and with a receipt."""
+
+import contextlib
+
+import attrs
+import trio
+
+from crook.actors.adapters.agents.screens.reading import (
+    KNOWN_BOXES,
+    looks_like_menu,
+    read_box,
+    read_dialog,
+)
+from crook.actors.adapters.agents.screens.shown import InputBox
+from crook.actors.adapters.herdr.client import HerdrError
+from crook.actors.services.control.input import ENTER_DELAY, checked, press_enter
+from crook.actors.services.control.panes import PaneHandle, Panes
+from crook.actors.services.control.text import as_prompt, could_show
+from crook.actors.support.errors import Conflict, Invalid, UnknownPane
+from crook.bus import wait_until
+from crook.bus.facts.agents import Agent
+
+POLL = 0.1
+START_WAIT = 4.0  # Herdr calls a new agent "unknown" for three seconds.
+REPAINT_WAIT = 2.0
+RECEIPT_WAIT = 3.0
+STASH_KEYS = {"claude": "ctrl+s"}  # Each gives the draft back by itself after the next prompt.
+NO_RECEIPT = "Enter was pressed, but the agent has not confirmed that it has the text."
+LEFT_THE_BOX = "The text has left the agent's input box, but the agent has not confirmed it."
+
+
+class NotReady(Conflict):
+    """The agent cannot take a prompt now. Nothing was typed, so it is safe to try again."""
+
+    def __init__(self, reason: str, *, passes_within: float = 0.0) -> None:
+        super().__init__(f"{reason} Nothing was sent.")
+        self.reason = reason
+        self.passes_within = passes_within
+
+
+@attrs.frozen
+class Delivery:
+    """What is known of a prompt after its Enter."""
+
+    acknowledged: bool
+    detail: str
+
+
+@attrs.frozen
+class _Ready:
+    """An agent that is in front and asks nothing. `box` is None for kinds whose box is unknown."""
+
+    agent: Agent
+    box: InputBox | None
+
+    @property
+    def draft(self) -> str:
+        return self.box.draft if self.box else ""
+
+
+async def send_prompt(panes: Panes, handle: PaneHandle, text: str) -> Delivery:
+    """Paste a prompt, press Enter, and wait for the agent to acknowledge it.
+
+    Raises NotReady if nothing was typed, and another Conflict if the text was and is not sent.
+    """
+    if not (body := as_prompt(checked(text))):
+        raise Invalid("The prompt is empty.")
+    async with panes.turn(handle):
+        ready = await _wait_until_ready(panes, handle)
+        if ready.draft:
+            await _put_draft_aside(panes, handle, ready)
+        await handle.call("pane.send_input", text=body)
+        try:
+            agent = await _wait_until_typed(panes, handle, ready.agent, body)
+        except NotReady as error:
+            raise Conflict(
+                f"{error.reason} The text was typed, but Enter was not pressed."
+            ) from None
+        await press_enter(handle)
+        with contextlib.suppress(HerdrError, UnknownPane):
+            return await _wait_for_receipt(panes, handle, agent, body, ready.draft)
+    return Delivery(False, NO_RECEIPT)
+
+
+async def _look(panes: Panes, handle: PaneHandle, same_as: Agent | None = None) -> _Ready:
+    """See that the agent itself has the keyboard, and asks nothing. Raises NotReady."""
+    agent = await panes.fresh_agent(handle.pane.id)
+    if agent is None or agent.terminal_id != handle.pane.terminal_id:
+        raise NotReady("No agent is running in this pane.")
+    if same_as and agent.process != same_as.process:
+        raise NotReady("The agent has been replaced.")
+    if agent.process is None:
+        raise NotReady(f"crook does not see {agent.kind}'s own process in this pane.")
+    if agent.status == "blocked":
+        reason = "The agent is waiting for an answer, and a prompt would be taken as one."
+        raise NotReady(reason, passes_within=0 if agent.question else REPAINT_WAIT)
+    if agent.kind in KNOWN_BOXES:
+        if (box := read_box(await handle.screen("visible", "ansi"), agent.kind)) is None:
+            reason = "The agent is not at its input box. Look at the terminal."
+            is_starting = agent.status == "unknown"
+            raise NotReady(reason, passes_within=START_WAIT if is_starting else REPAINT_WAIT)
+        return _Ready(agent, box)
+    if agent.status == "unknown":
+        raise NotReady("crook cannot tell what the agent is doing.", passes_within=START_WAIT)
+    screen, seen = await handle.screen("detection"), await handle.explanation()
+    is_menu = seen.get("state") == "blocked" or seen.get("skip_state_update")
+    # Once the prompt is on the screen, a numbered list in it would look like a menu.
+    if is_menu or (read_dialog(screen, agent.kind) if same_as else looks_like_menu(screen)):
+        raise NotReady("The agent seems to have a menu open. Close it in the terminal first.")
+    return _Ready(agent, None)
+
+
+async def _wait_until_ready(panes: Panes, handle: PaneHandle) -> _Ready:
+    """Look, and wait out what passes by itself, such as the agent's start. Raises NotReady."""
+    began = trio.current_time()
+    while True:
+        try:
+            ready = await _look(panes, handle)
+            if ready.box and not ready.box.is_ready:
+                reason = "The agent is still starting, or its input box is in another mode."
+                raise NotReady(reason, passes_within=START_WAIT)
+            return ready
+        except NotReady as error:
+            if trio.current_time() >= began + error.passes_within:
+                raise
+        await trio.sleep(POLL)
+
+
+async def _put_draft_aside(panes: Panes, handle: PaneHandle, ready: _Ready) -> None:
+    """Empty the input box with the agent's own stash. Raises NotReady."""
+    reason = "Someone has left a draft in the agent's input box. Send or clear it in the terminal."
+    key = STASH_KEYS.get(ready.agent.kind)
+    if key is None or (ready.box and ready.box.has_stash):  # A second would overwrite the first.
+        raise NotReady(reason)
+    await handle.press(key)
+    give_up_at = trio.current_time() + REPAINT_WAIT
+    while (await _look(panes, handle, ready.agent)).draft:
+        if trio.current_time() >= give_up_at:
+            raise NotReady(reason)
+        await trio.sleep(POLL)
+
+
+async def _wait_until_typed(panes: Panes, handle: PaneHandle, agent: Agent, body: str) -> Agent:
+    """Wait until the box shows the text and nothing else. Raises NotReady."""
+    await trio.sleep(ENTER_DELAY)
+    give_up_at = trio.current_time() + REPAINT_WAIT
+    while True:
+        now = await _look(panes, handle, agent)
+        if now.box is None or could_show(now.draft, body):
+            return now.agent
+        if trio.current_time() >= give_up_at:
+            raise NotReady("The agent's input box does not show just this text.")
+        await trio.sleep(POLL)
+
+
+async def _wait_for_receipt(
+    panes: Panes, handle: PaneHandle, before: Agent, body: str, stashed: str
+) -> Delivery:
+    """Wait for the agent's own receipt, or with none to be had, for it to start working."""
+    agents = panes.bus.agents
+
+    def has_taken_it() -> bool:
+        now = agents.get(handle.pane.id)
+        if now is None or now.process != before.process:
+            return False
+        if before.speaks:
+            return now.speaks and now.receipt != before.receipt
+        return before.status != "working" and now.status == "working"
+
+    # The agent's own commands get no receipt.
+    is_expected = not body.startswith(("/", "!")) and (before.speaks or before.status != "working")
+    give_up_at = trio.current_time() + RECEIPT_WAIT
+    while True:
+        with trio.move_on_after(3 * POLL):
+            await wait_until(has_taken_it, agents)
+        if has_taken_it():
+            return Delivery(True, "The agent has it.")
+        box = read_box(await handle.screen("visible", "ansi"), before.kind)
+        is_left = box is not None and box.draft != stashed and could_show(box.draft, body)
+        is_late = trio.current_time() >= give_up_at
+        if is_left and is_late:
+            raise Conflict("Enter was pressed, but the text is still in the agent's input box.")
+        if is_late or not (is_left or is_expected):
+            return Delivery(False, LEFT_THE_BOX if before.kind in KNOWN_BOXES else NO_RECEIPT)
