@@ -207,6 +207,20 @@ def facts(*, follow: bool = False) -> None:
 
 
 @app.command
+def integrate(*, remove: bool = False) -> None:
+    """Install Claude Code's hooks, so that its questions reach the phone whole.
+
+    Parameters
+    ----------
+    remove
+        Take them out again.
+    """
+    from crook.ops.commands.integrate import run
+
+    run(remove=remove)
+
+
+@app.command
 def doctor() -> None:
     """Check the set-up, and say how to mend what is wrong."""
     from crook.ops.commands.doctor import run

@@ -1,8 +1,10 @@
 """`crook doctor`: each check, and for each failure its fix."""
 
+import contextlib
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import urllib.error
@@ -17,8 +19,10 @@ from rich.text import Text
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.adapters.herdr.discovery import SessionPaths
+from crook.actors.support.json_objects import decoded
 from crook.actors.support.text import counted
 from crook.ops.client import call_daemon
+from crook.ops.commands import integrate
 from crook.ops.commands.output import sanitised, show
 from crook.ops.daemon.certificates import Certificates
 from crook.ops.daemon.settings import Settings, load_settings
@@ -89,6 +93,40 @@ def _check_watch_limit() -> Finding:
     limit = int(WATCH_LIMIT.read_text())
     text = f"The inotify limit is {limit} directories, and crook takes at most a quarter."
     return Finding(OK, text) if limit >= ENOUGH_WATCHES else Finding(NOTE, text, RAISE_WATCHES)
+
+
+def _check_hooks(folders: Folders) -> Iterator[Finding]:
+    """Check that Claude Code has crook's hooks, and that they lead to the daemon."""
+    folder = integrate.plugin_folder()
+    try:
+        found = integrate.state(folders)
+    except OSError as error:
+        yield Finding(BROKEN, f"Cannot read {folder}: {error.strerror}.", "Mend or remove it.")
+        return
+    if found == "outdated":
+        text = "Claude Code's hooks are damaged, or were written for another install of crook."
+        yield Finding(BROKEN, text, "Run `crook integrate`.")
+    elif found == "current":
+        yield _check_hooks_work(folders, folder.parents[1] / "settings.json")
+    elif shutil.which("claude"):
+        text = "Claude Code has no hooks of crook's, so its longer questions need the terminal."
+        yield Finding(NOTE, text, "Run `crook integrate`.")
+
+
+def _check_hooks_work(folders: Folders, settings_file: Path) -> Finding:
+    with contextlib.suppress(OSError):
+        if (decoded(settings_file.read_bytes()) or {}).get("disableAllHooks"):
+            text = "Claude Code has crook's hooks, but runs none."
+            return Finding(NOTE, text, f"Take disableAllHooks out of {settings_file}.")
+    try:
+        if find_daemon(folders):
+            with socket.socket(socket.AF_UNIX) as hook:
+                hook.settimeout(5)
+                hook.connect(folders.hook_socket())
+    except OSError as error:
+        text = f"Claude Code's hooks cannot reach crook: {error.strerror or error}."
+        return Finding(BROKEN, text, "Restart crook, and read its log.")
+    return Finding(OK, "Claude Code has crook's hooks.")
 
 
 def _check_daemon(folders: Folders, settings: Settings) -> Iterator[Finding]:
@@ -170,6 +208,7 @@ def findings() -> Iterator[Finding]:
     yield _check_git()
     yield from _check_herdr(settings)
     yield _check_watch_limit()
+    yield from _check_hooks(folders)
     yield from _check_daemon(folders, settings)
 
 
