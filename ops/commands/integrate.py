@@ -21,8 +21,9 @@ from crook.ops.folders import Folders
 MANIFEST = ".claude-plugin/plugin.json"
 DESCRIPTION = "Lets crook show this agent's questions on your phone. `crook integrate` writes it."
 ANSWER_WITHIN = 7 * 24 * 3600  # After that, only the desk's dialog is left.
-# These say that the desk has answered, which Claude Code does not tell the hook that waits.
-TOLD = ("PostToolUse", "PostToolUseFailure", "PostToolBatch")
+# The first is the only receipt for a queued prompt. The rest show that the desk has answered,
+# which Claude Code does not tell the hook that waits.
+TOLD = ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
 TELL_WITHIN = 5
 
 State = Literal["absent", "foreign", "outdated", "current"]

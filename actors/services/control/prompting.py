@@ -1,6 +1,7 @@
 """Giving an agent a prompt: only where it is seen to be ready for one, and with a receipt."""
 
 import contextlib
+from collections.abc import Callable
 
 import attrs
 import trio
@@ -58,15 +59,19 @@ class _Ready:
         return self.box.draft if self.box else ""
 
 
-async def send_prompt(panes: Panes, handle: PaneHandle, text: str) -> Delivery:
+async def send_prompt(
+    panes: Panes, handle: PaneHandle, text: str, check: Callable[[Agent], None] = lambda _: None
+) -> Delivery:
     """Paste a prompt, press Enter, and wait for the agent to acknowledge it.
 
     Raises NotReady if nothing was typed, and another Conflict if the text was and is not sent.
+    `check` is shown the agent just before anything is pressed, and may raise.
     """
     if not (body := as_prompt(checked(text))):
         raise Invalid("The prompt is empty.")
     async with panes.turn(handle):
         ready = await _wait_until_ready(panes, handle)
+        check(ready.agent)
         if ready.draft:
             await _put_draft_aside(panes, handle, ready)
         await handle.call("pane.send_input", text=body)
@@ -169,16 +174,19 @@ async def _wait_for_receipt(
 
     # The agent's own commands get no receipt.
     is_expected = not body.startswith(("/", "!")) and (before.speaks or before.status != "working")
-    give_up_at = trio.current_time() + RECEIPT_WAIT
+    give_up_at, is_taken = trio.current_time() + RECEIPT_WAIT, False
     while True:
         with trio.move_on_after(3 * POLL):
             await wait_until(has_taken_it, agents)
-        if has_taken_it():
-            return Delivery(True, "The agent has it.")
+        is_taken = is_taken or has_taken_it()
         box = read_box(await handle.screen("visible", "ansi"), before.kind)
         is_left = box is not None and box.draft != stashed and could_show(box.draft, body)
         is_late = trio.current_time() >= give_up_at
         if is_left and is_late:
             raise Conflict("Enter was pressed, but the text is still in the agent's input box.")
-        if is_late or not (is_left or is_expected):
+        if is_left:  # A receipt now would be for another prompt, or be ahead of the screen.
+            await trio.sleep(POLL)
+        elif is_taken:
+            return Delivery(True, "The agent has it.")
+        elif is_late or not is_expected:
             return Delivery(False, LEFT_THE_BOX if before.kind in KNOWN_BOXES else NO_RECEIPT)

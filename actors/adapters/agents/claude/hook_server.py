@@ -30,6 +30,7 @@ MAX_CONNECTIONS = 256
 READ_DEADLINE = SEND_DEADLINE = 2.0
 HEARTBEAT = 0.5
 ACCEPT_RETRY = 0.1
+OWN_PROMPT = "<task-notification>"  # Claude Code prompts itself so when a subagent ends.
 STREAM_ERRORS = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 
@@ -77,9 +78,11 @@ async def _handle(stream: trio.SocketStream, order: int, links: Mapping[int, Cla
                 describe = partial(_describe, event)
                 question = await in_thread(describe, key=stream, within=READ_DEADLINE)
                 await _hold(stream, link, Hold(event, question, order))
+            elif event.hook_event_name == "UserPromptSubmit":
+                link.prompts_heard += not event.prompt.startswith(OWN_PROMPT)
             else:
                 link.holds.note_tools_ended(event, order)
-                link.changed()
+            link.changed()
 
 
 def _describe(request: Request) -> Question:

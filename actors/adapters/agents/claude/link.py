@@ -28,6 +28,7 @@ class ClaudeLink:
     def __init__(self, agent: AgentProcess, changed: Callable[[], None]) -> None:
         self.changed = changed
         self.holds = Holds()
+        self.prompts_heard = 0  # From hooks. The session file is silent on those that are queued.
         self._process = agent.process
         self._folder = os.path.join(agent.cwd, files.config_folder(agent.environment))
         self.session_path = files.session_path(self._folder, agent.process.pid)
@@ -50,7 +51,7 @@ class ClaudeLink:
             directory=self._tail.directory or session.cwd,
             last_message=self._tail.last_message,
             question=self.holds.open_question(),
-            receipt=f"{session.prompted_at:.0f}",
+            receipt=f"{session.prompted_at:.0f}/{self.prompts_heard}",
             stamp=str(session.status_updated_at),
         )
 

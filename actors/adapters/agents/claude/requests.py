@@ -43,6 +43,7 @@ class Request(msgspec.Struct, frozen=True):
     tool_input: Json = {}
     permission_suggestions: list[Json] | None = None
     cwd: str = ""
+    prompt: str = ""
     agent_id: str = ""  # Of a subagent.
     agent_type: str = ""
 
