@@ -26,7 +26,7 @@ def test_an_agent_blocks_the_alert_is_sent_one_tap_approves_and_it_is_cleared(
     button(question, "Yes").tap()
     assert push_service.wait_for(2)["type"] == "dismiss"
     expect(question).to_have_count(0)
-    assert pane.heard("answer") == ["\r"]
+    assert pane.heard("answer") == ["1"]
 
     page.get_by_label("Menu").tap()
     expect(page.get_by_text("Switch to desk")).to_have_attribute(
@@ -159,7 +159,7 @@ def test_a_slash_command_is_pending_until_it_is_in_the_transcript(page, herdr, r
     shot(page, "typeahead")
     page.get_by_role("button", name="/compact").tap()
     page.get_by_role("button", name="Send").tap()
-    assert eventually_sync(pane.heard) == ["/compact"]
+    assert eventually_sync(pane.heard) == ["/compact "]
     expect(page.locator("[data-pending]")).to_contain_text("/compact")
     store.say("user", "<command-name>/compact</command-name>")
     expect(page.locator(".message")).to_have_text(["/compact"])

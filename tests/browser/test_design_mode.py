@@ -18,7 +18,7 @@ from tests.support.waiting import eventually_sync
 
 
 def note_of(agent):
-    return Path(eventually_sync(agent.heard)[0].rpartition("@")[2])
+    return Path(eventually_sync(agent.heard)[0].rpartition("@")[2].strip())
 
 
 def comment_on(page, port):

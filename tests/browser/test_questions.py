@@ -99,9 +99,12 @@ def test_a_grant_is_not_given_while_its_scope_runs_out_of_sight(page, asker):
     scope = tuple(f"Commands that start with tool{number}" for number in range(60))
     always = Option(id="always", label="Always", effect="grant", scope=scope)
     asked = asker.ask(body="make", options=(YES, always, NO))
+    grant = asked.get_by_role("button", name="Always")
+    expect(grant).to_be_enabled()
     asked.get_by_text("Always").tap()
     expect(asked.get_by_text(scope[-1])).to_be_in_viewport(ratio=1)
     assert asker.answers == []
+    expect(grant).to_be_enabled()
     asked.get_by_text(scope[-1]).tap()
     assert asker.last_answer() == ("always", "", [])
 

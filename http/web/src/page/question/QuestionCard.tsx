@@ -45,7 +45,7 @@ export function QuestionCard({ pane, question, place, onTried }: Props) {
     changeAttempt(attempt, { problem: undefined });
     answering.value = [...answering.value, question.id];
     const problem = await postOnce("answer", request, { topic: pane }).then(
-      ({ applied, reason }) => (applied ? "" : (reason ?? "The answer was not taken.")),
+      ({ applied, reason }) => (applied ? "" : `Your answer was not taken. ${reason ?? ""}`),
       (error) => (error instanceof NoReply ? IN_DOUBT : messageOf(error)),
     );
     if (problem) changeAttempt(attempt, { problem });
