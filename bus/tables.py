@@ -9,6 +9,7 @@ from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.health import ActorHealth
 from crook.bus.facts.herdr import Pane, Session
+from crook.bus.facts.presence import agent_knowledge
 from crook.bus.facts.presses import Press
 from crook.bus.facts.prompts import WaitingPrompt
 from crook.bus.facts.reviews import SentReview
@@ -19,7 +20,7 @@ from crook.bus.facts.shells import Shell, directory_of, shell_of
 from crook.bus.feed import Feed
 from crook.bus.look_again import LookAgain
 from crook.bus.subscription import Subscription
-from crook.bus.table import Table
+from crook.bus.table import Status, Table
 
 
 class Bus:
@@ -98,9 +99,18 @@ class Bus:
         """The agent that runs in the pane, if one does and it has been looked at."""
         return agent_of(self.agents, pane)
 
+    def is_agent_known(self, pane: Pane) -> bool:
+        """Whether None from `agent_of` means that the pane has no agent."""
+        return agent_knowledge(self.agents, pane) is Status.LIVE
+
+    def may_have_agent(self, pane: Pane) -> bool:
+        """Whether the pane has an agent, or Herdr lists one that crook cannot see at present."""
+        return self.agent_of(pane) is not None or not self.is_agent_known(pane)
+
     def directory_of(self, pane: Pane) -> str | None:
-        """The pane's directory, if that is known."""
-        return directory_of(self.shells, pane)
+        """Where the pane's agent works, or else the pane's directory, if that is known."""
+        agent = self.agent_of(pane)
+        return (agent.directory if agent else None) or directory_of(self.shells, pane)
 
     def branch_of(self, pane_id: str) -> str:
         """The branch that is checked out where the pane is. Empty if there is none, or unknown."""

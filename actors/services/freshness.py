@@ -75,7 +75,7 @@ class Freshness:
                 await bus.projected()
 
     async def directory_of(self, pane: Pane) -> str | None:
-        """Where the pane is at this moment. None if that cannot be known."""
+        """Where the pane, or its agent, works at this moment. None if that cannot be known."""
         await self.ensure([pane.id], needs=[DIRECTORY], new_sample=True)
         return self._bus.directory_of(pane)
 

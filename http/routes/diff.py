@@ -200,7 +200,7 @@ def _following(services: Services, pane_id: str) -> Iterator[Callable[[], Awaita
 
     async def changed() -> None:
         nonlocal seen, quiet_until
-        await wait_until(lambda: version() != seen, bus.panes, bus.shells, bus.edits)
+        await wait_until(lambda: version() != seen, bus.panes, bus.shells, bus.agents, bus.edits)
         await trio.sleep_until(quiet_until)  # Each signal costs a whole diff.
         seen, quiet_until = version(), trio.current_time() + SIGNAL_GAP
 

@@ -5,9 +5,10 @@ import re
 from quart import request
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.projectors.suggestions.inputs import SERVERS
+from crook.actors.projectors.suggestions.inputs import AGENT, SERVERS
 from crook.actors.projectors.suggestions.sources.servers import NO_CALLER_HOST, direct_url
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
+from crook.bus import Bus
 from crook.bus.facts.routes import RouteKey
 from crook.bus.facts.servers import Surveyed
 from crook.http.server.routing import Resource, get, post
@@ -66,10 +67,11 @@ class PortRoutes(Resource):
         """The web servers of a pane, or of the machine."""
         services, pane = self.services, ids.canonical(query.pane) or None
         await services.freshness.ensure(
-            [pane] if pane else None, needs=[SERVERS], new_snapshot=pane is None
+            [pane] if pane else None, needs=[AGENT, SERVERS], new_snapshot=pane is None
         )
         host = caller_host(services, request)
-        return Ports(ports=[_port(found, host) for found in await services.ports.survey(pane)])
+        surveyed = await services.ports.survey(pane)
+        return Ports(ports=[_port(services.bus, one, host) for one in surveyed])
 
     @post("/preview")
     async def preview(self, body: PreviewRequest) -> Preview:
@@ -90,8 +92,9 @@ class PortRoutes(Resource):
         return Preview(url=url)
 
 
-def _port(surveyed: Surveyed, host: str | None) -> Port:
+def _port(bus: Bus, surveyed: Surveyed, host: str | None) -> Port:
     server, pane = surveyed
+    agent = bus.agent_of(pane) if pane else None
     return Port(
         port=server.port,
         bind=server.bind,
@@ -99,6 +102,6 @@ def _port(surveyed: Surveyed, host: str | None) -> Port:
         proc=server.process,
         loopback=server.loopback,
         pane=omit_empty(pane.id if pane else None),
-        agent=omit_empty(pane.listed.kind if pane and pane.listed else None),
+        agent=omit_empty(agent.kind if agent else None),
         url=omit_empty(direct_url(server, host)),
     )

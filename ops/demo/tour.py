@@ -106,9 +106,7 @@ class DemoScript:
         await self._type("handbook server", self._outside_server)
         with trio.move_on_after(10):
             bus = self._bus
-            await wait_until(
-                lambda: sum(bool(p.listed) for p in bus.panes.values()) == 2, bus.panes
-            )
+            await wait_until(lambda: len(bus.agents) == 2, bus.agents)
 
     async def play(self) -> NoReturn:
         """Edit a file, and stop and start a server, in a loop.
@@ -135,7 +133,7 @@ class DemoScript:
     async def _send(self, name: str, **typing: object) -> None:
         """Type into a pane, unless the visitor has closed it or started an agent there."""
         pane = self._bus.panes.get(self._panes[name])
-        if pane and pane.listed:  # The visitor has started one there.
+        if pane and self._bus.may_have_agent(pane):  # The visitor has started one there.
             return
         try:
             await self._herdr.call("pane.send_input", {"pane_id": self._panes[name], **typing})

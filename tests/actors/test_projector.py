@@ -17,7 +17,7 @@ from crook.bus.facts.routes import Relayed, RouteKey
 from crook.bus.facts.rows import Action, Chip, RowKey
 from crook.bus.facts.servers import PaneServers, Server
 from crook.bus.ticker import Ticker
-from tests.support.actors import make_pane, make_shell
+from tests.support.actors import make_agent, make_pane, make_shell
 from tests.support.sources import SOURCES
 
 CLEAN = Repo(root="/shop", branch="main", changed=0)
@@ -73,6 +73,25 @@ async def test_a_change_computes_only_the_rows_that_read_it_and_time_alone_compu
     rig.writers.repos.put("/shop", DIRTY)
     assert await world.labels("agent") == ["Review changes"]
     assert rig.metrics.counts["rows_computed"] == 1
+
+
+async def test_an_agents_chips_wait_for_the_first_look_and_go_when_it_has_gone(rig, world):
+    rig.writers.repos.put("/docs", attrs.evolve(DIRTY, root="/docs"))
+    assert await world.labels("shell") == ["Start an agent"]
+    rig.list_panes(pane := make_pane("shell", "idle"))
+    answered = await world.begin_request(["shell"])
+    assert (answered, await world.labels("shell")) == ([], ["Start an agent"])
+    rig.writers.agents.put("shell", make_agent(pane))
+    assert (await world.labels("shell"), answered) == (["Review changes"], [True])
+    rig.writers.agents.replace("shell", {})
+    assert await world.labels("shell") == []
+
+
+async def test_an_agent_takes_its_chips_to_the_work_tree_that_it_moves_to(rig, world):
+    rig.writers.repos.put("/shop-fix", Repo(root="/shop-fix", branch="fix", changed=1))
+    rig.show_panes(make_pane("agent", "idle"), directory="/shop-fix")
+    assert await world.labels("agent") == ["Review changes"]
+    assert rig.bus.branch_of("agent") == "fix"
 
 
 def pr_open(pulls):

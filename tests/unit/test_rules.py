@@ -16,6 +16,7 @@ from crook.bus.facts.herdr import ListedAgent, Pane
 from crook.bus.facts.routes import Direct, NoRoute
 from crook.bus.facts.servers import PaneServers, Server
 from crook.relay import hosts
+from tests.support.actors import make_agent
 from tests.support.sources import SOURCES
 
 PANE = Pane(
@@ -36,6 +37,7 @@ def server(port, bind):
 def judge(host=None, git=None, servers=None, routes=None):
     values = {
         inputs.SHELL: None,
+        inputs.AGENT: make_agent(PANE),
         inputs.DIRECTORY: "/r",
         inputs.REPO: git,
         inputs.SERVERS: servers,

@@ -66,13 +66,13 @@ class GitObserver:
         """Keep `_wanted` in step with where the panes are, and with which diffs are on screen."""
         bus = self._bus
         self._due.set()
-        with Subscription(bus.panes, bus.shells, bus.demand) as changes:
+        with Subscription(bus.panes, bus.shells, bus.agents, bus.demand) as changes:
             while True:
                 on_screen = {interest.pane for interest in bus.demand if interest.diff}
                 wanted: dict[str, bool] = {}
                 for pane in bus.panes.values():
                     if directory := bus.directory_of(pane):
-                        with_files = pane.listed is not None or pane.id in on_screen
+                        with_files = bus.may_have_agent(pane) or pane.id in on_screen
                         wanted[directory] = with_files or wanted.get(directory, False)
                 if wanted != self._wanted:
                     self._wanted = wanted

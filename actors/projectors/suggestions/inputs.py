@@ -1,10 +1,13 @@
-"""The inputs that several sources share: a pane's shell, directory, repo, servers and routes."""
+"""The inputs that several sources share: a pane's shell, agent, directory, repo and servers."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from crook.actors.projectors.suggestions.observation import Input, Loading, Observation
 from crook.bus import Status
+from crook.bus.facts.agents import Agent, agent_of
 from crook.bus.facts.git import GitFact, Repo, Unreadable
+from crook.bus.facts.presence import agent_knowledge
 from crook.bus.facts.routes import NoRoute, Route, RouteKey
 from crook.bus.facts.servers import PaneServers
 from crook.bus.facts.shells import Shell, directory_of, shell_of
@@ -21,12 +24,40 @@ def _shell(seen: Observation, shells: Lookup[str, Shell]) -> Shell | Loading[She
 # None if crook cannot see it.
 SHELL = Input[Shell | None](name="shell", table=lambda bus: bus.shells, read=_shell, holds_row=True)
 
-# None if it was deleted, or is not known.
+
+class Unseen(NamedTuple):
+    """Herdr lists an agent, and crook cannot say at present whether it is there."""
+
+    reason: str
+
+
+def _agent(
+    seen: Observation, agents: Lookup[str, Agent]
+) -> Agent | Unseen | Loading[Agent | Unseen | None] | None:
+    match agent_knowledge(agents, seen.pane):
+        case Status.LOADING:
+            return Loading(Unseen("this pane's agent has not been looked at yet."))
+        case Status.UNAVAILABLE:
+            return Unseen("crook's agent observer is restarting.")
+        case Status.LIVE:
+            return agent_of(agents, seen.pane)
+
+
+# None if the pane has none, whatever Herdr lists.
+AGENT = Input[Agent | Unseen | None](
+    name="agent", table=lambda bus: bus.agents, read=_agent, holds_row=True
+)
+
+
+def _directory(seen: Observation, shells: Lookup[str, Shell]) -> str | None:
+    agent = seen[AGENT]
+    moved_to = agent.directory if isinstance(agent, Agent) else None
+    return moved_to or directory_of(shells, seen.pane)
+
+
+# Where its agent works, or else where the pane is. None if it was deleted, or is not known.
 DIRECTORY = Input[str | None](
-    name="directory",
-    table=lambda bus: bus.shells,
-    read=lambda seen, shells: directory_of(shells, seen.pane),
-    needs=[SHELL],
+    name="directory", table=lambda bus: bus.shells, read=_directory, needs=[SHELL, AGENT]
 )
 
 
@@ -39,14 +70,14 @@ def _repo(
         return Unreadable("crook's git observer is restarting.")
     git = repos.get(directory)
     files_are_unread = (
-        seen.pane.listed is not None and isinstance(git, Repo) and git.changed is None
+        isinstance(seen[AGENT], Agent) and isinstance(git, Repo) and git.changed is None
     )
     return Loading(git) if git is None or files_are_unread else git
 
 
 # None until it is read, and where there is no directory.
 REPO = Input[GitFact | None](
-    name="repo", table=lambda bus: bus.repos, read=_repo, needs=[DIRECTORY], holds_row=True
+    name="repo", table=lambda bus: bus.repos, read=_repo, needs=[AGENT, DIRECTORY], holds_row=True
 )
 
 

@@ -38,7 +38,7 @@ class Attachment:
         self._keyboard = Keyboard(panes, handle)
         self._requested_size: Size | None = None
         self._view_scope = trio.CancelScope()
-        self._has_agent = handle.pane.listed is not None
+        self._has_agent = bus.may_have_agent(handle.pane)
 
     async def type(self, data: bytes) -> None:
         """Type one message from the client. Raises as `run` does."""
@@ -65,7 +65,7 @@ class Attachment:
         with trio.move_on_after(1):
             await wait_until(lambda: bus.shell_of(pane), bus.shells)
         while (now := bus.panes.get(pane.id)) and now.terminal_id == pane.terminal_id:
-            if self._has_agent != (now.listed is not None):
+            if self._has_agent != bus.may_have_agent(now):
                 self._has_agent = not self._has_agent
                 await self._send(ModeFrame(agent=self._has_agent))
             with trio.CancelScope() as self._view_scope:
@@ -82,10 +82,10 @@ class Attachment:
     async def _restart_on_change(self, size: Size | None) -> None:
         """Cancel the view when the pane is resized, gains or loses its agent, or closes."""
         bus, pane = self._bus, self._handle.pane
-        with Subscription(bus.snapshots) as changes:
+        with Subscription(bus.snapshots, bus.agents) as changes:
             while (now := bus.panes.get(pane.id)) and now.terminal_id == pane.terminal_id:
                 resized = self._requested_size is None and await self._real_size() != size
-                if resized or self._has_agent != (now.listed is not None):
+                if resized or self._has_agent != bus.may_have_agent(now):
                     break
                 await changes.next()
         self._view_scope.cancel()

@@ -3,10 +3,11 @@
 import os
 import shlex
 
-from crook.actors.projectors.suggestions.inputs import DIRECTORY, REPO, SHELL
+from crook.actors.projectors.suggestions.inputs import AGENT, DIRECTORY, REPO, SHELL, Unseen
 from crook.actors.projectors.suggestions.observation import Observation
 from crook.actors.projectors.suggestions.rules import source
 from crook.actors.support.text import counted
+from crook.bus.facts.agents import Agent
 from crook.bus.facts.git import Repo, Unreadable
 from crook.bus.facts.rows import Action, Chip
 
@@ -36,7 +37,9 @@ def _paused(repo: Repo) -> str:
 
 def _agent_repo(seen: Observation) -> Repo | str:
     """The repo, if the pane has an agent that is free to work in it. Otherwise why not."""
-    repo = _repo(seen) if seen.pane.listed else NO_AGENT
+    if isinstance(agent := seen[AGENT], Unseen):
+        return agent.reason
+    repo = _repo(seen) if agent else NO_AGENT
     if isinstance(repo, Repo) and _paused(repo):
         return f"resolve this first: {_paused(repo)}."
     if isinstance(repo, Repo) and repo.changed is None:
@@ -54,7 +57,7 @@ def git_conflict(seen: Observation) -> list[Chip] | str:
     return [Chip("Resolve", _paused(repo), Action.OPEN_DIFF)]
 
 
-@source("git_dirty", rank=20, refusal="Nothing to review", inputs=[REPO])
+@source("git_dirty", rank=20, refusal="Nothing to review", inputs=[AGENT, REPO])
 def git_dirty(seen: Observation) -> list[Chip] | str:
     repo = _agent_repo(seen)
     if isinstance(repo, str):
@@ -65,7 +68,7 @@ def git_dirty(seen: Observation) -> list[Chip] | str:
     return [Chip("Review changes", detail, Action.OPEN_DIFF)]
 
 
-@source("create_pr", rank=18, refusal="No pull request", inputs=[REPO])
+@source("create_pr", rank=18, refusal="No pull request", inputs=[AGENT, REPO])
 def create_pr(seen: Observation) -> list[Chip] | str:
     repo = _agent_repo(seen)
     if isinstance(repo, str):
@@ -80,7 +83,7 @@ def create_pr(seen: Observation) -> list[Chip] | str:
         return f"{repo.branch} has no commits or changes to offer."
     if not repo.changed and repo.already_merged:
         return f"the work on {repo.branch} is already in {repo.default_branch}."
-    if seen.pane.listed and seen.pane.listed.status == "blocked":
+    if isinstance(agent := seen[AGENT], Agent) and agent.status == "blocked":
         return "the agent is waiting for an answer, and a prompt would be taken as one."
     parts = [
         f"{repo.branch} → {repo.default_branch or 'default'}",
@@ -115,10 +118,12 @@ def _pr_prompt(repo: Repo) -> str:
     return "".join(c if c.isprintable() else " " for c in " ".join(filter(None, sentences)))
 
 
-@source("shell_idle", rank=10, refusal="No agent to start", inputs=[SHELL, REPO])
+@source("shell_idle", rank=10, refusal="No agent to start", inputs=[AGENT, SHELL, REPO])
 def shell_idle(seen: Observation) -> list[Chip] | str:
+    if agent := seen[AGENT]:
+        return agent.reason if isinstance(agent, Unseen) else "this pane already has one."
     if seen.pane.listed:
-        return "this pane already has one."
+        return "Herdr still lists the one that has gone, and would refuse another."
     if seen.pane.launching:
         return "one is starting in this pane."
     if (shell := seen[SHELL]) is None:
