@@ -34,28 +34,29 @@ class Changes:
         return table in self._inboxes and self._inboxes[table].status_changed
 
     def history(self, table: Table[K, V]) -> Sequence[Version[K, V]]:
-        """Each version in order, for the table that was subscribed to with `history_of`."""
+        """Each version in order, for a table that was subscribed to with `history_of`."""
         return (inbox.history if (inbox := self._inboxes.get(table)) else None) or ()
 
 
 class Subscription:
     """Collects changes while its `with` block is open. Subscribe first, read the state second.
 
-    Most subscribers need only the latest state. One that must see brief values too names that
-    table in `history_of`. Its history then starts with every key as it stands.
+    Most subscribers need only the latest state. One that must see brief values too names those
+    tables in `history_of`. Each history then starts with every key as it stands.
     """
 
-    def __init__(self, *tables: Table[Any, Any], history_of: Table[Any, Any] | None = None) -> None:
+    def __init__(
+        self, *tables: Table[Any, Any], history_of: Sequence[Table[Any, Any]] = ()
+    ) -> None:
         self._wake = Flag()
         self._taken: trio.Event | None = None
         self._history_of = history_of
-        followed = tables if history_of is None else (*tables, history_of)
-        self._inboxes = {table: self._new_inbox(table) for table in followed}
+        self._inboxes = {table: self._new_inbox(table) for table in (*tables, *history_of)}
 
     def __enter__(self) -> Self:
         for table, inbox in self._inboxes.items():
             table.inboxes.add(inbox)
-            if table is self._history_of:
+            if table in self._history_of:
                 inbox.keys.update(table)
                 inbox.record(map(table.version_of, table))
                 self._wake.set()
@@ -96,7 +97,7 @@ class Subscription:
             await self._taken.wait()
 
     def _new_inbox(self, table: Table[Any, Any]) -> Inbox[Any, Any]:
-        return Inbox(self._wake, keeps_history=table is self._history_of)
+        return Inbox(self._wake, keeps_history=table in self._history_of)
 
 
 async def wait_until(condition: Callable[[], object], *tables: Table[Any, Any]) -> None:

@@ -1,17 +1,21 @@
 """All sessions' snapshots as one, with the fields that crook adds.
 
-The records are Herdr's, and pass through as dicts. Only the added fields are typed.
+The records are Herdr's, but for what they say of agents, and pass through as dicts. Only the added
+fields are typed.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, NotRequired, TypedDict, cast
 
 from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
 from crook.actors.adapters.herdr.snapshot import ARRAYS, text
+from crook.actors.projectors.events.agents import out_of_sight, with_agents
 from crook.actors.services.transcripts.library import Activity, SubagentCounts
 from crook.actors.support.json_objects import Json
 from crook.actors.support.shapes import MORE_KEYS
-from crook.bus import Bus
+from crook.bus import Bus, Status
+from crook.bus.facts.agents import Agent
 
 ATTENTION = {"blocked": 0, "done": 1, "working": 2, "idle": 3}
 
@@ -50,7 +54,9 @@ class MergedSnapshot(TypedDict):
 
 def merged_snapshot(bus: Bus, activity: Mapping[str, Activity]) -> MergedSnapshot | None:
     """Merge the live sessions, or return None if there is none. `activity` is by pane id."""
-    sessions = sorted(bus.snapshots.items(), key=lambda item: (item[0] != DEFAULT_SESSION, item[0]))
+    shown = partial(_shown_agent, bus)
+    sessions = [(name, with_agents(snapshot, shown)) for name, snapshot in bus.snapshots.items()]
+    sessions.sort(key=lambda item: (item[0] != DEFAULT_SESSION, item[0]))
     if not sessions:
         return None
     arrays = {
@@ -67,6 +73,14 @@ def merged_snapshot(bus: Bus, activity: Mapping[str, Activity]) -> MergedSnapsho
         record["branch"] = bus.branch_of(_herdr_text(record, "pane_id"))
     _rank(merged["agents"], activity)
     return merged
+
+
+def _shown_agent(bus: Bus, pane_id: str) -> Agent | None:
+    """The pane's agent. While the observer is down, Herdr's list says only that there is one."""
+    pane = bus.panes.get(pane_id)
+    if pane and pane.listed and bus.agents.status_of(pane_id) is Status.UNAVAILABLE:
+        return out_of_sight(pane.listed.kind, pane.terminal_id)
+    return bus.agents.get(pane_id)
 
 
 def _rank(agents: list[AgentRecord], activity: Mapping[str, Activity]) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Never
 
 import trio
 
-from crook.actors.projectors.suggestions.inputs import REPO
+from crook.actors.projectors.suggestions.inputs import AGENT, REPO
 from crook.actors.services.snapshot import MergedSnapshot, merged_snapshot
 from crook.actors.services.transcripts.library import Activity
 from crook.actors.support.json_objects import Json
@@ -130,7 +130,7 @@ class SnapshotRoutes(Resource):
 
         Herdr sends no event for some fields, such as cwd and a pane's label.
         """
-        await self.services.freshness.ensure(needs=[REPO], new_snapshot=True)
+        await self.services.freshness.ensure(needs=[AGENT, REPO], new_snapshot=True)
         activity = await self.services.transcripts.activity()
         await self.services.bus.projected()  # So that the feed has the events of all that is shown.
         return activity

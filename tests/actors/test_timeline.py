@@ -58,6 +58,19 @@ async def test_a_restart_records_what_changed_meanwhile_and_repeats_nothing(rig,
     }
 
 
+@pytest.mark.parametrize(("predates_crook", "entries"), [(True, 1), (False, 2)])
+async def test_the_stored_status_is_recorded_again_only_for_a_new_agent(
+    rig, recorder, database, predates_crook, entries
+):
+    rig.show_panes(make_pane(status="idle"))
+    await steps(recorder)
+    await rig.crash(recorder)
+    rig.show_panes(make_pane(status="idle"), predates_crook=predates_crook)
+    rig.nursery.start_soon((after_restart := TimelineRecorder(rig.bus, database)).run)
+    await rig.settle()
+    assert len(await steps(after_restart)) == entries
+
+
 async def test_entries_that_could_not_be_saved_are_saved_later(rig, recorder, database):
     database.run_now(lambda db: db.execute("PRAGMA query_only = true"))
     rig.show_panes(make_pane(status="working"))

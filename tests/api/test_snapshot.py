@@ -1,4 +1,5 @@
 from tests.support.repos import git
+from tests.support.waiting import eventually_sync
 
 
 def test_sessions_are_merged_with_qualified_ids_branches_and_ranks(
@@ -7,6 +8,7 @@ def test_sessions_are_merged_with_qualified_ids_branches_and_ranks(
     idle = herdr.open(repo.parent).start_agent()
     blocked = start_herdr("lab").open(repo).start_agent()
     blocked.block_agent()
+    eventually_sync(lambda: daemon.json("/agent-state", pane=blocked.id).get("blocked"))
     body = daemon.json("/snapshot")
     snapshot = body["result"]["snapshot"]
     assert (body["id"], snapshot["sessions"]) == ("gothalo:snapshot", ["default", "lab"])

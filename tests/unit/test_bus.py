@@ -62,7 +62,7 @@ def test_a_key_that_never_had_a_fact_has_a_status_whose_change_is_announced(writ
 
 def test_a_history_starts_with_the_present_and_holds_every_brief_value(writer):
     writer.put("a", 1)
-    with Subscription(history_of=writer.table) as changes:
+    with Subscription(history_of=[writer.table]) as changes:
         writer.put("a", 2)
         writer.mark("a", Status.UNAVAILABLE)
         writer.drop("a")
@@ -71,7 +71,7 @@ def test_a_history_starts_with_the_present_and_holds_every_brief_value(writer):
 
 
 def test_a_history_that_is_not_taken_stays_bounded_and_ends_on_every_keys_latest(writer):
-    with Subscription(history_of=writer.table) as changes:
+    with Subscription(history_of=[writer.table]) as changes:
         writer.put("quiet", 1)
         for value in range(3 * MAX_HISTORY):
             writer.put("busy", value)

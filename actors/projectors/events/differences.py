@@ -15,7 +15,10 @@ NOT_AN_UPDATE = frozenset(
 
 
 def differences(old: Json, new: Json) -> Iterator[HerdrEvent]:
-    """Yield each event's type and payload: what opened or changed, what closed, then focus."""
+    """Yield each event's type and payload: what opened or changed, what closed, then focus.
+
+    Agents' events are not among them: those come from the table of agents.
+    """
     yield from _containers(old, new, "workspace")
     yield from _containers(old, new, "tab")
     yield from _panes(old, new)
@@ -26,19 +29,19 @@ def differences(old: Json, new: Json) -> Iterator[HerdrEvent]:
         if focused != text(old, f"focused_{kind}_id") and (
             record := _by_id(new, kind).get(focused)
         ):
-            yield f"{kind}_focused", _ids(record, kind)
+            yield f"{kind}_focused", ids_of(record, kind)
     layouts = {text(layout, "tab_id"): layout for layout in old["layouts"]}
     for layout in new["layouts"]:
         if layouts.get(text(layout, "tab_id")) != layout:
             yield "layout_updated", {"layout": layout}
 
 
-def _by_id(snapshot: Json, kind: str, array: str = "") -> dict[str, Json]:
+def _by_id(snapshot: Json, kind: str) -> dict[str, Json]:
     """A snapshot's records of one kind, by their ids."""
-    return {text(record, f"{kind}_id"): record for record in snapshot[array or f"{kind}s"]}
+    return {text(record, f"{kind}_id"): record for record in snapshot[f"{kind}s"]}
 
 
-def _ids(record: Json, kind: str) -> Json:
+def ids_of(record: Json, kind: str) -> Json:
     """The ids by which an event names a record."""
     return {key: text(record, key) for key in (f"{kind}_id", "workspace_id")}
 
@@ -57,14 +60,14 @@ def _containers(old: Json, new: Json, kind: str) -> Iterator[HerdrEvent]:
             if record.get("worktree"):
                 yield "worktree_opened", {"workspace": record, "worktree": record["worktree"]}
         elif record.get("label") != before[id_].get("label"):
-            yield f"{kind}_renamed", _ids(record, kind) | {"label": record.get("label", "")}
+            yield f"{kind}_renamed", ids_of(record, kind) | {"label": record.get("label", "")}
         elif kind == "workspace" and _stable_fields(record) != _stable_fields(before[id_]):
             retokened = record.get("tokens") != before[id_].get("tokens")
             yield f"workspace_{'metadata_' if retokened else ''}updated", {kind: record}
     old_order = (id_ for id_ in before if id_ in after)
     for was, now in zip(old_order, (id_ for id_ in after if id_ in before), strict=True):
         if was != now:
-            yield f"{kind}_moved", _ids(after[now], kind) | {f"{kind}s": new[f"{kind}s"]}
+            yield f"{kind}_moved", ids_of(after[now], kind) | {f"{kind}s": new[f"{kind}s"]}
             break
 
 
@@ -72,13 +75,12 @@ def _closed(old: Json, new: Json, kind: str) -> Iterator[HerdrEvent]:
     remaining = _by_id(new, kind)
     for id_, record in _by_id(old, kind).items():
         if id_ not in remaining:
-            yield f"{kind}_closed", _ids(record, kind)
+            yield f"{kind}_closed", ids_of(record, kind)
 
 
 def _panes(old: Json, new: Json) -> Iterator[HerdrEvent]:
     """The events of panes. One that moved has a new id, and is known by its terminal."""
     before, after = _by_id(old, "pane"), _by_id(new, "pane")
-    old_agents, new_agents = _by_id(old, "pane", "agents"), _by_id(new, "pane", "agents")
     vanished = {text(pane, "terminal_id"): pane for id_, pane in before.items() if id_ not in after}
     for id_, pane in after.items():
         was = before.get(id_) or vanished.pop(text(pane, "terminal_id"), None)
@@ -89,22 +91,5 @@ def _panes(old: Json, new: Json) -> Iterator[HerdrEvent]:
             yield "pane_moved", {f"previous_{key}": text(was, key) for key in keys} | {"pane": pane}
         elif _stable_fields(was) != _stable_fields(pane):
             yield "pane_updated", {"pane": pane}
-        was = was or {}
-        seq = old_agents.get(text(was, "pane_id"), {}).get("state_change_seq")
-        yield from _agent(was, pane, seq != new_agents.get(id_, {}).get("state_change_seq"))
     for pane in vanished.values():
-        yield "pane_closed", _ids(pane, "pane")
-
-
-def _agent(was: Json, pane: Json, seq_moved: bool) -> Iterator[HerdrEvent]:
-    """The events of a pane's agent: that it came or went, and that its status changed."""
-    kind, status = text(pane, "agent"), text(pane, "agent_status") or "unknown"
-    if kind != text(was, "agent"):
-        who = {"agent": kind} if kind else {"agent": text(was, "agent"), "released": True}
-        yield "pane_agent_detected", _ids(pane, "pane") | who
-    # With the same status and a new sequence number, it left that status and came back.
-    if status != (text(was, "agent_status") or "unknown") or (seq_moved and status != "unknown"):
-        yield (
-            "pane_agent_status_changed",
-            _ids(pane, "pane") | {"agent": kind, "agent_status": status},
-        )
+        yield "pane_closed", ids_of(pane, "pane")

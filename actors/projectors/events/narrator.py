@@ -1,26 +1,36 @@
 """LayoutNarrator: feeds /events.
 
 Herdr replays old events unmarked and gothalo's app refetches on each, so Herdr's own events are
-not passed on. These come from the differences between snapshots, once for each real change.
+not passed on. These come from the differences between snapshots and between agents' facts, once for
+each real change.
 """
 
 from collections.abc import Set
 from typing import NoReturn
 
+from crook.actors.adapters.herdr import ids
+from crook.actors.projectors.events.agents import (
+    agent_events,
+    out_of_sight,
+    with_agent,
+    with_agents,
+)
 from crook.actors.projectors.events.differences import differences
 from crook.actors.support import events
 from crook.actors.support.json_objects import Json
 from crook.bus import Bus, Changes, Subscription
+from crook.bus.facts.agents import Agent
 from crook.bus.inbox import Version
 
 
 class LayoutNarrator:
-    """Emits an event on the feed for each change between a session's snapshots."""
+    """Emits an event on the feed for each change of a session's layout or agents."""
 
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._last_snapshots: dict[str, Json] = {}  # Of each session that was ever live.
         self._live: set[str] = set()
+        self._agents: dict[str, Agent] = {}  # By pane, as last told.
         self._places: dict[str, tuple[str | None, str]] = {}  # Directory and branch, by pane.
         self._branches: dict[str, str] = {}  # By directory.
 
@@ -29,8 +39,10 @@ class LayoutNarrator:
         # After a crash, some sessions may have gone and some panes may have moved.
         for name in self._last_snapshots.keys() - set(bus.snapshots):
             self._narrate(Version(name, None, exists=False))
-        # With the latest snapshot alone, a brief status might be skipped.
-        following = Subscription(bus.shells, bus.repos, history_of=bus.snapshots)
+        for pane_id in self._agents.keys() - set(bus.agents):
+            self._narrate_agent(Version(pane_id, None, exists=False))
+        # With the latest facts alone, a brief status might be skipped.
+        following = Subscription(bus.shells, bus.repos, history_of=[bus.snapshots, bus.agents])
         with bus.projecting(following) as subscription:
             self._on_changes(subscription.take())
             self._on_places({*bus.repos, *self._branches}, {*bus.shells, *self._places})
@@ -38,9 +50,12 @@ class LayoutNarrator:
                 self._on_changes(await subscription.next())
 
     def _on_changes(self, changes: Changes) -> None:
-        for version in changes.history(self._bus.snapshots):
-            self._narrate(version)
-        self._on_places(changes[self._bus.repos], changes[self._bus.shells])
+        bus = self._bus
+        for snapshot in changes.history(bus.snapshots):  # First, as a pane comes before its agent.
+            self._narrate(snapshot)
+        for agent in changes.history(bus.agents):
+            self._narrate_agent(agent)
+        self._on_places(changes[bus.repos], {*changes[bus.shells], *changes[bus.agents]})
 
     def _narrate(self, version: Version[str, Json]) -> None:
         """Emit the events that lead from the last snapshot of a session to this one."""
@@ -61,8 +76,28 @@ class LayoutNarrator:
             feed.emit(events.HerdrConnected(socket=socket, session=name))
             feed.emit(events.HerdrResync(session=name))
         elif before is not None:
-            for type_, data in differences(before, snapshot):
+            old, new = (with_agents(one, self._agents.get) for one in (before, snapshot))
+            for type_, data in differences(old, new):
                 self._emit_herdr(type_, data, name)
+
+    def _narrate_agent(self, version: Version[str, Agent]) -> None:
+        """Emit the events that lead from what was last told of a pane's agent to this."""
+        pane_id, agent, exists = version
+        was = self._agents.pop(pane_id, None)
+        if agent is None and exists and was:
+            agent = out_of_sight(was.kind, was.terminal_id)
+        if agent:
+            self._agents[pane_id] = agent
+        if record := self._record_of(pane_id):
+            for type_, data in agent_events(record, was, agent):
+                self._emit_herdr(type_, data, ids.split(pane_id)[0])
+
+    def _record_of(self, pane_id: str) -> Json | None:
+        """A pane's record as last told. None if it has closed, or its session is down."""
+        session = ids.split(pane_id)[0]
+        records = self._last_snapshots[session]["panes"] if session in self._live else ()
+        found = next((record for record in records if record.get("pane_id") == pane_id), None)
+        return found and with_agent(found, self._agents.get)
 
     def _emit_herdr(self, type_: str, data: Json, session: str) -> None:
         self._bus.feed.emit_herdr(type_, {**data, "session": session})
@@ -87,7 +122,6 @@ class LayoutNarrator:
             now = bus.directory_of(pane), bus.branch_of(pane_id)
             if self._places.setdefault(pane_id, (now[0], "")) != now:
                 self._places[pane_id] = now
-                records = self._last_snapshots.get(pane.session, {}).get("panes", ())
-                for record in (record for record in records if record.get("pane_id") == pane_id):
+                if record := self._record_of(pane_id):
                     update = {"foreground_cwd": now[0] or "", "branch": now[1]}
                     self._emit_herdr("pane_updated", {"pane": record | update}, pane.session)

@@ -16,6 +16,7 @@ from crook.actors.reactors.timeline.entry import TimelineEntry
 from crook.actors.support.json_objects import decoded
 from crook.actors.support.shapes import OMITTED, omit_empty
 from crook.bus import Bus, Flag, Subscription
+from crook.bus.facts.agents import Agent
 from crook.bus.facts.herdr import Pane
 from crook.bus.feed import now_ms
 from crook.bus.inbox import Version
@@ -32,13 +33,14 @@ class _Last(NamedTuple):
     """The status that an agent last had."""
 
     status: str
-    pane: Pane | None  # As it was then. None if that was before crook started.
+    kind: str  # Empty if that was before crook started.
+    pane: Pane | None  # As it was then, if it could be seen.
     since: int | None  # None if its start was not seen.
     unbroken: bool = True  # It has been in view ever since.
 
 
 class TimelineRecorder:
-    """Follows every version of every pane, because the latest alone may skip a brief status."""
+    """Follows every version of every agent, because the latest alone may skip a brief status."""
 
     def __init__(self, bus: Bus, database: Database) -> None:
         """Blocks while it loads how things last stood."""
@@ -47,9 +49,10 @@ class TimelineRecorder:
         self._unsaved: deque[TimelineEntry] = deque(maxlen=MAX_ENTRIES)
         self._changes: Subscription | None = None
         self._saving = trio.Lock()
-        self._in_view: set[str] = set()  # Every pane, agent or not, of the sessions that are live.
         stored = database.run_now(lambda db: _select(db, None, MAX_ENTRIES))
-        last = {entry.pane: _Last(entry.to, None, None, unbroken=False) for entry in stored[::-1]}
+        last = {
+            entry.pane: _Last(entry.to, "", None, None, unbroken=False) for entry in stored[::-1]
+        }
         self._last = {pane: known for pane, known in last.items() if known.status != GONE}
 
     async def entries(self, pane: str | None, limit: int) -> list[TimelineEntry]:
@@ -60,14 +63,15 @@ class TimelineRecorder:
         return await self._database.run(lambda db: _select(db, pane, limit))
 
     async def run(self) -> NoReturn:
-        panes, due = self._bus.panes, Flag()
-        for pane_id in self._in_view - set(panes):  # They closed while it was down.
+        agents, due = self._bus.agents, Flag()
+        seen = {pane_id for pane_id, last in self._last.items() if last.unbroken}
+        for pane_id in seen - set(agents):  # They left while it was down.
             self._on_version(Version(pane_id, None, exists=False))
-        with Subscription(history_of=panes) as self._changes:
+        with Subscription(history_of=[agents]) as self._changes:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._keep_saving, due)
                 while True:
-                    for version in (await self._changes.next()).history(panes):
+                    for version in (await self._changes.next()).history(agents):
                         self._on_version(version)
                     if self._unsaved:
                         due.set()
@@ -80,43 +84,45 @@ class TimelineRecorder:
             due.clear()
             await self._save()
 
-    def _on_version(self, version: Version[str, Pane]) -> None:
-        pane_id, pane, exists = version
+    def _on_version(self, version: Version[str, Agent]) -> None:
+        pane_id, agent, exists = version
         last = self._last.get(pane_id)
-        if pane is not None or not exists:
-            self._note(pane_id, pane, last)
-        elif last:  # Herdr is down.
+        if agent:
+            self._note(pane_id, agent, last)
+        elif last and exists:  # Herdr, or the observer, is down.
             self._last[pane_id] = last._replace(unbroken=False)
-        if pane is None:
-            self._in_view.discard(pane_id)
-        else:
-            self._in_view.add(pane_id)
+        elif last:
+            del self._last[pane_id]
+            if last.unbroken:
+                self._queue(pane_id, last._replace(status=GONE), last)
 
-    def _note(self, pane_id: str, pane: Pane | None, last: _Last | None) -> None:
-        """Queue an entry if the pane's status is not what it last was."""
-        now, status = now_ms(), pane.listed.status if pane and pane.listed else GONE
-        about = pane if status != GONE else last.pane if last else None
+    def _note(self, pane_id: str, agent: Agent, last: _Last | None) -> None:
+        """Queue an entry if the agent's status is not what it last was."""
+        pane = self._bus.panes.get(pane_id) or (last.pane if last else None)
+        now = _Last(agent.status, agent.kind, pane, since=None)
         seen = last if last and last.unbroken else None
-        if status == GONE:
-            self._last.pop(pane_id, None)
-            if seen is None:
-                return
-        elif last and last.status == status:
-            self._last[pane_id] = _Last(status, about, seen and seen.since)
+        if last and not last.kind and not agent.predates_crook:
+            last = None  # What was stored is of an agent that had gone when crook started.
+        if last and last.status == agent.status:
+            self._last[pane_id] = now._replace(since=seen.since if seen else None)
             return
-        else:
-            self._last[pane_id] = _Last(status, about, now if pane_id in self._in_view else None)
+        began_now = not agent.predates_crook and last is seen
+        self._last[pane_id] = now._replace(since=now_ms() if began_now else None)
+        self._queue(pane_id, now, seen)
+
+    def _queue(self, pane_id: str, now: _Last, before: _Last | None) -> None:
+        ts, pane = now_ms(), now.pane
         self._unsaved.append(
             TimelineEntry(
-                ts=now,
+                ts=ts,
                 pane=pane_id,
-                to=status,
-                from_=seen.status if seen else OMITTED,
-                prev_ms=max(1, now - seen.since) if seen and seen.since else OMITTED,
-                agent=about.listed.kind if about and about.listed else OMITTED,
-                session=omit_empty(about.session if about else None),
-                workspace=omit_empty(about.workspace if about else None),
-                title=omit_empty(about.title if about else None),
+                to=now.status,
+                from_=before.status if before else OMITTED,
+                prev_ms=max(1, ts - before.since) if before and before.since else OMITTED,
+                agent=now.kind,
+                session=omit_empty(pane.session if pane else None),
+                workspace=omit_empty(pane.workspace if pane else None),
+                title=omit_empty(pane.title if pane else None),
             )
         )
 
