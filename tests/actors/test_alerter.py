@@ -10,9 +10,9 @@ from tests.support.actors import make_pane
 
 
 class Phone:
-    def __init__(self, rig, status):
+    def __init__(self, rig, status, **agent_fields):
         self.rig, self.notices, self.delay, self.reading_takes = rig, [], 0, 0
-        rig.show_panes(make_pane(status=status))
+        rig.show_panes(make_pane(status=status), **agent_fields)
         blank = Notice(server_id="s", server_name="box", pane="")
         self.alerter = rig.start(Alerter, rig.bus, self, blank, self.read_state)
 
@@ -24,10 +24,10 @@ class Phone:
         await trio.sleep(self.delay)
         self.notices.append((notice.status, notice.seq) if notice.status else "dismissed")
 
-    async def after(self, status, seq=1):
+    async def after(self, status, seq=1, **agent_fields):
         """What arrives once the agent is in this state."""
         self.notices.clear()
-        self.rig.show_panes(make_pane(status=status, seq=seq))
+        self.rig.show_panes(make_pane(status=status, seq=seq), **agent_fields)
         await self.rig.settle()
         return self.notices
 
@@ -50,10 +50,16 @@ async def test_each_new_state_gets_one_alert_and_moving_on_dismisses_it(phone):
 
 
 async def test_a_status_that_was_there_at_the_start_gets_no_alert_and_no_dismissal(rig):
-    phone = Phone(rig, "blocked")
+    phone = Phone(rig, "blocked", predates_crook=True)
     await rig.settle()
     assert phone.notices == []
     assert await phone.after("working", 2) == []
+
+
+async def test_a_question_that_was_just_answered_raises_no_alert(phone):
+    await phone.after("blocked", 2)
+    assert await phone.after("blocked", 3, question=None) == []
+    assert await phone.after("working", 4) == ["dismissed"]
 
 
 async def test_losing_herdr_neither_dismisses_nor_repeats(rig, phone):

@@ -19,6 +19,7 @@ def test_an_alert_is_sent_for_a_new_state_only_and_is_cleared(
     assert (alert["agent"], alert["status"], alert["project"]) == (pane.id, "blocked", "shop")
     assert alert["title"].startswith("box · ")
     assert alert["body"] == "Needs you — Do you want to proceed? · 1. Yes / 2. No"
+    assert alert["approvable"] == "1"
     seq = int(alert["state_change_seq"])
     assert daemon.post("/approve", agent=pane.id, seq=seq, fingerprint=alert["fingerprint"]).json()[
         "applied"

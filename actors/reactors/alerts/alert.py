@@ -6,13 +6,18 @@ from typing import Literal
 import attrs
 import msgspec
 
+from crook.actors.adapters.agents.screens.menus import effect_of
+from crook.actors.services.control.one_key import Choice
 from crook.actors.services.control.state import Blocked
 from crook.actors.support.shapes import OMITTED, Omittable, evolve, omit_empty, shape
 from crook.actors.support.text import one_line
+from crook.bus.facts.questions import Question
 
 MAX_BODY = 240
 MAX_OPTIONS = 4
 MAX_LABEL = 50
+MAX_DETAIL = 120
+DECLINING_KEY = "esc"
 
 
 @shape
@@ -52,10 +57,11 @@ class Notice:
     seq: int = 0
     title: str = ""
     project: str = ""
-    # These three are from the agent's state, and empty if that could not be read.
+    # These four are from the agent's state, and empty if that could not be read.
     headline: str = ""
     detail: str = ""
     blocked: Blocked | None = None
+    question: Question | None = None
 
     @property
     def tag(self) -> str:
@@ -78,7 +84,8 @@ class Notice:
         choices = " / ".join(
             f"{option.index}. {option.label}" for option in options if option.index
         )
-        offered = json.dumps(msgspec.to_builtins(options[:MAX_OPTIONS]), ensure_ascii=False)
+        offered = _safe_to_reject(options)
+        command = self._whole_command()
         lead = "Needs you" if self.status == "blocked" else "Finished"
         said = " · ".join(filter(None, (self.headline, choices)))
         agent_title = one_line(self.title, 60) or self.pane
@@ -94,8 +101,39 @@ class Notice:
             body=one_line(f"{lead} — {said}" if said else lead, MAX_BODY),
             project=omit_empty(one_line(self.project, 40)),
             question=omit_empty(one_line(blocked.question, 120)) if blocked else OMITTED,
-            options=offered if options else OMITTED,
+            options=json.dumps(msgspec.to_builtins(offered), ensure_ascii=False)
+            if offered
+            else OMITTED,
             category=(blocked.category or OMITTED) if blocked else OMITTED,
             fingerprint=omit_empty(blocked.fingerprint) if blocked else OMITTED,
-            detail=omit_empty(one_line(self.detail, 120)) if blocked else OMITTED,
+            detail=omit_empty(command or one_line(self.detail, MAX_DETAIL)) if blocked else OMITTED,
+            approvable="1" if command and self._enter_allows_only(command) else OMITTED,
         )
+
+    def _whole_command(self) -> str:
+        """The command that is asked about, if an alert can show it exactly as it is."""
+        if self.question is None or self.question.kind != "command":
+            return ""
+        command = self.question.body.strip()
+        is_exact = command.isprintable() and one_line(command, MAX_DETAIL) == command
+        return command if is_exact else ""
+
+    def _enter_allows_only(self, command: str) -> bool:
+        """Whether the screen, which is what /approve answers, is set to allow this just once."""
+        options = self.blocked.options if self.blocked else []
+        effects = [effect_of(option.label) for option in options if option.selected]
+        is_on_screen = "".join(command.split()) in "".join(self.detail.split())  # It may wrap.
+        return effects == ["allow"] and is_on_screen
+
+
+def _safe_to_reject(options: list[Choice]) -> list[Choice]:
+    """The options that fit in an alert, chosen so that Reject in gothalo's app cannot say yes.
+
+    It takes the first with a key, or else the first that is not selected.
+    """
+    declining = next((option for option in options if option.key == DECLINING_KEY), None)
+    others = [option for option in options if not option.key]
+    if declining is None:
+        return [option for option in others if option.selected]
+    kept = [*others[: MAX_OPTIONS - 1], declining]
+    return [option for option in options if option in kept]

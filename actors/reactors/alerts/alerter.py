@@ -15,7 +15,8 @@ from crook.actors.services.control.state import AgentState
 from crook.actors.support.errors import UnknownPane
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Subscription
-from crook.bus.facts.herdr import ListedAgent, Pane
+from crook.bus.facts.agents import Agent
+from crook.bus.facts.herdr import Pane
 
 ALERTING = ("blocked", "done")
 READ_DEADLINE = 2.0
@@ -39,58 +40,57 @@ class Alerter:
         self._courier = courier
         self._blank = blank
         self._read_state = read_state
-        self._sessions: set[str] = set()
         self._waiting: dict[str, tuple[str, int]] = {}  # By pane: its status and seq.
         self._announced: set[str] = set()
 
     async def run(self) -> NoReturn:
-        panes = self._bus.panes
-        with Subscription(panes, self._bus.sessions) as changes:
+        agents = self._bus.agents
+        with Subscription(agents) as changes:
             async with trio.open_nursery() as nursery:
                 # One task a pane, so that an alert being retried cannot follow its dismissal.
                 sending = KeyedTasks[str](nursery)
-                changed = {*panes, *self._waiting}
+                changed = {*agents, *self._waiting}
                 while True:
                     for pane_id in changed:
                         self._consider(pane_id, sending)
-                    self._sessions |= {session.name for session in self._bus.sessions.values()}
-                    changed = set((await changes.next())[panes])
+                    changed = set((await changes.next())[agents])
         raise AssertionError("unreachable")
 
     def _consider(self, pane_id: str, sending: KeyedTasks[str]) -> None:
-        """Send an alert or a dismissal, if the pane's change calls for one."""
-        pane = self._bus.panes.get(pane_id)
-        if pane is None and pane_id in self._bus.panes:  # Herdr is down, so nothing is known.
+        """Send an alert or a dismissal, if the change of the pane's agent calls for one."""
+        pane, agent = self._bus.panes.get(pane_id), self._bus.agents.get(pane_id)
+        if agent is None and pane_id in self._bus.agents:  # It is unavailable: nothing is known.
             return
-        agent = pane.listed if pane and pane.listed and pane.listed.status in ALERTING else None
-        state = agent and (agent.status, agent.seq)
-        unchanged = state == self._waiting.pop(pane_id, None)
-        if state:
-            self._waiting[pane_id] = state
-        # Do not alert for a status that was already there when crook started.
-        if unchanged or (pane and pane.session not in self._sessions):
+        if agent and agent.status == "blocked" and agent.question is None:  # It was just answered.
             return
-        if state:
-            self._announced.add(pane_id)
-            sending.start(pane_id, self._send, pane_id, pane)
-        elif pane_id in self._announced:
-            self._announced.remove(pane_id)
-            sending.start(pane_id, self._send, pane_id, None)
+        if pane is None or agent is None or agent.status not in ALERTING:
+            self._waiting.pop(pane_id, None)
+            if pane_id in self._announced:
+                self._announced.remove(pane_id)
+                dismissal = attrs.evolve(self._blank, pane=pane_id)
+                sending.start(pane_id, self._courier.deliver, dismissal)
+        elif self._waiting.get(pane_id) != (agent.status, agent.seq):
+            self._waiting[pane_id] = agent.status, agent.seq
+            if not agent.predates_crook:
+                self._announced.add(pane_id)
+                sending.start(pane_id, self._alert, pane, agent)
 
-    async def _send(self, pane_id: str, pane: Pane | None) -> None:
-        """Deliver the alert for `pane`, or with None the dismissal."""
-        notice = attrs.evolve(self._blank, pane=pane_id)
-        if pane and pane.listed:
-            notice = await self._describe(notice, pane, pane.listed)
-        await self._courier.deliver(notice)
+    async def _alert(self, pane: Pane, agent: Agent) -> None:
+        await self._courier.deliver(await self._describe(pane, agent))
 
-    async def _describe(self, notice: Notice, pane: Pane, agent: ListedAgent) -> Notice:
+    async def _describe(self, pane: Pane, agent: Agent) -> Notice:
         """Fill in an alert. If the agent's state cannot be read in time, it goes without."""
+        notice = attrs.evolve(self._blank, pane=pane.id)
         with trio.move_on_after(READ_DEADLINE), contextlib.suppress(HerdrError, UnknownPane):
             state = await self._read_state(pane.id)
-            notice = attrs.evolve(
-                notice, headline=state.headline, detail=state.detail, blocked=state.blocked or None
-            )
+            if state.state_change_seq == agent.seq:  # Otherwise it tells of a later question.
+                notice = attrs.evolve(
+                    notice,
+                    headline=state.headline,
+                    detail=state.detail,
+                    blocked=state.blocked or None,
+                    question=agent.question,
+                )
         directory = self._bus.directory_of(pane) or pane.reported_cwd or ""
         project = os.path.basename(getattr(self._bus.repos.get(directory), "root", directory))
         return attrs.evolve(
