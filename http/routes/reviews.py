@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 import trio
 
 from crook.actors.adapters.herdr.client import HerdrDown
-from crook.actors.projectors.suggestions.inputs import SERVERS
+from crook.actors.projectors.suggestions.inputs import AGENT, SERVERS
 from crook.actors.reactors.reviews.archive import ID
 from crook.actors.reactors.reviews.reading import read_submission
 from crook.actors.reactors.reviews.review import MAX_COMMENT, Draft, Review, Submission
@@ -194,7 +194,9 @@ class NudgeRoutes(Resource):
         return sent
 
     async def _ensure_fresh(self) -> None:
-        await self.services.freshness.ensure(needs=[SERVERS], new_snapshot=True, new_sample=True)
+        await self.services.freshness.ensure(
+            needs=[AGENT, SERVERS], new_snapshot=True, new_sample=True
+        )
         if not any(self.services.bus.sessions.values()):
             raise HerdrDown("No Herdr session is answering.")
 

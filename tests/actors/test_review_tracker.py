@@ -1,13 +1,14 @@
-"""ReviewTracker, over a real folder."""
+"""ReviewTracker, over a real folder, with a keyboard that only takes note."""
 
 import errno
+import json
 import os
 
 import pytest
 import trio
 
 from crook.actors.adapters.database import StorageError
-from crook.actors.reactors.reviews import targets
+from crook.actors.reactors.reviews import targets, tracker
 from crook.actors.reactors.reviews.archive import Archive
 from crook.actors.reactors.reviews.review import PageNote, Review
 from crook.actors.reactors.reviews.targets import Targets
@@ -18,56 +19,85 @@ from crook.actors.reactors.reviews.tracker import (
     ReviewTracker,
 )
 from crook.actors.services.background import BackgroundTasks
-from crook.actors.services.control.panes import Panes
+from crook.actors.services.control.panes import PaneHandle
+from crook.actors.services.control.prompting import Delivery, NotReady
 from crook.actors.support.errors import Conflict
 from crook.actors.support.threads import DiskTimeout
 from crook.bus import Status
+from crook.bus.facts.agents import ProcessId
 from tests.support.actors import make_pane, make_shell
-from tests.support.typing_herdr import TypingHerdr
 
 REVIEW = Review(
     url="diff:w1:p1", selections=[], pageNotes=[PageNote(comment="Tidy up")], consoleErrors=[]
 )
-TYPING = 1  # Seconds that cover a prompt's pauses.
+TYPING = 1  # Seconds that a prompt takes.
 
 
 class World:
+    """It stands in for Panes, and for `send_prompt`."""
+
     def __init__(self, rig, home):
-        self.rig, self.cwd, self.herdr = rig, str(home), TypingHerdr(rig.bus)
-        self.seq = 0
+        self.rig, self.cwd, self.folder = rig, str(home), home / "reviews"
+        self.seq, self.typed = 0, []
+        self.delivery = Delivery(acknowledged=True, detail="")  # Or the error to raise.
         self.agent_is("working")
-        self.tracker = rig.start(
+
+    def start(self):
+        self.tracker = self.rig.start(
             ReviewTracker,
-            rig.bus,
-            rig.writers.reviews,
-            panes=Panes(rig.bus, self.herdr),
-            background=rig.start(BackgroundTasks),
-            targets=Targets(rig.bus, processes=None),
-            archive=Archive(home / "reviews"),
+            self.rig.bus,
+            self.rig.writers.reviews,
+            panes=self,
+            background=self.rig.start(BackgroundTasks),
+            targets=Targets(self.rig.bus, processes=None),
+            archive=Archive(self.folder),
         )
 
-    def agent_is(self, status, pane_id="w1:p1", terminal_id="t", shell_pid=100):
+    async def find(self, pane_id):
+        return PaneHandle(self.rig.bus.panes.get(pane_id), None)
+
+    async def fresh_agent(self, pane_id):
+        return self.rig.bus.agents.get(pane_id)
+
+    async def send_prompt(self, panes, handle, text):
+        if isinstance(self.delivery, Exception):
+            raise self.delivery
+        await trio.sleep(TYPING)
+        self.typed.append(text)
+        return self.delivery
+
+    def agent_is(self, status, pane_id="w1:p1", terminal_id="t", shell_pid=100, **agent_fields):
         self.seq += 1
-        self.rig.show_panes(make_pane(pane_id, status, seq=self.seq, terminal_id=terminal_id))
+        pane = make_pane(pane_id, status, seq=self.seq, terminal_id=terminal_id)
+        self.rig.show_panes(pane, **agent_fields)
         shell = make_shell(self.cwd, terminal_id=terminal_id, pid=shell_pid, at_prompt=False)
         self.rig.writers.shells.put(pane_id, shell)
 
     async def hold(self):
         return (await self.tracker.send(REVIEW, "w1:p1", confirmed=True)).id
 
-    async def outcome(self, review_id):
+    async def outcome(self, review_id, after=TYPING):
         """Its status, and how many prompts the agent has had in all."""
-        await self.rig.advance(TYPING)
-        assert self.herdr.pressed == ["enter"] * len(self.herdr.pasted)
+        await self.rig.advance(after)
         sent = self.rig.bus.reviews.get(review_id)
-        return "held" if sent.held else sent.status, len(self.herdr.pasted)
+        return "held" if sent.held else sent.status, len(self.typed)
+
+    def note_on(self, review_id):
+        return self.rig.bus.reviews.get(review_id).delivery_note
 
 
 @pytest.fixture
-async def world(rig, home):
+async def unstarted(rig, home, monkeypatch):
     world = World(rig, home)
-    await rig.settle()
+    monkeypatch.setattr(tracker, "send_prompt", world.send_prompt)
     return world
+
+
+@pytest.fixture
+async def world(rig, unstarted):
+    unstarted.start()
+    await rig.settle()
+    return unstarted
 
 
 async def test_a_review_for_a_working_agent_is_confirmed_held_typed_and_followed(world):
@@ -187,6 +217,7 @@ async def test_a_review_is_typed_whole_even_if_its_sender_hangs_up(rig, world):
         request.start_soon(world.hold)
         await rig.settle()
         request.cancel_scope.cancel()
+    await rig.advance(TYPING)
     (review,) = rig.bus.reviews
     assert await world.outcome(review) == ("queued", 1)
 
@@ -196,3 +227,103 @@ async def test_an_old_review_leaves_the_table_with_its_folder(rig, world):
     os.utime(world.tracker.archive.note_path(old).parent, (0, 0))
     await rig.advance(PRUNE_EVERY)
     assert list(rig.bus.reviews) == [recent]
+
+
+DRAFT = NotReady("There is a draft in its input box.")
+
+
+async def test_a_held_review_waits_out_a_draft_and_says_why(world):
+    review = await world.hold()
+    takes, world.delivery = world.delivery, DRAFT
+    world.agent_is("idle")
+    assert await world.outcome(review, after=RETRY_AFTER * 3) == ("held", 0)
+    assert "draft" in world.note_on(review)
+    assert world.rig.bus.reviews.get(review).seq == 1
+    assert Archive(world.folder).load_picks()[0].is_held
+    world.delivery = takes
+    assert await world.outcome(review, after=RETRY_AFTER + TYPING) == ("queued", 1)
+    assert world.note_on(review) == ""
+
+
+async def test_a_direct_send_that_types_nothing_leaves_nothing_behind(rig, world):
+    review = await world.hold()
+    world.agent_is("idle")
+    await world.outcome(review)
+    world.agent_is("done")
+    await world.outcome(review)
+    files = {path: path.read_bytes() for path in world.folder.glob("*/*")}
+    facts, world.delivery = list(rig.bus.reviews.values()), DRAFT
+    with pytest.raises(NotReady):
+        await world.hold()
+    with pytest.raises(NotReady):
+        await world.tracker.follow_up(review, "And this", confirmed=False)
+    assert {path: path.read_bytes() for path in world.folder.glob("*/*")} == files
+    assert list(rig.bus.reviews.values()) == facts
+
+
+async def test_a_review_that_was_not_acknowledged_says_so_and_is_not_called_done(world):
+    review = await world.hold()
+    world.delivery = Delivery(acknowledged=False, detail="It is still in the box.")
+    world.agent_is("done")
+    await world.outcome(review)
+    world.agent_is("idle")
+    assert await world.outcome(review) == ("queued", 1)
+    assert world.note_on(review) == "It is still in the box."
+
+
+async def test_a_review_that_was_partly_typed_is_never_typed_again(world):
+    review = await world.hold()
+    takes, world.delivery = world.delivery, Conflict("A dialog opened before the Enter.")
+    world.agent_is("idle")
+    await world.outcome(review)
+    world.delivery = takes
+    assert await world.outcome(review, after=RETRY_AFTER * 2) == ("lost", 0)
+    assert "dialog" in world.note_on(review)
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "outcome"),
+    [
+        ((1, "one"), (1, "two"), ("lost", 0)),
+        ((1, "one"), (2, "one"), ("queued", 1)),
+        ((1, "one"), (1, ""), ("held", 0)),
+        ((1, ""), (1, "one"), ("queued", 1)),
+        ((1, ""), (2, ""), ("lost", 0)),
+    ],
+)
+async def test_a_held_review_belongs_to_its_conversation(world, was, now, outcome):
+    world.agent_is("working", process=ProcessId(was[0], 0), conversation=was[1])
+    review = await world.hold()
+    world.agent_is("idle", process=ProcessId(now[0], 0), conversation=now[1])
+    assert await world.outcome(review) == outcome
+
+
+async def test_a_review_is_not_lost_before_its_agent_has_been_looked_at(rig, world):
+    review = await world.hold()
+    rig.writers.agents.drop("w1:p1")
+    assert await world.outcome(review) == ("held", 0)
+    rig.writers.agents.replace("w1:p1", {})
+    assert await world.outcome(review) == ("lost", 0)
+
+
+@pytest.mark.parametrize(
+    ("stored", "status", "outcome"),
+    [
+        ({"status": "working"}, "idle", ("done", 0)),
+        ({"status": "working", "session": "/x/one.jsonl"}, "blocked", ("blocked", 0)),
+        ({"status": "working", "session": "two"}, "working", ("lost", 0)),
+        ({"status": "working", "session": "two", "kind": "codex"}, "working", ("working", 0)),
+        ({"status": "queued"}, "idle", ("queued", 0)),
+        ({"status": "queued", "prompt": "Read it"}, "idle", ("queued", 1)),
+    ],
+)
+async def test_a_record_of_the_first_release_settles(unstarted, stored, status, outcome):
+    world = unstarted
+    record = {"id": "old", "pane": "w1:p1", "url": "", "scope": world.cwd, "terminal_id": "t"}
+    record |= {"kind": "claude", "session": "", "prompt": "", "agent_seq": 4, "format": 1} | stored
+    (world.folder / "old").mkdir(parents=True)
+    (world.folder / "old/pick.json").write_text(json.dumps(record))
+    world.seq = 1_800_000_000_000
+    world.agent_is(status, kind=record["kind"], conversation="one", predates_crook=True)
+    world.start()
+    assert await world.outcome("old") == outcome

@@ -75,7 +75,7 @@ def test_the_note_is_private_quotes_the_page_and_takes_follow_ups(herdr, daemon,
     pick = send(daemon, daemon.relayed, pane, selections=[selection]).json()
     path = Path(pick["notePath"])
     (prompt,) = eventually_sync(pane.heard)
-    assert re.fullmatch(f"[^\n]*1 selection on {url[:-5]}[^\n]* @{path}", prompt)
+    assert re.fullmatch(f"[^\n]*1 selection on {url[:-5]}[^\n]* @{path} ", prompt)
     note = path.read_text()
     assert re.findall("^[#>].*", note, re.MULTILINE)[1:] == [
         "## 1. [bug] src/App.jsx:7",

@@ -110,6 +110,17 @@ class Archive:
         write_private(path, text.encode())
         return number
 
+    def read_note(self, pick_id: str) -> bytes:
+        return self.note_path(pick_id).read_bytes()
+
+    def restore_note(self, pick_id: str, content: bytes) -> None:
+        """Put back what `read_note` gave, when a follow-up could not be sent."""
+        write_private(self.note_path(pick_id), content)
+
+    def discard_review(self, pick_id: str) -> None:
+        """Remove a review that could not be sent. Its sender still has it."""
+        shutil.rmtree(self._folder / pick_id)
+
     def save_pick(self, pick: Pick) -> None:
         write_private(self._folder / pick.id / "pick.json", _as_json(pick))
 

@@ -19,9 +19,14 @@ class Pick:
     terminal_id: str
     shell: str = ""  # Its pid and start time. Unlike the terminal id, they outlive a handoff.
     kind: str
-    session: str
+    session: str  # Its conversation, if that is known.
+    process: str | None = (
+        None  # As `shell`. None in older records, whose `session` is Herdr's word.
+    )
     prompt: str  # Empty once it is typed. Until then the review is held.
     agent_seq: int = 0  # The agent's, when it was typed.
+    acknowledged: bool = False  # The agent said that it took the prompt.
+    delivery_note: str = ""  # Otherwise, what is known of that.
     status: ReviewStatus = "queued"
     seq: int = 0
     follow_ups: int = 0
@@ -46,3 +51,8 @@ class Pick:
     def is_held(self) -> bool:
         """Whether its prompt waits for the end of the agent's turn."""
         return bool(self.prompt) and self.status == "queued"
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        """Whether its prompt was typed, and nothing shows yet that the agent took it."""
+        return not self.prompt and self.status == "queued" and not self.acknowledged

@@ -1,41 +1,65 @@
-"""Whether a pane's agent is the one that got a review, and how far it is with it. No I/O."""
+"""Whether an agent is the one that got a review, and how far it is with it. No I/O."""
 
 from crook.actors.reactors.reviews.pick import Pick
-from crook.bus.facts.herdr import Pane
+from crook.bus.facts.agents import Agent, ProcessId
 from crook.bus.facts.reviews import ReviewStatus
 from crook.bus.facts.shells import Shell
 
 WHILE_UNFINISHED: dict[str, ReviewStatus] = {"working": "working", "blocked": "blocked"}
 
 
-def identity_of(shell: Shell | None) -> str:
-    """A shell's process as pick.json names it."""
-    return f"{shell.pid}@{shell.started}" if shell else ""
+def identity_of(process: Shell | ProcessId | None) -> str:
+    """A process as pick.json names it."""
+    return f"{process.pid}@{process.started}" if process else ""
 
 
-def is_same_agent(pick: Pick, pane: Pane | None) -> bool:
-    """Whether the pane's agent is the one that this review was sent to."""
-    if pane is None or pane.listed is None or pane.listed.kind != pick.kind:
+def address_to(pick: Pick, agent: Agent) -> None:
+    """Record that the review is this agent's, with as much as is known of it by now."""
+    pick.terminal_id, pick.process = agent.terminal_id, identity_of(agent.process)
+    pick.session = agent.conversation or pick.session
+
+
+def is_same_agent(pick: Pick, agent: Agent) -> bool:
+    """Whether it is in the review's conversation or, if that is not known, is the same run."""
+    if agent.kind != pick.kind:
         return False
-    if pick.session and pane.listed.session:  # This also outlives a Herdr restart.
-        return pick.session == pane.listed.session
-    return pick.terminal_id == pane.terminal_id
+    if pick.session and agent.conversation:  # This also outlives a Herdr restart.
+        if _names_the_same(pick.session, agent.conversation):
+            return True
+        # A record with no `process` has Herdr's word, which for Codex may be another pane's.
+        if pick.process is not None or pick.kind != "codex":
+            return False
+    is_same_process = not pick.process or pick.process == identity_of(agent.process)
+    return is_same_process and pick.terminal_id == agent.terminal_id
 
 
-def is_free(pane: Pane) -> bool:
-    """Whether the pane has an agent that can be prompted now."""
-    return pane.listed is not None and pane.listed.status not in ("working", "blocked")
+def _names_the_same(one: str, other: str) -> bool:
+    """Whether two references are to one conversation. Each is its id, or its file's path."""
+    short, long = sorted((one, other), key=len)
+    return short == long or long.endswith((f"/{short}.jsonl", f"-{short}.jsonl"))
 
 
-def has_finished_its_turn(pane: Pane) -> bool:
+def has_lost_track(pick: Pick, agent: Agent) -> bool:
+    """Whether the agent no longer says which conversation it is in, so that it may be another."""
+    return pick.process is not None and bool(pick.session) and not agent.conversation
+
+
+def is_free(agent: Agent) -> bool:
+    """Whether it can be prompted now."""
+    return agent.status not in WHILE_UNFINISHED
+
+
+def has_finished_its_turn(agent: Agent) -> bool:
     """Whether a held review may go. Not while "unknown", as a working agent is after a handoff."""
-    return pane.listed is not None and pane.listed.status in ("idle", "done")
+    return agent.status in ("idle", "done")
 
 
-def status_now(pick: Pick, pane: Pane | None) -> ReviewStatus:
-    """A review's status, going by what its agent has done since it was typed."""
-    if not is_same_agent(pick, pane) or pane is None or pane.listed is None:
-        return "lost"
-    if pick.prompt or pane.listed.seq <= pick.agent_seq or pane.listed.status == "unknown":
+def status_now(pick: Pick, agent: Agent) -> ReviewStatus:
+    """A review's status, going by what its own agent has done since it was typed."""
+    if pick.prompt or agent.seq <= pick.agent_seq or agent.status == "unknown":
         return pick.status
-    return WHILE_UNFINISHED.get(pane.listed.status, "done")
+    # An agent gets a new seq when crook starts, or is looked at, without having done anything.
+    shows_a_turn = agent.status != "idle" and not agent.predates_crook
+    if pick.is_unconfirmed and is_free(agent) and not shows_a_turn:
+        return pick.status
+    return WHILE_UNFINISHED.get(agent.status, "done")

@@ -146,7 +146,7 @@ class Targets:
 
     async def is_in_scope(self, pane: Pane, scope: str) -> bool:
         """Whether the pane has an agent that works in this scope. Raises DiskTimeout."""
-        if not pane.listed or not (directory := self.bus.directory_of(pane)):
+        if self.bus.agent_of(pane) is None or not (directory := self.bus.directory_of(pane)):
             return False
         return await in_thread(
             lambda: is_within(directory, scope), key=directory, within=DISK_DEADLINE
@@ -179,14 +179,14 @@ class Targets:
                 paneId=pane.id,
                 workspaceId=pane.workspace,
                 label=pane.title or pane.id,
-                agent=pane.listed.kind,
-                status=pane.listed.status,
+                agent=agent.kind,
+                status=agent.status,
                 cwd=self.bus.directory_of(pane) or "",
                 focused=pane.id in focused,
-                lastActiveSeq=pane.listed.seq,
+                lastActiveSeq=agent.seq,
             )
             for pane in await self._panes_in(project.scope)
-            if pane.listed
+            if (agent := self.bus.agent_of(pane))
         ]
         return sorted(
             found, key=lambda one: (one.paneId != project.pane, not one.focused, -one.lastActiveSeq)

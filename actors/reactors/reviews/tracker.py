@@ -1,6 +1,5 @@
 """ReviewTracker: sends reviews, holds them while their agent works, and follows their status."""
 
-import contextlib
 from typing import NoReturn
 
 import attrs
@@ -12,9 +11,12 @@ from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.reactors.reviews import note
 from crook.actors.reactors.reviews.archive import Archive
+from crook.actors.reactors.reviews.ledger import Ledger
 from crook.actors.reactors.reviews.pick import Pick
 from crook.actors.reactors.reviews.recipient import (
+    address_to,
     has_finished_its_turn,
+    has_lost_track,
     identity_of,
     is_free,
     is_same_agent,
@@ -24,20 +26,21 @@ from crook.actors.reactors.reviews.review import Review
 from crook.actors.reactors.reviews.targets import Targets, localised
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.panes import Panes
-from crook.actors.services.control.prompting import send_prompt
+from crook.actors.services.control.prompting import NotReady, send_prompt
 from crook.actors.support.errors import Busy, Conflict, UnknownPane
 from crook.actors.support.threads import DiskTimeout
 from crook.bus import Bus, Status, Subscription, Writer, wait_until
+from crook.bus.facts.agents import Agent
 from crook.bus.facts.herdr import Pane
-from crook.bus.facts.reviews import ReviewStatus, SentReview
+from crook.bus.facts.reviews import SentReview
 
-ALL = "all"  # The one scope of the table.
 SETTLED = ("done", "lost")
 PRUNE_EVERY = 3600.0
-RETRY_AFTER = 15.0
+RETRY_AFTER = 5.0
 SHELL_WAIT = 1.0
 UNKNOWN_PROJECT = "crook cannot tell which project this page is: no pane is serving it."
 AGENT_GONE = "That agent has gone."
+NOTHING_TYPED = (NotReady, Busy)
 NOT_DELIVERED = (Conflict, Busy, HerdrError, UnknownPane, StorageError, DiskTimeout)
 
 log = structlog.get_logger()
@@ -62,31 +65,25 @@ class ReviewTracker:
     ) -> None:
         """Blocks while it loads the reviews of the last seven days."""
         self._bus = bus
-        self._sent = sent
         self._panes = panes
         self._background = background
         self.targets = targets
         self.archive = archive
-        self._picks = {pick.id: pick for pick in archive.load_picks()}
-        self._retry_due = False  # A held review could not be checked, and no fact will say when.
+        self._ledger = Ledger(archive, sent)
+        self._retry_at: dict[str, float] = {}  # By held review: no fact will say when it can go.
         self._turn = trio.Lock()  # One decision about the agents at a time.
-        self._publish()
 
     async def send(self, review: Review, pane_id: str, *, confirmed: bool) -> SentReview:
         """Save a review, and tell the pane's agent now or when its turn ends. Raises Conflict."""
         if (project := await self.targets.project_of(review.url)) is None:
             raise Conflict(UNKNOWN_PROJECT)
-        review = await localised(review, project)
-        await self._wait_for_status(pane_id)
+        review, archive = await localised(review, project), self.archive
 
         async def save_and_queue() -> SentReview:
             async with self._turn:
-                pane = await self._ready_agent(pane_id, project.scope, confirmed=confirmed)
-                assert pane.listed
-                pick_id = await self.archive.run(
-                    lambda: self.archive.save_review(review, project.directory)
-                )
-                path = str(self.archive.note_path(pick_id))
+                pane, agent = await self._ready_agent(pane_id, project.scope, confirmed=confirmed)
+                pick_id = await archive.run(lambda: archive.save_review(review, project.directory))
+                path = str(archive.note_path(pick_id))
                 pick = Pick(
                     id=pick_id,
                     pane=pane.id,
@@ -94,166 +91,146 @@ class ReviewTracker:
                     scope=project.scope,
                     terminal_id=pane.terminal_id,
                     shell=identity_of(self._bus.shell_of(pane)),
-                    kind=pane.listed.kind,
-                    session=pane.listed.session,
+                    kind=agent.kind,
+                    session=agent.conversation,
+                    process=identity_of(agent.process),
                     prompt=note.first_prompt(review, project.origin or "your changes", path),
                 )
-                await self._queue(pick, pane)
-                return self._fact(pick)
+                try:
+                    await self._queue(pick, agent)
+                except NOTHING_TYPED:
+                    await archive.run(lambda: archive.discard_review(pick_id))
+                    raise
+                return self._ledger.fact(pick)
 
         return await self._background.run_detached(save_and_queue)
 
     async def follow_up(self, pick_id: str, comment: str, *, confirmed: bool) -> SentReview:
         """Add to a review's note, and tell the agent that got it. Raises Conflict."""
-        if (pick := self._picks.get(pick_id)) is None:
-            raise Conflict("That review has just expired.")
-        self._follow_move(pick)
-        await self._wait_for_status(pick.pane)
 
         async def append_and_queue() -> SentReview:
             async with self._turn:
-                pane = await self._ready_agent(pick.pane, pick.scope, confirmed=confirmed)
+                if (pick := self._ledger.picks.get(pick_id)) is None:
+                    raise Conflict("That review has just expired.")
+                self._follow_move(pick)
+                pane, agent = await self._ready_agent(pick.pane, pick.scope, confirmed=confirmed)
                 await self._follow_handoff(pick, pane)
-                if not is_same_agent(pick, pane):
+                if not is_same_agent(pick, agent):
                     raise Conflict("The agent that got this review has been replaced.")
-                pick.follow_ups = await self.archive.run(
-                    lambda: self.archive.add_follow_up(pick.id, comment)
-                )
-                if pick.is_held:  # Its prompt is still to come, and covers the follow-up too.
-                    with contextlib.suppress(StorageError):  # Only the count would be unsaved.
-                        await self._save(pick)
-                else:
-                    path = str(self.archive.note_path(pick.id))
-                    pick.prompt = note.follow_up_prompt(pick.follow_ups, path)
-                    pick.status = "queued"
-                    await self._queue(pick, pane)
-                return self._fact(pick)
+                if has_lost_track(pick, agent):
+                    raise Conflict(
+                        "crook cannot tell whether that agent is in the same conversation."
+                    )
+                return self._ledger.fact(await self._add_follow_up(pick, comment, agent))
 
         return await self._background.run_detached(append_and_queue)
 
-    async def _wait_for_status(self, pane_id: str) -> None:
+    async def _add_follow_up(self, pick: Pick, comment: str, agent: Agent) -> Pick:
+        """If nothing can be typed, the review is left as it was, so that it can be sent again."""
+        archive = self.archive
+        old_note = await archive.run(lambda: archive.read_note(pick.id))
+        number = await archive.run(lambda: archive.add_follow_up(pick.id, comment))
+        if pick.is_held:  # Its prompt is still to come, and covers the follow-up too.
+            pick.follow_ups = number
+            await self._ledger.try_to_save(pick)
+            return pick
+        prompt = note.follow_up_prompt(number, str(archive.note_path(pick.id)))
+        renewed = attrs.evolve(
+            pick, follow_ups=number, prompt=prompt, status="queued", delivery_note=""
+        )
         try:
-            await self._panes.fresh_agent(pane_id)
-        except UnknownPane:
-            raise Conflict(AGENT_GONE) from None
+            await self._queue(renewed, agent)
+        except NOTHING_TYPED:
+            await archive.run(lambda: archive.restore_note(pick.id, old_note))
+            await self._ledger.write(pick)
+            raise
+        return renewed
 
-    async def _ready_agent(self, pane_id: str, scope: str, *, confirmed: bool) -> Pane:
-        """The pane as it is now, if its agent may be sent a review. Raises Conflict."""
+    async def _ready_agent(
+        self, pane_id: str, scope: str, *, confirmed: bool
+    ) -> tuple[Pane, Agent]:
+        """The pane and its agent as they are now, if it may be sent a review. Raises Conflict."""
         try:
-            pane = await self._panes.fresh(pane_id)
+            agent = await self._panes.fresh_agent(pane_id)
+            pane = (await self._panes.find(pane_id)).pane
         except UnknownPane:
             raise Conflict(AGENT_GONE) from None
-        if pane.listed is None:
+        if agent is None:
             raise Conflict(AGENT_GONE)
         if not await self.targets.is_in_scope(pane, scope):
             raise Conflict("That agent does not work in this project.")
-        if pane.listed.status == "blocked":
+        if agent.status == "blocked":
             raise Conflict("That agent is waiting for an answer. Give it one first.")
-        if pane.listed.status == "working" and not confirmed:
+        if agent.status == "working" and not confirmed:
             raise NeedsConfirmation(
                 "That agent is working. Confirm, and it gets this when its turn ends."
             )
-        return pane
+        return pane, agent
 
-    async def _queue(self, pick: Pick, pane: Pane) -> None:
+    async def _queue(self, pick: Pick, agent: Agent) -> None:
         """Type a new prompt now, or else hold it."""
         try:
-            if is_free(pane):
-                await self._type(pick, pane)
-            else:
-                await self._save(pick)
+            await (self._type(pick, agent) if is_free(agent) else self._ledger.save(pick))
         except StorageError:  # The person is told that it failed, and may well send it again.
-            await self._set_status(pick, "lost")
+            await self._ledger.set_status(pick, "lost")
             raise
 
-    def _was_just_prompted(self, pane: Pane) -> bool:
+    def _was_just_prompted(self, pane: Pane, agent: Agent) -> bool:
         """Whether a review was typed and not yet taken up. The agent still looks idle meanwhile."""
-        typed = (
-            (p.pane, p.agent_seq)
-            for p in self._picks.values()
-            if p.status == "queued" and not p.prompt
+        return any(
+            (pick.pane, pick.agent_seq) == (pane.id, agent.seq)
+            for pick in self._ledger.picks.values()
+            if pick.status == "queued" and not pick.prompt
         )
-        return pane.listed is not None and (pane.id, pane.listed.seq) in typed
 
-    async def _type(self, pick: Pick, pane: Pane) -> None:
-        """Prompt the agent. It is saved as typed first, so that a crash cannot type it twice.
+    async def _type(self, pick: Pick, agent: Agent) -> None:
+        """Prompt the agent. It is written as typed first, so that a crash cannot type it twice.
 
-        If that save fails, the review stays held, as it is on the disk.
+        If that fails, or nothing could be typed, `pick` keeps its prompt. After the latter, the
+        caller must put the disk right.
         """
-        assert pane.listed
-        prompt, pick.prompt, pick.agent_seq = pick.prompt, "", pane.listed.seq
+        prompt, earlier_note = pick.prompt, pick.delivery_note
+        pick.agent_seq, pick.acknowledged = agent.seq, False
+        handle = await self._panes.find(pick.pane)
+        await self._ledger.write(attrs.evolve(pick, prompt="", delivery_note=""))
+        pick.prompt = pick.delivery_note = ""
         try:
-            await self._save(pick)
-        except StorageError:
-            pick.prompt = prompt
-            self._publish()
+            delivery = await send_prompt(self._panes, handle, prompt)
+        except NOTHING_TYPED:
+            pick.prompt, pick.delivery_note = prompt, earlier_note
             raise
-        try:
-            await send_prompt(self._panes, await self._panes.find(pane.id), prompt)
-        except NOT_DELIVERED:
-            await self._set_status(pick, "lost")
+        except NOT_DELIVERED as error:
+            pick.delivery_note = str(error)
+            await self._ledger.set_status(pick, "lost")
             raise
-
-    async def _save(self, pick: Pick) -> None:
-        if pick.id in self._picks:
-            pick.seq += 1
-        self._picks[pick.id] = pick
-        self._publish()
-        record = attrs.evolve(pick)  # The thread must not see it change.
-        await self.archive.run(lambda: self.archive.save_pick(record))
-
-    def _publish(self) -> None:
-        self._sent.replace(ALL, {pick.id: self._fact(pick) for pick in self._picks.values()})
-
-    def _fact(self, pick: Pick) -> SentReview:
-        return SentReview(
-            id=pick.id,
-            pane=pick.pane,
-            url=pick.url,
-            status=pick.status,
-            seq=pick.seq,
-            follow_ups=pick.follow_ups,
-            held=pick.is_held,
-            note_path=str(self.archive.note_path(pick.id)),
-        )
-
-    async def _set_status(self, pick: Pick, status: ReviewStatus) -> None:
-        if status != pick.status:
-            pick.status = status
-            with contextlib.suppress(StorageError):
-                await self._save(pick)
+        pick.acknowledged = delivery.acknowledged
+        pick.delivery_note = "" if delivery.acknowledged else delivery.detail
+        await self._ledger.try_to_save(pick)
 
     async def run(self) -> NoReturn:
-        bus, prune_at = self._bus, trio.current_time() + PRUNE_EVERY
-        self._publish()
-        with Subscription(bus.panes, bus.sessions, bus.shells) as changes:
+        bus, ledger, prune_at = self._bus, self._ledger, trio.current_time() + PRUNE_EVERY
+        ledger.publish()
+        with Subscription(bus.panes, bus.sessions, bus.shells, bus.agents) as changes:
             while True:
                 async with self._turn:
-                    if trio.current_time() >= prune_at:
-                        prune_at = trio.current_time() + PRUNE_EVERY
-                        await self._prune()
-                    for pick in [p for p in self._picks.values() if p.status not in SETTLED]:
+                    if (now := trio.current_time()) >= prune_at:
+                        prune_at = now + PRUNE_EVERY
+                        await ledger.prune()
+                    self._retry_at = {id_: at for id_, at in self._retry_at.items() if at > now}
+                    for pick in [p for p in ledger.picks.values() if p.status not in SETTLED]:
                         await self._advance(pick)
-                retry_at = trio.current_time() + RETRY_AFTER if self._retry_due else prune_at
-                self._retry_due = False
-                with trio.move_on_at(min(prune_at, retry_at)):
+                with trio.move_on_at(min([prune_at, *self._retry_at.values()])):
                     await changes.next()
-
-    async def _prune(self) -> None:
-        with contextlib.suppress(StorageError):  # The next hour's may work.
-            kept = await self.archive.run(self.archive.prune)
-            self._picks = {id_: pick for id_, pick in self._picks.items() if id_ in kept}
-            self._publish()
 
     def _follow_move(self, pick: Pick) -> None:
         """Find a pane that moved to another workspace, where it has a new id and its terminal."""
         if pick.pane not in self._bus.panes:
             same = (p.id for p in self._bus.panes.values() if p.terminal_id == pick.terminal_id)
             pick.pane = next(same, pick.pane)
-            self._publish()
+            self._ledger.publish()
 
     async def _follow_handoff(self, pick: Pick, pane: Pane) -> bool:
-        """Take the terminal's new id after a live handoff. True until Herdr finds its agent."""
+        """Take the terminal's new id after a live handoff. True until its agent is found again."""
         if pane.terminal_id == pick.terminal_id or not pick.shell:
             return False
         with trio.move_on_after(SHELL_WAIT):
@@ -261,30 +238,43 @@ class ReviewTracker:
         shell = self._bus.shell_of(pane)
         if shell is None or identity_of(shell) != pick.shell:
             return False
-        if pane.listed is None:
+        if self._bus.agent_of(pane) is None:
             return not shell.at_prompt
         pick.terminal_id = pane.terminal_id  # Saved with the next change, or else found again.
         return False
 
     async def _advance(self, pick: Pick) -> None:
         """Bring a review's status up to date, and type it if it was held and now may go."""
-        session = ids.split(pick.pane)[0]
-        if self._bus.panes.status_of_scope(session) is not Status.LIVE:
-            return
+        bus = self._bus
+        if bus.panes.status_of_scope(ids.split(pick.pane)[0]) is not Status.LIVE:
+            return None
         self._follow_move(pick)
-        pane = self._bus.panes.get(pick.pane)
-        if pane and await self._follow_handoff(pick, pane):
-            return
-        await self._set_status(pick, status_now(pick, pane))
-        is_due = pane and pick.is_held and has_finished_its_turn(pane)
-        if pane and is_due and not self._was_just_prompted(pane):
-            try:
-                with trio.move_on_after(SHELL_WAIT):
-                    await wait_until(lambda: self._bus.directory_of(pane), self._bus.shells)
-                if await self.targets.is_in_scope(pane, pick.scope):
-                    await self._type(pick, pane)
-                else:
-                    await self._set_status(pick, "lost")
-            except NOT_DELIVERED as error:
-                self._retry_due |= pick.is_held
+        pane = bus.panes.get(pick.pane)
+        if pane and (await self._follow_handoff(pick, pane) or not bus.is_agent_known(pane)):
+            return None
+        agent = bus.agent_of(pane) if pane else None
+        if pane is None or agent is None or not is_same_agent(pick, agent):
+            return await self._ledger.set_status(pick, "lost")
+        if agent.conversation and (agent.conversation != pick.session or pick.process is None):
+            address_to(pick, agent)
+            await self._ledger.try_to_save(pick)
+        await self._ledger.set_status(pick, status_now(pick, agent))
+        is_due = pick.is_held and has_finished_its_turn(agent) and pick.id not in self._retry_at
+        if is_due and not has_lost_track(pick, agent) and not self._was_just_prompted(pane, agent):
+            await self._send_held(pick, pane, agent)
+
+    async def _send_held(self, pick: Pick, pane: Pane, agent: Agent) -> None:
+        """Type a held review. Unless something was typed, a failure leaves it held."""
+        try:
+            with trio.move_on_after(SHELL_WAIT):
+                await wait_until(lambda: self._bus.directory_of(pane), self._bus.shells)
+            if await self.targets.is_in_scope(pane, pick.scope):
+                await self._type(pick, agent)
+            else:
+                await self._ledger.set_status(pick, "lost")
+        except NOT_DELIVERED as error:
+            if not pick.is_held:
                 log.warning("a held review was not delivered", pick=pick.id, reason=str(error))
+                return
+            self._retry_at[pick.id] = trio.current_time() + RETRY_AFTER
+            await self._ledger.keep_held(pick, f"It waits, and will be tried again. {error}")
