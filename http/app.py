@@ -15,7 +15,7 @@ from crook.actors.reactors.alerts.alert import PushMessage
 from crook.actors.reactors.reviews.drafts import DraftProgress
 from crook.actors.reactors.reviews.tracker import NeedsConfirmation
 from crook.actors.services.diffs.reading import NoBase
-from crook.actors.services.transcripts.library import NoTranscript
+from crook.actors.services.transcripts.store import NoTranscript
 from crook.actors.support.errors import Busy, Conflict, Invalid, ScanFailed, UnknownPane
 from crook.actors.support.json_objects import Json
 from crook.actors.support.shapes import omit_empty

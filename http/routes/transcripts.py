@@ -4,8 +4,7 @@ from typing import NoReturn
 
 from crook.actors.services.transcripts.commands import Command, commands_in
 from crook.actors.services.transcripts.frames import LoadOlder, TranscriptFrame
-from crook.actors.services.transcripts.library import NoTranscript
-from crook.actors.services.transcripts.store import Source
+from crook.actors.services.transcripts.store import NoTranscript, Source
 from crook.actors.services.transcripts.tail import Tail, choose
 from crook.actors.support.shapes import shape
 from crook.actors.support.threads import in_thread
@@ -77,18 +76,20 @@ class TranscriptRoutes(Resource):
     @get("/commands")
     async def commands(self, query: PaneQuery) -> Commands:
         """The slash commands of a pane's agent. Only Claude Code's are known."""
-        pane = await self.services.panes.fresh(query.pane)
-        if pane.listed is None:
+        agent = await self.services.panes.fresh_agent(query.pane)
+        pane = await self.services.herdr.find_pane(query.pane)
+        if agent is None:
             raise Failure(404, f"Pane {pane.id} has no agent.")
         found = []
-        if pane.listed.kind == "claude":
+        if agent.kind == "claude":
             cwd = self.services.transcripts.cwd(pane)
             found = await in_thread(lambda: commands_in(cwd), key=cwd)
-        return Commands(pane=query.pane, agent_kind=pane.listed.kind, commands=found)
+        return Commands(pane=query.pane, agent_kind=agent.kind, commands=found)
 
     async def _find_transcript(self, query: TranscriptQuery) -> tuple[Pane, Source | None]:
         """Return the pane that the query names, and its transcript if one exists yet."""
-        pane = await self.services.panes.fresh(query.pane)
+        await self.services.panes.fresh_agent(query.pane)
+        pane = await self.services.herdr.find_pane(query.pane)
         try:
             return pane, await choose(self.services.transcripts, pane, query.subagent)
         except OSError as error:

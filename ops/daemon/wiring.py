@@ -108,7 +108,7 @@ def wire(
     panes = add(Panes, bus, herdr)
     background = add(BackgroundTasks)
     devices = add(DeviceRegistry, database, admin_token, RevocationMarkers(state_folder))
-    transcripts = add(TranscriptLibrary, bus, system.open_file_watcher)
+    transcripts = add(TranscriptLibrary, bus, system.open_file_watcher, system.processes)
     presses = add(Presses, bus, bus.presses.claim())
     states = AgentStates(panes, transcripts.recent_messages)
     waiting = add(WaitingPrompts, bus, bus.waiting_prompts.claim(), panes)

@@ -26,7 +26,8 @@ async def test_it_can_be_cancelled_while_it_looks_at_a_hung_disk(rig, monkeypatc
     monkeypatch.setattr(tail, "_stamps", hang)
     monkeypatch.setattr(tail, "MIN_GAP", 0)
     rig.show_panes(pane := make_pane(status="idle"))
-    library = rig.start(TranscriptLibrary, rig.bus, choose_system(portable=False).open_file_watcher)
+    system = choose_system(portable=False)
+    library = rig.start(TranscriptLibrary, rig.bus, system.open_file_watcher, system.processes)
     async with trio.open_nursery() as nursery:
         nursery.start_soon(tail.Tail(rig.bus, None, library, pane, send).run, None, "")
         await hung.wait()

@@ -1,8 +1,15 @@
-"""TranscriptLibrary as an actor: the file watches that it lends to each open conversation."""
+"""TranscriptLibrary as an actor: whose a conversation is, and the watches that it lends."""
 
+import time
+
+import pytest
 import trio
 
 from crook.actors.services.transcripts.library import TranscriptLibrary
+from crook.actors.services.transcripts.store import NoTranscript
+from crook.bus.facts.agents import ProcessId
+from tests.support.actors import make_agent, make_pane
+from tests.support.transcripts import Claude, Codex, Opencode, Opencode2
 
 
 class QuietWatcher:
@@ -16,7 +23,7 @@ class QuietWatcher:
 
 
 async def test_a_crash_ends_the_lent_watches_and_those_who_ask_then_get_new_ones(rig):
-    library, lent = rig.start(TranscriptLibrary, rig.bus, QuietWatcher), []
+    library, lent = rig.start(TranscriptLibrary, rig.bus, QuietWatcher, None), []
 
     async def borrow():
         lent.append(await library.watches())
@@ -29,3 +36,108 @@ async def test_a_crash_ends_the_lent_watches_and_those_who_ask_then_get_new_ones
     await rig.restart(library)
     states = [(watches.watcher.closed, ended.is_set()) for watches, ended in lent]
     assert states == [(True, True), (False, False)]
+
+
+class Folder:
+    """Agents of one kind that come and go in one directory, and name no conversation."""
+
+    def __init__(self, rig, home, writer):
+        self.rig, self.home, self.writer, self.panes = rig, home, writer, {}
+        rig.show_panes()
+        self.library = rig.start(TranscriptLibrary, rig.bus, QuietWatcher, self)
+
+    def unix_time(self, started):
+        return started
+
+    async def _settle(self):
+        await self.rig.settle()
+        await trio.to_thread.run_sync(time.sleep, 0.02)  # The stores' times are coarse.
+
+    async def start(self, pane_id, **fields):
+        await self._settle()
+        pane = self.panes[pane_id] = make_pane(pane_id, "idle")
+        self.rig.list_panes(*self.panes.values())
+        fields = {"kind": self.writer.kind, "process": ProcessId(1, time.time()), **fields}
+        self.rig.writers.agents.put(pane_id, make_agent(pane, **fields))
+        await self._settle()
+
+    async def close(self, pane_id):
+        self.rig.writers.agents.drop(pane_id)
+        await self._settle()
+
+    def begin(self, session):
+        store = self.writer(self.home, "/shop", session)
+        store.say("user", "go")
+        return store
+
+    async def shown_in(self, pane_id):
+        try:
+            source = await self.library.locate(self.panes[pane_id])
+        except NoTranscript:
+            return "not sure"
+        return source and source.session_id
+
+
+UNNAMED = pytest.mark.parametrize("writer", [Claude, Opencode, Opencode2])
+
+
+@UNNAMED
+async def test_a_restarted_agent_does_not_inherit_a_conversation(rig, home, writer):
+    folder = Folder(rig, home, writer)
+    await folder.start("a")
+    folder.begin("old")
+    assert await folder.shown_in("a") == "old"
+    await folder.start("a")
+    assert await folder.shown_in("a") is None
+    folder.begin("new")
+    assert await folder.shown_in("a") == "new"
+
+
+@UNNAMED
+async def test_a_neighbours_conversation_is_not_shown_even_after_it_closes(rig, home, writer):
+    folder = Folder(rig, home, writer)
+    await folder.start("a")
+    await folder.start("b")
+    neighbours = folder.begin("b's")
+    assert await folder.shown_in("a") == "not sure"
+    await folder.close("b")
+    neighbours.say("assistant", "A server may finish the turn.")
+    assert await folder.shown_in("a") == "not sure"
+    folder.begin("a's")
+    assert await folder.shown_in("a") == "a's"
+
+
+async def test_nothing_is_taken_for_granted_about_the_time_that_herdr_was_down(rig, home):
+    folder = Folder(rig, home, Claude)
+    await folder.start("a")
+    process = rig.bus.agents.get("a").process
+    rig.lose_herdr()
+    await rig.settle()
+    folder.begin("anyone's")
+    await folder.start("a", process=process)
+    assert await folder.shown_in("a") == "not sure"
+
+
+async def test_codex_is_shown_only_the_conversation_that_it_names(rig, home):
+    folder = Folder(rig, home, Codex)
+    await folder.start("a")
+    folder.begin("one")
+    assert await folder.shown_in("a") == "not sure"
+    await folder.start("a", conversation="one")
+    assert await folder.shown_in("a") == "one"
+
+
+async def test_opencodes_session_is_read_from_the_tables_that_had_it_last(rig, home):
+    async def said():
+        source = await folder.library.locate(folder.panes["a"])
+        entries = await folder.library.read(source, lambda log: log.entries(1, log.total))
+        return [entry.text for entry in entries]
+
+    folder = Folder(rig, home, Opencode)
+    old = folder.begin("one")
+    await folder.start("a", conversation="one")
+    Opencode2(home, "/shop", "one").say("user", "in the new tables")
+    assert await said() == ["in the new tables"]
+    await folder.start("a", conversation="one")
+    old.say("user", "back in version 1")
+    assert await said() == ["go", "back in version 1"]

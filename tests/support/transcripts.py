@@ -1,9 +1,12 @@
 """Writers of each agent's store, with conversations made up for the tests."""
 
+import datetime
 import itertools
 import json
 import re
 import sqlite3
+
+from crook.bus.feed import now_ms
 
 
 class Lines:
@@ -30,6 +33,7 @@ class Claude(Lines):
         return {
             "type": role,
             "cwd": self.cwd,
+            "timestamp": datetime.datetime.now(datetime.UTC).isoformat(),
             "message": {"role": role, "content": content},
             **more,
         }
@@ -137,18 +141,20 @@ class Opencode:
         self.db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
             "CREATE TABLE IF NOT EXISTS session (id, parent_id, directory, time_updated);"
-            "CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, data);"
+            "CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, data);"
             "CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, data);"
         )
         self.db.execute(
             "INSERT INTO session VALUES (?, ?, ?, ?)",
-            (session, parent, str(cwd), next(self.numbers)),
+            (session, parent, str(cwd), now_ms()),
         )
 
     def message(self, role, **times):
         self.current = f"msg_{next(self.numbers)}"
         data = json.dumps({"role": role, "time": {"created": 0, **times}})
-        self.db.execute("INSERT INTO message VALUES (?, ?, ?)", (self.current, self.session, data))
+        row = self.current, self.session, now_ms(), data
+        self.db.execute("INSERT INTO message VALUES (?, ?, ?, ?)", row)
+        self.db.execute("UPDATE session SET time_updated = ? WHERE id = ?", (row[2], self.session))
 
     def part(self, part_id=None, **data):
         part_id = part_id or f"prt_{next(self.numbers)}"
@@ -190,4 +196,57 @@ class Opencode:
         self.part(type="step-finish")
 
 
-WRITERS = [Claude, Codex, Opencode]
+class Opencode2:
+    """The rows are shaped as opencode 2.2.5 writes them."""
+
+    kind = "opencode"
+    numbers = itertools.count(1)
+
+    def __init__(self, home, cwd, session="one", parent=None):
+        self.home, self.cwd, self.session = home, cwd, session
+        self.path = home / ".local/share/opencode/opencode.db"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.db = sqlite3.connect(self.path, isolation_level=None)
+        self.db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
+            "CREATE TABLE IF NOT EXISTS session_v2 (id, parent_id, directory, time_updated);"
+            "CREATE TABLE IF NOT EXISTS session_message"
+            " (id PRIMARY KEY, session_id, type, seq, time_created, data);"
+        )
+        row = session, parent, str(cwd), now_ms()
+        self.db.execute("INSERT INTO session_v2 VALUES (?, ?, ?, ?)", row)
+
+    def message(self, kind, seq=None, *, completed=True, **data):
+        """Add a message or, with its `seq`, write it anew."""
+        seq, now = seq or next(self.numbers), now_ms()
+        data["time"] = {"created": now} | ({"completed": now} if completed else {})
+        row = f"msg_{seq}", self.session, kind, seq, now, json.dumps(data)
+        self.db.execute("REPLACE INTO session_message VALUES (?, ?, ?, ?, ?, ?)", row)
+        self.db.execute("UPDATE session_v2 SET time_updated = ? WHERE id = ?", (now, self.session))
+        return seq
+
+    def say(self, role, text):
+        data = {"text": text} if role == "user" else {"content": [{"type": "text", "text": text}]}
+        self.message(role, **data)
+
+    def run(self, command, output):
+        state = {"status": "completed", "input": {"command": command}, "metadata": {"exit": 2}}
+        state["content"] = [{"type": "text", "text": output}]
+        call = {"type": "tool", "id": "run", "name": "shell", "state": state}
+        self.message("assistant", content=[call])
+
+    def _task(self, seq, status):
+        state = {"status": status, "input": {"agent": "explorer"}}
+        state["metadata"] = {"sessionID": "child"}
+        call = {"type": "tool", "id": "spawn", "name": "subagent", "state": state}
+        return self.message("assistant", seq, completed=status == "completed", content=[call])
+
+    def spawn(self):
+        self.task = self._task(None, "running")
+        return Opencode2(self.home, self.cwd, "child", self.session)
+
+    def finish(self, child):
+        self._task(self.task, "completed")
+
+
+WRITERS = [Claude, Codex, Opencode, Opencode2]

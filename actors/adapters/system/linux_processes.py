@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -153,6 +154,9 @@ class LinuxProcessTable:
             name=found.name,
             stopped=found.stopped,
         )
+
+    def unix_time(self, started: float) -> float:
+        return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + started
 
     def cwd(self, pid: int) -> str | None:
         path = _cwd(pid)

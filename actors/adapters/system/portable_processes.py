@@ -106,6 +106,9 @@ class PortableProcessTable:
     def describe(self, pid: int) -> Process | None:
         return _ask(pid, _describe)
 
+    def unix_time(self, started: float) -> float:
+        return started
+
     def cwd(self, pid: int) -> str | None:
         path = _cwd(pid)
         return path if path and os.path.isdir(path) else None

@@ -55,6 +55,9 @@ class ProcessTable(Protocol):
 
     def describe(self, pid: int) -> Process | None: ...
 
+    def unix_time(self, started: float) -> float:
+        """A process's `started`, by the clock on the wall."""
+
     def cwd(self, pid: int) -> str | None:
         """Its directory, unless that was deleted. It looks at the disk to tell."""
 

@@ -1,11 +1,12 @@
 """Claude Code's transcripts."""
 
 import contextlib
+import datetime
 import glob
 import os
 import re
 import sys
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import cast
 
 from crook.actors.services.transcripts import entries as make
@@ -17,7 +18,7 @@ from crook.actors.services.transcripts.entries import (
     text_of,
 )
 from crook.actors.services.transcripts.jsonl import Format, JsonlLog, first_records, modified_ms
-from crook.actors.services.transcripts.store import Source, Subagent
+from crook.actors.services.transcripts.store import Candidate, Source, Subagent
 from crook.actors.support.json_objects import Json, decoded
 
 LONGEST_NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
@@ -181,20 +182,22 @@ class ClaudeStore:
         if not re.fullmatch(r"[\w-]{1,200}", session):
             return None
         path = os.path.join(self._folder(cwd), f"{session}.jsonl")
-        if not os.path.exists(path):  # It began in another directory.
+        if not os.path.exists(path):  # It began in another directory, or has moved to one.
             path = min(glob.glob(f"{glob.escape(self._projects)}/*/{session}.jsonl"), default=path)
         return Source("claude", session, path)
 
-    def newest_in(self, cwd: str, taken: Set[str]) -> Source | None:
-        paths = glob.glob(f"{glob.escape(self._folder(cwd))}/*.jsonl")
-        for path in sorted(paths, key=lambda path: modified_ms(path) or 0, reverse=True):
+    def written_since(self, cwd: str, since: float) -> list[Candidate]:
+        found = []
+        for path in glob.glob(f"{glob.escape(self._folder(cwd))}/*.jsonl"):
             session = os.path.basename(path).removesuffix(".jsonl")
-            if session in taken or path in taken or session.startswith("agent-"):
+            written = (modified_ms(path) or 0) / 1000
+            if written < since or session.startswith("agent-"):
                 continue
             # /a/b-c and /a/b/c share a folder, so believe only what the file says.
-            if next(filter(None, (r.get("cwd") for r in first_records(path, 50))), None) == cwd:
-                return Source("claude", session, path)
-        return None
+            first = next((record for record in first_records(path, 50) if record.get("cwd")), {})
+            if first.get("cwd") == cwd:
+                found.append(Candidate(Source("claude", session, path), written, _time_of(first)))
+        return found
 
     def directories(self, source: Source | None, cwd: str) -> set[str]:
         own = {os.path.dirname(source.path), _subagents(source)} if source else set()
@@ -226,6 +229,14 @@ class ClaudeStore:
             spawn_depth=int(depth) if isinstance(depth, int) else 1,
             done=status != "running",
         )
+
+
+def _time_of(record: Json) -> float:
+    """When a record was written, in Unix seconds. 0 if it does not say."""
+    try:
+        return datetime.datetime.fromisoformat(string(record.get("timestamp"))).timestamp()
+    except (ValueError, OverflowError):
+        return 0
 
 
 def _subagents(source: Source) -> str:

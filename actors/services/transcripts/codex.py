@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 from crook.actors.services.transcripts import entries as make
@@ -19,10 +19,10 @@ from crook.actors.services.transcripts.entries import (
     text_of,
 )
 from crook.actors.services.transcripts.jsonl import Format, JsonlLog, first_records, modified_ms
-from crook.actors.services.transcripts.store import Source, Subagent
+from crook.actors.services.transcripts.store import Candidate, NoTranscript, Source, Subagent
 from crook.actors.support.json_objects import Json, decoded
 
-MAX_SEARCHED = 1000  # The newest files, when no thread is named.
+MAX_SEARCHED = 1000  # The newest files, among which subagents are looked for.
 TAIL = 64 * 1024
 _INJECTED = (
     *("<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<skill>"),
@@ -113,10 +113,8 @@ def _written_meta(path: str) -> Json:
     payload = mapping([*first_records(path, 1)][0].get("payload"))  # noqa: RUF015
     source = mapping(payload.get("source"))
     spawn = mapping(mapping(source.get("subagent")).get("thread_spawn"))
-    fields = ("id", "cwd", "parent_thread_id", "agent_role", "agent_nickname", "depth")
-    return {key: payload.get(key) or spawn.get(key) for key in fields} | {
-        "child": "subagent" in source
-    }
+    fields = ("id", "parent_thread_id", "agent_role", "agent_nickname", "depth")
+    return {key: payload.get(key) or spawn.get(key) for key in fields}
 
 
 def _meta(path: str) -> Json:
@@ -149,14 +147,11 @@ class CodexStore:
             "codex", thread, max(paths, key=lambda path: modified_ms(path) or 0, default="")
         )
 
-    def newest_in(self, cwd: str, taken: Set[str]) -> Source | None:
-        sources = [
-            Source("codex", string(meta["id"]), path)
-            for path in self._rollouts()
-            if (meta := _meta(path)).get("cwd") == cwd
-            if not (meta["child"] or meta["parent_thread_id"] or {string(meta["id"]), path} & taken)
-        ]
-        return max(sources, key=lambda source: modified_ms(source.path) or 0, default=None)
+    def written_since(self, cwd: str, since: float) -> list[Candidate]:
+        raise NoTranscript(
+            "crook cannot tell which conversation is this Codex's, because all of them share one "
+            "server. If it has just started, send it a message."
+        )
 
     def directories(self, source: Source | None, cwd: str) -> set[str]:
         today = os.path.join(self._sessions, f"{datetime.date.today():%Y/%m/%d}")

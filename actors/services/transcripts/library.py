@@ -11,15 +11,18 @@ import attrs
 import trio
 
 from crook.actors.adapters.system.files import FileWatcher
+from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.adapters.system.watches import Watches
 from crook.actors.services.transcripts.claude import ClaudeStore
 from crook.actors.services.transcripts.codex import CodexStore
 from crook.actors.services.transcripts.jsonl import CHILD_DEADLINE, modified_ms
-from crook.actors.services.transcripts.opencode import OpencodeStore
-from crook.actors.services.transcripts.store import Log, Source, Store, Subagent
+from crook.actors.services.transcripts.opencode.store import OpencodeStore
+from crook.actors.services.transcripts.store import Log, NoTranscript, Source, Store, Subagent
+from crook.actors.services.transcripts.tenancy import Tenancy
 from crook.actors.support.shapes import evolve, omit_empty, shape
 from crook.actors.support.threads import DEADLINE, in_thread
 from crook.bus import Bus, Rounds
+from crook.bus.facts.agents import Agent
 from crook.bus.facts.herdr import Pane
 
 T = TypeVar("T")
@@ -28,10 +31,6 @@ MAX_INDEXED = 256
 MAX_SEARCHED = 50  # Subagents. Many more would push their parent out of the index.
 QUICK_READ_DEADLINE = 0.3  # A snapshot or a poll does not wait for a large file to be indexed.
 RECENT_ENTRIES = 20
-
-
-class NoTranscript(Exception):
-    """No conversation can be read for the pane. The text is one sentence for the user."""
 
 
 @shape
@@ -59,10 +58,16 @@ class _Indexed:
 
 
 class TranscriptLibrary:
-    """Reads conversations for every client. As an actor, it runs their shared file watcher."""
+    """Reads conversations for every client.
 
-    def __init__(self, bus: Bus, open_file_watcher: Callable[[], FileWatcher]) -> None:
+    As an actor, it runs their shared file watcher, and notes which agents have been where.
+    """
+
+    def __init__(
+        self, bus: Bus, open_file_watcher: Callable[[], FileWatcher], processes: ProcessTable
+    ) -> None:
         self._bus = bus
+        self._tenancy = Tenancy(bus, processes)
         self._open_file_watcher = open_file_watcher
         self._stores: dict[str, Store] = {
             "claude": ClaudeStore(),
@@ -79,10 +84,13 @@ class TranscriptLibrary:
             self._watches, self._stopped = Watches(watcher), trio.Event()
             self._started.release()
             try:
-                await self._watches.dispatch()
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(self._tenancy.follow)
+                    await self._watches.dispatch()
             finally:
                 self._watches = None
                 self._stopped.set()
+        raise AssertionError("unreachable")
 
     async def watches(self) -> tuple[Watches, trio.Event]:
         """Wait for the file watcher. Returns it, and an event that is set when it has ended."""
@@ -90,12 +98,13 @@ class TranscriptLibrary:
             await self._started.request().wait()
         return self._watches, self._stopped
 
-    def _store(self, pane: Pane) -> Store:
-        if pane.listed is None:
+    def _agent(self, pane: Pane) -> Agent:
+        """The pane's agent, if there is a store for its kind. Raises NoTranscript."""
+        if (agent := self._bus.agent_of(pane)) is None:
             raise NoTranscript("No agent is running in this pane.")
-        if pane.listed.kind not in self._stores:
-            raise NoTranscript(f"crook cannot read the transcripts of {pane.listed.kind}.")
-        return self._stores[pane.listed.kind]
+        if agent.kind not in self._stores:
+            raise NoTranscript(f"crook cannot read the transcripts of {agent.kind}.")
+        return agent
 
     def cwd(self, pane: Pane) -> str:
         """The directory that the pane is in, or ""."""
@@ -106,27 +115,25 @@ class TranscriptLibrary:
 
         Raises NoTranscript rather than guess.
         """
-        store, cwd = self._store(pane), self.cwd(pane)
-        assert pane.listed
-        if reference := pane.listed.session:
-            return await in_thread(lambda: store.by_reference(reference, cwd), key=_search_key(cwd))
-        others = [
-            (other.listed.session, self.cwd(other))
-            for other in self._bus.panes.values()
-            if other.id != pane.id and other.listed and other.listed.kind == pane.listed.kind
-        ]
-        if any(place == cwd for _, place in others):
-            raise NoTranscript(
-                f"Another {pane.listed.kind} runs in this directory, and Herdr does not say which "
-                f"conversation is whose. Run `herdr integration install {pane.listed.kind}`, and "
-                "restart them."
-            )
-        taken = {session for session, _ in others}
-        return await in_thread(lambda: store.newest_in(cwd, taken), key=_search_key(cwd))
+        agent, cwd = self._agent(pane), self.cwd(pane)
+        store, key = self._stores[agent.kind], _search_key(cwd)
+        if agent.conversation:
+            return await in_thread(lambda: store.by_reference(agent.conversation, cwd), key=key)
+        started = self._tenancy.started_at(pane, agent)
+        candidates = await in_thread(lambda: store.written_since(cwd, started), key=key)
+        if not candidates:
+            return None
+        since = max(started, self._tenancy.alone_since(agent, cwd))
+        if own := [candidate for candidate in candidates if candidate.claimed >= since]:
+            return max(own, key=lambda candidate: candidate.written).source
+        raise NoTranscript(
+            f"crook cannot be sure which conversation of this directory is this {agent.kind}'s. "
+            f"Run `herdr integration install {agent.kind}`, and restart it."
+        )
 
     async def directories(self, pane: Pane, source: Source | None) -> set[str]:
         """The directories to watch for this conversation, or their nearest parents that exist."""
-        store, cwd = self._store(pane), self.cwd(pane)
+        store, cwd = self._stores[self._agent(pane).kind], self.cwd(pane)
 
         def nearest(path: str) -> str:
             return (
@@ -216,7 +223,7 @@ class TranscriptLibrary:
         with trio.move_on_after(QUICK_READ_DEADLINE):
             async with trio.open_nursery() as nursery:
                 for pane in self._bus.panes.values():
-                    if pane.listed:
+                    if self._bus.agent_of(pane):
                         nursery.start_soon(look, pane)
         return found
 

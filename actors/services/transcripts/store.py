@@ -1,6 +1,6 @@
 """What a reader for one kind of agent must provide. Every method blocks: use a thread."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from crook.actors.services.transcripts.entries import Entry
@@ -13,6 +13,19 @@ class Source(NamedTuple):
     kind: str
     session_id: str
     path: str
+    layout: int = 1  # For a store that has more than one.
+
+
+class Candidate(NamedTuple):
+    """A conversation of some directory, which may be anyone's. The times are in Unix seconds."""
+
+    source: Source
+    written: float
+    claimed: float  # When an agent last did what only one that has it open does, such as begin it.
+
+
+class NoTranscript(Exception):
+    """No conversation can be read for the pane. The text is one sentence for the user."""
 
 
 @shape
@@ -49,10 +62,13 @@ class Store(Protocol):
     """Finds and opens the conversations of one kind of agent."""
 
     def by_reference(self, reference: str, cwd: str) -> Source | None:
-        """The session that Herdr names, by id or path, and no other."""
+        """The session that is named, by id or path, and no other."""
 
-    def newest_in(self, cwd: str, taken: Set[str]) -> Source | None:
-        """The latest conversation that began in `cwd`, and whose id or path is not `taken`."""
+    def written_since(self, cwd: str, since: float) -> list[Candidate]:
+        """The conversations of `cwd` that were written since then.
+
+        Raises NoTranscript if, for this kind of agent, a directory says nothing of whose they are.
+        """
 
     def directories(self, source: Source | None, cwd: str) -> set[str]:
         """Where a change to it, a new subagent or a new session would show. They need not exist."""

@@ -14,8 +14,8 @@ from crook.actors.adapters.system.watches import WatchSet
 from crook.actors.services.herdr import HerdrSessions
 from crook.actors.services.transcripts import frames
 from crook.actors.services.transcripts.entries import Entry
-from crook.actors.services.transcripts.library import NoTranscript, TranscriptLibrary
-from crook.actors.services.transcripts.store import Log, Source, Subagent
+from crook.actors.services.transcripts.library import TranscriptLibrary
+from crook.actors.services.transcripts.store import Log, NoTranscript, Source, Subagent
 from crook.actors.support.shapes import OMITTED, evolve, omit_empty
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus, Flag, Subscription
@@ -27,6 +27,7 @@ REREAD_AFTER = 0.1
 UNWATCHED_EVERY = 1.0
 MIN_GAP = 0.02
 MAX_REMEMBERED = 1000
+GONE = "gone"
 
 
 async def choose(library: TranscriptLibrary, pane: Pane, subagent: str) -> Source | None:
@@ -54,6 +55,7 @@ class Tail:
         self._herdr = herdr
         self._library = library
         self._pane = pane
+        self._agent = bus.agent_of(pane)
         self._send = send
         self._woken = Flag()
         self._touched: set[str] = set()
@@ -102,13 +104,13 @@ class Tail:
 
     async def _agent_leaves(self) -> None:
         """Return when the pane closes, loses its agent, or gets another kind."""
-        bus, first = self._bus, self._pane
-        with Subscription(bus.panes, bus.shells) as changes:
+        bus, first, kind = self._bus, self._pane, self._agent.kind if self._agent else None
+        with Subscription(bus.panes, bus.shells, bus.agents) as changes:
             while (pane := bus.panes.get(first.id)) and pane.terminal_id == first.terminal_id:
-                if not pane.listed or not first.listed or pane.listed.kind != first.listed.kind:
+                if (agent := bus.agent_of(pane)) is None or agent.kind != kind:
                     return
-                self._pane = pane
-                self._on_change("", True)  # Its session, or its neighbours, may be others now.
+                self._pane, self._agent = pane, agent
+                self._on_change("", True)  # Its conversation, or its neighbours, may be others now.
                 await changes.next()
 
     def _on_change(self, path: str, is_directory: bool) -> None:
@@ -120,9 +122,9 @@ class Tail:
         touched = {""}
         all_watched = True
         while True:
-            if source is None or touched != {source.path}:  # It is not just the usual append.
-                if not subagent:
-                    source = await self._locate_again(touched)
+            is_append = source and touched == {source.path} and self._stamps[source.path] != GONE
+            if not is_append:
+                source = await self._locate_again(touched, subagent)
                 all_watched = await self._watch(watched, source)
             async with self._turn:
                 await self._update(source, subagent)
@@ -152,16 +154,17 @@ class Tail:
             if changed:
                 return changed
 
-    async def _locate_again(self, touched: set[str]) -> Source | None:
-        """Find the pane's conversation afresh.
+    async def _locate_again(self, touched: set[str], subagent: str) -> Source | None:
+        """Find the pane's conversation, or its subagent's, afresh.
 
         Herdr may send no event for a new session id, so a new file is the hint to ask it.
         """
-        if self._pane.listed and self._pane.listed.session and touched - self._asked_about:
+        is_named_by_herdr = self._agent and self._agent.conversation and not self._agent.speaks
+        if is_named_by_herdr and touched - self._asked_about:
             self._asked_about = {"", *self._stamps}
             with contextlib.suppress(HerdrError):
                 await self._herdr.refresh(self._pane.session)
-        return await self._library.locate(self._bus.panes.get(self._pane.id) or self._pane)
+        return await choose(self._library, self._pane, subagent)
 
     async def _watch(self, watched: WatchSet, source: Source | None) -> bool:
         """Watch the conversation's directories. Returns False at the watch limit."""
@@ -220,7 +223,7 @@ class Tail:
         self._source, self._generation, self._sent = source, generation, total
         hello = frames.Hello(
             pane=self._pane.id,
-            agent_kind=self._pane.listed.kind if self._pane.listed else None,
+            agent_kind=self._agent.kind if self._agent else None,
             session_id=session,
             backlog_count=len(entries),
             total=total,
@@ -246,7 +249,7 @@ def _without_times(roster: list[Subagent]) -> list[Subagent]:
 
 def _stamps(paths: set[str]) -> dict[str, object]:
     """Each file's inode, size and time, by which a real change is told from a read."""
-    stamps: dict[str, object] = dict.fromkeys(paths, "gone")
+    stamps: dict[str, object] = dict.fromkeys(paths, GONE)
     for path in paths:
         with contextlib.suppress(OSError):
             found = os.stat(path)

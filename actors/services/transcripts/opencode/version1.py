@@ -1,40 +1,21 @@
-"""opencode's SQLite store.
+"""opencode 1's tables.
 
 Its parts are updated in place, and an entry that was sent can never change. So entries are released
 in one fixed order, each only when it is final: a step's calls as they start, then their results.
 """
 
-import contextlib
-import datetime
 import os
 import sqlite3
-import urllib.parse
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from crook.actors.services.transcripts import entries as make
 from crook.actors.services.transcripts.entries import Content, Entry, mapping, string
-from crook.actors.services.transcripts.store import Source, Subagent
+from crook.actors.services.transcripts.opencode.database import created_at, reading
+from crook.actors.services.transcripts.store import Source
 from crook.actors.support.json_objects import Json, decoded
 
 SILENT = ("step-start", "step-finish", "patch", "snapshot", "agent", "retry", "compaction")
-MAX_CHILDREN = 500
-
-
-@contextlib.contextmanager
-def _reading(path: str) -> Iterator[sqlite3.Connection]:
-    """Open the database for one consistent read. Raises OSError.
-
-    Plain mode=ro would still make and write SQLite's side files.
-    """
-    mode = "mode=ro&readonly_shm=1" if os.path.exists(f"{path}-shm") else "mode=ro&immutable=1"
-    try:
-        address = f"file:{urllib.parse.quote(os.fsencode(path))}?{mode}"
-        with contextlib.closing(sqlite3.connect(address, timeout=2, uri=True)) as db:
-            db.execute("BEGIN")
-            yield db
-    except sqlite3.Error as error:
-        raise OSError(f"opencode's database cannot be read: {error}") from None
 
 
 def _entries(role: str, part: Json, *, result: bool) -> list[Content]:
@@ -88,7 +69,7 @@ def _released(role: str, parts: list[tuple[str, Json]], *, finished: bool) -> It
         yield from results
 
 
-class OpencodeLog:
+class Version1Log:
     """The Log of one session in opencode's database."""
 
     def __init__(self, source: Source) -> None:
@@ -102,7 +83,7 @@ class OpencodeLog:
     def catch_up(self) -> None:
         if not os.path.exists(self._source.path):
             return
-        with _reading(self._source.path) as db:
+        with reading(self._source.path) as db:
             session = self._source.session_id
             query = "SELECT count(*) FROM part WHERE session_id = ? AND message_id <= ?"
             if db.execute(query, (session, self._settled[0])).fetchone()[0] < self._settled[1]:
@@ -153,13 +134,13 @@ class OpencodeLog:
         query = (
             "SELECT p.data, m.data FROM part p JOIN message m ON m.id = p.message_id WHERE p.id = ?"
         )
-        with _reading(self._source.path) as db:
+        with reading(self._source.path) as db:
             for seq, (part_id, result) in enumerate(self._places[first - 1 : last], first):
                 part, message = (
                     decoded(d) or {} for d in db.execute(query, (part_id,)).fetchone() or ("", "")
                 )
                 suffix = "#result" if result else "#call" if part.get("type") == "tool" else ""
-                created = _created_at(mapping(message.get("time")))
+                created = created_at(mapping(message.get("time")))
                 found += [
                     content.as_entry(part_id + suffix, seq, ts=created)
                     for content in _entries(string(message.get("role")), part, result=result)
@@ -168,60 +149,3 @@ class OpencodeLog:
 
     def last_activity_ms(self) -> int | None:
         return None  # The file is shared by every session.
-
-
-def _created_at(times: Json) -> str:
-    """When a message was made, in RFC 3339. Empty if that is not known."""
-    with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError):
-        moment = datetime.datetime.fromtimestamp(times["created"] / 1000, datetime.UTC)
-        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    return ""
-
-
-class OpencodeStore:
-    """The Store for opencode, which has one database for all sessions."""
-
-    def __init__(self) -> None:
-        data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-        folder = os.environ.get("OPENCODE_DATA_DIR") or os.path.join(data, "opencode")
-        self._path = os.path.join(folder, os.environ.get("OPENCODE_DB") or "opencode.db")
-
-    def _ids(self, query: str, *values: object) -> list[str]:
-        if not os.path.exists(self._path):
-            return []
-        with _reading(self._path) as db:
-            return [row[0] for row in db.execute(query, values)]
-
-    def by_reference(self, reference: str, cwd: str) -> Source | None:
-        return Source("opencode", reference, self._path)
-
-    def newest_in(self, cwd: str, taken: Set[str]) -> Source | None:
-        query = "SELECT id FROM session WHERE directory = ? AND parent_id IS NULL"
-        query += " ORDER BY time_updated DESC"
-        free = (session for session in self._ids(query, cwd) if session not in taken)
-        return next((Source("opencode", session, self._path) for session in free), None)
-
-    def directories(self, source: Source | None, cwd: str) -> set[str]:
-        return {os.path.dirname(self._path)}
-
-    def open(self, source: Source) -> OpencodeLog:
-        return OpencodeLog(source)
-
-    def children(self, source: Source) -> Mapping[str, Source]:
-        query = (
-            "WITH RECURSIVE family(id) AS (SELECT id FROM session WHERE parent_id = ?"
-            " UNION SELECT s.id FROM session s JOIN family f ON s.parent_id = f.id)"
-            " SELECT id FROM family LIMIT ?"
-        )
-        found = self._ids(query, source.session_id, MAX_CHILDREN)
-        return {child: source._replace(session_id=child) for child in found}
-
-    def describe_child(self, agent_id: str, child: Source, notes: Mapping[str, str]) -> Subagent:
-        return Subagent(
-            agent_id=agent_id,
-            tool_use_id=notes.get(f"call {agent_id}", ""),
-            agent_type=notes.get(f"type {agent_id}", ""),
-            description=notes.get(f"description {agent_id}", ""),
-            spawn_depth=1,
-            done=notes.get(f"status {agent_id}") in ("completed", "error"),
-        )

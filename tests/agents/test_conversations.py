@@ -1,0 +1,74 @@
+"""What follows a real Claude Code: its conversation, its chips and its reviews."""
+
+from tests.support.mock_model import Call
+from tests.support.repos import git
+from tests.support.waiting import eventually_sync
+
+
+def follow(daemon, pane):
+    eventually_sync(lambda: daemon.get("/agent-transcript", pane=pane.id).status_code == 426)
+    socket = daemon.socket(f"/agent-transcript?pane={pane.id}")
+    socket.until("backlog_complete")
+    return socket
+
+
+def hears(socket, text):
+    socket.until(lambda frame: frame.get("entry", {}).get("text") == text)
+
+
+def prompts_in(socket):
+    entries = [frame["entry"] for frame in socket.frames if frame["type"] == "entry"]
+    return [
+        entry["text"] for entry in entries if (entry["role"], entry["kind"]) == ("user", "message")
+    ]
+
+
+def take_turn(agents, daemon, pane, text):
+    """Returns a socket that was open on the pane throughout."""
+    socket = follow(daemon, pane)
+    agents.model.on(text, f"Heard {text}")
+    agents.prompt_at_desk(pane, text)
+    hears(socket, f"Heard {text}")
+    return socket
+
+
+def test_each_pane_shows_its_own_conversation_and_no_other(agents, herdr, daemon, repo):
+    first, second = (agents.start(agents.open(herdr, repo), "claude") for _ in range(2))
+    firsts = take_turn(agents, daemon, first, "apples")
+    assert prompts_in(take_turn(agents, daemon, second, "pears")) == ["pears"]
+
+    second.call("pane.close")
+    eventually_sync(lambda: len(daemon.json("/snapshot")["result"]["snapshot"]["agents"]) == 1)
+    assert prompts_in(follow(daemon, first)) == ["apples"]
+
+    agents.prompt_at_desk(first, "/clear")
+    firsts.until("session_changed")
+    assert "apples" not in prompts_in(take_turn(agents, daemon, first, "plums"))
+
+    restarted = daemon.post("/agent/restart", pane_id=first.id)
+    assert restarted.status_code == 200, restarted.text
+    agents.wait_for_box(first, "claude")
+    assert prompts_in(take_turn(agents, daemon, first, "figs")) == ["figs"]
+
+
+def test_chips_diff_and_reviews_follow_it_into_another_work_tree(
+    agents, herdr, daemon, repo, model
+):
+    tree = repo / "fix"
+    git(repo, "worktree", "add", "--quiet", "-b", "fix", tree)
+    (repo / ".git/info/exclude").write_text("fix\n")
+    (tree / "new.txt").write_text("new\n")
+    model.on("move", Call("Bash", {"command": "cd fix"}), "Moved")
+    pane = agents.start(agents.open(herdr, repo, columns=47), "claude")
+    socket = follow(daemon, pane)
+    agents.prompt_at_desk(pane, "move")
+    hears(socket, "Moved")
+    daemon.watch().kinds(pane, "git_dirty", "create_pr")
+    diff = daemon.json("/diff", pane=pane.id)
+    assert (diff["branch"], [file["path"] for file in diff["files"]]) == ("fix", ["new.txt"])
+
+    review = {"url": f"diff:{pane.id}", "selections": [], "pageNotes": [{"comment": "Tidy up"}]}
+    sent = daemon.post("/review/send", paneId=pane.id, confirm=True, **review).json()
+    eventually_sync(lambda: daemon.json("/review/pick", id=sent["pickId"])["status"] == "done")
+    assert "delivery_note" not in daemon.json("/review/pick", id=sent["pickId"])
+    assert model.prompts(f"@{sent['notePath']}")
