@@ -1,14 +1,20 @@
 """Starting and stopping agents."""
 
+from typing import TypeVar
+
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.control import agents, layout
+from crook.actors.services.control.foreground import running_agent
 from crook.actors.services.control.interrupting import Interruption
+from crook.actors.services.control.lifecycle import Started
 from crook.actors.services.control.panes import PaneHandle
+from crook.actors.services.control.prompting import Delivery
 from crook.actors.support import events
 from crook.actors.support.errors import Conflict
-from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
+from crook.actors.support.shapes import OMITTED, Omittable, evolve, shape
+from crook.bus.facts.prompts import WaitingPrompt
 from crook.http.server.codec import Deferred
 from crook.http.server.routing import Resource, get, post
 from crook.http.server.wire import Failure
@@ -32,14 +38,9 @@ class StartRequest:
 
 @shape
 class FirstPrompt:
-    """What became of the first prompt.
+    """What became of the first prompt."""
 
-    `prompt_sent` says that it was submitted, and `prompt_acknowledged` that the agent said so too.
-    With `prompt_waiting` it goes once the agent is ready. With `prompt_error` it never will. In
-    both of those cases /prompt/waiting has its text.
-    """
-
-    prompt_sent: bool
+    prompt_sent: bool = False
     prompt_acknowledged: bool = False
     prompt_waiting: bool = False
     prompt_error: Omittable[str] = OMITTED
@@ -47,7 +48,12 @@ class FirstPrompt:
 
 @shape
 class StartReply(layout.PanePlace, FirstPrompt):
-    """The agent runs. With `prompt_waiting` or `prompt_error`, see /prompt/waiting."""
+    """The agent runs.
+
+    `prompt_sent` says that its first prompt was submitted, and `prompt_acknowledged` that the agent
+    said so too. With `prompt_waiting` it goes once the agent is ready, and with `prompt_error` it
+    never will. In both of those cases /prompt/waiting has its text.
+    """
 
     kind: str
     name: str
@@ -82,7 +88,7 @@ class RestartRequest(StopRequest):
 
 @shape
 class RestartReply(FirstPrompt):
-    """The agent runs with the flags that it had, and if `history_kept`, its conversation."""
+    """As for a start. The agent has the flags that it had, and if `history_kept`, its past."""
 
     restarted: bool = True
     cwd: str
@@ -97,6 +103,9 @@ class InterruptRequest:
     """The pane whose agent's turn is to end."""
 
     pane_id: str
+
+
+Reply = TypeVar("Reply", bound=FirstPrompt)
 
 
 class AgentRoutes(Resource):
@@ -114,11 +123,12 @@ class AgentRoutes(Resource):
         launch = agents.Launch(
             kind=body.kind, name=body.name, prompt=body.prompt, timeout_ms=body.timeout_ms
         )
-        await agents.check_launch(await services.herdr.client(_session_of(body)), launch)
+        client = await services.herdr.client(_session_of(body))
+        await agents.check_launch(client, launch, ids.split(body.pane_id)[1])
         handle = await self._pane_for(body)
         try:
             started = await services.background.run_detached(
-                lambda: agents.start(services.panes, handle, launch, wait_for_shell=is_new_pane)
+                lambda: services.lifecycle.start(handle, launch, is_new_pane=is_new_pane)
             )
         except (Conflict, HerdrError) as error:
             if not is_new_pane:
@@ -132,16 +142,15 @@ class AgentRoutes(Resource):
             )
         )
         place = await layout.where_is(handle)
-        return StartReply(
+        reply = StartReply(
             pane_id=place.pane_id,
             tab_id=place.tab_id,
             workspace_id=place.workspace_id,
             kind=body.kind,
             name=started.name,
             created_pane=is_new_pane,
-            prompt_sent=started.prompt_sent,
-            prompt_error=omit_empty(started.prompt_error),
         )
+        return _with_prompt(reply, started)
 
     async def _pane_for(self, body: StartRequest) -> PaneHandle:
         """The pane that the request names, or else a new one."""
@@ -159,45 +168,62 @@ class AgentRoutes(Resource):
     @post("/agent/stop")
     async def stop(self, body: StopRequest) -> StopReply:
         """Stop an agent."""
-        handle = await self.services.panes.find(body.pane_id)
-        kind = text(await handle.running_agent(), "agent")
-        await agents.stop(self.services.panes, handle)
-        self.services.bus.feed.emit(events.AgentStopped(pane_id=handle.pane.id, kind=kind))
-        return StopReply(pane_id=handle.pane.id, kind=kind)
+        services = self.services
+        handle = await services.panes.find(body.pane_id)
+        agent = await running_agent(services.panes, handle)
+        await services.background.run_detached(
+            lambda: services.lifecycle.stop(handle, agent, discard_draft=body.discard_draft)
+        )
+        services.bus.feed.emit(events.AgentStopped(pane_id=handle.pane.id, kind=agent.kind))
+        return StopReply(pane_id=handle.pane.id, kind=agent.kind)
 
     @post("/agent/restart")
     async def restart(self, body: RestartRequest) -> RestartReply:
-        """Stop an agent and start it afresh."""
+        """Stop an agent and start it again."""
         services = self.services
         handle = await services.panes.find(body.pane_id)
-        agent = await handle.running_agent()
+        agent = await running_agent(services.panes, handle)
         launch = agents.Launch(
-            kind=text(agent, "agent"),
-            name=text(agent, "name"),
+            kind=agent.kind,
+            name=text(await handle.agent() or {}, "name"),
             prompt=body.prompt.get(""),
             timeout_ms=body.timeout_ms.get(0),
         )
-        await agents.check_launch(handle.client, launch)
+        await agents.check_launch(handle.client, launch, handle.pane.local_id)
         started = await services.background.run_detached(
-            lambda: agents.restart(services.panes, handle, launch)
+            lambda: services.lifecycle.restart(
+                handle, agent, launch, resume=body.resume, discard_draft=body.discard_draft
+            )
         )
         services.bus.feed.emit(
             events.AgentRestarted(pane_id=handle.pane.id, kind=launch.kind, name=started.name)
         )
-        return RestartReply(
-            cwd=text(agent, "cwd"),
+        reply = RestartReply(
+            cwd=text(await handle.agent() or {}, "cwd"),
+            history_kept=body.resume,
             pane_id=handle.pane.id,
             kind=launch.kind,
             name=started.name,
-            prompt_sent=started.prompt_sent,
-            prompt_error=omit_empty(started.prompt_error),
         )
+        return _with_prompt(reply, started)
 
     @post("/agent/interrupt")
     async def interrupt(self, body: InterruptRequest) -> Interruption:
         """End an agent's turn, and leave it running. 409 unless it is working."""
         handle = await self.services.panes.find(body.pane_id)
         return await self.services.interrupts.interrupt(handle)
+
+
+def _with_prompt(reply: Reply, started: Started) -> Reply:
+    """The reply, with what became of the first prompt."""
+    match started.prompt:
+        case Delivery(acknowledged=acknowledged):
+            return evolve(reply, prompt_sent=True, prompt_acknowledged=acknowledged)
+        case WaitingPrompt(state="waiting"):
+            return evolve(reply, prompt_waiting=True)
+        case WaitingPrompt(detail=detail):
+            return evolve(reply, prompt_error=detail)
+    return reply
 
 
 def _session_of(body: StartRequest) -> str:

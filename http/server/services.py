@@ -13,6 +13,7 @@ from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.answers import Answers
 from crook.actors.services.control.interrupting import Interrupts
+from crook.actors.services.control.lifecycle import Lifecycle
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.state import AgentStates
 from crook.actors.services.control.waiting import WaitingPrompts
@@ -70,6 +71,7 @@ class Services:
     freshness: Freshness
     herdr: HerdrSessions
     panes: Panes
+    lifecycle: Lifecycle
     waiting: WaitingPrompts
     interrupts: Interrupts
     background: BackgroundTasks

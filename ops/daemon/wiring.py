@@ -42,6 +42,7 @@ from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.control.answers import Answers
 from crook.actors.services.control.interrupting import Interrupts
+from crook.actors.services.control.lifecycle import Lifecycle
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.presses import Presses
 from crook.actors.services.control.state import AgentStates
@@ -113,6 +114,13 @@ def wire(
     states = AgentStates(panes, transcripts.recent_messages)
     waiting = add(WaitingPrompts, bus, bus.waiting_prompts.claim(), panes)
     interrupts = Interrupts(panes, system.processes, presses.note_interrupt)
+    lifecycle = Lifecycle(
+        panes,
+        processes=system.processes,
+        interrupts=interrupts,
+        waiting=waiting,
+        transcripts=transcripts,
+    )
 
     # Reactors
     web_push = WebPush(database, settings.push_contact or NO_CONTACT)
@@ -206,6 +214,7 @@ def wire(
         herdr=herdr,
         panes=panes,
         background=background,
+        lifecycle=lifecycle,
         waiting=waiting,
         interrupts=interrupts,
         request_keys=RequestKeys(background, devices),

@@ -87,6 +87,19 @@ async def focus(session: Session, params: Params) -> Json:
     return await get(session, params)
 
 
+async def rename(session: Session, params: Params) -> Json:
+    """Give an agent a name, or with none, take its name away."""
+    pane, name = _target(session, params), params.optional("name", str)
+    if name is not None and not NAME.fullmatch(name):
+        raise Refused("invalid_agent_name", f"invalid agent name {name}")
+    if name and any(other.name == name for other in session.layout.agents() if other is not pane):
+        raise Refused("agent_name_taken", f"agent name {name} is already used")
+    if pane.launch_deadline:
+        raise Refused("agent_launch_pending", "the agent is still starting")
+    pane.name = name
+    return _info(session, pane)
+
+
 async def start(session: Session, params: Params) -> Json:
     """Type an agent's command into an idle shell, and reply without waiting for it."""
     name, kind = params.required("name", str), params.required("kind", str)
@@ -161,6 +174,7 @@ METHODS: dict[str, Method] = {
     "agent.get": get,
     "agent.explain": explain,
     "agent.focus": focus,
+    "agent.rename": rename,
     "agent.start": start,
     "agent.wait": wait,
     "agent.prompt": prompt,

@@ -1,7 +1,6 @@
 """Older Herdrs and ports of it, made by switching methods and event types off."""
 
 import itertools
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -43,17 +42,11 @@ def test_a_route_that_cannot_be_served_names_the_missing_method(chaos, start_dae
     assert (refused.status_code, refused.text) == (502, "This Herdr has no method pane.split.\n")
 
 
-def test_an_agent_starts_once_and_restarts_where_herdr_cannot_start_one(chaos, start_daemon, repo):
-    chaos.missing = {"agent.start"}
+def test_an_agent_starts_unnamed_where_herdr_cannot_name_one(chaos, start_daemon, repo):
+    chaos.missing = {"agent.start", "agent.rename"}
     pane, daemon = chaos.herdr.open(repo), start_daemon()
-
-    def start(_):
-        return daemon.post("/agent/start", kind="claude", pane_id=pane.id).status_code
-
-    with ThreadPoolExecutor() as pool:
-        assert sorted(pool.map(start, range(3))) == [200, 409, 409]
-    assert daemon.post("/agent/restart", pane_id=pane.id, prompt="again").json()["prompt_sent"]
-    assert eventually_sync(pane.heard) == ["again"]
+    started = daemon.post("/agent/start", kind="claude", pane_id=pane.id, prompt="hello").json()
+    assert (started["name"], eventually_sync(pane.heard)) == ("", ["hello"])
 
 
 def test_the_sidebar_mirrors_the_top_chip_without_feeding_on_its_own_events(

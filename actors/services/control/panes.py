@@ -55,7 +55,7 @@ class PaneHandle:
 
     async def call(self, method: str, *, within: float = REPLY_DEADLINE, **params: Any) -> Json:
         """Call a method of Herdr's with this pane as its target."""
-        key = "target" if method.startswith("agent.") and method != "agent.start" else "pane_id"
+        key = "target" if method.startswith("agent.") else "pane_id"
         return await self.client.call(method, {key: self.pane.local_id, **params}, within=within)
 
     async def agent(self) -> Json | None:

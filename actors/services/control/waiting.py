@@ -3,14 +3,14 @@
 import contextlib
 import time
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import attrs
 import trio
 
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.services.control.panes import PaneHandle, Panes
-from crook.actors.services.control.prompting import send_prompt
+from crook.actors.services.control.prompting import Delivery, NotReady, send_prompt
 from crook.actors.support.errors import Busy, Conflict, Invalid, UnknownPane
 from crook.bus import Bus, Subscription, wait_until
 from crook.bus.facts.agents import Agent
@@ -24,24 +24,7 @@ REPLY_WAIT = 8.0
 STARTING = "It goes once the agent is ready."
 ASKING = "It goes once the agent's question has been answered."
 
-
-class Delivery(NamedTuple):
-    """How a prompt was taken."""
-
-    acknowledged: bool
-    detail: str
-
-
-class NotReady(Conflict):
-    """Nothing was typed."""
-
-
-async def _send(panes: Panes, handle: PaneHandle, text: str) -> Delivery:
-    await send_prompt(panes, handle, text)
-    return Delivery(False, "")
-
-
-Send = Callable[[Panes, PaneHandle, str], Awaitable[Delivery]]
+Send = Callable[[Panes, PaneHandle, str, Callable[[Agent], None]], Awaitable[Delivery]]
 
 
 @attrs.define(eq=False)
@@ -61,7 +44,7 @@ class WaitingPrompts:
     """Owns `bus.waiting_prompts`. A pane has one prompt at most, which follows it if it moves."""
 
     def __init__(
-        self, bus: Bus, writer: Writer[str, WaitingPrompt], panes: Panes, send: Send = _send
+        self, bus: Bus, writer: Writer[str, WaitingPrompt], panes: Panes, send: Send = send_prompt
     ) -> None:
         self._bus = bus
         self._writer = writer
@@ -161,10 +144,16 @@ class WaitingPrompts:
             await self._type(held, handle)
 
     async def _type(self, held: _Held, handle: PaneHandle) -> None:
+        def check(agent: Agent) -> None:  # Again, because the sending may have had to wait.
+            if reason := _why_never(held, agent):
+                raise Conflict(reason)
+
         try:
-            held.delivery = await self._send(self._panes, handle, held.fact.text)
-        except (NotReady, Busy) as error:
-            held.fact = attrs.evolve(held.fact, detail=str(error))
+            held.delivery = await self._send(self._panes, handle, held.fact.text, check)
+        except NotReady as error:
+            held.fact = attrs.evolve(held.fact, detail=error.reason)
+        except Busy:
+            pass
         except (Conflict, Invalid, UnknownPane, HerdrError) as error:
             held.fact = _failed(held, str(error))
         else:
