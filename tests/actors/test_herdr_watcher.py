@@ -1,4 +1,4 @@
-"""HerdrEventWatcher, with its followers and Generations, against a scripted Herdr."""
+"""HerdrEventWatcher, with its followers, against a scripted Herdr."""
 
 import shutil
 
@@ -8,10 +8,8 @@ from crook.actors.adapters.herdr.client import REPLY_DEADLINE
 from crook.actors.adapters.herdr.dialect import STATUS_EVENT
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.observers.herdr import follower
-from crook.actors.observers.herdr.generations import STRIDE, Generations
 from crook.actors.observers.herdr.watcher import UNWATCHED_RESCAN, HerdrEventWatcher
 from crook.bus import Status
-from crook.bus.facts.questions import NewQuestion
 from tests.support.fake_herdr import FakeHerdr
 from tests.support.fake_system import FakeWatcher
 
@@ -19,8 +17,8 @@ MOMENT = 0.1  # Far less than the audit's period, which would hide a lost signal
 
 
 class World:
-    def __init__(self, rig, home, database):
-        self.rig, self.bus, self.base, self._database = rig, rig.bus, home / "herdr", database
+    def __init__(self, rig, home):
+        self.rig, self.bus, self.base = rig, rig.bus, home / "herdr"
         self.files = FakeWatcher()
 
     async def herdr(self, name="default", path=None):
@@ -39,7 +37,6 @@ class World:
             writers.snapshots,
             paths=SessionPaths(base=str(self.base), named_socket=named_socket),
             open_file_watcher=lambda: self.files,
-            generations=Generations(self._database, self.bus.new_questions),
             metrics=self.rig.metrics,
         )
         await self.rig.advance(MOMENT)
@@ -50,8 +47,8 @@ class World:
 
 
 @pytest.fixture
-async def world(rig, home, database):
-    return World(rig, home, database)
+async def world(rig, home):
+    return World(rig, home)
 
 
 @pytest.fixture
@@ -109,7 +106,7 @@ async def test_status_is_subscribed_for_agents_only_and_the_layout_once(rig, wor
     herdr.open("w1:p2", "blocked")
     await herdr.announce(to=STATUS_EVENT)
     await rig.advance(MOMENT)
-    assert rig.bus.panes.get("w1:p2").agent.status == "blocked"
+    assert rig.bus.panes.get("w1:p2").listed.status == "blocked"
     herdr.open("w1:p2")
     await herdr.announce()
     await rig.advance(MOMENT)
@@ -204,24 +201,6 @@ async def test_looking_again_needs_no_event(rig, herdr):
     herdr.open("w1:p2")
     await rig.bus.look_again_at_herdr.at(["default"])
     assert rig.bus.panes.get("w1:p2")
-
-
-async def test_a_sequence_number_is_never_reused(rig, herdr, database):
-    async def seq_after(**record):
-        herdr.open("w1:p1", "blocked", seq=7, **record)
-        await herdr.announce()
-        await rig.advance(MOMENT)
-        return rig.bus.panes.get("w1:p1").agent.seq
-
-    assert await seq_after(terminal_id="first") == 7
-    assert await seq_after(terminal_id="after a restart") == STRIDE + 7
-    rig.writers.new_questions.put("w1:p1", NewQuestion(answered_seq=STRIDE + 7))
-    for _ in range(2):
-        assert await seq_after(terminal_id="after a restart") == STRIDE + 8
-
-    reloaded = Generations(database, rig.bus.new_questions)
-    (agent,) = await reloaded.renumber("default", [herdr.panes["w1:p1"]])
-    assert agent["state_change_seq"] == STRIDE + 8
 
 
 async def test_after_crashes_it_publishes_all_anew(rig, world):

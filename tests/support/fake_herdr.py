@@ -15,6 +15,7 @@ class FakeHerdr:
         self.panes = {}  # Records, by id.
         self.shell_pids = {}  # By pane. Herdr says null for any other.
         self.groups = {}
+        self.screens = {}
         self.missing = set()  # Methods and event types that it has never heard of.
         self.garbage = None  # Sent in place of every reply.
         self.delay = 0  # Between making a reply and sending it.
@@ -94,4 +95,6 @@ class FakeHerdr:
             group = self.groups.get(params["pane_id"], pid)
             info = {"shell_pid": pid, "foreground_process_group_id": group}
             return {"result": {"process_info": info}}
+        if method == "pane.read":
+            return {"result": {"read": {"text": self.screens.get(params["pane_id"], "")}}}
         return {"result": {}}

@@ -4,10 +4,9 @@ import sqlite3
 import pytest
 
 from crook.actors.adapters.database import Database, StorageError
-from crook.actors.observers.herdr.generations import Generations
+from crook.actors.observers.agents.numbers import KEY, Numbers
 from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import DeviceRegistry
-from crook.bus import Bus
 
 PAGE = 4096
 
@@ -34,7 +33,7 @@ def load(path):
     """As the daemon does when it starts."""
     database = Database(str(path))
     DeviceRegistry(database, "admin", RevocationMarkers(path.parent))
-    Generations(database, Bus().new_questions)
+    Numbers(database)
 
 
 DAMAGE = {
@@ -42,9 +41,9 @@ DAMAGE = {
     "cut short": lambda path: path.write_bytes(path.read_bytes()[: 2 * PAGE + 100]),
     "last page overwritten": lambda path: path.write_bytes(path.read_bytes()[:-PAGE] + b"x" * PAGE),
     "table missing": lambda path: execute(path, "DROP TABLE devices"),
-    "garbled record": lambda path: execute(path, "INSERT INTO meta VALUES ('generations', '{')"),
+    "garbled record": lambda path: execute(path, f"INSERT INTO meta VALUES ('{KEY}', '{{')"),
     "hollow record": lambda path: execute(
-        path, """INSERT INTO meta VALUES ('generations', '{"a":null}')"""
+        path, f"""INSERT INTO meta VALUES ('{KEY}', '{{"a":null}}')"""
     ),
     "version lost": lambda path: execute(path, "PRAGMA user_version = 0"),
 }

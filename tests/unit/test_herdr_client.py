@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 import trio
 
-from crook.actors.adapters.database import Database
 from crook.actors.adapters.herdr.client import (
     HerdrClient,
     HerdrDown,
@@ -16,9 +15,7 @@ from crook.actors.adapters.herdr.client import (
 )
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.herdr.snapshot import parse_panes, with_every_list
-from crook.actors.observers.herdr.generations import Generations
 from crook.actors.projectors.events.differences import differences
-from crook.bus import Bus
 
 RECORDED = (Path(__file__).parents[1] / "fixtures/herdr-0.8.2.jsonl").read_bytes().splitlines()
 SNAPSHOTS = [parse_reply(line)["snapshot"] for line in RECORDED if b'"session_snapshot"' in line]
@@ -89,14 +86,3 @@ def test_a_named_socket_becomes_the_default_session_unless_it_is_a_known_one(hom
     assert SessionPaths(base=str(home), named_socket=lab).sockets() == usual
     displaced = usual | {"default": "/x.sock", "default~": usual["default"]}
     assert SessionPaths(base=str(home), named_socket="/x.sock").sockets() == displaced
-
-
-async def test_a_server_with_no_sequence_numbers_is_given_some(home):
-    generations = Generations(Database(str(home / "db")), Bus().new_questions)
-    first, same, later = [
-        (await generations.renumber("s", [{"pane_id": "p", "agent_status": status}]))[0][
-            "state_change_seq"
-        ]
-        for status in ("blocked", "blocked", "working")
-    ]
-    assert first == same < later

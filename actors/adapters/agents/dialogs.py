@@ -1,7 +1,12 @@
 """A dialog on the screen as a question. No I/O."""
 
+import re
+from collections.abc import Sequence
+
 from crook.actors.adapters.agents.screens.shown import Dialog, MenuItem
 from crook.bus.facts.questions import Option, Question
+
+MAX_COMPARED = 10_000  # Characters.
 
 
 def offered_items(dialog: Dialog) -> dict[str, MenuItem]:
@@ -30,3 +35,20 @@ def question_of(dialog: Dialog, question_id: str) -> Question:
         body=dialog.body,
         options=tuple(options),
     )
+
+
+def likeliest(questions: Sequence[Question], dialog: Dialog) -> Question:
+    """The question that a dialog most resembles, or of equals the first.
+
+    It only decides which to show first: each is answered by its own id.
+    """
+    shown = _words(dialog)
+
+    def overlap(question: Question) -> float:
+        return len((words := _words(question)) & shown) / max(len(words | shown), 1)
+
+    return max(questions, key=overlap)
+
+
+def _words(asked: Question | Dialog) -> set[str]:
+    return set(re.findall(r"\w+", f"{asked.title} {asked.context} {asked.body}"[:MAX_COMPARED]))

@@ -10,6 +10,7 @@ import attrs
 import trio
 
 from crook.actors.adapters.agents.channel import AgentProcess, Channel, Link
+from crook.actors.adapters.agents.dialogs import likeliest
 from crook.actors.adapters.agents.presence import find_agent, foreground_pids
 from crook.actors.adapters.agents.screens.reading import read_dialog, unreadable
 from crook.actors.adapters.git.location import find_repo_root
@@ -122,7 +123,8 @@ class AgentWatch:
         if (seen := (fact, look.listed)) != run.last_seen:
             run.last_seen = seen
             run.later_looks = iter(LATER_LOOKS_WITH_SIGNAL if look.report else LATER_LOOKS)
-        if fact.status == "blocked" and not (look.report and look.report.question):
+        is_told = look.report and look.report.question and not look.report.queued
+        if fact.status == "blocked" and not is_told:
             is_watched = bool(self._shared.bus.demand) or fact.question is None
             return DIALOG_WATCHED if is_watched else DIALOG_UNWATCHED
         return next(run.later_looks, math.inf)
@@ -201,7 +203,7 @@ class AgentWatch:
         listed = self._pane().listed
         assert listed
         look = Look(at=trio.current_time(), listed=listed, report=report)
-        if report and (report.question or report.status == "working"):
+        if report and not report.queued and (report.question or report.status == "working"):
             return look
         if run.agent is None and not look.is_said_to_wait:
             return look  # The screen may be another program's.
@@ -209,6 +211,9 @@ class AgentWatch:
         screen = str(part(reply, "read").get("text", ""))
         dialog = read_dialog(screen, self._kind)
         excerpt = unreadable(screen) if look.is_said_to_wait and not dialog else None
+        if report and report.question:
+            asked = likeliest((report.question, *report.queued), dialog or unreadable(screen))
+            return attrs.evolve(look, report=attrs.evolve(report, question=asked))
         return attrs.evolve(look, dialog=dialog, excerpt=excerpt)
 
     async def _other_work_tree(self, run: _Run, look: Look) -> str | None:

@@ -65,9 +65,9 @@ class Holds:
     def find(self, question_id: str) -> Hold | None:
         return next((hold for hold in self._held if hold.question.id == question_id), None)
 
-    def open_question(self) -> Question | None:
-        """That of the oldest hook for which the desk waits too."""
-        return next((hold.question for hold in self._held if hold.stamp is not None), None)
+    def open_questions(self) -> list[Question]:
+        """Those of the hooks for which the desk waits too."""
+        return [hold.question for hold in self._held if hold.stamp is not None]
 
     def note_session(self, waiting_stamp: str | None) -> None:
         """Take in the session file: the stamp of its wait, or None if it is not waiting."""

@@ -45,12 +45,14 @@ class ClaudeLink:
         if has_just_ended and not self._tail.last_message:
             await trio.sleep(FLUSH_WAIT)
             await self._read_tail(session)
+        questions = self.holds.open_questions()
         return Report(
             status=STATUSES[session.status],
             conversation=session.session_id,
             directory=self._tail.directory or session.cwd,
             last_message=self._tail.last_message,
-            question=self.holds.open_question(),
+            question=next(iter(questions), None),
+            queued=tuple(questions[1:]),
             receipt=f"{session.prompted_at:.0f}/{self.prompts_heard}",
             stamp=str(session.status_updated_at),
         )

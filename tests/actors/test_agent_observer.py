@@ -1,0 +1,313 @@
+"""AgentObserver, with a scripted Herdr, process table and channel."""
+
+import contextlib
+
+import attrs
+import pytest
+
+from crook.actors.adapters.agents.channel import Report
+from crook.actors.observers.agents.asking import AFTERGLOW, ASKED_AGAIN_AFTER
+from crook.actors.observers.agents.numbers import Numbers
+from crook.actors.observers.agents.observer import AgentObserver
+from crook.actors.observers.agents.watch import DIALOG_UNWATCHED
+from crook.bus import Status
+from crook.bus.facts.herdr import ListedAgent, Pane, Session
+from crook.bus.facts.presses import Press
+from crook.bus.facts.questions import Question
+from tests.support.actors import make_shell
+from tests.support.fake_herdr import FakeHerdr
+from tests.support.fake_system import FakeProcesses
+from tests.support.screens import claude_box, claude_dialog
+
+PANE, SHELL, AGENT = "w1:p1", 100, 200
+MOMENT = 0.25
+NEXT_LOOK = DIALOG_UNWATCHED + MOMENT
+
+
+class ScriptedChannel:
+    def __init__(self):
+        self.said, self.changed = None, None
+
+    @contextlib.asynccontextmanager
+    async def follow(self, agent, changed):
+        self.changed = changed
+        try:
+            yield self
+        finally:
+            self.changed = None
+
+    async def report(self, title):
+        return self.said
+
+
+class World:
+    def __init__(self, rig, herdr, database):
+        self.rig, self.bus, self.herdr, self._database = rig, rig.bus, herdr, database
+        self.processes, self.channel, self.at_desk = FakeProcesses(), ScriptedChannel(), False
+        self._herdr_seq = self._stamp = 0
+        self.processes.spawn(SHELL)
+        herdr.shell_pids[PANE], herdr.screens[PANE] = SHELL, claude_box()
+        session = Session(name="default", socket_path=herdr.path, version="0.8.2", protocol=20)
+        rig.writers.sessions.put("default", session)
+        self.pane = Pane(
+            id=PANE,
+            session="default",
+            local_id=PANE,
+            terminal_id="t",
+            reported_cwd="/",
+            listed=None,
+        )
+        self.change_pane()
+
+    async def start(self):
+        self.observer = self.rig.start(
+            AgentObserver,
+            self.bus,
+            self.rig.writers.agents,
+            processes=self.processes,
+            channels={"claude": self.channel},
+            numbers=Numbers(self._database),
+            someone_is_at_desk=lambda: self.at_desk,
+        )
+        return await self.after()
+
+    def change_pane(self, **changes):
+        self.pane = attrs.evolve(self.pane, **changes)
+        self.rig.writers.panes.replace("default", {PANE: self.pane})
+
+    def run(self, pid, name, **fields):
+        """Give the terminal to a new process."""
+        self.processes.spawn(pid, name=name, arguments=(name,), **fields)
+        self.herdr.groups[PANE] = pid
+        self.rig.writers.shells.put(PANE, attrs.evolve(make_shell(), foreground_group=pid))
+
+    async def after(self, seconds=MOMENT):
+        await self.rig.advance(seconds)
+        return self.bus.agents.get(PANE)
+
+    async def herdr_says(self, status, kind="claude", **fields):
+        self._herdr_seq += 1
+        listed = ListedAgent(kind=kind, status=status, seq=self._herdr_seq, **fields)
+        self.change_pane(listed=listed)
+        return await self.after()
+
+    async def agent_says(self, status, **fields):
+        self._stamp += 1
+        self.channel.said = Report(status=status, **{"stamp": str(self._stamp), **fields})
+        self.channel.changed()
+        return await self.after()
+
+    def show(self, screen):
+        self.herdr.screens[PANE] = screen
+
+    def press(self, **fields):
+        agent = self.bus.agents.get(PANE)
+        question = agent.question.id if agent.question else ""
+        self.rig.writers.presses.put(PANE, Press(seq=agent.seq, question=question, **fields))
+
+
+@pytest.fixture
+async def empty(rig, home, database):
+    """A pane with only a shell, and no observer yet."""
+    return World(rig, await FakeHerdr(home / "herdr.sock", rig.nursery).start(), database)
+
+
+@pytest.fixture
+async def world(empty):
+    """An idle Claude Code that has said nothing yet."""
+    await empty.start()
+    empty.run(AGENT, "claude")
+    assert (await empty.herdr_says("idle")).status == "idle"
+    return empty
+
+
+def asks(command, question_id=None):
+    return Question(id=question_id or command, kind="command", title="Run it?", body=command)
+
+
+async def test_the_agents_own_word_comes_before_herdrs(world):
+    await world.herdr_says("done")
+    agent = await world.agent_says("waiting", question=asks("make"), conversation="c")
+    assert (agent.status, agent.question, agent.conversation) == ("blocked", asks("make"), "c")
+    assert await world.herdr_says("blocked") == agent  # Herdr catching up is no new question.
+    assert (await world.agent_says("working")).status == "working"
+
+
+async def test_an_agent_that_has_left_is_gone_although_herdr_lists_it(world):
+    world.processes.exit(AGENT)
+    world.run(300, "tee")
+    assert await world.after() is None
+    assert (world.bus.agents.status_of(PANE), world.channel.changed) == (Status.LIVE, None)
+    world.run(400, "claude")
+    assert (await world.after()).process.pid == 400
+
+
+async def test_a_stale_listing_from_before_crook_started_is_not_believed(empty):
+    empty.run(300, "ssh")
+    await empty.herdr_says("idle")
+    assert await empty.start() is None
+
+
+async def test_an_agent_that_is_only_reported_has_no_process(empty):
+    await empty.start()
+    empty.run(300, "docker")
+    empty.show(claude_dialog("make"))
+    agent = await empty.herdr_says("idle")
+    assert (agent.status, agent.process) == ("idle", None)
+
+
+async def test_a_dialog_that_herdr_misses_is_found_some_time_after_the_start(world):
+    await world.after(3)
+    world.show(claude_dialog("make"))
+    agent = await world.after(4)
+    assert (agent.status, agent.question.body) == ("blocked", "make")
+
+
+async def test_a_quiet_agent_is_left_alone(world):
+    await world.after(60)
+    calls = len(world.herdr.requests)
+    await world.after(600)
+    assert len(world.herdr.requests) == calls
+
+
+async def test_a_wait_at_no_known_dialog_shows_the_screen_and_no_yes(world):
+    world.show("Sign in at the link above\n\nPaste the code >")
+    question = (await world.agent_says("waiting")).question
+    assert (question.kind, question.options) == ("unreadable", ())
+    assert "Paste the code >" in question.body
+
+
+async def test_a_question_that_follows_another_has_a_new_seq(world):
+    world.show(claude_dialog("rm -rf build && make"))
+    first = await world.herdr_says("blocked")
+    world.show(claude_dialog("git push"))
+    second = await world.after(NEXT_LOOK)
+    assert (second.question.body, second.seq > first.seq) == ("git push", True)
+
+
+async def test_an_answered_dialog_is_not_offered_until_it_is_asked_again(world):
+    world.show(claude_dialog("make"))
+    first = await world.herdr_says("blocked")
+    world.press()
+    answered = await world.after()
+    assert (answered.seq, answered.question) == (first.seq, None)
+    again = await world.after(ASKED_AGAIN_AFTER + 1)
+    assert (again.question.body, again.question.id != first.question.id) == ("make", True)
+
+
+async def test_a_new_stamp_makes_the_same_dialog_a_new_question_at_once(world):
+    world.show(claude_dialog("make"))
+    first = await world.agent_says("waiting")
+    world.press()
+    assert (await world.agent_says("waiting")).question.id != first.question.id
+
+
+async def test_herdrs_lag_after_an_answer_is_no_question(world):
+    world.show(claude_dialog("make"))
+    first = await world.herdr_says("blocked")
+    world.show(claude_box())
+    world.press()
+    lagging = await world.after(AFTERGLOW - MOMENT)
+    assert (lagging.seq, lagging.question) == (first.seq, None)
+
+
+async def test_the_dialog_of_a_signalled_question_is_not_asked_after_it(world):
+    world.show(claude_dialog("make"))
+    await world.agent_says("waiting", question=asks("make"))
+    assert (await world.agent_says("waiting")).question is None
+    # Its hook has died, and the dialog is still there.
+    assert (await world.after(AFTERGLOW + 1)).question.body == "make"
+
+
+async def test_typing_into_a_dialog_at_the_desk_is_no_new_question(world):
+    world.show("What is the code?\n\n> 1")
+    first = await world.agent_says("waiting")
+    world.show("What is the code?\n\n> 12")
+    later = await world.after(NEXT_LOOK)
+    assert (later.seq, later.reworded, "12" in later.question.body) == (first.seq, True, True)
+
+
+async def test_of_several_questions_the_one_at_the_desk_comes_first(world):
+    world.show(claude_dialog("npm test"))
+    agent = await world.agent_says("waiting", question=asks("npm test"), queued=(asks("git push"),))
+    assert agent.question.id == "npm test"
+    world.show(claude_dialog("git push"))
+    assert (await world.after(NEXT_LOOK)).question.id == "git push"
+
+
+@pytest.mark.parametrize("speaks", [True, False])
+@pytest.mark.parametrize(
+    ("in_view", "at_desk", "status"),
+    [(True, False, "done"), (True, True, "idle"), (False, True, "done")],
+)
+async def test_a_turn_is_done_unless_someone_saw_it_end(world, speaks, in_view, at_desk, status):
+    says, world.at_desk = world.agent_says if speaks else world.herdr_says, at_desk
+    world.change_pane(in_view=in_view)
+    await says("working")
+    assert (await says("idle")).status == status
+
+
+async def test_done_lasts_until_the_desk_looks(world):
+    await world.agent_says("working")
+    await world.agent_says("idle")
+    assert (await world.herdr_says("done")).status == "done"
+    assert (await world.herdr_says("idle")).status == "idle"
+
+
+async def test_a_turn_too_brief_to_be_seen_is_done(world):
+    await world.agent_says("idle", receipt="1")
+    assert (await world.agent_says("idle", receipt="2")).status == "done"
+
+
+async def test_an_interrupted_turn_and_a_closed_menu_are_not_done(world):
+    await world.agent_says("working")
+    world.press(ends_turn=True)
+    assert (await world.agent_says("idle")).status == "idle"
+    await world.agent_says("waiting")
+    assert (await world.agent_says("idle")).status == "idle"
+    await world.agent_says("working")
+    assert (await world.agent_says("idle")).status == "done"
+
+
+async def test_the_directory_is_set_only_for_another_work_tree(empty, home):
+    for folder in ("shop/.git", "shop/src", "other/.git", "other/src", "plain"):
+        (home / folder).mkdir(parents=True)
+    await empty.start()
+    empty.run(AGENT, "claude", cwd=str(home / "shop"))
+    await empty.herdr_says("idle")
+    said = ("shop/src", "other/src", "plain")
+    found = [(await empty.agent_says("idle", directory=str(home / d))).directory for d in said]
+    assert found == [None, str(home / "other"), None]
+
+
+async def test_herdrs_conversation_is_not_believed_of_codex(empty):
+    await empty.start()
+    assert (await empty.herdr_says("idle", "codex", session="another's")).conversation == ""
+    assert (await empty.herdr_says("idle", "opencode", session="own")).conversation == "own"
+
+
+async def test_a_seq_outlives_a_restart_only_with_its_question(world):
+    world.show(claude_dialog("make"))
+    first = await world.herdr_says("blocked")
+    await world.rig.crash(world.observer)
+    assert world.bus.agents.status_of(PANE) is Status.UNAVAILABLE
+    await world.rig.restart(world.observer)
+    assert await world.after() == first
+    world.change_pane(terminal_id="after Herdr's restart")
+    assert (await world.after()).seq > first.seq
+
+
+async def test_while_herdr_is_down_nothing_is_known_and_nothing_is_lost(world):
+    before = await world.agent_says("waiting", question=asks("make"))
+    world.rig.writers.panes.mark("default", Status.UNAVAILABLE)
+    assert (await world.after(), PANE in world.bus.agents) == (None, True)
+    world.change_pane()
+    assert await world.after() == before
+
+
+async def test_only_the_first_status_predates_crook(empty):
+    empty.run(AGENT, "claude")
+    await empty.herdr_says("done")
+    agent = await empty.start()
+    assert (agent.status, agent.predates_crook) == ("done", True)
+    assert not (await empty.herdr_says("working")).predates_crook

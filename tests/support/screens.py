@@ -1,0 +1,16 @@
+"""Small screens in the shape of Claude Code's."""
+
+from crook.ops.demo.agent import DASHES, RULE
+
+
+def claude_box(draft=""):
+    return "\n".join([RULE, f"❯ {draft}", RULE, "  ⏸ manual mode on"])
+
+
+def claude_dialog(command, cursor=1):
+    labels = ("Yes", "Yes, and don't ask again for make", "No")
+    menu = [f" {'❯' if n == cursor else ' '} {n}. {label}" for n, label in enumerate(labels, 1)]
+    asked = [RULE, " Bash command", "", DASHES, f" {command}", DASHES, ""]
+    return "\n".join(
+        [*asked, " Do you want to proceed?", *menu, "", " tab to amend · esc to cancel"]
+    )

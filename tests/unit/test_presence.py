@@ -1,0 +1,67 @@
+import os
+import pty
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from crook.actors.adapters.agents.presence import find_agent
+from crook.actors.adapters.herdr.desk import AWAY_AFTER, someone_is_at_desk
+from crook.actors.adapters.herdr.kinds import recognise
+from tests.support.fake_system import FakeProcesses
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "kind"),
+    [
+        ("claude.exe", "/lib/claude.exe --resume", "claude"),
+        ("2.1.358", "claude", "claude"),
+        (".codex-wrapped", "/nix/store/x/bin/.codex-wrapped", "codex"),
+        ("MainThread", "node --require ./a.js /lib/bin/codex.js", "codex"),
+        ("opencode2", "opencode2", "opencode"),
+        ("node", "node /lib/node_modules/@qwen-code/qwen-code/dist/index.js", "qwen"),
+        ("node", "node /lib/node_modules/vite/dist/cli.js", None),
+        ("tee", "tee claude", None),
+        ("ssh", "ssh box claude", None),
+    ],
+)
+def test_an_agent_is_known_by_any_name_that_herdr_knows(name, command, kind):
+    assert recognise(name, command.split()) == kind
+
+
+def test_the_agent_is_preferred_to_its_launcher_and_its_children():
+    table = FakeProcesses()
+    table.spawn(1, name="sh", arguments=("sh", "/bin/claude"), started=1)
+    table.spawn(2, name="claude", arguments=("/lib/claude",), started=2)
+    table.spawn(3, name="claude", arguments=("/lib/claude", "mcp", "serve"), started=3)
+    assert find_agent("claude", [3, 1, 2, 9], table).process.pid == 2
+    assert find_agent("codex", [1, 2, 3], table) is None
+
+
+def test_a_link_or_a_sandbox_may_hide_it_and_a_stopped_one_is_not_there(home):
+    table = FakeProcesses()
+    (home / "cc").symlink_to(home / "claude")
+    table.spawn(1, name="cc", arguments=(str(home / "cc"),))
+    table.spawn(2, name="bwrap", environment={"HERDR_AGENT": "claude"})
+    table.spawn(3, name="claude", stopped=True)
+    assert [bool(find_agent("claude", [pid], table)) for pid in (1, 2, 3)] == [True, True, False]
+
+
+def test_someone_is_at_the_desk_while_a_client_of_herdr_has_had_keys(home, cleanup):
+    assert not someone_is_at_desk()
+    keyboard, terminal = pty.openpty()
+    cleanup.callback(os.close, keyboard)
+    cleanup.callback(os.close, terminal)
+    (home / "herdr").symlink_to(shutil.which("sh"))
+    command = [home / "herdr", "-c", "read key; echo heard; read key"]
+    client = cleanup.enter_context(
+        subprocess.Popen(command, stdin=terminal, stdout=subprocess.PIPE)
+    )
+    cleanup.callback(client.kill)
+    long_ago = time.time() - AWAY_AFTER - 1
+    os.utime(os.ttyname(terminal), (long_ago, long_ago))
+    assert not someone_is_at_desk()
+    os.write(keyboard, b"x\n")
+    client.stdout.readline()
+    assert someone_is_at_desk()
