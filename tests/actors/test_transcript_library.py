@@ -141,3 +141,34 @@ async def test_opencodes_session_is_read_from_the_tables_that_had_it_last(rig, h
     await folder.start("a", conversation="one")
     old.say("user", "back in version 1")
     assert await said() == ["go", "back in version 1"]
+
+
+async def test_opencode_2s_entries_are_released_once_final_and_never_change(rig, home):
+    async def released():
+        source = await folder.library.locate(folder.panes["a"])
+        generation, entries = await folder.library.read(
+            source, lambda log: (log.generation, log.entries(1, log.total))
+        )
+        return generation, [entry.text or entry.kind for entry in entries]
+
+    def reply(*parts, completed=False):
+        store.message("assistant", seq, completed=completed, content=parts)
+
+    def call(status):
+        return {"type": "tool", "id": "c", "name": "shell", "state": {"status": status}}
+
+    folder = Folder(rig, home, Opencode2)
+    await folder.start("a")
+    store, text = folder.begin("one"), {"type": "text", "text": "Looking."}
+    seq = store.message("assistant", completed=False, content=[text | {"text": "Loo"}])
+    assert await released() == (0, ["go"])
+    reply(text, call("streaming"))
+    assert await released() == (0, ["go", "Looking."])
+    reply(text, call("running"))
+    assert await released() == (0, ["go", "Looking.", "tool_call"])
+    reply(text, call("completed"), completed=True)
+    store.message("idle")
+    store.message("hologram")
+    assert (await released())[1][3:] == ["tool_result", "[hologram message]"]
+    store.db.execute("DELETE FROM session_message WHERE seq >= ?", (seq,))
+    assert await released() == (1, ["go"])

@@ -72,3 +72,9 @@ def test_chips_diff_and_reviews_follow_it_into_another_work_tree(
     eventually_sync(lambda: daemon.json("/review/pick", id=sent["pickId"])["status"] == "done")
     assert "delivery_note" not in daemon.json("/review/pick", id=sent["pickId"])
     assert model.prompts(f"@{sent['notePath']}")
+
+    # This moves its transcript to another folder.
+    model.on("branch off", Call("EnterWorktree", {"name": "next"}), "Entered")
+    agents.prompt_at_desk(pane, "branch off")
+    hears(socket, "Entered")
+    eventually_sync(lambda: daemon.json("/diff", pane=pane.id)["branch"].endswith("next"))

@@ -4,8 +4,10 @@ import psutil
 import pytest
 from websockets.exceptions import ConnectionClosedOK
 
-from tests.support.transcripts import WRITERS, Claude, Opencode
+from tests.support.transcripts import Claude, Opencode, Opencode2
 from tests.support.waiting import eventually_sync
+
+WRITERS = [Claude, Opencode, Opencode2]  # Only its server names Codex's: see actors/test_tail.py.
 
 
 def follow(daemon, pane, query=""):
@@ -72,7 +74,7 @@ def test_subagents(herdr, daemon, repo, home, writer):
     agent = eventually_sync(with_subagents)
     assert (agent["subagents"], "last_activity_ts" in agent) == (
         {"total": 1, "running": 1},
-        writer is not Opencode,
+        writer is Claude,
     )
 
     inner = follow(daemon, pane, "&subagent=child")
@@ -111,18 +113,24 @@ def test_a_file_that_is_late_half_written_strange_cut_short_and_then_cleared(
 
 
 def test_one_agents_conversation_never_shows_under_another(herdr, daemon, repo, home):
-    first, second = herdr.open(repo).start_agent(), herdr.open(repo).start_agent()
+    first, second = (herdr.open(repo).pose_as("claude") for _ in range(2))
     Claude(home, repo, "one").say("user", "the first's")
     refused = daemon.get("/agent-transcript", pane=second.id)
-    assert (refused.status_code, "Another claude" in refused.text) == (404, True)
-    first.report_session("one")
-    second.report_session("not-yet-written")
-    assert (texts(follow(daemon, first)), texts(follow(daemon, second))) == (["the first's"], [])
+    assert (refused.status_code, "cannot be sure" in refused.text) == (404, True)
+    first.call("pane.close")
+    assert daemon.get("/agent-transcript", pane=second.id).status_code == 404
+
+    named, other = herdr.open(repo).start_agent(), herdr.open(repo).start_agent()
+    socket = follow(daemon, named)
+    named.tell_agent("hello")
+    hears(socket, "hello")
+    assert texts(follow(daemon, other)) == []
 
     for name in ("a-b", "a/b"):  # These share one of Claude Code's folders.
         (home / name).mkdir(parents=True)
+    pane = herdr.open(home / "a/b").pose_as("claude")
     Claude(home, home / "a-b").say("user", "a neighbour's")
-    assert texts(follow(daemon, herdr.open(home / "a/b").pose_as("claude"))) == []
+    assert texts(follow(daemon, pane)) == []
 
 
 def test_opencodes_parts_are_sent_once_final_and_its_files_are_untouched(herdr, daemon, repo, home):
@@ -139,9 +147,10 @@ def test_opencodes_parts_are_sent_once_final_and_its_files_are_untouched(herdr, 
 
 
 def test_reading_opencodes_store_does_not_wake_the_tail_again(herdr, daemon, repo, home):
-    store = Opencode(home, repo)
+    store, pane = Opencode(home, repo), herdr.open(repo).pose_as("opencode")
     store.say("user", "go")
-    socket = follow(daemon, herdr.open(repo).pose_as("opencode"))
+    socket = follow(daemon, pane)
+    assert texts(socket) == ["go"]
     process = psutil.Process(daemon.process.pid)
 
     def reads_while_nothing_comes():

@@ -247,6 +247,3 @@ class Opencode2:
 
     def finish(self, child):
         self._task(self.task, "completed")
-
-
-WRITERS = [Claude, Codex, Opencode, Opencode2]

@@ -24,6 +24,7 @@ from crook.actors.support.threads import DEADLINE, in_thread
 from crook.bus import Bus, Rounds
 from crook.bus.facts.agents import Agent
 from crook.bus.facts.herdr import Pane
+from crook.bus.facts.shells import directory_of
 
 T = TypeVar("T")
 
@@ -107,8 +108,8 @@ class TranscriptLibrary:
         return agent
 
     def cwd(self, pane: Pane) -> str:
-        """The directory that the pane is in, or ""."""
-        return self._bus.directory_of(pane) or pane.reported_cwd or ""
+        """Where the agent's process is, or "". Its files go by that, wherever it says it works."""
+        return directory_of(self._bus.shells, pane) or pane.reported_cwd or ""
 
     async def locate(self, pane: Pane) -> Source | None:
         """Find the conversation of the pane's agent, or None if it has written nothing yet.
