@@ -16,7 +16,7 @@ function SendButton(props: {
 }) {
   const [warned, setWarned] = useState(false);
   const send = useAction(async () => {
-    if (props.isWorking && !warned) return setWarned(true);
+    if (props.isWorking && !warned && !send.isInDoubt) return setWarned(true);
     await props.onSend(warned);
     setWarned(false);
   });

@@ -101,7 +101,8 @@ export function SendReview(props: Props) {
 
   const send = useAction(async () => {
     if (!target) return;
-    if (isWorking && !warned) return setWarned(true);
+    // If the last try did arrive, it is this very review that the agent works on.
+    if (isWorking && !warned && !send.isInDoubt) return setWarned(true);
     choose(target.paneId); // The list may change its order before a retry.
     const body = { ...review, paneId: target.paneId, draftId, confirm: warned };
     const sent = await postOnce("review/send", body, { topic: draftId ?? review.url });

@@ -1,23 +1,30 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { NoReply } from "../../requestKeys";
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Something that a tap starts. A second tap does nothing while the first is under way. */
+/**
+ * Something that a tap starts. A second tap does nothing while the first is under way.
+ * `isInDoubt` says that the last one got no reply, so the next is its retry.
+ */
 export function useAction<Arguments extends unknown[]>(
   work: (...args: Arguments) => Promise<unknown>,
 ) {
-  const [state, setState] = useState({ busy: false, error: "" });
+  const [state, setState] = useState({ busy: false, error: "", isInDoubt: false });
   const running = useRef(false);
 
   async function run(...args: Arguments) {
     if (running.current) return;
     running.current = true;
-    setState({ busy: true, error: "" });
-    const error = await work(...args).then(() => "", messageOf);
+    setState({ busy: true, error: "", isInDoubt: false });
+    const outcome = await work(...args).then(
+      () => ({ error: "", isInDoubt: false }),
+      (error) => ({ error: messageOf(error), isInDoubt: error instanceof NoReply }),
+    );
     running.current = false;
-    setState({ busy: false, error });
+    setState({ busy: false, ...outcome });
   }
 
   return { ...state, run };
