@@ -33,7 +33,7 @@ class Agent:
     last_message: str = ""  # Empty unless the agent itself says.
     question: Question | None = None  # While blocked, except just after an answer.
     reworded: bool = False  # Its dialog has changed since `seq` was given, as by a ticked box.
-    receipt: str = ""  # Changes whenever the agent says that it has taken a prompt.
+    receipt: str = ""  # Empty until the agent says that it has taken a prompt. Each one changes it.
     speaks: bool = False  # The status is the agent's own word, and not a reading of its screen.
     predates_crook: bool = False  # This status already held when crook started.
 

@@ -43,13 +43,15 @@ class Desk:
         return Delivery(acknowledged=True, detail="")
 
     async def show(self, status, **fields):
-        self.rig.show_panes(self.pane, **{"process": FIRST, "status": status} | fields)
+        self.rig.show_panes(
+            self.pane, **{"process": FIRST, "status": status, "speaks": True} | fields
+        )
         await self.rig.advance(2)
 
-    async def submit(self, status, **fields):
+    async def submit(self, status, *, is_resumed=False, **fields):
         async def submit():
             agent = self.rig.bus.agent_of(self.pane)
-            self.reply = await self.prompts.submit(self.pane, agent, "hello")
+            self.reply = await self.prompts.submit(self.pane, agent, "hello", is_resumed=is_resumed)
 
         await self.show(status, **fields)
         self.rig.nursery.start_soon(submit)
@@ -112,6 +114,15 @@ async def test_it_never_goes_to_another_agent_or_conversation(desk, status, chan
     await desk.show("idle", conversation="first")
     assert (desk.sent, desk.held.state, desk.held.text) == ([], "failed", "hello")
     assert reason in desk.held.detail
+
+
+@pytest.mark.parametrize(
+    ("is_resumed", "receipt", "sent"), [(False, "", 1), (False, "1", 0), (True, "1", 1)]
+)
+async def test_an_agent_may_speak_only_after_its_dialog(desk, is_resumed, receipt, sent):
+    await desk.submit("blocked", is_resumed=is_resumed, speaks=False, conversation="Herdr's old")
+    await desk.show("idle", receipt=receipt, conversation="its own")
+    assert len(desk.sent) == sent
 
 
 async def test_another_prompt_may_get_in_while_it_waits_for_its_turn(desk):

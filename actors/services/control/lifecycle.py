@@ -58,7 +58,7 @@ class Lifecycle:
         command = shlex.quote(EXECUTABLES.get(launch.kind, launch.kind))
         with self._sole_change(handle):
             agent, name = await self._launch(handle, launch, command, is_new=is_new_pane)
-        return await self._prompt(handle, agent, name, launch.prompt)
+        return Started(name=name, prompt=await self._prompt(handle, agent, launch, resumed=False))
 
     async def stop(self, handle: PaneHandle, agent: Agent, *, discard_draft: bool) -> None:
         """Stop this agent. One that is slow to start may be stopped meanwhile."""
@@ -80,7 +80,7 @@ class Lifecycle:
                     "not started again."
                 )
             agent, name = await self._launch(handle, launch, command, is_new=False)
-        return await self._prompt(handle, agent, name, launch.prompt)
+        return Started(name=name, prompt=await self._prompt(handle, agent, launch, resumed=resume))
 
     @contextlib.contextmanager
     def _sole_change(self, handle: PaneHandle) -> Iterator[None]:
@@ -105,7 +105,9 @@ class Lifecycle:
         default = re.sub("[^a-z0-9_-]", "-", f"{launch.kind}-{handle.pane.local_id}".lower())[:32]
         return agent, await name_agent(handle, launch.name or default)
 
-    async def _prompt(self, handle: PaneHandle, agent: Agent, name: str, text: str) -> Started:
-        if not text.strip():
-            return Started(name=name)
-        return Started(name=name, prompt=await self._waiting.submit(handle.pane, agent, text))
+    async def _prompt(
+        self, handle: PaneHandle, agent: Agent, launch: Launch, *, resumed: bool
+    ) -> Delivery | WaitingPrompt | None:
+        if not launch.prompt.strip():
+            return None
+        return await self._waiting.submit(handle.pane, agent, launch.prompt, is_resumed=resumed)

@@ -14,9 +14,9 @@ from crook.actors.adapters.agents.screens.reading import (
 )
 from crook.actors.adapters.agents.screens.shown import InputBox
 from crook.actors.adapters.herdr.client import HerdrError
-from crook.actors.services.control.input import ENTER_DELAY, checked, press_enter
+from crook.actors.services.control.input import ASKING, ENTER_DELAY, checked, press_enter
 from crook.actors.services.control.panes import PaneHandle, Panes
-from crook.actors.services.control.text import as_prompt, could_show
+from crook.actors.services.control.text import as_paste, closed_off, could_show
 from crook.actors.support.errors import Conflict, Invalid, UnknownPane
 from crook.bus import wait_until
 from crook.bus.facts.agents import Agent
@@ -60,14 +60,14 @@ class _Ready:
 
 
 async def send_prompt(
-    panes: Panes, handle: PaneHandle, text: str, check: Callable[[Agent], None] = lambda _: None
+    panes: Panes, handle: PaneHandle, text: str, check: Callable[[Agent], object] = lambda _: None
 ) -> Delivery:
     """Paste a prompt, press Enter, and wait for the agent to acknowledge it.
 
     Raises NotReady if nothing was typed, and another Conflict if the text was and is not sent.
     `check` is shown the agent just before anything is pressed, and may raise.
     """
-    if not (body := as_prompt(checked(text))):
+    if not (body := closed_off(as_paste(checked(text)).strip())):
         raise Invalid("The prompt is empty.")
     async with panes.turn(handle):
         ready = await _wait_until_ready(panes, handle)
@@ -97,8 +97,7 @@ async def _look(panes: Panes, handle: PaneHandle, same_as: Agent | None = None) 
     if agent.process is None:
         raise NotReady(f"crook does not see {agent.kind}'s own process in this pane.")
     if agent.status == "blocked":
-        reason = "The agent is waiting for an answer, and a prompt would be taken as one."
-        raise NotReady(reason, passes_within=0 if agent.question else REPAINT_WAIT)
+        raise NotReady(ASKING, passes_within=0 if agent.question else REPAINT_WAIT)
     if agent.kind in KNOWN_BOXES:
         if (box := read_box(await handle.screen("visible", "ansi"), agent.kind)) is None:
             reason = "The agent is not at its input box. Look at the terminal."

@@ -15,10 +15,11 @@ from crook.actors.support.errors import Conflict, UnknownPane
 from crook.actors.support.text import one_line
 from crook.bus.facts.agents import Agent, ProcessId
 
-ROUNDS = 3
-# Agents leave at a second Ctrl-C that comes soon after the first. One that is leaving gets a
-# longer pause, because a key that it never reads goes to whatever runs next.
-PAUSES = (0.4, 2.0)
+# The pauses after each Ctrl-C, in rounds. Most agents leave at a second that comes soon after the
+# first. One that may be leaving gets a long pause, lest the next key reach whatever runs after it.
+SHORT, LONG = 0.4, 2.0
+ROUNDS = [(SHORT, LONG)] * 3
+ROUNDS_OF = {"codex": [(LONG,), *ROUNDS[1:]]}  # It leaves at the first.
 LAST_WAIT = 5.0
 
 
@@ -35,9 +36,9 @@ class Stopper:
         process = process_of(agent)
         if not discard_draft:
             await self._spare_draft(handle, agent.kind, process)
-        for _ in range(ROUNDS):
+        for pauses in ROUNDS_OF.get(agent.kind, ROUNDS):
             await self._end_turn(handle, process)
-            for pause in PAUSES:
+            for pause in pauses:
                 await self._press(handle, process)
                 if await self._exits_within(pause, process):
                     return
@@ -70,7 +71,7 @@ class Stopper:
         except Refused as error:
             if not error.not_found:  # Else it was the pane's first process, and took the pane.
                 raise
-        if not await self._exits_within(PAUSES[0], process):
+        if not await self._exits_within(SHORT, process):
             raise Conflict("The agent no longer has its pane's terminal. Quit it there.")
 
     async def _exits_within(self, seconds: float, process: ProcessId) -> bool:

@@ -24,7 +24,7 @@ REPLY_WAIT = 8.0
 STARTING = "It goes once the agent is ready."
 ASKING = "It goes once the agent's question has been answered."
 
-Send = Callable[[Panes, PaneHandle, str, Callable[[Agent], None]], Awaitable[Delivery]]
+Send = Callable[[Panes, PaneHandle, str, Callable[[Agent], object]], Awaitable[Delivery]]
 
 
 @attrs.define(eq=False)
@@ -34,10 +34,27 @@ class _Held:
     pane: Pane
     agent: Agent
     fact: WaitingPrompt
+    is_resumed: bool
     delivery: Delivery | None = None
     was_idle: bool = False
     attempt: trio.Lock = attrs.Factory(trio.Lock)  # Held while it may be being typed.
     scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
+
+    def check(self, now: Agent | None) -> Agent:
+        """Take in the pane's present agent. Raises Conflict if the prompt must never go to it."""
+        if now is None or (now.kind, now.process) != (self.agent.kind, self.agent.process):
+            raise Conflict("The agent left before it could take the prompt.")
+        if now.speaks and not self.agent.speaks:  # Its first word may be of a resumed past.
+            self.agent = now if self.is_resumed else attrs.evolve(now, receipt="")
+        has_news = now.speaks and (
+            now.receipt != self.agent.receipt
+            or self.agent.conversation not in ("", now.conversation)
+        )
+        # With no receipts, only work shows a prompt. But an agent also works as it starts up.
+        if has_news or (self.was_idle and now.status == "working"):
+            raise Conflict("Someone began another conversation with the agent first.")
+        self.was_idle |= now.status in ("idle", "done")
+        return now
 
 
 class WaitingPrompts:
@@ -67,7 +84,9 @@ class WaitingPrompts:
                     held.fact = _failed(held, "crook was interrupted. It may not have been sent.")
         raise AssertionError("unreachable")
 
-    async def submit(self, pane: Pane, agent: Agent, text: str) -> Delivery | WaitingPrompt:
+    async def submit(
+        self, pane: Pane, agent: Agent, text: str, *, is_resumed: bool = False
+    ) -> Delivery | WaitingPrompt:
         """Send an agent its first prompt, or hold it. It takes the place of the pane's last one.
 
         Returns once it has gone or failed, the agent asks a question, or REPLY_WAIT has passed.
@@ -75,7 +94,8 @@ class WaitingPrompts:
         await self.withdraw(pane.id)
         if self._nursery is None:
             return WaitingPrompt(text=text, state="failed", detail="crook could not hold it.")
-        held = _Held(pane, agent, WaitingPrompt(text=text, state="waiting", detail=STARTING))
+        fact = WaitingPrompt(text=text, state="waiting", detail=STARTING)
+        held = _Held(pane, agent, fact, is_resumed)
         self._held.append(held)
         self._publish()
         self._nursery.start_soon(self._deliver, held)
@@ -133,23 +153,13 @@ class WaitingPrompts:
             handle = await self._panes.find(held.pane.id)
         except (HerdrError, UnknownPane):  # An outage passes, and a pane may only have moved.
             return
-        if reason := _why_never(held, agent):
-            held.fact = _failed(held, reason)
-            return
-        assert agent is not None
-        held.was_idle |= agent.status in ("idle", "done")
-        detail = ASKING if agent.status == "blocked" else STARTING
-        held.fact = attrs.evolve(held.fact, detail=detail)
-        if agent.status not in ("blocked", "working"):
-            await self._type(held, handle)
-
-    async def _type(self, held: _Held, handle: PaneHandle) -> None:
-        def check(agent: Agent) -> None:  # Again, because the sending may have had to wait.
-            if reason := _why_never(held, agent):
-                raise Conflict(reason)
-
         try:
-            held.delivery = await self._send(self._panes, handle, held.fact.text, check)
+            status = held.check(agent).status
+            held.fact = attrs.evolve(held.fact, detail=ASKING if status == "blocked" else STARTING)
+            if status in ("blocked", "working"):
+                return
+            # It is checked again there, because the sending may have to wait its turn.
+            held.delivery = await self._send(self._panes, handle, held.fact.text, held.check)
         except NotReady as error:
             held.fact = attrs.evolve(held.fact, detail=error.reason)
         except Busy:
@@ -182,16 +192,3 @@ class WaitingPrompts:
 
 def _failed(held: _Held, reason: str) -> WaitingPrompt:
     return attrs.evolve(held.fact, state="failed", detail=reason)
-
-
-def _why_never(held: _Held, agent: Agent | None) -> str | None:
-    """Why the prompt must no longer go to the pane's present agent, if so."""
-    first = held.agent
-    if agent is None or (agent.kind, agent.process) != (first.kind, first.process):
-        return "The agent left before it could take the prompt."
-    # One that gives no receipts shows a prompt only by working. So does one that is starting up.
-    took_prompt = agent.receipt != first.receipt or (held.was_idle and agent.status == "working")
-    switched = first.conversation and agent.conversation not in ("", first.conversation)
-    if took_prompt or switched:
-        return "Someone began another conversation with the agent first."
-    return None

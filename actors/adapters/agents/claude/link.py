@@ -53,7 +53,7 @@ class ClaudeLink:
             last_message=self._tail.last_message,
             question=next(iter(questions), None),
             queued=tuple(questions[1:]),
-            receipt=f"{session.prompted_at:.0f}/{self.prompts_heard}",
+            receipt=f"{session.prompted_at:.0f}/{self.prompts_heard}".removeprefix("0/0"),
             stamp=str(session.status_updated_at),
         )
 
