@@ -1,24 +1,108 @@
-"""Agents' input boxes."""
+"""Agents' input boxes, and whether keys would reach them."""
+
+import re
+from collections.abc import Sequence
 
 from crook.actors.adapters.agents.screens.shown import InputBox
 from crook.actors.adapters.agents.screens.styled import Row
 
+_TEXT_COLUMN = 2
+_RULE = re.compile(r"─{3}.*─|─ .* ─+")  # A session's name may be set into it.
+# Under Claude Code's box: the list of sessions or of subagents has the keys, or a search does.
+_CLAUDE_ELSEWHERE = re.compile(
+    r"^❯|enter to (?:return|open|view|confirm|select)|↑/↓ to |search prompts:"
+    r"|esc to (?:cancel|close)|^ +◯ main\b",
+    re.IGNORECASE,
+)
+_CLAUDE_MODE = re.compile(r"-- (?:NORMAL|VISUAL)")
+_CLAUDE_STASH = re.compile(r"\bstashed(?: +│.*)?$|draft stashed", re.IGNORECASE)
+_CODEX_ELSEWHERE = re.compile(r"reverse-i-search|^ +Browsing\b")
+_CODEX_MODE = re.compile(r"\b(?:NORMAL|Vim: Normal|Waiting for startup)\b|\? / esc close")
+_CODEX_LOADING = re.compile(r">_ OpenAI Codex .*\n +loading\b")
+_CODEX_FOOTER_ROWS = 3
 
-def _draft(rows: list[Row]) -> str:
-    if rows[0].dim & {2, 3}:
-        return ""
-    return "\n".join(row.text[2:].rstrip() for row in rows)
+
+def find_claude_box(lines: Sequence[str]) -> range | None:
+    """The rows of Claude Code's box, which are between the last two rules."""
+    return _between_rules(lines, "❯>!")
+
+
+def _between_rules(lines: Sequence[str], prompts: str) -> range | None:
+    rules = [at for at, line in enumerate(lines) if _RULE.fullmatch(line.rstrip())]
+    box = range(rules[-2] + 1, rules[-1]) if len(rules) > 1 else None
+    return box if box and _is_input([lines[at] for at in box], prompts) else None
+
+
+def _is_input(lines: Sequence[str], prompts: str) -> bool:
+    first, *rest = (line[:_TEXT_COLUMN].rstrip() for line in lines)
+    return first in set(prompts) and not any(rest)
 
 
 def claude_box(rows: list[Row]) -> InputBox | None:
-    rules = [at for at, row in enumerate(rows) if row.text.startswith("───")]
-    if len(rules) < 2 or not rows[rules[-2] + 1].text.startswith("❯"):
+    """Its cursor says nothing of the focus: it is also hidden while the terminal has none."""
+    box = find_claude_box([row.text for row in rows])
+    if box is None or 0 in rows[box.stop].dim:  # The list of sessions has a dim box of its own.
         return None
-    return InputBox(draft=_draft(rows[rules[-2] + 1 : rules[-1]]))
+    footer = [row.text for row in rows[box.stop + 1 :]]
+    inside = rows[box.start : box.stop]
+    is_empty = _is_placeholder(inside)
+    is_for_subagent = is_empty and inside[0].text.startswith("Message @", _TEXT_COLUMN)
+    if is_for_subagent or any(map(_CLAUDE_ELSEWHERE.search, footer)):
+        return None
+    notices = rows[max(0, box.start - 2)].text.rstrip()
+    return InputBox(
+        draft="" if is_empty else _typed(inside),
+        has_stash=bool(_CLAUDE_STASH.search(notices)),
+        is_ready=inside[0].text[0] != "!" and not any(map(_CLAUDE_MODE.search, footer)),
+    )
 
 
 def codex_box(rows: list[Row]) -> InputBox | None:
-    at = max((at for at, row in enumerate(rows) if row.text.startswith("›")), default=None)
-    if at is None:
+    """It is shaded if the terminal told Codex its colours, and otherwise between rules."""
+    lines = [row.text.rstrip() for row in rows]
+    box = _shaded_box(rows) or _between_rules(lines, "›!")
+    if box is None or 0 in rows[box.start].dim:  # It is dim while it takes no input.
         return None
-    return InputBox(draft=_draft([rows[at]]))
+    footer = [line for line in lines[box.stop + 1 :] if line]
+    if len(footer) > _CODEX_FOOTER_ROWS or any(map(_CODEX_ELSEWHERE.search, footer)):
+        return None
+    # It draws a box at once, with this footer, and may then replace it with a dialog.
+    is_starting = [line.strip() for line in footer] in ([], ["? for shortcuts"])
+    is_starting |= bool(_CODEX_LOADING.search("\n".join(lines)))
+    is_in_mode = lines[box.start][0] == "!" or any(map(_CODEX_MODE.search, footer))
+    inside = rows[box.start : box.stop]
+    # An empty box always has a placeholder, so one with nothing to see holds spaces.
+    draft = "" if _is_placeholder(inside) else _typed(inside) or " " * (lines[box.start] == "›")
+    return InputBox(draft=draft, is_ready=not is_starting and not is_in_mode)
+
+
+def _shaded_box(rows: list[Row]) -> range | None:
+    """The last run of shaded rows, less the blank one at each end."""
+    end = max((at for at, row in enumerate(rows) if row.is_shaded), default=0)
+    start = max((at + 1 for at in range(end) if not rows[at].is_shaded), default=0)
+    box = range(start + 1, end)
+    if not box or rows[start].text.strip() or rows[end].text.strip():
+        return None
+    if any(row.text[:1].strip() for row in rows[end:]):  # A prompt in the conversation.
+        return None
+    return box if _is_input([rows[at].text for at in box], "›!") else None
+
+
+def _is_placeholder(rows: list[Row]) -> bool:
+    """Whether it is all dim, but for the first character, on which the cursor rests."""
+    plain = [
+        (y, x)
+        for y, row in enumerate(rows)
+        for x, char in enumerate(row.text)
+        if x >= _TEXT_COLUMN and char != " " and x not in row.dim
+    ]
+    under_cursor = [(0, _TEXT_COLUMN)] if _TEXT_COLUMN in rows[0].inverse else []
+    has_dim_text = any(x >= _TEXT_COLUMN and rows[0].text[x] != " " for x in rows[0].dim)
+    is_attachment = rows[0].text[_TEXT_COLUMN:].startswith(("[Pasted", "[Image"))
+    return has_dim_text and plain in ([], under_cursor) and not is_attachment
+
+
+def _typed(rows: list[Row]) -> str:
+    """Spaces at the end of a row count only as far as the cursor."""
+    ends = [max(len(row.text.rstrip()), min(row.inverse, default=0)) for row in rows]
+    return "\n".join(row.text[_TEXT_COLUMN:end] for row, end in zip(rows, ends, strict=True))

@@ -21,6 +21,10 @@ def width_of(text: str) -> int:
     return len(text) if text.isascii() else sum(max(0, wcwidth(char)) for char in text)
 
 
+def widest(lines: Sequence[str]) -> int:
+    return max(map(width_of, lines), default=0)
+
+
 def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
@@ -74,6 +78,8 @@ def _without_frame(lines: list[str]) -> list[str]:
     while top and (inside := _FRAMED.fullmatch(lines[top - 1])):
         top -= 1
         lines[top] = inside[1].rstrip()
+    if top and lines[top - 1].lstrip().startswith("╭"):
+        lines[top - 1] = "─" * len(lines[top - 1])
     return lines[:-1]
 
 

@@ -2,10 +2,9 @@
 
 import re
 
-from crook.actors.adapters.agents.screens import boxes, claude, codex, opencode
-from crook.actors.adapters.agents.screens.excerpt import excerpt
+from crook.actors.adapters.agents.screens import boxes, claude, codex, opencode, other_kinds
+from crook.actors.adapters.agents.screens.excerpt import bottom_of
 from crook.actors.adapters.agents.screens.lines import is_rule, lines_of
-from crook.actors.adapters.agents.screens.menus import numbered_menu
 from crook.actors.adapters.agents.screens.shown import Dialog, InputBox
 from crook.actors.adapters.agents.screens.styled import rows_of
 
@@ -31,14 +30,12 @@ _SIDES = re.compile(r"^│ ?|│$")
 
 def read_dialog(screen: str, kind: str) -> Dialog | None:
     """The dialog that this kind of agent shows. None unless one is positively there."""
-    if kind in _DIALOGS:
-        return _DIALOGS[kind](lines_of(screen))
-    return unreadable(screen) if looks_like_menu(screen) else None
+    return _DIALOGS.get(kind, other_kinds.read_dialog)(lines_of(screen))
 
 
 def unreadable(screen: str) -> Dialog:
     """The bottom of the screen as it is, for when an agent waits and no dialog is found."""
-    return excerpt(lines_of(screen)[-20:])
+    return bottom_of(lines_of(screen))
 
 
 def read_box(ansi: str, kind: str) -> InputBox | None:
@@ -51,8 +48,7 @@ def read_box(ansi: str, kind: str) -> InputBox | None:
 
 def looks_like_menu(screen: str) -> bool:
     """Whether a prompt typed here might answer something. It errs towards yes."""
-    lines = lines_of(screen)[-12:]
-    return bool(numbered_menu(lines)) or any("y/n" in line.lower() for line in lines[-2:])
+    return other_kinds.may_be_menu(lines_of(screen))
 
 
 def text_lines(screen: str) -> list[str]:
@@ -63,14 +59,19 @@ def text_lines(screen: str) -> list[str]:
 
 def permission_mode(screen: str) -> str | None:
     """The mode that Claude Code's footer shows, if any."""
-    footer = "\n".join(text_lines(screen)[-6:]).lower()
+    lines = lines_of(screen)
+    box = boxes.find_claude_box(lines)
+    footer = "\n".join(lines[box.stop :] if box else text_lines(screen)[-6:]).lower()
     found = re.findall("|".join(MODES), footer)
     return MODES[found[-1]] if found else None
 
 
 def last_message(screen: str) -> str:
     """What an agent last said, going by the bullets that Claude Code and Codex put before it."""
-    lines = [line for line in lines_of(screen) if line]
+    lines = lines_of(screen)
+    if box := boxes.find_claude_box(lines):  # The row above its rule is for notices.
+        lines = lines[: max(0, box.start - 2)]
+    lines = [line for line in lines if line]
     starts = [at for at, line in enumerate(lines) if line.startswith(("⏺", "●", "•"))]
     if not starts:
         return ""

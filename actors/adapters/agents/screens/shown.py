@@ -23,6 +23,7 @@ class MenuItem:
 class Dialog:
     """A dialog. Two readings of it are equal, wherever its cursor is and whatever blinks.
 
+    The exception is a cursor in a text field, where digits are typed and so no item has one.
     One that is cut or not understood is `unreadable`, and its `body` is that part of the screen.
     """
 

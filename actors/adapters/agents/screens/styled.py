@@ -8,6 +8,8 @@ from crook.actors.adapters.agents.screens.lines import MAX_COLUMNS, MAX_ROWS
 _SEQUENCE = re.compile(
     r"\x1b\[([0-9;:]{0,99})m|\x1b\[[0-?]{0,99}[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
 )
+_STARTS = {"2": "dim", "7": "inverse"} | {str(code): "background" for code in range(40, 49)}
+_ENDS = {"22": "dim", "27": "inverse", "49": "background"}
 
 
 class Row(NamedTuple):
@@ -16,6 +18,7 @@ class Row(NamedTuple):
     text: str
     dim: frozenset[int]
     inverse: frozenset[int]
+    is_shaded: bool  # Its first cell has a background colour.
 
 
 def rows_of(ansi: str) -> list[Row]:
@@ -23,15 +26,17 @@ def rows_of(ansi: str) -> list[Row]:
     rows, styles = [], set[str]()
     for line in ansi.rstrip("\r\n").rsplit("\n", MAX_ROWS)[-MAX_ROWS:]:
         text, dim, inverse = "", set[int](), set[int]()
+        is_shaded = False
         for at, part in enumerate(_SEQUENCE.split(line.rstrip("\r"), MAX_COLUMNS)):
             if at % 2 == 0:
                 span = range(len(text), min(len(text) + len(part), MAX_COLUMNS))
-                dim.update(span if "2" in styles else ())
-                inverse.update(span if "7" in styles else ())
+                dim.update(span if "dim" in styles else ())
+                inverse.update(span if "inverse" in styles else ())
+                is_shaded = is_shaded if text else bool(part) and "background" in styles
                 text += part[: len(span)]
             elif part is not None:
                 _apply(part, styles)
-        rows.append(Row(text.replace("\xa0", " "), frozenset(dim), frozenset(inverse)))
+        rows.append(Row(text.replace("\xa0", " "), frozenset(dim), frozenset(inverse), is_shaded))
     return rows
 
 
@@ -41,9 +46,9 @@ def _apply(parameters: str, styles: set[str]) -> None:
         if code in ("38", "48", "58"):  # A colour, whose numbers are no styles.
             for _ in range(3 if next(codes, "") == "2" else 1):
                 next(codes, "")
-        elif not code:
+        if not code:
             styles.clear()
-        elif code in ("2", "7"):
-            styles.add(code)
-        elif code in ("22", "27"):
-            styles.discard(code[1])
+        elif code in _STARTS:
+            styles.add(_STARTS[code])
+        elif code in _ENDS:
+            styles.discard(_ENDS[code])
