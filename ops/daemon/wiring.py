@@ -10,6 +10,7 @@ import attrs
 
 from crook.actors.adapters.agents.channel import Channel
 from crook.actors.adapters.agents.claude.channel import ClaudeChannel
+from crook.actors.adapters.agents.codex.channel import CodexChannel
 from crook.actors.adapters.database import Database
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitRunner
@@ -102,6 +103,7 @@ def wire(
     demand = add(DemandTracker, bus.demand.claim())
     channels: dict[str, Channel] = {
         "claude": add(ClaudeChannel, hook_socket, system.open_file_watcher),
+        "codex": add(CodexChannel, system.processes, system.listeners),
     }
 
     # Services
