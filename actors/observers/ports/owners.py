@@ -1,5 +1,6 @@
 """Finding the process behind a listening socket. These reads can stall: run them in a thread."""
 
+import itertools
 import os
 from collections.abc import Collection
 
@@ -21,8 +22,9 @@ class Owner:
 
     process: Process
     name: str
-    lineage: tuple[Process, ...]  # The process itself, then its parents.
+    lineage: tuple[Process, ...]  # The process itself, then its parents, short of a shared server.
     inherited_pane: tuple[str, str] | None  # HERDR_SOCKET_PATH and HERDR_PANE_ID.
+    conversation: str  # The Codex conversation whose command it is, if any.
     is_agent: bool
     leader_is_agent: bool  # Of its process group.
     stdin_is_piped: bool
@@ -62,6 +64,14 @@ def _lineage(pid: int, processes: ProcessTable) -> tuple[Process, ...]:
     return tuple(line)
 
 
+def _is_shared_server(process: Process, processes: ProcessTable) -> bool:
+    """Whether this is the server that runs every Codex's commands. The first Codex starts it."""
+    arguments = processes.arguments(process.pid)
+    return {"app-server", "--listen"} <= {*arguments} and recognise(
+        process.name, arguments
+    ) == "codex"
+
+
 def _describe(
     listener: Listener, lineage: tuple[Process, ...], table: ListenerTable, processes: ProcessTable
 ) -> Owner:
@@ -70,14 +80,20 @@ def _describe(
     environment = processes.environment(process.pid)
     leader = processes.describe(process.group)
     socket_path, pane = environment.get("HERDR_SOCKET_PATH"), environment.get("HERDR_PANE_ID")
+    # A subagent's commands have a thread id of their own, and their root's session id.
+    conversation = environment.get("CODEX_SESSION_ID") or environment.get("CODEX_THREAD_ID", "")
+    own_line = tuple(itertools.takewhile(lambda p: not _is_shared_server(p, processes), lineage))
+    if conversation or own_line != lineage:
+        pane = None  # It may be that of whichever pane started Codex's server.
     name = process.name
     if name in THREAD_NAMES and arguments:
         name = os.path.basename(arguments[0])
     return Owner(
         process=process,
         name=name.partition(" (")[0],  # The kernel cuts "next-server (v16.0.1)" short.
-        lineage=lineage,
+        lineage=own_line,
         inherited_pane=(socket_path, pane) if socket_path and pane else None,
+        conversation=conversation,
         is_agent=recognise(process.name, arguments) is not None,
         leader_is_agent=bool(leader and recognise(leader.name, processes.arguments(leader.pid))),
         stdin_is_piped=processes.stdin_is_piped(process.pid),

@@ -11,7 +11,14 @@ import trio
 
 from crook.actors.adapters.system.listeners import Listener, ListenerTable
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.observers.ports.attribution import Hidden, OwningPane, PaneIndex, is_page
+from crook.actors.observers.ports.attribution import (
+    Hidden,
+    OwningPane,
+    PaneIndex,
+    ShellId,
+    is_page,
+    last_shown_in,
+)
 from crook.actors.observers.ports.owners import Owner, find_owners
 from crook.actors.observers.ports.probe import Answer, Outcome, probe
 from crook.actors.support.backoff import backoff
@@ -81,6 +88,7 @@ class PortScanner:
         self._real_paths = Sweeper[str, str](os.path.realpath)
         self._sockets: dict[Listener, _Socket] = {}
         self._owner_exited: set[Listener] = set()  # Their owner has exited: it may have daemonised.
+        self._shown_in: dict[str, ShellId] = {}  # By conversation.
         self._failure: str | None = None
         self._tasks: _Tasks | None = None  # None while the scanner is not running.
 
@@ -118,6 +126,7 @@ class PortScanner:
             with (
                 self._ticker.join() as ticks,
                 Subscription(self._bus.panes, self._bus.shells) as changes,
+                Subscription(self._bus.agents) as agent_changes,
             ):
                 async with trio.open_nursery() as nursery:
                     self._tasks = _Tasks(KeyedTasks(nursery), KeyedTasks(nursery))
@@ -125,6 +134,7 @@ class PortScanner:
                         await self._sample()
                     self._publish()
                     nursery.start_soon(self._follow_panes, changes)
+                    nursery.start_soon(self._follow_conversations, agent_changes)
                     while True:
                         await ticks.due.wait()
                         with ticks.round():
@@ -140,6 +150,21 @@ class PortScanner:
         while True:
             await changes.next()
             self._publish()
+
+    async def _follow_conversations(self, changes: Subscription) -> NoReturn:
+        while True:
+            await changes.next()
+            if self._shown_in != last_shown_in(self._shown_in, self._owning_panes()):
+                self._publish()
+
+    def _owning_panes(self) -> Iterator[OwningPane]:
+        for pane in self._bus.panes.values():
+            shell, session = self._bus.shell_of(pane), self._bus.sessions.get(pane.session)
+            if shell and session:
+                agent = self._bus.agent_of(pane)
+                yield OwningPane(
+                    pane, shell, session.socket_path, agent.conversation if agent else ""
+                )
 
     async def _sample(self) -> bool:
         """Read the LISTEN table and find new sockets' owners. Returns whether anything changed."""
@@ -232,12 +257,9 @@ class PortScanner:
 
     def _publish(self) -> None:
         """Give each socket to its pane, probe the new pages, and publish every pane's servers."""
-        index = PaneIndex(
-            OwningPane(pane, shell, session.socket_path)
-            for pane in self._bus.panes.values()
-            if (shell := self._bus.shell_of(pane))
-            if (session := self._bus.sessions.get(pane.session))
-        )
+        panes = list(self._owning_panes())
+        self._shown_in = last_shown_in(self._shown_in, panes)
+        index = PaneIndex(panes, self._shown_in)
         pages = defaultdict(list)
         own_pid = os.getpid()
         for socket in self._sockets.values():
