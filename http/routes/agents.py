@@ -185,7 +185,7 @@ class AgentRoutes(Resource):
         agent = await running_agent(services.panes, handle)
         launch = agents.Launch(
             kind=agent.kind,
-            name=text(await handle.agent() or {}, "name"),
+            name=text(await handle.listing(), "name"),
             prompt=body.prompt.get(""),
             timeout_ms=body.timeout_ms.get(0),
         )
@@ -199,7 +199,7 @@ class AgentRoutes(Resource):
             events.AgentRestarted(pane_id=handle.pane.id, kind=launch.kind, name=started.name)
         )
         reply = RestartReply(
-            cwd=text(await handle.agent() or {}, "cwd"),
+            cwd=text(await handle.listing(), "cwd"),
             history_kept=body.resume,
             pane_id=handle.pane.id,
             kind=launch.kind,

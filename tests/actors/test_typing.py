@@ -12,7 +12,8 @@ from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.terminals import keyboard as keyboard_module
 from crook.actors.services.terminals import keystrokes
 from crook.actors.services.terminals.keyboard import Keyboard
-from tests.support.actors import make_pane
+from crook.bus import Bus
+from tests.support.actors import make_agent, make_pane
 
 
 class SlowHerdr:
@@ -21,13 +22,17 @@ class SlowHerdr:
 
     async def call(self, method, params, within):
         await trio.sleep(self.delay)
-        self.typed.append(params.get("text") or list(params["keys"]))
+        if method != "pane.read":
+            self.typed.append(params.get("text") or list(params["keys"]))
+        return {"read": {}}
 
 
 class Desk:
     def __init__(self, nursery):
-        self.nursery, self.herdr, self.panes = nursery, SlowHerdr(), Panes(None, None)
-        self.handle = PaneHandle(make_pane(status="idle"), self.herdr)
+        bus, pane = Bus(), make_pane(status="idle")
+        bus.agents.claim().put(pane.id, make_agent(pane))
+        self.nursery, self.herdr, self.panes = nursery, SlowHerdr(), Panes(bus, None)
+        self.handle = PaneHandle(pane, self.herdr)
         self.keyboard = Keyboard(self.panes, self.handle)
         self.daemon = trio.CancelScope()
         nursery.start_soon(self._run)

@@ -28,7 +28,7 @@ class Desk:
     def __init__(self, rig):
         self.rig, self.pane = rig, make_pane(status="idle")
         self.refusal, self.takes, self.tries, self.sent, self.reply = None, 0, 0, [], None
-        panes = TablePanes(rig.bus, TypingHerdr(rig.bus))
+        panes = TablePanes(rig.bus, TypingHerdr(rig))
         self.prompts = rig.start(
             WaitingPrompts, rig.bus, rig.writers.waiting_prompts, panes, self._send
         )

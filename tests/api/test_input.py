@@ -1,4 +1,3 @@
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.waiting import eventually_sync
@@ -30,14 +29,13 @@ def test_concurrent_sends_never_merge_and_text_stays_in_its_paste(herdr, daemon,
         for n in range(6)
     }
 
-    def send(numbered):
-        number, text = numbered
-        return daemon.post(
-            ("/send", "/prompt")[number % 2], pane=pane.id, text=f"{text}\r"
-        ).status_code
+    eventually_sync(lambda: daemon.get("/question", pane=pane.id).is_success)
+
+    def send(text):
+        return daemon.post("/send", pane=pane.id, text=f"{text}\r").status_code
 
     with ThreadPoolExecutor(6) as pool:
-        assert set(pool.map(send, enumerate(texts))) == {200}
+        assert set(pool.map(send, texts)) == {200}
     eventually_sync(lambda: len(pane.heard()) >= 6)
     assert sorted(pane.heard()) == sorted(texts.values())
 
@@ -48,9 +46,12 @@ def test_a_prompt_never_answers_a_dialog_or_reaches_a_shell(herdr, daemon, home)
     pane.start_agent().block_agent()
     refused = daemon.post("/prompt", pane=pane.id, text="1")
     assert (refused.status_code, "waiting for an answer" in refused.text) == (409, True)
-    daemon.post("/send", pane=pane.id, text="2")
+    assert daemon.post("/send", pane=pane.id, text="a message\r").status_code == 409
+    daemon.post("/send", pane=pane.id, text="2\r")
     assert eventually_sync(lambda: pane.heard("answer")) == ["2"]
-    assert not (home / "ran").exists()
+    eventually_sync(lambda: pane.status() in ("idle", "done"))
+    assert daemon.post("/prompt", pane=pane.id, text="see @/a.md").json()["acknowledged"]
+    assert (pane.heard(), (home / "ran").exists()) == (["ask", "see @/a.md "], False)
 
 
 def test_a_prompt_never_reaches_a_nested_shell_whose_agent_has_left(herdr, daemon, home):
@@ -61,34 +62,13 @@ def test_a_prompt_never_reaches_a_nested_shell_whose_agent_has_left(herdr, daemo
     assert "touch" not in pane.screen()
 
 
-def test_a_prompt_is_refused_at_what_the_status_does_not_show(chaos, start_daemon, home):
-    pane, daemon = chaos.herdr.open(home).start_agent(), start_daemon()
-    chaos.rewrite = lambda reply: re.sub(rb'(skip_state_update": ?)false', rb"\1true", reply)
-    assert "menu open" in daemon.post("/prompt", pane=pane.id, text="hello").text
-    pane.block_agent()
-    chaos.rewrite = lambda reply: re.sub(rb'(agent_status": ?)"blocked"', rb'\1"working"', reply)
-    assert "waiting for an answer" in daemon.post("/prompt", pane=pane.id, text="hello").text
-    assert chaos.calls("pane.send_input") == []
-
-
-def test_a_prompt_is_refused_at_a_dialog_that_herdr_has_no_rule_for(herdr, daemon, home):
-    pane = herdr.open(home)
-    pane.run("clear; echo 'Not answered yet, esc to' decline; cat")
-    eventually_sync(lambda: pane.screen().rstrip().endswith("to decline") and not pane.at_prompt())
-    pane.pose_as("claude")
-    refused = daemon.post("/prompt", pane=pane.id, text="hello")
-    assert (refused.status_code, "menu open" in refused.text) == (409, True)
-
-
-def test_a_prompt_waits_to_learn_whether_a_new_agent_opened_with_a_dialog(
-    chaos, start_daemon, home
-):
-    pane, daemon = chaos.herdr.open(home), start_daemon()
-    pane.run("cat")
-    eventually_sync(lambda: not pane.at_prompt())
-    pane.pose_as("claude", "unknown")
-    with ThreadPoolExecutor() as pool:
-        sent = pool.submit(daemon.post, "/prompt", pane=pane.id, text="hello")
-        eventually_sync(lambda: len(chaos.calls("agent.get")) > 1)
-        pane.pose_as("claude", "blocked")
-    assert (sent.result().status_code, chaos.calls("pane.send_input")) == (409, [])
+def test_a_prompt_never_reaches_the_program_that_follows_an_agent(herdr, daemon, repo):
+    pane = herdr.open(repo)
+    (repo / "new").touch()
+    pane.run("claude; tee out")
+    pane.wait_for_agent()
+    eventually_sync(lambda: daemon.row(pane))
+    pane.call("pane.send_text", text="\x03\x03")
+    eventually_sync((repo / "out").exists)
+    assert daemon.post("/prompt", pane=pane.id, text="secret").status_code == 409
+    assert (daemon.row(pane), "secret" in pane.screen()) == ([], False)

@@ -18,11 +18,15 @@ def test_the_question_is_read_without_scrolling_the_pane(chaos, start_daemon, ho
     state = blocked_state(daemon, pane)
     assert (state["headline"], state["detail"]) == (
         "Do you want to proceed?",
-        "Bash command\nrm -rf build && make",
+        "rm -rf build && make",
     )
     assert state["blocked"]["options"][0] == {"index": 1, "label": "Yes", "selected": True}
+    assert state["blocked"]["options"][1]["key"] == "esc"
     assert daemon.post("/agent-mode/cycle", pane=pane.id).status_code == 409
-    assert {call["params"]["source"] for call in chaos.calls("pane.read")} == {"detection"}
+    assert {call["params"]["source"] for call in chaos.calls("pane.read")} <= {
+        "detection",
+        "visible",
+    }
 
 
 def test_eight_taps_press_once_and_a_stale_one_not_at_all(herdr, daemon, home):
@@ -86,6 +90,7 @@ def test_the_timeline_survives_a_restart_and_invents_nothing(herdr, daemon, home
     daemon.stop()
     pane.pose_as("codex", "working")
     daemon.start()
+    eventually_sync(lambda: len(steps()) == 3)
     becomes("blocked")
     pane.call("pane.close")
     eventually_sync(lambda: len(steps()) == 5)

@@ -105,6 +105,18 @@ class Rig:
             for pane_id, agent in agents.items():
                 self.writers.agents.put(pane_id, agent)
 
+    def answer_looks_at_agents(self):
+        """Stand in for AgentObserver: whoever asks for a new look gets what is published."""
+        listing = self.bus.look_again_at_agents.listing
+
+        async def answer():
+            while True:
+                await listing.due.wait()
+                with listing.round():
+                    pass
+
+        self.nursery.start_soon(answer)
+
     def list_panes(self, *panes):
         """Publish Herdr's word alone, as it is before any agent has been looked at."""
         session = Session(name="default", socket_path="/herdr.sock", version="0.8.2", protocol=20)

@@ -2,18 +2,18 @@
 
 import trio
 
-from crook.actors.adapters.herdr.client import Refused
 from crook.actors.support.errors import UnknownPane
 
 
 class TypingHerdr:
     """Stands in for HerdrSessions, and for the clients that it hands out."""
 
-    def __init__(self, bus):
-        self._bus, self.screen, self.pasted, self.pressed = bus, "", [], []
+    def __init__(self, rig):
+        self.rig, self.screen, self.pasted, self.pressed = rig, "", [], []
+        rig.answer_looks_at_agents()
 
     async def find_pane(self, pane_id):
-        if (pane := self._bus.panes.get(pane_id)) is None:
+        if (pane := self.rig.bus.panes.get(pane_id)) is None:
             raise UnknownPane(f"There is no pane {pane_id!r}.")
         return pane
 
@@ -25,18 +25,8 @@ class TypingHerdr:
 
     async def call(self, method, params, within):
         await trio.lowlevel.checkpoint()
-        pane = self._bus.panes.get(params.get("target") or params["pane_id"])
-        match method:
-            case "agent.get" if pane and pane.listed:
-                return {"agent": {"agent": pane.listed.kind, "agent_status": pane.listed.status}}
-            case "agent.get":
-                raise Refused("agent_not_found", "")
-            case "pane.send_input":
-                self.pasted.append(params["text"])
-            case "pane.send_keys":
-                self.pressed += params["keys"]
-        return {
-            "explain": {},
-            "read": {"text": self.screen},
-            "process_info": {"shell_pid": 1, "foreground_process_group_id": 2},
-        }
+        if method == "pane.send_input":
+            self.pasted.append(params["text"])
+        elif method == "pane.send_keys":
+            self.pressed += params["keys"]
+        return {"explain": {}, "read": {"text": self.screen}}

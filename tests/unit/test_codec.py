@@ -8,12 +8,13 @@ from werkzeug.datastructures import MultiDict
 from crook.actors.services.terminals.frames import ReleaseFrame, ResizeFrame
 from crook.actors.services.transcripts.frames import LoadOlder
 from crook.actors.support.errors import Invalid
-from crook.http.routes.agents import SendRequest, StartRequest
+from crook.http.routes.agents import StartRequest
 from crook.http.routes.alerts import SubscribeRequest
 from crook.http.routes.control import HerdrCall
 from crook.http.routes.diff import DiffQuery, ExpandQuery
 from crook.http.routes.ports import Port, PreviewRequest
 from crook.http.routes.questions import ApproveRequest
+from crook.http.routes.typing import SendRequest
 from crook.http.server.codec import decode_body, decode_frame, decode_query, encode
 
 SEND = '{"pane":"w1:p1","text":"é"}'

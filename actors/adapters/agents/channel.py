@@ -30,7 +30,7 @@ class Report:
     directory: str = ""  # Where it works, which need not be where its process is.
     last_message: str = ""
     question: Question | None = None  # The oldest that `Channel.answer` can settle.
-    queued: tuple[Question, ...] = ()  # More of them, if it may not say which the desk has answered.
+    queued: tuple[Question, ...] = ()  # More, if the desk may have answered some unnoticed.
     receipt: str = ""  # Changes whenever it takes a prompt.
     stamp: str = ""  # Changes with each change of status, so that a brief one is not missed.
 

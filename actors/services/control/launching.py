@@ -55,7 +55,7 @@ async def _check_free(panes: Panes, handle: PaneHandle, patience: float) -> None
     """Raise Conflict unless the pane has no agent, and its own shell is at its prompt."""
 
     async def is_unlisted() -> bool:
-        return await handle.agent() is None
+        return not await handle.listing()
 
     if await panes.fresh_agent(handle.pane.id):
         raise Conflict("This pane already has an agent.")

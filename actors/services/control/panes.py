@@ -58,28 +58,15 @@ class PaneHandle:
         key = "target" if method.startswith("agent.") else "pane_id"
         return await self.client.call(method, {key: self.pane.local_id, **params}, within=within)
 
-    async def agent(self) -> Json | None:
-        """Return Herdr's record of the pane's agent at this moment, or None."""
-        record = await self.agent_or_launch()
-        return record if record and record.get("agent") else None
-
-    async def running_agent(self) -> Json:
-        """As `agent`, but raises UnknownPane if there is none."""
-        if (agent := await self.agent()) is None:
-            raise UnknownPane(f"Pane {self.pane.id} has no agent.")
-        return agent
-
-    async def agent_or_launch(self) -> Json | None:
-        """As `agent`, but a launch counts too.
-
-        A launch has a record before its process is seen, with no `agent` in it.
-        """
+    async def listing(self) -> Json:
+        """Return Herdr's record of the pane's agent at this moment. Empty if it lists none."""
         try:
-            return part(await self.call("agent.get"), "agent")
+            record = part(await self.call("agent.get"), "agent")
         except Refused as error:
             if error.code == "agent_not_found":
-                return None
+                return {}
             raise
+        return record if record.get("agent") else {}  # A launch has a record before its process.
 
     async def processes(self) -> Json:
         """Return Herdr's record of the pane's shell and its foreground job."""
@@ -91,16 +78,6 @@ class PaneHandle:
         shell = info.get("shell_pid")
         in_front = bool(shell) and info.get("foreground_process_group_id") == shell
         return in_front and all(map(_is_interactive_shell, _foreground_leader(info)))
-
-    async def has_shell_in_front(self) -> bool:
-        """Whether any shell is in the foreground, a nested one included.
-
-        Herdr goes on listing an agent that has left a nested shell.
-        """
-        info = await self.processes()
-        if leader := _foreground_leader(info):
-            return _is_interactive_shell(leader[0])
-        return bool(info.get("foreground_process_group_id", 0) == info.get("shell_pid"))
 
     async def explanation(self) -> Json:
         """Return what Herdr makes of the agent's screen at this moment. Empty if it cannot say."""

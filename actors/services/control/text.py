@@ -17,10 +17,9 @@ def as_paste(text: str) -> str:
     return _CONTROLS.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def as_prompt(text: str) -> str:
+def closed_off(text: str) -> str:
     """The text to paste into an agent's box so that one Enter submits it as it is."""
-    body = as_paste(text).strip()
-    return f"{body} " if _OPEN_ENDED.search(body) else body
+    return f"{text} " if _OPEN_ENDED.search(text) else text
 
 
 def could_show(draft: str, text: str) -> bool:

@@ -1,0 +1,149 @@
+"""send_prompt, at an agent that the test plays by hand."""
+
+import attrs
+import pytest
+import trio
+
+from crook.actors.services.control.panes import Panes
+from crook.actors.services.control.prompting import NotReady, send_prompt
+from crook.actors.services.control.text import closed_off, could_show
+from crook.actors.support.errors import Conflict
+from crook.bus.facts.agents import ProcessId
+from tests.support.actors import QUESTION, make_pane
+from tests.support.screens import claude_box, claude_dialog
+from tests.support.typing_herdr import TypingHerdr
+
+PANE = "w1:p1"
+
+
+class Played(TypingHerdr):
+    """A Claude Code that works as it should, unless `on` has something else for a call."""
+
+    def __init__(self, rig):
+        super().__init__(rig)
+        self.screen, self.on, self.draft, self.stash = claude_box(), {}, "", ""
+        rig.show_panes(make_pane(PANE, "idle"), process=ProcessId(7, 0), speaks=True)
+
+    def become(self, **changes):
+        self.rig.writers.agents.put(PANE, attrs.evolve(self.rig.bus.agents.get(PANE), **changes))
+
+    def show(self, draft):
+        self.draft, self.screen = draft, claude_box(draft)
+
+    async def call(self, method, params, within):
+        reply = await super().call(method, params, within)
+        step = {"pane.send_input": "paste"}.get(method) or params.get("keys", [""])[0]
+        if step in self.on:
+            self.on[step]()
+        elif step == "paste":
+            self.show(self.draft + params["text"])
+        elif step == "ctrl+s":
+            self.stash = self.draft
+            self.show("")
+        elif step == "enter":
+            self.show(self.stash)
+            self.become(receipt=str(len(self.pasted)))
+        return reply
+
+    async def prompt(self, text="hello"):
+        """The delivery, or else the refusal."""
+        outcome, panes = [], Panes(self.rig.bus, self)
+
+        async def send():
+            try:
+                outcome.append(await send_prompt(panes, await panes.find(PANE), text))
+            except Conflict as error:
+                outcome.append(error)
+
+        self.rig.nursery.start_soon(send)
+        await self.rig.advance(20)
+        return outcome[0]
+
+
+@pytest.fixture
+async def agent(rig):
+    return Played(rig)
+
+
+async def test_a_prompt_is_acknowledged_only_by_a_receipt(agent):
+    assert (await agent.prompt()).acknowledged
+    agent.on["enter"] = lambda: (agent.show(""), agent.become(status="working"))
+    assert not (await agent.prompt()).acknowledged
+
+
+async def test_an_agent_with_no_signal_acknowledges_by_starting_to_work(agent):
+    agent.become(speaks=False)
+    agent.on["enter"] = lambda: (agent.show(""), agent.become(status="working"))
+    assert [(await agent.prompt()).acknowledged for _ in range(2)] == [True, False]
+
+
+async def test_text_that_stays_in_the_box_is_not_sent_whatever_else_was_received(agent):
+    agent.on["enter"] = lambda: agent.become(receipt="another prompt's")
+    assert "still in the agent's input box" in str(await agent.prompt())
+    assert agent.pressed == ["enter"]
+
+
+async def test_a_draft_is_put_aside_first(agent):
+    agent.show("half typed")
+    assert (await agent.prompt()).acknowledged
+    assert (agent.pressed, agent.draft) == (["ctrl+s", "enter"], "half typed")
+
+
+async def test_a_draft_that_will_not_go_aside_stops_the_prompt(agent):
+    agent.show("half typed")
+    agent.on["ctrl+s"] = lambda: None
+    assert (type(await agent.prompt()), agent.pasted) == (NotReady, [])
+
+
+@pytest.mark.parametrize(
+    ("screen", "changes"),
+    [
+        (claude_box(), {"process": None}),
+        (claude_box(), {"status": "blocked", "question": QUESTION}),
+        (claude_dialog("make"), {}),
+        ("~\n~\n-- INSERT --", {}),
+        ("Pick one\n> 1. Allow\n  2. Deny", {"kind": "gemini"}),
+        ("Run it? [y/N]", {"kind": "gemini"}),
+        ("> ", {"kind": "gemini", "status": "unknown"}),
+    ],
+)
+async def test_nothing_is_typed_unless_the_agent_is_seen_to_be_ready(agent, screen, changes):
+    agent.screen = screen
+    agent.become(**changes)
+    assert (type(await agent.prompt()), agent.pasted, agent.pressed) == (NotReady, [], [])
+
+
+async def test_a_kind_whose_box_is_unknown_takes_a_prompt_once_it_has_started(agent, rig):
+    async def start():
+        await trio.sleep(3)
+        agent.become(status="idle")
+
+    agent.screen, agent.on = "> ", {"paste": lambda: None, "enter": lambda: None}
+    agent.become(kind="gemini", status="unknown", speaks=False)
+    rig.nursery.start_soon(start)
+    assert ((await agent.prompt()).acknowledged, agent.pressed) == (False, ["enter"])
+
+
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        lambda agent: setattr(agent, "screen", claude_dialog("make")),
+        lambda agent: agent.show("hello and keys from the desk"),
+        lambda agent: (agent.show("hello"), agent.become(process=ProcessId(8, 0))),
+        lambda agent: None,
+    ],
+)
+async def test_enter_is_pressed_only_on_the_text_that_was_typed(agent, meanwhile):
+    agent.on["paste"] = lambda: meanwhile(agent)
+    assert (type(await agent.prompt()), agent.pressed) == (Conflict, [])
+
+
+@pytest.mark.parametrize("text", ["read @/a/note.md", "@src", "/mod", "use $skill", "one\\"])
+def test_a_last_word_that_would_take_the_enter_is_closed_off(text):
+    assert (closed_off(text), closed_off(f"{text} now")) == (f"{text} ", f"{text} now")
+
+
+@pytest.mark.parametrize("draft", ["one two\nthr\nee", "[Pasted text #1 +9 lines]", "three 日本"])
+def test_a_box_may_wrap_scroll_or_abridge_a_text(draft):
+    assert could_show(draft, "one\ttwo three 日本")
+    assert not could_show(f"{draft} more", "one\ttwo three 日本")
