@@ -2,7 +2,11 @@
 
 import pytest
 
-from crook.actors.adapters.agents.screens.reading import permission_mode, read_dialog
+from crook.actors.adapters.agents.screens.reading import (
+    looks_like_menu,
+    permission_mode,
+    read_dialog,
+)
 
 CLAUDE = """\
 ⏺ My plan:
@@ -54,6 +58,42 @@ def test_dialogs(kind, screen, title, body, labels):
 def test_moving_the_cursor_leaves_it_the_same_dialog():
     moved = CLAUDE.replace("❯ 1.", "  1.").replace("  3.", "❯ 3.")
     assert read_dialog(moved, "claude") == read_dialog(CLAUDE, "claude")
+
+
+@pytest.mark.parametrize(
+    "screen",
+    [
+        PERMISSION.partition("\n")[2],
+        OPENCODE.partition("\n\n")[2],
+        "┃ echo Permission required\n┃ $ ls\n┃ Allow once  Allow always  Reject",
+    ],
+)
+def test_opencodes_dialog_without_its_top_can_only_be_declined(screen):
+    dialog = read_dialog(screen, "opencode")
+    assert (dialog.kind, [item.effect for item in dialog.items]) == ("unreadable", ["decline"])
+
+
+@pytest.mark.parametrize(
+    "screen",
+    [
+        "│ Allow it? │\n│ ● 1. Yes, allow once │\n│   2. No │\n╰──────────╯",
+        "Add cart.py to the chat? (Y)es/(N)o [Yes]:",
+        "Overwrite? [y/N]",
+        "Trust it?\n› 1. Trust and continue",
+        "  Deny\n> Allow",
+        "1) main\n2) next\nWhich branch?",
+        "Press any key",
+        "[sudo] password for dev:",
+    ],
+)
+def test_anything_like_a_menu_is_refused(screen):
+    assert looks_like_menu(screen)
+
+
+@pytest.mark.parametrize("screen", ["", "Done.\n> ", "I did:\n1. This\n2. That\n\nAll pass.\n> "])
+def test_a_plain_prompt_is_no_menu(screen):
+    assert not looks_like_menu(screen)
+    assert read_dialog(screen, "other") is None
 
 
 def test_the_mode_is_the_last_one_named():

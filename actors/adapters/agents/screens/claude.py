@@ -17,7 +17,7 @@ _ESCAPE = re.compile(
 )
 _ENTER = re.compile(r"(?:^|· )enter to (?:confirm|select|continue)\b", re.IGNORECASE | re.MULTILINE)
 _KEY_HINTS = re.compile(r"\S+ to \w|esc to")
-_MORE_LINES = re.compile(r"more lines?\b")
+_MORE_LINES = re.compile(r"more (?:line|option)s?\b")
 _SCROLLED_AWAY = re.compile(r" +Waiting for your answer\b")
 _HELD_BY_DRAFT = re.compile(r" +Send or clear your message")
 _READERS = (

@@ -37,7 +37,8 @@ def read_permission(content: list[str], menu: Menu, width: int) -> Dialog | None
     items = _permission_items(menu, width)
     if not asking or not items:
         return None
-    heading, between = content[0].strip(), content[1:asking]
+    heading, _, place = content[0].strip().partition("  ")  # Such as "1 of 2", at the right.
+    between = content[1:asking]
     tool, _, asker = heading.partition(" · ")
     rules = [at for at, line in enumerate(between) if line.startswith("╌")]
     if len(rules) == 2:
@@ -47,11 +48,12 @@ def read_permission(content: list[str], menu: Menu, width: int) -> Dialog | None
         about, subject, notes = [], between, []
     else:
         return None
-    if not trimmed(subject) or _CUT.search("\n".join(subject)):
+    if not trimmed(subject) or _CUT.search("\n".join(subject + notes)):
         return None
     if _WITHHELD.search(sentence(subject)) or _ADMITS_A_CUT.search(sentence(notes)):
         return None
-    title, remarks = sentence(content[asking:]), [*map(sentence, paragraphs(notes)), asker]
+    title = sentence(content[asking:])
+    remarks = [*map(_unbarred_sentence, paragraphs(notes)), asker, place.strip()]
     if tool in _EDITS:
         diff = diff_lines(subject, is_new_file=tool == "Create file")
         path = "".join(line.strip() for line in about)
@@ -141,7 +143,9 @@ def _as_markdown(drawn: str) -> str:
 
 def read_setting(content: list[str], menu: Menu, width: int) -> Dialog | None:
     """Trust in a folder, or the offer of auto mode. Digits do nothing in these."""
-    heading, *rest = paragraphs(content)
+    heading = paragraphs(content)[0]
+    # A short pane leaves no blank row under the question.
+    heading = heading[: next((n for n, line in enumerate(heading, 1) if "?" in line), None)]
     if not _SETTINGS.match(sentence(heading)) or _CUT.search("\n".join(content)):
         return None
     items = tuple(
@@ -153,7 +157,9 @@ def read_setting(content: list[str], menu: Menu, width: int) -> Dialog | None:
         )
         for entry in menu.entries
     )
-    body = block(content[len(heading) :]) if rest else ""
+    if {item.effect for item in items} != {"grant", "decline"}:
+        return None  # A short pane shows only the entry that the cursor is on.
+    body = block([line.removeprefix(_SIDE_BAR) for line in content[len(heading) :]])
     return Dialog(kind="other", title=sentence(heading), body=body, items=items)
 
 

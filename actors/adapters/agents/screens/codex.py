@@ -11,6 +11,9 @@ from crook.actors.adapters.agents.screens.shown import Dialog, MenuItem
 _ENTER = re.compile(r"\benter (?:to )?(?:confirm|continue|select|submit)\b", re.IGNORECASE)
 _ESCAPE = re.compile(r"\besc (?:to )?(?:cancel|back|go back|skip)\b", re.IGNORECASE)
 _HEADING = re.compile(r"  (?:Would you like to |Folder access$|Hooks need review$)")
+_QUESTION = re.compile(r"  Question [0-9]+/[0-9]+")
+_STARTUP = ("  Folder access", "  Hooks need review")
+_AT_MENU = re.compile(r"› [0-9]\. |[↑↓]$")
 _CUT = re.compile(r"\[… [0-9]+ lines?\]|…$")
 _PATCH = re.compile(r"• (?:Edited|Added|Deleted) (.+) \(\+([0-9]{1,9}) -([0-9]{1,9})\)")
 _PATCHED_FILE = re.compile(r"  └ (.+) \(\+[0-9]+ -[0-9]+\)")
@@ -21,8 +24,8 @@ _MARGIN = "  "
 def read_dialog(lines: list[str]) -> Dialog | None:
     """The dialog that ends the screen, going by the keys that its last lines name."""
     footer = sentence(paragraphs(lines[-2:])[-1]) if lines else ""
-    if not _ENTER.search(footer) or not any(line.startswith("›") for line in lines):
-        return None
+    if not _ENTER.search(footer) or not any(line.startswith(("›", "  ›")) for line in lines):
+        return _without_footer(trimmed(lines))
     cancel = [CANCEL] if _ESCAPE.search(footer) else []
     menu = numbered_menu(lines)
     if menu is None or len(trimmed(menu.below)) > 2:
@@ -31,25 +34,44 @@ def read_dialog(lines: list[str]) -> Dialog | None:
     after = max((at for at, line in enumerate(menu.above) if line[:1].strip()), default=0)
     headings = [at for at in range(after, len(menu.above)) if _HEADING.match(lines[at])]
     if not headings:
-        return bottom_of(lines, *cancel)
+        own = (at for at in range(after, len(menu.above)) if _QUESTION.match(lines[at]))
+        return bottom_of(lines[next(own, 0) :], *cancel)
     content = trimmed(menu.above[headings[0] :])
     before = trimmed(lines[after : headings[0]])
     # With two headings, one is in the model's words, and either may be.
     is_whole = len(headings) == 1 and menu.is_whole and not any(map(_CUT.search, content))
+    # The true heading has a blank row above it, in a pane of any height.
+    is_whole = is_whole and headings[0] > 0 and not lines[headings[0] - 1]
     if is_whole and (dialog := _read(before, content, menu, widest(lines))):
         return dialog
     start = after if _PATCH.fullmatch(lines[after]) else headings[0]
-    return excerpt(lines[start:], *cancel, title=sentence(paragraphs(content)[0]))
+    return excerpt(lines[start:], *cancel, title=_title(content))
+
+
+def _title(content: list[str]) -> str:
+    return content[0].strip() if content[0] in _STARTUP else sentence(paragraphs(content)[0])
+
+
+def _without_footer(lines: list[str]) -> Dialog | None:
+    """A dialog of the start that has the screen to itself, and no room for its last lines."""
+    is_alone = all(_AT_MENU.match(line) for line in lines if line[:1].strip())
+    is_there = bool(lines) and lines[0] in _STARTUP and is_alone
+    return excerpt(lines, title=lines[0].strip()) if is_there else None
 
 
 def _read(before: list[str], content: list[str], menu: Menu, width: int) -> Dialog | None:
-    heading = paragraphs(content)[0]
-    title, rest = sentence(heading), content[len(heading) :]
-    if not title.startswith("Would"):  # Trust in a folder or in hooks. Digits do not pick trust.
+    title, rest = _title(content), content[len(paragraphs(content)[0]) :]
+    if content[0] in _STARTUP:  # Trust in a folder or in hooks. Digits do not pick trust.
+        if menu.below[:1] != [""] or "…" in block(content):
+            return None  # A short pane drops the blank rows, and then the paths, without a sign.
         items = _items(menu, width, by_digit=False)
-        return Dialog(kind="other", title=content[0].strip(), body=block(content[1:]), items=items)
+        return Dialog(kind="other", title=title, body=block(content[1:]), items=items)
+    if not menu.entries[-1].lines[-1].endswith("(esc)"):
+        return None  # A short pane cuts the menu without a sign, even within a grant's scope.
     items = _items(menu, width, by_digit=True)
-    start = next((at for at, line in enumerate(rest) if line.startswith("  $ ")), None)
+    # A wrapped reason may have a row that starts in the same way, but no blank one before it.
+    starts = (at for at, line in enumerate(rest) if line.startswith("  $ ") and not rest[at - 1])
+    start = next(starts, None)
     if title.endswith("the following command?") and start is not None:
         context = "\n".join(map(sentence, paragraphs(rest[:start])))
         body = "\n".join(line.removeprefix(_MARGIN) for line in rest[start:]).removeprefix("$ ")
@@ -60,7 +82,6 @@ def _read(before: list[str], content: list[str], menu: Menu, width: int) -> Dial
 
 
 def _items(menu: Menu, width: int, *, by_digit: bool) -> tuple[MenuItem, ...]:
-    """A short pane drops the last entries without a sign, so Esc may have to stand for No."""
     items = []
     for entry in menu.entries:
         label = entry.label(width)

@@ -49,13 +49,20 @@ class Entry:
         return width - _RIGHT_MARGIN - self.column
 
     def _joined(self, lines: Sequence[str], width: int) -> str:
-        """Only a word that is longer than a line, such as a path, is broken in its middle."""
         text, room = "".join(lines[:1]), self._room(width)
         for before, line in itertools.pairwise(lines):
-            word = before.rpartition(" ")[2] + line.partition(" ")[0]
-            is_broken = width_of(before) >= room and width_of(word) > room
-            text += line if is_broken else f" {line}"
+            text += line if _is_broken_word(before, line, room) else f" {line}"
         return text
+
+
+def _is_broken_word(before: str, after: str, room: int) -> bool:
+    """A word is broken after a hyphen, or anywhere if it is longer than a line."""
+    start, end = before.rpartition(" ")[2], after.partition(" ")[0]
+    if start.endswith("-") and start[-2:-1].isalnum():
+        return True
+    if start.endswith(",") or end in ("*", "*,"):  # A grant's list, and its wildcard.
+        return False
+    return width_of(before) >= room and width_of(start + end) > room
 
 
 @attrs.frozen(kw_only=True)

@@ -21,9 +21,14 @@ def read_dialog(lines: list[str]) -> Dialog | None:
     if not run or len(trimmed(lines[end:])) > _ROWS_BELOW:
         return None
     buttons = max((at for at, line in enumerate(run) if "Allow once" in line), default=0)
-    if buttons and "Permission required" in run[0]:
+    if buttons and run[0].strip("△ ") == "Permission required":
         return _permission(run[:buttons])
-    return _question(run[:-1]) if "esc dismiss" in run[-1] else None
+    if "Reject" in run[buttons] and "Allow once" in run[buttons]:
+        return excerpt(run[:buttons], _REJECT)
+    if "esc dismiss" not in run[-1]:
+        return None
+    # A bar that reaches the screen's top may go on above it.
+    return _question(run[:-1]) if start else excerpt(run[:-1], _DISMISS)
 
 
 def _permission(content: list[str]) -> Dialog:

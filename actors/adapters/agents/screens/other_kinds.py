@@ -29,9 +29,8 @@ def _last_lines(lines: list[str]) -> list[str]:
 
 
 def _cursor_in_menu(lines: list[str]) -> bool:
-    """Whether there are numbered lines, and exactly one of them is marked."""
-    entries = [match for line in lines if (match := _NUMBERED.match(line))]
-    return len(entries) > 1 and sum(bool(match[1]) for match in entries) == 1
+    """Whether there are numbered lines, and some are marked. In a quoted list, all are."""
+    return {bool(match[1]) for line in lines if (match := _NUMBERED.match(line))} == {True, False}
 
 
 def read_dialog(lines: list[str]) -> Dialog | None:
@@ -50,6 +49,7 @@ def may_be_menu(lines: list[str]) -> bool:
     last = _last_lines(lines)
     return (
         _cursor_in_menu(last)
+        or any((entry := _NUMBERED.match(line)) and entry[1] for line in last[-3:])
         or any(map(_POINTS_AT_ANSWER.match, last[-6:]))
         or any(_YES_NO.search(line) or _NAMES_KEYS.search(line) for line in last[-3:])
         or (any(map(_NUMBERED.match, last[-2:])) and last[-1].endswith((":", "?")))
