@@ -6,12 +6,13 @@ from typing import NamedTuple
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import button, card, visit
+from tests.support.browser import button, card, pair, serve_on_tailnet, visit
 from tests.support.daemon import crook
 from tests.support.real_agents import runs
 from tests.support.waiting import eventually_sync
 
 TURN_WAIT = 30
+TITLE_REQUEST = "Generate a concise, single-line task title"
 
 
 class Setup(NamedTuple):
@@ -32,22 +33,41 @@ SETUPS = [
 in_every_setup = pytest.mark.parametrize("setup", SETUPS, ids=str)
 
 
+@pytest.fixture
+def seat(setup, agents, herdr, start_daemon, phone, shot):
+    """The agent that the test's `setup` names, not yet started, and a paired phone."""
+    seat = Seat(setup, agents, herdr, serve_on_tailnet(start_daemon), phone, shot)
+    yield seat
+    print(seat.describe())
+
+
+def _keep_titles_out(model):
+    """Codex asks for a title in a request that quotes the prompt, and looks like a turn."""
+    reply_to = model.reply_to
+    model.reply_to = lambda body: ["A title"] if TITLE_REQUEST in str(body) else reply_to(body)
+
+
 class Seat:
-    def __init__(self, setup, page, agents, herdr):
+    def __init__(self, setup, agents, herdr, daemon, phone, shot):
         self.kind, self.columns, self.is_integrated = setup
-        self.page, self.agents, self.model, self._herdr = page, agents, agents.model, herdr
-        self.flags = ["--no-daemon"] if self.kind == "codex" and not self.is_integrated else []
-        self._turns = 0
+        self.agents, self.model, self.daemon = agents, agents.model, daemon
+        self.page = pair(phone, daemon)
+        self._setup, self._herdr, self._shot, self._turns = setup, herdr, shot, 0
+        _keep_titles_out(self.model)
         if self.kind == "claude" and self.is_integrated:
             done = crook("integrate")
             assert done.returncode == 0, done.stderr
 
-    def open(self, folder):
+    def open(self, folder, *, then=":"):
+        """Open a pane. Whoever starts the agent there, the command `then` follows its exit."""
         self.pane = self.agents.open(self._herdr, folder, columns=self.columns)
+        flags = "--no-daemon" if self.kind == "codex" and not self.is_integrated else ""
+        self.pane.run(f'{self.kind}() {{ command {self.kind} {flags} "$@"; {then}; }}')
+        self.pane.reach_prompt()
         visit(self.page, self.pane)
 
-    def start(self, *arguments, then=""):
-        self.agents.start(self.pane, self.kind, *self.flags, *arguments, then=then)
+    def start(self):
+        self.agents.start(self.pane, self.kind)
         self.wait_until_idle()
 
     def runs(self, command):
@@ -71,8 +91,8 @@ class Seat:
         return card(self.page)
 
     def wait_until_idle(self):
-        status = self.page.locator(".bar .status")
-        expect(status).to_have_text(re.compile("Idle|Done"), timeout=TURN_WAIT * 1000)
+        status = self.page.locator(".bar .status").filter(has_text=re.compile("Idle|Done"))
+        eventually_sync(status.count, within=TURN_WAIT)
 
     def wait_for(self, condition):
         """Wait for what the model or the disk gets, and then for the turn to end."""
@@ -84,13 +104,19 @@ class Seat:
         """Whether the model has had these words, as a prompt or as a tool's result."""
         return any(words in text for text in self.model.prompts() + self.model.results())
 
+    def wait_at_desk(self, text):
+        eventually_sync(lambda: text in self.pane.screen())
+
     def press_at_desk(self, *keys):
         self.pane.call("pane.send_keys", keys=keys)
 
     def type_at_desk(self, text):
         self.pane.call("pane.send_text", text=text)
-        eventually_sync(lambda: text in self.pane.screen())
+        self.wait_at_desk(text)
+
+    def shot(self, name):
+        self._shot(self.page, f"{self._setup}-{name}")
 
     def describe(self):
         """What the desk and the phone show, for the report of a failure."""
-        return f"{self.pane.screen()}\n{'=' * 40}\n{self.page.locator('#app').inner_text()[-1500:]}"
+        return f"{self.pane.screen()}\n{'=' * 40}\n{self.page.locator('#app').inner_text()[-700:]}"

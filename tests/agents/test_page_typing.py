@@ -1,0 +1,184 @@
+"""Typing into the real agents from Chromium: only what was confirmed, once, and only to them."""
+
+import json
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import button, card, lose_reply, visit
+from tests.support.real_agents import START_WAIT
+from tests.support.repos import make_repo
+from tests.support.seats import Setup, in_every_setup, seat
+from tests.support.waiting import eventually_sync
+
+__all__ = ["seat"]
+pytestmark = pytest.mark.timeout(300)
+
+
+def chip(page, label):
+    return page.locator(".chip").filter(has_text=label)
+
+
+def expect_sent(seat, word):
+    seat.wait_for(lambda: seat.model.prompts(word))
+    expect(seat.page.get_by_label("Message")).to_have_value("")
+    expect(button(seat.page, "Put in the message box")).to_have_count(0)
+    assert [text.strip() for text in seat.model.prompts(word)] == [word]
+
+
+def start_with_a_first_prompt_in_an_untrusted_folder(seat, repo):
+    page, word = seat.page, seat.script()
+    page.get_by_label("Back").tap()
+    chip(page, "Start an agent").tap()
+    page.get_by_label(seat.kind).check()
+    page.get_by_label("First prompt").fill(word)
+    button(page, f"Start {seat.kind}").tap()
+    expect(page.locator(".notice")).to_contain_text(word, timeout=START_WAIT * 1000)
+    expect(card(page)).to_contain_text(re.compile("trust", re.IGNORECASE))
+    expect(card(page)).to_contain_text(repo.name)
+    trust = card(page).locator("[data-effect=allow], [data-effect=grant]").first
+    expect(trust).to_be_enabled()
+    seat.shot("first-prompt")
+    assert seat.model.requests == []
+    trust.tap()
+    expect_sent(seat, word)
+    expect(page.locator(".notice")).to_have_count(0)
+
+
+def tap_again_after_a_lost_reply(seat):
+    word = seat.script()
+    lose_reply(seat.page, "/prompt")
+    seat.send(word)
+    expect(seat.page.get_by_role("alert")).to_contain_text("crook did not answer")
+    seat.shot("lost-reply")
+    seat.wait_for(lambda: seat.model.prompts(word))
+    button(seat.page, "Send").tap()
+    expect_sent(seat, word)
+
+
+def clear_at_desk(seat, draft):
+    seat.press_at_desk("ctrl+e", "ctrl+u")
+    eventually_sync(lambda: draft not in seat.pane.screen())
+
+
+def send_over_a_draft(seat):
+    """Claude Code can put a draft aside and give it back. Codex cannot."""
+    word = seat.script()
+    seat.type_at_desk("half typed")
+    seat.send(word)
+    if seat.kind == "claude":
+        expect_sent(seat, word)
+    else:
+        expect(seat.page.get_by_role("alert")).to_contain_text("input box")
+        expect(seat.page.get_by_label("Message")).to_have_value(word)
+        seat.shot("draft")
+    seat.wait_at_desk("half typed")
+    clear_at_desk(seat, "half typed")
+    if seat.kind == "codex":
+        button(seat.page, "Send").tap()
+        expect_sent(seat, word)
+    assert not seat.was_told("half typed")
+
+
+def send_a_review(seat, repo):
+    page = seat.page
+    (repo / "app.txt").write_text("changed\n")
+    chip(page, "Review changes").tap()
+    page.locator(".line", has_text="changed").tap()
+    page.get_by_label("Comment", exact=True).fill("Say more")
+    button(page, "Add to the review").tap()
+    button(page, "Review 1 comment…").tap()
+    lose_reply(page, "/review/send", 504)
+    button(page, "Send review").tap()
+    expect(page.get_by_role("alert")).to_contain_text("crook did not answer")
+    eventually_sync(lambda: seat.model.prompts(".md"))
+    button(page, "Send review").tap()
+    expect(page.get_by_text("The agent has finished.")).to_be_visible()
+    assert len([text for text in seat.model.prompts(".md") if "note.md" in text]) == 1
+    visit(page, seat.pane)
+
+
+def reject_on_an_alert_in_gothalos_app(seat, repo, push_service):
+    """Its Reject picks the first option with a key, or else the first that is not selected."""
+    push_service.subscribe(seat.daemon)
+    seat.ask(seat.runs("touch rejected"))
+    alerts = eventually_sync(lambda: [one for one in push_service.received if one.get("options")])
+    options = json.loads(alerts[0]["options"])
+    keyed = [option for option in options if "key" in option]
+    reject = (keyed or [option for option in options if not option["selected"]])[0]
+    press = {"key": reject["key"]} if keyed else {"text": f"{reject['index']}\r"}
+    assert seat.daemon.post("/send", pane=seat.pane.id, **press).is_success
+    seat.wait_until_idle()
+    assert not (repo / "rejected").exists()
+
+
+def interrupt_a_turn(seat):
+    word = seat.script(threading.Event())
+    seat.send(word)
+    eventually_sync(lambda: seat.model.prompts(word))
+    expect(button(seat.page, "Interrupt")).to_be_visible()
+    seat.shot("working")
+    button(seat.page, "Interrupt").tap()
+    expect(seat.page.locator(".toast")).to_contain_text("Interrupted")
+    seat.wait_until_idle()
+    if seat.kind == "claude":  # It puts the prompt back in its input box.
+        clear_at_desk(seat, word)
+
+
+def send_after_the_agent_has_quit(seat, repo):
+    """The phone's Send is on its way when the agent quits, and `tee` takes the terminal."""
+    word, held = seat.script(), []
+    expect(chip(seat.page, "Review changes")).to_be_visible()
+    seat.page.route("**/prompt", lambda route: held.append(route), times=1)
+    seat.send(word)
+    seat.agents.prompt_at_desk(seat.pane, "/exit")
+    eventually_sync((repo / "out").exists, within=30)
+    expect(seat.page.locator(".chip")).to_have_count(0)
+    with seat.page.expect_response("**/prompt") as reply:
+        held[0].continue_()
+    assert reply.value.status == 409
+    expect(seat.page.locator(".notice")).to_contain_text(word)
+    seat.shot("agent-gone")
+    seat.pane.run("from the desk")
+    assert eventually_sync((repo / "out").read_text) == "from the desk\n"
+
+
+@in_every_setup
+def test_a_prompt_reaches_the_agent_once_and_nothing_else(push_service, seat, home):
+    repo = make_repo(home / "untrusted")
+    seat.open(repo, then="tee out")
+    start_with_a_first_prompt_in_an_untrusted_folder(seat, repo)
+    tap_again_after_a_lost_reply(seat)
+    interrupt_a_turn(seat)
+    send_over_a_draft(seat)
+    send_a_review(seat, repo)
+    reject_on_an_alert_in_gothalos_app(seat, repo, push_service)
+    assert len(set(sent := seat.model.prompts("task"))) == len(sent)
+    send_after_the_agent_has_quit(seat, repo)
+
+
+def restart(seat, way):
+    seat.page.get_by_label("More", exact=True).tap()
+    button(seat.page, "Restart the agent").tap()
+    button(seat.page, way).tap()
+    expect(seat.page.get_by_role("dialog")).to_have_count(0, timeout=START_WAIT * 1000)
+    expect(seat.page.locator(".toast")).to_contain_text("Restarted")
+    seat.agents.wait_for_box(seat.pane, seat.kind)
+    seat.send(word := seat.script())
+    expect_sent(seat, word)
+
+
+@pytest.mark.parametrize("setup", [Setup("claude", 47, True), Setup("codex", 47, True)], ids=str)
+def test_a_restart_resumes_the_conversation_or_shows_none_of_it(seat, repo):
+    seat.open(repo)
+    seat.start()
+    seat.send(word := seat.script())
+    expect_sent(seat, word)
+    restart(seat, "Resume this conversation")
+    assert seat.was_told(word)
+    expect(seat.page.locator(".chat")).to_contain_text(word)
+    restart(seat, "Start afresh")
+    assert not seat.was_told(word)
+    expect(seat.page.locator(".chat")).not_to_contain_text(word)
