@@ -211,6 +211,12 @@ BOXES = {
     "codex-box-help-47x40": IN_A_MODE,
     "codex-box-vim-normal-47x40": IN_A_MODE,
     "codex-search-47x40": None,
+    "codex-shaded-fresh-47x40": EMPTY,
+    "codex-shaded-reply-menu-47x40": EMPTY,
+    "codex-shaded-lines-47x40": InputBox(draft="one\n\n  two"),
+    "codex-shaded-completion-47x40": InputBox(draft="/mod"),
+    "codex-shaded-bash-47x40": IN_A_MODE,
+    "codex-shaded-search-47x40": None,
 }
 DIALOGS = [*COMMANDS, *WRAPPED_COMMANDS, *EDITS, *PLANS, *QUESTIONS, *OTHERS, *UNREADABLE]
 

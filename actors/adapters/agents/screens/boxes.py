@@ -77,9 +77,9 @@ def codex_box(rows: list[Row]) -> InputBox | None:
 
 
 def _shaded_box(rows: list[Row]) -> range | None:
-    """The last run of shaded rows, less the blank one at each end."""
-    end = max((at for at, row in enumerate(rows) if row.is_shaded), default=0)
-    start = max((at + 1 for at in range(end) if not rows[at].is_shaded), default=0)
+    """The last run of rows of one shade, less the blank one at each end."""
+    end = max((at for at, row in enumerate(rows) if row.shade), default=0)
+    start = max((at + 1 for at in range(end) if rows[at].shade != rows[end].shade), default=0)
     box = range(start + 1, end)
     if not box or rows[start].text.strip() or rows[end].text.strip():
         return None

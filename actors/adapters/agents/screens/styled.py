@@ -18,37 +18,38 @@ class Row(NamedTuple):
     text: str
     dim: frozenset[int]
     inverse: frozenset[int]
-    is_shaded: bool  # Its first cell has a background colour.
+    shade: str  # The background colour of its first cell, if it has one.
 
 
 def rows_of(ansi: str) -> list[Row]:
     """The screen's rows. A style lasts from one row into the next."""
-    rows, styles = [], set[str]()
+    rows, styles = [], dict[str, str]()
     for line in ansi.rstrip("\r\n").rsplit("\n", MAX_ROWS)[-MAX_ROWS:]:
         text, dim, inverse = "", set[int](), set[int]()
-        is_shaded = False
+        shade = ""
         for at, part in enumerate(_SEQUENCE.split(line.rstrip("\r"), MAX_COLUMNS)):
             if at % 2 == 0:
                 span = range(len(text), min(len(text) + len(part), MAX_COLUMNS))
                 dim.update(span if "dim" in styles else ())
                 inverse.update(span if "inverse" in styles else ())
-                is_shaded = is_shaded if text else bool(part) and "background" in styles
+                shade = styles.get("background", "") if part and not text else shade
                 text += part[: len(span)]
             elif part is not None:
                 _apply(part, styles)
-        rows.append(Row(text.replace("\xa0", " "), frozenset(dim), frozenset(inverse), is_shaded))
+        rows.append(Row(text.replace("\xa0", " "), frozenset(dim), frozenset(inverse), shade))
     return rows
 
 
-def _apply(parameters: str, styles: set[str]) -> None:
+def _apply(parameters: str, styles: dict[str, str]) -> None:
+    """Keep each style that is on, with the codes that turned it on."""
     codes = iter(code.lstrip("0") for code in parameters.split(";"))
     for code in codes:
+        colour = []
         if code in ("38", "48", "58"):  # A colour, whose numbers are no styles.
-            for _ in range(3 if next(codes, "") == "2" else 1):
-                next(codes, "")
+            colour = [next(codes, "") for _ in range(3 if next(codes, "") == "2" else 1)]
         if not code:
             styles.clear()
         elif code in _STARTS:
-            styles.add(_STARTS[code])
+            styles[_STARTS[code]] = ";".join([code, *colour])
         elif code in _ENDS:
-            styles.discard(_ENDS[code])
+            styles.pop(_ENDS[code], None)
