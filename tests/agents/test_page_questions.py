@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.support.browser import button, card, centre, visit
 from tests.support.mock_model import Call
 from tests.support.real_agents import patches
-from tests.support.seats import in_every_setup, seat
+from tests.support.seats import in_every_setup, seat, soon, tap
 from tests.support.waiting import eventually_sync
 
 __all__ = ["seat"]
@@ -35,22 +35,24 @@ def colour(element):
 
 
 def comment(asked, invitation, text):
-    button(asked, invitation).tap()
+    tap(button(asked, invitation))
     asked.get_by_role("textbox").fill(text)
-    button(asked, "Send").tap()
+    tap(button(asked, "Send"))
 
 
 def answer_in_the_terminal(seat, words, key):
     """A dialog that crook cannot read is shown as it is, with no Yes, and leads to the terminal."""
     asked = card(seat.page)
-    expect(asked).to_contain_text("crook cannot read this")
+    soon(asked.filter(has_text="crook cannot read this"))
     expect(asked.locator(".screen-part")).to_contain_text(words)
     expect(asked.locator("[data-effect]:not([data-effect=decline])")).to_have_count(0)
     seat.shot(f"unreadable-{words.split()[0].lower()}")
     asked.get_by_role("link", name="Answer in the terminal").tap()
     expect(seat.page.locator(".xterm-rows")).to_contain_text(words)
+    last_row = seat.page.locator(".xterm-rows > div", has_text=re.compile(r"\S")).last
+    expect(last_row).to_be_in_viewport()
     seat.shot("terminal")
-    button(seat.page, key).tap()
+    tap(button(seat.page, key))
     expect(asked).to_have_count(0)
     visit(seat.page, seat.pane)
     seat.wait_until_idle()
@@ -60,29 +62,29 @@ def allow_a_script_and_decline_a_command(seat, repo):
     asked = seat.ask(seat.runs(SCRIPT), seat.runs("touch declined"))
     assert asked.locator(".command").inner_text() == SCRIPT
     expect(button(seat.page, "Send")).to_be_disabled()
+    expect(seat.page.locator(".bar")).not_to_contain_text("Action Required")
     seat.shot("command")
-    option(asked, "allow").tap()
+    tap(option(asked, "allow"))
 
-    expect(asked.locator(".command")).to_have_text("touch declined")
+    soon(asked.locator(".command", has_text="touch declined"))
     assert (repo / "looped").read_text() == "a\nb\n"
     if seat.is_integrated:
         comment(asked, "No, because…", "Use the Makefile")
         seat.wait_for(lambda: seat.was_told("Use the Makefile"))
     else:
-        option(asked, "decline").tap()
+        tap(option(asked, "decline"))
         seat.wait_until_idle()
     assert not (repo / "declined").exists()
 
 
 def tap_twice_on_the_same_question_asked_twice(seat, repo):
     count, again = repo / "count", seat.runs("echo ran >> count")
-    yes = option(seat.ask(again, again), "allow")
-    expect(yes).to_be_enabled()
-    spot = centre(yes.bounding_box())
+    yes = seat.ask(again, again).locator("[data-effect=allow]:enabled")
+    spot = centre(soon(yes).bounding_box())
     seat.page.touchscreen.tap(*spot)
     seat.page.wait_for_timeout(DOUBLE_TAP)
     seat.page.touchscreen.tap(*spot)
-    expect(yes).to_be_enabled()
+    soon(yes)
     assert count.read_text() == "ran\n"
     yes.tap()
     seat.wait_for(lambda: count.read_text() == "ran\nran\n")
@@ -92,13 +94,13 @@ def lose_to_the_desk(seat, repo):
     """The phone's Yes is on its way when the desk answers, and arrives at the next question."""
     asked, held = seat.ask(seat.runs("touch first"), seat.runs("touch second")), []
     seat.page.route("**/answer", lambda route: held.append(route), times=1)
-    option(asked, "allow").tap()
+    tap(option(asked, "allow"))
     seat.press_at_desk("enter")
-    expect(asked).to_contain_text("touch second")
+    soon(asked.filter(has_text="touch second"))
     held[0].continue_()
     expect(seat.page.get_by_role("alert")).to_contain_text("already been answered")
     seat.shot("lost-race")
-    button(seat.page, "Dismiss").tap()
+    tap(button(seat.page, "Dismiss"))
     expect(option(asked, "allow")).to_be_enabled()
     seat.press_at_desk("esc")
     seat.wait_until_idle()
@@ -122,11 +124,11 @@ def edit_and_write(seat, repo):
     expect(added).to_have_text("+two")
     assert colour(deleted) != colour(added)
     seat.shot("edit")
-    option(asked, "allow").tap()
+    tap(option(asked, "allow"))
 
-    expect(asked).to_contain_text("new.txt")
+    soon(asked.filter(has_text="new.txt"))
     expect(added).to_have_text("+fresh")
-    option(asked, "allow").tap()
+    tap(option(asked, "allow"))
     seat.wait_for(lambda: new.exists() and new.read_text() == "fresh\n")
     assert old.read_text() == "two\n"
 
@@ -138,7 +140,7 @@ def grant_for_good(seat):
     if seat.is_integrated:
         expect(grant).to_contain_text("from now on")
     seat.shot("grant")
-    grant.tap()
+    tap(grant)
     seat.wait_for(lambda: seat.was_told("already exists"))  # The second ran without asking.
     if seat.is_integrated or seat.kind == "claude":  # Only its server names Codex's conversation.
         expect(seat.page.locator(".message").last).to_have_text("Tagged twice")
@@ -156,7 +158,7 @@ def answer_claudes_forms(seat):
     seat.shot("form-one")
     asked.get_by_text("A sum of money").tap()
     if seat.is_integrated:
-        button(asked, "Submit").tap()
+        tap(button(asked, "Submit"))
     eventually_sync(lambda: seat.was_told('"Which kind?"="Fixed"'))
     if not seat.is_integrated:
         return answer_in_the_terminal(seat, "Which ones?", "Esc")
@@ -168,7 +170,7 @@ def answer_claudes_forms(seat):
     first.get_by_label("Something else").fill("Gift cards")
     second.get_by_label("Something else").fill("Ask sales")
     seat.shot("form-several")
-    button(asked, "Submit").tap()
+    tap(button(asked, "Submit"))
     seat.wait_for(lambda: seat.was_told('"Which ones?"="Percent, Fixed, Gift cards"'))
     assert seat.was_told('"Which first?"="Ask sales"')
 
@@ -190,10 +192,10 @@ def judge_claudes_plan(seat, repo):
         comment(asked, "Send back with a comment…", "Add a release")
         expect(asked.get_by_role("listitem").last).to_have_text("Release")
         assert seat.was_told("Add a release")
-        asked.get_by_role("button", name="Approve, and accept edits").tap()
+        tap(asked.get_by_role("button", name="Approve, and accept edits"))
         expect(button(seat.page, "Mode: Accepts edits")).to_be_visible()
     else:
-        asked.get_by_role("button", name="use auto mode").tap()
+        tap(asked.get_by_role("button", name="use auto mode"))
         expect(button(seat.page, "Mode: Auto")).to_be_visible()
     seat.wait_for((repo / "planned.txt").exists)  # In the chosen mode, it is not asked about.
 
@@ -210,7 +212,7 @@ def answer_codexs_form(seat):
     first.get_by_text("A sum of money").tap()
     second.get_by_label("Something else").fill("Ask sales")
     seat.shot("form-several")
-    button(asked, "Submit").tap()
+    tap(button(asked, "Submit"))
     seat.wait_for(lambda: seat.was_told('["Fixed"]'))
     assert seat.was_told("Ask sales")
 

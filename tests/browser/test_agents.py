@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button
-from tests.support.transcripts import WRITERS, Claude
+from tests.support.transcripts import Claude, Opencode
 from tests.support.waiting import eventually_sync
 
 PNG = {"name": "a.png", "mimeType": "image/png", "buffer": b"\x89PNG\r\n\x1a\n"}
@@ -122,7 +122,7 @@ def test_the_terminal_types_into_a_real_shell(page, herdr, repo, shot):
     expect(page.get_by_text("This pane is not open")).to_be_visible()
 
 
-@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize("writer", [Claude, Opencode])
 def test_a_growing_transcript_with_a_subagent(page, herdr, repo, home, shot, writer):
     store = writer(home, repo)
     for number in range(160):

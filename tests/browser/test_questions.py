@@ -173,6 +173,15 @@ def test_what_crook_cannot_read_leads_to_the_terminal(page, asker, shot):
     shot(page, "unreadable-terminal")
 
 
+def test_the_terminal_opens_at_the_end_of_a_tall_panes_dialog(page, asker, herdr):
+    herdr.resize(asker.pane, 47, 90)
+    asker.pane.run("seq 80; echo the-$((6*7))nd")
+    asked = asker.ask("unreadable", "", (), body="the-42nd")
+    expect(asked.get_by_role("heading")).to_have_text("The agent is waiting")
+    asked.get_by_role("link", name="Answer in the terminal").tap()
+    expect(page.locator(".xterm-rows > div", has_text="the-42nd")).to_be_in_viewport(ratio=1)
+
+
 def test_a_lost_race_is_told_and_loses_no_typing(page, asker, shot):
     asker.reply = {"applied": False, "reason": LOST}
     asked = asker.ask(body="make", then=asker.make(body="git push"))

@@ -39,17 +39,22 @@ function PendingMessage({ prompt }: { prompt: Pending }) {
   );
 }
 
+const sizeOf = (list: HTMLElement) => `${list.clientHeight} ${list.scrollHeight}`;
+
 /** Stays at the end while the reader is there, and keeps their place when older entries load. */
 function useScrolling(firstSeq: number | undefined, onNearTop: () => void) {
   const scroller = useRef<HTMLElement>(null);
-  const place = useRef({ atEnd: true, fromEnd: 0 }).current;
+  const place = useRef({ atEnd: true, fromEnd: 0, size: "" }).current;
   useLayoutEffect(() => {
     const list = scroller.current;
     if (list) list.scrollTop = list.scrollHeight - (place.atEnd ? 0 : place.fromEnd);
   }, [firstSeq]);
   useEffect(() => {
     const list = scroller.current as HTMLElement;
-    const growth = new ResizeObserver(() => place.atEnd && list.scrollTo(0, list.scrollHeight));
+    const growth = new ResizeObserver(() => {
+      place.size = sizeOf(list);
+      if (place.atEnd) list.scrollTo(0, list.scrollHeight);
+    });
     for (const element of [list, ...list.children]) growth.observe(element);
     return () => growth.disconnect();
   }, []);
@@ -57,7 +62,8 @@ function useScrolling(firstSeq: number | undefined, onNearTop: () => void) {
   function onScroll() {
     const list = scroller.current as HTMLElement;
     place.fromEnd = list.scrollHeight - list.scrollTop;
-    place.atEnd = place.fromEnd - list.clientHeight < NEAR;
+    // A question that takes room from the list moves its end, without the reader having left it.
+    if (place.size === sizeOf(list)) place.atEnd = place.fromEnd - list.clientHeight < NEAR;
     if (list.scrollTop < NEAR_TOP) onNearTop();
   }
 

@@ -10,6 +10,8 @@ export const STATUS_WORDS: Record<AgentStatus, string> = {
 };
 
 const WITH_TRANSCRIPTS = ["claude", "codex", "opencode"];
+// A shell's user@host and path, and the words that Codex blinks while it waits.
+const SAID_ELSEWHERE = /^\S+@\S+:.*|^\[ . \] Action Required(?: \| )?/;
 
 export function hasChat(pane: Pane): boolean {
   return WITH_TRANSCRIPTS.includes(pane.agent ?? "");
@@ -20,8 +22,7 @@ export function folderOf(pane: Pane): string {
 }
 
 export function paneTitle(pane: Pane): string {
-  // A shell's own title is mostly user@host and a path, which the row already says.
-  const title = pane.terminal_title_stripped?.replace(/^\S+@\S+:.*/, "");
+  const title = pane.terminal_title_stripped?.replace(SAID_ELSEWHERE, "");
   return pane.label || title || pane.agent || "Shell";
 }
 

@@ -66,7 +66,7 @@ export function QuestionCard({ pane, question, place, onTried }: Props) {
     <section class="question" aria-label="The agent's question" data-kind={question.kind}>
       <header>
         <h3>
-          <Visible text={question.title} />
+          <Visible text={question.title || "The agent is waiting"} />
         </h3>
         {place !== "terminal" && (
           <a

@@ -111,6 +111,8 @@ export function Terminal({ pane }: { pane: Pane }) {
     setSession(opened);
     return () => opened.close();
   }, [pane.pane_id]);
+  const isBlocked = pane.agent_status === "blocked";
+  useEffect(() => session?.watchDialog(isBlocked), [session, isBlocked]);
   return (
     <>
       <div class="terminal-frame" ref={frame} />

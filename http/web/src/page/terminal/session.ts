@@ -26,12 +26,16 @@ export class TerminalSession {
   });
   private socket?: WebSocket;
   private readonly stop: () => void;
+  private readonly resizes = new ResizeObserver(() => this.revealDialog());
+  private hasDialog = false;
+  private revealedRows = 0;
 
   constructor(
     pane: string,
     private readonly frame: HTMLElement,
   ) {
     this.xterm.open(frame);
+    this.resizes.observe(frame);
     this.xterm.onData((data) => this.type(data));
     this.stop = follow({
       path: "attach",
@@ -47,7 +51,7 @@ export class TerminalSession {
         this.refusal.value = reason;
       },
       onFrame: (message) => this.apply(message),
-      onBinary: (output) => this.xterm.write(new Uint8Array(output), () => this.keepCursorInView()),
+      onBinary: (output) => this.xterm.write(new Uint8Array(output), () => this.afterOutput()),
     });
   }
 
@@ -67,6 +71,42 @@ export class TerminalSession {
     const { width, height } =
       this.frame.querySelector(".xterm-screen")?.getBoundingClientRect() ?? new DOMRect();
     return { width: width / this.xterm.cols, height: height / this.xterm.rows };
+  }
+
+  private afterOutput() {
+    if (this.hasDialog && this.usedRows() !== this.revealedRows) this.revealDialog();
+    this.keepCursorInView();
+  }
+
+  private usedRows(): number {
+    let rows = this.xterm.rows;
+    while (
+      rows &&
+      !this.xterm.buffer.active
+        .getLine(rows - 1)
+        ?.translateToString()
+        .trim()
+    )
+      rows--;
+    return rows;
+  }
+
+  /** A dialog ends the screen, which in a tall pane is below the phone's. */
+  private revealDialog() {
+    if (!this.hasDialog) return;
+    const rows = this.usedRows();
+    this.revealedRows = rows;
+    // xterm.js takes its new size a frame after it is given one.
+    requestAnimationFrame(() => {
+      this.frame.scrollTop = (rows + 1) * this.cellSize().height - this.frame.clientHeight;
+      this.keepCursorInView();
+    });
+  }
+
+  /** While the agent has a dialog open, its end is brought into view whenever it moves. */
+  watchDialog(isOpen: boolean) {
+    this.hasDialog = isOpen;
+    this.revealDialog();
   }
 
   private keepCursorInView() {
@@ -112,6 +152,7 @@ export class TerminalSession {
 
   close() {
     this.stop();
+    this.resizes.disconnect();
     this.xterm.dispose();
   }
 }
