@@ -7,10 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 HOLD_LIMIT = 100
+# Codex's request for a title quotes the prompt and offers tools, as a turn's does.
+TITLE_REQUEST = "Generate a concise, single-line task title"
 
 
 class Call(NamedTuple):
-    """A use of a tool. For Codex, a string is the input of a free-form tool."""
+    """A use of a tool. For Codex, a string is a free-form input, and a dot ends a namespace."""
 
     name: str
     input: dict | str
@@ -26,7 +28,7 @@ class MockModel:
     def __init__(self):
         self._scripts = {}
         self._closing = threading.Event()
-        self.requests = []  # The bodies of those that offered tools: the rest ask for titles.
+        self.requests = []  # Their bodies, except of those that ask for a title.
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -52,7 +54,7 @@ class MockModel:
         return list(_history(self.requests[-1])) if self.requests else []
 
     def reply_to(self, body):
-        if not body.get("tools"):
+        if not body.get("tools") or TITLE_REQUEST in str(body):
             return ["A title"]
         self.requests.append(body)
         steps, replies = (), 0
@@ -124,6 +126,8 @@ def _openai_events(body, reply):
     for part in reply:
         if isinstance(part, Call):
             item = {"call_id": f"call_{uuid.uuid4().hex}", "name": part.name}
+            if "." in part.name:
+                item["namespace"], _, item["name"] = part.name.partition(".")
             if isinstance(part.input, str):
                 item |= {"type": "custom_tool_call", "input": part.input}
             else:

@@ -95,18 +95,19 @@ class Server:
                 scope.deadline = latest if self._is_behind else min(latest, soon)
                 await self._news.park()
 
-    def _expects_request(self, link: CodexLink) -> bool:
-        family = self._session.threads.family(link.thread_id) if self._session else []
-        return any(thread.status.active_flags and not thread.requests for thread in family)
+    def _thread_of(self, link: CodexLink) -> Thread | None:
+        return self._session.threads.by_id.get(link.thread_id or "") if self._session else None
 
-    def find(self, question_id: str) -> tuple[Thread, Thread, OpenRequest] | None:
-        """The conversation, the thread and the request of an open question of some link."""
-        for link in self.links:
-            family = self._session.threads.family(link.thread_id) if self._session else []
-            for thread in family:
-                for opened in thread.requests.values():
-                    if opened.asked and opened.asked.question.id == question_id:
-                        return family[0], thread, opened
+    def _expects_request(self, link: CodexLink) -> bool:
+        thread = self._thread_of(link)
+        return bool(thread and thread.status.active_flags and not thread.requests)
+
+    def find(self, question_id: str) -> tuple[Thread, OpenRequest] | None:
+        """The thread and the request of an open question of some link."""
+        for thread in filter(None, map(self._thread_of, self.links)):
+            for opened in thread.requests.values():
+                if opened.asked and opened.asked.question.id == question_id:
+                    return thread, opened
         return None
 
     async def answer(self, question_id: str, answer: Answer) -> bool:
@@ -160,17 +161,13 @@ class Server:
                 await session.list_threads()
                 audit_at = trio.current_time() + next(self._delays)
             await session.read_stale()
-            await session.attend(self._shown(session.threads))
+            candidates = session.threads.candidates()
+            await session.attend({shown_thread(link.terminal, candidates) for link in self.links})
             self._update_links(session.threads)
             self._is_behind = self._wake.is_set()
             self._news.unpark_all()
             with trio.move_on_at(audit_at):
                 await self._wake.wait()
-
-    def _shown(self, threads: Threads) -> set[Thread]:
-        candidates = threads.candidates()
-        roots = [shown_thread(link.terminal, candidates) for link in self.links]
-        return {thread for root in roots for thread in threads.family(root)}
 
     def _update_links(self, threads: Threads) -> None:
         for link in self.links:

@@ -66,7 +66,7 @@ class Session:
             )
             thread.port = configured_port(servers)
 
-    async def attend(self, shown: Container[Thread]) -> None:
+    async def attend(self, shown: Container[str | None]) -> None:
         """Subscribe to those of these threads that are active, and to no others.
 
         A subscriber keeps a thread loaded, and makes the server ignore the settings with which a
@@ -74,8 +74,8 @@ class Session:
         """
         for thread in list(self.threads.by_id.values()):
             with contextlib.suppress(Refused):
-                await self._set_subscribed(thread, thread in shown and thread.is_active)
-            if thread in shown:
+                await self._set_subscribed(thread, thread.id in shown and thread.is_active)
+            if thread.id in shown:
                 with contextlib.suppress(Refused):
                     await self._fetch_patches(thread)
                 with contextlib.suppress(Refused):
@@ -113,7 +113,7 @@ class Session:
                 thread.note_patch(item)
 
     async def _fetch_messages(self, thread: Thread) -> None:
-        if not (thread.lacks_messages and thread.is_conversation):
+        if not thread.lacks_messages:
             return
         thread.lacks_messages = False
         items = await self._call(
@@ -127,15 +127,13 @@ class Session:
         for entry in reversed(items.data):
             thread.note_message(entry.item)
 
-    async def answer(
-        self, root: Thread, thread: Thread, opened: OpenRequest, answer: Answer
-    ) -> bool:
-        """Answer a request of `thread`, which is `root` or its subagent. False if it was settled.
+    async def answer(self, thread: Thread, opened: OpenRequest, answer: Answer) -> bool:
+        """Answer a request. False if it was already settled.
 
         Raises Conflict if the answer, or its comment, may not have arrived.
         """
         try:
-            # The server says who won to nobody, so first hear all that it has already sent.
+            # The server does not say whose answer it took, so first hear all that it has sent.
             await self._call("thread/loaded/list", Record, limit=1)
         except (Disconnected, Refused):
             raise Conflict("Codex's server does not answer, so nothing was sent.") from None
@@ -153,7 +151,7 @@ class Session:
             # No reply has room for a comment. A prompt that joined a dying turn would be dropped.
             if choice.ends_turn:
                 await self._until(lambda: not thread.is_active or thread.last_prompt != prompt)
-            await self._comment(root, answer.text)
+            await self._comment(thread, answer.text)
         return True
 
     async def _comment(self, thread: Thread, text: str) -> None:

@@ -178,13 +178,15 @@ class Threads:
         return found
 
     def report(self, thread_id: str | None) -> Report | None:
-        """What a conversation says of itself. It waits when any of its subagents does."""
+        """What a conversation says of itself. It waits when any of its subagents does.
+
+        A subagent's question is left to the screen, because the terminal keeps that dialog open
+        after another client has answered it.
+        """
         if not (family := self.family(thread_id)):
             return None
         root = family[0]
-        askable = [r for thread in family for r in thread.requests.values() if r.asked]
-        oldest = min(askable, key=lambda r: r.id if isinstance(r.id, int) else 0, default=None)
-        question = oldest.asked.question if oldest and oldest.asked else None
+        question = next((r.asked.question for r in root.requests.values() if r.asked), None)
         status: Literal["idle", "working", "waiting"] = "working" if root.is_active else "idle"
         if question or any(thread.status.active_flags for thread in family):
             status = "waiting"
