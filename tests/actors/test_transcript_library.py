@@ -118,6 +118,17 @@ async def test_nothing_is_taken_for_granted_about_the_time_that_herdr_was_down(r
     assert await folder.shown_in("a") == "not sure"
 
 
+@pytest.mark.parametrize("writer", [Opencode, Opencode2])
+async def test_opencode_claims_a_session_by_making_it_or_by_a_prompt(rig, home, writer):
+    resumed, folder = writer(home, "/shop", "resumed"), Folder(rig, home, writer)
+    await folder.start("a")
+    resumed.say("user", "go on")
+    assert await folder.shown_in("a") == "resumed"
+    await folder.start("a")
+    writer(home, "/shop", "not prompted yet")
+    assert await folder.shown_in("a") == "not prompted yet"
+
+
 async def test_codex_is_shown_only_the_conversation_that_it_names(rig, home):
     folder = Folder(rig, home, Codex)
     await folder.start("a")

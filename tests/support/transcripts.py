@@ -140,13 +140,14 @@ class Opencode:
         self.db = sqlite3.connect(self.path, isolation_level=None)
         self.db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
-            "CREATE TABLE IF NOT EXISTS session (id, parent_id, directory, time_updated);"
+            "CREATE TABLE IF NOT EXISTS session"
+            " (id, parent_id, directory, time_created, time_updated);"
             "CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, data);"
             "CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, data);"
         )
         self.db.execute(
-            "INSERT INTO session VALUES (?, ?, ?, ?)",
-            (session, parent, str(cwd), now_ms()),
+            "INSERT INTO session VALUES (?, ?, ?, ?, ?)",
+            (session, parent, str(cwd), now_ms(), now_ms()),
         )
 
     def message(self, role, **times):
@@ -209,12 +210,13 @@ class Opencode2:
         self.db = sqlite3.connect(self.path, isolation_level=None)
         self.db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
-            "CREATE TABLE IF NOT EXISTS session_v2 (id, parent_id, directory, time_updated);"
+            "CREATE TABLE IF NOT EXISTS session_v2"
+            " (id, parent_id, directory, time_created, time_updated);"
             "CREATE TABLE IF NOT EXISTS session_message"
             " (id PRIMARY KEY, session_id, type, seq, time_created, data);"
         )
-        row = session, parent, str(cwd), now_ms()
-        self.db.execute("INSERT INTO session_v2 VALUES (?, ?, ?, ?)", row)
+        row = session, parent, str(cwd), now_ms(), now_ms()
+        self.db.execute("INSERT INTO session_v2 VALUES (?, ?, ?, ?, ?)", row)
 
     def message(self, kind, seq=None, *, completed=True, **data):
         """Add a message or, with its `seq`, write it anew."""

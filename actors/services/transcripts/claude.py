@@ -27,6 +27,7 @@ _NOTIFICATION = re.compile(
     r"<task-notification>((?:(?!<task-notification>).)*?)</task-notification>", re.DOTALL
 )
 _INJECTED = ("<local-command-", "<task-notification>", "<system-reminder>", "<bash-std")
+_INTERRUPTIONS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 
 
 def _tagged(name: str, text: str) -> list[str]:
@@ -42,6 +43,8 @@ def _user_text(text: str) -> list[Content]:
         return make.said(
             "system", "\n".join(_tagged("summary", text)) or _TAG.sub("", text).strip()
         )
+    if text in _INTERRUPTIONS:
+        return make.said("system", "Interrupted")
     return make.said("user", text)
 
 

@@ -151,7 +151,8 @@ def tool_call(
     path = first("file_path", "filePath", "notebook_path", "path")
     diff, diff_truncated = _cut_diff(diff)
     summary = ", ".join(f"{key}: {str(value)[:MAX_SUMMARY]}" for key, value in inputs.items())
-    subtitle = first("description", "pattern", "query", "url") or path
+    asked = (string(one.get("question")) for one in mappings(inputs.get("questions")))
+    subtitle = first("description", "pattern", "query", "url") or path or " ".join(asked)
     tool = ToolCall(
         id=call_id,
         name=name,

@@ -122,7 +122,8 @@ class Tail:
         touched = {""}
         all_watched = True
         while True:
-            is_append = source and touched == {source.path} and self._stamps[source.path] != GONE
+            path = source.path if source else ""  # A conversation may have no file yet.
+            is_append = path and touched == {path} and self._stamps[path] != GONE
             if not is_append:
                 source = await self._locate_again(touched, subagent)
                 all_watched = await self._watch(watched, source)

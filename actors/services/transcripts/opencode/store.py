@@ -57,10 +57,11 @@ class OpencodeStore:
         found = []
         with reading(self._path) as db:
             for number, (sessions, last_prompt) in _layouts_in(db).items():
-                query = f"SELECT id, time_updated, ({last_prompt}) FROM {sessions} s WHERE "
-                for session, updated, prompted in db.execute(query + condition, values):
+                query = f"SELECT id, time_updated, coalesce(({last_prompt}), time_created)"
+                query += f" FROM {sessions} s WHERE {condition}"
+                for session, updated, claimed in db.execute(query, values):
                     source = Source("opencode", session, self._path, number)
-                    found.append(Candidate(source, _seconds(updated), _seconds(prompted)))
+                    found.append(Candidate(source, _seconds(updated), _seconds(claimed)))
         found.sort(key=lambda candidate: (candidate.written, candidate.source.layout))
         return list({candidate.source.session_id: candidate for candidate in found}.values())
 
@@ -68,7 +69,7 @@ class OpencodeStore:
         return next((copy.source for copy in self._latest_copies("id = ?", reference)), None)
 
     def written_since(self, cwd: str, since: float) -> list[Candidate]:
-        """Only a prompt claims one, as version 2's server goes on with a turn whose pane closed."""
+        """A reply claims none, as version 2's server goes on with a turn whose pane has closed."""
         condition = "directory = ? AND parent_id IS NULL AND time_updated >= ?"
         return self._latest_copies(condition, cwd, since * 1000)
 
