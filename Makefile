@@ -8,7 +8,7 @@ OPENAPI := $(BIN)/python -c 'import json, crook.http.app as app; print(json.dump
 PAGE := http/web/dist/page/app.js
 WEB_SOURCES := $(shell find http/web/src http/web/static -type f) $(wildcard http/web/*.js*)
 
-.PHONY: run demo web test test-fast test-portable test-next frameworks bench lint check lock clean
+.PHONY: run demo web test test-fast test-portable test-agents test-next frameworks bench lint check lock clean
 
 run: .venv/run.stamp web
 	@exec $(BIN)/crook serve $(ARGS)
@@ -35,6 +35,11 @@ test-portable: .venv/dev.stamp web
 frameworks: .venv/dev.stamp
 	$(NPM) ci --prefix ../../tests/frameworks --ignore-scripts --loglevel=error
 
+# The real Claude Code and Codex, against a mock model.
+test-agents: .venv/dev.stamp web
+	$(NPM) ci --prefix ../../tests/agents/programs --ignore-scripts --loglevel=error
+	$(PYTEST) -m agents $(or $(ARGS),tests/agents)
+
 test-next: .venv/dev.stamp web
 	$(NPM) ci --prefix ../../tests/frameworks/next --ignore-scripts --loglevel=error
 	$(BIN)/python -m pytest -m next $(ARGS)
@@ -59,7 +64,7 @@ lock: .venv/dev.stamp
 	$(COMPILE) pyproject.toml --group build --constraint requirements/dev.txt --output-file requirements/run.txt
 
 clean:
-	rm -rf .venv dist http/web/dist http/web/node_modules tests/frameworks/node_modules tests/frameworks/next/node_modules
+	rm -rf .venv dist http/web/dist http/web/node_modules tests/frameworks/node_modules tests/frameworks/next/node_modules tests/agents/programs/node_modules
 
 # The dev pins include the run pins.
 .venv/%.stamp: requirements/%.txt pyproject.toml

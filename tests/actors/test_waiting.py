@@ -17,18 +17,11 @@ from tests.support.typing_herdr import TypingHerdr
 FIRST = ProcessId(7, 1.0)
 
 
-class TablePanes(Panes):
-    """With no observer to ask, the table is as fresh as it gets."""
-
-    async def fresh_agent(self, pane_id):
-        return self.bus.agent_of(await self.fresh(pane_id))
-
-
 class Desk:
     def __init__(self, rig):
         self.rig, self.pane = rig, make_pane(status="idle")
         self.refusal, self.takes, self.tries, self.sent, self.reply = None, 0, 0, [], None
-        panes = TablePanes(rig.bus, TypingHerdr(rig))
+        panes = Panes(rig.bus, TypingHerdr(rig))
         self.prompts = rig.start(
             WaitingPrompts, rig.bus, rig.writers.waiting_prompts, panes, self._send
         )

@@ -1,11 +1,21 @@
+from pathlib import Path
+
 import pytest
 
-from tests.support.browser import launch, pair, phone, serve_on_tailnet, shot
+from tests.support.browser import launch, phone, shot
+from tests.support.herdr import Pane
 from tests.support.mock_model import MockModel
 from tests.support.real_agents import RealAgents
-from tests.support.seats import Seat
+from tests.support.seats import seat
 
-__all__ = ["launch", "phone", "shot"]
+__all__ = ["launch", "phone", "seat", "shot"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker("agents")
 
 
 @pytest.fixture
@@ -25,12 +35,7 @@ def agents(home, repo, model, start_herdr, monkeypatch, cleanup):
 
 @pytest.fixture
 def herdr(start_herdr, agents):
-    return start_herdr(environment=agents.environment)
-
-
-@pytest.fixture
-def seat(setup, agents, herdr, start_daemon, phone):
-    """The agent that the test's `setup` names, not yet started, and a paired phone."""
-    seat = Seat(setup, pair(phone, serve_on_tailnet(start_daemon)), agents, herdr)
-    yield seat
-    print(seat.describe())
+    herdr = start_herdr(environment=agents.environment)
+    yield herdr
+    for listed in herdr.call("pane.list")["panes"]:  # pytest shows these if the test failed.
+        print(Pane(herdr, listed).screen().rstrip())

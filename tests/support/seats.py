@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.support.browser import button, card, pair, serve_on_tailnet, visit
 from tests.support.daemon import crook
@@ -12,7 +11,6 @@ from tests.support.real_agents import runs
 from tests.support.waiting import eventually_sync
 
 TURN_WAIT = 30
-TITLE_REQUEST = "Generate a concise, single-line task title"
 
 
 class Setup(NamedTuple):
@@ -33,6 +31,17 @@ SETUPS = [
 in_every_setup = pytest.mark.parametrize("setup", SETUPS, ids=str)
 
 
+def soon(locator):
+    """Wait until it is there. Playwright's own waits back off, which doubles these tests' time."""
+    eventually_sync(locator.count, within=TURN_WAIT)
+    return locator
+
+
+def tap(target):
+    """Tap it as soon as it takes taps."""
+    soon(target.and_(target.page.locator(":enabled"))).tap()
+
+
 @pytest.fixture
 def seat(setup, agents, herdr, start_daemon, phone, shot):
     """The agent that the test's `setup` names, not yet started, and a paired phone."""
@@ -41,19 +50,12 @@ def seat(setup, agents, herdr, start_daemon, phone, shot):
     print(seat.describe())
 
 
-def _keep_titles_out(model):
-    """Codex asks for a title in a request that quotes the prompt, and looks like a turn."""
-    reply_to = model.reply_to
-    model.reply_to = lambda body: ["A title"] if TITLE_REQUEST in str(body) else reply_to(body)
-
-
 class Seat:
     def __init__(self, setup, agents, herdr, daemon, phone, shot):
         self.kind, self.columns, self.is_integrated = setup
         self.agents, self.model, self.daemon = agents, agents.model, daemon
         self.page = pair(phone, daemon)
         self._setup, self._herdr, self._shot, self._turns = setup, herdr, shot, 0
-        _keep_titles_out(self.model)
         if self.kind == "claude" and self.is_integrated:
             done = crook("integrate")
             assert done.returncode == 0, done.stderr
@@ -87,12 +89,10 @@ class Seat:
     def ask(self, *steps):
         """Prompt the agent from the phone, for a turn that asks. Gives the question's card."""
         self.send(self.script(*steps))
-        expect(card(self.page)).to_be_visible(timeout=TURN_WAIT * 1000)
-        return card(self.page)
+        return soon(card(self.page))
 
     def wait_until_idle(self):
-        status = self.page.locator(".bar .status").filter(has_text=re.compile("Idle|Done"))
-        eventually_sync(status.count, within=TURN_WAIT)
+        soon(self.page.locator(".bar .status", has_text=re.compile("Idle|Done")))
 
     def wait_for(self, condition):
         """Wait for what the model or the disk gets, and then for the turn to end."""

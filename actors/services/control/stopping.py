@@ -19,8 +19,9 @@ from crook.bus.facts.agents import Agent, ProcessId
 # first. One that may be leaving gets a long pause, lest the next key reach whatever runs after it.
 SHORT, LONG = 0.4, 2.0
 ROUNDS = [(SHORT, LONG)] * 3
-ROUNDS_OF = {"codex": [(LONG,), *ROUNDS[1:]]}  # It leaves at the first.
 LAST_WAIT = 5.0
+# Codex leaves at the first, and may take seconds over it. Another would kill it on its way out.
+ROUNDS_OF = {"codex": [(LAST_WAIT,), *ROUNDS[1:]]}
 
 
 @attrs.frozen

@@ -1,0 +1,129 @@
+"""The real Claude Code, through the API. The page's tests go through each kind of question."""
+
+import json
+import re
+import signal
+import threading
+
+import pytest
+
+from tests.support.daemon import crook
+from tests.support.mock_model import Call
+from tests.support.real_agents import runs
+from tests.support.waiting import eventually_sync
+
+
+def question(daemon, pane, after=None):
+    def new():
+        reply = daemon.get("/question", pane=pane.id)
+        asked = reply.json()["question"] if reply.is_success else None
+        return asked if asked and asked != after else None
+
+    return eventually_sync(new, within=30)
+
+
+def answer(daemon, pane, asked, effect="allow"):
+    option = next(option["id"] for option in asked["options"] if option["effect"] == effect)
+    return daemon.post("/answer", pane=pane.id, question=asked["id"], option=option).json()
+
+
+@pytest.mark.parametrize("kind", ["claude", "claude with hooks", "codex"])
+def test_reject_on_an_alert_in_gothalos_app_declines(
+    push_service, agents, herdr, start_daemon, repo, model, kind
+):
+    kind, _, hooks = kind.partition(" ")
+    if hooks:
+        crook("integrate")
+    daemon = start_daemon()
+    push_service.subscribe(daemon)
+    model.on("build", runs(kind, "touch built"))
+    pane = agents.start(agents.open(herdr, repo), kind)
+    agents.prompt_at_desk(pane, "build")
+    question(daemon, pane)
+    options = json.loads(push_service.wait_for(1)["options"])
+    assert len(options) > 2
+    keyed = [option for option in options if "key" in option]
+    reject = (keyed or [option for option in options if not option["selected"]])[0]
+    press = {"key": reject["key"]} if keyed else {"text": f"{reject['index']}\r"}
+    daemon.post("/send", pane=pane.id, **press)
+    eventually_sync(lambda: daemon.json("/question", pane=pane.id)["status"] in ("idle", "done"))
+    assert not (repo / "built").exists()
+
+
+def test_queued_and_subagents_questions_reach_both_the_desk_and_the_phone(
+    agents, herdr, daemon, repo, model, home
+):
+    crook("integrate")
+    for name in ("one", "two"):
+        (home / name).write_text(f"in {name}")
+    model.on(
+        "read both", [Call("Read", {"file_path": f"{home}/{name}"}) for name in ("one", "two")]
+    )
+    task = {"description": "Help", "prompt": "the errand", "run_in_background": True}
+    model.on("delegate", Call("Agent", task))
+    model.on("the errand", runs("claude", "touch by-subagent"))
+    pane = agents.start(agents.open(herdr, repo), "claude")
+
+    agents.prompt_at_desk(pane, "read both")
+    eventually_sync(lambda: "1 of 2" in pane.screen())
+    eventually_sync(lambda: question(daemon, pane)["body"] == f"file_path: {home}/one")
+    first = question(daemon, pane)
+    pane.call("pane.send_keys", keys=["1"])
+    second = question(daemon, pane, after=first)
+    assert (second["body"], answer(daemon, pane, first)["applied"]) == (
+        f"file_path: {home}/two",
+        False,
+    )
+    assert answer(daemon, pane, second)["applied"]
+    eventually_sync(lambda: any("in two" in result for result in model.results()))
+
+    assert daemon.post("/prompt", pane=pane.id, text="delegate").json()["acknowledged"]
+    eventually_sync(lambda: "Do you want to proceed?" in pane.screen())
+    asked = question(daemon, pane)
+    assert (asked["body"], answer(daemon, pane, asked)["applied"]) == ("touch by-subagent", True)
+    eventually_sync((repo / "by-subagent").exists)
+
+
+def test_a_prompt_for_a_working_agent_is_queued_and_acknowledged(
+    agents, herdr, daemon, repo, model
+):
+    crook("integrate")
+    model.on("slow", gate := threading.Event())
+    pane = agents.start(agents.open(herdr, repo), "claude")
+    agents.prompt_at_desk(pane, "slow")
+    eventually_sync(lambda: "working" in daemon.get("/question", pane=pane.id).text)
+    long = "\n".join(f"\tline {number} of 日本語" for number in range(300))
+    assert daemon.post("/prompt", pane=pane.id, text=long).json()["acknowledged"]
+    gate.set()
+    eventually_sync(lambda: model.prompts("line 299 of 日本語"))
+
+
+def test_with_crook_stopped_or_frozen_the_desk_sees_what_it_sees_without_hooks(
+    agents, herdr, daemon, repo, model, cleanup
+):
+    def turn():
+        """The screen at the dialog and after the turn, without its clock, tips and blinking."""
+        (built := repo / "built").unlink(missing_ok=True)
+        pane = agents.start(agents.open(herdr, repo), "claude")
+        agents.prompt_at_desk(pane, "build")
+        dialog = eventually_sync(
+            lambda: re.search("Bash command.*esc to cancel", pane.screen(), re.DOTALL)
+        )
+        # Claude Code ignores keys in a dialog's first moments. At its box, Enter does nothing.
+        eventually_sync(lambda: pane.call("pane.send_keys", keys=["enter"]) and built.exists())
+        after = eventually_sync(
+            lambda: re.search("❯ build.*All built.*?\n✻", pane.screen(), re.DOTALL)
+        )
+        assert "hook" not in pane.screen().lower()
+        pane.call("pane.close")
+        return dialog[0], after[0]
+
+    model.on("build", runs("claude", "touch built"), "All built.")
+    without = turn()
+    crook("integrate")
+    daemon.process.send_signal(signal.SIGSTOP)
+    cleanup.callback(daemon.process.send_signal, signal.SIGCONT)
+    frozen = turn()
+    daemon.process.send_signal(signal.SIGCONT)
+    daemon.stop()
+    assert frozen == without == turn()
