@@ -16,7 +16,7 @@ from crook.actors.adapters.agents.codex.session import Session
 from crook.actors.adapters.agents.codex.threads import OpenRequest, Thread, Threads
 from crook.actors.adapters.agents.codex.tool_ports import ToolPorts
 from crook.actors.support.backoff import backoff
-from crook.bus import Flag
+from crook.bus.flag import Flag
 
 FIRST_DELAY = 0.25
 LONGEST_RETRY = 10.0
