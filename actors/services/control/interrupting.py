@@ -1,5 +1,6 @@
 """Ending an agent's turn, and leaving the agent running."""
 
+import math
 from collections.abc import Callable
 
 import attrs
@@ -63,6 +64,10 @@ class Interrupts:
         """The draft that the latest interrupt left in this agent's box, which nobody typed."""
         return press.returned if (press := self._latest.get(process)) else ""
 
+    def next_allowed(self, process: ProcessId) -> float:
+        """From when, by trio's clock, an Esc at this agent would not be a double."""
+        return press.at + DOUBLE_ESC if (press := self._latest.get(process)) else -math.inf
+
     async def interrupt(self, handle: PaneHandle) -> Interruption:
         """End the turn that runs now. Raises Conflict, and then nothing was pressed."""
         meant = await running_agent(self._panes, handle)
@@ -90,7 +95,7 @@ class Interrupts:
     def _note_press(self, process: ProcessId) -> _Press:
         """Record an Esc that is about to be pressed. Raises Conflict if it would be a double."""
         now = trio.current_time()
-        if process in self._latest and now < self._latest[process].at + DOUBLE_ESC:
+        if now < self.next_allowed(process):
             raise Conflict("The agent was interrupted a moment ago. Nothing more was pressed.")
         self._latest = {
             other: press

@@ -5,11 +5,13 @@ import contextlib
 import attrs
 import trio
 
+from crook.actors.adapters.agents.screens.reading import read_box
 from crook.actors.adapters.herdr.client import Refused
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.services.control.foreground import if_running, is_in_front, process_of
 from crook.actors.services.control.interrupting import Interrupts, draft_in
 from crook.actors.services.control.layout import holds_within
+from crook.actors.services.control.menus import dialog_on
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.support.errors import Conflict, UnknownPane
 from crook.actors.support.text import one_line
@@ -20,8 +22,19 @@ from crook.bus.facts.agents import Agent, ProcessId
 SHORT, LONG = 0.4, 2.0
 ROUNDS = [(SHORT, LONG)] * 3
 LAST_WAIT = 5.0
-# Codex leaves at the first, and may take seconds over it. Another would kill it on its way out.
-ROUNDS_OF = {"codex": [(LAST_WAIT,), *ROUNDS[1:]]}
+# Codex leaves at the first that finds its box empty. It gives the terminal back at once, but may
+# then wait on the network. Another Ctrl-C would kill it, and the rest of the shell's command line.
+ROUNDS_OF = {"codex": [(LONG,)] * 5}
+LINGERING = 20.0
+
+
+async def _is_drawn(handle: PaneHandle, kind: str) -> bool:
+    """Whether the agent shows its input box or a dialog."""
+    try:
+        box = read_box(await handle.screen("visible", "ansi"), kind)
+        return box is not None or await dialog_on(handle, kind) is not None
+    except Refused:  # The pane may just have closed with its agent.
+        return False
 
 
 @attrs.frozen
@@ -37,13 +50,18 @@ class Stopper:
         process = process_of(agent)
         if not discard_draft:
             await self._spare_draft(handle, agent.kind, process)
+        patience = LAST_WAIT
         for pauses in ROUNDS_OF.get(agent.kind, ROUNDS):
             await self._end_turn(handle, process)
+            was_drawn = agent.kind in ROUNDS_OF and await _is_drawn(handle, agent.kind)
             for pause in pauses:
                 await self._press(handle, process)
                 if await self._exits_within(pause, process):
                     return
-        if not await self._exits_within(LAST_WAIT, process):
+            if was_drawn and not await _is_drawn(handle, agent.kind):
+                patience = LINGERING
+                break
+        if not await self._exits_within(patience, process):
             raise Conflict("The agent did not stop. Quit it in the terminal, or close the pane.")
 
     async def _spare_draft(self, handle: PaneHandle, kind: str, process: ProcessId) -> None:
@@ -59,7 +77,9 @@ class Stopper:
         """Interrupt the agent if it works. Until then, Ctrl-C only toggles a menu in Codex."""
         with contextlib.suppress(Conflict, UnknownPane):
             agent = await self._panes.fresh_agent(handle.pane.id)
-            if agent is not None and agent.process == process and agent.status == "working":
+            is_working = agent and agent.process == process and agent.status == "working"
+            if agent and is_working and not await dialog_on(handle, agent.kind):  # It takes Esc.
+                await trio.sleep_until(self._interrupts.next_allowed(process))
                 await self._interrupts.interrupt(handle)
 
     async def _press(self, handle: PaneHandle, process: ProcessId) -> None:
