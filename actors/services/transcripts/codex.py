@@ -30,6 +30,7 @@ _INJECTED = (
 )
 _BOOKKEEPING = ("additional_tools", "compaction", "ghost_snapshot")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]+)$", re.MULTILINE)
+_PLAN_TAG = re.compile(r"^</?proposed_plan>$", re.MULTILINE)
 _TURN_EVENT = re.compile(rb'"type": ?"(?:task|turn)_(started|complete|aborted)"')
 
 
@@ -44,7 +45,8 @@ def _message(payload: Json) -> list[Content]:
         if role != "user" or not string(b.get("text")).lstrip().startswith(_INJECTED)
     ]
     images = [entry for b in blocks if b.get("type") == "input_image" for entry in make.image(role)]
-    return make.said(role, text_of(own)) + images
+    text = text_of(own) if role == "user" else _PLAN_TAG.sub("", text_of(own)).strip()
+    return make.said(role, text) + images
 
 
 def _command(value: object) -> str:
@@ -149,8 +151,8 @@ class CodexStore:
 
     def written_since(self, cwd: str, since: float) -> list[Candidate]:
         raise NoTranscript(
-            "crook cannot tell which conversation is this Codex's, because all of them share one "
-            "server. If it has just started, send it a message."
+            "crook cannot tell which conversation is this Codex's. If it has just started, send it "
+            "a message."
         )
 
     def directories(self, source: Source | None, cwd: str) -> set[str]:
