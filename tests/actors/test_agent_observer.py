@@ -311,3 +311,18 @@ async def test_only_the_first_status_predates_crook(empty):
     agent = await empty.start()
     assert (agent.status, agent.predates_crook) == ("done", True)
     assert not (await empty.herdr_says("working")).predates_crook
+
+
+async def test_a_codex_that_only_starts_up_has_not_finished_a_turn(empty, home):
+    thread = "01a2b42d-d9db-7c13-8ad1-f0ec08ae8ec1"
+    await empty.start()
+    empty.show("")
+    empty.run(AGENT, "codex", open_files=(files := [f"{home}/thread-writer-locks/{thread}.lock"]))
+    for said in ("idle", "working", "done"):
+        agent = await empty.herdr_says(said, kind="codex", session="another pane's")
+        assert (agent.status, agent.conversation) == ("idle", thread)
+
+    (rollout := home / f"rollout-2026-12-26T21-07-13-{thread}.jsonl").write_text("{}\n")
+    files.append(str(rollout))
+    assert (await empty.herdr_says("working", kind="codex")).status == "working"
+    assert (await empty.herdr_says("idle", kind="codex")).status == "done"

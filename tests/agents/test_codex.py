@@ -269,6 +269,7 @@ def test_each_pane_has_its_own_conversation_questions_and_servers(
     assert (twin.conversation(), twin.ports()) == (kept, [ports[twin]])
 
     agents.prompt_at_desk(other.pane, f"/resume {kept}")  # Now it really is in both.
+    other.press("enter", at="Use session directory")
     assert other.question() == asked
     assert other.answer(asked)
     twin.says("Made renewed.")
@@ -282,9 +283,14 @@ def test_without_the_app_server_the_screen_takes_over(agents, herdr, daemon, rep
     alone = Codex(agents, herdr, daemon, repo, "--no-daemon")
     agents.prompt_at_desk(alone.pane, "build")
     asked = alone.question("screen")
-    assert alone.conversation() is None
+    assert alone.conversation() not in (None, shared.conversation())
     assert alone.answer(asked)
     alone.until((repo / "built").exists)
+    alone.says("Built.")
+    agents.prompt_at_desk(alone.pane, "/new")
+    alone.press("enter", at="Create new Git worktree")
+    alone.reaches("idle")
+    alone.until(lambda: "Built." not in daemon.get("/agent-state", pane=alone.pane.id).text)
     assert shared.state()["question"] == waiting
 
 

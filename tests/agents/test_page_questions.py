@@ -10,10 +10,9 @@ from playwright.sync_api import expect
 from tests.support.browser import button, card, centre, visit
 from tests.support.mock_model import Call
 from tests.support.real_agents import patches
-from tests.support.seats import in_every_setup, seat, soon, tap
+from tests.support.seats import in_every_setup, soon, tap
 from tests.support.waiting import eventually_sync
 
-__all__ = ["seat"]
 pytestmark = pytest.mark.timeout(300)
 
 SCRIPT = 'for name in a b; do\n    if true; then\n        echo "$name" >> looped\n    fi\ndone'
@@ -142,9 +141,8 @@ def grant_for_good(seat):
     seat.shot("grant")
     tap(grant)
     seat.wait_for(lambda: seat.was_told("already exists"))  # The second ran without asking.
-    if seat.is_integrated or seat.kind == "claude":  # Only its server names Codex's conversation.
-        expect(seat.page.locator(".message").last).to_have_text("Tagged twice")
-        expect(seat.page.locator(".message").last).to_be_in_viewport()
+    expect(seat.page.locator(".message").last).to_have_text("Tagged twice")
+    expect(seat.page.locator(".message").last).to_be_in_viewport()
 
 
 def field(question, **more):
@@ -225,7 +223,7 @@ def judge_codexs_plan(seat):
 
 
 def close_a_menu_that_no_signal_reports(seat):
-    seat.agents.prompt_at_desk(seat.pane, "/model")
+    seat.send("/model")
     answer_in_the_terminal(seat, "Select", "Esc")
 
 

@@ -10,10 +10,9 @@ from playwright.sync_api import expect
 from tests.support.browser import button, card, lose_reply, visit
 from tests.support.real_agents import START_WAIT
 from tests.support.repos import make_repo
-from tests.support.seats import Setup, in_every_setup, seat
+from tests.support.seats import Setup, in_every_setup
 from tests.support.waiting import eventually_sync
 
-__all__ = ["seat"]
 pytestmark = pytest.mark.timeout(300)
 
 

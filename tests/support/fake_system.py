@@ -27,6 +27,7 @@ class FakeProcess:
     arguments: tuple = ()
     environment: dict = attrs.Factory(dict)
     piped: bool = False
+    open_files: tuple = ()
     exited: trio.Event = attrs.Factory(trio.Event)
 
 
@@ -88,6 +89,9 @@ class FakeProcesses:
 
     def environment(self, pid):
         return self.running[pid].environment
+
+    def open_files(self, pid):
+        return self.running[pid].open_files
 
     def stdin_is_piped(self, pid):
         return self.running[pid].piped

@@ -173,6 +173,14 @@ class LinuxProcessTable:
         entries = os.fsdecode(_read(pid, "environ", MAX_BLOCK)).split("\0")
         return dict(entry.split("=", 1) for entry in entries if "=" in entry)
 
+    def open_files(self, pid: int) -> Sequence[str]:
+        paths = []
+        with contextlib.suppress(*GONE):
+            for descriptor in os.listdir(f"/proc/{pid}/fd"):
+                with contextlib.suppress(*GONE):
+                    paths.append(os.readlink(f"/proc/{pid}/fd/{descriptor}"))
+        return [path for path in paths if path.startswith("/")]
+
     def stdin_is_piped(self, pid: int) -> bool:
         try:
             # Not `stat`, which would follow the link to a file that may be on a hung mount.

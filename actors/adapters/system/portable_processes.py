@@ -122,6 +122,9 @@ class PortableProcessTable:
     def environment(self, pid: int) -> Mapping[str, str]:
         return _ask(pid, psutil.Process.environ) or {}
 
+    def open_files(self, pid: int) -> Sequence[str]:
+        return [file.path for file in _ask(pid, psutil.Process.open_files) or ()]
+
     def stdin_is_piped(self, pid: int) -> bool:
         return bool(_ask(pid, _stdin_is_socket))
 

@@ -47,8 +47,8 @@ class ShellProbe(Protocol):
 class ProcessTable(Protocol):
     """Reads processes. One that has gone, or is not ours to read, gives None or an empty value.
 
-    `cwd`, `cwd_name`, `arguments`, `environment` and any walk over `pids` can stall: run those
-    through `in_thread`.
+    `cwd`, `cwd_name`, `arguments`, `environment`, `open_files` and any walk over `pids` can stall:
+    run those through `in_thread`.
     """
 
     def pids(self) -> Sequence[int]: ...
@@ -67,6 +67,8 @@ class ProcessTable(Protocol):
     def arguments(self, pid: int) -> Sequence[str]: ...
 
     def environment(self, pid: int) -> Mapping[str, str]: ...
+
+    def open_files(self, pid: int) -> Sequence[str]: ...
 
     def stdin_is_piped(self, pid: int) -> bool:
         """Whether its standard input is a pipe or a socket."""

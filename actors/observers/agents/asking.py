@@ -5,6 +5,7 @@ import math
 import attrs
 
 from crook.actors.adapters.agents.channel import Report
+from crook.actors.adapters.agents.codex.own_server import OwnThread
 from crook.actors.adapters.agents.dialogs import question_of
 from crook.actors.adapters.agents.screens.shown import Dialog
 from crook.bus.facts.herdr import ListedAgent
@@ -23,12 +24,27 @@ class Look:
     at: float
     listed: ListedAgent
     report: Report | None = None
+    own_thread: OwnThread | None = None  # Of a Codex that cannot be heard.
     dialog: Dialog | None = None  # One that the screen clearly shows.
     excerpt: Dialog | None = None  # The screen as it is, if the agent waits at no clear dialog.
 
     @property
     def stamp(self) -> str:
         return self.report.stamp if self.report else ""
+
+    @property
+    def conversation(self) -> str:
+        """By the agent, or else by Herdr. For Codex, Herdr's may be another pane's."""
+        if self.report:
+            return self.report.conversation
+        if self.listed.kind == "codex":
+            return self.own_thread.id if self.own_thread else ""
+        return self.listed.session
+
+    @property
+    def is_unprompted(self) -> bool:
+        """Whether any work that Herdr sees is only the agent's start-up."""
+        return self.own_thread is not None and self.own_thread.is_unprompted
 
     @property
     def is_said_to_wait(self) -> bool:

@@ -54,7 +54,7 @@ class History:
             status=self.turns.status,
             seq=seq,
             process=self._process,
-            conversation=report.conversation if report else _listed_conversation(look),
+            conversation=look.conversation,
             directory=directory,
             last_message=report.last_message if report else "",
             question=self.asking.question(question_id),
@@ -82,11 +82,6 @@ class History:
         else:
             self._numbers.forget(pane.id)
         return seq
-
-
-def _listed_conversation(look: Look) -> str:
-    """The conversation that Herdr names. For Codex it may be another pane's: they share one id."""
-    return "" if look.listed.kind == "codex" else look.listed.session
 
 
 def _digest(value: object) -> str:

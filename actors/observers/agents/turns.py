@@ -13,7 +13,7 @@ def activity(look: Look, *, is_asking: bool) -> AgentStatus:
     if is_asking or look.is_said_to_wait:
         return "blocked"
     said = look.report.status if look.report else look.listed.status
-    if said in AT_REST:
+    if said in AT_REST or look.is_unprompted:
         return "idle"
     return cast(AgentStatus, said) if said == "working" else "unknown"
 
@@ -39,7 +39,7 @@ class Turns:
     def ends_a_turn(self, look: Look, now: AgentStatus) -> bool:
         """Whether this look finds the end of a turn, even of one too brief to have been seen."""
         last = self._last
-        if now != "idle" or last is None or self._was_stopped:
+        if now != "idle" or last is None or self._was_stopped or look.is_unprompted:
             return False
         if self._has_worked:
             return True
@@ -55,6 +55,8 @@ class Turns:
         if now != "idle":
             self._ended_in_view = False
             self._has_worked |= now == "working"
+        elif look.is_unprompted:
+            self._ended_in_view = False
         elif self.ends_a_turn(look, now):
             self._ended_in_view = in_view and attended and says != "done"
             now = "idle" if self._ended_in_view else "done"

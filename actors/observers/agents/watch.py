@@ -10,6 +10,7 @@ import attrs
 import trio
 
 from crook.actors.adapters.agents.channel import AgentProcess, Channel, Link
+from crook.actors.adapters.agents.codex.own_server import OwnThread, own_thread
 from crook.actors.adapters.agents.dialogs import likeliest
 from crook.actors.adapters.agents.presence import find_agent, foreground_pids
 from crook.actors.adapters.agents.screens.reading import read_dialog, unreadable
@@ -32,7 +33,6 @@ DISK_DEADLINE = 2.0
 RETRY_AFTER = 1.0
 # No event announces a dialog that only the screen shows. They come after a start or a change.
 LATER_LOOKS = (0.3, 0.5, 1.0, 1.0, 2.0, 4.0, 8.0, 16.0)
-LATER_LOOKS_WITH_SIGNAL = (0.5, 1.2)
 DIALOG_WATCHED, DIALOG_UNWATCHED = 0.5, 2.0
 
 
@@ -122,7 +122,7 @@ class AgentWatch:
         """How long the screen may go unread, if nothing else happens."""
         if (seen := (fact, look.listed)) != run.last_seen:
             run.last_seen = seen
-            run.later_looks = iter(LATER_LOOKS_WITH_SIGNAL if look.report else LATER_LOOKS)
+            run.later_looks = iter(LATER_LOOKS)
         is_told = look.report and look.report.question and not look.report.queued
         if fact.status == "blocked" and not is_told:
             is_watched = bool(self._shared.bus.demand) or fact.question is None
@@ -200,9 +200,10 @@ class AgentWatch:
     async def _see(self, run: _Run) -> Look:
         """Hear the agent, and read its screen unless that can add nothing."""
         report = await run.link.report(self._pane().title) if run.link else None
+        thread = None if report else await self._own_thread(run)
         listed = self._pane().listed
         assert listed
-        look = Look(at=trio.current_time(), listed=listed, report=report)
+        look = Look(at=trio.current_time(), listed=listed, report=report, own_thread=thread)
         if report and not report.queued and (report.question or report.status == "working"):
             return look
         if run.agent is None and not look.is_said_to_wait:
@@ -215,6 +216,14 @@ class AgentWatch:
             asked = likeliest((report.question, *report.queued), dialog or unreadable(screen))
             return attrs.evolve(look, report=attrs.evolve(report, question=asked))
         return attrs.evolve(look, dialog=dialog, excerpt=excerpt)
+
+    async def _own_thread(self, run: _Run) -> OwnThread | None:
+        if run.agent is None or self._kind != "codex":
+            return None
+        pid, title, processes = run.agent.process.pid, self._pane().title, self._shared.processes
+        return await in_thread(
+            lambda: own_thread(processes.open_files(pid), title), key=self, within=DISK_DEADLINE
+        )
 
     async def _other_work_tree(self, run: _Run, look: Look) -> str | None:
         """The work tree that the agent says it works in, if its process is not in that one."""

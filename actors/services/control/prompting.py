@@ -188,4 +188,5 @@ async def _wait_for_receipt(
         elif is_taken:
             return Delivery(True, "The agent has it.")
         elif is_late or not is_expected:
+            await panes.fresh_agent(handle.pane.id)  # No signal tells of a command's menu.
             return Delivery(False, LEFT_THE_BOX if before.kind in KNOWN_BOXES else NO_RECEIPT)
