@@ -146,4 +146,5 @@ def test_a_last_word_that_would_take_the_enter_is_closed_off(text):
 @pytest.mark.parametrize("draft", ["one two\nthr\nee", "[Pasted text #1 +9 lines]", "three 日本"])
 def test_a_box_may_wrap_scroll_or_abridge_a_text(draft):
     assert could_show(draft, "one\ttwo three 日本")
-    assert not could_show(f"{draft} more", "one\ttwo three 日本")
+    for other in ("more", "удали всё", "語"):
+        assert not could_show(f"{draft} {other}", "one\ttwo three 日本")

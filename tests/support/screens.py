@@ -1,6 +1,11 @@
-"""Small screens in the shape of Claude Code's."""
+"""Recorded screens, and small ones in the shape of Claude Code's."""
+
+from pathlib import Path
 
 from crook.ops.demo.agent import DASHES, RULE
+
+FOLDER = Path(__file__).parents[1] / "fixtures/screens"
+RECORDED = {path.stem: path.read_bytes().decode() for path in sorted(FOLDER.glob("*-*.*"))}
 
 
 def claude_box(draft=""):

@@ -27,6 +27,8 @@ class TypingHerdr:
         await trio.lowlevel.checkpoint()
         if method == "pane.send_input":
             self.pasted.append(params["text"])
+        elif method == "pane.send_text":
+            self.pressed.append(params["text"])
         elif method == "pane.send_keys":
             self.pressed += params["keys"]
         return {"explain": {}, "read": {"text": self.screen}}

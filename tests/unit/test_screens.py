@@ -1,4 +1,4 @@
-"""Made-up screens: older versions' shapes, opencode's, and those of unknown agents."""
+"""Made-up screens: older versions' shapes, and those of unknown agents."""
 
 import pytest
 
@@ -31,7 +31,9 @@ OPENCODE = """\
 ┃  2. Blue
 ┃  ↑↓ select  enter submit  esc dismiss
 """
-PERMISSION = "┃ △ Permission required\n┃ $ make tidy\n┃ Allow once  Allow always  Reject\n"
+PERMISSION = (
+    "Building\n┃ △ Permission required\n┃ $ make tidy\n┃ Allow once  Allow always  Reject\n"
+)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +66,7 @@ def test_moving_the_cursor_leaves_it_the_same_dialog():
     "screen",
     [
         PERMISSION.partition("\n")[2],
+        PERMISSION.split("\n", 2)[2],
         OPENCODE.partition("\n\n")[2],
         "┃ echo Permission required\n┃ $ ls\n┃ Allow once  Allow always  Reject",
     ],

@@ -2,16 +2,25 @@
 
 import trio
 
+from crook.actors.adapters.agents.screens.reading import KNOWN_KINDS, text_lines
 from crook.actors.adapters.agents.screens.shown import Dialog
 from crook.actors.services.control.menus import dialog_on
 from crook.actors.services.control.panes import PaneHandle, Panes
-from crook.actors.services.control.text import as_paste, closed_off, is_key_press, split_enter
+from crook.actors.services.control.text import (
+    as_paste,
+    closed_off,
+    is_echoed,
+    is_key_press,
+    split_enter,
+)
 from crook.actors.support.errors import Conflict, Invalid
+from crook.bus.facts.agents import Agent
 
 # Agents take an Enter that comes hard after text as a new line within it.
 ENTER_DELAY = 0.3
 AFTER_ENTER = 0.03
 ASKING = "The agent is waiting for an answer, and a prompt would be taken as one."
+NO_ENTER = "The text was typed, but Enter was not pressed."
 MAX_TEXT = 160_000  # Escaped as JSON, more might pass Herdr's 1 MiB line.
 
 
@@ -34,7 +43,7 @@ async def send_text(panes: Panes, handle: PaneHandle, text: str) -> None:
     agent = panes.bus.agent_of(handle.pane)
     async with panes.turn(handle):
         if agent and body and enter:
-            await _submit(handle, agent.kind, body)
+            await _submit(handle, agent, body)
             return
         await _type(handle, body)
         if enter:
@@ -48,30 +57,54 @@ async def _type(handle: PaneHandle, body: str) -> None:
         await handle.call("pane.send_input", text=as_paste(body))
 
 
-async def _submit(handle: PaneHandle, kind: str, body: str) -> None:
+async def _submit(handle: PaneHandle, agent: Agent, body: str) -> None:
     """Type text and Enter at an agent, but no Enter that would answer something unasked.
 
     This is how gothalo's app both picks an option and sends a message. Raises Conflict.
     """
-    items = dialog.items if (dialog := await dialog_on(handle, kind)) else ()
-    if is_key_press(body):
+    dialog = await dialog_on(handle, agent.kind)
+    if body.startswith("\x1b") and is_key_press(body):  # An arrow and Enter are meant for a menu.
         await _type(handle, body)
-        if all(str(item.digit) != body for item in items if item.digit):  # A digit picks by itself.
-            await trio.sleep(AFTER_ENTER)
-            await press_enter(handle)
-        return
-    if _is_on_an_option(dialog):
+        await trio.sleep(AFTER_ENTER)
+        await press_enter(handle)
+    elif _takes_text(dialog) and (dialog or agent.question is None):
+        await _type(handle, body if is_key_press(body) else closed_off(body))
+        await trio.sleep(ENTER_DELAY)
+        if not _takes_text(await dialog_on(handle, agent.kind)):
+            raise Conflict(f"{ASKING} {NO_ENTER}")
+        await press_enter(handle)
+    elif agent.kind in KNOWN_KINDS:
+        digits = [str(item.digit) for item in dialog.items if item.digit] if dialog else []
+        if body not in digits:
+            raise Conflict(f"{ASKING} Nothing was sent.")
+        await _type(handle, body)  # A digit picks by itself.
+    elif dialog is None or is_key_press(body) or body.casefold() in ("yes", "no"):
+        await _answer_other_kind(handle, body)
+    else:
         raise Conflict(f"{ASKING} Nothing was sent.")
-    await _type(handle, closed_off(body))
+
+
+def _takes_text(dialog: Dialog | None) -> bool:
+    """Whether there is no dialog, or its cursor is in a text field whose Enter allows nothing."""
+    return dialog is None or any(
+        item.selected and item.needs_desk and item.effect in ("choose", "decline")
+        for item in dialog.items
+    )
+
+
+async def _answer_other_kind(handle: PaneHandle, body: str) -> None:
+    """Type an answer at a question that crook cannot read, and Enter only if it is echoed.
+
+    A menu takes a key by itself or ignores it, and Enter would then pick something else.
+    """
+    before = text_lines(await handle.screen("detection"))
+    await _type(handle, body)
     await trio.sleep(ENTER_DELAY)
-    if _is_on_an_option(await dialog_on(handle, kind)):
-        raise Conflict(f"{ASKING} The text was typed, but Enter was not pressed.")
-    await press_enter(handle)
-
-
-def _is_on_an_option(dialog: Dialog | None) -> bool:
-    """Whether Enter would pick an option, and not end a text field."""
-    return dialog is not None and any(i.selected and not i.needs_desk for i in dialog.items)
+    after = text_lines(await handle.screen("detection"))
+    if is_echoed(body, before, after):
+        await press_enter(handle)
+    elif after == before or not is_key_press(body):
+        raise Conflict(f"crook cannot tell what Enter would do. {NO_ENTER}")
 
 
 async def press_enter(handle: PaneHandle) -> None:

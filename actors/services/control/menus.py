@@ -2,7 +2,7 @@
 
 import trio
 
-from crook.actors.adapters.agents.screens.reading import read_dialog
+from crook.actors.adapters.agents.screens.reading import MARKED_BY_COLOUR, read_dialog, with_cursor
 from crook.actors.adapters.agents.screens.shown import Dialog, MenuItem
 from crook.actors.services.control.panes import PaneHandle
 
@@ -12,7 +12,10 @@ REPAINT_WAIT = 1.0
 
 async def dialog_on(handle: PaneHandle, kind: str) -> Dialog | None:
     """The dialog on the pane's screen at this moment, read in the way that never scrolls it."""
-    return read_dialog(await handle.screen("detection"), kind)
+    dialog = read_dialog(await handle.screen("detection"), kind)
+    if dialog and kind in MARKED_BY_COLOUR:
+        return with_cursor(dialog, await handle.screen("visible", "ansi"), kind)
+    return dialog
 
 
 async def drawn_dialog(handle: PaneHandle, kind: str) -> Dialog | None:

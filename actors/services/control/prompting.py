@@ -14,7 +14,7 @@ from crook.actors.adapters.agents.screens.reading import (
 )
 from crook.actors.adapters.agents.screens.shown import InputBox
 from crook.actors.adapters.herdr.client import HerdrError
-from crook.actors.services.control.input import ASKING, ENTER_DELAY, checked, press_enter
+from crook.actors.services.control.input import ASKING, ENTER_DELAY, NO_ENTER, checked, press_enter
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.text import as_paste, closed_off, could_show
 from crook.actors.support.errors import Conflict, Invalid, UnknownPane
@@ -78,9 +78,7 @@ async def send_prompt(
         try:
             agent = await _wait_until_typed(panes, handle, ready.agent, body)
         except NotReady as error:
-            raise Conflict(
-                f"{error.reason} The text was typed, but Enter was not pressed."
-            ) from None
+            raise Conflict(f"{error.reason} {NO_ENTER}") from None
         await press_enter(handle)
         with contextlib.suppress(HerdrError, UnknownPane):
             return await _wait_for_receipt(panes, handle, agent, body, ready.draft)
@@ -109,7 +107,7 @@ async def _look(panes: Panes, handle: PaneHandle, same_as: Agent | None = None) 
     screen, seen = await handle.screen("detection"), await handle.explanation()
     is_menu = seen.get("state") == "blocked" or seen.get("skip_state_update")
     # Once the prompt is on the screen, a numbered list in it would look like a menu.
-    if is_menu or (read_dialog(screen, agent.kind) if same_as else looks_like_menu(screen)):
+    if is_menu or read_dialog(screen, agent.kind) or (not same_as and looks_like_menu(screen)):
         raise NotReady("The agent seems to have a menu open. Close it in the terminal first.")
     return _Ready(agent, None)
 

@@ -1,6 +1,7 @@
 """Making text safe to type. No I/O."""
 
 import re
+import unicodedata
 
 _CONTROLS = re.compile("\x1b\\[20[01]~|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _KEY_PRESS = re.compile("[^\r\n]|[0-9]{2}|\x1b(?:\\[(?!20[01]~)[0-9;]{0,6}[A-Z~]|O[A-Z])")
@@ -25,14 +26,26 @@ def closed_off(text: str) -> str:
 def could_show(draft: str, text: str) -> bool:
     """Whether an input box that shows `draft` may hold this text and nothing else.
 
-    A box wraps, scrolls and abridges, so only plain letters and digits are compared.
+    A box wraps, scrolls and abridges, so only letters and digits are compared. Of some scripts
+    a terminal loses letters, so only those of ASCII must be in their order.
     """
-    whole = _plain(text)
-    return bool(draft) and all(_plain(part) in whole for part in _ABRIDGED.split(draft))
+    whole = _letters(text)
+    parts = map(_letters, _ABRIDGED.split(draft))
+    return bool(draft) and all(_ascii(p) in _ascii(whole) and {*p} <= {*whole} for p in parts)
 
 
-def _plain(text: str) -> str:
-    return re.sub("[^A-Za-z0-9]", "", text)
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text))
+
+
+def _ascii(text: str) -> bytes:
+    return text.encode("ascii", "ignore")
+
+
+def is_echoed(text: str, before: list[str], after: list[str]) -> bool:
+    """Whether a screen's lines have changed as typing this text into a field changes them."""
+    starts = (line.removesuffix(text) for line in set(after) - set(before) if line.endswith(text))
+    return any(start.rstrip() in ("", *before) for start in starts)
 
 
 def is_key_press(text: str) -> bool:

@@ -14,8 +14,10 @@ _DIALOGS = {
     "opencode": opencode.read_dialog,
 }
 _BOXES = {"claude": boxes.claude_box, "codex": boxes.codex_box}
+_CURSORS = {"opencode": opencode.with_cursor}
 KNOWN_KINDS = frozenset(_DIALOGS)
 KNOWN_BOXES = frozenset(_BOXES)
+MARKED_BY_COLOUR = frozenset(_CURSORS)
 MODES = {
     "manual mode on": "default",
     "default mode on": "default",
@@ -33,6 +35,11 @@ def read_dialog(screen: str, kind: str) -> Dialog | None:
     return _DIALOGS.get(kind, other_kinds.read_dialog)(lines_of(screen))
 
 
+def with_cursor(dialog: Dialog, ansi: str, kind: str) -> Dialog:
+    """The dialog with its selected item, for a kind that marks it by colour alone."""
+    return _CURSORS[kind](dialog, rows_of(ansi))
+
+
 def unreadable(screen: str) -> Dialog:
     """The bottom of the screen as it is, for when an agent waits and no dialog is found."""
     return bottom_of(lines_of(screen))
@@ -40,10 +47,13 @@ def unreadable(screen: str) -> Dialog:
 
 def read_box(ansi: str, kind: str) -> InputBox | None:
     """The input box on a screen read with its colours. None unless it is there, with the focus."""
-    rows = rows_of(ansi)
-    if kind not in _BOXES or read_dialog("\n".join(row.text for row in rows), kind):
-        return None
-    return _BOXES[kind](rows)
+    has_dialog = read_dialog("\n".join(row.text for row in rows_of(ansi)), kind)
+    return None if has_dialog else find_box(ansi, kind)
+
+
+def find_box(ansi: str, kind: str) -> InputBox | None:
+    """As `read_box`, but also under a dialog, which a draft in Claude Code's box holds back."""
+    return _BOXES[kind](rows_of(ansi)) if kind in _BOXES else None
 
 
 def looks_like_menu(screen: str) -> bool:

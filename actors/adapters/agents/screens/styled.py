@@ -18,7 +18,12 @@ class Row(NamedTuple):
     text: str
     dim: frozenset[int]
     inverse: frozenset[int]
-    shade: str  # The background colour of its first cell, if it has one.
+    shades: tuple[str, ...]  # Each character's background colour, or "".
+
+    @property
+    def shade(self) -> str:
+        """The background colour of its first cell, if it has one."""
+        return self.shades[0] if self.shades else ""
 
 
 def rows_of(ansi: str) -> list[Row]:
@@ -26,17 +31,18 @@ def rows_of(ansi: str) -> list[Row]:
     rows, styles = [], dict[str, str]()
     for line in ansi.rstrip("\r\n").rsplit("\n", MAX_ROWS)[-MAX_ROWS:]:
         text, dim, inverse = "", set[int](), set[int]()
-        shade = ""
+        shades: list[str] = []
         for at, part in enumerate(_SEQUENCE.split(line.rstrip("\r"), MAX_COLUMNS)):
             if at % 2 == 0:
                 span = range(len(text), min(len(text) + len(part), MAX_COLUMNS))
                 dim.update(span if "dim" in styles else ())
                 inverse.update(span if "inverse" in styles else ())
-                shade = styles.get("background", "") if part and not text else shade
+                shades += [styles.get("background", "")] * len(span)
                 text += part[: len(span)]
             elif part is not None:
                 _apply(part, styles)
-        rows.append(Row(text.replace("\xa0", " "), frozenset(dim), frozenset(inverse), shade))
+        text = text.replace("\xa0", " ")
+        rows.append(Row(text, frozenset(dim), frozenset(inverse), tuple(shades)))
     return rows
 
 
