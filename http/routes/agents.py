@@ -6,7 +6,6 @@ from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.control import agents, layout
-from crook.actors.services.control.foreground import running_agent
 from crook.actors.services.control.interrupting import Interruption
 from crook.actors.services.control.lifecycle import Started
 from crook.actors.services.control.panes import PaneHandle
@@ -18,6 +17,8 @@ from crook.bus.facts.prompts import WaitingPrompt
 from crook.http.server.codec import Deferred
 from crook.http.server.routing import Resource, get, post
 from crook.http.server.wire import Failure
+
+WILL_GO = "It will be sent once the agent is ready, so do not send it again."
 
 
 @shape
@@ -51,8 +52,8 @@ class StartReply(layout.PanePlace, FirstPrompt):
     """The agent runs.
 
     `prompt_sent` says that its first prompt was submitted, and `prompt_acknowledged` that the agent
-    said so too. With `prompt_waiting` it goes once the agent is ready, and with `prompt_error` it
-    never will. In both of those cases /prompt/waiting has its text.
+    said so too. Otherwise `prompt_error` says why not, and /prompt/waiting has its text. With
+    `prompt_waiting` it will go once the agent is ready.
     """
 
     kind: str
@@ -62,10 +63,10 @@ class StartReply(layout.PanePlace, FirstPrompt):
 
 @shape
 class StopRequest:
-    """The pane whose agent is to stop. A draft in its input box is a 409 unless `discard_draft`."""
+    """The pane whose agent is to stop. With `discard_draft` false, a draft in its box is a 409."""
 
     pane_id: str
-    discard_draft: bool = False
+    discard_draft: bool = True
 
 
 @shape
@@ -170,7 +171,7 @@ class AgentRoutes(Resource):
         """Stop an agent."""
         services = self.services
         handle = await services.panes.find(body.pane_id)
-        agent = await running_agent(services.panes, handle)
+        agent = await services.panes.running_agent(handle.pane.id)
         await services.background.run_detached(
             lambda: services.lifecycle.stop(handle, agent, discard_draft=body.discard_draft)
         )
@@ -182,7 +183,7 @@ class AgentRoutes(Resource):
         """Stop an agent and start it again."""
         services = self.services
         handle = await services.panes.find(body.pane_id)
-        agent = await running_agent(services.panes, handle)
+        agent = await services.panes.running_agent(handle.pane.id)
         launch = agents.Launch(
             kind=agent.kind,
             name=text(await handle.listing(), "name"),
@@ -220,7 +221,7 @@ def _with_prompt(reply: Reply, started: Started) -> Reply:
         case Delivery(acknowledged=acknowledged):
             return evolve(reply, prompt_sent=True, prompt_acknowledged=acknowledged)
         case WaitingPrompt(state="waiting"):
-            return evolve(reply, prompt_waiting=True)
+            return evolve(reply, prompt_waiting=True, prompt_error=WILL_GO)
         case WaitingPrompt(detail=detail):
             return evolve(reply, prompt_error=detail)
     return reply

@@ -6,7 +6,8 @@ from crook.actors.adapters.agents.channel import Answer, FieldAnswer
 from crook.actors.adapters.herdr import ids
 from crook.actors.reactors.timeline.entry import TimelineEntry
 from crook.actors.services.control.approval import Approval, approve
-from crook.actors.services.control.state import AgentState, cycle_mode
+from crook.actors.services.control.modes import cycle_mode
+from crook.actors.services.control.state import AgentState
 from crook.actors.support import events
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 from crook.bus.facts.agents import AgentStatus

@@ -17,7 +17,7 @@ from crook.bus.facts.questions import Question
 from tests.support.actors import make_shell
 from tests.support.fake_herdr import FakeHerdr
 from tests.support.fake_system import FakeProcesses
-from tests.support.screens import claude_box, claude_dialog
+from tests.support.screens import RECORDED, claude_box, claude_dialog
 
 PANE, SHELL, AGENT = "w1:p1", 100, 200
 MOMENT = 0.25
@@ -225,6 +225,15 @@ async def test_typing_into_a_dialog_at_the_desk_is_no_new_question(world):
     world.show("What is the code?\n\n> 12")
     later = await world.after(NEXT_LOOK)
     assert (later.seq, later.reworded, "12" in later.question.body) == (first.seq, True, True)
+
+
+async def test_another_command_under_the_same_title_is_new_even_if_one_is_cut(world):
+    seqs = []
+    for screen in (RECORDED["claude-tall-150x40"], claude_dialog("git push -f")) * 2:
+        world.show(screen)
+        await world.agent_says("waiting")
+        seqs.append((await world.after(NEXT_LOOK)).seq)
+    assert len(set(seqs)) == 4
 
 
 async def test_of_several_questions_the_one_at_the_desk_comes_first(world):

@@ -1,4 +1,4 @@
-"""Answering a dialog with its keys, by /answer's rules and by /approve's."""
+"""Answering a dialog with its keys, by the rules of /answer, /approve and /send."""
 
 import attrs
 import pytest
@@ -8,12 +8,14 @@ from crook.actors.adapters.agents.dialogs import question_of
 from crook.actors.adapters.agents.screens.reading import read_dialog
 from crook.actors.services.control.answers import CHANGED, NO_CURSOR, TOO_LATE, Answers
 from crook.actors.services.control.approval import Approval, approve
+from crook.actors.services.control.input import send_text
 from crook.actors.services.control.one_key import OneKeyQuestion
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.presses import Presses
+from crook.actors.support.errors import Conflict
 from crook.bus.facts.agents import ProcessId
 from tests.support.actors import make_pane
-from tests.support.screens import RULE, claude_dialog
+from tests.support.screens import RECORDED, RULE, claude_dialog
 from tests.support.typing_herdr import TypingHerdr
 
 PANE = "w1:p1"
@@ -30,19 +32,22 @@ def trust_dialog(cursor):
 class Asked(TypingHerdr):
     def __init__(self, rig):
         super().__init__(rig)
-        self.after_down = None
+        self.after_key, self.coloured = {}, ""
         presses = rig.start(Presses, rig.bus, rig.writers.presses)
         self.answers = Answers(Panes(rig.bus, self), presses, {})
 
-    def ask(self, screen, **fields):
-        self.screen, self.dialog = screen, read_dialog(screen, "claude")
+    def ask(self, screen, kind="claude", **fields):
+        self.screen, self.dialog = screen, read_dialog(screen, kind)
         self.question = question_of(self.dialog, "q")
         fields = {"question": self.question, "process": ProcessId(7, 0)} | fields
         self.rig.show_panes(make_pane(PANE, "blocked"), **fields)
+        self.rig.writers.agents.put(PANE, attrs.evolve(self.rig.bus.agents.get(PANE), kind=kind))
 
     async def call(self, method, params, within):
-        if "down" in params.get("keys", ()) and self.after_down:
-            self.screen = self.after_down
+        if params.get("format") == "ansi":
+            return {"read": {"text": self.coloured}}
+        for key in params.get("keys") or [params.get("text")]:
+            self.screen = self.after_key.get(key, self.screen)
         return await super().call(method, params, within)
 
     async def _outcome(self, work, *arguments):
@@ -60,6 +65,21 @@ class Asked(TypingHerdr):
 
     async def approve(self, **fields):
         return await self._outcome(approve, self.answers, Approval(pane_id=PANE, seq=1, **fields))
+
+    async def send(self, text):
+        """Whether /send takes it."""
+
+        async def attempt():
+            try:
+                await send_text(self.answers.panes, await self.answers.panes.find(PANE), text)
+            except Conflict:
+                return False
+            return True
+
+        return await self._outcome(attempt)
+
+    def ask_as_recorded(self, name):
+        self.ask(RECORDED[name], name.partition("-")[0])
 
 
 @pytest.fixture
@@ -80,7 +100,7 @@ async def test_a_digit_is_pressed_alone_and_only_for_the_question_that_was_named
 async def test_enter_waits_until_the_cursor_is_seen_on_the_option(agent):
     agent.ask(trust_dialog(0))
     assert (await agent.answer("2"), agent.pressed) == (NO_CURSOR, ["down"])
-    agent.after_down = trust_dialog(1)
+    agent.after_key["down"] = trust_dialog(1)
     assert (await agent.answer("2"), agent.pressed) == (None, ["down", "down", "enter"])
 
 
@@ -105,3 +125,90 @@ async def test_approve_does_not_follow_a_cursor_that_the_desk_has_moved(agent):
 async def test_approve_with_no_fingerprint_is_refused_once_the_dialog_has_changed(agent):
     agent.ask(claude_dialog("make"), reworded=True)
     assert (await agent.approve(), agent.pressed) == ("the question has changed", [])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["codex-trust-47x40", "claude-trust-folder", "claude-auto-offer-47x40"],
+)
+async def test_a_lasting_choice_that_no_alert_lists_needs_its_fingerprint(agent, name):
+    agent.ask_as_recorded(name)
+    assert all([await agent.approve(), await agent.approve(option="0")])
+    assert agent.pressed == []
+    fingerprint = OneKeyQuestion(agent.question, agent.dialog).fingerprint
+    assert (await agent.approve(fingerprint=fingerprint), agent.pressed) == (None, ["enter"])
+
+
+@pytest.mark.parametrize(
+    ("on_screen", "asked"),
+    [
+        (claude_dialog("rm -rf tools"), {"body": "ls"}),
+        (claude_dialog("make"), {"kind": "plan"}),
+        (RECORDED["claude-edit-47x40"], {"context": "/shop/.env"}),
+    ],
+)
+async def test_another_questions_dialog_is_neither_shown_nor_approved(agent, on_screen, asked):
+    question = attrs.evolve(question_of(read_dialog(on_screen, "claude"), "q"), **asked)
+    agent.ask(on_screen, question=question)
+    assert OneKeyQuestion.seen(question, agent.dialog).choices == []
+    assert all([await agent.approve(), await agent.approve(option="1")])
+    assert agent.pressed == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("claude-command-47x40", "no, do not run that"),
+        ("claude-command-47x40", "n"),
+        ("claude-command-47x40", "9"),
+        ("claude-tall-150x40", "no, do not run that"),
+        ("claude-tall-150x40", "3"),
+        ("claude-editable-field-47x40", "4"),
+        ("claude-editable-field-47x40", "no"),
+        ("codex-tall-80x14", "no, do not run that"),
+        ("codex-trust-47x40", "2"),
+        ("codex-command-47x40", "y"),
+        ("opencode-command-47x40", "no"),
+    ],
+)
+async def test_text_and_enter_that_name_no_option_are_not_sent_at_a_dialog(agent, name, text):
+    agent.ask_as_recorded(name)
+    assert (await agent.send(f"{text}\r"), agent.pasted, agent.pressed) == (False, [], [])
+
+
+async def test_nor_at_a_question_whose_dialog_is_not_found(agent):
+    agent.ask(claude_dialog("make"))
+    agent.screen = ""
+    assert (await agent.send("no\r"), agent.pasted, agent.pressed) == (False, [], [])
+
+
+async def test_text_and_enter_are_sent_to_a_dialogs_text_field(agent):
+    agent.ask_as_recorded("claude-ask-type-something-else")
+    assert (await agent.send("Redis\r"), agent.pasted, agent.pressed) == (
+        True,
+        ["Redis"],
+        ["enter"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("then", "is_sent", "pressed"),
+    [
+        ("Go on? [y/n] n", True, ["n", "enter"]),
+        ("Stopped.\nDelete it all then? [y/n]", True, ["n"]),
+        ("Go on? [y/n]", False, ["n"]),
+    ],
+)
+async def test_at_another_kind_enter_follows_only_what_is_echoed(agent, then, is_sent, pressed):
+    agent.ask("Go on? [y/n]", "aider")
+    agent.after_key["n"] = then
+    assert (await agent.send("a message\r"), agent.pasted) == (False, [])
+    assert (await agent.send("n\r"), agent.pressed) == (is_sent, pressed)
+
+
+async def test_opencodes_allow_is_pressed_only_while_it_is_lit(agent):
+    agent.ask_as_recorded("opencode-command-47x40")
+    agent.coloured = RECORDED["opencode-always-lit-47x40"]
+    assert (await agent.answer("1"), bool(await agent.approve())) == (NO_CURSOR, True)
+    agent.coloured = RECORDED["opencode-once-lit-47x40"]
+    assert (await agent.answer("1"), agent.pressed) == (None, ["enter"])

@@ -95,6 +95,14 @@ async def test_a_dead_or_unknown_session_file_counts_as_none(claude, fields):
     assert await claude.says(**{"status": "idle"} | fields) is None
 
 
+@pytest.mark.parametrize("text", ["", '{"a":' + "[" * 30_000], ids=["empty", "nested"])
+async def test_and_so_does_one_that_stays_damaged(claude, text):
+    await claude.says("busy")
+    claude.session_file.write_text(text)
+    claude.rig.nursery.start_soon(claude.rig.advance, 1)
+    assert await claude.link.report("") is None
+
+
 async def test_the_transcript_tells_the_directory_and_the_last_message(claude):
     def record(role, content, cwd, year=2999):
         line = {"type": role, "cwd": cwd, "message": {"content": content}}

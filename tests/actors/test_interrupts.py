@@ -3,7 +3,6 @@
 import pytest
 import trio
 
-from crook.actors.services.control import interrupting
 from crook.actors.services.control.interrupting import DOUBLE_ESC, EFFECT_WAIT, Interrupts
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.stopping import Stopper
@@ -11,6 +10,7 @@ from crook.actors.support.errors import Conflict
 from crook.bus.facts.agents import ProcessId
 from tests.support.actors import make_pane
 from tests.support.fake_system import FakeProcesses
+from tests.support.screens import RECORDED, claude_box
 
 AGENT, OTHER = 7, 8
 
@@ -18,19 +18,18 @@ AGENT, OTHER = 7, 8
 class Desk(Panes):
     """Stands in for Herdr and the observer. `on` maps a count of keys to what then happens."""
 
-    def __init__(self, rig, monkeypatch):
+    def __init__(self, rig):
         super().__init__(rig.bus, None)
         self.rig, self.handle = rig, PaneHandle(make_pane(status="working"), self)
-        self.in_front, self.draft, self.seq = AGENT, "", 0
+        self.in_front, self.screen, self.seq = AGENT, "", 0
         self.pressed, self.announced, self.on = [], [], {}
         self.processes = FakeProcesses()
         self.processes.spawn(AGENT)
         self.interrupts = Interrupts(self, self.processes, self.announced.append)
-        monkeypatch.setattr(interrupting, "read_box", lambda screen, kind: self)
         self.show("working")
 
     def show(self, status, draft="", **fields):
-        self.seq, self.draft = self.seq + 1, draft
+        self.seq, self.screen = self.seq + 1, claude_box(draft)
         fields = {"process": ProcessId(AGENT, 0), "status": status, "seq": self.seq} | fields
         self.rig.show_panes(self.handle.pane, **fields)
 
@@ -47,7 +46,8 @@ class Desk(Panes):
         if method == "pane.send_keys":
             self.pressed += params["keys"]
             self.on.get(len(self.pressed), lambda: None)()
-        return {"read": {}, "process_info": {"foreground_process_group_id": self.in_front}}
+        processes = {"foreground_process_group_id": self.in_front}
+        return {"read": {"text": self.screen}, "process_info": processes}
 
     async def outcomes(self, *commands, seconds=60):
         """Run these at once, and give what each returned or the text of its Conflict."""
@@ -75,8 +75,8 @@ class Desk(Panes):
 
 
 @pytest.fixture
-async def desk(rig, monkeypatch):
-    return Desk(rig, monkeypatch)
+async def desk(rig):
+    return Desk(rig)
 
 
 @pytest.mark.parametrize("then", ["idle", "working"], ids=["rests", "takes a queued prompt"])
@@ -126,6 +126,13 @@ async def test_a_stop_spares_a_draft_unless_told_not_to(desk):
     desk.show("idle", "half typed")
     assert ("half typed" in (await desk.outcomes(desk.stop))[0], desk.pressed) == (True, [])
     assert "did not stop" in (await desk.outcomes(lambda: desk.stop(discard_draft=True)))[0]
+
+
+@pytest.mark.parametrize("name", ["claude-held-47x40", "claude-box-stashed-47x40"])
+async def test_and_one_that_is_stashed_or_under_a_dialog(desk, name):
+    desk.show("idle")
+    desk.screen = RECORDED[name]
+    assert ("would be lost" in (await desk.outcomes(desk.stop))[0], desk.pressed) == (True, [])
 
 
 async def test_a_prompt_that_an_interrupt_gave_back_is_nobodys_draft(desk):

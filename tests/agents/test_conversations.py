@@ -78,3 +78,16 @@ def test_chips_diff_and_reviews_follow_it_into_another_work_tree(
     agents.prompt_at_desk(pane, "branch off")
     hears(socket, "Entered")
     eventually_sync(lambda: daemon.json("/diff", pane=pane.id)["branch"].endswith("next"))
+
+
+def test_a_restart_goes_back_to_the_work_tree_that_its_flag_named(
+    agents, herdr, daemon, repo, model
+):
+    pane = agents.start(agents.open(herdr, repo), "claude", "-w", "feat")
+    take_turn(agents, daemon, pane, "apples")
+    for resume in (True, False):
+        restarted = daemon.post("/agent/restart", pane_id=pane.id, resume=resume, prompt="pears")
+        assert restarted.status_code == 200, restarted.text
+        expected = ["apples"] if resume else []
+        eventually_sync(lambda e=expected: model.prompts("pears") and model.prompts("apples") == e)
+        eventually_sync(lambda: daemon.json("/diff", pane=pane.id)["branch"].endswith("feat"))

@@ -53,6 +53,7 @@ def test_a_first_prompt_waits_for_the_folder_to_be_trusted(
     def start(prompt):
         started = done(daemon.post("/agent/start", kind=kind, pane_id=pane.id, prompt=prompt))
         assert (started["prompt_sent"], started["prompt_waiting"]) == (False, True)
+        assert "do not send it again" in started["prompt_error"]  # All that older clients read.
         assert waiting(daemon, pane)["state"] == "waiting"
 
     start("task one")
@@ -118,7 +119,7 @@ def test_an_interrupt_ends_the_turn_and_a_stop_only_the_agent(
 
     pane.call("pane.send_input", text="half typed")
     eventually_sync(lambda: "half typed" in pane.screen())
-    assert "half typed" in daemon.post("/agent/stop", pane_id=pane.id).text
+    assert "half typed" in daemon.post("/agent/stop", pane_id=pane.id, discard_draft=False).text
     pane.call("pane.send_keys", keys=["ctrl+u"])
     eventually_sync(lambda: "half typed" not in pane.screen())
 

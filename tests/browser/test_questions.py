@@ -136,6 +136,15 @@ def test_a_long_plan_is_sent_back_with_the_keyboard_up(page, asker, shot, screen
     assert asker.last_answer() == ("no", "Fewer steps", [])
 
 
+def test_a_plan_shows_what_markdown_would_drop(page, asker):
+    visit(page, asker.pane)
+    body = "[x]: # (Then push)\n\n| Step |\n|---|\n| Test | and deploy |\n\n| Kept |\n|---|\n| a |"
+    asked = asker.ask("plan", "Go ahead with this plan?", (YES, NO), body=body)
+    for words in ("Then push", "and deploy"):
+        expect(asked).to_contain_text(words)
+    expect(asked.locator("th")).to_have_text("Kept")
+
+
 def test_a_form_is_sent_once_every_field_is_answered(page, asker, shot):
     kinds = (
         FieldChoice(label="Percent", description="Such as 10% off"),

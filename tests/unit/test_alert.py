@@ -13,14 +13,7 @@ from crook.bus.facts.questions import Question
 LABELS = {"allow": "Yes", "grant": "Yes, and don't ask again", "decline": "No", "choose": "Blue"}
 
 
-def alert(
-    effects=("allow", "grant", "decline"),
-    *,
-    kind="command",
-    body="make",
-    selected=0,
-    on_screen=None,
-):
+def alert(effects=("allow", "grant", "decline"), *, kind="command", body="make", selected=0):
     choices = [
         Choice(
             index=at + 1,
@@ -35,7 +28,7 @@ def alert(
         server_name="box",
         pane="p",
         status="blocked",
-        detail=f"Bash command {on_screen or body}",
+        detail=f"Bash command {body}",
         blocked=Blocked(question="Proceed?", options=choices, fingerprint="q"),
         question=Question(id="q", kind=kind, title="Proceed?", body=body),
     ).data()
@@ -75,7 +68,6 @@ def test_a_command_that_is_shown_whole_can_be_approved():
         {"body": ""},
         {"kind": "unreadable"},
         {"kind": "edit"},
-        {"on_screen": "git push"},
         {"selected": 1},
         {"selected": 2},
         {"selected": None},

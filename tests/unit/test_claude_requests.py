@@ -59,6 +59,11 @@ def test_an_edit_and_a_write_are_diffs():
     )
 
 
+def test_an_edit_shows_a_line_end_that_it_removes():
+    edit = {"file_path": "/a", "old_string": "a = 1\n# note\n", "new_string": "a = 2\n# note"}
+    assert asked("Edit", edit)[1].body == "-a = 1\n+a = 2\n # note\n-"
+
+
 def test_no_ends_the_turn_unless_it_gives_a_reason():
     request, question = asked("WebFetch", {"url": "https://example.test"})
     assert decided(request, question, option="decline")["interrupt"]

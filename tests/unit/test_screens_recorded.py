@@ -1,7 +1,6 @@
 """Screens recorded from the real Claude Code and Codex: each is read rightly, or said not to be."""
 
 import itertools
-from pathlib import Path
 
 import pytest
 from hypothesis import assume, example, given, settings
@@ -10,9 +9,9 @@ from hypothesis import strategies as st
 from crook.actors.adapters.agents.screens import reading
 from crook.actors.adapters.agents.screens.reading import looks_like_menu, read_box, read_dialog
 from crook.actors.adapters.agents.screens.shown import InputBox
+from tests.support.screens import RECORDED
 
-FOLDER = Path(__file__).parents[1] / "fixtures/screens"
-SCREENS = {path.stem: path.read_bytes().decode() for path in sorted(FOLDER.glob("c*-*.*"))}
+SCREENS = {name: screen for name, screen in RECORDED.items() if not name.startswith("opencode")}
 
 PROCEED = "Do you want to proceed?"
 RUN = "Would you like to run the following command?"
@@ -318,6 +317,12 @@ def test_an_edit_is_read_as_a_diff(name):
     assert [item.effect for item in dialog.items] == ["allow", "grant", "decline"]
 
 
+@pytest.mark.parametrize("other", ["/home/dev/.bashrc", "/home/dev/code/work/shop/old-cart.py"])
+def test_codexs_patch_of_one_file_is_not_shown_for_an_edit_of_another(other):
+    screen = SCREENS["codex-edit-47x40"].replace("/home/dev/code/work/shop/cart.py", other)
+    assert read_dialog(screen, "codex").kind == "unreadable"
+
+
 @pytest.mark.parametrize("name", PLANS)
 def test_a_plan_is_read_as_markdown(name):
     dialog = read(name)
@@ -384,6 +389,12 @@ def test_input_boxes(name, box):
 @pytest.mark.parametrize("name", DIALOGS)
 def test_no_box_is_seen_under_a_dialog(name):
     assert read_box(SCREENS[name], kind_of(name)) is None
+
+
+def test_only_a_draft_that_holds_a_dialog_back_is_found_under_one():
+    boxes = {name: reading.find_box(SCREENS[name], kind_of(name)) for name in DIALOGS}
+    drafts = {name: box.draft for name, box in boxes.items() if box and box.draft}
+    assert drafts == {"claude-held-47x40": "half typed"}
 
 
 # The first has no cursor, and the second no menu.

@@ -1,5 +1,6 @@
 """A dialog on the screen as a question. No I/O."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -35,6 +36,22 @@ def question_of(dialog: Dialog, question_id: str) -> Question:
         body=dialog.body,
         options=tuple(options),
     )
+
+
+def may_ask(dialog: Dialog, question: Question) -> bool:
+    """Whether this may be the question's dialog. A subagent's can cover it on the screen."""
+    if dialog.kind == "unreadable":
+        return True
+    if dialog.kind == question.kind == "command":
+        return _unwrapped(dialog.body) == _unwrapped(question.body)
+    if dialog.kind == question.kind == "edit":
+        name = os.path.basename(_unwrapped(dialog.context))
+        return name in _unwrapped(question.context + question.body)
+    return dialog.kind == question.kind or {dialog.kind, question.kind} == {"other", "form"}
+
+
+def _unwrapped(text: str) -> str:
+    return "".join(text.split())
 
 
 def likeliest(questions: Sequence[Question], dialog: Dialog) -> Question:

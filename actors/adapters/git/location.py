@@ -31,7 +31,7 @@ def find_repo_root(directory: str) -> str | None:
                 break
             if os.path.lexists(os.path.join(candidate, ".git")):
                 return candidate
-    except OSError:
+    except (OSError, ValueError):  # The latter is for a NUL, as an agent may report any path.
         pass
     return None
 

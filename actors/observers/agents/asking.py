@@ -1,6 +1,7 @@
 """Which question an agent is asking, given its signals and its screen over time. No I/O."""
 
 import math
+import re
 
 import attrs
 
@@ -15,6 +16,7 @@ from crook.bus.facts.questions import Question
 AFTERGLOW = 1.5
 # A dialog that is still there this long after its answer is being asked again.
 ASKED_AGAIN_AFTER = 3.0
+WORDS = 20  # How much of a dialog's start is looked for in an excerpt.
 
 
 @attrs.frozen(kw_only=True)
@@ -141,6 +143,14 @@ class Asking:
         if was.dialog == now.dialog:
             return False
         # Someone who types into a dialog at the desk must not raise an alert with each key.
-        is_being_edited = "unreadable" in (was.dialog.kind, now.dialog.kind)
-        same_title = was.dialog.title == now.dialog.title
-        return not (is_being_edited and same_title and self._answered_at is None)
+        return self._answered_at is not None or not _may_be_edited(was.dialog, now.dialog)
+
+
+def _may_be_edited(was: Dialog, now: Dialog) -> bool:
+    """Whether these may be one dialog, which cannot be read while someone types into it."""
+    readable = [one for one in (was, now) if one.kind != "unreadable"]
+    excerpts = ["".join(one.body.split()) for one in (was, now) if one.kind == "unreadable"]
+    if not excerpts or was.title != now.title:
+        return False
+    words = [word for one in readable for word in re.findall(r"\w+", one.body)[:WORDS]]
+    return all(word in excerpts[0] for word in words)

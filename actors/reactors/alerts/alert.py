@@ -107,7 +107,7 @@ class Notice:
             category=(blocked.category or OMITTED) if blocked else OMITTED,
             fingerprint=omit_empty(blocked.fingerprint) if blocked else OMITTED,
             detail=omit_empty(command or one_line(self.detail, MAX_DETAIL)) if blocked else OMITTED,
-            approvable="1" if command and self._enter_allows_only(command) else OMITTED,
+            approvable="1" if command and self._enter_allows_once() else OMITTED,
         )
 
     def _whole_command(self) -> str:
@@ -118,12 +118,11 @@ class Notice:
         is_exact = command.isprintable() and one_line(command, MAX_DETAIL) == command
         return command if is_exact else ""
 
-    def _enter_allows_only(self, command: str) -> bool:
-        """Whether the screen, which is what /approve answers, is set to allow this just once."""
+    def _enter_allows_once(self) -> bool:
+        """Whether the question's own dialog is on the screen, and set to allow it just once."""
         options = self.blocked.options if self.blocked else []
         effects = [effect_of(option.label) for option in options if option.selected]
-        is_on_screen = "".join(command.split()) in "".join(self.detail.split())  # It may wrap.
-        return effects == ["allow"] and is_on_screen
+        return effects == ["allow"]
 
 
 def _safe_to_reject(options: list[Choice]) -> list[Choice]:

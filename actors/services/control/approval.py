@@ -47,14 +47,13 @@ async def _approve(
         return f"stale seq: approve carried {approval.seq}, agent now at {agent.seq}"
     if (question := agent.question) is None:
         return "already answered"
-    shown = OneKeyQuestion(question, await dialog_on(handle, agent.kind))
+    shown = OneKeyQuestion.seen(question, await dialog_on(handle, agent.kind))
     if approval.fingerprint != shown.fingerprint and (approval.fingerprint or agent.reworded):
         return CHANGED
     if picked := shown.pick(approval.option):
         item, key = picked
-        is_default = shown.dialog is not None and item == shown.dialog.items[0]
-        if item.effect == "grant" and not (approval.option or approval.fingerprint or is_default):
-            return CHANGED  # Someone at the desk has moved the cursor there.
+        if not (approval.option or approval.fingerprint or shown.is_plain_yes(item)):
+            return "Enter would not be a plain yes, so choose an option"
         await answers.press(handle, question, key, ends_turn=item.effect == "decline")
         return None
     return (

@@ -54,7 +54,9 @@ def _kept(kind: str, syntax: Syntax, words: deque[str]) -> list[str]:
             raise CannotRestart(f"crook cannot start {kind} again with {name}.")
         is_whole = has_value or (not word.startswith("--") and len(word) > 2)
         values = [] if is_whole else _take_values(name, option.takes, words)
-        if option.fate is Fate.KEEP:
+        if option.fate is Fate.KEEP_IF_NAMED and not (is_whole or values):
+            raise CannotRestart(f"crook cannot take {kind} back to the work tree that {name} made.")
+        if option.fate is not Fate.DROP:
             kept += [word, *values]
     if positionals and (positionals[0] in syntax.other_commands or syntax is _UNKNOWN_KIND):
         raise _unclear(kind, positionals[0])

@@ -1,16 +1,9 @@
 """Whether an agent's own process would get a key."""
 
 from crook.actors.adapters.system.processes import Process, ProcessTable
-from crook.actors.services.control.panes import PaneHandle, Panes
-from crook.actors.support.errors import Conflict, UnknownPane
+from crook.actors.services.control.panes import PaneHandle
+from crook.actors.support.errors import Conflict
 from crook.bus.facts.agents import Agent, ProcessId
-
-
-async def running_agent(panes: Panes, handle: PaneHandle) -> Agent:
-    """The pane's agent, as of a look that begins now. Raises UnknownPane if there is none."""
-    if (agent := await panes.fresh_agent(handle.pane.id)) is None:
-        raise UnknownPane(f"Pane {handle.pane.id} has no agent.")
-    return agent
 
 
 def process_of(agent: Agent) -> ProcessId:

@@ -8,12 +8,7 @@ import trio
 
 from crook.actors.adapters.agents.screens.reading import read_box
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.services.control.foreground import (
-    if_running,
-    is_in_front,
-    process_of,
-    running_agent,
-)
+from crook.actors.services.control.foreground import if_running, is_in_front, process_of
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.support.errors import Conflict
 from crook.actors.support.shapes import shape
@@ -42,7 +37,7 @@ class _Press:
     returned: str = ""  # The prompt that the agent then put back in its input box.
 
 
-async def draft_in(handle: PaneHandle, kind: str) -> str:
+async def _draft_in(handle: PaneHandle, kind: str) -> str:
     """What is typed in the agent's input box. Empty too if no box can be seen."""
     box = read_box(await handle.screen("visible", "ansi"), kind)
     return box.draft if box else ""
@@ -70,12 +65,12 @@ class Interrupts:
 
     async def interrupt(self, handle: PaneHandle) -> Interruption:
         """End the turn that runs now. Raises Conflict, and then nothing was pressed."""
-        meant = await running_agent(self._panes, handle)
+        meant = await self._panes.running_agent(handle.pane.id)
         _check_working(meant)
         process = process_of(meant)
         async with self._panes.turn(handle):
-            draft = await draft_in(handle, meant.kind)
-            agent = await running_agent(self._panes, handle)
+            draft = await _draft_in(handle, meant.kind)
+            agent = await self._panes.running_agent(handle.pane.id)
             _check_working(agent)
             if (agent.process, agent.seq) != (process, meant.seq):
                 raise Conflict("That turn has ended, and another has begun. Nothing was pressed.")
@@ -88,7 +83,7 @@ class Interrupts:
                 detail = "Esc was pressed, but the turn was not seen to end. Look at the terminal."
                 return Interruption(interrupted=False, detail=detail)
             await trio.sleep(REDRAW)
-            press.returned = "" if draft else await draft_in(handle, agent.kind)
+            press.returned = "" if draft else await _draft_in(handle, agent.kind)
         detail = "The agent put the prompt back in its input box." if press.returned else ""
         return Interruption(interrupted=True, detail=detail)
 

@@ -4,6 +4,7 @@ import hashlib
 
 import attrs
 
+from crook.actors.adapters.agents.dialogs import may_ask
 from crook.actors.adapters.agents.screens.shown import Dialog, MenuItem
 from crook.actors.support.shapes import OMITTED, Omittable, shape
 from crook.bus.facts.questions import Question
@@ -25,6 +26,11 @@ class OneKeyQuestion:
 
     question: Question
     dialog: Dialog | None
+
+    @classmethod
+    def seen(cls, question: Question, on_screen: Dialog | None) -> "OneKeyQuestion":
+        """The question with the screen's dialog, unless that asks something else."""
+        return cls(question, on_screen if on_screen and may_ask(on_screen, question) else None)
 
     @property
     def is_dialog_readable(self) -> bool:
@@ -75,13 +81,19 @@ class OneKeyQuestion:
         seen = self.question.id, self.detail, self.choices
         return hashlib.sha256(ascii(seen).encode()).hexdigest()[:16]
 
+    def is_plain_yes(self, item: MenuItem) -> bool:
+        """Whether an Approve that names no option and no fingerprint can only mean this item.
+
+        It is where the cursor starts, and a lasting one has a number, by which an alert lists it.
+        """
+        is_first = self.dialog is not None and item == self.dialog.items[0]
+        return is_first and item.effect != "decline" and (item.effect != "grant" or item.digit > 0)
+
     def pick(self, option: str) -> tuple[MenuItem, str] | None:
         """The item with this index or key, or with "" the selected one, and the key to press."""
         for item in self.items:
             if item.escape and option == "esc":
                 return item, "esc"
-            if option == str(item.digit) or (not option and item.selected):
-                if item.selected:
-                    return item, "enter"
-                return item, str(item.digit) if item.digit else "esc"
+            if (item.digit and option == str(item.digit)) or (not option and item.selected):
+                return item, "enter" if item.selected else str(item.digit)
         return None

@@ -21,6 +21,7 @@ class Fate(enum.Enum):
 
     KEEP = enum.auto()
     DROP = enum.auto()  # It chose the conversation, made something once, or was part of the prompt.
+    KEEP_IF_NAMED = enum.auto()  # Given again without its value, it would make another.
     REFUSE = enum.auto()  # The agent is not an ordinary local one.
 
 
@@ -66,9 +67,10 @@ CLAUDE = Syntax(
         Fate.DROP,
         nothing="-c --continue --fork-session --tmux",
         one="--session-id",
-        maybe_one="--from-pr -r --resume --teleport -w --worktree",
+        maybe_one="--from-pr -r --resume --teleport",
         many="--file",
     )
+    | _options(Fate.KEEP_IF_NAMED, maybe_one="-w --worktree")
     | _options(Fate.REFUSE, nothing="-p --print --bg --background --cloud --desktop --environment"),
     resume="--resume",
     other_commands=("agents", "attach", "auth", "doctor", "mcp", "setup-token", "ultrareview"),
@@ -82,9 +84,8 @@ CODEX = Syntax(
         one="""--add-dir -a --ask-for-approval -C --cd -c --config --disable --enable -m --model
             --local-provider -p --profile --remote --remote-auth-token-env -s --sandbox""",
     )
-    | _options(
-        Fate.DROP, nothing="--all --include-non-interactive --last --worktree", many="-i --image"
-    )
+    | _options(Fate.DROP, nothing="--all --include-non-interactive --last", many="-i --image")
+    | _options(Fate.KEEP_IF_NAMED, nothing="--worktree")
     | _options(Fate.REFUSE, nothing="--cloud --env"),
     resume="resume",
     other_commands=("agents", "app-server", "e", "exec", "login", "mcp", "review", "sandbox"),

@@ -4,15 +4,13 @@ import contextlib
 from collections.abc import Awaitable, Callable
 
 import attrs
-import trio
 
 from crook.actors.adapters.agents.screens import reading
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.adapters.herdr.snapshot import text
-from crook.actors.services.control.menus import drawn_dialog
+from crook.actors.services.control.menus import dialog_on, drawn_dialog
 from crook.actors.services.control.one_key import Choice, OneKeyQuestion
 from crook.actors.services.control.panes import PaneHandle, Panes
-from crook.actors.support.errors import Conflict
 from crook.actors.support.shapes import OMITTED, Omittable, evolve, omit_empty, shape
 from crook.actors.support.text import one_line
 from crook.bus.facts.agents import Agent
@@ -20,7 +18,6 @@ from crook.bus.facts.herdr import Pane
 
 MAX_HEADLINE = 120
 RECENT_LINES = 12
-MODE_READS, MODE_GAP = 6, 0.18
 
 
 @shape
@@ -95,10 +92,8 @@ async def _describe(handle: PaneHandle, agent: Agent, messages: list[str]) -> Ag
     )
     if agent.question is None:
         return state
-    dialog = reading.read_dialog(screen, agent.kind)
-    if dialog is None and agent.question.kind != "unreadable":
-        dialog = await drawn_dialog(handle, agent.kind)
-    shown = OneKeyQuestion(agent.question, dialog)
+    read = dialog_on if agent.question.kind == "unreadable" else drawn_dialog
+    shown = OneKeyQuestion.seen(agent.question, await read(handle, agent.kind))
     return evolve(
         state,
         headline=one_line(shown.title, MAX_HEADLINE) or state.headline,
@@ -110,24 +105,3 @@ async def _describe(handle: PaneHandle, agent: Agent, messages: list[str]) -> Ag
             category=omit_empty(await _category(handle)),
         ),
     )
-
-
-async def cycle_mode(panes: Panes, handle: PaneHandle) -> str | None:
-    """Press Shift+Tab in Claude Code. Returns the new mode, if the screen shows a change."""
-    async with panes.turn(handle):
-        agent = await panes.running_agent(handle.pane.id)
-        if agent.kind != "claude":
-            raise Conflict("Only Claude Code has modes to cycle through.")
-        if agent.status == "blocked":
-            raise Conflict("The agent is waiting for an answer, and would take Shift+Tab as one.")
-        if not (
-            agent.process and reading.read_box(await handle.screen("visible", "ansi"), "claude")
-        ):
-            raise Conflict("The agent is not at its input box. Look at the terminal.")
-        before = reading.permission_mode(await handle.screen("detection"))
-        await handle.call("pane.send_text", text="\x1b[Z")
-        for _ in range(MODE_READS):
-            await trio.sleep(MODE_GAP)
-            if (mode := reading.permission_mode(await handle.screen("detection"))) != before:
-                return mode
-    return None

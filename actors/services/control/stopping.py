@@ -5,11 +5,11 @@ import contextlib
 import attrs
 import trio
 
-from crook.actors.adapters.agents.screens.reading import read_box
+from crook.actors.adapters.agents.screens.reading import find_box, read_box
 from crook.actors.adapters.herdr.client import Refused
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.services.control.foreground import if_running, is_in_front, process_of
-from crook.actors.services.control.interrupting import Interrupts, draft_in
+from crook.actors.services.control.interrupting import Interrupts
 from crook.actors.services.control.layout import holds_within
 from crook.actors.services.control.menus import dialog_on
 from crook.actors.services.control.panes import PaneHandle, Panes
@@ -66,12 +66,18 @@ class Stopper:
 
     async def _spare_draft(self, handle: PaneHandle, kind: str, process: ProcessId) -> None:
         """Raise Conflict if someone has typed in the input box, which Ctrl-C would empty."""
-        draft = await draft_in(handle, kind)
-        if draft and draft != self._interrupts.returned_prompt(process):
-            raise Conflict(
-                f"The agent's input box holds a draft, {one_line(draft, 60)!r}, which would be "
-                "lost. Nothing was pressed. Send it or clear it in the terminal."
-            )
+        if (box := find_box(await handle.screen("visible", "ansi"), kind)) is None:
+            return
+        if box.draft and box.draft != self._interrupts.returned_prompt(process):
+            draft = f"a draft, {one_line(box.draft, 60)!r},"
+        elif box.has_stash:
+            draft = "a stashed draft,"
+        else:
+            return
+        raise Conflict(
+            f"The agent's input box holds {draft} which would be lost. Nothing was pressed. "
+            "Send it or clear it in the terminal."
+        )
 
     async def _end_turn(self, handle: PaneHandle, process: ProcessId) -> None:
         """Interrupt the agent if it works. Until then, Ctrl-C only toggles a menu in Codex."""

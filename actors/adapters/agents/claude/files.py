@@ -57,7 +57,7 @@ def read_session(folder: str, process: Process) -> Session | None:
         with open(session_path(folder, process.pid), "rb") as file:
             session = msgspec.json.decode(file.read(MAX_SESSION_FILE), type=Session)
         return session if _is_of(session, process) else None
-    except (OSError, psutil.Error, msgspec.ValidationError):
+    except (OSError, psutil.Error, msgspec.ValidationError, RecursionError):
         return None
 
 

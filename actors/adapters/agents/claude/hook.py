@@ -9,8 +9,8 @@ import os
 import sys
 
 SEND_WAIT = 0.25
-# crook sends a blank line each second while it holds a question. The dialog of a subagent in the
-# background is not shown until this returns, so there a silent crook gets little time.
+# crook sends blank lines while it holds a question. The dialog of a subagent in the background is
+# not shown until this returns, so there a silent crook gets little time.
 SILENCE, SILENCE_FOR_SUBAGENT = 60.0, 2.0
 
 

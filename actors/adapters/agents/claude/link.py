@@ -73,6 +73,8 @@ class ClaudeLink:
                 except DiskTimeout:
                     self._session = None
                     break
+            else:
+                self._session = None
             session = self._session
             is_waiting = session is not None and session.status == "waiting"
             self.holds.note_session(

@@ -200,7 +200,9 @@ def _listed(inputs: Json) -> str:
 
 def _diff(before: str, after: str, *, whole: bool) -> str:
     """A unified diff with no file header. A `whole` one is of two excerpts, so it has no hunks."""
-    old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
+    if before.endswith("\n") == after.endswith("\n") or not (before and after):
+        before, after = before.removesuffix("\n"), after.removesuffix("\n")
+    old, new = (text.split("\n") if text else [] for text in (before, after))
     if len(old) + len(new) > MAX_COMPARED or old == new:
         return "\n".join([*(f"-{line}" for line in old), *(f"+{line}" for line in new)])
     lines = difflib.unified_diff(old, new, n=MAX_COMPARED if whole else 3, lineterm="")

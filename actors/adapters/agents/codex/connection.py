@@ -52,7 +52,7 @@ class Connection:
             raise Refused(f"{method}: {message.error.message}")
         try:
             return msgspec.json.decode(message.result, type=reply)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise Refused(f"{method}: {error}") from None
 
     async def send(self, message: Json) -> None:
@@ -66,7 +66,7 @@ class Connection:
             while True:
                 try:
                     message = msgspec.json.decode(await self._socket.get_message(), type=Message)
-                except msgspec.DecodeError:
+                except (msgspec.DecodeError, RecursionError):
                     continue
                 if message.method:
                     hear(message)

@@ -140,7 +140,7 @@ class Threads:
             if message.method == "thread/status/changed" and event.thread_id:
                 self._note_status(event.thread_id, msgspec.convert(event.status, ThreadStatus))
                 return True
-        except msgspec.ValidationError:
+        except (msgspec.DecodeError, RecursionError):
             return False
         if message.method == "thread/started" and event.thread:
             return self.note_loaded(event.thread.id) is not None

@@ -76,7 +76,7 @@ def _read(before: list[str], content: list[str], menu: Menu, width: int) -> Dial
         context = "\n".join(map(sentence, paragraphs(rest[:start])))
         body = "\n".join(line.removeprefix(_MARGIN) for line in rest[start:]).removeprefix("$ ")
         return Dialog(kind="command", title=title, context=context, body=body, items=items)
-    if title.endswith("the following edits?") and (diff := _patch(before)):
+    if title.endswith("the following edits?") and (diff := _patch(before, _destinations(rest))):
         return Dialog(kind="edit", title=title, context=block(rest), body=diff, items=items)
     return None
 
@@ -101,8 +101,13 @@ def _items(menu: Menu, width: int, *, by_digit: bool) -> tuple[MenuItem, ...]:
     return (*items, *([] if any(item.escape for item in items) else [CANCEL]))
 
 
-def _patch(entry: list[str]) -> str | None:
-    """The patch in the conversation's last entry, if it has as many changed lines as it says.
+def _destinations(content: list[str]) -> list[str]:
+    """The files that an edit's dialog names, without spaces, since a path may wrap."""
+    return "".join("".join(content).split()).split("Destination:")[1:]
+
+
+def _patch(entry: list[str], destinations: list[str]) -> str | None:
+    """The patch in the conversation's last entry, if it is whole and is of these files.
 
     The dialog itself names only the files, and the entry folds a longer patch away.
     """
@@ -118,8 +123,11 @@ def _patch(entry: list[str]) -> str | None:
     signs = "".join(re.findall(r"^ +[0-9]+ ([+-])", "\n".join(entry), re.MULTILINE))
     if (signs.count("+"), signs.count("-")) != (int(summary[2]), int(summary[3])):
         return None
-    lines = []
-    for path, rows in files[1:] or files:
+    files, lines = files[1:] or files, []
+    endings = ["/" + path.replace(" ", "").lstrip("/") for path, _ in files]
+    if len(files) != len(destinations) or not all(map(str.endswith, destinations, endings)):
+        return None  # It is an earlier patch, as when a subagent asks.
+    for path, rows in files:
         if len(rows) >= _PREVIEW_ROWS or (diff := diff_lines(rows)) is None:
             return None
         lines += [f"@@ {path}", *diff]

@@ -4,12 +4,22 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 
 const asText = (text: string) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
-// An agent's HTML is shown as it was written, and its images are not fetched.
+const cellsIn = (row: string) =>
+  row
+    .trim()
+    .replace(/^\||\|$/g, "")
+    .split(/(?<!\\)\|/).length;
+
+// An agent's HTML is shown as it was written, and its images are not fetched. So is whatever
+// Markdown would drop: a link's definition, and a table with more cells than headings.
 const markdown = new Marked({
   breaks: true,
   renderer: {
     html: ({ text }) => asText(text),
     image: ({ text }) => asText(`[image: ${text}]`),
+    def: ({ raw }) => `<p>${asText(raw)}</p>`,
+    table: ({ raw, header }) =>
+      raw.split("\n").some((row) => cellsIn(row) > header.length) && `<pre>${asText(raw)}</pre>`,
     checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
   },
 });

@@ -32,7 +32,8 @@ function OptionButton(props: {
 
   /** While the end of a grant's scope is out of sight, a tap only brings it into view. */
   function onClick({ currentTarget }: { currentTarget: HTMLElement }) {
-    if (!scope.length || isEndInView(currentTarget)) return props.onClick();
+    const isLasting = effect === "grant" || scope.length > 0;
+    if (!isLasting || isEndInView(currentTarget)) return props.onClick();
     currentTarget.scrollIntoView({ block: "end" });
     restartGuards();
   }

@@ -25,7 +25,7 @@ export function StartSheet({ pane }: { pane: string }) {
     closeSheet();
     toast(isInDoubt ? `Started ${kind}. ${UNACKNOWLEDGED}` : `Started ${kind}`);
     if (isInDoubt) addPending({ pane, text: prompt, doubt: UNACKNOWLEDGED });
-    if (reply.prompt_waiting || reply.prompt_error) {
+    if (reply.prompt_error) {
       lookForWaitingPrompt();
       go("pane", reply.pane_id);
     }
