@@ -28,3 +28,14 @@ def test_codexs_plan_is_shown_without_its_tags(role, keeps_tags):
     message = {"type": "message", "role": role, "content": [{"type": "output_text", "text": text}]}
     [entry] = codex.entries_of({"type": "response_item", "payload": message})
     assert entry.text == (text if keeps_tags else "# Split the cart")
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [
+        ('\n\n<pasted_content id="f2ac">\none\n  two\n</pasted_content id="f2ac">\n', "one\n  two"),
+        ("<bash-input>cat <a >b</bash-input>", "!cat <a >b"),
+    ],
+)
+def test_a_paste_or_a_shell_command_is_shown_as_it_was_typed(stored, typed):
+    assert from_claude("user", stored).text == typed

@@ -26,6 +26,8 @@ _TAG = re.compile(r"</?[a-z][a-z_-]*>")
 _NOTIFICATION = re.compile(
     r"<task-notification>((?:(?!<task-notification>).)*?)</task-notification>", re.DOTALL
 )
+_SHELL_INPUT = re.compile(r"<bash-input>(.*)</bash-input>", re.DOTALL)
+_PASTE_TAG = re.compile(r'\A\n*<pasted_content id="\w+">\n|\n?</?pasted_content id="\w+">(?:\n\Z)?')
 _INJECTED = ("<local-command-", "<task-notification>", "<system-reminder>", "<bash-std")
 _INTERRUPTIONS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 
@@ -39,13 +41,15 @@ def _user_text(text: str) -> list[Content]:
     """Read a user's message, which may be a slash command or text that Claude Code put in."""
     if text.startswith("<command-") and (names := _tagged("command-name", text)):
         return make.said("user", " ".join([names[0], *_tagged("command-args", text)]).strip())
+    if shell := _SHELL_INPUT.fullmatch(text):
+        return make.said("user", f"!{shell[1]}")
     if text.startswith(_INJECTED):
         return make.said(
             "system", "\n".join(_tagged("summary", text)) or _TAG.sub("", text).strip()
         )
     if text in _INTERRUPTIONS:
         return make.said("system", "Interrupted")
-    return make.said("user", text)
+    return make.said("user", _PASTE_TAG.sub("", text))
 
 
 def _call(block: Json) -> list[Content]:
