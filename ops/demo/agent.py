@@ -100,7 +100,8 @@ class Agent:
         typed, interrupted = "", False
         self.report("idle")
         while True:
-            self.draw(RULE, f"❯ {' '.join(typed.split())}", RULE, f"  ⏵⏵ {MODES[self.mode]}")
+            shown = re.sub(r"^/clear\b", "\x1b[34m/clear\x1b[39m", " ".join(typed.split()))
+            self.draw(RULE, f"❯ {shown}", RULE, f"  ⏵⏵ {MODES[self.mode]}")
             key = next(self.keys, None)
             if key is None or (key == INTERRUPT and interrupted):
                 return None

@@ -38,7 +38,9 @@ class Played(TypingHerdr):
         elif step == "paste":
             self.show(self.draft + params["text"])
         elif step == "ctrl+s":
-            self.stash = self.draft
+            self.stash, draft = self.draft, self.stash
+            self.show(draft)
+        elif step == "ctrl+u":
             self.show("")
         elif step == "enter":
             self.show(self.stash)
@@ -87,6 +89,24 @@ async def test_a_draft_is_put_aside_first(agent):
     agent.show("half typed")
     assert (await agent.prompt()).acknowledged
     assert (agent.pressed, agent.draft) == (["ctrl+s", "enter"], "half typed")
+
+
+@pytest.mark.parametrize("draft", ["/mod", "see @READ and more"])
+async def test_a_draft_whose_completions_may_hide_a_stash_is_left_alone(agent, draft):
+    agent.show(draft)
+    assert (type(await agent.prompt()), agent.pasted, agent.pressed) == (NotReady, [], [])
+
+
+async def test_an_unknown_command_is_taken_back_and_the_draft_returned(agent):
+    agent.show("half typed")
+    assert "no command /cle just now. Nothing was sent." in str(await agent.prompt("/cle"))
+    assert ("enter" in agent.pressed, agent.draft) == (False, "half typed")
+
+
+@pytest.mark.parametrize("text", ["/tmp is full", "/etc/hosts", "a\u200bb"])
+async def test_a_path_is_no_command_and_invisible_characters_are_dropped(agent, text):
+    assert (await agent.prompt(text)).acknowledged
+    assert agent.pasted[0].strip() == text.replace("\u200b", "")
 
 
 async def test_a_draft_that_will_not_go_aside_stops_the_prompt(agent):
@@ -148,3 +168,7 @@ def test_a_box_may_wrap_scroll_or_abridge_a_text(draft):
     assert could_show(draft, "one\ttwo three 日本")
     for other in ("more", "удали всё", "語"):
         assert not could_show(f"{draft} {other}", "one\ttwo three 日本")
+
+
+def test_cells_left_behind_by_text_of_disputed_width_are_overlooked():
+    assert could_show("क्षत्रिeय", "क्षत्रिय")

@@ -127,3 +127,31 @@ def test_with_crook_stopped_or_frozen_the_desk_sees_what_it_sees_without_hooks(
     daemon.process.send_signal(signal.SIGCONT)
     daemon.stop()
     assert frozen == without == turn()
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_a_slash_command_runs_only_under_its_whole_name(agents, herdr, daemon, repo, model, kind):
+    (repo / ".claude/commands").mkdir(parents=True)
+    (repo / ".claude/commands/tidy.md").write_text("---\nargument-hint: [a folder]\n---\nTidy up")
+    pane = agents.start(agents.open(herdr, repo, columns=47), kind)
+
+    def send(text):
+        eventually_sync(
+            lambda: re.search('"(idle|done)"', daemon.get("/question", pane=pane.id).text)
+        )
+        return daemon.post("/prompt", pane=pane.id, text=text)
+
+    if kind == "claude":
+        pane.call("pane.send_text", text="half typed")
+        eventually_sync(lambda: "half typed" in pane.screen())
+    assert send("app\u200bles").json()["acknowledged"]
+    for unknown in ("/cle", "/cle it all" if kind == "codex" else "/cle\n"):
+        assert "no command /cle just now. Nothing was sent." in send(unknown).text
+    assert send("/rename the cart").is_success
+    if kind == "claude":
+        assert send("/tidy").is_success
+        eventually_sync(lambda: model.prompts("Tidy up") and model.prompts("apples"))
+    assert send("/clear").is_success
+    assert send("pears").json()["acknowledged"]
+    eventually_sync(lambda: model.prompts("pears") and not model.prompts("apples"))
+    eventually_sync(lambda: kind == "codex" or "half typed" in pane.screen())

@@ -16,7 +16,13 @@ from crook.actors.adapters.agents.screens.shown import InputBox
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.services.control.input import ASKING, ENTER_DELAY, NO_ENTER, checked, press_enter
 from crook.actors.services.control.panes import PaneHandle, Panes
-from crook.actors.services.control.text import as_paste, closed_off, could_show
+from crook.actors.services.control.taking_back import take_back
+from crook.actors.services.control.text import (
+    as_prompt,
+    command_in,
+    could_show,
+    may_show_completions,
+)
 from crook.actors.support.errors import Conflict, Invalid, UnknownPane
 from crook.bus import wait_until
 from crook.bus.facts.agents import Agent
@@ -37,6 +43,10 @@ class NotReady(Conflict):
         super().__init__(f"{reason} Nothing was sent.")
         self.reason = reason
         self.passes_within = passes_within
+
+
+class _UnknownCommand(Conflict):
+    """The box holds a command that the agent lacks. Enter would run the nearest that it has."""
 
 
 @attrs.frozen
@@ -67,7 +77,7 @@ async def send_prompt(
     Raises NotReady if nothing was typed, and another Conflict if the text was and is not sent.
     `check` is shown the agent just before anything is pressed, and may raise.
     """
-    if not (body := closed_off(as_paste(checked(text)).strip())):
+    if not (body := as_prompt(checked(text))):
         raise Invalid("The prompt is empty.")
     async with panes.turn(handle):
         ready = await _wait_until_ready(panes, handle)
@@ -77,6 +87,11 @@ async def send_prompt(
         await handle.call("pane.send_input", text=body)
         try:
             agent = await _wait_until_typed(panes, handle, ready.agent, body)
+        except _UnknownCommand as error:
+            unstash = STASH_KEYS[ready.agent.kind] if ready.draft else None
+            is_gone = await take_back(handle, ready.agent.kind, body, unstash=unstash)
+            left = "Nothing was sent." if is_gone else NO_ENTER
+            raise Conflict(f"{error} {left}") from None
         except NotReady as error:
             raise Conflict(f"{error.reason} {NO_ENTER}") from None
         await press_enter(handle)
@@ -134,6 +149,8 @@ async def _put_draft_aside(panes: Panes, handle: PaneHandle, ready: _Ready) -> N
     key = STASH_KEYS.get(ready.agent.kind)
     if key is None or (ready.box and ready.box.has_stash):  # A second would overwrite the first.
         raise NotReady(reason)
+    if may_show_completions(ready.draft):  # Their list covers the sign of a stash.
+        raise NotReady(reason)
     await handle.press(key)
     give_up_at = trio.current_time() + REPAINT_WAIT
     while (await _look(panes, handle, ready.agent)).draft:
@@ -143,16 +160,28 @@ async def _put_draft_aside(panes: Panes, handle: PaneHandle, ready: _Ready) -> N
 
 
 async def _wait_until_typed(panes: Panes, handle: PaneHandle, agent: Agent, body: str) -> Agent:
-    """Wait until the box shows the text and nothing else. Raises NotReady."""
+    """Wait until the box shows just the text. Raises NotReady or _UnknownCommand."""
     await trio.sleep(ENTER_DELAY)
     give_up_at = trio.current_time() + REPAINT_WAIT
     while True:
         now = await _look(panes, handle, agent)
-        if now.box is None or could_show(now.draft, body):
+        if now.box is None:
+            return now.agent
+        is_shown = could_show(now.draft, body)
+        command = _command_to_check(agent.kind, now.draft) if body.startswith("/") else ""
+        if is_shown and (now.box.has_command or not command):
             return now.agent
         if trio.current_time() >= give_up_at:
+            if is_shown:
+                raise _UnknownCommand(f"The agent has no command {command} just now.")
             raise NotReady("The agent's input box does not show just this text.")
         await trio.sleep(POLL)
+
+
+def _command_to_check(kind: str, draft: str) -> str:
+    """The draft's command, if it must be a known one. Claude Code takes "/tmp is full" as words."""
+    command = command_in(draft)
+    return command if kind == "codex" or draft.strip() == command else ""
 
 
 async def _wait_for_receipt(

@@ -7,6 +7,9 @@ _CONTROLS = re.compile("\x1b\\[20[01]~|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _KEY_PRESS = re.compile("[^\r\n]|[0-9]{2}|\x1b(?:\\[(?!20[01]~)[0-9;]{0,6}[A-Z~]|O[A-Z])")
 # An Enter after one of these takes a completion, or starts a new line, and submits nothing.
 _OPEN_ENDED = re.compile(r"(?:(?<!\S)[@/$#:~.]\S*|\\)\Z")
+_UNSEEN = re.compile("[\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0001]")
+_COMPLETABLE = re.compile(r"\A/|(?<!\S)@")
+_COMMAND = re.compile(r"/[\w:.-]*(?!\S)")
 _ABRIDGED = re.compile(r"\[(?:Pasted|Image|\.\.\.Truncated)[^\]]*\]")
 
 
@@ -16,6 +19,21 @@ def as_paste(text: str) -> str:
     With no escape character left, nothing in the text can end a bracketed paste.
     """
     return _CONTROLS.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def as_prompt(text: str) -> str:
+    """The text to paste as a prompt. Claude Code holds back one with invisible characters."""
+    return closed_off(_UNSEEN.sub("", as_paste(text)).strip())
+
+
+def command_in(draft: str) -> str:
+    """The slash command that a draft starts with, or "". A longer path is none."""
+    return found[0] if (found := _COMMAND.match(draft)) else ""
+
+
+def may_show_completions(draft: str) -> bool:
+    """Whether an agent may have a list of commands or files open for this draft."""
+    return _COMPLETABLE.search(draft) is not None
 
 
 def closed_off(text: str) -> str:
@@ -29,6 +47,8 @@ def could_show(draft: str, text: str) -> bool:
     A box wraps, scrolls and abridges, so only letters and digits are compared. Of some scripts
     a terminal loses letters, so only those of ASCII must be in their order.
     """
+    if any(char in "\u200d\ufe0f" or unicodedata.category(char) == "Mc" for char in set(text)):
+        return bool(draft)  # Agents and terminals differ on their width, which leaves old cells.
     whole = _letters(text)
     parts = map(_letters, _ABRIDGED.split(draft))
     return bool(draft) and all(_ascii(p) in _ascii(whole) and {*p} <= {*whole} for p in parts)

@@ -16,6 +16,7 @@ _CLAUDE_ELSEWHERE = re.compile(
 )
 _CLAUDE_MODE = re.compile(r"-- (?:NORMAL|VISUAL)")
 _CLAUDE_STASH = re.compile(r"\bstashed(?: +│.*)?$|draft stashed", re.IGNORECASE)
+_BEFORE_HINT = re.compile(r"(. /\S+ ) ")
 _CODEX_ELSEWHERE = re.compile(r"reverse-i-search|^ +Browsing\b")
 _CODEX_MODE = re.compile(r"\b(?:NORMAL|Vim: Normal|Waiting for startup)\b|\? / esc close")
 _CODEX_LOADING = re.compile(r">_ OpenAI Codex .*\n +loading\b")
@@ -51,7 +52,8 @@ def claude_box(rows: list[Row]) -> InputBox | None:
         return None
     notices = rows[max(0, box.start - 2)].text.rstrip()
     return InputBox(
-        draft="" if is_empty else _typed(inside),
+        draft="" if is_empty else _typed(_without_hint(inside)),
+        has_command=_has_command(inside[0]),
         has_stash=bool(_CLAUDE_STASH.search(notices)),
         is_ready=inside[0].text[0] != "!" and not any(map(_CLAUDE_MODE.search, footer)),
     )
@@ -73,7 +75,8 @@ def codex_box(rows: list[Row]) -> InputBox | None:
     inside = rows[box.start : box.stop]
     # An empty box always has a placeholder, so one with nothing to see holds spaces.
     draft = "" if _is_placeholder(inside) else _typed(inside) or " " * (lines[box.start] == "›")
-    return InputBox(draft=draft, is_ready=not is_starting and not is_in_mode)
+    is_ready = not is_starting and not is_in_mode
+    return InputBox(draft=draft, has_command=_has_command(inside[0]), is_ready=is_ready)
 
 
 def _shaded_box(rows: list[Row]) -> range | None:
@@ -100,6 +103,22 @@ def _is_placeholder(rows: list[Row]) -> bool:
     has_dim_text = any(x >= _TEXT_COLUMN and rows[0].text[x] != " " for x in rows[0].dim)
     is_attachment = rows[0].text[_TEXT_COLUMN:].startswith(("[Pasted", "[Image"))
     return has_dim_text and plain in ([], under_cursor) and not is_attachment
+
+
+def _has_command(row: Row) -> bool:
+    """Both agents colour a command that they know."""
+    return row.text.startswith("/", _TEXT_COLUMN) and _TEXT_COLUMN in row.coloured
+
+
+def _without_hint(rows: list[Row]) -> list[Row]:
+    """After a command that has no arguments yet, Claude Code names them in grey."""
+    if not (typed := _BEFORE_HINT.match(rows[0].text)):
+        return rows
+    for y, row in enumerate(rows):
+        rest = range(0 if y else typed.end(), len(row.text))
+        if any(row.text[x] != " " and x not in row.dim | row.coloured for x in rest):
+            return rows
+    return [rows[0]._replace(text=typed[1])]
 
 
 def _typed(rows: list[Row]) -> str:
