@@ -110,6 +110,11 @@ async def test_esc_is_pressed_only_at_a_working_agent(desk, status, fields, reas
     assert desk.pressed + desk.announced == []
 
 
+async def test_nor_where_an_editor_or_a_viewer_would_take_it(desk):
+    desk.screen = "~\n~\n-- INSERT --"
+    assert ("input box" in (await desk.outcomes(desk.interrupt))[0], desk.pressed) == (True, [])
+
+
 async def test_a_stop_ends_the_turn_first_and_presses_nothing_at_what_follows(desk):
     desk.on = {1: lambda: desk.show("idle", "the prompt"), 2: desk.leave}
     assert (await desk.outcomes(desk.stop), desk.pressed) == (["stopped"], ["esc", "ctrl+c"])

@@ -155,3 +155,23 @@ def test_a_slash_command_runs_only_under_its_whole_name(agents, herdr, daemon, r
     assert send("pears").json()["acknowledged"]
     eventually_sync(lambda: model.prompts("pears") and not model.prompts("apples"))
     eventually_sync(lambda: kind == "codex" or "half typed" in pane.screen())
+
+
+def test_one_interrupt_ends_the_turn_in_vims_insert_mode(agents, herdr, daemon, repo, model, home):
+    settings = home / ".claude/settings.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"editorMode": "vim"}))
+    model.on("ponder", threading.Event())
+    pane = agents.start(agents.open(herdr, repo), "claude")
+    agents.prompt_at_desk(pane, "ponder")
+    eventually_sync(lambda: "working" in daemon.get("/question", pane=pane.id).text)
+    assert "-- INSERT --" in pane.screen()
+    assert daemon.post("/agent/interrupt", pane_id=pane.id).json()["interrupted"]
+
+
+def test_a_dialog_that_changes_its_hint_is_still_a_question(agents, herdr, daemon, repo, home):
+    pane = agents.open(herdr, repo)
+    pane.run(f"claude --add-dir {home}/bin")
+    question(daemon, pane)
+    pane.call("pane.send_text", text="a")
+    eventually_sync(lambda: "To add it" in pane.screen())
+    assert daemon.json("/question", pane=pane.id)["status"] == "blocked"

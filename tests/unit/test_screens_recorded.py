@@ -177,8 +177,8 @@ BOXES = {
         "@/home/dev/code/.local/state/crook/reviews/20261225-145357-6a1b/note.md"
     ),
     "claude-box-fresh-47x40": EMPTY,
-    "claude-box-suggestion-150x40": EMPTY,
-    "claude-box-vim-insert-47x40": EMPTY,  # With a placeholder.
+    "claude-box-suggestion-150x40": InputBox(is_inserting=True),
+    "claude-box-vim-insert-47x40": InputBox(is_inserting=True),  # With a placeholder.
     "claude-box-vim-normal-47x40": EMPTY,  # The mode has no sign, and takes a paste and Enter.
     "claude-box-working-47x40": EMPTY,
     "claude-box-reply-menu-80x14": EMPTY,

@@ -7,8 +7,10 @@ import attrs
 import trio
 
 from crook.actors.adapters.agents.screens.reading import read_box
+from crook.actors.adapters.agents.screens.shown import InputBox
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.services.control.foreground import if_running, is_in_front, process_of
+from crook.actors.services.control.layout import holds_within
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.support.errors import Conflict
 from crook.actors.support.shapes import shape
@@ -37,10 +39,19 @@ class _Press:
     returned: str = ""  # The prompt that the agent then put back in its input box.
 
 
-async def _draft_in(handle: PaneHandle, kind: str) -> str:
-    """What is typed in the agent's input box. Empty too if no box can be seen."""
-    box = read_box(await handle.screen("visible", "ansi"), kind)
-    return box.draft if box else ""
+async def _box_of(handle: PaneHandle, kind: str) -> InputBox | None:
+    return read_box(await handle.screen("visible", "ansi"), kind)
+
+
+async def _leave_insert_mode(handle: PaneHandle, kind: str) -> None:
+    """Press the Esc that vim mode takes for itself. Raises Conflict unless it is seen to."""
+    await handle.press("esc")
+
+    async def has_left() -> bool:
+        return (box := await _box_of(handle, kind)) is not None and not box.is_inserting
+
+    if not await holds_within(EFFECT_WAIT, has_left):
+        raise Conflict("Esc was pressed, but the agent is still in vim's insert mode.")
 
 
 class Interrupts:
@@ -64,26 +75,31 @@ class Interrupts:
         return press.at + DOUBLE_ESC if (press := self._latest.get(process)) else -math.inf
 
     async def interrupt(self, handle: PaneHandle) -> Interruption:
-        """End the turn that runs now. Raises Conflict, and then nothing was pressed."""
+        """End the turn that runs now. Raises Conflict, which says if anything was pressed."""
         meant = await self._panes.running_agent(handle.pane.id)
         _check_working(meant)
         process = process_of(meant)
         async with self._panes.turn(handle):
-            draft = await _draft_in(handle, meant.kind)
+            box = await _box_of(handle, meant.kind)
             agent = await self._panes.running_agent(handle.pane.id)
             _check_working(agent)
             if (agent.process, agent.seq) != (process, meant.seq):
                 raise Conflict("That turn has ended, and another has begun. Nothing was pressed.")
             if not await is_in_front(self._processes, handle, process):
                 raise Conflict("Another program has the terminal. Nothing was pressed.")
+            if box is None:  # An editor, a menu or a viewer would take the Esc.
+                raise Conflict("The agent is not at its input box. Nothing was pressed.")
             press = self._note_press(process)
+            if box.is_inserting:
+                await _leave_insert_mode(handle, agent.kind)
             self._announce(handle.pane.id)
             await handle.press("esc")
             if not await self._turn_ends(handle, agent):
                 detail = "Esc was pressed, but the turn was not seen to end. Look at the terminal."
                 return Interruption(interrupted=False, detail=detail)
             await trio.sleep(REDRAW)
-            press.returned = "" if draft else await _draft_in(handle, agent.kind)
+            if not box.draft and (after := await _box_of(handle, agent.kind)):
+                press.returned = after.draft
         detail = "The agent put the prompt back in its input box." if press.returned else ""
         return Interruption(interrupted=True, detail=detail)
 

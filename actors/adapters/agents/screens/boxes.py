@@ -55,6 +55,7 @@ def claude_box(rows: list[Row]) -> InputBox | None:
         draft="" if is_empty else _typed(_without_hint(inside)),
         has_command=_has_command(inside[0]),
         has_stash=bool(_CLAUDE_STASH.search(notices)),
+        is_inserting=any("-- INSERT" in line for line in footer),
         is_ready=inside[0].text[0] != "!" and not any(map(_CLAUDE_MODE.search, footer)),
     )
 

@@ -15,7 +15,9 @@ _FOOTER_ROWS = 3
 _ESCAPE = re.compile(
     r"(?:^|· )esc to(?: (?:cancel|decline|close|go back)\b|\b ?\w*…)", re.IGNORECASE | re.MULTILINE
 )
-_ENTER = re.compile(r"(?:^|· )enter to (?:confirm|select|continue)\b", re.IGNORECASE | re.MULTILINE)
+_ENTER_OR_EXIT = re.compile(
+    r"(?:^|· )(?:enter to (?:confirm|select|continue)|esc to exit)\b", re.IGNORECASE | re.MULTILINE
+)
 _KEY_HINTS = re.compile(r"\S+ to \w|esc to")
 _MORE_LINES = re.compile(r"more (?:line|option)s?\b")
 _SCROLLED_AWAY = re.compile(r" +Waiting for your answer\b")
@@ -43,7 +45,7 @@ def read_dialog(lines: list[str]) -> Dialog | None:
     if menu and not _ends_in(menu):
         menu = None
     footer = _footer(lines)
-    if not (_ESCAPE.search(footer) or _ENTER.search(footer) or (menu and _is_yes_no(menu))):
+    if not (_ESCAPE.search(footer) or _ENTER_OR_EXIT.search(footer) or (menu and _is_yes_no(menu))):
         return None
     top = _top_edge(menu.above if menu else lines)
     if menu and top is not None and (dialog := _read_whole(menu, top)):
