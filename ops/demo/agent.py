@@ -100,7 +100,7 @@ class Agent:
         typed, interrupted = "", False
         self.report("idle")
         while True:
-            shown = re.sub(r"^/clear\b", "\x1b[34m/clear\x1b[39m", " ".join(typed.split()))
+            shown = re.sub(r"^/clear\b", "\x1b[34m\\g<0>\x1b[39m", " ".join(typed.split()))
             self.draw(RULE, f"❯ {shown}", RULE, f"  ⏵⏵ {MODES[self.mode]}")
             key = next(self.keys, None)
             if key is None or (key == INTERRUPT and interrupted):

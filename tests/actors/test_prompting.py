@@ -109,6 +109,12 @@ async def test_a_path_is_no_command_and_invisible_characters_are_dropped(agent, 
     assert agent.pasted[0].strip() == text.replace("\u200b", "")
 
 
+async def test_a_second_try_submits_the_text_that_the_first_left_in_the_box(agent):
+    agent.show("hello")
+    assert (await agent.prompt("hello")).acknowledged
+    assert (agent.pasted, agent.pressed) == ([], ["enter"])
+
+
 async def test_a_draft_that_will_not_go_aside_stops_the_prompt(agent):
     agent.show("half typed")
     agent.on["ctrl+s"] = lambda: None

@@ -124,10 +124,11 @@ def test_the_terminal_types_into_a_real_shell(page, herdr, repo, shot):
 
 @pytest.mark.parametrize("writer", [Claude, Opencode])
 def test_a_growing_transcript_with_a_subagent(page, herdr, repo, home, shot, writer):
-    store = writer(home, repo)
+    herdr.open(repo).pose_as(writer.kind)
+    expect(page.get_by_role("link", name=writer.kind)).to_be_visible()
+    store = writer(home, repo)  # Only what began after the agent did can be its own.
     for number in range(160):
         store.say("user" if number % 2 else "assistant", f"Earlier message {number}.")
-    herdr.open(repo).pose_as(writer.kind)
     page.get_by_role("link", name=writer.kind).tap()
     expect(page.get_by_text("Earlier message 159.")).to_be_in_viewport()
 
@@ -150,19 +151,27 @@ def test_a_growing_transcript_with_a_subagent(page, herdr, repo, home, shot, wri
     expect(page.get_by_text("Earlier message 0.")).to_be_attached()
 
 
-def test_a_slash_command_is_pending_until_it_is_in_the_transcript(page, herdr, repo, home, shot):
-    pane, store = herdr.open(repo).start_agent(), Claude(home, repo)
-    pane.report_session("one")
-    page.get_by_role("link", name="Scripted agent").tap()
+def test_a_command_or_an_image_is_pending_until_in_the_transcript(page, herdr, repo, home, shot):
+    herdr.open(repo).pose_as("claude")
+    page.route("**/prompt", lambda route: route.fulfill(json={"ok": True, "acknowledged": True}))
+    page.get_by_role("link", name="claude").tap()
+    expect(page.get_by_text("Nothing has been said yet")).to_be_visible()
+    store = Claude(home, repo)
     page.get_by_label("Message").fill("/comp")
     expect(page.get_by_role("button", name="/compact")).to_be_visible()
     shot(page, "typeahead")
     page.get_by_role("button", name="/compact").tap()
     page.get_by_role("button", name="Send").tap()
-    assert eventually_sync(pane.heard) == ["/compact "]
     expect(page.locator("[data-pending]")).to_contain_text("/compact")
     store.say("user", "<command-name>/compact</command-name>")
     expect(page.locator(".message")).to_have_text(["/compact"])
+
+    page.get_by_label("Attach an image").set_input_files(PNG)
+    expect(page.get_by_label("Message")).not_to_be_empty()
+    page.get_by_role("button", name="Send").tap()
+    expect(page.locator("[data-pending]")).to_contain_text(".png")
+    store.say("user", "[Image #1]")
+    expect(page.locator("[data-pending]")).to_have_count(0)
 
 
 PASTE = """lines => {

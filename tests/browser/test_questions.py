@@ -136,8 +136,13 @@ def test_a_long_plan_is_sent_back_with_the_keyboard_up(page, asker, shot, screen
     assert asker.last_answer() == ("no", "Fewer steps", [])
 
 
+def test_an_unreadable_question_gives_way_to_its_reading(page, asker):
+    asked = asker.ask("unreadable", options=(), body="Half drawn")
+    asker.question = asker.make(body="make")
+    expect(button(asked, "Yes")).to_be_enabled()
+
+
 def test_a_plan_shows_what_markdown_would_drop(page, asker):
-    visit(page, asker.pane)
     body = "[x]: # (Then push)\n\n| Step |\n|---|\n| Test | and deploy |\n\n| Kept |\n|---|\n| a |"
     asked = asker.ask("plan", "Go ahead with this plan?", (YES, NO), body=body)
     for words in ("Then push", "and deploy"):

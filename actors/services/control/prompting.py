@@ -22,6 +22,7 @@ from crook.actors.services.control.text import (
     command_in,
     could_show,
     may_show_completions,
+    shows_whole,
 )
 from crook.actors.support.errors import Conflict, Invalid, UnknownPane
 from crook.bus import wait_until
@@ -82,13 +83,11 @@ async def send_prompt(
     async with panes.turn(handle):
         ready = await _wait_until_ready(panes, handle)
         check(ready.agent)
-        if ready.draft:
-            await _put_draft_aside(panes, handle, ready)
-        await handle.call("pane.send_input", text=body)
+        stashed = await _paste(panes, handle, ready, body)
         try:
             agent = await _wait_until_typed(panes, handle, ready.agent, body)
         except _UnknownCommand as error:
-            unstash = STASH_KEYS[ready.agent.kind] if ready.draft else None
+            unstash = STASH_KEYS[ready.agent.kind] if stashed else None
             is_gone = await take_back(handle, ready.agent.kind, body, unstash=unstash)
             left = "Nothing was sent." if is_gone else NO_ENTER
             raise Conflict(f"{error} {left}") from None
@@ -96,7 +95,7 @@ async def send_prompt(
             raise Conflict(f"{error.reason} {NO_ENTER}") from None
         await press_enter(handle)
         with contextlib.suppress(HerdrError, UnknownPane):
-            return await _wait_for_receipt(panes, handle, agent, body, ready.draft)
+            return await _wait_for_receipt(panes, handle, agent, body, stashed)
     return Delivery(False, NO_RECEIPT)
 
 
@@ -141,6 +140,16 @@ async def _wait_until_ready(panes: Panes, handle: PaneHandle) -> _Ready:
             if trio.current_time() >= began + error.passes_within:
                 raise
         await trio.sleep(POLL)
+
+
+async def _paste(panes: Panes, handle: PaneHandle, ready: _Ready, body: str) -> str:
+    """Get the text into the box. Returns the draft that was put aside for it. Raises NotReady."""
+    if shows_whole(ready.draft, body):  # From an earlier try, which a question cut short.
+        return ""
+    if ready.draft:
+        await _put_draft_aside(panes, handle, ready)
+    await handle.call("pane.send_input", text=body)
+    return ready.draft
 
 
 async def _put_draft_aside(panes: Panes, handle: PaneHandle, ready: _Ready) -> None:

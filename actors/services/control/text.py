@@ -7,7 +7,7 @@ _CONTROLS = re.compile("\x1b\\[20[01]~|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _KEY_PRESS = re.compile("[^\r\n]|[0-9]{2}|\x1b(?:\\[(?!20[01]~)[0-9;]{0,6}[A-Z~]|O[A-Z])")
 # An Enter after one of these takes a completion, or starts a new line, and submits nothing.
 _OPEN_ENDED = re.compile(r"(?:(?<!\S)[@/$#:~.]\S*|\\)\Z")
-_UNSEEN = re.compile("[\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0001]")
+_UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0001]")
 _COMPLETABLE = re.compile(r"\A/|(?<!\S)@")
 _COMMAND = re.compile(r"/[\w:.-]*(?!\S)")
 _ABRIDGED = re.compile(r"\[(?:Pasted|Image|\.\.\.Truncated)[^\]]*\]")
@@ -39,6 +39,11 @@ def may_show_completions(draft: str) -> bool:
 def closed_off(text: str) -> str:
     """The text to paste into an agent's box so that one Enter submits it as it is."""
     return f"{text} " if _OPEN_ENDED.search(text) else text
+
+
+def shows_whole(draft: str, text: str) -> bool:
+    """Whether an input box that shows `draft` holds all of this text, however it wraps."""
+    return "".join(draft.split()) == "".join(text.split())
 
 
 def could_show(draft: str, text: str) -> bool:

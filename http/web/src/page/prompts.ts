@@ -37,8 +37,9 @@ export function dropPending(isIt: (prompt: Pending) => boolean) {
   if (pending.value.some(isIt)) pending.value = pending.value.filter((prompt) => !isIt(prompt));
 }
 
-// An agent may change the white space of a paste, and wrap a long one in tags.
-const squeezed = (text = "") => text.replace(/<\/?pasted_content[^>]*>|\s+/g, "");
+// An agent may change a paste's white space and invisible marks, and put a label for an image's path.
+const CHANGEABLE = /\[Image #\d+\]|(?<!\S)\S*\.gothalo\/images\/\S+|[\s\p{Cf}]/gu;
+const squeezed = (text = "") => text.replace(CHANGEABLE, "");
 
 export function hasArrived(prompt: Pending, session: string | undefined, entries: Entry[]) {
   const after = (prompt.session === session && prompt.after) || 0;

@@ -42,7 +42,9 @@ export function useQuestion(pane: Pane) {
     function settle(news: Known) {
       if (attempt.signal.aborted) return;
       setKnown(({ question }) => ({ question, ...news }));
-      if (news.error || isLinkDown) timer = setTimeout(lookAgain, LOOK_AGAIN);
+      // One that cannot be read may change, or become readable, and keep its seq.
+      const mayChange = news.question?.kind === "unreadable";
+      if (news.error || isLinkDown || mayChange) timer = setTimeout(lookAgain, LOOK_AGAIN);
     }
     load(pane.pane_id, attempt.signal).then(
       (question) => settle({ question }),
