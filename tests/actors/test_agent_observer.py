@@ -236,6 +236,14 @@ async def test_another_command_under_the_same_title_is_new_even_if_one_is_cut(wo
     assert len(set(seqs)) == 4
 
 
+async def test_a_dialog_that_claude_puts_off_is_no_question_until_it_is_drawn(world):
+    world.show(f"● Running it\n\n  Waiting for permission…\n{claude_box()}")
+    await world.agent_says("waiting")
+    assert (await world.after(60)).status == "working"
+    world.show(claude_dialog("make"))
+    assert (await world.after(1)).question.body == "make"
+
+
 async def test_of_several_questions_the_one_at_the_desk_comes_first(world):
     world.show(claude_dialog("npm test"))
     agent = await world.agent_says("waiting", question=asks("npm test"), queued=(asks("git push"),))

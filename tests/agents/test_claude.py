@@ -68,7 +68,7 @@ def test_queued_and_subagents_questions_reach_both_the_desk_and_the_phone(
     eventually_sync(lambda: "1 of 2" in pane.screen())
     eventually_sync(lambda: question(daemon, pane)["body"] == f"file_path: {home}/one")
     first = question(daemon, pane)
-    pane.call("pane.send_keys", keys=["1"])
+    pane.answer_dialog("1", showing="1 of 2")
     second = question(daemon, pane, after=first)
     assert (second["body"], answer(daemon, pane, first)["applied"]) == (
         f"file_path: {home}/two",

@@ -269,7 +269,7 @@ def test_each_pane_has_its_own_conversation_questions_and_servers(
     assert (twin.conversation(), twin.ports()) == (kept, [ports[twin]])
 
     agents.prompt_at_desk(other.pane, f"/resume {kept}")  # Now it really is in both.
-    other.press("enter", at="Use session directory")
+    other.pane.answer_dialog("enter", showing="Use session directory")
     assert other.question() == asked
     assert other.answer(asked)
     twin.says("Made renewed.")

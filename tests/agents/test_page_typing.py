@@ -55,6 +55,7 @@ def tap_again_after_a_lost_reply(seat):
     seat.wait_for(lambda: seat.model.prompts(word))
     button(seat.page, "Send").tap()
     expect_sent(seat, word)
+    expect(seat.page.locator("[data-pending]")).to_have_count(0)
 
 
 def clear_at_desk(seat, draft):

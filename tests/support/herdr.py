@@ -1,5 +1,6 @@
 """A pane server to test against: the built-in host, or real Herdr when HERDR_BIN names it."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -176,6 +177,17 @@ class Pane:
         eventually_sync(lambda: "No model runs here" in self.screen())
         eventually_sync(lambda: self.status() in ("idle", "done"))
         return self
+
+    def answer_dialog(self, key, showing):
+        """Press a key until this text is gone: a real agent ignores one as its dialog opens."""
+        eventually_sync(lambda: showing in self.screen())
+
+        def has_taken_it():
+            self.call("pane.send_keys", keys=[key])
+            with contextlib.suppress(AssertionError):
+                return eventually_sync(lambda: showing not in self.screen(), within=3)
+
+        eventually_sync(has_taken_it)
 
     def tell_agent(self, text):
         self.call("pane.send_text", text=f"{text}\r")

@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 HOLD_LIMIT = 100
+# Herdr samples the screen, so it misses a turn that is far quicker than a real model's.
+SEEN_BY_HERDR = 1.0
 # Codex's request for a title quotes the prompt and offers tools, as a turn's does.
 TITLE_REQUEST = "Generate a concise, single-line task title"
 
@@ -28,6 +30,7 @@ class MockModel:
     def __init__(self):
         self._scripts = {}
         self._closing = threading.Event()
+        self.latency = 0
         self.requests = []  # Their bodies, except of those that ask for a title.
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -57,6 +60,7 @@ class MockModel:
         if not body.get("tools") or TITLE_REQUEST in str(body):
             return ["A title"]
         self.requests.append(body)
+        self._closing.wait(self.latency)
         steps, replies = (), 0
         for kind, text in _history(body):
             if kind == "user" and (word := next((w for w in self._scripts if w in text), None)):

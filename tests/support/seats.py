@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.browser import button, card, pair, serve_on_tailnet, visit
 from tests.support.daemon import crook
+from tests.support.mock_model import SEEN_BY_HERDR
 from tests.support.real_agents import runs
 from tests.support.waiting import eventually_sync
 
@@ -56,6 +57,8 @@ class Seat:
         self.agents, self.model, self.daemon = agents, agents.model, daemon
         self.page = pair(phone, daemon)
         self._setup, self._herdr, self._shot, self._turns = setup, herdr, shot, 0
+        if self.kind == "codex" and not self.is_integrated:
+            self.model.latency = SEEN_BY_HERDR
         if self.kind == "claude" and self.is_integrated:
             done = crook("integrate")
             assert done.returncode == 0, done.stderr

@@ -29,6 +29,7 @@ class Look:
     own_thread: OwnThread | None = None  # Of a Codex that cannot be heard.
     dialog: Dialog | None = None  # One that the screen clearly shows.
     excerpt: Dialog | None = None  # The screen as it is, if the agent waits at no clear dialog.
+    is_put_off: bool = False  # The agent is about to show a dialog, so it does not wait yet.
 
     @property
     def stamp(self) -> str:
@@ -51,6 +52,8 @@ class Look:
     @property
     def is_said_to_wait(self) -> bool:
         """Whether the agent says that it waits, or else Herdr does."""
+        if self.is_put_off:
+            return False
         return self.report.status == "waiting" if self.report else self.listed.status == "blocked"
 
 

@@ -12,6 +12,8 @@ def activity(look: Look, *, is_asking: bool) -> AgentStatus:
     """The status by whoever is to be believed first. Never "done", which takes a history."""
     if is_asking or look.is_said_to_wait:
         return "blocked"
+    if look.is_put_off:
+        return "working"
     said = look.report.status if look.report else look.listed.status
     if said in AT_REST or look.is_unprompted:
         return "idle"

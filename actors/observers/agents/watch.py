@@ -13,7 +13,7 @@ from crook.actors.adapters.agents.channel import AgentProcess, Channel, Link
 from crook.actors.adapters.agents.codex.own_server import OwnThread, own_thread
 from crook.actors.adapters.agents.dialogs import likeliest
 from crook.actors.adapters.agents.presence import find_agent, foreground_pids
-from crook.actors.adapters.agents.screens.reading import read_dialog, unreadable
+from crook.actors.adapters.agents.screens.reading import is_dialog_put_off, read_dialog, unreadable
 from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrDown, HerdrError, Unsupported, part
 from crook.actors.adapters.herdr.kinds import KINDS
@@ -123,6 +123,8 @@ class AgentWatch:
         if (seen := (fact, look.listed)) != run.last_seen:
             run.last_seen = seen
             run.later_looks = iter(LATER_LOOKS)
+        if look.is_put_off:
+            return DIALOG_WATCHED
         is_told = look.report and look.report.question and not look.report.queued
         if fact.status == "blocked" and not is_told:
             is_watched = bool(self._shared.bus.demand) or fact.question is None
@@ -215,6 +217,8 @@ class AgentWatch:
         if report and report.question:
             asked = likeliest((report.question, *report.queued), dialog or unreadable(screen))
             return attrs.evolve(look, report=attrs.evolve(report, question=asked))
+        if excerpt and is_dialog_put_off(screen):
+            return attrs.evolve(look, is_put_off=True)
         return attrs.evolve(look, dialog=dialog, excerpt=excerpt)
 
     async def _own_thread(self, run: _Run) -> OwnThread | None:

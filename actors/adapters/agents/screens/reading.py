@@ -35,6 +35,14 @@ def read_dialog(screen: str, kind: str) -> Dialog | None:
     return _DIALOGS.get(kind, other_kinds.read_dialog)(lines_of(screen))
 
 
+def is_dialog_put_off(screen: str) -> bool:
+    """Whether Claude Code holds a dialog back, as it does just after keys at its input box."""
+    lines = lines_of(screen)
+    box = boxes.find_claude_box(lines)
+    above = lines[max(0, box.start - 3) : box.start] if box else []
+    return any(line.strip() == "Waiting for permission…" for line in above)
+
+
 def with_cursor(dialog: Dialog, ansi: str, kind: str) -> Dialog:
     """The dialog with its selected item, for a kind that marks it by colour alone."""
     return _CURSORS[kind](dialog, rows_of(ansi))

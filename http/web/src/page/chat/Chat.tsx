@@ -78,9 +78,13 @@ export function Chat({ pane }: { pane: Pane }) {
   useEffect(() => dropPending(isShown));
   useEffect(() => () => dropPending((prompt) => prompt.pane === id && !prompt.doubt), [id]);
 
+  // If a reply was lost, the prompt may be in the transcript before the second tap.
+  const firstTry = useRef<Pending>();
   async function send(text: string) {
-    const after = entries.at(-1)?.seq;
-    addPending({ pane: id, text, session, after, doubt: await sendPrompt(id, text) });
+    if (firstTry.current?.text !== text || firstTry.current.pane !== id)
+      firstTry.current = { pane: id, text, session, after: entries.at(-1)?.seq };
+    addPending({ ...firstTry.current, doubt: await sendPrompt(id, text) });
+    firstTry.current = undefined;
   }
 
   const calls = new Set(entries.map((entry) => entry.tool?.id));
