@@ -5,7 +5,6 @@ import threading
 import psutil
 import pytest
 
-from tests.support.mock_model import SEEN_BY_HERDR
 from tests.support.real_agents import START_WAIT, runs
 from tests.support.repos import make_repo
 from tests.support.waiting import eventually_sync
@@ -75,7 +74,6 @@ def test_a_first_prompt_waits_for_the_folder_to_be_trusted(
 
 
 def test_a_restart_keeps_the_flags_and_can_resume(agents, herdr, daemon, repo, model, kind):
-    model.latency = SEEN_BY_HERDR  # With these flags, Codex runs a server of its own.
     pane = agents.open(herdr, repo)
     agents.start(pane, kind, *FLAGS[kind], "task one")
     eventually_sync(lambda: model.prompts("task"))

@@ -21,8 +21,8 @@ def chip(page, label):
 
 
 def expect_sent(seat, word):
-    seat.wait_for(lambda: seat.model.prompts(word))
     expect(seat.page.get_by_label("Message")).to_have_value("")
+    seat.wait_for(lambda: seat.model.prompts(word))
     expect(button(seat.page, "Put in the message box")).to_have_count(0)
     assert [text.strip() for text in seat.model.prompts(word)] == [word]
 

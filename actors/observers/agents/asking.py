@@ -45,6 +45,12 @@ class Look:
         return self.listed.session
 
     @property
+    def receipt(self) -> str:
+        if self.report:
+            return self.report.receipt
+        return self.own_thread.last_turn if self.own_thread else ""
+
+    @property
     def is_unprompted(self) -> bool:
         """Whether any work that Herdr sees is only the agent's start-up."""
         return self.own_thread is not None and self.own_thread.is_unprompted

@@ -59,7 +59,7 @@ class History:
             last_message=report.last_message if report else "",
             question=self.asking.question(question_id),
             reworded=self.asking.reworded and self.asking.is_open(),
-            receipt=report.receipt if report else "",
+            receipt=look.receipt,
             speaks=report is not None,
             predates_crook=self._predates_crook,
         )

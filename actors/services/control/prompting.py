@@ -205,7 +205,8 @@ async def _wait_for_receipt(
             return False
         if before.speaks:
             return now.speaks and now.receipt != before.receipt
-        return before.status != "working" and now.status == "working"
+        has_begun = now.status == "working" or now.receipt not in ("", before.receipt)
+        return before.status != "working" and has_begun
 
     # The agent's own commands get no receipt.
     is_expected = not body.startswith(("/", "!")) and (before.speaks or before.status != "working")
@@ -213,6 +214,8 @@ async def _wait_for_receipt(
     while True:
         with trio.move_on_after(3 * POLL):
             await wait_until(has_taken_it, agents)
+        if not (before.speaks or has_taken_it()):
+            await panes.fresh_agent(handle.pane.id)  # Herdr may miss the turn, and no event come.
         is_taken = is_taken or has_taken_it()
         box = read_box(await handle.screen("visible", "ansi"), before.kind)
         is_left = box is not None and box.draft != stashed and could_show(box.draft, body)

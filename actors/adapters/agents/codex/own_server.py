@@ -15,7 +15,8 @@ _ID = r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 _LOCK = re.compile(rf"/thread-writer-locks/{_ID}\.lock$")
 _ROLLOUT = re.compile(rf"/rollout-[0-9T-]{{19}}-{_ID}[^/]*\.jsonl$")
 _HAS_PARENT = re.compile(rb'"parent_thread_id": ?"')
-FIRST_LINE = 256 * 1024
+_TURN_START = re.compile(rb'"timestamp": ?"([\w:.-]{1,40})"[^\n]{0,99}"type": ?"task_started"')
+FIRST_LINE = TAIL = 256 * 1024
 
 
 class OwnThread(NamedTuple):
@@ -23,6 +24,7 @@ class OwnThread(NamedTuple):
 
     id: str
     is_unprompted: bool
+    last_turn: str = ""  # When it began, if that is near the end of the rollout.
 
 
 def own_thread(open_files: Iterable[str], title: str) -> OwnThread | None:
@@ -35,9 +37,16 @@ def own_thread(open_files: Iterable[str], title: str) -> OwnThread | None:
         return OwnThread(max(new), is_unprompted=True)  # Later threads have greater ids.
     try:
         latest = max(filter(_is_conversation, rollouts), key=os.path.getmtime, default=None)
+        return OwnThread(rollouts[latest], False, _last_turn(latest)) if latest else None
     except OSError:
         return None
-    return OwnThread(rollouts[latest], is_unprompted=False) if latest else None
+
+
+def _last_turn(rollout: str) -> str:
+    with open(rollout, "rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL))
+        started: list[bytes] = _TURN_START.findall(file.read(TAIL))
+    return started[-1].decode() if started else ""
 
 
 def _is_conversation(rollout: str) -> bool:

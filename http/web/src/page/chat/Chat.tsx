@@ -79,7 +79,7 @@ export function Chat({ pane }: { pane: Pane }) {
   useEffect(() => () => dropPending((prompt) => prompt.pane === id && !prompt.doubt), [id]);
 
   // If a reply was lost, the prompt may be in the transcript before the second tap.
-  const firstTry = useRef<Pending>();
+  const firstTry = useRef<Pending | undefined>(undefined);
   async function send(text: string) {
     if (firstTry.current?.text !== text || firstTry.current.pane !== id)
       firstTry.current = { pane: id, text, session, after: entries.at(-1)?.seq };
