@@ -273,7 +273,9 @@ async def test_done_lasts_until_the_desk_looks(world):
 
 async def test_a_turn_too_brief_to_be_seen_is_done(world):
     await world.agent_says("idle", receipt="1")
-    assert (await world.agent_says("idle", receipt="2")).status == "done"
+    first = await world.agent_says("idle", receipt="2")
+    second = await world.agent_says("idle", receipt="3")
+    assert (first.status, second.status, second.seq > first.seq) == ("done", "done", True)
 
 
 async def test_an_interrupted_turn_and_a_closed_menu_are_not_done(world):

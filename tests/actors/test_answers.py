@@ -2,6 +2,7 @@
 
 import attrs
 import pytest
+import trio
 
 from crook.actors.adapters.agents.channel import Answer
 from crook.actors.adapters.agents.dialogs import question_of
@@ -9,13 +10,14 @@ from crook.actors.adapters.agents.screens.reading import read_dialog
 from crook.actors.services.control.answers import CHANGED, NO_CURSOR, TOO_LATE, Answers
 from crook.actors.services.control.approval import Approval, approve
 from crook.actors.services.control.input import send_text
+from crook.actors.services.control.menus import drawn_dialog
 from crook.actors.services.control.one_key import OneKeyQuestion
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.presses import Presses
 from crook.actors.support.errors import Conflict
 from crook.bus.facts.agents import ProcessId
 from tests.support.actors import make_pane
-from tests.support.screens import RECORDED, RULE, claude_dialog
+from tests.support.screens import RECORDED, RULE, claude_box, claude_dialog
 from tests.support.typing_herdr import TypingHerdr
 
 PANE = "w1:p1"
@@ -50,7 +52,7 @@ class Asked(TypingHerdr):
             self.screen = self.after_key.get(key, self.screen)
         return await super().call(method, params, within)
 
-    async def _outcome(self, work, *arguments):
+    async def outcome(self, work, *arguments):
         outcome = []
 
         async def run():
@@ -61,10 +63,10 @@ class Asked(TypingHerdr):
         return outcome[0]
 
     async def answer(self, option, question="q"):
-        return await self._outcome(self.answers.give, PANE, question, Answer(option=option))
+        return await self.outcome(self.answers.give, PANE, question, Answer(option=option))
 
     async def approve(self, **fields):
-        return await self._outcome(approve, self.answers, Approval(pane_id=PANE, seq=1, **fields))
+        return await self.outcome(approve, self.answers, Approval(pane_id=PANE, seq=1, **fields))
 
     async def send(self, text):
         """Whether /send takes it."""
@@ -76,7 +78,7 @@ class Asked(TypingHerdr):
                 return False
             return True
 
-        return await self._outcome(attempt)
+        return await self.outcome(attempt)
 
     def ask_as_recorded(self, name):
         self.ask(RECORDED[name], name.partition("-")[0])
@@ -212,3 +214,16 @@ async def test_opencodes_allow_is_pressed_only_while_it_is_lit(agent):
     assert (await agent.answer("1"), bool(await agent.approve())) == (NO_CURSOR, True)
     agent.coloured = RECORDED["opencode-once-lit-47x40"]
     assert (await agent.answer("1"), agent.pressed) == (None, ["enter"])
+
+
+@pytest.mark.parametrize(("notice", "is_seen"), [("Waiting for permission…", True), ("", False)])
+async def test_a_dialog_is_awaited_longer_while_claude_puts_it_off(agent, rig, notice, is_seen):
+    async def draw():
+        await trio.sleep(2)
+        agent.screen = claude_dialog("make")
+
+    agent.ask(claude_dialog("make"))
+    agent.screen = f"  {notice}\n{claude_box()}"
+    rig.nursery.start_soon(draw)
+    dialog = await agent.outcome(drawn_dialog, await agent.answers.panes.find(PANE), "claude")
+    assert (dialog is not None) == is_seen

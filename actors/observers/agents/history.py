@@ -21,7 +21,7 @@ class History:
         self._numbers = numbers
         self._process = process
         self._predates_crook = predates_crook
-        self._numbered: tuple[AgentStatus, int] | None = None  # Its status and count of askings.
+        self._numbered: tuple[AgentStatus, int, int] | None = None  # What its seq stands for.
         self._last_press: Press | None = None
 
     def note_press(self, press: Press | None, at: float) -> None:
@@ -70,13 +70,14 @@ class History:
         state = _digest(
             (pane.terminal_id, self._process, status, look.listed.seq, look.stamp, look.dialog)
         )
+        numbered = status, self.asking.count, self.turns.ended
         if self.fact is None:
             seq = self._numbers.recall(pane.id, state) or self._numbers.next()
-        elif self._numbered != (status, self.asking.count):
+        elif self._numbered != numbered:
             seq, self._predates_crook = self._numbers.next(), False
         else:
             seq = self.fact.seq
-        self._numbered = status, self.asking.count
+        self._numbered = numbered
         if status in ("blocked", "done") and not self.asking.reworded:
             self._numbers.remember(pane.id, state, seq)
         else:

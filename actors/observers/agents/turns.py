@@ -28,6 +28,7 @@ class Turns:
 
     def __init__(self) -> None:
         self.status: AgentStatus = "unknown"
+        self.ended = 0  # How many turns have.
         self._last: Look | None = None
         self._was_in_view = False
         self._was_stopped = False  # By the person, who therefore knows that it ends.
@@ -60,6 +61,7 @@ class Turns:
         elif look.is_unprompted:
             self._ended_in_view = False
         elif self.ends_a_turn(look, now):
+            self.ended += 1
             self._ended_in_view = in_view and attended and says != "done"
             now = "idle" if self._ended_in_view else "done"
         elif self.status == "done":

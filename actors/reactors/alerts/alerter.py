@@ -19,7 +19,7 @@ from crook.bus.facts.agents import Agent
 from crook.bus.facts.herdr import Pane
 
 ALERTING = ("blocked", "done")
-READ_DEADLINE = 2.0
+READ_DEADLINE = 4.0  # Enough for a dialog that Claude Code has put off.
 
 
 class Alerter:

@@ -2,12 +2,18 @@
 
 import trio
 
-from crook.actors.adapters.agents.screens.reading import MARKED_BY_COLOUR, read_dialog, with_cursor
+from crook.actors.adapters.agents.screens.reading import (
+    MARKED_BY_COLOUR,
+    is_dialog_put_off,
+    read_dialog,
+    with_cursor,
+)
 from crook.actors.adapters.agents.screens.shown import Dialog, MenuItem
 from crook.actors.services.control.panes import PaneHandle
 
 POLL = 0.05
 REPAINT_WAIT = 1.0
+PUT_OFF_WAIT = 3.0
 
 
 async def dialog_on(handle: PaneHandle, kind: str) -> Dialog | None:
@@ -20,8 +26,11 @@ async def dialog_on(handle: PaneHandle, kind: str) -> Dialog | None:
 
 async def drawn_dialog(handle: PaneHandle, kind: str) -> Dialog | None:
     """As `dialog_on`, but with a short wait: an agent's signal can come before its dialog."""
-    give_up_at = trio.current_time() + REPAINT_WAIT
-    while (dialog := await dialog_on(handle, kind)) is None and trio.current_time() < give_up_at:  # noqa: ASYNC110
+    began = trio.current_time()
+    while (dialog := await dialog_on(handle, kind)) is None:
+        is_put_off = is_dialog_put_off(await handle.screen("detection"))
+        if trio.current_time() >= began + (PUT_OFF_WAIT if is_put_off else REPAINT_WAIT):
+            return await dialog_on(handle, kind)  # It may have come between the two reads.
         await trio.sleep(POLL)
     return dialog
 
