@@ -21,8 +21,11 @@ class LookAgain:
         wanted = set(scopes)
         if not wanted <= self.scopes.keys():
             await self.listing.request().wait()
-        for read in [self.scopes[scope].request() for scope in wanted & self.scopes.keys()]:
-            await read.wait()
+        while readers := {scope: self.scopes[scope] for scope in wanted & self.scopes.keys()}:
+            for read in [reader.request() for reader in readers.values()]:
+                await read.wait()
+            # A reader that is replaced lets go of those who wait, without having read.
+            wanted = {scope for scope, was in readers.items() if self.scopes.get(scope) is not was}
 
     async def at_everything(self) -> None:
         """Return once the scopes have been listed, and each one read, since this call."""

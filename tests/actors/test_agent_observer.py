@@ -244,6 +244,20 @@ async def test_a_dialog_that_claude_puts_off_is_no_question_until_it_is_drawn(wo
     assert (await world.after(1)).question.body == "make"
 
 
+async def test_a_look_that_is_asked_for_as_the_kind_changes_sees_the_new_agent(world):
+    seen = []
+
+    async def change_and_look():
+        world.run(AGENT + 1, "codex")
+        world.change_pane(listed=ListedAgent(kind="codex", status="idle", seq=9))
+        await world.bus.look_again_at_agents.at([PANE])
+        seen.append(world.bus.agents.get(PANE))
+
+    world.rig.nursery.start_soon(change_and_look)
+    await world.after()
+    assert [agent and agent.kind for agent in seen] == ["codex"]
+
+
 async def test_of_several_questions_the_one_at_the_desk_comes_first(world):
     world.show(claude_dialog("npm test"))
     agent = await world.agent_says("waiting", question=asks("npm test"), queued=(asks("git push"),))
