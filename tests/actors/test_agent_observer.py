@@ -9,8 +9,8 @@ from crook.actors.adapters.agents.channel import Report
 from crook.actors.observers.agents.asking import AFTERGLOW, ASKED_AGAIN_AFTER
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.observer import AgentObserver
-from crook.actors.observers.agents.watch import DIALOG_UNWATCHED
-from crook.bus import Status
+from crook.actors.observers.agents.watch import DIALOG_UNWATCHED, NEWS_DEADLINE
+from crook.bus import Status, Subscription
 from crook.bus.facts.herdr import ListedAgent, Pane, Session
 from crook.bus.facts.presses import Press
 from crook.bus.facts.questions import Question
@@ -336,6 +336,37 @@ async def test_while_herdr_is_down_nothing_is_known_and_nothing_is_lost(world):
     assert (await world.after(), PANE in world.bus.agents) == (None, True)
     world.change_pane()
     assert await world.after() == before
+
+
+async def test_a_pane_that_closes_under_a_look_is_gone_and_never_unavailable(world):
+    with Subscription(history_of=[world.bus.agents]) as changes:
+        await changes.next()
+        world.herdr.closed.add(PANE)
+        world.channel.changed()
+        await world.after()
+        world.rig.writers.panes.replace("default", {})
+        await world.after()
+        assert (await changes.next()).history(world.bus.agents) == [(PANE, None, False)]
+
+
+async def test_an_agent_that_leaves_under_a_look_is_gone_and_never_unavailable(world):
+    for _ in range(20):  # Trio picks at random whether the watch or the observer runs first.
+        await world.herdr_says("idle")
+        with Subscription(history_of=[world.bus.agents]) as changes:
+            await changes.next()
+            world.channel.changed()
+            world.change_pane(listed=None)
+            await world.after()
+            assert (await changes.next()).history(world.bus.agents) == [(PANE, None, False)]
+
+
+async def test_a_pane_that_herdr_lists_but_cannot_find_is_unavailable(world):
+    world.herdr.closed.add(PANE)
+    world.channel.changed()
+    await world.after(NEWS_DEADLINE + MOMENT)
+    assert world.bus.agents.status_of(PANE) is Status.UNAVAILABLE
+    world.herdr.closed.clear()
+    assert (await world.after(2 * NEWS_DEADLINE)).status == "idle"
 
 
 async def test_only_the_first_status_predates_crook(empty):

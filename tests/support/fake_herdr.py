@@ -16,6 +16,7 @@ class FakeHerdr:
         self.shell_pids = {}  # By pane. Herdr says null for any other.
         self.groups = {}
         self.screens = {}
+        self.closed = set()  # Panes that it says are not found.
         self.missing = set()  # Methods and event types that it has never heard of.
         self.garbage = None  # Sent in place of every reply.
         self.delay = 0  # Between making a reply and sending it.
@@ -85,6 +86,8 @@ class FakeHerdr:
         if unknown := self.missing & {method, *types}:
             message = f"invalid request: unknown variant `{min(unknown)}`, expected one of `ping`"
             return {"error": {"code": "invalid_request", "message": message}}
+        if params.get("pane_id") in self.closed:
+            return {"error": {"code": "pane_not_found", "message": "pane not found"}}
         if method == "session.snapshot":
             panes = [dict(pane) for pane in self.panes.values()]
             agents = [pane for pane in panes if "agent" in pane]

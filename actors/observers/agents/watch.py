@@ -15,7 +15,14 @@ from crook.actors.adapters.agents.dialogs import likeliest
 from crook.actors.adapters.agents.presence import find_agent, foreground_pids
 from crook.actors.adapters.agents.screens.reading import is_dialog_put_off, read_dialog, unreadable
 from crook.actors.adapters.git.location import find_repo_root
-from crook.actors.adapters.herdr.client import HerdrClient, HerdrDown, HerdrError, Unsupported, part
+from crook.actors.adapters.herdr.client import (
+    HerdrClient,
+    HerdrDown,
+    HerdrError,
+    Refused,
+    Unsupported,
+    part,
+)
 from crook.actors.adapters.herdr.kinds import KINDS
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.observers.agents.asking import Look
@@ -30,6 +37,7 @@ from crook.bus.facts.herdr import Pane
 MIN_GAP = 0.02
 SETTLE = 0.15  # A dialog may be half drawn, and its signal may be just behind it.
 DISK_DEADLINE = 2.0
+NEWS_DEADLINE = 2.0
 RETRY_AFTER = 1.0
 # No event announces a dialog that only the screen shows. They come after a start or a change.
 LATER_LOOKS = (0.3, 0.5, 1.0, 1.0, 2.0, 4.0, 8.0, 16.0)
@@ -69,6 +77,7 @@ class AgentWatch:
         self.subject = subject_of(pane)
         self._shared = shared
         self._id = pane.id
+        self._session = pane.session
         self._predates_crook = predates_crook
         self._run: _Run | None = None
         self._is_only_reported: bool | None = None
@@ -90,10 +99,22 @@ class AgentWatch:
         """Publish the agent, or that it cannot be seen. Returns how soon to look again unasked."""
         try:
             return await self._look(nursery)
-        except (HerdrError, DiskTimeout):
+        except (HerdrError, DiskTimeout) as error:
+            await self._wait_for_news(error)
             await trio.lowlevel.checkpoint_if_cancelled()
             self._shared.agents.mark(self._id, Status.UNAVAILABLE)
             return RETRY_AFTER if self._shared.bus.panes.get(self._id) else math.inf
+
+    async def _wait_for_news(self, error: Exception) -> None:
+        """Let the observer end this watch first, if the look failed because the agent has left.
+
+        Otherwise its leaving would pass for an outage, of which the timeline records nothing.
+        """
+        bus = self._shared.bus
+        if isinstance(error, Refused) and error.not_found:
+            with trio.move_on_after(NEWS_DEADLINE):
+                await bus.look_again_at_herdr.at([self._session])
+        await bus.look_again_at_agents.listing.request().wait()
 
     async def _look(self, nursery: trio.Nursery) -> float:
         shared = self._shared
