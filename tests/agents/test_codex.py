@@ -177,7 +177,7 @@ def test_patches_and_forms_are_typed_data(agents, herdr, daemon, start_daemon, r
     model.on("discount", form := Call("request_user_input", {"questions": fields}), form)
     model.on("Pick for me", "Picked.")
     agents.prompt_at_desk(codex.pane, "/plan")
-    codex.until(lambda: "Plan mode" in codex.pane.screen())
+    codex.until(lambda: "Model changed" in codex.pane.screen())
     codex.prompt("discount")
     asked = codex.question()
     assert [(field["question"], field["choices"]) for field in asked["fields"]] == [

@@ -30,7 +30,12 @@ def reaches(daemon, pane, *statuses):
 
 
 def answer(daemon, pane, *, accept):
-    question = reaches(daemon, pane, "blocked")["question"]
+    def readable():
+        """Until a new agent has drawn, the last one's dialog may pass for an unreadable one."""
+        question = reaches(daemon, pane, "blocked")["question"]
+        return question and question["options"] and question
+
+    question = eventually_sync(readable, within=START_WAIT)
     option = next(one for one in question["options"] if (one["effect"] != "decline") == accept)
     reply = daemon.post("/answer", pane=pane.id, question=question["id"], option=option["id"])
     assert done(reply)["applied"]

@@ -201,7 +201,7 @@ def judge_claudes_plan(seat, repo):
 def answer_codexs_form(seat):
     """Codex asks these only in plan mode, and has no multi-select."""
     seat.agents.prompt_at_desk(seat.pane, "/plan")
-    seat.wait_at_desk("Plan mode")
+    seat.wait_at_desk("Model changed")
     fields = [field("Which kind?", id="kind"), field("Which first?", id="first")]
     asked = seat.ask(Call("request_user_input", {"questions": fields}))
     if not seat.is_integrated:
