@@ -35,7 +35,10 @@ class PushService(ThreadingHTTPServer):
         authority.issue_cert(*network.PUSH_NAMES.split()).configure_cert(context)
         self.authority_file = home / "push-authority.pem"
         authority.cert_pem.write_to_path(self.authority_file)
-        self.socket = context.wrap_socket(self.socket, server_side=True)
+        # Each handshake is in its connection's own thread, so that one cannot hold up the rest.
+        self.socket = context.wrap_socket(
+            self.socket, server_side=True, do_handshake_on_connect=False
+        )
         # The browser's keys are fixed, because stored subscriptions in tests/fixtures name them.
         self.key, self.secret = ec.derive_private_key(8291, ec.SECP256R1()), bytes(range(16))
         self.home = home

@@ -82,8 +82,16 @@ async def _post_once(url: str, headers: Mapping[str, str], body: bytes) -> Reply
     addresses = [str(answer[4][0]) for answer in answers]
     if not all(map(_is_public, addresses)):
         raise NotDelivered(f"{host} does not resolve to a public address")
+    connections = contextlib.AsyncExitStack()
+
+    async def note_connection(event: str, info: Mapping[str, Any]) -> None:
+        """httpcore leaves a connection open if its TLS handshake is cancelled."""
+        if event == "connection.connect_tcp.complete":
+            connections.push_async_callback(info["return_value"].aclose)
+
+    client = httpx.AsyncClient(verify=context, trust_env=False, timeout=DEADLINE / 3)
     # Dial the address that was checked, so that a second look-up cannot lead somewhere else.
-    async with httpx.AsyncClient(verify=context, trust_env=False, timeout=DEADLINE / 3) as client:
+    async with connections, client:
         for address in addresses:
             request = client.build_request(
                 "POST",
@@ -94,7 +102,7 @@ async def _post_once(url: str, headers: Mapping[str, str], body: bytes) -> Reply
                     "Accept-Encoding": "",
                 },
                 content=body,
-                extensions={"sni_hostname": host},
+                extensions={"sni_hostname": host, "trace": note_connection},
             )
             with contextlib.suppress(httpx.HTTPError):
                 response = await client.send(request, stream=True)
