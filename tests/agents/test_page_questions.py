@@ -94,14 +94,15 @@ def lose_to_the_desk(seat, repo):
     asked, held = seat.ask(seat.runs("touch first"), seat.runs("touch second")), []
     seat.page.route("**/answer", lambda route: held.append(route), times=1)
     tap(option(asked, "allow"))
-    seat.press_at_desk("enter")
+    seat.wait_at_desk("1. Yes")  # The signal can come before the dialog.
+    seat.pane.press_until("enter", (repo / "first").exists)
     soon(asked.filter(has_text="touch second"))
     held[0].continue_()
     expect(seat.page.get_by_role("alert")).to_contain_text("already been answered")
     seat.shot("lost-race")
     tap(button(seat.page, "Dismiss"))
     expect(option(asked, "allow")).to_be_enabled()
-    seat.press_at_desk("esc")
+    seat.pane.answer_dialog("esc", showing="1. Yes")
     seat.wait_until_idle()
     expect(asked).to_have_count(0)
     assert ((repo / "first").exists(), (repo / "second").exists()) == (True, False)
@@ -224,6 +225,7 @@ def judge_codexs_plan(seat):
 
 def close_a_menu_that_no_signal_reports(seat):
     seat.send("/model")
+    expect(seat.page.get_by_label("Message")).to_have_value("")  # The card moves as it clears.
     answer_in_the_terminal(seat, "Select", "Esc")
 
 

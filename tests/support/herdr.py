@@ -178,16 +178,20 @@ class Pane:
         eventually_sync(lambda: self.status() in ("idle", "done"))
         return self
 
-    def answer_dialog(self, key, showing):
-        """Press a key until this text is gone: a real agent ignores one as its dialog opens."""
-        eventually_sync(lambda: showing in self.screen())
+    def press_until(self, key, condition):
+        """Press a key until it has its effect: a real agent ignores one as its dialog opens."""
 
         def has_taken_it():
             self.call("pane.send_keys", keys=[key])
             with contextlib.suppress(AssertionError):
-                return eventually_sync(lambda: showing not in self.screen(), within=3)
+                return eventually_sync(condition, within=3)
 
         eventually_sync(has_taken_it)
+
+    def answer_dialog(self, key, showing):
+        """Wait for this text, and press a key until it is gone."""
+        eventually_sync(lambda: showing in self.screen())
+        self.press_until(key, lambda: showing not in self.screen())
 
     def tell_agent(self, text):
         self.call("pane.send_text", text=f"{text}\r")
