@@ -443,6 +443,13 @@ def test_cutting_the_top_never_leaves_a_yes_over_part_of_a_command(kind, rows):
             assert dialog.body == "\n".join(rows)
 
 
+@pytest.mark.parametrize("below", ["$ agent", "\n$ agent", "$ cd ..\n$ agent", "$ agent\n v2"])
+def test_a_dialog_or_box_with_a_shells_lines_below_it_is_a_dead_agents(below):
+    screens = {name: f"{screen.rstrip()}\n{below}" for name, screen in RECORDED.items()}
+    for read in (read_dialog, read_box):
+        assert [name for name in screens if read(screens[name], name.split("-")[0])] == []
+
+
 @st.composite
 def damaged_screens(draw):
     """A recording in which some runs of rows are replaced, by rows of others or by anything."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from crook.actors.adapters.agents.screens.lines import is_in_margin
 from crook.actors.adapters.agents.screens.shown import InputBox
 from crook.actors.adapters.agents.screens.styled import Row
 
@@ -10,7 +11,7 @@ _TEXT_COLUMN = 2
 _RULE = re.compile(r"─{3}.*─|─ .* ─+")  # A session's name may be set into it.
 # Under Claude Code's box: the list of sessions or of subagents has the keys, or a search does.
 _CLAUDE_ELSEWHERE = re.compile(
-    r"^❯|enter to (?:return|open|view|confirm|select)|↑/↓ to |search prompts:"
+    r"enter to (?:return|open|view|confirm|select)|↑/↓ to |search prompts:"
     r"|esc to (?:cancel|close)|^ +◯ main\b",
     re.IGNORECASE,
 )
@@ -48,7 +49,7 @@ def claude_box(rows: list[Row]) -> InputBox | None:
     inside = rows[box.start : box.stop]
     is_empty = _is_placeholder(inside)
     is_for_subagent = is_empty and inside[0].text.startswith("Message @", _TEXT_COLUMN)
-    if is_for_subagent or any(map(_CLAUDE_ELSEWHERE.search, footer)):
+    if is_for_subagent or _has_keys_elsewhere(footer, _CLAUDE_ELSEWHERE):
         return None
     notices = rows[max(0, box.start - 2)].text.rstrip()
     return InputBox(
@@ -67,7 +68,7 @@ def codex_box(rows: list[Row]) -> InputBox | None:
     if box is None or 0 in rows[box.start].dim:  # It is dim while it takes no input.
         return None
     footer = [line for line in lines[box.stop + 1 :] if line]
-    if len(footer) > _CODEX_FOOTER_ROWS or any(map(_CODEX_ELSEWHERE.search, footer)):
+    if len(footer) > _CODEX_FOOTER_ROWS or _has_keys_elsewhere(footer, _CODEX_ELSEWHERE):
         return None
     # It draws a box at once, with this footer, and may then replace it with a dialog.
     is_starting = [line.strip() for line in footer] in ([], ["? for shortcuts"])
@@ -80,6 +81,11 @@ def codex_box(rows: list[Row]) -> InputBox | None:
     return InputBox(draft=draft, has_command=_has_command(inside[0]), is_ready=is_ready)
 
 
+def _has_keys_elsewhere(footer: list[str], signs: re.Pattern[str]) -> bool:
+    """A line in the margin is a list's cursor, or a shell's below the box of a dead agent."""
+    return any(is_in_margin(line) or signs.search(line) for line in footer)
+
+
 def _shaded_box(rows: list[Row]) -> range | None:
     """The last run of rows of one shade, less the blank one at each end."""
     end = max((at for at, row in enumerate(rows) if row.shade), default=0)
@@ -87,7 +93,7 @@ def _shaded_box(rows: list[Row]) -> range | None:
     box = range(start + 1, end)
     if not box or rows[start].text.strip() or rows[end].text.strip():
         return None
-    if any(row.text[:1].strip() for row in rows[end:]):  # A prompt in the conversation.
+    if any(is_in_margin(row.text) for row in rows[end:]):  # A prompt in the conversation.
         return None
     return box if _is_input([rows[at].text for at in box], "›!") else None
 

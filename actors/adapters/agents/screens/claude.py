@@ -1,13 +1,20 @@
 """Claude Code's dialogs: whether one is there, where it starts, and which reader it is for."""
 
 import re
+from itertools import takewhile
 
 import attrs
 
 from crook.actors.adapters.agents.screens import claude_approvals, claude_questions
 from crook.actors.adapters.agents.screens.boxes import find_claude_box
 from crook.actors.adapters.agents.screens.excerpt import bottom_of, excerpt
-from crook.actors.adapters.agents.screens.lines import is_rule, sentence, trimmed, widest
+from crook.actors.adapters.agents.screens.lines import (
+    is_in_margin,
+    is_rule,
+    sentence,
+    trimmed,
+    widest,
+)
 from crook.actors.adapters.agents.screens.menus import CANCEL, Menu, numbered_menu, yes_no_menu
 from crook.actors.adapters.agents.screens.shown import Dialog
 
@@ -34,9 +41,11 @@ _READERS = (
 def read_dialog(lines: list[str]) -> Dialog | None:
     """The dialog that ends the screen, or that waits above a draft."""
     if box := find_claude_box(lines):
-        return _held_by_draft(lines[: box.start - 1])
+        return None if _ends_in_shell(lines) else _held_by_draft(lines[: box.start - 1])
     if lines and _SCROLLED_AWAY.match(lines[-1]):
         return bottom_of(lines)
+    if _ends_in_shell(lines):
+        return None
     if lines and _is_edge(lines[-1]):  # A named session's rule stays below its dialogs.
         lines = trimmed(lines[:-1])
     menu = numbered_menu(lines)
@@ -71,6 +80,12 @@ def _read_whole(menu: Menu, top: int) -> Dialog | None:
 def _is_edge(line: str) -> bool:
     """Whatever the model writes is indented, so a rule in the first column is Claude Code's own."""
     return line.startswith(("───", "▔▔▔"))
+
+
+def _ends_in_shell(lines: list[str]) -> bool:
+    """Whether a shell has written where a footer would be, below what a dead agent left."""
+    last = takewhile(lambda line: line and not _is_edge(line), reversed(lines[-_FOOTER_ROWS:]))
+    return any(map(is_in_margin, last))
 
 
 def _top_edge(lines: list[str]) -> int | None:

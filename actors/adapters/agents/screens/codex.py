@@ -4,7 +4,14 @@ import re
 
 from crook.actors.adapters.agents.screens.diffs import diff_lines
 from crook.actors.adapters.agents.screens.excerpt import bottom_of, excerpt
-from crook.actors.adapters.agents.screens.lines import block, paragraphs, sentence, trimmed, widest
+from crook.actors.adapters.agents.screens.lines import (
+    block,
+    is_in_margin,
+    paragraphs,
+    sentence,
+    trimmed,
+    widest,
+)
 from crook.actors.adapters.agents.screens.menus import CANCEL, Menu, effect_of, numbered_menu
 from crook.actors.adapters.agents.screens.shown import Dialog, MenuItem
 
@@ -23,7 +30,9 @@ _MARGIN = "  "
 
 def read_dialog(lines: list[str]) -> Dialog | None:
     """The dialog that ends the screen, going by the keys that its last lines name."""
-    footer = sentence(paragraphs(lines[-2:])[-1]) if lines else ""
+    last = paragraphs(lines[-2:])[-1] if lines else []
+    # With a line in the margin last, it is a shell's below what a dead agent left.
+    footer = "" if any(map(is_in_margin, last[-1:])) else sentence(last)
     if not _ENTER.search(footer) or not any(line.startswith(("›", "  ›")) for line in lines):
         return _without_footer(trimmed(lines))
     cancel = [CANCEL] if _ESCAPE.search(footer) else []
@@ -31,7 +40,7 @@ def read_dialog(lines: list[str]) -> Dialog | None:
     if menu is None or len(trimmed(menu.below)) > 2:
         return bottom_of(lines, *cancel)
     # Each entry of the conversation starts in the first column, and the dialog comes after them.
-    after = max((at for at, line in enumerate(menu.above) if line[:1].strip()), default=0)
+    after = max((at for at, line in enumerate(menu.above) if is_in_margin(line)), default=0)
     headings = [at for at in range(after, len(menu.above)) if _HEADING.match(lines[at])]
     if not headings:
         own = (at for at in range(after, len(menu.above)) if _QUESTION.match(lines[at]))
@@ -54,7 +63,7 @@ def _title(content: list[str]) -> str:
 
 def _without_footer(lines: list[str]) -> Dialog | None:
     """A dialog of the start that has the screen to itself, and no room for its last lines."""
-    is_alone = all(_AT_MENU.match(line) for line in lines if line[:1].strip())
+    is_alone = all(_AT_MENU.match(line) for line in lines if is_in_margin(line))
     is_there = bool(lines) and lines[0] in _STARTUP and is_alone
     return excerpt(lines, title=lines[0].strip()) if is_there else None
 

@@ -29,6 +29,11 @@ def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
+def is_in_margin(line: str) -> bool:
+    """Whether the line has text in its first column, as a shell's has and no footer has."""
+    return bool(line[:1].strip())
+
+
 def is_rule(line: str) -> bool:
     """Whether the line is a horizontal rule, of any style."""
     return bool(_RULE.fullmatch(line.strip()))

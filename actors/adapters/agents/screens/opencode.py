@@ -6,7 +6,13 @@ import attrs
 from wcwidth import clip
 
 from crook.actors.adapters.agents.screens.excerpt import excerpt
-from crook.actors.adapters.agents.screens.lines import block, paragraphs, sentence, trimmed
+from crook.actors.adapters.agents.screens.lines import (
+    block,
+    is_in_margin,
+    paragraphs,
+    sentence,
+    trimmed,
+)
 from crook.actors.adapters.agents.screens.shown import Dialog, MenuItem
 from crook.actors.adapters.agents.screens.styled import Row
 
@@ -27,7 +33,7 @@ def read_dialog(lines: list[str]) -> Dialog | None:
     end = max((at + 1 for at, has_bar in enumerate(barred) if has_bar), default=0)
     start = max((at + 1 for at in range(end) if not barred[at]), default=0)
     run = trimmed([line.lstrip()[1:] for line in lines[start:end]])
-    if not run or len(trimmed(lines[end:])) > _ROWS_BELOW:
+    if not run or len(trimmed(lines[end:])) > _ROWS_BELOW or any(map(is_in_margin, lines[end:])):
         return None
     buttons = max((at for at, line in enumerate(run) if _ALLOW in line), default=0)
     if buttons and run[0].strip("△ ") == _ASKS:
