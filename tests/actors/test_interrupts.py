@@ -115,6 +115,13 @@ async def test_nor_where_an_editor_or_a_viewer_would_take_it(desk):
     assert ("input box" in (await desk.outcomes(desk.interrupt))[0], desk.pressed) == (True, [])
 
 
+async def test_a_turn_that_begins_as_insert_mode_is_left_is_not_interrupted(desk):
+    desk.screen = claude_box().replace("⏸", "-- INSERT -- ⏸")
+    desk.on[1] = lambda: desk.show("working")
+    assert "another has begun" in (await desk.outcomes(desk.interrupt))[0]
+    assert (desk.pressed, desk.announced) == (["esc"], [])
+
+
 async def test_a_stop_ends_the_turn_first_and_presses_nothing_at_what_follows(desk):
     desk.on = {1: lambda: desk.show("idle", "the prompt"), 2: desk.leave}
     assert (await desk.outcomes(desk.stop), desk.pressed) == (["stopped"], ["esc", "ctrl+c"])

@@ -81,10 +81,7 @@ class Interrupts:
         process = process_of(meant)
         async with self._panes.turn(handle):
             box = await _box_of(handle, meant.kind)
-            agent = await self._panes.running_agent(handle.pane.id)
-            _check_working(agent)
-            if (agent.process, agent.seq) != (process, meant.seq):
-                raise Conflict("That turn has ended, and another has begun. Nothing was pressed.")
+            agent = await self._check_same_turn(handle, meant, "Nothing was pressed.")
             if not await is_in_front(self._processes, handle, process):
                 raise Conflict("Another program has the terminal. Nothing was pressed.")
             if box is None:  # An editor, a menu or a viewer would take the Esc.
@@ -92,6 +89,7 @@ class Interrupts:
             press = self._note_press(process)
             if box.is_inserting:
                 await _leave_insert_mode(handle, agent.kind)
+                await self._check_same_turn(handle, meant, "Only vim's insert mode was left.")
             self._announce(handle.pane.id)
             await handle.press("esc")
             if not await self._turn_ends(handle, agent):
@@ -102,6 +100,14 @@ class Interrupts:
                 press.returned = after.draft
         detail = "The agent put the prompt back in its input box." if press.returned else ""
         return Interruption(interrupted=True, detail=detail)
+
+    async def _check_same_turn(self, handle: PaneHandle, meant: Agent, so_far: str) -> Agent:
+        """The agent as it is now. Raises Conflict unless it still works on the turn meant."""
+        agent = await self._panes.running_agent(handle.pane.id)
+        _check_working(agent)
+        if (agent.process, agent.seq) != (meant.process, meant.seq):
+            raise Conflict(f"That turn has ended, and another has begun. {so_far}")
+        return agent
 
     def _note_press(self, process: ProcessId) -> _Press:
         """Record an Esc that is about to be pressed. Raises Conflict if it would be a double."""
