@@ -6,7 +6,7 @@ import trio
 
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.prompting import NotReady, send_prompt
-from crook.actors.services.control.text import closed_off, could_show
+from crook.actors.services.control.text import closed_off, could_show, shows_whole
 from crook.actors.support.errors import Conflict
 from crook.bus.facts.agents import ProcessId
 from tests.support.actors import QUESTION, make_pane
@@ -115,6 +115,27 @@ async def test_a_second_try_submits_the_text_that_the_first_left_in_the_box(agen
     assert (agent.pasted, agent.pressed) == ([], ["enter"])
 
 
+async def test_a_draft_that_is_spaced_differently_is_not_taken_for_the_text(agent):
+    agent.show("remove ~/ build")
+    assert (await agent.prompt("remove ~/build")).acknowledged
+    assert (agent.pasted, agent.draft) == (["remove ~/build "], "remove ~/ build")
+
+
+async def test_a_second_try_does_not_take_the_returned_draft_for_its_text(agent):
+    agent.show("fix the")
+    agent.on["paste"] = lambda: (agent.show("fix the tests"), agent.become(status="blocked"))
+    assert type(await agent.prompt("fix the tests")) is Conflict
+    agent.become(status="idle")
+    assert (await agent.prompt("fix the tests")).acknowledged
+    assert (agent.pressed, agent.draft) == (["ctrl+s", "enter"], "fix the")
+
+
+async def test_a_second_try_whose_text_stays_in_the_box_is_not_sent(agent):
+    agent.show("hello")
+    agent.on["enter"] = lambda: agent.become(receipt="another prompt's")
+    assert "still in the agent's input box" in str(await agent.prompt("hello"))
+
+
 async def test_a_draft_that_will_not_go_aside_stops_the_prompt(agent):
     agent.show("half typed")
     agent.on["ctrl+s"] = lambda: None
@@ -127,6 +148,7 @@ async def test_a_draft_that_will_not_go_aside_stops_the_prompt(agent):
         (claude_box(), {"process": None}),
         (claude_box(), {"status": "blocked", "question": QUESTION}),
         (claude_dialog("make"), {}),
+        (f"  Waiting for permission…\n{claude_box()}", {"status": "working"}),
         ("~\n~\n-- INSERT --", {}),
         ("Pick one\n> 1. Allow\n  2. Deny", {"kind": "gemini"}),
         ("Run it? [y/N]", {"kind": "gemini"}),
@@ -178,3 +200,17 @@ def test_a_box_may_wrap_scroll_or_abridge_a_text(draft):
 
 def test_cells_left_behind_by_text_of_disputed_width_are_overlooked():
     assert could_show("क्षत्रिeय", "क्षत्रिय")
+
+
+@pytest.mark.parametrize("text", ["ship it ❤️", "⚠️ careful", "ask 👩\u200d💻", "क्षत्रिय"])
+def test_words_beside_text_of_disputed_width_are_not_overlooked(text):
+    assert could_show(f"{text}e", text)
+    assert not could_show(f"{text} and push", text)
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_whole"),
+    [("rm a/b\nc", True), ("rm a/\nb c", True), ("rm a/ b c", False), ("rm a/bc", False)],
+)
+def test_a_box_adds_or_drops_a_space_only_where_it_wraps(draft, is_whole):
+    assert shows_whole(draft, "rm a/b\tc ") == is_whole

@@ -157,6 +157,32 @@ def test_a_slash_command_runs_only_under_its_whole_name(agents, herdr, daemon, r
     eventually_sync(lambda: kind == "codex" or "half typed" in pane.screen())
 
 
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_text_of_disputed_width_is_submitted(agents, herdr, daemon, repo, model, kind):
+    pane = agents.start(agents.open(herdr, repo, columns=47), kind)
+    for text in (
+        "⚠️ ship ✔️ it ❤️",
+        "👨\u200d👩\u200d👧 ask 👩🏽\u200d💻",
+        "क्षत्रिय की किताबें पढ़िए " * 4 + "now",
+    ):
+        eventually_sync(
+            lambda: re.search('"(idle|done)"', daemon.get("/question", pane=pane.id).text)
+        )
+        reply = daemon.post("/prompt", pane=pane.id, text=text)
+        assert reply.json().get("acknowledged"), (reply.text, pane.screen())
+    eventually_sync(lambda: model.prompts("ship") and model.prompts("ask") and model.prompts("now"))
+
+
+def test_a_status_line_below_the_box_is_no_shells(agents, herdr, daemon, repo, home):
+    settings = home / ".claude/settings.json"
+    line = {"type": "command", "command": "echo '$ main'; echo 'second row'", "padding": 0}
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"statusLine": line}))
+    pane = agents.start(agents.open(herdr, repo), "claude")
+    eventually_sync(lambda: "second row" in pane.screen())
+    eventually_sync(lambda: "idle" in daemon.get("/question", pane=pane.id).text)
+    assert daemon.post("/prompt", pane=pane.id, text="hello").json()["acknowledged"]
+
+
 def test_one_interrupt_ends_the_turn_in_vims_insert_mode(agents, herdr, daemon, repo, model, home):
     settings = home / ".claude/settings.json"
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"editorMode": "vim"}))

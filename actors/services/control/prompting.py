@@ -70,6 +70,21 @@ class _Ready:
         return self.box.draft if self.box else ""
 
 
+@attrs.frozen
+class _Pasted:
+    """A prompt in the input box, and the draft that was put aside for it."""
+
+    body: str
+    stashed: str = ""
+    was_there: bool = False  # From an earlier try, which may have put any draft aside.
+
+    def is_still_in(self, draft: str) -> bool:
+        """Whether the box's draft after Enter is this prompt, and not one that was given back."""
+        if self.was_there:
+            return shows_whole(draft, self.body)
+        return draft != self.stashed and could_show(draft, self.body)
+
+
 async def send_prompt(
     panes: Panes, handle: PaneHandle, text: str, check: Callable[[Agent], object] = lambda _: None
 ) -> Delivery:
@@ -83,11 +98,11 @@ async def send_prompt(
     async with panes.turn(handle):
         ready = await _wait_until_ready(panes, handle)
         check(ready.agent)
-        stashed = await _paste(panes, handle, ready, body)
+        pasted = await _paste(panes, handle, ready, body)
         try:
             agent = await _wait_until_typed(panes, handle, ready.agent, body)
         except _UnknownCommand as error:
-            unstash = STASH_KEYS[ready.agent.kind] if stashed else None
+            unstash = STASH_KEYS[ready.agent.kind] if pasted.stashed else None
             is_gone = await take_back(handle, ready.agent.kind, body, unstash=unstash)
             left = "Nothing was sent." if is_gone else NO_ENTER
             raise Conflict(f"{error} {left}") from None
@@ -95,7 +110,7 @@ async def send_prompt(
             raise Conflict(f"{error.reason} {NO_ENTER}") from None
         await press_enter(handle)
         with contextlib.suppress(HerdrError, UnknownPane):
-            return await _wait_for_receipt(panes, handle, agent, body, stashed)
+            return await _wait_for_receipt(panes, handle, agent, pasted)
     return Delivery(False, NO_RECEIPT)
 
 
@@ -133,7 +148,7 @@ async def _wait_until_ready(panes: Panes, handle: PaneHandle) -> _Ready:
         try:
             ready = await _look(panes, handle)
             if ready.box and not ready.box.is_ready:
-                reason = "The agent is still starting, or its input box is in another mode."
+                reason = "The agent is starting or about to ask, or its box is in another mode."
                 raise NotReady(reason, passes_within=START_WAIT)
             return ready
         except NotReady as error:
@@ -142,14 +157,14 @@ async def _wait_until_ready(panes: Panes, handle: PaneHandle) -> _Ready:
         await trio.sleep(POLL)
 
 
-async def _paste(panes: Panes, handle: PaneHandle, ready: _Ready, body: str) -> str:
-    """Get the text into the box. Returns the draft that was put aside for it. Raises NotReady."""
+async def _paste(panes: Panes, handle: PaneHandle, ready: _Ready, body: str) -> _Pasted:
+    """Get the text into the box. Raises NotReady."""
     if shows_whole(ready.draft, body):  # From an earlier try, which a question cut short.
-        return ""
+        return _Pasted(body, was_there=True)
     if ready.draft:
         await _put_draft_aside(panes, handle, ready)
     await handle.call("pane.send_input", text=body)
-    return ready.draft
+    return _Pasted(body, stashed=ready.draft)
 
 
 async def _put_draft_aside(panes: Panes, handle: PaneHandle, ready: _Ready) -> None:
@@ -194,7 +209,7 @@ def _command_to_check(kind: str, draft: str) -> str:
 
 
 async def _wait_for_receipt(
-    panes: Panes, handle: PaneHandle, before: Agent, body: str, stashed: str
+    panes: Panes, handle: PaneHandle, before: Agent, pasted: _Pasted
 ) -> Delivery:
     """Wait for the agent's own receipt, or with none to be had, for it to start working."""
     agents = panes.bus.agents
@@ -209,7 +224,8 @@ async def _wait_for_receipt(
         return before.status != "working" and has_begun
 
     # The agent's own commands get no receipt.
-    is_expected = not body.startswith(("/", "!")) and (before.speaks or before.status != "working")
+    is_command = pasted.body.startswith(("/", "!"))
+    is_expected = not is_command and (before.speaks or before.status != "working")
     give_up_at, is_taken = trio.current_time() + RECEIPT_WAIT, False
     while True:
         with trio.move_on_after(3 * POLL):
@@ -218,7 +234,7 @@ async def _wait_for_receipt(
             await panes.fresh_agent(handle.pane.id)  # Herdr may miss the turn, and no event come.
         is_taken = is_taken or has_taken_it()
         box = read_box(await handle.screen("visible", "ansi"), before.kind)
-        is_left = box is not None and box.draft != stashed and could_show(box.draft, body)
+        is_left = box is not None and pasted.is_still_in(box.draft)
         is_late = trio.current_time() >= give_up_at
         if is_left and is_late:
             raise Conflict("Enter was pressed, but the text is still in the agent's input box.")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 _CONTROLS = re.compile("\x1b\\[20[01]~|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _KEY_PRESS = re.compile("[^\r\n]|[0-9]{2}|\x1b(?:\\[(?!20[01]~)[0-9;]{0,6}[A-Z~]|O[A-Z])")
@@ -11,6 +12,7 @@ _UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\uf
 _COMPLETABLE = re.compile(r"\A/|(?<!\S)@")
 _COMMAND = re.compile(r"/[\w:.-]*(?!\S)")
 _ABRIDGED = re.compile(r"\[(?:Pasted|Image|\.\.\.Truncated)[^\]]*\]")
+_STRAYS_PER_DISPUTE = 2  # A joiner decides whether the next emoji takes two cells or none.
 
 
 def as_paste(text: str) -> str:
@@ -43,7 +45,8 @@ def closed_off(text: str) -> str:
 
 def shows_whole(draft: str, text: str) -> bool:
     """Whether an input box that shows `draft` holds all of this text, however it wraps."""
-    return "".join(draft.split()) == "".join(text.split())
+    rows = (r"\s+".join(map(re.escape, row.split())) for row in draft.splitlines() if row.strip())
+    return re.fullmatch(r"\s*".join(rows), text.strip()) is not None
 
 
 def could_show(draft: str, text: str) -> bool:
@@ -52,11 +55,17 @@ def could_show(draft: str, text: str) -> bool:
     A box wraps, scrolls and abridges, so only letters and digits are compared. Of some scripts
     a terminal loses letters, so only those of ASCII must be in their order.
     """
-    if any(char in "\u200d\ufe0f" or unicodedata.category(char) == "Mc" for char in set(text)):
-        return bool(draft)  # Agents and terminals differ on their width, which leaves old cells.
     whole = _letters(text)
     parts = map(_letters, _ABRIDGED.split(draft))
+    if disputed := sum(map(_has_disputed_width, text)):
+        strays = Counter("".join(parts)) - Counter(whole)
+        return bool(draft) and strays.total() <= _STRAYS_PER_DISPUTE * disputed
     return bool(draft) and all(_ascii(p) in _ascii(whole) and {*p} <= {*whole} for p in parts)
+
+
+def _has_disputed_width(char: str) -> bool:
+    """Whether agents and terminals may differ on its width, which leaves old cells in a box."""
+    return char in "\u200d\ufe0f" or unicodedata.category(char) == "Mc"
 
 
 def _letters(text: str) -> str:

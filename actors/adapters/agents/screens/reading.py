@@ -2,6 +2,8 @@
 
 import re
 
+import attrs
+
 from crook.actors.adapters.agents.screens import boxes, claude, codex, opencode, other_kinds
 from crook.actors.adapters.agents.screens.excerpt import bottom_of
 from crook.actors.adapters.agents.screens.lines import is_rule, lines_of
@@ -55,8 +57,9 @@ def unreadable(screen: str) -> Dialog:
 
 def read_box(ansi: str, kind: str) -> InputBox | None:
     """The input box on a screen read with its colours. None unless it is there, with the focus."""
-    has_dialog = read_dialog("\n".join(row.text for row in rows_of(ansi)), kind)
-    return None if has_dialog else find_box(ansi, kind)
+    screen = "\n".join(row.text for row in rows_of(ansi))
+    box = None if read_dialog(screen, kind) else find_box(ansi, kind)
+    return attrs.evolve(box, is_ready=False) if box and is_dialog_put_off(screen) else box
 
 
 def find_box(ansi: str, kind: str) -> InputBox | None:

@@ -42,4 +42,4 @@ class InputBox:
     has_stash: bool = False  # A draft is put aside already, and another would overwrite it.
     has_command: bool = False  # The draft starts with a slash command that the agent knows.
     is_inserting: bool = False  # In Claude Code's vim mode, where Esc only ends that.
-    is_ready: bool = True  # False while the agent is still starting, or the box is in a mode.
+    is_ready: bool = True  # False while the agent starts or is about to ask, or in a mode.
