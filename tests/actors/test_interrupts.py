@@ -115,10 +115,15 @@ async def test_nor_where_an_editor_or_a_viewer_would_take_it(desk):
     assert ("input box" in (await desk.outcomes(desk.interrupt))[0], desk.pressed) == (True, [])
 
 
-async def test_a_turn_that_begins_as_insert_mode_is_left_is_not_interrupted(desk):
+@pytest.mark.parametrize(
+    ("then", "why"), [("working", "another has begun"), ("idle", "not working")]
+)
+async def test_no_second_esc_follows_if_the_turn_ends_as_insert_mode_is_left(desk, then, why):
     desk.screen = claude_box().replace("⏸", "-- INSERT -- ⏸")
-    desk.on[1] = lambda: desk.show("working")
-    assert "another has begun" in (await desk.outcomes(desk.interrupt))[0]
+    desk.on[1] = lambda: desk.show(then)
+    (refusal,) = await desk.outcomes(desk.interrupt)
+    assert why in refusal
+    assert refusal.endswith("Only vim's insert mode was left.")
     assert (desk.pressed, desk.announced) == (["esc"], [])
 
 

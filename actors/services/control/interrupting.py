@@ -104,9 +104,12 @@ class Interrupts:
     async def _check_same_turn(self, handle: PaneHandle, meant: Agent, so_far: str) -> Agent:
         """The agent as it is now. Raises Conflict unless it still works on the turn meant."""
         agent = await self._panes.running_agent(handle.pane.id)
-        _check_working(agent)
-        if (agent.process, agent.seq) != (meant.process, meant.seq):
-            raise Conflict(f"That turn has ended, and another has begun. {so_far}")
+        try:
+            _check_working(agent)
+            if (agent.process, agent.seq) != (meant.process, meant.seq):
+                raise Conflict("That turn has ended, and another has begun.")
+        except Conflict as error:
+            raise Conflict(f"{error} {so_far}") from None
         return agent
 
     def _note_press(self, process: ProcessId) -> _Press:
