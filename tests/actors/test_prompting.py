@@ -4,6 +4,7 @@ import attrs
 import pytest
 import trio
 
+from crook.actors.services.control.input import send_text
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.prompting import NotReady, send_prompt
 from crook.actors.services.control.text import closed_off, could_show, shows_whole
@@ -136,6 +137,13 @@ async def test_a_second_try_whose_text_stays_in_the_box_is_not_sent(agent):
     assert "still in the agent's input box" in str(await agent.prompt("hello"))
 
 
+async def test_nothing_is_pasted_if_a_dialog_is_about_to_open_once_the_draft_is_aside(agent):
+    agent.show("half typed")
+    put_off = f"  Waiting for permission…\n{claude_box()}"
+    agent.on["ctrl+s"] = lambda: setattr(agent, "screen", put_off)
+    assert (type(await agent.prompt()), agent.pasted) == (NotReady, [])
+
+
 async def test_a_draft_that_will_not_go_aside_stops_the_prompt(agent):
     agent.show("half typed")
     agent.on["ctrl+s"] = lambda: None
@@ -184,6 +192,17 @@ async def test_a_kind_whose_box_is_unknown_takes_a_prompt_once_it_has_started(ag
 async def test_enter_is_pressed_only_on_the_text_that_was_typed(agent, meanwhile):
     agent.on["paste"] = lambda: meanwhile(agent)
     assert (type(await agent.prompt()), agent.pressed) == (Conflict, [])
+
+
+async def test_raw_text_and_enter_do_not_reach_the_shell_of_an_agent_that_has_just_died(agent):
+    async def refresh(session):
+        agent.rig.writers.agents.drop(PANE)
+
+    agent.screen, agent.refresh = f"{claude_dialog('make')}\n$ ", refresh
+    panes = Panes(agent.rig.bus, agent)
+    with pytest.raises(Conflict, match="has just left"):
+        await send_text(panes, await panes.find(PANE), "go ahead\n")
+    assert (agent.pasted, agent.pressed) == ([], [])
 
 
 @pytest.mark.parametrize("text", ["read @/a/note.md", "@src", "/mod", "use $skill", "one\\"])

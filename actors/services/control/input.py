@@ -43,7 +43,7 @@ async def send_text(panes: Panes, handle: PaneHandle, text: str) -> None:
     agent = panes.bus.agent_of(handle.pane)
     async with panes.turn(handle):
         if agent and body and enter:
-            await _submit(handle, agent, body)
+            await _submit(panes, handle, agent, body)
             return
         await _type(handle, body)
         if enter:
@@ -57,12 +57,16 @@ async def _type(handle: PaneHandle, body: str) -> None:
         await handle.call("pane.send_input", text=as_paste(body))
 
 
-async def _submit(handle: PaneHandle, agent: Agent, body: str) -> None:
+async def _submit(panes: Panes, handle: PaneHandle, agent: Agent, body: str) -> None:
     """Type text and Enter at an agent, but no Enter that would answer something unasked.
 
     This is how gothalo's app both picks an option and sends a message. Raises Conflict.
     """
     dialog = await dialog_on(handle, agent.kind)
+    if dialog is None and agent.process:  # Below a dead agent's dialog, a shell would get it.
+        now = await panes.fresh_agent(handle.pane.id)
+        if now is None or now.process != agent.process:
+            raise Conflict("The agent has just left this pane. Nothing was sent.")
     if body.startswith("\x1b") and is_key_press(body):  # An arrow and Enter are meant for a menu.
         await _type(handle, body)
         await trio.sleep(AFTER_ENTER)

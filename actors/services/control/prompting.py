@@ -69,6 +69,11 @@ class _Ready:
     def draft(self) -> str:
         return self.box.draft if self.box else ""
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether its box is seen to be empty, and to take a prompt."""
+        return self.box is not None and self.box.is_ready and not self.box.draft
+
 
 @attrs.frozen
 class _Pasted:
@@ -177,7 +182,7 @@ async def _put_draft_aside(panes: Panes, handle: PaneHandle, ready: _Ready) -> N
         raise NotReady(reason)
     await handle.press(key)
     give_up_at = trio.current_time() + REPAINT_WAIT
-    while (await _look(panes, handle, ready.agent)).draft:
+    while not (await _look(panes, handle, ready.agent)).is_clear:
         if trio.current_time() >= give_up_at:
             raise NotReady(reason)
         await trio.sleep(POLL)
