@@ -1,5 +1,6 @@
 """Transcripts, and memory once every feature has been used."""
 
+import json
 import random
 import sys
 import time
@@ -34,9 +35,15 @@ def _open(daemon, pane):
     return socket, now() - started
 
 
+def _conversation_in(home, repo):
+    """The one that the repo's agent names in its session file. crook shows no other."""
+    sessions = [json.loads(path.read_text()) for path in home.glob(".claude/sessions/*.json")]
+    return next(session["sessionId"] for session in sessions if session["cwd"] == str(repo))
+
+
 def transcripts(world):
     project, other = world.projects[:2]
-    store = Claude(world.home, project.repo)
+    store = Claude(world.home, project.repo, _conversation_in(world.home, project.repo))
     while not store.path.exists() or store.path.stat().st_size < 200e6:
         store.append(*[store.record("assistant", "word " * 200)] * 2000)
     with world.daemon() as daemon, ThreadPoolExecutor(1) as pool:
