@@ -2,12 +2,11 @@
 
 import threading
 
-import psutil
 import pytest
 
 from tests.support.real_agents import START_WAIT, runs
 from tests.support.repos import make_repo
-from tests.support.waiting import eventually_sync
+from tests.support.waiting import eventually_sync, text_in
 
 pytestmark = pytest.mark.parametrize("kind", ["claude", "codex"])
 FLAGS = {
@@ -43,11 +42,6 @@ def answer(daemon, pane, *, accept):
 
 def waiting(daemon, pane):
     return daemon.json("/prompt/waiting", pane=pane.id)["prompt"]
-
-
-def job_of(pane):
-    info = pane.call("pane.process_info")["process_info"]
-    return psutil.Process(info["foreground_process_group_id"])
 
 
 def test_a_first_prompt_waits_for_the_folder_to_be_trusted(
@@ -86,7 +80,7 @@ def test_a_restart_keeps_the_flags_and_can_resume(agents, herdr, daemon, repo, m
 
     def restart(**more):
         restarted = done(daemon.post("/agent/restart", pane_id=pane.id, **more))
-        assert job_of(pane).cmdline()[-2:] == FLAGS[kind]
+        assert pane.job().cmdline()[-2:] == FLAGS[kind]
         return restarted
 
     resumed = restart(resume=True, prompt="task two")
@@ -94,7 +88,7 @@ def test_a_restart_keeps_the_flags_and_can_resume(agents, herdr, daemon, repo, m
     eventually_sync(lambda: model.prompts("task") == ["task one", "task two"])
 
     assert not restart()["history_kept"]
-    job = job_of(pane)
+    job = pane.job()
     refused = daemon.post("/agent/restart", pane_id=pane.id, resume=True)
     assert (refused.status_code, job.is_running()) == (409, True)
 
@@ -108,7 +102,7 @@ def test_an_interrupt_ends_the_turn_and_a_stop_only_the_agent(
     model.on("ponder", threading.Event(), "Too late.")
     model.on("build", runs(kind, "touch begun; sleep 100"))
     pane = agents.start(agents.open(herdr, repo), kind, then="; tee out")
-    job = job_of(pane)
+    job = pane.job()
 
     def interrupt():
         return daemon.post("/agent/interrupt", pane_id=pane.id)
@@ -131,7 +125,7 @@ def test_an_interrupt_ends_the_turn_and_a_stop_only_the_agent(
     done(daemon.post("/prompt", pane=pane.id, text="ponder it"))
     eventually_sync(lambda: model.prompts("ponder"))
     assert done(daemon.post("/agent/stop", pane_id=pane.id))["stopped"]
-    eventually_sync(lambda: job_of(pane).name() == "tee")
+    pane.wait_for_job("tee")
     assert daemon.post("/agent/stop", pane_id=pane.id).status_code == 404
     pane.run("still here")
-    assert eventually_sync((repo / "out").read_text) == "still here\n"
+    assert text_in(repo / "out") == "still here\n"

@@ -11,7 +11,7 @@ from tests.support.browser import button, card, lose_reply, visit
 from tests.support.real_agents import START_WAIT
 from tests.support.repos import make_repo
 from tests.support.seats import Setup, in_every_setup
-from tests.support.waiting import eventually_sync
+from tests.support.waiting import eventually_sync, text_in
 
 pytestmark = pytest.mark.timeout(300)
 
@@ -142,7 +142,7 @@ def send_after_the_agent_has_quit(seat, repo):
     expect(seat.page.locator(".notice")).to_contain_text(word)
     seat.shot("agent-gone")
     seat.pane.run("from the desk")
-    assert eventually_sync((repo / "out").read_text) == "from the desk\n"
+    assert text_in(repo / "out") == "from the desk\n"
 
 
 @in_every_setup

@@ -91,7 +91,7 @@ def test_where_there_is_no_stream_the_screen_is_read(herdr, start_daemon, home):
 
     pane = herdr.open(home)
     pane.run("HERDR_BIN_PATH=/bin/false exec sh")
-    shell = psutil.Process(pane.call("pane.process_info")["process_info"]["shell_pid"])
+    shell = pane.shell()
     eventually_sync(lambda: shell.environ().get("HERDR_BIN_PATH") == "/bin/false")
     socket = start_daemon().socket(f"/attach?pane={pane.id}&mirror=1")
     socket.connection.send(b"echo $((6*7))x\r")
@@ -106,9 +106,7 @@ def test_an_agent_that_could_not_start_again_is_only_ever_stopped(herdr, daemon,
         pane.nest_shell()
     pane.run("claude" if nested else "exec claude")
     pane.wait_for_agent()
-    job = psutil.Process(
-        pane.call("pane.process_info")["process_info"]["foreground_process_group_id"]
-    )
+    job = pane.job()
     refused = daemon.post("/agent/restart", pane_id=pane.id)
     assert (refused.status_code, job.is_running()) == (409, True)
     assert daemon.post("/agent/stop", pane_id=pane.id).json()["stopped"]

@@ -4,16 +4,9 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
-
 from crook.ops.demo import agent
 from tests.support.daemon import TOKEN
-from tests.support.waiting import eventually_sync
-
-
-def job_of(pane):
-    info = pane.call("pane.process_info")["process_info"]
-    return psutil.Process(info["foreground_process_group_id"])
+from tests.support.waiting import eventually_sync, text_in
 
 
 def test_a_start_outlives_its_request(chaos, start_daemon, home):
@@ -108,7 +101,7 @@ def test_a_restart_neither_doubles_an_aliases_flags_nor_loses_a_wrapper(herdr, d
     pane.run("claude --model 'a b' deploy")
     pane.wait_for_agent()
     assert daemon.post("/agent/restart", pane_id=pane.id).status_code == 200
-    assert job_of(pane).cmdline()[-4:] == [
+    assert pane.job().cmdline()[-4:] == [
         f"{repo.parent}/bin/claude",
         "--verbose",
         "--model",
@@ -118,7 +111,7 @@ def test_a_restart_neither_doubles_an_aliases_flags_nor_loses_a_wrapper(herdr, d
     assert daemon.post("/agent/stop", pane_id=pane.id).status_code == 200
     pane.run("sh -c 'claude --verbose; true'")
     pane.wait_for_agent()
-    job = job_of(pane)
+    job = pane.job()
     refused = daemon.post("/agent/restart", pane_id=pane.id)
     assert (refused.status_code, "through sh" in refused.text) == (409, True)
     assert job.children()
@@ -130,7 +123,9 @@ def test_a_restart_types_nothing_at_the_shells_next_command(herdr, daemon, repo)
     pane.wait_for_agent()
     refused = daemon.post("/agent/restart", pane_id=pane.id)
     assert (refused.status_code, "has stopped" in refused.text) == (409, True)
-    assert (job_of(pane).name(), (repo / "out").read_text()) == ("tee", "")
+    pane.wait_for_job("tee")
+    pane.run("from the desk")
+    assert text_in(repo / "out") == "from the desk\n"
     pane.interrupt()
     eventually_sync(pane.at_prompt)
     assert daemon.post("/agent/start", kind="claude", pane_id=pane.id).status_code == 200

@@ -27,12 +27,8 @@ def test_a_pane_is_a_real_shell_with_herdrs_variables(herdr, repo):
     pane = herdr.open(repo)
     pane.run("echo $HERDR_ENV $HERDR_PANE_ID $HERDR_SOCKET_PATH; sleep 60 | cat")
     eventually_sync(lambda: f"1 {pane.id} {herdr.socket_path}" in pane.screen())
-
-    def foreground():
-        return pane.call("pane.process_info")["process_info"]["foreground_processes"]
-
-    eventually_sync(lambda: {process["name"] for process in foreground()} == {"sleep", "cat"})
-    pids = [process["pid"] for process in foreground()]
+    pane.wait_for_job("sleep", "cat")
+    pids = [process["pid"] for process in pane.processes()["foreground_processes"]]
     pane.call("pane.close")
     eventually_sync(lambda: not any(os.path.exists(f"/proc/{pid}/cwd") for pid in pids))
 

@@ -120,7 +120,7 @@ class PaneServer:
 
     def resize(self, pane, columns, rows):
         """With nobody at the desk, a pane keeps the size that a controller gave it."""
-        shell = psutil.Process(pane.call("pane.process_info")["process_info"]["shell_pid"])
+        shell = pane.shell()
         command = [shell.environ()["HERDR_BIN_PATH"], "terminal", "session", "control"]
         command += [pane.local_id, "--cols", str(columns), "--rows", str(rows)]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
@@ -160,8 +160,29 @@ class Pane:
     def status(self):
         return self.call("pane.get")["pane"]["agent_status"]
 
+    def processes(self):
+        return self.call("pane.process_info")["process_info"]
+
+    def shell(self):
+        return psutil.Process(self.processes()["shell_pid"])
+
+    def job(self):
+        """The leader of the job in front. Only for a job that is known to have begun, and stays."""
+        return psutil.Process(self.processes()["foreground_process_group_id"])
+
+    def wait_for_job(self, *names):
+        """Wait until these programs, and no others, have the terminal.
+
+        Between two jobs the terminal still names the one that has ended, so `job` would raise.
+        """
+
+        def in_front():
+            return {process["name"] for process in self.processes().get("foreground_processes", ())}
+
+        eventually_sync(lambda: in_front() == set(names))
+
     def at_prompt(self):
-        info = self.call("pane.process_info")["process_info"]
+        info = self.processes()
         return info["shell_pid"] == info.get("foreground_process_group_id")
 
     def nest_shell(self):

@@ -28,3 +28,8 @@ def eventually_sync(condition, *, within=PATIENCE):
         assert time.monotonic() < deadline, f"still {value!r} after {within} s"
         time.sleep(0.01)
     return value
+
+
+def text_in(path):
+    """What a program writes to this file, which it may not have made yet."""
+    return eventually_sync(lambda: path.exists() and path.read_text())
