@@ -9,7 +9,7 @@ from crook.actors.adapters.agents.channel import Report
 from crook.actors.observers.agents.asking import AFTERGLOW, ASKED_AGAIN_AFTER
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.observer import AgentObserver
-from crook.actors.observers.agents.watch import DIALOG_UNWATCHED, NEWS_DEADLINE
+from crook.actors.observers.agents.watch import CODEX_START, DIALOG_UNWATCHED, NEWS_DEADLINE
 from crook.bus import Status, Subscription
 from crook.bus.facts.herdr import ListedAgent, Pane, Session
 from crook.bus.facts.presses import Press
@@ -390,3 +390,32 @@ async def test_a_codex_that_only_starts_up_has_not_finished_a_turn(empty, home):
     files.append(str(rollout))
     assert (await empty.herdr_says("working", kind="codex")).status == "working"
     assert (await empty.herdr_says("idle", kind="codex")).status == "done"
+
+
+@pytest.fixture
+async def unheard(empty):
+    """A Codex on the shared server, long at its trust dialog, that has just set its title."""
+    await empty.start()
+    empty.show("")
+    empty.run(AGENT, "codex")
+    await empty.herdr_says("idle", kind="codex")
+    await empty.after(10 * CODEX_START)
+    empty.change_pane(title="shop")
+    return empty
+
+
+@pytest.mark.parametrize("said", [("working", "idle"), ("working", "done"), ("idle",)])
+async def test_nor_has_one_whose_spinner_comes_before_its_server_is_heard(unheard, said):
+    for status in said:
+        assert (await unheard.herdr_says(status, kind="codex")).status == "idle"
+    assert (await unheard.after(2 * CODEX_START)).status == "idle"
+
+
+@pytest.mark.parametrize(("title", "seconds"), [("fix it | shop", 0), ("shop", CODEX_START + 1)])
+async def test_but_one_that_stays_unheard_has_turns(unheard, title, seconds):
+    await unheard.herdr_says("working", kind="codex")
+    await unheard.herdr_says("idle", kind="codex")
+    unheard.change_pane(title=title)
+    await unheard.after(seconds)
+    assert (await unheard.herdr_says("working", kind="codex")).status == "working"
+    assert (await unheard.herdr_says("idle", kind="codex")).status == "done"

@@ -27,6 +27,7 @@ class Look:
     listed: ListedAgent
     report: Report | None = None
     own_thread: OwnThread | None = None  # Of a Codex that cannot be heard.
+    is_starting: bool = False  # By its title, which counts only if nothing else is known.
     dialog: Dialog | None = None  # One that the screen clearly shows.
     excerpt: Dialog | None = None  # The screen as it is, if the agent waits at no clear dialog.
     is_put_off: bool = False  # The agent is about to show a dialog, so it does not wait yet.
@@ -53,7 +54,7 @@ class Look:
     @property
     def is_unprompted(self) -> bool:
         """Whether any work that Herdr sees is only the agent's start-up."""
-        return self.own_thread is not None and self.own_thread.is_unprompted
+        return self.own_thread.is_unprompted if self.own_thread else self.is_starting
 
     @property
     def is_said_to_wait(self) -> bool:

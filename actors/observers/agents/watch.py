@@ -10,6 +10,7 @@ import attrs
 import trio
 
 from crook.actors.adapters.agents.channel import AgentProcess, Channel, Link
+from crook.actors.adapters.agents.codex.matching import name_in, steady_title
 from crook.actors.adapters.agents.codex.own_server import OwnThread, own_thread
 from crook.actors.adapters.agents.dialogs import likeliest
 from crook.actors.adapters.agents.presence import find_agent, foreground_pids
@@ -42,6 +43,7 @@ RETRY_AFTER = 1.0
 # No event announces a dialog that only the screen shows. They come after a start or a change.
 LATER_LOOKS = (0.3, 0.5, 1.0, 1.0, 2.0, 4.0, 8.0, 16.0)
 DIALOG_WATCHED, DIALOG_UNWATCHED = 0.5, 2.0
+CODEX_START = 15.0  # From when it sets its title. By then its server has been heard, if it can be.
 
 
 @attrs.frozen(kw_only=True)
@@ -67,6 +69,8 @@ class _Run:
     scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
     later_looks: Iterator[float] = attrs.Factory(lambda: iter(()))
     last_seen: object = None
+    title: str = ""
+    titled_at: float = -math.inf
 
 
 class AgentWatch:
@@ -226,7 +230,14 @@ class AgentWatch:
         thread = None if report else await self._own_thread(run)
         listed = self._pane().listed
         assert listed
-        look = Look(at=trio.current_time(), listed=listed, report=report, own_thread=thread)
+        is_starting = self._is_codex_starting(run) and not report and listed.status != "unknown"
+        look = Look(
+            at=trio.current_time(),
+            listed=listed,
+            report=report,
+            own_thread=thread,
+            is_starting=is_starting,
+        )
         if report and not report.queued and (report.question or report.status == "working"):
             return look
         if run.agent is None and not look.is_said_to_wait:
@@ -241,6 +252,19 @@ class AgentWatch:
         if excerpt and is_dialog_put_off(screen):
             return attrs.evolve(look, is_put_off=True)
         return attrs.evolve(look, dialog=dialog, excerpt=excerpt)
+
+    def _is_codex_starting(self, run: _Run) -> bool:
+        """Whether it is a Codex that has just set a title, which names no thread yet.
+
+        Its spinner then runs while it makes its first thread, which may be before that is heard
+        of. The time is limited because a title can be configured to name none.
+        """
+        if self._kind != "codex":
+            return False
+        title, now = steady_title(self._pane().title), trio.current_time()
+        if title != run.title:
+            run.title, run.titled_at = title, now
+        return bool(title) and not name_in(title) and now < run.titled_at + CODEX_START
 
     async def _own_thread(self, run: _Run) -> OwnThread | None:
         if run.agent is None or self._kind != "codex":

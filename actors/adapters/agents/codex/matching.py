@@ -40,10 +40,15 @@ def steady_title(title: str) -> str:
     return _ATTENTION.sub("", " ".join(_SPINNER.sub("", title).split()))
 
 
+def name_in(title: str) -> str:
+    """The thread's name in a title, "name | folder". Empty before its first prompt."""
+    return steady_title(title).rpartition(" | ")[0]
+
+
 def shown_thread(terminal: Terminal, threads: Collection[Candidate]) -> str | None:
     """The id of the thread that the terminal shows, or None if that is not sure."""
     own = [thread for thread in threads if thread.port in terminal.ports]
-    name = steady_title(terminal.title).rpartition(" | ")[0]
+    name = name_in(terminal.title)
     named = [thread for thread in threads if any(_reads(name, full) for full in thread.names)]
     if own_named := [thread for thread in named if thread in own]:
         return own_named[0].id if len(own_named) == 1 else None

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from crook.actors.adapters.agents.codex.matching import steady_title
+from crook.actors.adapters.agents.codex.matching import name_in
 
 _ID = r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 _LOCK = re.compile(rf"/thread-writer-locks/{_ID}\.lock$")
@@ -32,8 +32,8 @@ def own_thread(open_files: Iterable[str], title: str) -> OwnThread | None:
     paths = list(open_files)
     rollouts = {path: found[1] for path in paths if (found := _ROLLOUT.search(path))}
     locked = {found[1] for path in paths if (found := _LOCK.search(path))}
-    # A thread that it has left stays open. The title, "name | folder", has no name in a new one.
-    if (new := locked - {*rollouts.values()}) and " | " not in steady_title(title):
+    # A thread that it has left stays open.
+    if (new := locked - {*rollouts.values()}) and not name_in(title):
         return OwnThread(max(new), is_unprompted=True)  # Later threads have greater ids.
     try:
         latest = max(filter(_is_conversation, rollouts), key=os.path.getmtime, default=None)
