@@ -62,6 +62,8 @@ class Folder:
         await self._settle()
 
     async def close(self, pane_id):
+        del self.panes[pane_id]
+        self.rig.list_panes(*self.panes.values())
         self.rig.writers.agents.drop(pane_id)
         await self._settle()
 
@@ -105,6 +107,16 @@ async def test_a_neighbours_conversation_is_not_shown_even_after_it_closes(rig, 
     assert await folder.shown_in("a") == "not sure"
     folder.begin("a's")
     assert await folder.shown_in("a") == "a's"
+
+
+async def test_a_neighbour_counts_before_crook_has_looked_at_it(rig, home):
+    folder = Folder(rig, home, Claude)
+    await folder.start("a")
+    folder.begin("anyone's")
+    rig.list_panes(*folder.panes.values(), make_pane("far", "idle", cwd="/blog"))
+    assert await folder.shown_in("a") == "anyone's"
+    rig.list_panes(*folder.panes.values(), make_pane("near", "idle"))
+    assert await folder.shown_in("a") == "not sure"
 
 
 async def test_nothing_is_taken_for_granted_about_the_time_that_herdr_was_down(rig, home):

@@ -62,7 +62,20 @@ class Tenancy:
         place = agent.kind, directory
         if any((s.kind, s.directory) == place and s.who != _who(agent) for s in self._stays):
             return math.inf
+        if place in self._places_of_unseen():
+            return math.inf
         return max(self._blind_until, self._left.get(place, 0))
+
+    def _places_of_unseen(self) -> set[tuple[str, str | None]]:
+        """The kind and directory of each agent that Herdr lists, and that crook cannot see yet."""
+        return {
+            (pane.listed.kind, self._directory_of(pane))
+            for pane in self._bus.panes.values()
+            if pane.listed and not self._bus.is_agent_known(pane)
+        }
+
+    def _directory_of(self, pane: Pane) -> str | None:
+        return directory_of(self._bus.shells, pane) or pane.reported_cwd
 
     def _catch_up(self) -> None:
         bus, now = self._bus, time.time()
@@ -70,7 +83,7 @@ class Tenancy:
             _Stay(agent.kind, directory, _who(agent))
             for pane in bus.panes.values()
             if (agent := bus.agent_of(pane))
-            for directory in (directory_of(bus.shells, pane) or pane.reported_cwd, agent.directory)
+            for directory in (self._directory_of(pane), agent.directory)
             if directory
         }
         self._left |= {(stay.kind, stay.directory): now for stay in self._stays - stays}
