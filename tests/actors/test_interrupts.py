@@ -6,11 +6,11 @@ import trio
 from crook.actors.services.control.interrupting import DOUBLE_ESC, EFFECT_WAIT, Interrupts
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.stopping import Stopper
-from crook.actors.support.errors import Conflict
+from crook.actors.support.errors import Conflict, UnknownPane
 from crook.bus.facts.agents import ProcessId
 from tests.support.actors import make_pane
 from tests.support.fake_system import FakeProcesses
-from tests.support.screens import RECORDED, claude_box
+from tests.support.screens import RECORDED, claude_box, claude_dialog
 
 AGENT, OTHER = 7, 8
 
@@ -50,12 +50,12 @@ class Desk(Panes):
         return {"read": {"text": self.screen}, "process_info": processes}
 
     async def outcomes(self, *commands, seconds=60):
-        """Run these at once, and give what each returned or the text of its Conflict."""
+        """Run these at once, and give what each returned or the text of its refusal."""
 
         async def run(command):
             try:
                 outcomes.append(await command())
-            except Conflict as error:
+            except (Conflict, UnknownPane) as error:
                 outcomes.append(str(error))
 
         outcomes = []
@@ -125,6 +125,41 @@ async def test_no_second_esc_follows_if_the_turn_ends_as_insert_mode_is_left(des
     assert why in refusal
     assert refusal.endswith("Only vim's insert mode was left.")
     assert (desk.pressed, desk.announced) == (["esc"], [])
+
+
+async def test_nor_if_the_agent_leaves_and_the_refusal_tells_of_the_first(rig, desk):
+    desk.screen = claude_box().replace("⏸", "-- INSERT -- ⏸")
+    desk.on[1] = lambda: (desk.show("idle"), rig.writers.agents.drop("w1:p1"))
+    assert await desk.outcomes(desk.interrupt) == [
+        "Pane w1:p1 has no agent. Only vim's insert mode was left."
+    ]
+
+
+async def test_an_interrupt_waits_for_an_answered_dialog_to_leave_the_screen(rig, desk):
+    async def redraw():
+        await trio.sleep(0.5)
+        assert desk.pressed == []
+        desk.screen = claude_box()
+
+    desk.screen, desk.on[1] = claude_dialog("make"), lambda: desk.show("idle")
+    rig.nursery.start_soon(redraw)
+    assert (await desk.outcomes(desk.interrupt), desk.pressed) == ([True], ["esc"])
+
+
+async def test_a_stop_waits_for_the_agents_launcher_and_presses_nothing_at_it(rig, desk):
+    async def stop():
+        return await desk.stop(), list(desk.processes.running)
+
+    async def follow():
+        await trio.sleep(1)
+        desk.processes.exit(OTHER)
+
+    desk.show("idle")
+    desk.processes.spawn(OTHER)
+    desk.processes.spawn(AGENT, group=OTHER)
+    desk.in_front = OTHER
+    desk.on[1] = lambda: (desk.processes.exit(AGENT), rig.nursery.start_soon(follow))
+    assert (await desk.outcomes(stop), desk.pressed) == ([("stopped", [])], ["ctrl+c"])
 
 
 async def test_a_stop_ends_the_turn_first_and_presses_nothing_at_what_follows(desk):

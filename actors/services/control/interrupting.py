@@ -12,7 +12,8 @@ from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.services.control.foreground import if_running, is_in_front, process_of
 from crook.actors.services.control.layout import holds_within
 from crook.actors.services.control.panes import PaneHandle, Panes
-from crook.actors.support.errors import Conflict
+from crook.actors.services.control.prompting import POLL, REPAINT_WAIT
+from crook.actors.support.errors import Conflict, UnknownPane
 from crook.actors.support.shapes import shape
 from crook.bus import wait_until
 from crook.bus.facts.agents import Agent, ProcessId
@@ -43,6 +44,16 @@ async def _box_of(handle: PaneHandle, kind: str) -> InputBox | None:
     return read_box(await handle.screen("visible", "ansi"), kind)
 
 
+async def _drawn_box(handle: PaneHandle, kind: str) -> InputBox | None:
+    """As `_box_of`, but with a short wait: a turn can go on before its dialog is off the screen."""
+    give_up_at = trio.current_time() + REPAINT_WAIT
+    while (box := await _box_of(handle, kind)) is None:
+        if trio.current_time() >= give_up_at:
+            break
+        await trio.sleep(POLL)
+    return box
+
+
 async def _leave_insert_mode(handle: PaneHandle, kind: str) -> None:
     """Press the Esc that vim mode takes for itself. Raises Conflict unless it is seen to."""
     await handle.press("esc")
@@ -51,7 +62,7 @@ async def _leave_insert_mode(handle: PaneHandle, kind: str) -> None:
         return (box := await _box_of(handle, kind)) is not None and not box.is_inserting
 
     if not await holds_within(EFFECT_WAIT, has_left):
-        raise Conflict("Esc was pressed, but the agent is still in vim's insert mode.")
+        raise Conflict("Esc was pressed, but the agent was not seen to leave vim's insert mode.")
 
 
 class Interrupts:
@@ -80,7 +91,7 @@ class Interrupts:
         _check_working(meant)
         process = process_of(meant)
         async with self._panes.turn(handle):
-            box = await _box_of(handle, meant.kind)
+            box = await _drawn_box(handle, meant.kind)
             agent = await self._check_same_turn(handle, meant, "Nothing was pressed.")
             if not await is_in_front(self._processes, handle, process):
                 raise Conflict("Another program has the terminal. Nothing was pressed.")
@@ -103,13 +114,13 @@ class Interrupts:
 
     async def _check_same_turn(self, handle: PaneHandle, meant: Agent, so_far: str) -> Agent:
         """The agent as it is now. Raises Conflict unless it still works on the turn meant."""
-        agent = await self._panes.running_agent(handle.pane.id)
         try:
+            agent = await self._panes.running_agent(handle.pane.id)
             _check_working(agent)
             if (agent.process, agent.seq) != (meant.process, meant.seq):
                 raise Conflict("That turn has ended, and another has begun.")
-        except Conflict as error:
-            raise Conflict(f"{error} {so_far}") from None
+        except (Conflict, UnknownPane) as error:
+            raise type(error)(f"{error} {so_far}") from None
         return agent
 
     def _note_press(self, process: ProcessId) -> _Press:

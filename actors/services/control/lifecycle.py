@@ -74,12 +74,11 @@ class Lifecycle:
             )
             command = await command_for_restart(self._processes, handle, old, conversation)
             await self.stop(handle, old, discard_draft=discard_draft)
-            if not await holds_within(RUN_WAIT, handle.at_prompt):
-                raise Conflict(
-                    "The agent has stopped, but its shell went on to another command, so it was "
-                    "not started again."
-                )
-            agent, name = await self._launch(handle, launch, command, is_new=False)
+            await holds_within(RUN_WAIT, handle.at_prompt)  # It also is, between two commands.
+            try:
+                agent, name = await self._launch(handle, launch, command, is_new=False)
+            except Conflict as error:
+                raise Conflict(f"The agent has stopped, and was not restarted. {error}") from None
         return Started(name=name, prompt=await self._prompt(handle, agent, launch, resumed=resume))
 
     @contextlib.contextmanager

@@ -4,6 +4,8 @@ import contextlib
 import os
 from collections.abc import Sequence
 
+import trio
+
 from crook.actors.adapters.herdr.kinds import EXECUTABLES, recognise, script_of
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.adapters.system.shells import is_shell, runs_a_script
@@ -17,21 +19,36 @@ from crook.actors.support.errors import Conflict, Invalid
 from crook.actors.support.threads import in_thread
 from crook.bus.facts.agents import Agent
 
+POLL = 0.1
+SAVE_WAIT = 2.0  # Claude Code writes its transcript in batches, some time after it takes a prompt.
+
 
 async def conversation_to_resume(
     transcripts: TranscriptLibrary, handle: PaneHandle, agent: Agent
 ) -> str:
     """The id of the agent's conversation. Raises Conflict unless that is known, and on disk."""
     reason = "crook cannot tell which conversation is this agent's"
-    with contextlib.suppress(NoTranscript, OSError):
-        if agent.conversation:
-            reason = "crook finds nothing saved of this agent's conversation"
-            source = await transcripts.locate(handle.pane)
-            if source and source.session_id in agent.conversation:  # Which may be a path.
-                entries = await transcripts.read(source, lambda log: log.total)
-                if entries:
-                    return source.session_id
+    if agent.conversation:
+        reason = "crook finds nothing saved of this agent's conversation"
+        give_up_at = trio.current_time() + (SAVE_WAIT if agent.receipt else 0)
+        while True:
+            if saved := await _saved_id(transcripts, handle, agent.conversation):
+                return saved
+            if trio.current_time() >= give_up_at:
+                break
+            await trio.sleep(POLL)
     raise Conflict(f"{reason}, so it cannot be resumed. The agent was left running.")
+
+
+async def _saved_id(transcripts: TranscriptLibrary, handle: PaneHandle, conversation: str) -> str:
+    """The id of this conversation, which may be named by its path. Empty unless it has entries."""
+    with contextlib.suppress(NoTranscript, OSError):
+        source = await transcripts.locate(handle.pane)
+        if source and source.session_id in conversation:
+            return (
+                source.session_id if await transcripts.read(source, lambda log: log.total) else ""
+            )
+    return ""
 
 
 async def command_for_restart(

@@ -50,15 +50,22 @@ class Stopper:
         process = process_of(agent)
         if not discard_draft:
             await self._spare_draft(handle, agent.kind, process)
+        running = if_running(self._processes, process)
+        leader = self._processes.describe(running.group) if running else None
+        await self._press_until_gone(handle, agent.kind, process)
+        if leader:  # A launcher, such as npm's for Codex, passes for the agent until it follows.
+            await self._exits_within(LONG, ProcessId(leader.pid, leader.started))
+
+    async def _press_until_gone(self, handle: PaneHandle, kind: str, process: ProcessId) -> None:
         patience = LAST_WAIT
-        for pauses in ROUNDS_OF.get(agent.kind, ROUNDS):
+        for pauses in ROUNDS_OF.get(kind, ROUNDS):
             await self._end_turn(handle, process)
-            was_drawn = agent.kind in ROUNDS_OF and await _is_drawn(handle, agent.kind)
+            was_drawn = kind in ROUNDS_OF and await _is_drawn(handle, kind)
             for pause in pauses:
                 await self._press(handle, process)
                 if await self._exits_within(pause, process):
                     return
-            if was_drawn and not await _is_drawn(handle, agent.kind):
+            if was_drawn and not await _is_drawn(handle, kind):
                 patience = LINGERING
                 break
         if not await self._exits_within(patience, process):
