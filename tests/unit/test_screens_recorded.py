@@ -171,6 +171,8 @@ UNREADABLE = {
 }
 EMPTY = InputBox()
 IN_A_MODE = InputBox(is_ready=False)
+STEPS = [f"step {n} of the plan, step {n + 1} of the plan," for n in range(0, 28, 2)]
+SCROLLED = "\n".join(["[↑ 8 more]", *STEPS[8:], "step 28 of the plan, s"])
 BOXES = {
     "claude-review-typed-but-not-submitted": InputBox(
         draft="I left a review with 1 selection on your changes. Please read it and act on it:\n"
@@ -190,6 +192,12 @@ BOXES = {
     "claude-box-lines-47x40": InputBox(draft="one\n  two\nthree"),
     "claude-box-draft-of-a-box-150x40": InputBox(draft=f"a\n{'─' * 20}\n❯ "),
     "claude-box-pasted-150x40": InputBox(draft="[Pasted text #1 +59 lines]"),
+    "claude-box-scrolled-47x24": InputBox(draft=SCROLLED),
+    "claude-box-scrolled-bash-47x24": InputBox(draft=SCROLLED, is_ready=False),
+    "claude-box-scrolled-top-47x24": InputBox(draft="\n".join([*STEPS[:7], "[↓ 8 more]"])),
+    "claude-box-scrolled-middle-47x24": InputBox(
+        draft="\n".join(["[↑ 2 more]", *STEPS[2:9], "[↓ 6 more]"])
+    ),
     "claude-box-completion-47x40": InputBox(draft="/mod"),
     "claude-box-hint-47x40": InputBox(draft="/clear ", has_command=True),
     "claude-box-near-command-47x40": InputBox(draft="/cle "),

@@ -11,7 +11,7 @@ _OPEN_ENDED = re.compile(r"(?:(?<!\S)[@/$#:~.]\S*|\\)\Z")
 _UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0001]")
 _COMPLETABLE = re.compile(r"\A/|(?<!\S)@")
 _COMMAND = re.compile(r"/[\w:.-]*(?!\S)")
-_ABRIDGED = re.compile(r"\[(?:Pasted|Image|\.\.\.Truncated)[^\]]*\]")
+_ABRIDGED = re.compile(r"\[(?:Pasted|Image|\.\.\.Truncated|[↑↓] \d+ more)[^\]]*\]")
 _STRAYS_PER_DISPUTE = 2  # A joiner decides whether the next emoji takes two cells or none.
 
 
@@ -55,9 +55,11 @@ def could_show(draft: str, text: str) -> bool:
     A box wraps, scrolls and abridges, so only letters and digits are compared. Of some scripts
     a terminal loses letters, so only those of ASCII must be in their order.
     """
-    whole = _letters(text)
-    parts = map(_letters, _ABRIDGED.split(draft))
-    if disputed := sum(map(_has_disputed_width, text)):
+    whole, shown = _letters(text), _ABRIDGED.split(draft)
+    parts = map(_letters, shown)
+    # One that is abridged or scrolled out of sight has no width.
+    disputed = 0 if "".join(shown).isascii() else sum(map(_has_disputed_width, text))
+    if disputed:
         strays = Counter("".join(parts)) - Counter(whole)
         return bool(draft) and strays.total() <= _STRAYS_PER_DISPUTE * disputed
     return bool(draft) and all(_ascii(p) in _ascii(whole) and {*p} <= {*whole} for p in parts)

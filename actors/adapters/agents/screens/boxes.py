@@ -9,6 +9,7 @@ from crook.actors.adapters.agents.screens.styled import Row
 
 _TEXT_COLUMN = 2
 _RULE = re.compile(r"─{3}.*─|─ .* ─+")  # A session's name may be set into it.
+_SCROLLED = re.compile(r"─ ([↑↓] \d+ more) ─")  # Set into a rule: rows that are out of sight.
 # Under Claude Code's box: the list of sessions or of subagents has the keys, or a search does.
 _CLAUDE_ELSEWHERE = re.compile(
     r"enter to (?:return|open|view|confirm|select)|↑/↓ to |search prompts:"
@@ -32,12 +33,16 @@ def find_claude_box(lines: Sequence[str]) -> range | None:
 def _between_rules(lines: Sequence[str], prompts: str) -> range | None:
     rules = [at for at, line in enumerate(lines) if _RULE.fullmatch(line.rstrip())]
     box = range(rules[-2] + 1, rules[-1]) if len(rules) > 1 else None
-    return box if box and _is_input([lines[at] for at in box], prompts) else None
+    if not box:
+        return None
+    if _out_of_sight(lines[box.start - 1]):  # The row with the prompt is among them.
+        prompts += " "
+    return box if _is_input([lines[at] for at in box], prompts) else None
 
 
 def _is_input(lines: Sequence[str], prompts: str) -> bool:
     first, *rest = (line[:_TEXT_COLUMN].rstrip() for line in lines)
-    return first in set(prompts) and not any(rest)
+    return (first or " ") in set(prompts) and not any(rest)
 
 
 def claude_box(rows: list[Row]) -> InputBox | None:
@@ -52,13 +57,19 @@ def claude_box(rows: list[Row]) -> InputBox | None:
     if is_for_subagent or _has_keys_elsewhere(footer, _CLAUDE_ELSEWHERE):
         return None
     notices = rows[max(0, box.start - 2)].text.rstrip()
+    above, below = (_out_of_sight(rows[at].text) for at in (box.start - 1, box.stop))
     return InputBox(
-        draft="" if is_empty else _typed(_without_hint(inside)),
+        draft="" if is_empty else "\n".join([*above, _typed(_without_hint(inside)), *below]),
         has_command=_has_command(inside[0]),
         has_stash=bool(_CLAUDE_STASH.search(notices)),
         is_inserting=any("-- INSERT" in line for line in footer),
-        is_ready=inside[0].text[0] != "!" and not any(map(_CLAUDE_MODE.search, footer)),
+        is_ready=inside[0].text[:1] != "!" and not any(map(_CLAUDE_MODE.search, footer)),
     )
+
+
+def _out_of_sight(rule: str) -> list[str]:
+    """A mark for any rows beyond this rule, so that a part of a draft never passes for all."""
+    return [f"[{count}]" for count in _SCROLLED.findall(rule)]
 
 
 def codex_box(rows: list[Row]) -> InputBox | None:
