@@ -11,7 +11,7 @@ from crook.actors.services.control.text import closed_off, could_show, shows_who
 from crook.actors.support.errors import Conflict
 from crook.bus.facts.agents import ProcessId
 from tests.support.actors import QUESTION, make_pane
-from tests.support.screens import claude_box, claude_dialog
+from tests.support.screens import RECORDED, claude_box, claude_dialog
 from tests.support.typing_herdr import TypingHerdr
 
 PANE = "w1:p1"
@@ -33,7 +33,8 @@ class Played(TypingHerdr):
 
     async def call(self, method, params, within):
         reply = await super().call(method, params, within)
-        step = {"pane.send_input": "paste"}.get(method) or params.get("keys", [""])[0]
+        ways = {"pane.send_input": "paste", "pane.send_text": "type"}
+        step = ways.get(method) or params.get("keys", [""])[0]
         if step in self.on:
             self.on[step]()
         elif step == "paste":
@@ -48,13 +49,13 @@ class Played(TypingHerdr):
             self.become(receipt=str(len(self.pasted)))
         return reply
 
-    async def prompt(self, text="hello"):
+    async def prompt(self, text="hello", way=send_prompt):
         """The delivery, or else the refusal."""
         outcome, panes = [], Panes(self.rig.bus, self)
 
         async def send():
             try:
-                outcome.append(await send_prompt(panes, await panes.find(PANE), text))
+                outcome.append(await way(panes, await panes.find(PANE), text))
             except Conflict as error:
                 outcome.append(error)
 
@@ -141,7 +142,16 @@ async def test_nothing_is_pasted_if_a_dialog_is_about_to_open_once_the_draft_is_
     agent.show("half typed")
     put_off = f"  Waiting for permission…\n{claude_box()}"
     agent.on["ctrl+s"] = lambda: setattr(agent, "screen", put_off)
-    assert (type(await agent.prompt()), agent.pasted) == (NotReady, [])
+    refusal = await agent.prompt()
+    assert (type(refusal), agent.pasted) == (NotReady, [])
+    assert "Ctrl-S brings it back" in str(refusal)
+
+
+async def test_a_scrolled_draft_is_not_taken_for_a_text_that_is_all_of_it_in_sight(agent):
+    agent.screen = RECORDED["claude-box-scrolled-top-47x24"]
+    agent.on["ctrl+s"] = lambda: None
+    refusal = await agent.prompt(" ".join(f"step {n} of the plan," for n in range(14)))
+    assert (type(refusal), agent.pressed) == (NotReady, ["ctrl+s"])
 
 
 async def test_a_draft_that_will_not_go_aside_stops_the_prompt(agent):
@@ -199,10 +209,39 @@ async def test_raw_text_and_enter_do_not_reach_the_shell_of_an_agent_that_has_ju
         agent.rig.writers.agents.drop(PANE)
 
     agent.screen, agent.refresh = f"{claude_dialog('make')}\n$ ", refresh
-    panes = Panes(agent.rig.bus, agent)
-    with pytest.raises(Conflict, match="has just left"):
-        await send_text(panes, await panes.find(PANE), "go ahead\n")
+    assert "has just left" in str(await agent.prompt("go ahead\n", send_text))
     assert (agent.pasted, agent.pressed) == ([], [])
+
+
+@pytest.mark.parametrize("text", ["y\r", "1\r", "\x1b[B\r", "go ahead\r"])
+@pytest.mark.parametrize("is_drawn", [True, False], ids=["drawn", "only signalled"])
+async def test_nor_a_question_that_comes_while_crook_looks(agent, text, is_drawn):
+    async def refresh(session):
+        if is_drawn:
+            agent.screen = claude_dialog("git push")
+        else:
+            agent.become(status="blocked", question=QUESTION)
+
+    agent.refresh = refresh
+    assert "Nothing was sent" in str(await agent.prompt(text, send_text))
+    assert (agent.pasted, agent.pressed) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "step", "pasted", "pressed"),
+    [("y", "paste", ["y"], []), ("1", "paste", ["1"], []), ("\x1b[A", "type", [], ["\x1b[A"])],
+)
+async def test_nor_do_they_answer_one_that_opens_as_they_arrive(agent, text, step, pasted, pressed):
+    agent.on[step] = lambda: setattr(agent, "screen", claude_dialog("git push"))
+    assert "Enter was not pressed" in str(await agent.prompt(f"{text}\r", send_text))
+    assert (agent.pasted, agent.pressed) == (pasted, pressed)
+
+
+async def test_one_letter_is_a_message_at_a_box_and_a_key_anywhere_else(agent):
+    await agent.prompt("y\r", send_text)
+    agent.screen = "Some menu that crook does not know"
+    await agent.prompt("2\r", send_text)
+    assert (agent.pasted, agent.pressed) == (["y"], ["enter", "2", "enter"])
 
 
 @pytest.mark.parametrize("text", ["read @/a/note.md", "@src", "/mod", "use $skill", "one\\"])
@@ -210,11 +249,19 @@ def test_a_last_word_that_would_take_the_enter_is_closed_off(text):
     assert (closed_off(text), closed_off(f"{text} now")) == (f"{text} ", f"{text} now")
 
 
-@pytest.mark.parametrize("draft", ["one two\nthr\nee", "[Pasted text #1 +9 lines]", "three 日本"])
+@pytest.mark.parametrize(
+    "draft", ["one two\nthr\nee", "[Pasted text #1 +9 lines]", "three 日本", "[↑ 2 more]\nthree"]
+)
 def test_a_box_may_wrap_scroll_or_abridge_a_text(draft):
     assert could_show(draft, "one\ttwo three 日本")
     for other in ("more", "удали всё", "語"):
         assert not could_show(f"{draft} {other}", "one\ttwo three 日本")
+
+
+@pytest.mark.parametrize("draft", ["[Pasted text #1 +3 lines]", "[↑ 2 more]\nthe docs"])
+def test_an_emoji_that_is_out_of_sight_excuses_nothing(draft):
+    text = "❤️ Please review my changes, fix the failing tests and update the docs"
+    assert (could_show(draft, text), could_show(f"{draft} and push to main", text)) == (True, False)
 
 
 def test_cells_left_behind_by_text_of_disputed_width_are_overlooked():

@@ -2,7 +2,7 @@
 
 import trio
 
-from crook.actors.adapters.agents.screens.reading import KNOWN_KINDS, text_lines
+from crook.actors.adapters.agents.screens.reading import KNOWN_KINDS, read_box, text_lines
 from crook.actors.adapters.agents.screens.shown import Dialog
 from crook.actors.services.control.menus import dialog_on
 from crook.actors.services.control.panes import PaneHandle, Panes
@@ -63,16 +63,16 @@ async def _submit(panes: Panes, handle: PaneHandle, agent: Agent, body: str) -> 
     This is how gothalo's app both picks an option and sends a message. Raises Conflict.
     """
     dialog = await dialog_on(handle, agent.kind)
-    if dialog is None and agent.process:  # Below a dead agent's dialog, a shell would get it.
-        now = await panes.fresh_agent(handle.pane.id)
-        if now is None or now.process != agent.process:
-            raise Conflict("The agent has just left this pane. Nothing was sent.")
+    if dialog is None and agent.process:
+        await _check_unchanged(panes, handle, agent)
     if body.startswith("\x1b") and is_key_press(body):  # An arrow and Enter are meant for a menu.
         await _type(handle, body)
         await trio.sleep(AFTER_ENTER)
+        if dialog is None and await dialog_on(handle, agent.kind):
+            raise Conflict(f"{ASKING} {NO_ENTER}")
         await press_enter(handle)
     elif _takes_text(dialog) and (dialog or agent.question is None):
-        await _type(handle, body if is_key_press(body) else closed_off(body))
+        await _type_message(handle, agent.kind, body)
         await trio.sleep(ENTER_DELAY)
         if not _takes_text(await dialog_on(handle, agent.kind)):
             raise Conflict(f"{ASKING} {NO_ENTER}")
@@ -86,6 +86,30 @@ async def _submit(panes: Panes, handle: PaneHandle, agent: Agent, body: str) -> 
         await _answer_other_kind(handle, body)
     else:
         raise Conflict(f"{ASKING} Nothing was sent.")
+
+
+async def _check_unchanged(panes: Panes, handle: PaneHandle, agent: Agent) -> None:
+    """Raise Conflict if an agent that showed no dialog has left, or has begun to ask.
+
+    Its shell would get the text in the one case, and a question that nobody saw in the other.
+    """
+    now = await panes.fresh_agent(handle.pane.id)
+    if now is None or now.process != agent.process:
+        raise Conflict("The agent has just left this pane. Nothing was sent.")
+    if now.question not in (None, agent.question) or await dialog_on(handle, agent.kind):
+        raise Conflict(f"{ASKING} Nothing was sent.")
+
+
+async def _type_message(handle: PaneHandle, kind: str, body: str) -> None:
+    """Put text into an agent's box or field.
+
+    At a box even one character is pasted: a dialog that opens just then would take a "y" or a "1"
+    that is typed as its answer.
+    """
+    if is_key_press(body) and not read_box(await handle.screen("visible", "ansi"), kind):
+        await _type(handle, body)
+    else:
+        await handle.call("pane.send_input", text=as_paste(closed_off(body)))
 
 
 def _takes_text(dialog: Dialog | None) -> bool:
