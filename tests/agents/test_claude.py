@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.daemon import crook
 from tests.support.mock_model import Call
-from tests.support.real_agents import runs
+from tests.support.real_agents import runs, wait_for_rest
 from tests.support.waiting import eventually_sync
 
 
@@ -46,7 +46,7 @@ def test_reject_on_an_alert_in_gothalos_app_declines(
     reject = (keyed or [option for option in options if not option["selected"]])[0]
     press = {"key": reject["key"]} if keyed else {"text": f"{reject['index']}\r"}
     daemon.post("/send", pane=pane.id, **press)
-    eventually_sync(lambda: daemon.json("/question", pane=pane.id)["status"] in ("idle", "done"))
+    wait_for_rest(daemon, pane)
     assert not (repo / "built").exists()
 
 
@@ -136,9 +136,7 @@ def test_a_slash_command_runs_only_under_its_whole_name(agents, herdr, daemon, r
     pane = agents.start(agents.open(herdr, repo, columns=47), kind)
 
     def send(text):
-        eventually_sync(
-            lambda: re.search('"(idle|done)"', daemon.get("/question", pane=pane.id).text)
-        )
+        wait_for_rest(daemon, pane)
         return daemon.post("/prompt", pane=pane.id, text=text)
 
     if kind == "claude":
@@ -165,12 +163,25 @@ def test_text_of_disputed_width_is_submitted(agents, herdr, daemon, repo, model,
         "👨\u200d👩\u200d👧 ask 👩🏽\u200d💻",
         "क्षत्रिय की किताबें पढ़िए " * 4 + "now",
     ):
-        eventually_sync(
-            lambda: re.search('"(idle|done)"', daemon.get("/question", pane=pane.id).text)
-        )
+        wait_for_rest(daemon, pane)
         reply = daemon.post("/prompt", pane=pane.id, text=text)
         assert reply.json().get("acknowledged"), (reply.text, pane.screen())
     eventually_sync(lambda: model.prompts("ship") and model.prompts("ask") and model.prompts("now"))
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_a_prompt_of_any_length_is_submitted_in_a_small_pane(
+    agents, herdr, daemon, repo, model, kind
+):
+    """The box wraps the first few, scrolls for the next, and abridges the last."""
+    pane = agents.start(agents.open(herdr, repo, columns=47, rows=24), kind)
+    words = " ".join(f"step {number} of the plan," for number in range(99))
+    for path, size in [("/send", 1), *(("/prompt", size) for size in (280, 560, 790, 990, 1500))]:
+        wait_for_rest(daemon, pane)
+        text = words[:size].strip()
+        reply = daemon.post(path, pane=pane.id, text=f"{text}\r")
+        assert reply.is_success, (reply.text, pane.screen())
+        eventually_sync(lambda text=text: text in map(str.strip, model.prompts()))
 
 
 def test_a_status_line_below_the_box_is_no_shells(agents, herdr, daemon, repo, home):
@@ -179,7 +190,7 @@ def test_a_status_line_below_the_box_is_no_shells(agents, herdr, daemon, repo, h
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"statusLine": line}))
     pane = agents.start(agents.open(herdr, repo), "claude")
     eventually_sync(lambda: "second row" in pane.screen())
-    eventually_sync(lambda: "idle" in daemon.get("/question", pane=pane.id).text)
+    wait_for_rest(daemon, pane)
     assert daemon.post("/prompt", pane=pane.id, text="hello").json()["acknowledged"]
 
 

@@ -72,7 +72,8 @@ class Codex:
 
         def new():
             asked = self.state().get("question")
-            is_new = asked and asked["id"] not in self._asked
+            # A subagent is said to wait before its dialog is drawn, and so before it has options.
+            is_new = asked and asked["options"] and asked["id"] not in self._asked
             return is_new and asked["id"].startswith(source) and asked
 
         asked = self.until(new)
@@ -176,7 +177,7 @@ def test_patches_and_forms_are_typed_data(agents, herdr, daemon, start_daemon, r
     ]
     model.on("discount", form := Call("request_user_input", {"questions": fields}), form)
     model.on("Pick for me", "Picked.")
-    agents.prompt_at_desk(codex.pane, "/plan")
+    agents.prompt_at_desk(agents.wait_for_box(codex.pane, "codex"), "/plan")
     codex.until(lambda: "Model changed" in codex.pane.screen())
     codex.prompt("discount")
     asked = codex.question()

@@ -220,7 +220,7 @@ def test_a_tap_that_was_meant_for_something_else_answers_nothing(page, asker):
     yes = button(asked, "Yes")
     expect(yes).to_be_enabled()
     page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1"))
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 10"))
     spot = centre(yes.bounding_box())
     first = yes.element_handle()
     page.touchscreen.tap(*spot)

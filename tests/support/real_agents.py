@@ -55,6 +55,16 @@ def patches(path, old, new):
     return Call("apply_patch", f"*** Begin Patch\n*** {change}\n+{new}\n*** End Patch\n")
 
 
+def wait_for_rest(daemon, pane):
+    """Wait until crook, at a new look, finds the pane's agent idle or done."""
+
+    def is_at_rest():
+        reply = daemon.get("/question", pane=pane.id)
+        return reply.is_success and reply.json()["status"] in ("idle", "done")
+
+    eventually_sync(is_at_rest, within=START_WAIT)
+
+
 class RealAgents:
     """Puts both on the PATH of panes whose environment holds nothing else of the machine's."""
 

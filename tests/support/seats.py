@@ -8,7 +8,7 @@ import pytest
 from tests.support.browser import button, card, pair, serve_on_tailnet, visit
 from tests.support.daemon import crook
 from tests.support.mock_model import SEEN_BY_HERDR
-from tests.support.real_agents import runs
+from tests.support.real_agents import runs, wait_for_rest
 from tests.support.waiting import eventually_sync
 
 TURN_WAIT = 30
@@ -95,6 +95,8 @@ class Seat:
         return soon(card(self.page))
 
     def wait_until_idle(self):
+        """crook is asked first, because the page may still show the rest before the turn."""
+        wait_for_rest(self.daemon, self.pane)
         soon(self.page.locator(".bar .status", has_text=re.compile("Idle|Done")))
 
     def wait_for(self, condition):
