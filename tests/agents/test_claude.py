@@ -176,12 +176,11 @@ def test_a_prompt_of_any_length_is_submitted_in_a_small_pane(
     """The box wraps the first few, scrolls for the next, and abridges the last."""
     pane = agents.start(agents.open(herdr, repo, columns=47, rows=24), kind)
     words = " ".join(f"step {number} of the plan," for number in range(99))
-    for path, size in [("/send", 1), *(("/prompt", size) for size in (280, 560, 790, 990, 1500))]:
+    for text in ("Z", *(words[:size].strip() for size in (280, 560, 790, 990, 1500))):
         wait_for_rest(daemon, pane)
-        text = words[:size].strip()
-        reply = daemon.post(path, pane=pane.id, text=f"{text}\r")
+        reply = daemon.post("/send" if text == "Z" else "/prompt", pane=pane.id, text=f"{text}\r")
         assert reply.is_success, (reply.text, pane.screen())
-        eventually_sync(lambda text=text: text in map(str.strip, model.prompts()))
+        eventually_sync(lambda text=text: model.prompts(text))
 
 
 def test_a_status_line_below_the_box_is_no_shells(agents, herdr, daemon, repo, home):
