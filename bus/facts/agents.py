@@ -28,6 +28,7 @@ class Agent:
     status: AgentStatus
     seq: int  # Rises with each change of status and each new question, and is never reused.
     process: ProcessId | None = None  # None for one that is known only from a report to Herdr.
+    parent_pid: int | None = None  # Its launcher, if it has one, passed for it until it appeared.
     conversation: str = ""  # Its id or path. Empty if crook cannot be sure which it is.
     directory: str | None = None  # Set if it works in another work tree than its process is in.
     last_message: str = ""  # Empty unless the agent itself says.

@@ -77,7 +77,7 @@ class World:
 
     def run(self, pid, name, **fields):
         """Give the terminal to a new process."""
-        self.processes.spawn(pid, name=name, arguments=(name,), **fields)
+        self.processes.spawn(pid, name=name, **{"arguments": (name,)} | fields)
         self.herdr.groups[PANE] = pid
         self.rig.writers.shells.put(PANE, attrs.evolve(make_shell(), foreground_group=pid))
 
@@ -419,3 +419,12 @@ async def test_but_one_that_stays_unheard_has_turns(unheard, title, seconds):
     await unheard.after(seconds)
     assert (await unheard.herdr_says("working", kind="codex")).status == "working"
     assert (await unheard.herdr_says("idle", kind="codex")).status == "done"
+
+
+async def test_a_launcher_gives_way_to_the_program_that_it_starts(empty):
+    await empty.start()
+    empty.run(AGENT, "node", arguments=("node", "/usr/bin/codex"))
+    assert (await empty.herdr_says("idle", kind="codex")).process.pid == AGENT
+    empty.run(AGENT + 1, "codex", parent=AGENT)
+    agent = await empty.after(1)
+    assert (agent.process.pid, agent.parent_pid) == (AGENT + 1, AGENT)

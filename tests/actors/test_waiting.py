@@ -79,6 +79,15 @@ async def test_it_waits_out_a_question_an_outage_and_a_move_and_goes_once(rig, d
     assert (desk.sent, desk.held) == ([("w2:p1", "hello")], None)
 
 
+async def test_it_follows_a_launcher_to_the_agent_that_this_starts(desk):
+    desk.refusal = NotReady("There is no box yet.")
+    await desk.submit("idle", speaks=False)
+    desk.refusal, child = None, {"process": ProcessId(8, 1.5), "parent_pid": FIRST.pid}
+    await desk.show("working", speaks=False, **child)
+    await desk.show("idle", **child)
+    assert (desk.sent, desk.held) == ([("w1:p1", "hello")], None)
+
+
 async def test_a_box_that_is_not_ready_is_tried_at_a_modest_pace(rig, desk):
     desk.refusal = NotReady("There is a draft.")
     await desk.submit("idle")
@@ -94,6 +103,7 @@ async def test_a_box_that_is_not_ready_is_tried_at_a_modest_pace(rig, desk):
     ("status", "change", "reason"),
     [
         ("idle", {"process": ProcessId(7, 2.0)}, "left"),
+        ("idle", {"process": ProcessId(8, 2.0), "parent_pid": 6}, "left"),
         ("idle", {"receipt": "1"}, "began"),
         ("idle", {"conversation": "resumed"}, "began"),
         ("working", {}, "began"),

@@ -2,6 +2,7 @@
 
 import hashlib
 
+from crook.actors.adapters.system.processes import Process
 from crook.actors.observers.agents.asking import Asking, Look
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.turns import Turns, activity
@@ -13,13 +14,12 @@ from crook.bus.facts.presses import Press
 class History:
     """One run of one agent, as far as it has been seen."""
 
-    def __init__(
-        self, numbers: Numbers, process: ProcessId | None, *, predates_crook: bool
-    ) -> None:
+    def __init__(self, numbers: Numbers, process: Process | None, *, predates_crook: bool) -> None:
         self.asking, self.turns = Asking(), Turns()
         self.fact: Agent | None = None
         self._numbers = numbers
-        self._process = process
+        self._process = ProcessId(process.pid, process.started) if process else None
+        self._parent_pid = process.parent if process else None
         self._predates_crook = predates_crook
         self._numbered: tuple[AgentStatus, int, int] | None = None  # What its seq stands for.
         self._last_press: Press | None = None
@@ -54,6 +54,7 @@ class History:
             status=self.turns.status,
             seq=seq,
             process=self._process,
+            parent_pid=self._parent_pid,
             conversation=look.conversation,
             directory=directory,
             last_message=report.last_message if report else "",

@@ -182,8 +182,9 @@ class AgentWatch:
             self._run.scope.cancel()
             self._run = None
         if self._run is None and is_there:
-            numbers, predates = self._shared.numbers, self._predates_crook
-            self._run = _Run(agent, History(numbers, _identity(agent), predates_crook=predates))
+            process = agent.process if agent else None
+            history = History(self._shared.numbers, process, predates_crook=self._predates_crook)
+            self._run = _Run(agent, history)
             if agent:
                 await nursery.start(self._listen, self._run, agent)
         if self._run:

@@ -42,6 +42,8 @@ class _Held:
 
     def check(self, now: Agent | None) -> Agent:
         """Take in the pane's present agent. Raises Conflict if the prompt must never go to it."""
+        if now and self._is_launcher_of(now):
+            self.agent, self.was_idle = attrs.evolve(self.agent, process=now.process), False
         if now is None or (now.kind, now.process) != (self.agent.kind, self.agent.process):
             raise Conflict("The agent left before it could take the prompt.")
         if now.speaks and not self.agent.speaks:  # Its first word may be of a resumed past.
@@ -55,6 +57,10 @@ class _Held:
             raise Conflict("Someone began another conversation with the agent first.")
         self.was_idle |= now.status in ("idle", "done")
         return now
+
+    def _is_launcher_of(self, now: Agent) -> bool:
+        """Whether what was taken for the agent has only started this one, as npm's Codex does."""
+        return self.agent.process is not None and self.agent.process.pid == now.parent_pid
 
 
 class WaitingPrompts:
