@@ -421,6 +421,15 @@ async def test_but_one_that_stays_unheard_has_turns(unheard, title, seconds):
     assert (await unheard.herdr_says("idle", kind="codex")).status == "done"
 
 
+async def test_even_if_its_title_changes_with_each_turn(unheard):
+    for title in ("Starting", "Ready"):
+        unheard.change_pane(title=title)
+        await unheard.after(CODEX_START + 1)
+    for title, said, status in [("Working", "working", "working"), ("Ready", "idle", "done")]:
+        unheard.change_pane(title=title)
+        assert (await unheard.herdr_says(said, kind="codex")).status == status
+
+
 async def test_a_launcher_gives_way_to_the_program_that_it_starts(empty):
     await empty.start()
     empty.run(AGENT, "node", arguments=("node", "/usr/bin/codex"))

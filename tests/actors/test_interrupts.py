@@ -146,7 +146,8 @@ async def test_an_interrupt_waits_for_an_answered_dialog_to_leave_the_screen(rig
     assert (await desk.outcomes(desk.interrupt), desk.pressed) == ([True], ["esc"])
 
 
-async def test_a_stop_waits_for_the_agents_launcher_and_presses_nothing_at_it(rig, desk):
+@pytest.mark.parametrize(("leader", "left"), [("node", []), ("sh", [OTHER])])
+async def test_a_stop_waits_for_a_launcher_but_not_for_a_script(rig, desk, leader, left):
     async def stop():
         return await desk.stop(), list(desk.processes.running)
 
@@ -155,11 +156,11 @@ async def test_a_stop_waits_for_the_agents_launcher_and_presses_nothing_at_it(ri
         desk.processes.exit(OTHER)
 
     desk.show("idle")
-    desk.processes.spawn(OTHER)
+    desk.processes.spawn(OTHER, name=leader)
     desk.processes.spawn(AGENT, group=OTHER)
     desk.in_front = OTHER
     desk.on[1] = lambda: (desk.processes.exit(AGENT), rig.nursery.start_soon(follow))
-    assert (await desk.outcomes(stop), desk.pressed) == ([("stopped", [])], ["ctrl+c"])
+    assert (await desk.outcomes(stop), desk.pressed) == ([("stopped", left)], ["ctrl+c"])
 
 
 async def test_a_stop_ends_the_turn_first_and_presses_nothing_at_what_follows(desk):

@@ -69,7 +69,7 @@ class _Run:
     scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
     later_looks: Iterator[float] = attrs.Factory(lambda: iter(()))
     last_seen: object = None
-    title: str = ""
+    first_titles: set[str] = attrs.Factory(set)
     titled_at: float = -math.inf
 
 
@@ -255,7 +255,7 @@ class AgentWatch:
         return attrs.evolve(look, dialog=dialog, excerpt=excerpt)
 
     def _is_codex_starting(self, run: _Run) -> bool:
-        """Whether it is a Codex that has just set a title, which names no thread yet.
+        """Whether it is a Codex that has just set its first title, which names no thread yet.
 
         Its spinner then runs while it makes its first thread, which may be before that is heard
         of. The time is limited because a title can be configured to name none.
@@ -263,8 +263,9 @@ class AgentWatch:
         if self._kind != "codex":
             return False
         title, now = steady_title(self._pane().title), trio.current_time()
-        if title != run.title:
-            run.title, run.titled_at = title, now
+        if title and title not in run.first_titles and len(run.first_titles) < 2:
+            run.first_titles.add(title)  # Two, because one may be left from the shell.
+            run.titled_at = now
         return bool(title) and not name_in(title) and now < run.titled_at + CODEX_START
 
     async def _own_thread(self, run: _Run) -> OwnThread | None:

@@ -8,6 +8,7 @@ import trio
 from crook.actors.adapters.agents.screens.reading import find_box, read_box
 from crook.actors.adapters.herdr.client import Refused
 from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.adapters.system.shells import is_shell
 from crook.actors.services.control.foreground import if_running, is_in_front, process_of
 from crook.actors.services.control.interrupting import Interrupts
 from crook.actors.services.control.layout import holds_within
@@ -53,7 +54,8 @@ class Stopper:
         running = if_running(self._processes, process)
         leader = self._processes.describe(running.group) if running else None
         await self._press_until_gone(handle, agent.kind, process)
-        if leader:  # A launcher, such as npm's for Codex, passes for the agent until it follows.
+        # A launcher, such as npm's for Codex, passes for the agent until it follows.
+        if leader and not is_shell(leader.name):
             await self._exits_within(LONG, ProcessId(leader.pid, leader.started))
 
     async def _press_until_gone(self, handle: PaneHandle, kind: str, process: ProcessId) -> None:
