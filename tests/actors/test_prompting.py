@@ -31,9 +31,12 @@ class Played(TypingHerdr):
     def show(self, draft):
         self.draft, self.screen = draft, claude_box(draft)
 
+    def open_dialog(self):
+        self.screen = claude_dialog("git push")
+
     async def call(self, method, params, within):
         reply = await super().call(method, params, within)
-        ways = {"pane.send_input": "paste", "pane.send_text": "type"}
+        ways = {"pane.send_input": "paste", "pane.send_text": "type", "pane.read": "read"}
         step = ways.get(method) or params.get("keys", [""])[0]
         if step in self.on:
             self.on[step]()
@@ -138,10 +141,12 @@ async def test_a_second_try_whose_text_stays_in_the_box_is_not_sent(agent):
     assert "still in the agent's input box" in str(await agent.prompt("hello"))
 
 
-async def test_nothing_is_pasted_if_a_dialog_is_about_to_open_once_the_draft_is_aside(agent):
+@pytest.mark.parametrize(
+    "screen", [f"  Waiting for permission…\n{claude_box()}", claude_dialog("make")]
+)
+async def test_nothing_is_pasted_if_a_dialog_opens_once_the_draft_is_aside(agent, screen):
     agent.show("half typed")
-    put_off = f"  Waiting for permission…\n{claude_box()}"
-    agent.on["ctrl+s"] = lambda: setattr(agent, "screen", put_off)
+    agent.on["ctrl+s"] = lambda: setattr(agent, "screen", screen)
     refusal = await agent.prompt()
     assert (type(refusal), agent.pasted) == (NotReady, [])
     assert "Ctrl-S brings it back" in str(refusal)
@@ -196,6 +201,7 @@ async def test_a_kind_whose_box_is_unknown_takes_a_prompt_once_it_has_started(ag
         lambda agent: setattr(agent, "screen", claude_dialog("make")),
         lambda agent: agent.show("hello and keys from the desk"),
         lambda agent: (agent.show("hello"), agent.become(process=ProcessId(8, 0))),
+        lambda agent: agent.show("hello\n  [↓ 2 more]"),
         lambda agent: None,
     ],
 )
@@ -218,7 +224,7 @@ async def test_raw_text_and_enter_do_not_reach_the_shell_of_an_agent_that_has_ju
 async def test_nor_a_question_that_comes_while_crook_looks(agent, text, is_drawn):
     async def refresh(session):
         if is_drawn:
-            agent.screen = claude_dialog("git push")
+            agent.open_dialog()
         else:
             agent.become(status="blocked", question=QUESTION)
 
@@ -232,9 +238,22 @@ async def test_nor_a_question_that_comes_while_crook_looks(agent, text, is_drawn
     [("y", "paste", ["y"], []), ("1", "paste", ["1"], []), ("\x1b[A", "type", [], ["\x1b[A"])],
 )
 async def test_nor_do_they_answer_one_that_opens_as_they_arrive(agent, text, step, pasted, pressed):
-    agent.on[step] = lambda: setattr(agent, "screen", claude_dialog("git push"))
+    agent.on[step] = agent.open_dialog
     assert "Enter was not pressed" in str(await agent.prompt(f"{text}\r", send_text))
     assert (agent.pasted, agent.pressed) == (pasted, pressed)
+
+
+@pytest.mark.parametrize("reads", [1, 2, 3])
+async def test_a_digit_is_no_answer_after_whichever_early_look_a_dialog_opens(agent, reads):
+    left = iter(range(reads - 1))
+    agent.on["read"] = lambda: next(left, None) is None and agent.open_dialog()
+    agent.on["paste"] = lambda: None
+    assert (type(await agent.prompt("1\r", send_text)), agent.pressed) == (Conflict, [])
+
+
+async def test_a_control_key_is_pressed_even_at_a_box(agent):
+    await agent.prompt("\x15\r", send_text)
+    assert (agent.pasted, agent.pressed) == ([], ["\x15", "enter"])
 
 
 async def test_one_letter_is_a_message_at_a_box_and_a_key_anywhere_else(agent):

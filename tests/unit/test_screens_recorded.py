@@ -397,6 +397,13 @@ def test_input_boxes(name, box):
     assert read_box(SCREENS[name], kind_of(name)) == box
 
 
+def test_a_scrolled_box_is_read_under_a_sessions_long_name():
+    rows = SCREENS["claude-box-scrolled-47x24"].split("\n")
+    named = "─── ↑ 8 more  a rather long name for this on… ─"
+    screen = "\n".join(named if "8 more" in row else row for row in rows)
+    assert read_box(screen, "claude") == InputBox(draft=SCROLLED)
+
+
 @pytest.mark.parametrize("name", DIALOGS)
 def test_no_box_is_seen_under_a_dialog(name):
     assert read_box(SCREENS[name], kind_of(name)) is None

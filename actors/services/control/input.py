@@ -54,7 +54,11 @@ async def _type(handle: PaneHandle, body: str) -> None:
     if is_key_press(body):
         await handle.call("pane.send_text", text=body)
     elif body:
-        await handle.call("pane.send_input", text=as_paste(body))
+        await _paste(handle, body)
+
+
+async def _paste(handle: PaneHandle, text: str) -> None:
+    await handle.call("pane.send_input", text=as_paste(text))
 
 
 async def _submit(panes: Panes, handle: PaneHandle, agent: Agent, body: str) -> None:
@@ -63,16 +67,20 @@ async def _submit(panes: Panes, handle: PaneHandle, agent: Agent, body: str) -> 
     This is how gothalo's app both picks an option and sends a message. Raises Conflict.
     """
     dialog = await dialog_on(handle, agent.kind)
+    is_key = is_key_press(body)
+    if is_key and dialog is None and body.isprintable():
+        # At a box it is pasted: a dialog that opens just then would take a typed "y" or "1".
+        is_key = read_box(await handle.screen("visible", "ansi"), agent.kind) is None
     if dialog is None and agent.process:
         await _check_unchanged(panes, handle, agent)
-    if body.startswith("\x1b") and is_key_press(body):  # An arrow and Enter are meant for a menu.
+    if body.startswith("\x1b") and is_key:  # An arrow and Enter are meant for a menu.
         await _type(handle, body)
         await trio.sleep(AFTER_ENTER)
         if dialog is None and await dialog_on(handle, agent.kind):
             raise Conflict(f"{ASKING} {NO_ENTER}")
         await press_enter(handle)
     elif _takes_text(dialog) and (dialog or agent.question is None):
-        await _type_message(handle, agent.kind, body)
+        await (_type(handle, body) if is_key else _paste(handle, closed_off(body)))
         await trio.sleep(ENTER_DELAY)
         if not _takes_text(await dialog_on(handle, agent.kind)):
             raise Conflict(f"{ASKING} {NO_ENTER}")
@@ -82,7 +90,7 @@ async def _submit(panes: Panes, handle: PaneHandle, agent: Agent, body: str) -> 
         if body not in digits:
             raise Conflict(f"{ASKING} Nothing was sent.")
         await _type(handle, body)  # A digit picks by itself.
-    elif dialog is None or is_key_press(body) or body.casefold() in ("yes", "no"):
+    elif dialog is None or is_key or body.casefold() in ("yes", "no"):
         await _answer_other_kind(handle, body)
     else:
         raise Conflict(f"{ASKING} Nothing was sent.")
@@ -98,18 +106,6 @@ async def _check_unchanged(panes: Panes, handle: PaneHandle, agent: Agent) -> No
         raise Conflict("The agent has just left this pane. Nothing was sent.")
     if now.question not in (None, agent.question) or await dialog_on(handle, agent.kind):
         raise Conflict(f"{ASKING} Nothing was sent.")
-
-
-async def _type_message(handle: PaneHandle, kind: str, body: str) -> None:
-    """Put text into an agent's box or field.
-
-    At a box even one character is pasted: a dialog that opens just then would take a "y" or a "1"
-    that is typed as its answer.
-    """
-    if is_key_press(body) and not read_box(await handle.screen("visible", "ansi"), kind):
-        await _type(handle, body)
-    else:
-        await handle.call("pane.send_input", text=as_paste(closed_off(body)))
 
 
 def _takes_text(dialog: Dialog | None) -> bool:

@@ -33,7 +33,7 @@ START_WAIT = 4.0  # Herdr calls a new agent "unknown" for three seconds.
 REPAINT_WAIT = 2.0
 RECEIPT_WAIT = 3.0
 STASH_KEYS = {"claude": "ctrl+s"}  # Each gives the draft back by itself after the next prompt.
-STASHED_IN_VAIN = "The agent is about to ask. The desk's draft was stashed: Ctrl-S brings it back."
+STASHED = "The desk's draft was stashed: Ctrl-S brings it back."
 NO_RECEIPT = "Enter was pressed, but the agent has not confirmed that it has the text."
 LEFT_THE_BOX = "The text has left the agent's input box, but the agent has not confirmed it."
 
@@ -183,9 +183,15 @@ async def _put_draft_aside(panes: Panes, handle: PaneHandle, ready: _Ready) -> N
         raise NotReady(reason)
     await handle.press(key)
     give_up_at = trio.current_time() + REPAINT_WAIT
-    while not (now := await _look(panes, handle, ready.agent)).is_clear:
+    while True:
+        try:
+            now = await _look(panes, handle, ready.agent)
+        except NotReady as error:
+            raise NotReady(f"{error.reason} {STASHED}") from None
+        if now.is_clear:
+            return
         if trio.current_time() >= give_up_at:
-            raise NotReady(reason if now.draft else STASHED_IN_VAIN)
+            raise NotReady(reason if now.draft else f"The agent is about to ask. {STASHED}")
         await trio.sleep(POLL)
 
 

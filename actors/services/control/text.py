@@ -11,7 +11,8 @@ _OPEN_ENDED = re.compile(r"(?:(?<!\S)[@/$#:~.]\S*|\\)\Z")
 _UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0001]")
 _COMPLETABLE = re.compile(r"\A/|(?<!\S)@")
 _COMMAND = re.compile(r"/[\w:.-]*(?!\S)")
-_ABRIDGED = re.compile(r"\[(?:Pasted|Image|\.\.\.Truncated|[↑↓] \d+ more)[^\]]*\]")
+# Not rows below the box: a paste leaves the cursor at its end, so someone else has moved it.
+_ABRIDGED = re.compile(r"\[(?:Pasted|Image|\.\.\.Truncated|↑ \d+ more)[^\]]*\]")
 _STRAYS_PER_DISPUTE = 2  # A joiner decides whether the next emoji takes two cells or none.
 
 

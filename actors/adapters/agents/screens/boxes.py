@@ -9,7 +9,7 @@ from crook.actors.adapters.agents.screens.styled import Row
 
 _TEXT_COLUMN = 2
 _RULE = re.compile(r"─{3}.*─|─ .* ─+")  # A session's name may be set into it.
-_SCROLLED = re.compile(r"─ ([↑↓] \d+ more) ─")  # Set into a rule: rows that are out of sight.
+_SCROLLED = re.compile(r"^─+ ([↑↓] \d+ more) ")  # Set into a rule: rows that are out of sight.
 # Under Claude Code's box: the list of sessions or of subagents has the keys, or a search does.
 _CLAUDE_ELSEWHERE = re.compile(
     r"enter to (?:return|open|view|confirm|select)|↑/↓ to |search prompts:"
