@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from crook.actors.adapters.agents.screens import reading
 from crook.actors.adapters.agents.screens.reading import looks_like_menu, read_box, read_dialog
 from crook.actors.adapters.agents.screens.shown import InputBox
-from tests.support.screens import RECORDED
+from tests.support.screens import RECORDED, claude_box, claude_dialog
 
 SCREENS = {name: screen for name, screen in RECORDED.items() if not name.startswith("opencode")}
 
@@ -395,6 +395,14 @@ def test_a_blink_the_cursor_or_the_width_does_not_make_another_dialog(one, other
 @pytest.mark.parametrize(("name", "box"), BOXES.items(), ids=BOXES)
 def test_input_boxes(name, box):
     assert read_box(SCREENS[name], kind_of(name)) == box
+
+
+@pytest.mark.parametrize("dashes", ["─── ", "── ", "─ ", " "])
+def test_a_sessions_name_may_leave_its_rule_any_number_of_dashes(dashes):
+    rule = f"{dashes}a rather long name ─"
+    box = "\n".join([rule, *claude_box("half typed").splitlines()[1:]])
+    assert read_box(box, "claude") == InputBox(draft="half typed")
+    assert read_dialog(f"{claude_dialog('make')}\n{rule}", "claude").body == "make"
 
 
 def test_a_scrolled_box_is_read_under_a_sessions_long_name():

@@ -8,7 +8,8 @@ from crook.actors.adapters.agents.screens.shown import InputBox
 from crook.actors.adapters.agents.screens.styled import Row
 
 _TEXT_COLUMN = 2
-_RULE = re.compile(r"─{3}.*─|─ .* ─+")  # A session's name may be set into it.
+# A session's name may be set into it, and a long one takes the place of all the dashes before it.
+_RULE = re.compile(r"─{3}.*─|─{0,2} \S.* ─+")
 _SCROLLED = re.compile(r"^─+ ([↑↓] \d+ more) ")  # Set into a rule: rows that are out of sight.
 # Under Claude Code's box: the list of sessions or of subagents has the keys, or a search does.
 _CLAUDE_ELSEWHERE = re.compile(
@@ -25,13 +26,18 @@ _CODEX_LOADING = re.compile(r">_ OpenAI Codex .*\n +loading\b")
 _CODEX_FOOTER_ROWS = 3
 
 
+def is_box_rule(line: str) -> bool:
+    """Whether it could be the rule above or below a box. So could a line that the model wrote."""
+    return bool(_RULE.fullmatch(line.rstrip()))
+
+
 def find_claude_box(lines: Sequence[str]) -> range | None:
     """The rows of Claude Code's box, which are between the last two rules."""
     return _between_rules(lines, "❯>!")
 
 
 def _between_rules(lines: Sequence[str], prompts: str) -> range | None:
-    rules = [at for at, line in enumerate(lines) if _RULE.fullmatch(line.rstrip())]
+    rules = [at for at, line in enumerate(lines) if is_box_rule(line)]
     box = range(rules[-2] + 1, rules[-1]) if len(rules) > 1 else None
     if not box:
         return None

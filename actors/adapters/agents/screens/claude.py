@@ -6,7 +6,7 @@ from itertools import takewhile
 import attrs
 
 from crook.actors.adapters.agents.screens import claude_approvals, claude_questions
-from crook.actors.adapters.agents.screens.boxes import find_claude_box
+from crook.actors.adapters.agents.screens.boxes import find_claude_box, is_box_rule
 from crook.actors.adapters.agents.screens.excerpt import bottom_of, excerpt
 from crook.actors.adapters.agents.screens.lines import (
     is_in_margin,
@@ -44,10 +44,10 @@ def read_dialog(lines: list[str]) -> Dialog | None:
         return None if _ends_in_shell(lines) else _held_by_draft(lines[: box.start - 1])
     if lines and _SCROLLED_AWAY.match(lines[-1]):
         return bottom_of(lines)
-    if _ends_in_shell(lines):
-        return None
-    if lines and _is_edge(lines[-1]):  # A named session's rule stays below its dialogs.
+    if lines and is_box_rule(lines[-1]):  # A named session's rule stays below its dialogs.
         lines = trimmed(lines[:-1])
+    elif _ends_in_shell(lines):
+        return None
     menu = numbered_menu(lines)
     if menu is None or len(trimmed(menu.below)) > _FOOTER_ROWS:
         menu = yes_no_menu(lines)
