@@ -146,7 +146,9 @@ async def test_an_interrupt_waits_for_an_answered_dialog_to_leave_the_screen(rig
     assert (await desk.outcomes(desk.interrupt), desk.pressed) == ([True], ["esc"])
 
 
-@pytest.mark.parametrize(("leader", "left"), [("node", []), ("sh", [OTHER])])
+@pytest.mark.parametrize(
+    ("leader", "left"), [(("node", "/bin/claude"), []), (("sh", "./go.sh"), [OTHER])]
+)
 async def test_a_stop_waits_for_a_launcher_but_not_for_a_script(rig, desk, leader, left):
     async def stop():
         return await desk.stop(), list(desk.processes.running)
@@ -156,7 +158,7 @@ async def test_a_stop_waits_for_a_launcher_but_not_for_a_script(rig, desk, leade
         desk.processes.exit(OTHER)
 
     desk.show("idle")
-    desk.processes.spawn(OTHER, name=leader)
+    desk.processes.spawn(OTHER, name=leader[0], arguments=leader)
     desk.processes.spawn(AGENT, group=OTHER)
     desk.in_front = OTHER
     desk.on[1] = lambda: (desk.processes.exit(AGENT), rig.nursery.start_soon(follow))

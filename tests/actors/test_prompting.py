@@ -6,7 +6,7 @@ import trio
 
 from crook.actors.services.control.input import send_text
 from crook.actors.services.control.panes import Panes
-from crook.actors.services.control.prompting import NotReady, send_prompt
+from crook.actors.services.control.prompting import STASHED, NotReady, send_prompt
 from crook.actors.services.control.text import closed_off, could_show, shows_whole
 from crook.actors.support.errors import Conflict
 from crook.bus.facts.agents import ProcessId
@@ -149,7 +149,13 @@ async def test_nothing_is_pasted_if_a_dialog_opens_once_the_draft_is_aside(agent
     agent.on["ctrl+s"] = lambda: setattr(agent, "screen", screen)
     refusal = await agent.prompt()
     assert (type(refusal), agent.pasted) == (NotReady, [])
-    assert "Ctrl-S brings it back" in str(refusal)
+    assert STASHED in str(refusal)
+
+
+async def test_a_refusal_after_the_paste_tells_of_the_stash_too(agent):
+    agent.show("half typed")
+    agent.on["paste"] = agent.open_dialog
+    assert str(await agent.prompt()).endswith(f"Enter was not pressed. {STASHED}")
 
 
 async def test_a_scrolled_draft_is_not_taken_for_a_text_that_is_all_of_it_in_sight(agent):
@@ -201,7 +207,6 @@ async def test_a_kind_whose_box_is_unknown_takes_a_prompt_once_it_has_started(ag
         lambda agent: setattr(agent, "screen", claude_dialog("make")),
         lambda agent: agent.show("hello and keys from the desk"),
         lambda agent: (agent.show("hello"), agent.become(process=ProcessId(8, 0))),
-        lambda agent: agent.show("hello\n  [↓ 2 more]"),
         lambda agent: None,
     ],
 )
@@ -281,6 +286,10 @@ def test_a_box_may_wrap_scroll_or_abridge_a_text(draft):
 def test_an_emoji_that_is_out_of_sight_excuses_nothing(draft):
     text = "❤️ Please review my changes, fix the failing tests and update the docs"
     assert (could_show(draft, text), could_show(f"{draft} and push to main", text)) == (True, False)
+
+
+def test_a_box_with_rows_below_its_cursor_is_not_as_a_paste_left_it():
+    assert not could_show("hello\n[↓ 2 more]", "hello ❤️ room for me")
 
 
 def test_cells_left_behind_by_text_of_disputed_width_are_overlooked():

@@ -33,7 +33,7 @@ START_WAIT = 4.0  # Herdr calls a new agent "unknown" for three seconds.
 REPAINT_WAIT = 2.0
 RECEIPT_WAIT = 3.0
 STASH_KEYS = {"claude": "ctrl+s"}  # Each gives the draft back by itself after the next prompt.
-STASHED = "The desk's draft was stashed: Ctrl-S brings it back."
+STASHED = "The desk's draft may be in the agent's stash (Ctrl-S)."
 NO_RECEIPT = "Enter was pressed, but the agent has not confirmed that it has the text."
 LEFT_THE_BOX = "The text has left the agent's input box, but the agent has not confirmed it."
 
@@ -105,15 +105,16 @@ async def send_prompt(
         ready = await _wait_until_ready(panes, handle)
         check(ready.agent)
         pasted = await _paste(panes, handle, ready, body)
+        unsent = f"{NO_ENTER} {STASHED}" if pasted.stashed else NO_ENTER
         try:
             agent = await _wait_until_typed(panes, handle, ready.agent, body)
         except _UnknownCommand as error:
             unstash = STASH_KEYS[ready.agent.kind] if pasted.stashed else None
             is_gone = await take_back(handle, ready.agent.kind, body, unstash=unstash)
-            left = "Nothing was sent." if is_gone else NO_ENTER
+            left = "Nothing was sent." if is_gone else unsent
             raise Conflict(f"{error} {left}") from None
         except NotReady as error:
-            raise Conflict(f"{error.reason} {NO_ENTER}") from None
+            raise Conflict(f"{error.reason} {unsent}") from None
         await press_enter(handle)
         with contextlib.suppress(HerdrError, UnknownPane):
             return await _wait_for_receipt(panes, handle, agent, pasted)

@@ -7,8 +7,8 @@ import trio
 
 from crook.actors.adapters.agents.screens.reading import find_box, read_box
 from crook.actors.adapters.herdr.client import Refused
+from crook.actors.adapters.herdr.kinds import recognise
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.adapters.system.shells import is_shell
 from crook.actors.services.control.foreground import if_running, is_in_front, process_of
 from crook.actors.services.control.interrupting import Interrupts
 from crook.actors.services.control.layout import holds_within
@@ -16,6 +16,7 @@ from crook.actors.services.control.menus import dialog_on
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.support.errors import Conflict, UnknownPane
 from crook.actors.support.text import one_line
+from crook.actors.support.threads import in_thread
 from crook.bus.facts.agents import Agent, ProcessId
 
 # The pauses after each Ctrl-C, in rounds. Most agents leave at a second that comes soon after the
@@ -51,12 +52,18 @@ class Stopper:
         process = process_of(agent)
         if not discard_draft:
             await self._spare_draft(handle, agent.kind, process)
+        launcher = await in_thread(lambda: self._launcher_of(agent.kind, process), key=process)
+        await self._press_until_gone(handle, agent.kind, process)
+        if launcher:
+            await self._exits_within(LONG, launcher)
+
+    def _launcher_of(self, kind: str, process: ProcessId) -> ProcessId | None:
+        """The job's leader if it passes for the agent, as npm's does for Codex. It blocks."""
         running = if_running(self._processes, process)
         leader = self._processes.describe(running.group) if running else None
-        await self._press_until_gone(handle, agent.kind, process)
-        # A launcher, such as npm's for Codex, passes for the agent until it follows.
-        if leader and not is_shell(leader.name):
-            await self._exits_within(LONG, ProcessId(leader.pid, leader.started))
+        if leader and recognise(leader.name, self._processes.arguments(leader.pid)) == kind:
+            return ProcessId(leader.pid, leader.started)
+        return None
 
     async def _press_until_gone(self, handle: PaneHandle, kind: str, process: ProcessId) -> None:
         patience = LAST_WAIT

@@ -11,8 +11,8 @@ _OPEN_ENDED = re.compile(r"(?:(?<!\S)[@/$#:~.]\S*|\\)\Z")
 _UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0001]")
 _COMPLETABLE = re.compile(r"\A/|(?<!\S)@")
 _COMMAND = re.compile(r"/[\w:.-]*(?!\S)")
-# Not rows below the box: a paste leaves the cursor at its end, so someone else has moved it.
 _ABRIDGED = re.compile(r"\[(?:Pasted|Image|\.\.\.Truncated|↑ \d+ more)[^\]]*\]")
+_MORE_BELOW = re.compile(r"\[↓ \d+ more\]\Z")
 _STRAYS_PER_DISPUTE = 2  # A joiner decides whether the next emoji takes two cells or none.
 
 
@@ -56,6 +56,8 @@ def could_show(draft: str, text: str) -> bool:
     A box wraps, scrolls and abridges, so only letters and digits are compared. Of some scripts
     a terminal loses letters, so only those of ASCII must be in their order.
     """
+    if _MORE_BELOW.search(draft):  # A paste leaves the cursor at its end, so someone has moved it.
+        return False
     whole, shown = _letters(text), _ABRIDGED.split(draft)
     parts = map(_letters, shown)
     # One that is abridged or scrolled out of sight has no width.
