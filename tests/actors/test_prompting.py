@@ -290,6 +290,7 @@ def test_an_emoji_that_is_out_of_sight_excuses_nothing(draft):
 
 def test_a_box_with_rows_below_its_cursor_is_not_as_a_paste_left_it():
     assert not could_show("hello\n[↓ 2 more]", "hello ❤️ room for me")
+    assert could_show("what is [↓ 2 more]", "what is [↓ 2 more]")
 
 
 def test_cells_left_behind_by_text_of_disputed_width_are_overlooked():

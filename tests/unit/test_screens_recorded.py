@@ -403,6 +403,7 @@ def test_a_sessions_name_may_leave_its_rule_any_number_of_dashes(dashes):
     box = "\n".join([rule, *claude_box("half typed").splitlines()[1:]])
     assert read_box(box, "claude") == InputBox(draft="half typed")
     assert read_dialog(f"{claude_dialog('make')}\n{rule}", "claude").body == "make"
+    assert read_dialog(f"{claude_dialog('make')}\nKilled\n{rule}", "claude") is None
 
 
 def test_a_scrolled_box_is_read_under_a_sessions_long_name():

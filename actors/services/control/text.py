@@ -12,7 +12,7 @@ _UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\uf
 _COMPLETABLE = re.compile(r"\A/|(?<!\S)@")
 _COMMAND = re.compile(r"/[\w:.-]*(?!\S)")
 _ABRIDGED = re.compile(r"\[(?:Pasted|Image|\.\.\.Truncated|↑ \d+ more)[^\]]*\]")
-_MORE_BELOW = re.compile(r"\[↓ \d+ more\]\Z")
+_MORE_BELOW = re.compile(r"\n\[↓ \d+ more\]\Z")
 _STRAYS_PER_DISPUTE = 2  # A joiner decides whether the next emoji takes two cells or none.
 
 

@@ -46,7 +46,7 @@ def read_dialog(lines: list[str]) -> Dialog | None:
         return bottom_of(lines)
     if lines and is_box_rule(lines[-1]):  # A named session's rule stays below its dialogs.
         lines = trimmed(lines[:-1])
-    elif _ends_in_shell(lines):
+    if _ends_in_shell(lines):
         return None
     menu = numbered_menu(lines)
     if menu is None or len(trimmed(menu.below)) > _FOOTER_ROWS:
