@@ -111,9 +111,8 @@ def test_with_crook_stopped_or_frozen_the_desk_sees_what_it_sees_without_hooks(
         )
         # Claude Code ignores keys in a dialog's first moments. At its box, Enter does nothing.
         eventually_sync(lambda: pane.call("pane.send_keys", keys=["enter"]) and built.exists())
-        after = eventually_sync(
-            lambda: re.search("❯ build.*All built.*?\n✻", pane.screen(), re.DOTALL)
-        )
+        ended = r"❯ build.*All built.*?\n✻(?= \S+ for \d)"  # The spinner has that star too.
+        after = eventually_sync(lambda: re.search(ended, pane.screen(), re.DOTALL))
         assert "hook" not in pane.screen().lower()
         pane.call("pane.close")
         return dialog[0], after[0]
