@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from tests.support.real_agents import START_WAIT, runs
+from tests.support.real_agents import START_WAIT, reaches, runs, wait_for_rest
 from tests.support.repos import make_repo
 from tests.support.waiting import eventually_sync, text_in
 
@@ -18,14 +18,6 @@ FLAGS = {
 def done(response):
     assert response.status_code == 200, response.text
     return response.json()
-
-
-def reaches(daemon, pane, *statuses):
-    def state():
-        asked = daemon.get("/question", pane=pane.id)
-        return asked.status_code == 200 and asked.json()["status"] in statuses and asked.json()
-
-    return eventually_sync(state, within=START_WAIT)
 
 
 def answer(daemon, pane, *, accept):
@@ -76,7 +68,7 @@ def test_a_restart_keeps_the_flags_and_can_resume(agents, herdr, daemon, repo, m
     pane = agents.open(herdr, repo)
     agents.start(pane, kind, *FLAGS[kind], "task one")
     eventually_sync(lambda: model.prompts("task"))
-    reaches(daemon, pane, "idle", "done")
+    wait_for_rest(daemon, pane)
 
     def restart(**more):
         restarted = done(daemon.post("/agent/restart", pane_id=pane.id, **more))

@@ -55,14 +55,18 @@ def patches(path, old, new):
     return Call("apply_patch", f"*** Begin Patch\n*** {change}\n+{new}\n*** End Patch\n")
 
 
+def reaches(daemon, pane, *statuses):
+    """Wait until crook, at a new look, finds one of these statuses. Gives its whole reply."""
+
+    def state():
+        asked = daemon.get("/question", pane=pane.id)
+        return asked.status_code == 200 and asked.json()["status"] in statuses and asked.json()
+
+    return eventually_sync(state, within=START_WAIT)
+
+
 def wait_for_rest(daemon, pane):
-    """Wait until crook, at a new look, finds the pane's agent idle or done."""
-
-    def is_at_rest():
-        reply = daemon.get("/question", pane=pane.id)
-        return reply.is_success and reply.json()["status"] in ("idle", "done")
-
-    eventually_sync(is_at_rest, within=START_WAIT)
+    reaches(daemon, pane, "idle", "done")
 
 
 class RealAgents:
