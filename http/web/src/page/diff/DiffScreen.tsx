@@ -1,12 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Diff } from "../../wire";
 import { ApiError, get, longPoll } from "../api";
+import { ResolveButton, ReviewButton } from "../comments";
 import { coalesced, follow } from "../follow";
 import { counted } from "../home/describe";
 import { href } from "../route";
 import { messageOf } from "../ui/action";
 import { Bar, Empty } from "../ui/Bar";
-import { ReviewButton } from "./comments";
 import { FileDiff } from "./FileDiff";
 import { FileTree, Totals } from "./FileTree";
 
@@ -60,10 +60,11 @@ function Files({ pane, diff }: { pane: string; diff: Diff }) {
   return (
     <>
       {(diff.git.operation || conflicts > 0) && (
-        <p class="problem">
+        <div class="problem">
           {diff.git.operation && `A ${diff.git.operation} has stopped. `}
           {conflicts ? `${counted(conflicts, "file")} in conflict.` : "No file is in conflict."}
-        </p>
+          <ResolveButton pane={pane} diff={diff} />
+        </div>
       )}
       {diff.files.length > 1 && (
         <nav class="card" aria-label="Changed files">
@@ -77,7 +78,7 @@ function Files({ pane, diff }: { pane: string; diff: Diff }) {
         return (
           <FileDiff
             key={`${file.status === "untracked"} ${file.path}`}
-            pane={pane}
+            where={{ pane, root: diff.git.root, path: file.path, oldPath: file.old_path }}
             file={file}
             startsOpen={fits}
             picked={picked?.path === file.path ? picked : undefined}
@@ -136,7 +137,7 @@ export function DiffScreen({ pane }: { pane: string }) {
           ))}
         </fieldset>
         <Content pane={pane} wholeBranch={wholeBranch} {...loaded} />
-        <ReviewButton pane={pane} />
+        <ReviewButton pane={pane} diff={diff} />
       </main>
     </>
   );

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ChangedFile } from "../../wire";
 import { get } from "../api";
+import { FileComments, type Where } from "../comments";
 import { counted } from "../home/describe";
 import { Problem, useAction } from "../ui/action";
 import { Icon } from "../ui/Icon";
@@ -11,18 +12,18 @@ import { type Gap, type Line, parseDiff } from "./parse";
 const STEP = 40;
 
 interface Place {
-  pane: string;
+  where: Where;
   file: ChangedFile;
 }
 
-function Hidden({ pane, file, gap }: Place & { gap: Gap }) {
+function Hidden({ where, file, gap }: Place & { gap: Gap }) {
   const [shown, setShown] = useState<Line[]>([]);
   const [total, setTotal] = useState(gap.count);
   const left = total === undefined ? undefined : total - shown.length;
 
   const expand = useAction(async () => {
     const start = gap.start + shown.length;
-    const query = { pane, path: file.path, start, count: Math.min(left ?? STEP, STEP) };
+    const query = { pane: where.pane, path: file.path, start, count: Math.min(left ?? STEP, STEP) };
     const answer = await get("diff/expand", query);
     const lines = answer.lines.map(
       (text, at): Line => ({ sign: " ", number: start + at, pieces: [{ text }] }),
@@ -35,7 +36,7 @@ function Hidden({ pane, file, gap }: Place & { gap: Gap }) {
     left === undefined ? "more" : left > STEP ? `${STEP} of ${left} lines` : counted(left, "line");
   return (
     <>
-      <Lines lines={shown} where={{ pane, path: file.path }} />
+      <Lines lines={shown} where={where} />
       {(left ?? 1) > 0 && (
         <button type="button" class="gap" onClick={() => expand.run()}>
           Show {amount}
@@ -46,7 +47,7 @@ function Hidden({ pane, file, gap }: Place & { gap: Gap }) {
   );
 }
 
-function Body({ pane, file }: Place) {
+function Body({ where, file }: Place) {
   const hasContext = ["modified", "renamed"].includes(file.status) && !file.truncated;
   const { blocks, remarks } = useMemo(
     () => parseDiff(file.diff, hasContext),
@@ -60,11 +61,12 @@ function Body({ pane, file }: Place) {
   if (!notes.length && !blocks.flat().length) notes.push("No lines to show.");
   return (
     <div class="lines">
+      <FileComments where={where} />
       {blocks.map((block, at) =>
         Array.isArray(block) ? (
-          <Lines key={at} lines={block} where={{ pane, path: file.path }} />
+          <Lines key={at} lines={block} where={where} />
         ) : (
-          <Hidden key={`${block.start} ${block.count}`} pane={pane} file={file} gap={block} />
+          <Hidden key={`${block.start} ${block.count}`} where={where} file={file} gap={block} />
         ),
       )}
       {notes.length > 0 && <p class="footnote">{notes.join(" · ")}</p>}
@@ -90,7 +92,7 @@ export function FileDiff(props: Place & { startsOpen: boolean; picked?: object }
         <span class="name">{file.path}</span>
         <Totals files={[file]} />
       </button>
-      {open && <Body pane={props.pane} file={file} />}
+      {open && <Body where={props.where} file={file} />}
     </section>
   );
 }

@@ -1,22 +1,30 @@
 // Comments on a diff's lines. They go to the agent by the same path as a review of a page.
 import { useState } from "preact/hooks";
-import type { Selection } from "../../wire";
+import type { Diff, Selection } from "../../wire";
+import { type Line, textOf } from "../diff/parse";
 import { counted } from "../home/describe";
 import { SendReview } from "../reviews/SendReview";
 import { Store, useStore } from "../store";
 import { closeSheet, openSheet, Sheet } from "../ui/Sheet";
-import { type Line, textOf } from "./parse";
 
 const KEY = "crook.comments";
 const NO_BOX = { x: 0, y: 0, width: 0, height: 0 };
 
+/** A file as the screen shows it. */
 export interface Where {
   pane: string;
+  /** The work tree: the diff's `git.root`. */
+  root: string;
   path: string;
+  oldPath?: string;
+  /** The commit that deleted lines are numbered in. */
+  oldRevision?: string;
+  /** The commit that the other lines are numbered in, when it is not the work tree that is shown. */
+  revision?: string;
 }
 
 /** By pane. */
-export const comments = new Store<Record<string, Selection[]>>(
+const comments = new Store<Record<string, Selection[]>>(
   JSON.parse(localStorage.getItem(KEY) ?? "{}"),
 );
 comments.subscribe(() => localStorage.setItem(KEY, JSON.stringify(comments.value)));
@@ -26,14 +34,14 @@ function setComments(pane: string, selections: Selection[]) {
   comments.value = selections.length ? { ...others, [pane]: selections } : others;
 }
 
-export function commentOn({ pane, path }: Where, line: Line): Selection | undefined {
+function commentOn({ pane, path }: Where, line: Line): Selection | undefined {
   return comments.value[pane]?.find(
     ({ source, text }) =>
       source?.line === line.number && source.file === path && text === line.sign + textOf(line),
   );
 }
 
-export function CommentSheet({ where, line }: { where: Where; line: Line }) {
+function CommentSheet({ where, line }: { where: Where; line: Line }) {
   const before = commentOn(where, line);
   const [comment, setComment] = useState(before?.comment ?? "");
 
@@ -80,7 +88,29 @@ function ReviewSheet({ pane }: { pane: string }) {
   );
 }
 
-export function ReviewButton({ pane }: { pane: string }) {
+export function openComment(where: Where, line: Line) {
+  openSheet(<CommentSheet where={where} line={line} />);
+}
+
+/** Goes under each line. */
+export function LineComments({ where, line }: { where: Where; line: Line }) {
+  useStore(comments);
+  const comment = commentOn(where, line)?.comment;
+  return comment ? <p class="line-comment">{comment}</p> : null;
+}
+
+/** Goes at the top of a file's body, for the comments whose lines are not on the screen. */
+export function FileComments(_: { where: Where }) {
+  return null;
+}
+
+/** Goes in the banner of a conflict. */
+export function ResolveButton(_: { pane: string; diff: Diff }) {
+  return null;
+}
+
+/** Goes once on each screen that shows lines. `diff` is the latest one read, with or without files. */
+export function ReviewButton({ pane }: { pane: string; diff?: Diff }) {
   const count = useStore(comments)[pane]?.length;
   return count ? (
     <button
