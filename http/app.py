@@ -14,6 +14,9 @@ from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.reactors.alerts.alert import PushMessage
 from crook.actors.reactors.reviews.drafts import DraftProgress
 from crook.actors.reactors.reviews.tracker import NeedsConfirmation
+from crook.actors.services.diffs.commits import NoCommit
+from crook.actors.services.diffs.contents import CannotShow
+from crook.actors.services.diffs.reach import NoFile
 from crook.actors.services.diffs.reading import NoBase
 from crook.actors.services.transcripts.store import NoTranscript
 from crook.actors.support.errors import Busy, Conflict, Invalid, ScanFailed, UnknownPane
@@ -26,6 +29,7 @@ from crook.http.routes import (
     alerts,
     control,
     diff,
+    diff_files,
     inside,
     page,
     pairing,
@@ -67,6 +71,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     pairing.PairingRoutes,
     snapshot.SnapshotRoutes,
     diff.DiffRoutes,
+    diff_files.DiffFileRoutes,
     typing.TypingRoutes,
     agents.AgentRoutes,
     waiting.WaitingRoutes,
@@ -83,9 +88,12 @@ STATUSES: dict[type[Exception], int] = {
     Invalid: 400,
     UnknownPane: 404,
     NoTranscript: 404,
+    NoCommit: 404,
+    NoFile: 404,
     Conflict: 409,
     CannotRelay: 409,
     NoBase: 409,
+    CannotShow: 415,
     KeyReused: 422,
     Busy: 429,
     HerdrError: 502,

@@ -1,4 +1,4 @@
-"""/diff, /diff/expand and /diff/stream."""
+"""/diff, /diff/commits and /diff/stream."""
 
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
@@ -6,12 +6,11 @@ from typing import Literal, Never
 
 import trio
 
-from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.status import read_status
 from crook.actors.adapters.herdr import ids
-from crook.actors.services.diffs import files, reading
+from crook.actors.services.diffs import commits, reading
+from crook.actors.services.diffs.changed_file import ChangedFile
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
-from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus import wait_until
 from crook.bus.facts.demand import Interest
 from crook.bus.facts.git import Repo
@@ -20,9 +19,8 @@ from crook.http.server.queries import HeldQuery, PaneQuery
 from crook.http.server.routing import Resource, get, websocket_route
 from crook.http.server.services import Services
 from crook.http.server.sockets import Socket
-from crook.http.server.wire import Failure
+from crook.http.server.work_trees import TreeQuery, find_repo, require_repo
 
-MAX_EXPAND = 400
 MAX_READING = 4
 SIGNAL_GAP = 0.25
 NO_REPO = Repo(root="", branch="")
@@ -30,20 +28,29 @@ NO_REPO = Repo(root="", branch="")
 
 @shape
 class DiffQuery(HeldQuery):
-    """`context` leaves the files out. `base` compares with where the branch began."""
+    """`context` leaves the files out. `base` compares with where the branch began.
+
+    `commit` is a commit's id, and compares it with its first parent.
+    """
 
     pane: str
     context: bool = False
     base: bool = False
+    commit: str = ""
 
 
 @shape
 class GitSummary:
-    """The state of a pane's work tree. Outside one, `repo` is false and the rest is empty."""
+    """The state of a pane's work tree. Outside one, `repo` is false and the rest is empty.
+
+    `head` is empty before the first commit. `paused_branch` is being rebased or bisected.
+    """
 
     repo: bool
     root: str
+    name: str
     branch: str
+    head: str
     default_branch: str
     default_ref: str
     remote: str
@@ -53,37 +60,27 @@ class GitSummary:
     dirty: bool
     changed: int
     operation: Omittable[str] = OMITTED
+    paused_branch: Omittable[str] = OMITTED
+    default_is_guess: Omittable[bool] = OMITTED
 
 
 @shape
 class Diff:
-    """A pane's changes. `omitted` counts the files that there was no room to list."""
+    """A pane's changes. `omitted` counts the files that there was no room to list.
+
+    `additions` and `deletions` cover those too, but not the `uncounted` untracked files.
+    `old_revision` is the commit on the old side.
+    """
 
     branch: str
     git: GitSummary
-    files: list[reading.ChangedFile]
+    files: list[ChangedFile]
+    additions: int = 0
+    deletions: int = 0
     omitted: Omittable[int] = OMITTED
-
-
-@shape
-class ExpandQuery:
-    """`count` lines of a file, from line `start`."""
-
-    pane: str
-    path: str
-    start: int = 1
-    count: int = MAX_EXPAND
-
-
-@shape
-class FileLines:
-    """Some lines of a file, which has `total` of them."""
-
-    path: str
-    start: int
-    lines: list[str]
-    eof: bool
-    total: int
+    uncounted: Omittable[int] = OMITTED
+    old_revision: Omittable[str] = OMITTED
+    commit: Omittable[commits.Commit] = OMITTED
 
 
 @shape
@@ -104,8 +101,8 @@ class DiffRoutes(Resource):
     async def diff(self, query: DiffQuery) -> Tagged[Diff]:
         """A pane's changes.
 
-        With `base`, they are all since the branch left the default branch. With `context`, the
-        files are left out.
+        With `base`, they are all since the branch left the default branch. With `commit`, they
+        are that commit's. With `context`, the files are left out.
         """
         pane_id = ids.canonical(query.pane)
 
@@ -115,28 +112,11 @@ class DiffRoutes(Resource):
 
         return await long_poll(read, lambda: _following(self.services, pane_id), query.wait)
 
-    @get("/diff/expand")
-    async def expand(self, query: ExpandQuery) -> FileLines:
-        """Lines of a file in the work tree."""
-        if (location := await _locate(self.services, query.pane)) is None:
-            raise Failure(404, "This pane is not in a git repo.")
-        try:
-            lines = await in_thread(
-                lambda: files.read_lines(location, query.path), key=location.root
-            )
-        except files.OutsideTree:
-            raise Failure(400, "The path must lead to a file of the work tree.") from None
-        except files.NotText:
-            raise Failure(415, "The file is not UTF-8 text, or is over 4 MiB.") from None
-        except DiskTimeout:
-            raise
-        except OSError:
-            raise Failure(404, "There is no such file.") from None
-        start = min(max(1, query.start), len(lines) + 1)
-        count = min(max(1, query.count), MAX_EXPAND)
-        chosen = lines[start - 1 : start - 1 + count]
-        eof = start + len(chosen) > len(lines)
-        return FileLines(path=query.path, start=start, lines=chosen, eof=eof, total=len(lines))
+    @get("/diff/commits")
+    async def list_commits(self, query: TreeQuery) -> commits.CommitList:
+        """The commits of a pane's branch that its base lacks, or else the latest few."""
+        state = await self.services.git.read(await require_repo(self.services, query))
+        return await commits.list_commits(state, getattr(state.fact(None), "paused_branch", ""))
 
     @websocket_route("/diff/stream")
     async def stream(self, query: PaneQuery, socket: Socket[DiffChanged, Never]) -> None:
@@ -149,11 +129,13 @@ class DiffRoutes(Resource):
                     await changed()
 
 
-def _summary(repo: Repo) -> GitSummary:
+def _summary(repo: Repo, head: str) -> GitSummary:
     return GitSummary(
         repo=repo is not NO_REPO,
         root=repo.root,
+        name=getattr(repo, "name", repo.root.rpartition("/")[2]),
         branch=repo.branch,
+        head=head,
         default_branch=repo.default_branch,
         default_ref=repo.default_ref,
         remote=repo.remote,
@@ -163,27 +145,37 @@ def _summary(repo: Repo) -> GitSummary:
         dirty=bool(repo.changed),
         changed=repo.changed or 0,
         operation=omit_empty(repo.operation),
+        paused_branch=omit_empty(getattr(repo, "paused_branch", "")),
+        default_is_guess=omit_empty(getattr(repo, "default_is_guess", False)),
     )
 
 
-async def _locate(services: Services, pane_id: str) -> Location | None:
-    """The work tree that the pane is in now, if any."""
-    directory = await services.freshness.directory_of(await services.herdr.find_pane(pane_id))
-    return await services.git.locate(directory) if directory else None
-
-
 async def _read_diff(services: Services, pane_id: str, query: DiffQuery) -> Diff:
-    location = await _locate(services, pane_id)
-    if location is None:
-        return Diff(branch="", git=_summary(NO_REPO), files=[])
-    repo = await services.git.open(location)
+    repo = await find_repo(services, pane_id)
+    if repo is None:
+        return Diff(branch="", git=_summary(NO_REPO, ""), files=[])
+    logged = await commits.read_commit(repo.git, query.commit) if query.commit else None
     state, status = await services.git.read(repo), await read_status(repo.git)
-    fact = state.fact(status)
     if query.context:
-        return Diff(branch=fact.branch, git=_summary(fact), files=[])
-    compare = reading.whole_branch if query.base else reading.uncommitted
-    changed, omitted = await compare(state, status)
-    return Diff(branch=fact.branch, git=_summary(fact), files=changed, omitted=omit_empty(omitted))
+        changes = reading.Changes()
+    elif logged:
+        changes = await reading.one_commit(repo, logged.commit.id, logged.parent)
+    elif query.base:
+        changes = await reading.whole_branch(state, status)
+    else:
+        changes = await reading.uncommitted(state, status)
+    fact = state.fact(status)
+    return Diff(
+        branch=fact.branch,
+        git=_summary(fact, state.branch.head),
+        files=changes.files,
+        additions=changes.additions,
+        deletions=changes.deletions,
+        omitted=omit_empty(changes.omitted),
+        uncounted=omit_empty(changes.uncounted),
+        old_revision=omit_empty(changes.old_revision),
+        commit=logged.commit if logged else OMITTED,
+    )
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ from crook.http.server import codec, request_keys
 from crook.http.server.polling import Tagged
 from crook.http.server.routing import Resource, Route
 from crook.http.server.sockets import Heartbeat
-from crook.http.server.wire import ErrorReply, fails_in_json
+from crook.http.server.wire import ErrorReply, Picture, fails_in_json
 
 REFERENCE = "#/components/schemas/{name}"
 SECURITY_SCHEMES = {
@@ -21,6 +21,7 @@ SECURITY_SCHEMES = {
     "query": {"type": "apiKey", "in": "query", "name": "token"},
 }
 TEXT = {"text/plain": {"schema": {"type": "string"}}}
+IMAGE: Json = {"image/*": {}}
 REQUEST_KEY = {
     "name": request_keys.HEADER,
     "in": "header",
@@ -92,7 +93,7 @@ def _sent(route: Route) -> Iterator[Any]:
         yield from (*route.server_frames, Heartbeat)
     elif typing.get_origin(route.reply) is Tagged:
         yield typing.get_args(route.reply)[0]
-    elif route.reply not in (Response, typing.NoReturn):
+    elif route.reply not in (Response, Picture, typing.NoReturn):
         yield route.reply
 
 
@@ -139,7 +140,7 @@ def _operation(path: str, route: Route, schemas: _Schemas) -> Json:
     if route.access == "open":
         operation["security"] = []
     if route.body is bytes:
-        operation["requestBody"] = {"required": True, "content": {"image/*": {}}}
+        operation["requestBody"] = {"required": True, "content": IMAGE}
     elif route.body is not None:
         operation["requestBody"] = {"required": True, "content": schemas.content(route.body)}
     elif route.client_frames:
@@ -169,6 +170,8 @@ def _responses(path: str, route: Route, schemas: _Schemas) -> Json:
             "description": "A WebSocket. The content is each text frame that crook sends.",
             "content": schemas.content(*_sent(route)),
         }
+    elif route.reply is Picture:
+        responses["200"] = {"description": "Done.", "content": IMAGE}
     else:
         content = TEXT if route.reply is Response else schemas.content(*_sent(route))
         responses["200"] = {"description": "Done.", "content": content}

@@ -22,6 +22,10 @@ class Failure(Exception):
         self.status = status
 
 
+class Picture(Response):
+    """A reply that is an image."""
+
+
 @shape
 class Ok:
     """It was done."""

@@ -24,7 +24,7 @@ def test_every_kind_of_change_is_right_from_a_subdirectory(herdr, daemon, repo):
     (repo / "gone").unlink()
     (repo / "bin").write_text("\0b")
     (repo / "sub/new é.txt").write_text("a\nb")
-    (repo / "picture").write_bytes(b"\xff\xd8")
+    (repo / "picture").write_bytes(b"\xff\xd8\0")
     (repo / os.fsdecode(b"latin\xe9")).write_text("x\n")
     pane = herdr.open(repo / "sub").start_agent()
 
@@ -33,7 +33,9 @@ def test_every_kind_of_change_is_right_from_a_subdirectory(herdr, daemon, repo):
     assert answer["git"] == {
         "repo": True,
         "root": str(repo),
+        "name": "shop",
         "branch": "main",
+        "head": git(repo, "rev-parse", "HEAD"),
         "remote": "origin",
         "default_branch": "main",
         "default_ref": "refs/remotes/origin/main",
@@ -55,9 +57,12 @@ def test_every_kind_of_change_is_right_from_a_subdirectory(herdr, daemon, repo):
     assert (files["gone"]["status"], files["gone"]["deletions"]) == ("deleted", 1)
     assert "Binary files" in files["bin"]["diff"]
     assert files["picture"]["diff"] == "Binary file, not shown."
-    assert files["sub/new é.txt"]["diff"] == "--- /dev/null\n+++ b/sub/new é.txt\n+a\n+b"
-    assert files["latin\ufffd"]["additions"] == 1
-    assert daemon.json("/diff", pane=pane.id, context=1) == answer | {"files": []}
+    assert files["sub/new é.txt"]["diff"] == (
+        "--- /dev/null\n+++ b/sub/new é.txt\n+a\n+b\n\\ No newline at end of file"
+    )
+    assert files["latin\\xe9"]["additions"] == 1
+    context = daemon.json("/diff", pane=pane.id, context=1)
+    assert (context["git"], context["files"]) == (answer["git"], [])
 
 
 def test_a_plain_pane_has_a_diff_with_conflicts_unborn_or_outside_a_repo(herdr, daemon, repo, home):

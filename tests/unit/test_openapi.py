@@ -39,6 +39,7 @@ def test_queries_are_described():
     assert {one["name"]: (one["schema"]["type"], one["required"]) for one in parameters} == {
         "pane": ("string", True),
         "base": ("boolean", False),
+        "commit": ("string", False),
         "context": ("boolean", False),
         "wait": ("number", False),
     }

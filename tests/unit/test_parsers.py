@@ -18,7 +18,8 @@ from crook.actors.adapters.system import linux_listeners as netlink
 from crook.actors.adapters.system.linux_processes import parse_stat
 from crook.actors.observers.ports.debuggers import is_debugger_port
 from crook.actors.services.control.text import as_paste, is_key_press
-from crook.actors.services.diffs.patches import parse_numstat, split_sections, trimmed
+from crook.actors.services.diffs.patches import split_sections, trimmed
+from crook.actors.services.diffs.records import parse_records
 from crook.relay import grants, hosts
 from crook.relay.messages import BodyEnd, Framing, Malformed, Request, Response
 
@@ -84,8 +85,10 @@ def test_any_file_name_survives_status_and_numstat(renames):
     listing = "".join(f"R  {new}\0{old}\0?? {old}\0" for new, old in renames)
     expected = [c for new, old in renames for c in (Change("R ", new, old), Change("??", old))]
     assert list(parse_status(listing).changes) == expected
-    counts = parse_numstat("".join(f"1\t-\t\0{old}\0{new}\0" for new, old in renames))
-    assert counts == {new: (1, 0) for new, _ in renames}
+    heads = (":100644 100644 a b R90", "1\t0\t")
+    diff = "".join(f"{head}\0{old}\0{new}\0" for head in heads for new, old in renames)
+    found = {record.path: (record.old_path, record.additions) for record in parse_records(diff)}
+    assert found == {new: (old, 1) for new, old in renames}
 
 
 @many
@@ -93,7 +96,7 @@ def test_any_file_name_survives_status_and_numstat(renames):
 def test_git_output(output):
     text = os.fsdecode(output)
     assert all(change.path for change in parse_status(text).changes)
-    assert all(added >= 0 for added, _ in parse_numstat(text).values())
+    assert all(record.additions >= 0 for record in parse_records(text))
     assert all(len(change) == 3 for change in parse_raw(text))
     assert sum(map(len, split_sections(output).values())) == len(output)
     assert trimmed(output, 10)[1] == (len(output) > 10)

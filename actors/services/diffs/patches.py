@@ -1,4 +1,4 @@
-"""Splitting and trimming what `git diff` prints. No I/O."""
+"""Splitting and trimming the patches that `git diff` prints. No I/O."""
 
 import os
 import re
@@ -10,6 +10,28 @@ _ESCAPES = {
 }
 _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f]')
 _SECTION_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_INDEX_LINE = re.compile(rb"^index [0-9a-f]+\.\.([0-9a-f]+)", re.MULTILINE)
+_ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
+
+
+def text_of(content: bytes) -> str:
+    r"""Bytes as text. One that is not UTF-8 is spelled out, as `\xe9`, so that it can be seen."""
+    return content.decode(errors="backslashreplace")
+
+
+def shown_path(path: str) -> str:
+    """A path from git or the disk, as it is sent to clients."""
+    return text_of(os.fsencode(path))
+
+
+def real_path(shown: str) -> str:
+    r"""Undo `shown_path`. A name that really has `\xe9` in it looks the same, so try that first."""
+    return os.fsdecode(_ESCAPED_BYTE.sub(lambda m: bytes([int(m[1], 16)]), os.fsencode(shown)))
+
+
+def lines_of(text: str) -> list[str]:
+    """Split text as git does: only a line feed ends a line."""
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _quoted(path: str) -> bytes:
@@ -20,11 +42,11 @@ def _quoted(path: str) -> bytes:
 
 
 def header(old_path: str, path: str) -> bytes:
-    """Build the first line of a file's section.
+    """Build the first line of a file's section. `old_path` is empty unless it was renamed.
 
     Names with spaces make that line ambiguous to parse, so it is built and looked up instead.
     """
-    return b"diff --git %s %s" % (_quoted(f"a/{old_path}"), _quoted(f"b/{path}"))
+    return b"diff --git %s %s" % (_quoted(f"a/{old_path or path}"), _quoted(f"b/{path}"))
 
 
 def split_sections(patch: bytes) -> dict[bytes, bytes]:
@@ -39,22 +61,28 @@ def split_sections(patch: bytes) -> dict[bytes, bytes]:
     return sections
 
 
-def parse_numstat(listing: str) -> dict[str, tuple[int, int]]:
-    """Lines added and deleted, by new path. A binary file has none."""
-    counts = {}
-    fields = iter(listing.split("\0"))
-    for field in fields:
-        if field.count("\t") < 2:
-            continue
-        added, deleted, path = field.split("\t", 2)
-        if not path:  # A rename: its two names follow.
-            _, path = next(fields, ""), next(fields, "")
-        counts[path] = (_number(added), _number(deleted))
-    return counts
+def new_id_in(section: bytes) -> str:
+    """The object id of a section's new side. Empty if the contents are the same on both sides."""
+    ids = _INDEX_LINE.findall(section)
+    return text_of(ids[-1]) if ids else ""
 
 
-def _number(text: str) -> int:
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 18 else 0
+def is_binary(section: bytes) -> bool:
+    """Whether git declined to show a section's lines."""
+    return b"\nBinary files " in section
+
+
+def only_hunk(section: bytes) -> bytes:
+    """The lines of a new file's section, without the headers."""
+    return section.partition(b"\n@@ ")[2].partition(b"\n")[2]
+
+
+def as_untracked(path: str, section: bytes) -> bytes:
+    """Put a new file's section into the form that gothalo gives an untracked file."""
+    if is_binary(section):
+        return BINARY.encode()
+    name = os.fsencode(path).replace(b"\n", b"\\n")
+    return b"--- /dev/null\n+++ b/%s\n%s" % (name, only_hunk(section))
 
 
 def trimmed(patch: bytes, limit: int, *, cut: bool = False) -> tuple[str, bool]:
@@ -63,9 +91,15 @@ def trimmed(patch: bytes, limit: int, *, cut: bool = False) -> tuple[str, bool]:
     The text has no final newline, and a cut one ends in a notice that says so.
     """
     if not cut and len(patch) <= limit:
-        return patch.decode(errors="replace").removesuffix("\n"), False
-    kept = patch[:limit]
-    whole_lines = kept[: kept.rfind(b"\n") + 1]
-    if len(whole_lines) < len(kept) // 2:  # One enormous line, as in a minified file.
-        whole_lines = kept + b"\n"
-    return whole_lines.decode(errors="ignore") + TRUNCATED, True
+        return text_of(patch).removesuffix("\n"), False
+    end = patch.rfind(b"\n", 0, limit) + 1
+    if end >= min(limit, len(patch)) // 2:
+        return text_of(patch[:end]) + TRUNCATED, True
+    # One enormous line, as in a minified file. Half a character would show as stray bytes.
+    end = next((at for at in range(limit, limit - 4, -1) if not _continues(patch, at)), limit)
+    return f"{text_of(patch[:end])}\n{TRUNCATED}", True
+
+
+def _continues(content: bytes, at: int) -> bool:
+    """Whether the byte at this offset is inside a UTF-8 character."""
+    return b"\x80" <= content[at : at + 1] < b"\xc0"

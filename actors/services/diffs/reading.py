@@ -1,168 +1,181 @@
-"""The changed files of a work tree, each with its part of the diff."""
+"""The changed files of a work tree, a branch or a commit, each with its part of the diff."""
 
-import os
 from collections.abc import Sequence
-from functools import partial
-from typing import Literal
 
+import attrs
 import trio
 
-from crook.actors.adapters.git.reader import Reading, printable
-from crook.actors.adapters.git.runner import Git, failure
-from crook.actors.adapters.git.status import SUBMODULES, UNMERGED, UNTRACKED, Change, TreeStatus
-from crook.actors.services.diffs import patches
-from crook.actors.services.diffs.files import untracked_diff
-from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
-from crook.actors.support.threads import in_thread
+from crook.actors.adapters.git.reader import OpenRepo, Reading
+from crook.actors.adapters.git.status import UNMERGED, UNTRACKED, TreeStatus
+from crook.actors.services.diffs.changed_file import ChangedFile, changed_file
+from crook.actors.services.diffs.comparison import Comparison, empty_tree
+from crook.actors.services.diffs.conflicts import explain_conflicts
+from crook.actors.services.diffs.reach import is_private
+from crook.actors.services.diffs.rows import Row, by_importance, rows_of_records, rows_of_status
+from crook.actors.services.diffs.untracked import read_untracked
 
 MAX_FILES = 2000
 MAX_PER_FILE = 256 * 1024
+MAX_PER_UNTRACKED = 64 * 1024
 MAX_TOTAL = 4 * 1024 * 1024
-MAX_PATCH = 16 * 1024 * 1024
-MAX_SECOND_READS = 40
-MAX_RENAMES = 500
-# The repo's config may name programs for these, or change the format that is parsed here.
-PLAIN = (
-    *(
-        "-c",
-        "diff.suppressBlankEmpty=false",
-        "diff",
-        "--no-color",
-        "--no-ext-diff",
-        "--no-textconv",
-    ),
-    *("--src-prefix=a/", "--dst-prefix=b/", "--submodule=short", SUBMODULES),
-)
+CLEAN = TreeStatus()
 
 
 class NoBase(Exception):
     """The branch has nothing to be compared with. The text is one sentence for the user."""
 
 
-FileStatus = Literal["untracked", "renamed", "added", "deleted", "modified"]
-STATUS_WORDS: dict[str, FileStatus] = {
-    "?": "untracked",
-    "R": "renamed",
-    "C": "added",
-    "A": "added",
-    "D": "deleted",
-}
+@attrs.frozen(kw_only=True)
+class Changes:
+    """The files of one view. The totals include the files that are cut or omitted."""
+
+    files: list[ChangedFile] = attrs.Factory(list)
+    omitted: int = 0
+    additions: int = 0
+    deletions: int = 0
+    uncounted: int = 0  # Untracked files that git was not asked to read, or could not.
+    old_revision: str = ""
 
 
-@shape
-class ChangedFile:
-    """A file and its part of the diff. Paths are from the repo's root."""
+@attrs.define
+class _Room:
+    """What is left of one reply's limits. A repo and its submodules share it."""
 
-    path: str
-    status: FileStatus
-    additions: int
-    deletions: int
-    diff: str
-    old_path: Omittable[str] = OMITTED
-    conflict: Omittable[bool] = OMITTED
-    truncated: Omittable[bool] = OMITTED
+    files: int
+    text: int
 
 
-def status_word(code: str) -> FileStatus:
-    """The word for one of git's status codes."""
-    return next((word for letter, word in STATUS_WORDS.items() if letter in code), "modified")
+@attrs.frozen(kw_only=True)
+class _Tree:
+    """The repo that is being read, or a submodule of it."""
+
+    repo: OpenRepo
+    status: TreeStatus
+    private: bool
+    room: _Room
+    prefix: str = ""
 
 
-async def uncommitted(reading: Reading, status: TreeStatus) -> tuple[list[ChangedFile], int]:
-    """The files that differ from HEAD, and how many more there was no room for."""
-    git = reading.repo.git
-    start = reading.branch.head or await git.line("hash-object", "-t", "tree", os.devnull)
-    return await _describe(git, start, status.changes)
+async def uncommitted(reading: Reading, status: TreeStatus) -> Changes:
+    """The files that `git status` lists, compared with HEAD."""
+    return await _since_head(await _outermost(reading.repo, status), reading.branch.head)
 
 
-async def whole_branch(reading: Reading, status: TreeStatus) -> tuple[list[ChangedFile], int]:
-    """As `uncommitted`, but all since the branch left the default branch. Raises NoBase."""
-    git, branch = reading.repo.git, reading.branch
-    if not branch.head:
+async def whole_branch(reading: Reading, status: TreeStatus) -> Changes:
+    """All that differs from where the branch left the default branch. Raises NoBase."""
+    if not reading.branch.head:
         return await uncommitted(reading, status)
-    fork = await git.line("merge-base", branch.base, branch.head) if branch.base else ""
-    if not fork:
-        raise NoBase("This branch has no default branch to be compared with.")
-    fields = iter((await git.read(*PLAIN, "--name-status", "-z", "-M", fork)).split("\0")[:-1])
-    # That list also has files that were only touched. This one does not.
-    differing = patches.parse_numstat(await git.read(*PLAIN, "--numstat", "-z", "-M", fork))
-    conflicts = {change.path: change.code for change in status.changes if change.code in UNMERGED}
-    changes = []
-    for letter in fields:
-        old_path, path = next(fields) if letter[0] in "RC" else "", next(fields)
-        if path in differing:
-            changes.append(Change(conflicts.get(path, letter[0]), path, old_path))
-    changes += [change for change in status.changes if change.code == UNTRACKED]
-    return await _describe(git, fork, changes)
+    fork = await _fork_point(reading)
+    comparison = Comparison(reading.repo.git, (fork,))
+    always = [
+        change
+        for change in status.changes
+        if change.code in UNMERGED
+        or change.code == UNTRACKED
+        or change.path in getattr(status, "submodules", {})
+    ]
+    rows = await trio.to_thread.run_sync(rows_of_records, await comparison.records(), always)
+    return await _describe(await _outermost(reading.repo, status), comparison, rows, fork)
 
 
-async def _patch(git: Git, limit: int, *arguments: str) -> tuple[dict[bytes, bytes], bool]:
-    """Run `git diff`. Returns its sections, and whether the output was cut at `limit`."""
-    output = await git.attempt(*PLAIN, *arguments, limit=limit)
-    if output.status:
-        raise failure(output)
-    return await trio.to_thread.run_sync(patches.split_sections, output.stdout), output.cut
+async def one_commit(repo: OpenRepo, commit: str, parent: str) -> Changes:
+    """What a commit changed. `parent` is empty for a root commit."""
+    comparison = Comparison(repo.git, (parent or await empty_tree(repo.git), commit))
+    rows = await trio.to_thread.run_sync(rows_of_records, await comparison.records())
+    return await _describe(await _outermost(repo, CLEAN), comparison, rows, parent)
+
+
+async def _outermost(repo: OpenRepo, status: TreeStatus) -> _Tree:
+    room = _Room(MAX_FILES, MAX_TOTAL)
+    return _Tree(repo=repo, status=status, private=await is_private(repo), room=room)
+
+
+async def _fork_point(reading: Reading) -> str:
+    """The last commit that the branch shares with its base. Raises NoBase.
+
+    A merge that has stopped counts as made. Otherwise all that it brings in from the base would
+    show as the branch's work.
+    """
+    git, branch = reading.repo.git, reading.branch
+    tips = [branch.head]
+    if reading.paused.operation == "merge":
+        tips += (await git.line("rev-parse", "--quiet", "--verify", "MERGE_HEAD")).split()
+    if branch.base and (fork := await git.line("merge-base", branch.base, *tips)):
+        return fork
+    raise NoBase("This branch has no default branch to be compared with.")
+
+
+async def _since_head(tree: _Tree, head: str) -> Changes:
+    git, changes = tree.repo.git, tree.status.changes
+    comparison = Comparison(git, (head or await empty_tree(git),))
+    any_tracked = any(change.code != UNTRACKED for change in changes)
+    records = await comparison.records() if any_tracked else []
+    rows = await trio.to_thread.run_sync(rows_of_status, changes, records)
+    return await _describe(tree, comparison, rows, head)
 
 
 async def _describe(
-    git: Git, start: str, changes: Sequence[Change]
-) -> tuple[list[ChangedFile], int]:
-    """Give each change its diff from the commit `start`, within the limits on size."""
-    # Conflicts and tracked files first, if a build has left too many others to list.
-    by_weight = sorted(changes, key=lambda c: (c.code not in UNMERGED, c.code == UNTRACKED))
-    listed = sorted(by_weight[:MAX_FILES], key=lambda change: change.path)
-    # The status says what was renamed. Left to itself, the diff might pair other files.
-    counts = patches.parse_numstat(await git.read(*PLAIN, "--numstat", "-z", "--no-renames", start))
-    sections, cut = await _patch(git, MAX_PATCH, "--no-renames", start)
-    if cut and sections:
-        sections.popitem()
-    renames = [change for change in listed if change.old_path][:MAX_RENAMES]
-    if names := [name for change in renames for name in (change.old_path, change.path)]:
-        paired = ("-M", start, "--", *names)
-        counts |= patches.parse_numstat(await git.read(*PLAIN, "--numstat", "-z", *paired))
-        sections = (await _patch(git, MAX_PATCH, *paired))[0] | sections
+    tree: _Tree, comparison: Comparison, rows: Sequence[Row], old_revision: str
+) -> Changes:
+    """Read the lines of as many rows as there is room for, and count those of all."""
+    rows = await trio.to_thread.run_sync(by_importance, rows)
+    listed, unlisted = rows[: tree.room.files], rows[tree.room.files :]
+    tree.room.files -= len(listed)
+    await _read_tracked(comparison, listed, tree.room.text)
+    await explain_conflicts(tree.repo.git, listed, MAX_PER_FILE)
+    uncounted = await _read_untracked(tree, listed, unlisted)
+    inner = {
+        row.change.path: await _inside(tree, row.change.path)
+        for row in listed
+        if row.change.path in getattr(tree.status, "submodules", {})
+    }
 
-    files = []
-    room, second_reads = MAX_TOTAL, MAX_SECOND_READS
-    for change in listed:
-        limit = max(0, min(room, MAX_PER_FILE))
-        added, deleted = counts.get(change.path, (0, 0))
-        if change.code == UNTRACKED:
-            text, added, truncated = await in_thread(
-                partial(untracked_diff, git.directory, change.path, limit), key=git.directory
-            )
-            deleted = 0
-        else:
-            patch = _section_of(change, sections)
-            lost = cut and not patch  # A huge file before this one used up the read.
-            if lost and limit and second_reads:
-                second_reads -= 1
-                own, lost = await _patch(git, limit, "--no-renames", start, "--", change.path)
-                patch = _section_of(change, own)
-            text, truncated = patches.trimmed(patch, limit, cut=lost)
-        room -= len(text)
-        files.append(
-            ChangedFile(
-                path=printable(change.path),
-                status=status_word(change.code),
-                additions=added,
-                deletions=deleted,
-                diff=text,
-                old_path=omit_empty(printable(change.old_path)),
-                conflict=omit_empty(change.code in UNMERGED),
-                truncated=omit_empty(truncated),
-            )
+    def assemble() -> Changes:
+        files = []
+        for row in listed:
+            limit = min(tree.room.text, MAX_PER_UNTRACKED if row.untracked else MAX_PER_FILE)
+            inside = inner[row.change.path].files if row.change.path in inner else []
+            files.append(changed_file(row, limit, tree.prefix, inside))
+            tree.room.text = max(0, tree.room.text - len(files[-1].diff))
+        return Changes(
+            files=sorted(files, key=lambda file: file.path),
+            omitted=len(unlisted) + sum(changes.omitted for changes in inner.values()),
+            additions=sum(record.additions for row in rows for record in row.records),
+            deletions=sum(record.deletions for row in rows for record in row.records),
+            uncounted=uncounted,
+            old_revision=old_revision,
         )
-    return files, len(changes) - len(listed)
+
+    return await trio.to_thread.run_sync(assemble)
 
 
-def _section_of(change: Change, sections: dict[bytes, bytes]) -> bytes:
-    """Find a change's part of the patch.
+async def _read_tracked(comparison: Comparison, rows: Sequence[Row], room: int) -> None:
+    records = [record for row in rows for record in row.records]
+    sections = await comparison.sections(records, MAX_PER_FILE, room)
+    for row in rows:
+        row.patch = b"".join(sections.found.get(record.header, b"") for record in row.records)
+        row.cut = any(record.header in sections.cut for record in row.records)
 
-    A file that was renamed and then rewritten shows as one deleted and one added.
-    """
-    old, new = change.old_path, change.path
-    whole = sections.get(patches.header(old or new, new), b"")
-    if whole or not old:
-        return whole
-    return b"".join(sections.get(patches.header(name, name), b"") for name in (old, new))
+
+async def _read_untracked(tree: _Tree, listed: Sequence[Row], unlisted: Sequence[Row]) -> int:
+    """Read the untracked files among the rows, if that is allowed. Returns how many were not."""
+    shown, counted = ([row for row in rows if row.untracked] for rows in (listed, unlisted))
+    if not tree.private:
+        git = tree.repo.git
+        return await read_untracked(git, shown, counted, MAX_PER_UNTRACKED, tree.room.text)
+    for row in shown:
+        row.withheld = True
+    return len(shown) + len(counted)
+
+
+async def _inside(outer: _Tree, path: str) -> Changes:
+    """The uncommitted changes of a submodule, read by its own git."""
+    submodule = getattr(outer.status, "submodules", {})[path]
+    tree = _Tree(
+        repo=submodule.repo,
+        status=submodule.status,
+        private=outer.private or await is_private(submodule.repo),
+        room=outer.room,
+        prefix=f"{outer.prefix}{path}/",
+    )
+    return await _since_head(tree, await tree.repo.git.line("rev-parse", "-q", "--verify", "HEAD"))
