@@ -1,26 +1,39 @@
 """Owned by GitObserver: what git says about a directory that a pane is in."""
 
+from typing import Literal
+
 import attrs
+
+Forge = Literal["github", "gitlab", ""]
 
 
 @attrs.frozen(kw_only=True)
 class Repo:
-    """A work tree, its branch, and how that stands against the default branch."""
+    """A work tree, its branch, and how that stands against its base."""
 
     root: str  # The work tree's top directory.
+    name: str = ""  # The repo's, which its linked work trees share.
     branch: str  # Empty when detached. An unborn branch is named.
-    remote: str = ""
+    is_trunk: bool = False  # The branch is the base, or is or may be some remote's default.
     upstream: str = ""
-    default_branch: str = ""  # Empty when unknown.
+    remote: str = ""  # That git pushes the branch to: a name, or a URL without its credentials.
+    refspec: str = ""  # For that push. Empty where only a plain `git push` would work.
+    is_pushed: bool = False
+    push_obstacle: str = ""  # Why no push would lead to a pull request, as a sentence.
+    forge: Forge = ""  # Of `remote`. Empty when unknown.
+    default_branch: str = ""  # The base. Empty when unknown.
     default_ref: str = ""
+    default_is_guess: bool = False
+    base_repo: str = ""  # HOST/OWNER/NAME, if the forge's tool would choose another by itself.
     ahead: int = 0  # Against default_ref.
     behind: int = 0
     # The commits ahead add nothing to the default branch, as after a squash merge.
     already_merged: bool = False
     # None while the work tree is not watched (no agent is in it) or not yet read. Not "clean".
     changed: int | None = None
-    # These two stay as they were while the git process that is making them still runs.
-    operation: str = ""  # "rebase", "cherry-pick", "revert" or "merge", stopped half-way.
+    # These three stay as they were while the git process that is making them still runs.
+    operation: str = ""  # "rebase", "am", "merge", "cherry-pick", "revert" or "bisect".
+    paused_branch: str = ""  # That a rebase or a bisect has left, and will return to.
     unmerged: int = 0  # Paths with conflicts in the index.
 
 

@@ -6,7 +6,6 @@ from typing import Literal, Never
 
 import trio
 
-from crook.actors.adapters.git.status import read_status
 from crook.actors.adapters.herdr import ids
 from crook.actors.services.diffs import commits, reading
 from crook.actors.services.diffs.changed_file import ChangedFile
@@ -155,7 +154,7 @@ async def _read_diff(services: Services, pane_id: str, query: DiffQuery) -> Diff
     if repo is None:
         return Diff(branch="", git=_summary(NO_REPO, ""), files=[])
     logged = await commits.read_commit(repo.git, query.commit) if query.commit else None
-    state, status = await services.git.read(repo), await read_status(repo.git)
+    state, status = await services.git.read(repo), await services.git.read_status(repo)
     if query.context:
         changes = reading.Changes()
     elif logged:

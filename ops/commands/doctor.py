@@ -17,6 +17,8 @@ from typing import Any, NamedTuple
 import trio
 from rich.text import Text
 
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.runner import GitError, GitRunner
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.support.json_objects import decoded
@@ -59,6 +61,29 @@ def _check_git() -> Finding:
             BROKEN, f"{version.stdout.strip()} is too old.", "Install git 2.26 or newer."
         )
     return Finding(OK, version.stdout.strip())
+
+
+def _check_base_branches(settings: Settings) -> Iterator[Finding]:
+    """Name each entry of [base_branches] that has no effect."""
+    for root, branch in settings.base_branches.items():
+        if problem := trio.run(_base_branch_problem, root, branch):
+            text = f"[base_branches] has {branch!r} for {root}, which is ignored: {problem}"
+            yield Finding(NOTE, text, "Give a repo's top folder, and a branch that it has.")
+
+
+async def _base_branch_problem(root: str, branch: str) -> str:
+    reader = GitReader(GitRunner(), {root: branch})
+    try:
+        location = await reader.locate(root)
+        if location is None:  # A bare repo's work trees follow its entry.
+            is_bare = os.path.exists(f"{root}/.git") or os.path.isdir(f"{root}/worktrees")
+            return "" if is_bare else "that folder is not a git repo."
+        if location.root != root:
+            return f"that repo's top folder is {location.root}."
+        source = (await reader.read(await reader.open(location))).branch.default.source
+    except GitError as error:
+        return str(error)
+    return "" if source in ("setting", "record") else "the repo has no such branch."
 
 
 def _check_herdr(settings: Settings) -> Iterator[Finding]:
@@ -146,7 +171,7 @@ def _check_daemon(folders: Folders, settings: Settings) -> Iterator[Finding]:
         return
     yield Finding(OK, f"crook {status['version']} answers at {daemon.url}.")
     yield from crashes(status)
-    if status["counts"].get("unwatched_trees"):
+    if status["counts"].get("unwatched_trees", 0) > status["counts"].get("rewatched_trees", 0):
         yield Finding(NOTE, "Some repos are too large to watch, so they lag.", RAISE_WATCHES)
     yield _check_reachable(public_url or settings.public_url, status["address"])
 
@@ -206,6 +231,7 @@ def findings() -> Iterator[Finding]:
     except UserError as error:
         yield Finding(BROKEN, str(error), "Correct that setting. docs/settings.md lists them all.")
     yield _check_git()
+    yield from _check_base_branches(settings)
     yield from _check_herdr(settings)
     yield _check_watch_limit()
     yield from _check_hooks(folders)

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crook.actors.adapters.git.config import interpret, parse_entries
+from crook.actors.adapters.git.config import parse_config
 from crook.actors.adapters.git.merged import parse_raw
+from crook.actors.adapters.git.programs import overrides
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.git.status import Change, parse_status
 from crook.actors.adapters.herdr.client import HerdrError, parse_reply
@@ -101,7 +102,7 @@ def test_git_output(output):
     assert sum(map(len, split_sections(output).values())) == len(output)
     assert trimmed(output, 10)[1] == (len(output) > 10)
     with contextlib.suppress(GitError):
-        assert len(interpret(parse_entries(text)).overrides) % 2 == 0
+        assert len(overrides(parse_config(text))) % 2 == 0
 
 
 @many

@@ -27,7 +27,16 @@ PANE = Pane(
     reported_cwd="/r",
     listed=ListedAgent(kind="claude", status="idle"),
 )
-REPO = Repo(root="/r", branch="fix", remote="origin", default_branch="main", ahead=2, changed=0)
+REPO = Repo(
+    root="/r",
+    branch="fix",
+    remote="origin",
+    refspec="fix",
+    forge="github",
+    default_branch="main",
+    ahead=2,
+    changed=0,
+)
 
 
 def server(port, bind):
@@ -63,7 +72,8 @@ def create_pr(**changes):
     ("changes", "reason"),
     [
         ({"branch": ""}, "HEAD is not on a branch."),
-        ({"remote": ""}, "the repo has no remote."),
+        ({"push_obstacle": "the repo has no remote."}, "the repo has no remote."),
+        ({"is_trunk": True}, "fix is, or may be, a remote's default branch."),
         ({"ahead": 0}, "fix has no commits or changes to offer."),
         ({"operation": "merge"}, "resolve this first: merge in progress."),
         ({"changed": None}, "the work tree has not been read yet."),
@@ -74,20 +84,20 @@ def test_each_gate_of_a_pull_request_has_its_sentence(changes, reason):
 
 
 def test_with_no_default_branch_a_dirty_tree_is_enough_and_the_prompt_names_no_base():
-    chip = create_pr(default_branch="", ahead=0, changed=1, upstream="origin/fix")
+    chip = create_pr(default_branch="", ahead=0, changed=1, is_pushed=True)
     assert chip.detail == "fix → default · uncommitted changes"
     assert "`gh pr create`" in chip.params["prompt"]
     assert "Conventional Commits" in chip.params["prompt"]
     assert "Conventional Commits" not in create_pr().params["prompt"]
 
 
-@pytest.mark.parametrize(
-    ("branch", "pushed"),
-    [("a;$(b)'c", "a;$(b)'c"), ("+main", "refs/heads/+main"), ("--force", "refs/heads/--force")],
-)
-def test_names_stay_names_in_the_push_command(branch, pushed):
-    prompt = create_pr(branch=branch).params["prompt"]
-    assert shlex.split(prompt.split("`")[1]) == ["git", "push", "-u", "origin", pushed]
+def test_names_stay_names_in_the_commands():
+    name = "a;$(b)'c"
+    _, push, _, request, _ = (
+        create_pr(remote="-r", refspec=name, default_branch=name).params["prompt"].split("`")
+    )
+    assert shlex.split(push) == ["git", "push", "-u", "--", "-r", name]
+    assert shlex.split(request) == ["gh", "pr", "create", "--base", name]
 
 
 def test_a_prompt_is_one_line():

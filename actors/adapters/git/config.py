@@ -1,20 +1,14 @@
-"""What crook needs from git's configuration, and what it must neutralise there."""
+"""git's configuration for one repo, as git itself lists it."""
 
 import os
-import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
 
-from crook.actors.adapters.git.runner import Git, GitError
+from crook.actors.adapters.git.runner import Git
 
-TRUSTED_SCOPES = ("system", "global")
-# What a repo-local program is replaced by, unless the user's own config names one too.
-HARMLESS = {"clean": "", "smudge": "", "process": "", "required": "false", "driver": "false"}
-_PROGRAM_KEY = re.compile(
-    r"filter\..*\.(clean|smudge|process|required)|merge\..*\.(driver)", re.DOTALL
-)
-_REMOTE_KEY = re.compile(r"remote\.(.+)\.(?:url|pushurl|fetch)", re.DOTALL)
+FALSE = ("false", "no", "off", "0", "")
 
 
 class Entry(NamedTuple):
@@ -22,55 +16,85 @@ class Entry(NamedTuple):
 
     scope: str
     origin: str
-    key: str
+    key: str  # In lower case, but for its middle part.
     value: str
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class Config:
-    """What crook uses from a repo's configuration."""
+    """Every setting that applies in a repo."""
 
-    overrides: tuple[str, ...]  # Options for git.
-    remote: str
-    reftable: bool
-    files: frozenset[str]  # That were read, or that hold ignore rules. Relative to the root.
+    entries: Sequence[Entry]  # A later one overrides an earlier one.
+    _values: Mapping[str, list[str]] = attrs.field(init=False, eq=False, repr=False)
+
+    @_values.default
+    def _by_key(self) -> Mapping[str, list[str]]:
+        values: dict[str, list[str]] = {}
+        for entry in self.entries:
+            values.setdefault(entry.key, []).append(entry.value)
+        return values
+
+    def all(self, key: str) -> Sequence[str]:
+        """Each value of a setting that may be given several times."""
+        return self._values.get(key, ())
+
+    def get(self, key: str, default: str = "") -> str:
+        return values[-1] if (values := self.all(key)) else default
+
+    def is_on(self, key: str, *, default: bool = False) -> bool:
+        return self.get(key, str(default)).lower() not in FALSE
+
+    def names(self, section: str, *variables: str) -> list[str]:
+        """Each NAME for which `section.NAME.variable` is set, in the order of their first lines."""
+        parts = (key.removeprefix(f"{section}.").rpartition(".") for key in self._keys(section))
+        return list(dict.fromkeys(name for name, _, last in parts if name and last in variables))
+
+    def _keys(self, section: str) -> list[str]:
+        return [key for key in self._values if key.startswith(f"{section}.")]
+
+    def affecting(self, branch: str) -> list[Entry]:
+        """The entries, less those of other branches, which each `git push -u` adds."""
+        return [
+            entry
+            for entry in self.entries
+            if not entry.key.startswith("branch.") or entry.key.startswith(f"branch.{branch}.")
+        ]
+
+    @property
+    def reftable(self) -> bool:
+        return self.get("extensions.refstorage") == "reftable"
+
+    @property
+    def shows_untracked(self) -> bool:
+        return self.is_on("status.showuntrackedfiles", default=True)
+
+    @property
+    def files(self) -> set[str]:
+        """The files that were read or would be, and the user's rules. Relative to the root."""
+        user = os.path.join(user_config_folder(), "git")
+        files = {
+            *(entry.origin[5:] for entry in self.entries if entry.origin.startswith("file:")),
+            *("~/.gitconfig", f"{user}/config"),
+            self.get("core.excludesfile", f"{user}/ignore"),
+            self.get("core.attributesfile", f"{user}/attributes"),
+        }
+        return set(map(os.path.expanduser, filter(None, files)))
 
 
-def parse_entries(listing: str) -> list[Entry]:
+def user_config_folder() -> str:
+    return os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+
+
+def parse_config(listing: str) -> Config:
     """Parse `git config --list --null --show-scope --show-origin`."""
-    fields = listing.split("\0")
-    return [
-        Entry(scope, origin, *setting.partition("\n")[::2])
-        for scope, origin, setting in zip(fields[::3], fields[1::3], fields[2::3], strict=False)
-    ]
+    fields, entries = listing.split("\0"), []
+    for scope, origin, setting in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
+        key, has_value, value = setting.partition("\n")
+        entries.append(Entry(scope, origin, key, value if has_value else "true"))
+    return Config(entries)
 
 
-def interpret(entries: list[Entry]) -> Config:
-    """Build the Config, with an override for each program that the repo itself names.
-
-    Raises GitError if one of them cannot be overridden.
-    """
-    trusted = {entry.key: entry.value for entry in entries if entry.scope in TRUSTED_SCOPES}
-    overrides = {}
-    for entry in entries:
-        if entry.scope not in TRUSTED_SCOPES and (match := _PROGRAM_KEY.fullmatch(entry.key)):
-            if "=" in entry.key:  # `git -c` would split it there.
-                raise GitError("This repo's config names a program that crook cannot turn off.")
-            overrides[entry.key] = trusted.get(entry.key, HARMLESS[match[1] or match[2]])
-    values = {entry.key: entry.value for entry in entries}
-    remotes = {match[1] for key in values if (match := _REMOTE_KEY.fullmatch(key))}
-    files = {entry.origin[5:] for entry in entries if entry.origin.startswith("file:")}
-    user = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git")
-    files |= {"~/.gitconfig", f"{user}/config", values.get("core.excludesfile", f"{user}/ignore")}
-    return Config(
-        overrides=tuple(word for item in overrides.items() for word in ("-c", "=".join(item))),
-        remote="origin" if "origin" in remotes else min(remotes, default=""),
-        reftable=values.get("extensions.refstorage") == "reftable",
-        files=frozenset(map(os.path.expanduser, files)),
-    )
-
-
-async def read_config(git: Git) -> Config:
-    """Read the configuration. Do so for each use: an included file may have changed unseen."""
-    listing = await git.read("config", "--list", "--null", "--show-scope", "--show-origin")
-    return interpret(parse_entries(listing))
+async def read_config(git: Git, *source: str) -> Config:
+    """Read the repo's configuration, or the file that the options in `source` name."""
+    layout = ("--list", "--null", "--show-scope", "--show-origin")
+    return parse_config(await git.read("config", *source, *layout))

@@ -18,6 +18,27 @@ class Location:
     git_dir: str  # This work tree's own: HEAD, the index, the marks of a stopped operation.
     common_dir: str  # Shared with linked work trees: refs, config, objects.
 
+    @property
+    def home(self) -> str:
+        """The folder that the repo is known by: its main work tree, or else the bare repo."""
+        if self.git_dir == self.common_dir:
+            return self.root
+        parent, name = os.path.split(self.common_dir)
+        return parent if name.startswith(".") else self.common_dir
+
+
+def git_dir_at(directory: str) -> str | None:
+    """Where the `.git` in a directory leads, if it has one. Reads the disk."""
+    path = os.path.join(directory, ".git")
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb") as link:
+                target = os.fsdecode(link.readline(4096)).strip().removeprefix("gitdir: ")
+            path = os.path.join(directory, target)
+        return os.path.realpath(path, strict=True)
+    except (OSError, ValueError):
+        return None
+
 
 def find_repo_root(directory: str) -> str | None:
     """The nearest directory with a `.git`, found as git would but with no process. Reads the disk.

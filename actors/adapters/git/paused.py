@@ -1,7 +1,8 @@
 """Operations that stopped half-way, and the git processes that may still be making them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -10,18 +11,26 @@ from crook.actors.adapters.git.runner import Git, GitError
 from crook.actors.adapters.system.processes import Process, ProcessTable
 from crook.actors.support.threads import DiskTimeout, in_thread
 
+TODO = "sequencer/todo"  # All that is left of a series whose stopped commit was made by hand.
+# The files by which `git status` names an operation. The first that exists decides.
 MARKERS = {
-    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
     "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
-    "MERGE_HEAD": "merge",
+    TODO: "",
+    "BISECT_LOG": "bisect",
 }
+TODO_COMMANDS = {"pick": "cherry-pick", "p": "cherry-pick", "revert": "revert"}
+BRANCH_FILES = ("rebase-apply/head-name", "rebase-merge/head-name", "BISECT_START")
 REFTABLE_MARKERS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")  # These are refs, and so are no files there.
+MAX_LINE = 4096
 # Not `log`, `cat-file --batch` and the like, which can sit in a repo for hours.
 PAUSING_COMMANDS = frozenset(
     {"rebase", "merge", "cherry-pick", "revert", "pull", "am", "apply", "stash", "commit"}
-    | {"checkout", "switch"}
+    | {"checkout", "switch", "bisect"}
 )
 OPTIONS_WITH_A_VALUE = frozenset({"-c", "-C", "--git-dir", "--work-tree", "--namespace"})
 
@@ -31,6 +40,7 @@ class PausedOperation:
     """A rebase, merge or the like that has stopped, and its conflicts. False if neither."""
 
     operation: str = ""
+    branch: str = ""  # That a rebase or a bisect has left, and will return to.
     unmerged: int = 0
     stamp: object = None  # Tells one rebase's marker from the next one's.
 
@@ -38,33 +48,56 @@ class PausedOperation:
         return bool(self.operation or self.unmerged)
 
 
+class Marker(NamedTuple):
+    """A file or folder in a git directory."""
+
+    stamp: object
+    first_word: str = ""
+
+
 async def read_paused_operation(git: Git, location: Location, *, reftable: bool) -> PausedOperation:
     """What has stopped half-way in this work tree, if anything. Raises GitError."""
     try:
-        stamps = await in_thread(lambda: _stamps(location.git_dir), key=location.root)
+        markers = await in_thread(lambda: _read_markers(location.git_dir), key=location.root)
     except DiskTimeout as error:
         raise GitError(str(error)) from None
-    for marker in REFTABLE_MARKERS if reftable else ():
-        if commit := await git.line("rev-parse", "--quiet", "--verify", marker):
-            stamps[marker] = commit
+    for name in REFTABLE_MARKERS if reftable else ():
+        if commit := await git.line("rev-parse", "--quiet", "--verify", name):
+            markers[name] = Marker(commit)
     stages = (await git.read("ls-files", "--unmerged", "-z")).split("\0")[:-1]
-    found = next((marker for marker in MARKERS if marker in stamps), "")
-    return PausedOperation(
-        operation=MARKERS.get(found, ""),
-        unmerged=len({stage.partition("\t")[2] for stage in stages}),
-        stamp=stamps.get(found),
-    )
+    unmerged = len({stage.partition("\t")[2] for stage in stages})
+    for name, marker in ((name, markers[name]) for name in MARKERS if name in markers):
+        if operation := MARKERS[name] or TODO_COMMANDS.get(marker.first_word):
+            return PausedOperation(
+                operation=operation,
+                branch=_branch_left(markers),
+                unmerged=unmerged,
+                stamp=marker.stamp,
+            )
+    return PausedOperation(unmerged=unmerged)
 
 
-def _stamps(git_dir: str) -> dict[str, object]:
-    """The change time of each marker file that exists. Reads the disk."""
-    stamps: dict[str, object] = {}
-    for marker in MARKERS:
+def _branch_left(markers: Mapping[str, Marker]) -> str:
+    """The branch that an operation began on. git writes "detached HEAD" or an id for none."""
+    name = next((markers[file].first_word for file in BRANCH_FILES if file in markers), "")
+    is_commit = len(name) in (40, 64) and not name.strip("0123456789abcdef")
+    return "" if name == "detached" or is_commit else name.removeprefix("refs/heads/")
+
+
+def _read_markers(git_dir: str) -> dict[str, Marker]:
+    """Each marker that exists. Reads the disk."""
+    markers = {}
+    for name in (*MARKERS, *BRANCH_FILES):
+        path, words = os.path.join(git_dir, name), []
         try:
-            stamps[marker] = os.lstat(os.path.join(git_dir, marker)).st_ctime_ns
+            stamp = os.lstat(path).st_ctime_ns
+            if name in (TODO, *BRANCH_FILES) and os.path.isfile(path):
+                with open(path, "rb") as file:
+                    words = file.read(MAX_LINE).split()
         except OSError:
             continue
-    return stamps
+        markers[name] = Marker(stamp, os.fsdecode(words[0]) if words else "")
+    return markers
 
 
 def subcommand(arguments: Sequence[str]) -> str:

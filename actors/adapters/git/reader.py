@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 import attrs
 
+from crook.actors.adapters.git import changes
 from crook.actors.adapters.git.branch import Branch, read_branch
-from crook.actors.adapters.git.config import Config, read_config
 from crook.actors.adapters.git.location import Location, locate
 from crook.actors.adapters.git.paused import PausedOperation, read_paused_operation
+from crook.actors.adapters.git.repo import OpenRepo, open_repo
 from crook.actors.adapters.git.runner import Git, GitRunner
 from crook.actors.adapters.git.status import TreeStatus
 from crook.bus.facts.git import Repo
@@ -17,15 +18,6 @@ from crook.bus.facts.git import Repo
 def printable(text: str) -> str:
     """Replace the bytes of a name that are not UTF-8, so that it can go into JSON."""
     return os.fsencode(text).decode(errors="replace")
-
-
-@attrs.frozen(kw_only=True)
-class OpenRepo:
-    """A repo whose configuration has been read, so that git can be run in it safely."""
-
-    git: Git  # At the root, with the repo's own programs turned off.
-    location: Location
-    config: Config
 
 
 @attrs.frozen(kw_only=True)
@@ -38,18 +30,28 @@ class Reading:
 
     def fact(self, status: TreeStatus | None) -> Repo:
         """The fact to publish. With no status, the number of changes is unknown."""
+        branch, location = self.branch, self.repo.location
         return Repo(
-            root=printable(self.repo.location.root),
-            branch=printable(self.branch.name),
-            remote=printable(self.repo.config.remote),
-            upstream=printable(self.branch.upstream),
-            default_branch=printable(self.branch.default_branch),
-            default_ref=printable(self.branch.default_ref),
-            ahead=self.branch.ahead,
-            behind=self.branch.behind,
-            already_merged=self.branch.already_merged,
+            root=printable(location.root),
+            name=printable(os.path.basename(location.home).removesuffix(".git")),
+            branch=printable(branch.name),
+            is_trunk=branch.is_trunk,
+            upstream=printable(branch.upstream),
+            remote=printable(branch.push.remote),
+            refspec=printable(branch.push.refspec),
+            is_pushed=branch.push.is_done,
+            push_obstacle=printable(branch.push.obstacle),
+            forge=branch.forge,
+            default_branch=printable(branch.default.name),
+            default_ref=printable(branch.default.ref),
+            default_is_guess=branch.default.source == "guess",
+            base_repo=printable(branch.base_repo),
+            ahead=branch.ahead,
+            behind=branch.behind,
+            already_merged=branch.already_merged,
             changed=None if status is None else len(status.changes),
             operation=self.paused.operation,
+            paused_branch=printable(self.paused.branch),
             unmerged=self.paused.unmerged,
         )
 
@@ -66,19 +68,19 @@ class GitReader:
 
     async def open(self, location: Location) -> OpenRepo:
         """Read the repo's configuration, and turn off the programs that it names."""
-        config = await read_config(Git(self.runner, location.root))
-        git = Git(self.runner, location.root, config.overrides)
-        return OpenRepo(git=git, location=location, config=config)
+        return await open_repo(self.runner, location)
 
     async def read(self, repo: OpenRepo, before: Reading | None = None) -> Reading:
         """Read the branch and any paused operation. `before` may spare some of the work."""
         location = repo.location
-        main_root = os.path.dirname(location.common_dir)
-        base = self.base_branches.get(location.root) or self.base_branches.get(main_root, "")
+        base = self.base_branches.get(location.root) or self.base_branches.get(location.home, "")
         paused = await self.read_paused_operation(repo)
-        earlier = before.branch if before else None
-        branch = await read_branch(repo.git, repo.config.remote, base, earlier)
+        branch = await read_branch(repo, base, before.branch if before else None)
         return Reading(repo=repo, branch=branch, paused=paused)
 
     async def read_paused_operation(self, repo: OpenRepo) -> PausedOperation:
         return await read_paused_operation(repo.git, repo.location, reftable=repo.config.reftable)
+
+    async def read_status(self, repo: OpenRepo) -> TreeStatus:
+        """Read the work tree's changes. Raises DiskTimeout too."""
+        return await changes.read_status(repo)

@@ -70,6 +70,8 @@ class GitRunner:
             for name, value in os.environ.items()
             if not name.startswith("GIT_") or name in KEPT_VARIABLES
         } | SAFE_ENVIRONMENT
+        # git runs filters from the repo's root, where "." would find the repo's own programs.
+        self._environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
         self._program: str | None = None
         self._find_program_at = -math.inf
         self._hung: dict[str, None] = {}  # Directories whose last call timed out, oldest first.
@@ -184,7 +186,7 @@ async def _end(process: trio.Process) -> None:
 
 @attrs.frozen
 class Git:
-    """git in one directory. Commands that read file contents need config.py's overrides."""
+    """git in one directory. Commands that read file contents need programs.py's overrides."""
 
     runner: GitRunner
     directory: str

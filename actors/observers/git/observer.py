@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable
 from typing import NoReturn
+from weakref import WeakValueDictionary
 
 import trio
 
@@ -11,6 +12,7 @@ from crook.actors.adapters.system.files import FileWatcher
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.adapters.system.watches import Watches
 from crook.actors.observers.git.roots import RootFinder
+from crook.actors.observers.git.shared_refs import SharedRefs
 from crook.actors.observers.git.work_tree import WorkTree
 from crook.actors.support.metrics import Metrics
 from crook.actors.support.paths import lineage
@@ -44,6 +46,7 @@ class GitObserver:
         self._wanted: dict[str, bool] = {}  # Directories, and whether their files matter.
         self._trees: dict[str, WorkTree] = {}  # By root.
         self._served: dict[str, list[str]] = {}  # Directories, by root.
+        self._shared_refs = WeakValueDictionary[str, SharedRefs]()  # By common directory.
 
     async def run(self) -> NoReturn:
         self._wanted, self._trees, self._served = {}, {}, {}
@@ -104,7 +107,14 @@ class GitObserver:
         for root, directories in self._served.items():
             tree = self._trees.get(root)
             if tree is None:
-                tree = WorkTree(root, self._reader, self._processes, self._metrics, self._publish)
+                tree = WorkTree(
+                    root,
+                    self._reader,
+                    self._processes,
+                    self._metrics,
+                    shared_refs=lambda key: self._shared_refs.setdefault(key, SharedRefs()),
+                    publish=self._publish,
+                )
                 self._trees[root] = tree
                 tasks.start(root, tree.run, watches)
             with_files = any(wanted[directory] for directory in directories)

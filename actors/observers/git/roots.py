@@ -10,7 +10,8 @@ import trio
 from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.watches import Watches, WatchSet
-from crook.actors.observers.git.work_tree import AUDIT_EVERY, UNWATCHED_EVERY
+from crook.actors.observers.git.watch_limit import UNWATCHED_EVERY
+from crook.actors.observers.git.work_tree import AUDIT_EVERY
 from crook.actors.support.paths import lineage
 from crook.actors.support.sweeper import Sweeper
 from crook.actors.support.tasks import KeyedTasks

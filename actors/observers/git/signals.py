@@ -1,25 +1,25 @@
-"""Which directories of a repo to watch, and what a change in one of them means."""
+"""What a change in a repo's files calls for. No I/O."""
 
 import os
-from collections.abc import Iterable, Set
-from functools import partial
+from collections.abc import Iterable
 
 import attrs
 
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.paused import MARKERS
-from crook.actors.adapters.system.watches import WatchSet
+from crook.actors.adapters.git.status import TreeStatus
 from crook.actors.support.paths import relative
-from crook.actors.support.threads import in_thread
 
 # Past this many paths, one full status is cheaper than a pathspec.
 MAX_PATHS = 40
-RULE_FILES = frozenset({".gitignore", ".gitattributes"})
-OWN_STATE = frozenset({"HEAD", "index", "config.worktree", "commondir", "reftable", *MARKERS})
-SHARED_STATE = frozenset({"config", "packed-refs", "refs", "reftable", "info", "shallow"})
-CHANGES_STATUS = frozenset({"index", "config", "config.worktree", "info"})
-WATCHED_REFS = ("refs/heads", "refs/remotes")
-BATCH = 500
+MAX_REFS = 10_000
+RULE_FILES = frozenset({".gitignore", ".gitattributes", ".gitmodules"})
+OWN_STATE = frozenset(
+    {"HEAD", "commondir", "reftable", *(marker.partition("/")[0] for marker in MARKERS)}
+)
+OWN_STATUS = frozenset({"index", "config.worktree"})
+SHARED_STATUS = frozenset({"info", "info/exclude", "info/attributes", "info/sparse-checkout"})
+REF_TABLES = frozenset({"packed-refs", "reftable"})
 
 
 @attrs.define
@@ -31,9 +31,18 @@ class Pending:
     rules: bool = False  # What is ignored may have changed, and so which directories to watch.
     paths: set[str] = attrs.Factory(set)  # From the root.
     directories: set[str] = attrs.Factory(set)  # Those of `paths` that may need watches.
+    # These are shared with the repo's other work trees, and may not concern this one.
+    config: bool = False
+    refs: set[str] = attrs.Factory(set)  # Refs, or folders of them.
+    ref_table: bool = False  # A file that holds many refs.
 
     def __bool__(self) -> bool:
-        return self.state or self.all_files or bool(self.paths)
+        return self.is_own or bool(self.refs) or self.ref_table
+
+    @property
+    def is_own(self) -> bool:
+        """Whether this tree must be read, whichever refs it depends on."""
+        return self.state or self.all_files or bool(self.paths) or self.config
 
     def everything(self) -> None:
         self.state = self.all_files = self.rules = True
@@ -49,100 +58,51 @@ class Pending:
         elif is_directory:
             self.directories.add(path)
 
+    def has_any_ref(self, names: Iterable[str]) -> bool:
+        """Whether one of these refs has changed, or a folder on the way to it."""
+        parts = (name.split("/") for name in names)
+        return any("/".join(p[:end]) in self.refs for p in parts for end in range(1, len(p) + 1))
+
 
 def note_state_change(pending: Pending, location: Location, path: str) -> None:
     """Note what a change in a git directory calls for.
 
     Only named entries count: git's own reads touch others, and would wake us for ever.
     """
-    for directory, names in ((location.git_dir, OWN_STATE), (location.common_dir, SHARED_STATE)):
-        inside = relative(path, directory)
-        if inside is None or inside.endswith(".lock"):
-            continue
-        name = inside.partition("/")[0]
-        if not inside:
-            pending.everything()
-        elif name in names and inside != "info/refs":
-            pending.state = True
-            if name in CHANGES_STATUS:
-                pending.all_files = pending.rules = True
+    if path.endswith(".lock"):
+        return
+    own, shared = relative(path, location.git_dir), relative(path, location.common_dir)
+    own_top, shared_top = ((inside or "").partition("/")[0] for inside in (own, shared))
+    if "" in (own, shared) or own in OWN_STATUS or shared in SHARED_STATUS:
+        pending.everything()
+    elif own_top in OWN_STATE or shared == "shallow":
+        pending.state = True
+    elif shared == "config":
+        pending.config = True
+    elif shared_top in REF_TABLES:
+        pending.ref_table = True
+    elif shared and shared_top == "refs" and len(pending.refs) < MAX_REFS:
+        pending.refs.add(shared)
+    elif shared_top == "refs":
+        pending.state = True
 
 
-def note_file_change(pending: Pending, path: str, is_directory: bool, ignored: Set[str]) -> None:
-    """Note what a change in the work tree calls for. `path` is from the root."""
+def note_file_change(pending: Pending, path: str, is_directory: bool, status: TreeStatus) -> bool:
+    """Note what a change at a path from the root calls for. Returns False if it does not count."""
     parent, name = os.path.split(path)
-    if not path or name in RULE_FILES:
+    if not path or (name in RULE_FILES and status.enters(parent)):
         pending.all_files = pending.rules = True
-    elif ".git" in path.split("/"):
-        nested_repo, found, _ = path.partition("/.git")
-        if found:
-            pending.touch(nested_repo, is_directory=True)
-    elif (f"{path}/" if is_directory else path) not in ignored and f"{parent}/" not in ignored:
+    elif name == ".git" and parent:  # The folder may have become a repo, or ceased to be one.
+        pending.touch(parent, is_directory=True)
+    elif ".git" not in path.split("/") and status.may_count(path, is_directory=is_directory):
         pending.touch(path, is_directory=is_directory)
+    else:
+        return False
+    return True
 
 
-def state_directories(location: Location) -> set[str]:
-    """The directories that hold a repo's refs, index and markers. Reads the disk."""
-    shared = (os.path.join(location.common_dir, name) for name in ("info", "refs", "reftable"))
-    directories = {location.git_dir, location.common_dir, f"{location.git_dir}/reftable", *shared}
-    for refs in WATCHED_REFS:
-        directories.update(top for top, _, _ in os.walk(os.path.join(location.common_dir, refs)))
-    return directories
-
-
-def _list_children(directories: Iterable[str], root: str) -> tuple[list[str], dict[str, str]]:
-    """List the subdirectories, and each nested repo's path by its git directory.
-
-    Reads the disk.
-    """
-    children, nested = [], {}
-    for directory in directories:
-        try:
-            with os.scandir(directory) as scan:
-                entries = {e.name: e.is_dir(follow_symlinks=False) for e in scan}
-        except OSError:
-            continue
-        if directory != root and (git_dir := _nested_git_dir(directory, entries)):
-            nested[git_dir] = directory
-        else:
-            entries.pop(".git", None)
-            children += [os.path.join(directory, name) for name in entries if entries[name]]
-    return children, nested
-
-
-def _nested_git_dir(directory: str, entries: dict[str, bool]) -> str | None:
-    """The git directory of a repo whose root has these entries, if it is one."""
-    if ".git" not in entries:
-        return None
-    git_dir = os.path.join(directory, ".git")
-    if entries[".git"]:
-        return git_dir
-    try:
-        with open(git_dir, "rb") as link:
-            target = os.fsdecode(link.readline(4096)).strip().removeprefix("gitdir: ")
-        return os.path.realpath(os.path.join(directory, target))
-    except (OSError, ValueError):
-        return None
-
-
-async def watch_tree(
-    watches: WatchSet, root: str, tops: Iterable[str], ignored: Set[str]
-) -> tuple[set[str], dict[str, str]]:
-    """Watch each directory at or under `tops` that is not ignored, and each nested repo's state.
-
-    Returns all that were watched, and the nested repos. Raises WatchLimit or DiskTimeout.
-    """
-    watched: set[str] = set()
-    nested: dict[str, str] = {}
-    queue = list(tops)
-    while queue:
-        batch, queue = queue[-BATCH:], queue[:-BATCH]
-        # Watch first and list second, so that nothing can appear unseen between the two.
-        wanted = [path for path in batch if f"{relative(path, root)}/" not in ignored]
-        added = await watches.add(wanted, root)
-        watched.update(added)
-        children, repos = await in_thread(partial(_list_children, added, root), key=root)
-        queue += children
-        nested |= repos
-    watched.update(await watches.add(nested.keys(), root))
-    return watched, nested
+def note_inner_state_change(pending: Pending, repo: str, name: str, status: TreeStatus) -> None:
+    """Note a change to `name` in the git directory of a submodule or other repo inside the tree."""
+    # Reading a split index sets the time of its shared part.
+    if repo not in status.own_trees and not name.startswith("sharedindex."):
+        pending.touch(repo, is_directory=name in ("index", "config"))

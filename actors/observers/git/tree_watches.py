@@ -2,17 +2,26 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from functools import partial
 
+from crook.actors.adapters.git.forge import login_files
 from crook.actors.adapters.git.location import Location
-from crook.actors.adapters.git.reader import OpenRepo
+from crook.actors.adapters.git.repo import OpenRepo
+from crook.actors.adapters.git.status import TreeStatus
 from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.observers.git import signals
+from crook.actors.observers.git.directories import (
+    state_directories,
+    watch_tree,
+    with_link_targets,
+)
 from crook.actors.observers.git.signals import Pending
 from crook.actors.support.paths import relative
 from crook.actors.support.threads import in_thread
 from crook.bus import Flag
+
+MAX_PASSED_OVER = 1000
 
 
 class TreeWatches:
@@ -25,12 +34,14 @@ class TreeWatches:
     _config: WatchSet
     _files: WatchSet
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, on_ref_table: Callable[[], None]) -> None:
         self._root = root
+        self._on_ref_table = on_ref_table
         self._location: Location | None = None
         self._config_files: Set[str] = frozenset()
-        self._nested: dict[str, str] = {}
-        self.ignored: Set[str] = frozenset()
+        self._nested: dict[str, str] = {}  # The repos inside the tree, by their git directories.
+        self._status = TreeStatus()  # The latest, which says what does not count.
+        self._passed_over: set[tuple[str, bool]] = set()  # Changes that did not, since `take`.
         self.pending = Pending()
         self.woken = Flag()
 
@@ -55,8 +66,15 @@ class TreeWatches:
     def take(self) -> Pending:
         """Return what is pending, and start afresh."""
         pending, self.pending = self.pending, Pending()
+        self._passed_over.clear()
         self.woken.clear()
         return pending
+
+    def use_status(self, status: TreeStatus) -> None:
+        """Judge changes by this status, also those that came while it was being read."""
+        self._status, passed_over, self._passed_over = status, self._passed_over, set()
+        for path, is_directory in passed_over:
+            self._on_file(path, is_directory)
 
     async def watch_state(self, location: Location | None) -> None:
         """Watch the git directories. Call it before each reading of the state."""
@@ -64,9 +82,7 @@ class TreeWatches:
         # `git init` and `git clone` make this some time before it is a repo.
         directories = {os.path.join(self._root, ".git")}
         if location:
-            directories |= await in_thread(
-                partial(signals.state_directories, location), key=self._root
-            )
+            directories |= await in_thread(partial(state_directories, location), key=self._root)
         before = set(self._state.directories)
         await self._state.replace(directories, self._root)
         unfinished = location is None or location.root != self._root
@@ -75,7 +91,10 @@ class TreeWatches:
 
     async def watch_config(self, repo: OpenRepo) -> None:
         """Watch the files that git's configuration and ignore rules come from."""
-        files = {os.path.join(repo.location.root, file) for file in repo.config.files}
+        root, common_dir = repo.location.root, repo.location.common_dir
+        named = {os.path.join(root, file) for file in (*repo.config.files, *login_files().values())}
+        files = await in_thread(partial(with_link_targets, named), key=self._root)
+        files.discard(os.path.join(common_dir, "config"))  # That is watched with the state.
         self._config_files = files | set(map(os.path.dirname, files))
         await self._config.replace(set(map(os.path.dirname, files)), self._root)
 
@@ -85,7 +104,7 @@ class TreeWatches:
         if not tops:
             return
         before = set(self._files.directories)
-        watched, nested = await signals.watch_tree(self._files, root, tops, self.ignored)
+        watched, nested = await watch_tree(self._files, root, tops, self._status)
         if pending.rules:
             self._nested = nested
         else:
@@ -112,6 +131,8 @@ class TreeWatches:
             self.pending.state = self.pending.state or not path.endswith(".lock")
         if self._location:
             signals.note_state_change(self.pending, self._location, path)
+        if self.pending.ref_table:
+            self._on_ref_table()
         if self.pending:
             self.woken.set()
 
@@ -120,10 +141,14 @@ class TreeWatches:
             self.invalidate_all()
 
     def _on_file(self, path: str, is_directory: bool) -> None:
-        if nested := self._nested.get(os.path.dirname(path)):  # Its HEAD may have moved.
-            path, is_directory = nested, False
-        inside = relative(path, self._location.root) if self._location else None
-        if inside is not None:
-            signals.note_file_change(self.pending, inside, is_directory, self.ignored)
+        directory, name = os.path.split(path)
+        nested = self._nested.get(directory)
+        inside = relative(nested or path, self._location.root) if self._location else None
+        if inside is not None and nested:
+            signals.note_inner_state_change(self.pending, inside, name, self._status)
+        elif inside is not None:
+            counts = signals.note_file_change(self.pending, inside, is_directory, self._status)
+            if not counts and len(self._passed_over) < MAX_PASSED_OVER:
+                self._passed_over.add((path, is_directory))
         if self.pending:
             self.woken.set()

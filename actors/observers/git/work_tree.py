@@ -1,31 +1,32 @@
 """Keeps one work tree's fact current. All the panes in it share these reads."""
 
-import contextlib
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NoReturn
 
 import attrs
 import structlog
 import trio
 
+from crook.actors.adapters.git.changes import update_status
 from crook.actors.adapters.git.paused import PausedOperation, running_git_commands
-from crook.actors.adapters.git.reader import GitReader, OpenRepo, Reading
+from crook.actors.adapters.git.reader import GitReader, Reading
+from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import GitError
-from crook.actors.adapters.git.status import TreeStatus, merge_status, read_status
-from crook.actors.adapters.system.files import WatchLimit
+from crook.actors.adapters.git.status import TreeStatus
 from crook.actors.adapters.system.processes import Process, ProcessTable
 from crook.actors.adapters.system.watches import Watches
 from crook.actors.observers.git.pacing import Throttle
+from crook.actors.observers.git.shared_refs import SharedRefs
 from crook.actors.observers.git.signals import Pending
 from crook.actors.observers.git.tree_watches import TreeWatches
+from crook.actors.observers.git.watch_limit import UNWATCHED_EVERY, WatchFallback
 from crook.actors.support.backoff import backoff
 from crook.actors.support.metrics import Metrics
 from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus.facts.git import GitFact, NotARepo, Unreadable
 
 AUDIT_EVERY = 300.0
-UNWATCHED_EVERY = 2.0
 SETTLE = 0.003  # One save is several events.
 HEALTHY_OPERATION = 1.0  # Most rebases are over by then, and their steps are not worth showing.
 FIRST_RETRY = 0.25
@@ -45,6 +46,8 @@ class WorkTree:
         reader: GitReader,
         processes: ProcessTable,
         metrics: Metrics,
+        *,
+        shared_refs: Callable[[str], SharedRefs],  # Given a repo's common directory.
         publish: Callable[["WorkTree"], None],
     ) -> None:
         self.root = root
@@ -55,10 +58,12 @@ class WorkTree:
         self._reader = reader
         self._processes = processes
         self._publish = publish
-        self._watches = TreeWatches(root)
+        self._shared_refs_at = shared_refs
+        self._shared_refs = SharedRefs()
+        self._watches = TreeWatches(root, lambda: self._shared_refs.invalidate())
+        self._fallback = WatchFallback(root, metrics, self._watches.unwatch_files)
         self._throttle = Throttle()
         self._with_files = False
-        self._unwatched = False
         self._reading: Reading | None = None
         self._status: TreeStatus | None = None
         self._running_commands: set[Process] = set()
@@ -97,7 +102,7 @@ class WorkTree:
                 wake_at = trio.current_time() + next(retries)
             else:
                 retries = backoff(FIRST_RETRY, LAST_RETRY)
-                if self._unwatched:
+                if self._fallback.is_on:
                     wake_at = trio.current_time() + UNWATCHED_EVERY
             with trio.move_on_at(wake_at) as waiting:
                 await self._watches.woken.wait()
@@ -126,17 +131,16 @@ class WorkTree:
     async def _read(self, pending: Pending) -> None:
         """Read what is pending, publish the fact, and watch any new directories."""
         before = self._reading
+        may_watch = self._fallback.begin_try(is_whole=pending.state and pending.rules)
         with self._throttle.working():
+            if before and not pending.state:
+                pending.state = await self._have_refs_moved(before, pending)
+                if not pending.is_own:
+                    return None
             repo = await self._open(pending)
             if repo is None:
                 return self._forget(NotARepo())
-            reading = before
-            if reading is None or pending.state:
-                reading = await self._reader.read(repo, before)
-        if before is None or before.repo.location != repo.location:
-            pending.everything()
-        elif before.branch.head != reading.branch.head:
-            pending.all_files = True
+            reading = await self._read_state(repo, pending)
         if reading.paused and not (before and before.paused):
             settled = await self._confirm_pause(reading)
             if settled is None:
@@ -145,17 +149,40 @@ class WorkTree:
                 return self._watches.invalidate_refs()
             reading = settled
 
-        edited = before is None or before.branch != reading.branch
+        edited = not before or (before.branch, before.paused) != (reading.branch, reading.paused)
         with self._throttle.working():
             edited |= await self._read_files(repo, pending)
         self._reading = reading
+        self._shared_refs.expect(self, reading.branch.refs)
         self.fact = reading.fact(self._status)
         if edited:
             self.edit_number = next(_edit_numbers)
         self._publish(self)
-        if self._status is not None and not self._unwatched:
-            with self._within_watch_limit():
+        if self._status is not None and may_watch:
+            with self._fallback.guard():
                 await self._watches.watch_files(repo.location.root, pending)
+        return self._fallback.end_try()
+
+    async def _read_state(self, repo: OpenRepo, pending: Pending) -> Reading:
+        """Read the state if need be, and add to `pending` the files that this calls for."""
+        before = self._reading
+        is_same = before is not None and _is_same_repo(before, repo)
+        if before and not pending.state:
+            if not is_same:
+                self.invalidate_all()
+            return before
+        reading = await self._reader.read(repo, before)
+        if before is None or not is_same:
+            pending.everything()
+        elif before.branch.head != reading.branch.head:
+            pending.all_files = True
+        return reading
+
+    async def _have_refs_moved(self, reading: Reading, pending: Pending) -> bool:
+        """Whether any ref that this reading came from is among those that changed."""
+        if pending.has_any_ref(reading.branch.refs):
+            return True
+        return pending.ref_table and await self._shared_refs.have_moved(self, reading.repo.git)
 
     async def _open(self, pending: Pending) -> OpenRepo | None:
         """Open the repo, locating it again if its state changed. Returns None if there is none."""
@@ -166,12 +193,13 @@ class WorkTree:
         try:
             location = await self._reader.locate(self.root)
         finally:
-            with self._within_watch_limit():
+            with self._fallback.guard():
                 await self._watches.watch_state(location)
         if location is None:
             return None
+        self._shared_refs = self._shared_refs_at(location.common_dir)
         repo = await self._reader.open(location)
-        with self._within_watch_limit():
+        with self._fallback.guard():
             await self._watches.watch_config(repo)
         return repo
 
@@ -184,19 +212,21 @@ class WorkTree:
             return False
         if before and not pending.all_files and not pending.paths:
             return False
+        paths = before.pathspec(pending.paths) if before else set()
         if (
             before is None
             or pending.all_files
             or len(before.ignored) > MAX_IGNORED
-            or not before.can_update(pending.paths)
+            or not before.can_update(paths)
         ):
             pending.rules |= before is None
-            self._status = fresh = await read_status(repo.git)
+            status = await self._reader.read_status(repo)
+            has_changes = bool(status.changes)
         else:
-            fresh = await read_status(repo.git, pending.paths)
-            self._status = await merge_status(before, pending.paths, fresh)
-        self._watches.ignored = self._status.ignored
-        return bool(fresh.changes) or before is None or before.changes != self._status.changes
+            status, has_changes = await update_status(repo, before, paths)
+        self._status = status
+        self._watches.use_status(status)
+        return has_changes or before is None or before.changes != status.changes
 
     async def _confirm_pause(self, reading: Reading) -> Reading | None:
         """Decide whether a new marker means a stop. Returns None to ask for another reading.
@@ -235,18 +265,9 @@ class WorkTree:
             self.fact, self.edit_number = fact, next(_edit_numbers)
             self._publish(self)
 
-    @contextlib.contextmanager
-    def _within_watch_limit(self) -> Iterator[None]:
-        """Fall back to reading on a timer if the block runs out of watches."""
-        try:
-            yield
-        except WatchLimit as error:
-            self._watches.unwatch_files()  # Leave the watches to trees that fit.
-            if not self._unwatched:
-                self._unwatched = True
-                self._metrics.counts["unwatched_trees"] += 1
-                log.warning(
-                    f"cannot watch this repo, so reading it every {UNWATCHED_EVERY:g} s",
-                    repo=self.root,
-                    reason=error.strerror,
-                )
+
+def _is_same_repo(reading: Reading, repo: OpenRepo) -> bool:
+    """Whether the place and the settings that a reading came from are still the same."""
+    old, branch = reading.repo, reading.branch.name
+    same_settings = old.config.affecting(branch) == repo.config.affecting(branch)
+    return same_settings and old.location == repo.location

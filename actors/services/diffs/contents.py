@@ -4,7 +4,8 @@ from functools import partial
 
 import trio
 
-from crook.actors.adapters.git.reader import GitReader, OpenRepo
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, failure
 from crook.actors.services.diffs import disk, patches, reach
 from crook.actors.services.diffs.reach import NoFile, Place

@@ -4,7 +4,8 @@ import os
 from functools import partial
 from typing import Literal
 
-from crook.actors.adapters.git.reader import GitReader, OpenRepo
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.services.diffs import reach
 from crook.actors.services.diffs.patches import shown_path
 from crook.actors.services.diffs.records import GITLINK

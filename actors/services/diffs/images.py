@@ -5,7 +5,8 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from crook.actors.adapters.git.reader import GitReader, OpenRepo
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.services.diffs import disk
 from crook.actors.services.diffs.contents import CannotShow, file_bytes, within_limit
 from crook.actors.services.diffs.reach import NoFile

@@ -9,7 +9,8 @@ from functools import partial
 
 import attrs
 
-from crook.actors.adapters.git.reader import GitReader, OpenRepo
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, failure
 from crook.actors.services.diffs import commits, disk
 from crook.actors.services.diffs.patches import real_path

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import attrs
 import trio
 
-from crook.actors.adapters.git.reader import OpenRepo, Reading
+from crook.actors.adapters.git.reader import Reading
+from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.status import UNMERGED, UNTRACKED, TreeStatus
 from crook.actors.services.diffs.changed_file import ChangedFile, changed_file
 from crook.actors.services.diffs.comparison import Comparison, empty_tree

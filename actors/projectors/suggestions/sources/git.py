@@ -1,11 +1,11 @@
 """The sources that depend on a pane's repo. Each gives its chip, or why there is none."""
 
 import os
-import shlex
 
 from crook.actors.projectors.suggestions.inputs import AGENT, DIRECTORY, REPO, SHELL, Unseen
 from crook.actors.projectors.suggestions.observation import Observation
 from crook.actors.projectors.suggestions.rules import source
+from crook.actors.projectors.suggestions.sources.pr_prompt import pr_prompt
 from crook.actors.support.text import counted
 from crook.bus.facts.agents import Agent
 from crook.bus.facts.git import Repo, Unreadable
@@ -53,7 +53,7 @@ def git_conflict(seen: Observation) -> list[Chip] | str:
     if isinstance(repo, str):
         return repo
     if not _paused(repo):
-        return "no merge, rebase, cherry-pick or revert has stopped, and no file is in conflict."
+        return "git has no operation in progress, and no file is in conflict."
     return [Chip("Resolve", _paused(repo), Action.OPEN_DIFF)]
 
 
@@ -75,47 +75,28 @@ def create_pr(seen: Observation) -> list[Chip] | str:
         return repo
     if not repo.branch:
         return "HEAD is not on a branch."
-    if not repo.remote:
-        return "the repo has no remote."
+    if repo.push_obstacle:
+        return repo.push_obstacle
     if repo.branch == repo.default_branch:
         return f"{repo.branch} is the default branch."
+    if repo.is_trunk:
+        return f"{repo.branch} is, or may be, a remote's default branch."
     if not repo.changed and not repo.ahead:
         return f"{repo.branch} has no commits or changes to offer."
     if not repo.changed and repo.already_merged:
         return f"the work on {repo.branch} is already in {repo.default_branch}."
     if isinstance(agent := seen[AGENT], Agent) and agent.status == "blocked":
         return "the agent is waiting for an answer, and a prompt would be taken as one."
+    base = "" if repo.default_is_guess else repo.default_branch
     parts = [
-        f"{repo.branch} → {repo.default_branch or 'default'}",
+        f"{repo.branch} → {base or 'default'}",
         f"{counted(repo.ahead, 'commit')} ahead" if repo.ahead else "",
         "uncommitted changes" if repo.changed else "",
-        "" if repo.upstream else "not pushed yet",
+        "" if repo.is_pushed else "not pushed yet",
     ]
     detail = " · ".join(filter(None, parts))
-    return [Chip("Create PR", detail, Action.PROMPT_AGENT, {"prompt": _pr_prompt(repo)})]
-
-
-def _pr_prompt(repo: Repo) -> str:
-    """The prompt for a pull request.
-
-    It is one line, because an agent without bracketed paste submits at a newline.
-    """
-    branch, remote = shlex.quote(repo.branch), shlex.quote(repo.remote)
-    # Quoting protects a name from the shell, but not from being read as an option or as "force".
-    refspec = shlex.quote(f"refs/heads/{repo.branch}") if repo.branch[0] in "-+" else branch
-    push = f"git push -u {'-- ' if repo.remote[0] == '-' else ''}{remote} {refspec}"
-    base = f" --base {shlex.quote(repo.default_branch)}" if repo.default_branch else ""
-    sentences = [
-        f"Open a pull request for the branch {branch}.",
-        "First commit all pending work with a Conventional Commits message."
-        if repo.changed
-        else "",
-        f"Push with `{push}`.",
-        f"Then run `gh pr create{base}` with a title and a body that say what changed and why.",
-        "Stay on this branch: do not switch, rebase or force-push.",
-        "Answer with the PR's URL. If a PR already exists for this branch, just give its URL.",
-    ]
-    return "".join(c if c.isprintable() else " " for c in " ".join(filter(None, sentences)))
+    params = {"prompt": pr_prompt(repo, base), "root": repo.root, "branch": repo.branch}
+    return [Chip("Create PR", detail, Action.PROMPT_AGENT, params)]
 
 
 @source("shell_idle", rank=10, refusal="No agent to start", inputs=[AGENT, SHELL, REPO])
