@@ -115,7 +115,7 @@ class DiffRoutes(Resource):
     async def list_commits(self, query: TreeQuery) -> commits.CommitList:
         """The commits of a pane's branch that its base lacks, or else the latest few."""
         state = await self.services.git.read(await require_repo(self.services, query))
-        return await commits.list_commits(state, getattr(state.fact(None), "paused_branch", ""))
+        return await commits.list_commits(state)
 
     @websocket_route("/diff/stream")
     async def stream(self, query: PaneQuery, socket: Socket[DiffChanged, Never]) -> None:
@@ -132,7 +132,7 @@ def _summary(repo: Repo, head: str) -> GitSummary:
     return GitSummary(
         repo=repo is not NO_REPO,
         root=repo.root,
-        name=getattr(repo, "name", repo.root.rpartition("/")[2]),
+        name=repo.name,
         branch=repo.branch,
         head=head,
         default_branch=repo.default_branch,
@@ -144,8 +144,8 @@ def _summary(repo: Repo, head: str) -> GitSummary:
         dirty=bool(repo.changed),
         changed=repo.changed or 0,
         operation=omit_empty(repo.operation),
-        paused_branch=omit_empty(getattr(repo, "paused_branch", "")),
-        default_is_guess=omit_empty(getattr(repo, "default_is_guess", False)),
+        paused_branch=omit_empty(repo.paused_branch),
+        default_is_guess=omit_empty(repo.default_is_guess),
     )
 
 

@@ -1,6 +1,7 @@
 """Finding the work tree that a request is about."""
 
-from crook.actors.adapters.git.repo import OpenRepo, printable
+from crook.actors.adapters.git.reader import printable
+from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.support.errors import Conflict
 from crook.actors.support.shapes import shape
 from crook.http.server.services import Services

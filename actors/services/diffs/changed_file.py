@@ -5,7 +5,7 @@ from typing import Literal
 
 from crook.actors.services.diffs import patches
 from crook.actors.services.diffs.records import ABSENT, GITLINK, REGULAR
-from crook.actors.services.diffs.rows import Row
+from crook.actors.services.diffs.rows import Row, totals
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 
 FileStatus = Literal["untracked", "renamed", "added", "deleted", "modified"]
@@ -70,11 +70,12 @@ def changed_file(row: Row, limit: int, prefix: str, inside: list[ChangedFile]) -
     text, truncated = patches.trimmed(patch, limit, cut=row.cut)
     old_mode, new_mode = (GITLINK, GITLINK) if inside and not row.records else _modes(row)
     explained = row.untracked or row.conflict or row.renamed_to or inside
+    additions, deletions = totals([row])
     return ChangedFile(
         path=shown(row.change.path),
         status=next((word for key, word in STATUS_WORDS.items() if key in code), "modified"),
-        additions=sum(record.additions for record in row.records),
-        deletions=sum(record.deletions for record in row.records),
+        additions=additions,
+        deletions=deletions,
         diff=text,
         version=_version(row, inside),
         old_path=omit_empty(shown((paired or row.change).old_path)),

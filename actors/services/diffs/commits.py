@@ -95,15 +95,15 @@ async def read_commit(git: Git, given: str) -> Logged:
     raise NoCommit("This commit is too large to read.")
 
 
-async def list_commits(reading: Reading, paused_branch: str) -> CommitList:
+async def list_commits(reading: Reading) -> CommitList:
     """The branch's commits that its base lacks, or else the latest few.
 
     While a branch is rebased or bisected, HEAD has only some of its commits. So they are listed
     from the branch itself, which stays where it was until the end.
     """
     git, tip, base = reading.repo.git, reading.branch.head, reading.branch.base
-    if paused_branch:
-        tip = await git.line("rev-parse", "-q", "--verify", f"refs/heads/{paused_branch}") or tip
+    if paused := reading.paused.branch:
+        tip = await git.line("rev-parse", "-q", "--verify", f"refs/heads/{paused}") or tip
     if not tip:
         return CommitList(commits=[])
     if base and (own := await _log(git, MAX_COMMITS, f"{base}..{tip}")):

@@ -22,8 +22,9 @@ PLAIN = (
     *("--no-color", "--no-ext-diff", "--no-textconv", f"-O{os.devnull}"),
     *("--src-prefix=a/", "--dst-prefix=b/", "--submodule=short", SUBMODULES),
 )
-# git calls a file of over this size binary, so the patch has its ids and none of its lines.
-HEADERS_ONLY = ("-c", "core.bigFileThreshold=1")
+# git calls a file of over this size binary, so the patch has its ids and none of its lines. It
+# also compresses such a file as it hashes it, although it stores nothing.
+HEADERS_ONLY = ("-c", "core.bigFileThreshold=1", "-c", "pack.compression=0")
 
 
 @attrs.frozen(kw_only=True)

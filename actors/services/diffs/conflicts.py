@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from crook.actors.adapters.git.runner import Git
 from crook.actors.services.diffs import patches
 from crook.actors.services.diffs.comparison import Comparison, count_fitting, empty_tree
 from crook.actors.services.diffs.rows import Row
@@ -11,18 +10,17 @@ DELETED_BY_THEM = "UD"
 DELETED_BY_US = "DU"
 
 
-async def explain_conflicts(git: Git, rows: Sequence[Row], each: int) -> None:
+async def explain_conflicts(view: Comparison, rows: Sequence[Row], each: int) -> None:
     """Give a better patch to each conflict whose own is empty or hides what is at stake.
 
     Where one side deleted the file, that is what the other side changed in it. Failing that, as
     after a rename, it is the whole file: removed if they deleted it, and otherwise added.
     """
-    unclear = [
-        row
-        for row in rows
-        if row.change.code in (DELETED_BY_THEM, DELETED_BY_US)
-        or (row.conflict and not row.patch and not row.cut)
-    ]
+    git, conflicts = view.git, [row for row in rows if row.conflict]
+    crowded_out = [row for row in conflicts if row.cut and not row.patch]
+    await _replace_patches(view, crowded_out, each)
+    deleted = (DELETED_BY_THEM, DELETED_BY_US)
+    unclear = [row for row in conflicts if row.change.code in deleted or not (row.patch or row.cut)]
     if not unclear:
         return
     await _replace_patches(Comparison(git, ("--base", "--diff-filter=u")), unclear, each)
@@ -32,6 +30,8 @@ async def explain_conflicts(git: Git, rows: Sequence[Row], each: int) -> None:
         await _replace_patches(Comparison(git, ("HEAD", nothing)), removed, each)
         added = [row for row in empty if not row.patch]
         await _replace_patches(Comparison(git, (nothing,)), added, each)
+    for row in unclear:
+        row.stamp = patches.hunks_of(row.patch)
 
 
 async def _replace_patches(comparison: Comparison, rows: Sequence[Row], each: int) -> None:
@@ -44,4 +44,3 @@ async def _replace_patches(comparison: Comparison, rows: Sequence[Row], each: in
         header = patches.header("", row.change.path)
         if section := sections.found.get(header):
             row.patch, row.cut = section[: each + 1], header in sections.cut
-            row.stamp = patches.new_id_in(section)[:7]  # git lengthens ids as a repo grows.

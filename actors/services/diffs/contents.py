@@ -4,6 +4,7 @@ from functools import partial
 
 import trio
 
+from crook.actors.adapters.git.config import Config
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, failure
@@ -14,7 +15,6 @@ from crook.actors.support.threads import in_thread
 
 MAX_TEXT = 4 * 1024 * 1024
 SNIFFED = 8000  # git looks this far into a file for a NUL.
-UNSPECIFIED = "unspecified"
 
 
 class CannotShow(Exception):
@@ -29,10 +29,9 @@ async def file_lines(reader: GitReader, repo: OpenRepo, path: str, revision: str
     place, content = await file_bytes(reader, repo, path, revision, MAX_TEXT)
     git = place.repo.git
     diff, encoding = await _attributes(git, place.path, "diff", "working-tree-encoding")
-    if encoding != UNSPECIFIED and not place.blob:
+    if encoding != "unspecified" and not place.blob:
         return await _converted_lines(git, place.path)
-    binary = await _declared_binary(git, diff)
-    if binary or (binary is None and b"\0" in content[:SNIFFED]):
+    if _is_binary(content, diff, place.repo.config):
         raise CannotShow("The file is binary.")
     return await trio.to_thread.run_sync(lambda: patches.lines_of(patches.text_of(content)))
 
@@ -67,12 +66,13 @@ async def _attributes(git: Git, path: str, *names: str) -> list[str]:
     return (await git.read("check-attr", "-z", *names, "--", path)).split("\0")[2::3]
 
 
-async def _declared_binary(git: Git, diff: str) -> bool | None:
-    """What the `diff` attribute, or the driver that it names, says. None if the contents decide."""
-    if diff in ("set", "unset", UNSPECIFIED):
-        return {"set": False, "unset": True}.get(diff)
-    answer = await git.attempt("config", "--bool", "--get", f"diff.{diff}.binary")
-    return {b"true\n": True, b"false\n": False}.get(answer.stdout)
+def _is_binary(content: bytes, diff: str, config: Config) -> bool:
+    """git's rule: the `diff` attribute decides, or the driver that it names, or else a NUL."""
+    if diff in ("set", "unset"):
+        return diff == "unset"
+    if config.get(key := f"diff.{diff}.binary", "auto").lower() != "auto":
+        return config.is_on(key)
+    return b"\0" in content[:SNIFFED]
 
 
 async def _converted_lines(git: Git, path: str) -> list[str]:
@@ -84,7 +84,7 @@ async def _converted_lines(git: Git, path: str) -> list[str]:
         raise CannotShow("The file is binary, or too large.")
 
     def lines() -> list[str]:
-        added = patches.lines_of(patches.text_of(patches.only_hunk(section)))
+        added = patches.lines_of(patches.text_of(patches.hunks_of(section)))
         return [line[1:] for line in added if line.startswith("+")]
 
     return await trio.to_thread.run_sync(lines)

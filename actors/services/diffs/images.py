@@ -58,8 +58,7 @@ async def read_image(reader: GitReader, repo: OpenRepo, path: str, revision: str
 
 async def _lfs_object(repo: OpenRepo, digest: str) -> bytes:
     """Read an object from the repo's own LFS store, without running git-lfs."""
-    storage = await repo.git.line("config", "--get", "lfs.storage") or "lfs"
-    store = os.path.join(repo.location.common_dir, storage)
+    store = os.path.join(repo.location.common_dir, repo.config.get("lfs.storage") or "lfs")
     path = f"objects/{digest[:2]}/{digest[2:4]}/{digest}"
     content = await in_thread(partial(disk.read_regular, store, path, MAX_IMAGE + 1), key=store)
     if content is None:

@@ -72,8 +72,8 @@ def is_binary(section: bytes) -> bool:
     return b"\nBinary files " in section
 
 
-def only_hunk(section: bytes) -> bytes:
-    """The lines of a new file's section, without the headers."""
+def hunks_of(section: bytes) -> bytes:
+    """What follows the first `@@` line of a section. For a new file, that is just its lines."""
     return section.partition(b"\n@@ ")[2].partition(b"\n")[2]
 
 
@@ -82,7 +82,7 @@ def as_untracked(path: str, section: bytes) -> bytes:
     if is_binary(section):
         return BINARY.encode()
     name = os.fsencode(path).replace(b"\n", b"\\n")
-    return b"--- /dev/null\n+++ b/%s\n%s" % (name, only_hunk(section))
+    return b"--- /dev/null\n+++ b/%s\n%s" % (name, hunks_of(section))
 
 
 def trimmed(patch: bytes, limit: int, *, cut: bool = False) -> tuple[str, bool]:

@@ -40,7 +40,7 @@ class Place:
 
 async def is_private(repo: OpenRepo) -> bool:
     """Whether only tracked files may be shown, as in a repo of dotfiles that has ~/.ssh in it."""
-    if not getattr(repo.config, "shows_untracked", True):
+    if not repo.config.shows_untracked:
         return True
     home = await in_thread(lambda: os.path.realpath(os.path.expanduser("~")), key="HOME")
     return relative(home, repo.location.root) is not None
@@ -56,7 +56,7 @@ async def in_work_tree(reader: GitReader, repo: OpenRepo, shown: str) -> Place:
         private = private or await is_private(repo)
         directory = await _check_and_find_nested(repo, path)
         if directory and private and await _mode_in_index(repo.git, directory) != GITLINK:
-            raise NoFile
+            directory = ""  # Its own index must not make its files count as tracked.
         if not directory or (inner := await _open_nested(reader, repo, directory)) is None:
             return Place(repo=repo, path=path, private=private)
         repo, path = inner, path[len(directory) + 1 :]

@@ -12,7 +12,13 @@ from crook.actors.services.diffs.changed_file import ChangedFile, changed_file
 from crook.actors.services.diffs.comparison import Comparison, empty_tree
 from crook.actors.services.diffs.conflicts import explain_conflicts
 from crook.actors.services.diffs.reach import is_private
-from crook.actors.services.diffs.rows import Row, by_importance, rows_of_records, rows_of_status
+from crook.actors.services.diffs.rows import (
+    Row,
+    by_importance,
+    rows_of_records,
+    rows_of_status,
+    totals,
+)
 from crook.actors.services.diffs.untracked import read_untracked
 
 MAX_FILES = 2000
@@ -68,12 +74,11 @@ async def whole_branch(reading: Reading, status: TreeStatus) -> Changes:
         return await uncommitted(reading, status)
     fork = await _fork_point(reading)
     comparison = Comparison(reading.repo.git, (fork,))
+    edited = _edited_submodules(status)
     always = [
         change
         for change in status.changes
-        if change.code in UNMERGED
-        or change.code == UNTRACKED
-        or change.path in getattr(status, "submodules", {})
+        if change.code in UNMERGED or change.code == UNTRACKED or change.path in edited
     ]
     rows = await trio.to_thread.run_sync(rows_of_records, await comparison.records(), always)
     return await _describe(await _outermost(reading.repo, status), comparison, rows, fork)
@@ -123,31 +128,39 @@ async def _describe(
     listed, unlisted = rows[: tree.room.files], rows[tree.room.files :]
     tree.room.files -= len(listed)
     await _read_tracked(comparison, listed, tree.room.text)
-    await explain_conflicts(tree.repo.git, listed, MAX_PER_FILE)
+    await explain_conflicts(comparison, listed, MAX_PER_FILE)
     uncounted = await _read_untracked(tree, listed, unlisted)
-    inner = {
-        row.change.path: await _inside(tree, row.change.path)
-        for row in listed
-        if row.change.path in getattr(tree.status, "submodules", {})
-    }
 
-    def assemble() -> Changes:
-        files = []
-        for row in listed:
-            limit = min(tree.room.text, MAX_PER_UNTRACKED if row.untracked else MAX_PER_FILE)
-            inside = inner[row.change.path].files if row.change.path in inner else []
-            files.append(changed_file(row, limit, tree.prefix, inside))
-            tree.room.text = max(0, tree.room.text - len(files[-1].diff))
-        return Changes(
-            files=sorted(files, key=lambda file: file.path),
-            omitted=len(unlisted) + sum(changes.omitted for changes in inner.values()),
-            additions=sum(record.additions for row in rows for record in row.records),
-            deletions=sum(record.deletions for row in rows for record in row.records),
-            uncounted=uncounted,
-            old_revision=old_revision,
-        )
+    edited = _edited_submodules(tree.status)
+    plain = [row for row in listed if row.change.path not in edited]
+    files = await trio.to_thread.run_sync(lambda: [_fit(tree, row, []) for row in plain])
+    omitted = len(unlisted)
+    for row in listed:
+        if row.change.path in edited:
+            inside = await _inside(tree, row.change.path)
+            files.append(_fit(tree, row, inside.files))
+            omitted += inside.omitted
+    additions, deletions = await trio.to_thread.run_sync(totals, rows)
+    return Changes(
+        files=sorted(files, key=lambda file: file.path),
+        omitted=omitted,
+        additions=additions,
+        deletions=deletions,
+        uncounted=uncounted,
+        old_revision=old_revision,
+    )
 
-    return await trio.to_thread.run_sync(assemble)
+
+def _fit(tree: _Tree, row: Row, inside: list[ChangedFile]) -> ChangedFile:
+    """Describe a row in the room that is left, and take from that what it needed."""
+    limit = min(tree.room.text, MAX_PER_UNTRACKED if row.untracked else MAX_PER_FILE)
+    file = changed_file(row, limit, tree.prefix, inside)
+    tree.room.text = max(0, tree.room.text - len(file.diff))
+    return file
+
+
+def _edited_submodules(status: TreeStatus) -> set[str]:
+    return {path for path, inner in status.submodules.items() if inner.status.changes}
 
 
 async def _read_tracked(comparison: Comparison, rows: Sequence[Row], room: int) -> None:
@@ -171,7 +184,7 @@ async def _read_untracked(tree: _Tree, listed: Sequence[Row], unlisted: Sequence
 
 async def _inside(outer: _Tree, path: str) -> Changes:
     """The uncommitted changes of a submodule, read by its own git."""
-    submodule = getattr(outer.status, "submodules", {})[path]
+    submodule = outer.status.submodules[path]
     tree = _Tree(
         repo=submodule.repo,
         status=submodule.status,

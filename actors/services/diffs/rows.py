@@ -13,7 +13,7 @@ class Row:
     """One listed file, and all that has been read about it."""
 
     change: Change
-    # None if the change is only in the index. Two for a file that was renamed and then rewritten.
+    # Empty if the change is only in the index. Two for a file that was renamed and then rewritten.
     records: list[Record] = attrs.Factory(list)
     renamed_to: str = ""  # The file that has this one's record, because the diff paired them.
     patch: bytes = b""
@@ -63,3 +63,9 @@ def rows_of_records(records: Iterable[Record], always: Sequence[Change] = ()) ->
 def by_importance(rows: Iterable[Row]) -> list[Row]:
     """Conflicts, then tracked files, then the rest, of which a build may have left too many."""
     return sorted(rows, key=lambda row: (not row.conflict, row.untracked, row.change.path))
+
+
+def totals(rows: Iterable[Row]) -> tuple[int, int]:
+    """The lines that are added and deleted in all."""
+    records = [record for row in rows for record in row.records]
+    return sum(record.additions for record in records), sum(record.deletions for record in records)

@@ -23,6 +23,7 @@ from crook.actors.support.threads import in_thread
 
 MAX_COUNTED_FILES = 50_000
 MAX_COUNTED_BYTES = 256 * 1024 * 1024
+MAX_HEADERS = 64 * 1024  # Of a section. They are dropped, so they do not count against its limit.
 # With these on, git would store trees or a shared index in the repo for the temporary index.
 PLAIN_INDEX = (
     *("-c", "core.sparseCheckout=false", "-c", "index.sparse=false"),
@@ -74,11 +75,11 @@ async def read_untracked(
         with contextlib.suppress(GitError):
             async with as_new_files(git, paths) as comparison:
                 records = await comparison.records()
-                sections = await comparison.sections(records, each, total)
+                sections = await comparison.sections(records, each + MAX_HEADERS, total)
             for record in records:
                 row = rows[record.path]
                 row.records, row.patch = [record], sections.found.get(record.header, b"")
-                row.cut = record.header in sections.cut or len(row.patch) > each
+                row.cut = record.header in sections.cut
     if paths := list(affordable - shown):
         with contextlib.suppress(GitError):
             async with as_new_files(git, paths) as comparison:
