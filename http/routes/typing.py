@@ -1,11 +1,17 @@
-"""/send and /prompt."""
+"""/send, /prompt and /prompt/place."""
+
+from functools import partial
 
 from crook.actors.adapters.herdr import ids
+from crook.actors.projectors.suggestions.inputs import REPO
+from crook.actors.services.control.expectations import Expected, require
 from crook.actors.services.control.input import send_key, send_text
 from crook.actors.services.control.prompting import send_prompt
+from crook.actors.services.places import Workplace, place_of
 from crook.actors.support.errors import UnknownPane
 from crook.actors.support.shapes import shape
-from crook.http.server.routing import Resource, post
+from crook.http.server.queries import PaneQuery
+from crook.http.server.routing import Resource, get, post
 from crook.http.server.wire import Failure, Ok
 
 
@@ -20,10 +26,17 @@ class SendRequest:
 
 @shape
 class PromptRequest:
-    """A prompt for a pane's agent."""
+    """A prompt for a pane's agent.
+
+    It is a 409 unless the agent works in the work tree `root`, that is on `branch`, and with
+    `in_conflict` has a file in conflict. Each is checked only if it is given.
+    """
 
     pane: str
     text: str
+    root: str = ""
+    branch: str = ""
+    in_conflict: bool = False
 
 
 @shape
@@ -57,6 +70,18 @@ class TypingRoutes(Resource):
     @post("/prompt")
     async def prompt(self, body: PromptRequest) -> PromptReply:
         """Prompt an agent that is at its input box."""
-        panes = self.services.panes
-        delivery = await send_prompt(panes, await panes.find(body.pane), body.text)
+        services = self.services
+        handle = await services.panes.find(body.pane)
+        expected = Expected(root=body.root, branch=body.branch, in_conflict=body.in_conflict)
+        check = partial(require, expected, handle.pane, services.freshness, services.git)
+        delivery = await send_prompt(
+            services.panes, handle, body.text, precondition=check if expected else None
+        )
         return PromptReply(acknowledged=delivery.acknowledged, detail=delivery.detail)
+
+    @get("/prompt/place")
+    async def place(self, query: PaneQuery) -> Workplace:
+        """The repo and the branch that a prompt for this pane would be acted on in."""
+        pane = await self.services.herdr.find_pane(query.pane)
+        await self.services.freshness.ensure([pane.id], needs=[REPO], new_sample=True)
+        return place_of(self.services.bus, pane)

@@ -1,7 +1,7 @@
 """Giving an agent a prompt: only where it is seen to be ready for one, and with a receipt."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import attrs
 import trio
@@ -92,17 +92,26 @@ class _Pasted:
 
 
 async def send_prompt(
-    panes: Panes, handle: PaneHandle, text: str, check: Callable[[Agent], object] = lambda _: None
+    panes: Panes,
+    handle: PaneHandle,
+    text: str,
+    check: Callable[[Agent], object] = lambda _: None,
+    *,
+    precondition: Callable[[], Awaitable[None]] | None = None,
 ) -> Delivery:
     """Paste a prompt, press Enter, and wait for the agent to acknowledge it.
 
     Raises NotReady if nothing was typed, and another Conflict if the text was and is not sent.
-    `check` is shown the agent just before anything is pressed, and may raise.
+    `check` is shown the agent just before anything is pressed, and may raise. So may
+    `precondition`, which is for what takes time to find out, and runs once the agent is ready.
     """
     if not (body := as_prompt(checked(text))):
         raise Invalid("The prompt is empty.")
     async with panes.turn(handle):
         ready = await _wait_until_ready(panes, handle)
+        if precondition:
+            await precondition()
+            ready = await _wait_until_ready(panes, handle)  # The screen may have changed meanwhile.
         check(ready.agent)
         pasted = await _paste(panes, handle, ready, body)
         unsent = f"{NO_ENTER} {STASHED}" if pasted.stashed else NO_ENTER
