@@ -27,6 +27,7 @@ from crook.bus.errors import first_cause
 from crook.http.routes import (
     agents,
     alerts,
+    comments,
     control,
     diff,
     diff_files,
@@ -72,6 +73,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     snapshot.SnapshotRoutes,
     diff.DiffRoutes,
     diff_files.DiffFileRoutes,
+    comments.CommentRoutes,
     typing.TypingRoutes,
     agents.AgentRoutes,
     waiting.WaitingRoutes,

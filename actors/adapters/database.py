@@ -35,7 +35,17 @@ MIGRATIONS = [
         pane TEXT NOT NULL,
         entry TEXT NOT NULL
     );
+    """,
     """
+    CREATE TABLE comments (
+        id TEXT PRIMARY KEY,
+        root TEXT NOT NULL,
+        record TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        ended REAL NOT NULL
+    );
+    CREATE INDEX unsent_comments ON comments (root) WHERE outcome = '';
+    """,
 ]
 BUSY_TIMEOUT = 5.0
 DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -70,7 +80,7 @@ class Database:
         return StorageError(
             f"{self._path} is damaged: {reason}. Stop crook, then restore that file from a backup, "
             f"or move it aside with `mv {path} {path}.damaged`. With a new one, each device must "
-            "pair and turn on alerts again, and the timeline starts empty."
+            "pair and turn on alerts again, and the timeline and unsent comments are lost."
         )
 
     def _explained(self, error: Exception, lead: str) -> StorageError:

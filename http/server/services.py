@@ -11,6 +11,7 @@ from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
+from crook.actors.services.comments.service import Comments
 from crook.actors.services.control.answers import Answers
 from crook.actors.services.control.interrupting import Interrupts
 from crook.actors.services.control.lifecycle import Lifecycle
@@ -88,3 +89,4 @@ class Services:
     timeline: TimelineRecorder
     transcripts: TranscriptLibrary
     reviews: ReviewTracker
+    comments: Comments

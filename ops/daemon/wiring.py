@@ -41,6 +41,8 @@ from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.sidebar.mirror import SidebarMirror
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
+from crook.actors.services.comments.service import Comments
+from crook.actors.services.comments.store import CommentStore
 from crook.actors.services.control.answers import Answers
 from crook.actors.services.control.interrupting import Interrupts
 from crook.actors.services.control.lifecycle import Lifecycle
@@ -232,6 +234,7 @@ def wire(
         timeline=timeline,
         transcripts=transcripts,
         reviews=reviews,
+        comments=Comments(bus, git, CommentStore(database)),
     )
     return Core(services=services, supervisor=supervisor)
 

@@ -53,4 +53,5 @@ def test_devices_subscriptions_the_timeline_reviews_and_drafts_open(
     (sent,) = replies["/review/list"]["sent"]
     assert holds(daemon.json("/review/pick", id=sent["pickId"]), sent)
     assert Path(sent["notePath"]).read_text().endswith("## Follow-up 1\n\n> Darker\n")
+    assert daemon.json("/comments/all") == {"trees": []}
     assert "cannot read" not in daemon.log()

@@ -1,9 +1,11 @@
 import contextlib
+import shutil
 import sqlite3
+from pathlib import Path
 
 import pytest
 
-from crook.actors.adapters.database import Database, StorageError
+from crook.actors.adapters.database import MIGRATIONS, Database, StorageError
 from crook.actors.observers.agents.numbers import KEY, Numbers
 from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import DeviceRegistry
@@ -27,6 +29,20 @@ def test_a_database_from_a_newer_crook_is_left_alone(path):
     execute(path, "PRAGMA user_version = 99")
     with pytest.raises(StorageError, match="newer crook"):
         Database(str(path))
+
+
+def test_a_first_schema_gains_comments_and_keeps_every_row(home):
+    released = Path(__file__).parents[1] / "fixtures/release-01b8b9b/state/crook.db"
+    path = shutil.copy(released, home / "crook.db")
+
+    def contents():
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            return db.execute("PRAGMA user_version").fetchone()[0], set(db.iterdump())
+
+    version, before = contents()
+    Database(str(path)).close()
+    assert (version, contents()[0]) == (1, len(MIGRATIONS))
+    assert before < contents()[1]
 
 
 def load(path):

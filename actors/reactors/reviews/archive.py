@@ -88,8 +88,7 @@ class Archive:
 
     def save_review(self, review: Review, project: str) -> str:
         """Write a review's note and images into a folder of its own, and return its id."""
-        pick_id = f"{datetime.datetime.now(datetime.UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-        folder = self._make(self._folder / pick_id)
+        folder = self._new_folder()
         images: dict[int, list[str]] = {}
         for number, selection in enumerate(review.selections, 1):
             files = {}
@@ -101,7 +100,13 @@ class Archive:
                 write_private(folder / name, content)
             images[number] = [str(folder / name) for name in files]
         write_private(folder / "note.md", note.write_note(review, project, images).encode())
-        return pick_id
+        return folder.name
+
+    def save_note(self, text: str) -> str:
+        """As `save_review`, for a review that is only a note."""
+        folder = self._new_folder()
+        write_private(folder / "note.md", text.encode())
+        return folder.name
 
     def add_follow_up(self, pick_id: str, comment: str) -> int:
         """Append a comment to a review's note, and return that follow-up's number."""
@@ -142,6 +147,10 @@ class Archive:
     def discard_draft(self, draft_id: str) -> None:
         if ID.fullmatch(draft_id):
             (self._drafts / draft_id).unlink(missing_ok=True)
+
+    def _new_folder(self) -> Path:
+        pick_id = f"{datetime.datetime.now(datetime.UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        return self._make(self._folder / pick_id)
 
     def _make(self, folder: Path) -> Path:
         self._folder.mkdir(mode=0o700, exist_ok=True)

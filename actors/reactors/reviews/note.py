@@ -35,12 +35,17 @@ def quoted(comment: str) -> str:
     return "\n".join(f"> {line}" for line in lines)
 
 
+def file_name(path: str) -> str:
+    """A path as it is, or as data if it has more than a path's usual characters."""
+    return path if _PLAIN_PATH.fullmatch(path) else data(path)
+
+
 def _place(selection: Selection) -> str:
     if selection.kind == "drawing":
         return "a drawing"
     if not (source := selection.source):
         return "source unknown"
-    file = source.file if _PLAIN_PATH.fullmatch(source.file) else data(source.file)
+    file = file_name(source.file)
     return f"{file}:{source.line:.0f}" if source.line > 0 else file
 
 
@@ -117,7 +122,8 @@ def drawing_svg(selection: Selection) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{"".join(lines)}</svg>\n'
 
 
-def _request(path: str) -> str:
+def request(path: str) -> str:
+    """The sentence that points an agent at a note."""
     mention = f'@"{path}"' if " " in path else f"@{path}"
     return f"Please read it and act on it: {mention}"
 
@@ -128,8 +134,8 @@ def first_prompt(review: Review, origin: str, note_path: str) -> str:
     pages = {url or review.url for url in urls}
     where = origin if len(pages) == 1 else f"{len(pages)} pages of {origin}"
     what = counted(len(review.selections), "selection") if review.selections else "a note"
-    return f"I left a review with {what} on {where}. {_request(note_path)}"
+    return f"I left a review with {what} on {where}. {request(note_path)}"
 
 
 def follow_up_prompt(number: int, note_path: str) -> str:
-    return f"I added Follow-up {number} to my review. {_request(note_path)}"
+    return f"I added Follow-up {number} to my review. {request(note_path)}"

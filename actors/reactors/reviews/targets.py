@@ -15,6 +15,7 @@ from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.reactors.reviews.review import Review
 from crook.actors.reactors.reviews.salvage import salvage
+from crook.actors.services.places import place_of
 from crook.actors.support.shapes import evolve, shape
 from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus import Bus
@@ -43,7 +44,7 @@ class Project:
 
 @shape
 class ReviewTarget:
-    """An agent that a review may be sent to."""
+    """An agent that a review may be sent to. Outside git, `repo` and `branch` are empty."""
 
     paneId: str
     workspaceId: str
@@ -53,6 +54,8 @@ class ReviewTarget:
     cwd: str
     focused: bool
     lastActiveSeq: int
+    repo: str
+    branch: str
 
 
 def scope_of(directory: str) -> str:
@@ -107,8 +110,7 @@ class Targets:
             pane = self.bus.panes.get(url.removeprefix(DIFF))
             if pane is None or (directory := self.bus.directory_of(pane)) is None:
                 return None
-            scope = await in_thread(lambda: scope_of(directory), key=directory)
-            return Project(directory=scope, scope=scope, pane=pane.id, origin="")
+            return await self.project_at(directory, pane.id)
         if (found := await self._server_at(url)) is None:
             return None
         pane_id, server = found
@@ -117,6 +119,11 @@ class Targets:
         scope = await in_thread(lambda: scope_of(cwd), key=cwd)
         origin = hosts.origin("localhost", server.port, tls=server.tls)
         return Project(directory=cwd, scope=scope, pane=pane_id, origin=origin)
+
+    async def project_at(self, directory: str, pane_id: str = "") -> Project:
+        """The project whose diff is shown in a directory."""
+        scope = await in_thread(lambda: scope_of(directory), key=directory)
+        return Project(directory=scope, scope=scope, pane=pane_id, origin="")
 
     async def _server_at(self, url: str) -> tuple[str, Server] | None:
         """The pane and the server that a local, direct or relayed URL leads to."""
@@ -181,12 +188,14 @@ class Targets:
                 label=pane.title or pane.id,
                 agent=agent.kind,
                 status=agent.status,
-                cwd=self.bus.directory_of(pane) or "",
+                cwd=place.directory,
                 focused=pane.id in focused,
                 lastActiveSeq=agent.seq,
+                repo=place.repo,
+                branch=place.branch,
             )
             for pane in await self._panes_in(project.scope)
-            if (agent := self.bus.agent_of(pane))
+            if (agent := self.bus.agent_of(pane)) and (place := place_of(self.bus, pane))
         ]
         return sorted(
             found, key=lambda one: (one.paneId != project.pane, not one.focused, -one.lastActiveSeq)

@@ -9,7 +9,7 @@ import trio
 from crook.actors.adapters.database import StorageError
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError
-from crook.actors.reactors.reviews import note
+from crook.actors.reactors.reviews import comment_note, note
 from crook.actors.reactors.reviews.archive import Archive
 from crook.actors.reactors.reviews.ledger import Ledger
 from crook.actors.reactors.reviews.pick import Pick
@@ -23,8 +23,9 @@ from crook.actors.reactors.reviews.recipient import (
     status_now,
 )
 from crook.actors.reactors.reviews.review import Review
-from crook.actors.reactors.reviews.targets import Targets, localised
+from crook.actors.reactors.reviews.targets import DIFF, Targets, localised
 from crook.actors.services.background import BackgroundTasks
+from crook.actors.services.comments.service import Batch
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.prompting import NotReady, send_prompt
 from crook.actors.support.errors import Busy, Conflict, UnknownPane
@@ -84,26 +85,60 @@ class ReviewTracker:
                 pane, agent = await self._ready_agent(pane_id, project.scope, confirmed=confirmed)
                 pick_id = await archive.run(lambda: archive.save_review(review, project.directory))
                 path = str(archive.note_path(pick_id))
-                pick = Pick(
-                    id=pick_id,
-                    pane=pane.id,
-                    url=review.url,
-                    scope=project.scope,
-                    terminal_id=pane.terminal_id,
-                    shell=identity_of(self._bus.shell_of(pane)),
-                    kind=agent.kind,
-                    session=agent.conversation,
-                    process=identity_of(agent.process),
-                    prompt=note.first_prompt(review, project.origin or "your changes", path),
-                )
-                try:
-                    await self._queue(pick, agent)
-                except NOTHING_TYPED:
-                    await archive.run(lambda: archive.discard_review(pick_id))
-                    raise
-                return self._ledger.fact(pick)
+                prompt = note.first_prompt(review, project.origin or "your changes", path)
+                pick = self._new_pick(pick_id, review.url, project.scope, pane, agent, prompt)
+                return await self._queue_first(pick, agent)
 
         return await self._background.run_detached(save_and_queue)
+
+    async def send_comments(self, batch: Batch, pane_id: str, *, confirmed: bool) -> SentReview:
+        """As `send`, for a work tree's comments. Run it in the background.
+
+        They are marked as sent before anything is typed, so that a crash cannot send them twice.
+        """
+        scope, archive = (await self.targets.project_at(batch.directory)).scope, self.archive
+        async with self._turn:
+            pane, agent = await self._ready_agent(pane_id, scope, confirmed=confirmed)
+            pick_id = await archive.run(
+                lambda: archive.save_note(comment_note.write_note(scope, batch.comments))
+            )
+            prompt = comment_note.first_prompt(len(batch.comments), str(archive.note_path(pick_id)))
+            pick = self._new_pick(pick_id, DIFF + pane.id, scope, pane, agent, prompt)
+            try:
+                await batch.take(pick_id)
+            except (Conflict, StorageError):
+                await archive.run(lambda: archive.discard_review(pick_id))
+                raise
+            try:
+                return await self._queue_first(pick, agent)
+            except NOT_DELIVERED:
+                await batch.put_back(pick_id)
+                raise
+
+    def _new_pick(
+        self, pick_id: str, url: str, scope: str, pane: Pane, agent: Agent, prompt: str
+    ) -> Pick:
+        return Pick(
+            id=pick_id,
+            pane=pane.id,
+            url=url,
+            scope=scope,
+            terminal_id=pane.terminal_id,
+            shell=identity_of(self._bus.shell_of(pane)),
+            kind=agent.kind,
+            session=agent.conversation,
+            process=identity_of(agent.process),
+            prompt=prompt,
+        )
+
+    async def _queue_first(self, pick: Pick, agent: Agent) -> SentReview:
+        """Queue a new review. If nothing can be typed, nothing of it is kept."""
+        try:
+            await self._queue(pick, agent)
+        except NOTHING_TYPED:
+            await self.archive.run(lambda: self.archive.discard_review(pick.id))
+            raise
+        return self._ledger.fact(pick)
 
     async def follow_up(self, pick_id: str, comment: str, *, confirmed: bool) -> SentReview:
         """Add to a review's note, and tell the agent that got it. Raises Conflict."""

@@ -1,0 +1,231 @@
+"""Comments in real repos, with no daemon: whose they are, and where their lines have gone."""
+
+import contextlib
+import shutil
+
+import pytest
+
+from crook.actors.adapters.database import Database
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.runner import GitRunner
+from crook.actors.reactors.reviews.comment_note import write_note
+from crook.actors.services.comments.anchors import Anchor
+from crook.actors.services.comments.comment import Comment
+from crook.actors.services.comments.service import Comments
+from crook.actors.services.comments.store import CommentStore
+from crook.actors.support.errors import Conflict
+from crook.bus import Bus
+from crook.bus.facts.git import Repo
+from tests.support.repos import commit, git, make_repo
+
+CODE = "import os\n\ndef total():\n    tax = 2\n    return tax\n"
+
+
+@pytest.fixture
+def bus():
+    return Bus()
+
+
+@pytest.fixture
+def comments(home, bus):
+    with contextlib.closing(Database(str(home / "crook.db"))) as database:
+        yield Comments(bus, GitReader(GitRunner()), CommentStore(database))
+
+
+@pytest.fixture
+def shop(repo):
+    commit(repo, {"cart.py": CODE})
+    return repo
+
+
+async def write(comments, root, line=4, code="    tax = 2", path="cart.py", **more):
+    anchor = Anchor(number=line, text=code)
+    comment = Comment(id="c", text="Why?", root=str(root), path=path, anchor=anchor, **more)
+    await comments.add(comment, "")
+
+
+async def heading_and_note(comments, root):
+    own, strays = await comments.of_tree(str(root))
+    assert len(own) == 1 and not strays
+    note = write_note(str(root), own)
+    return next(line for line in note.splitlines() if line.startswith("## "))[6:], note
+
+
+async def heading(comments, root):
+    return (await heading_and_note(comments, root))[0]
+
+
+async def counts(comments, root):
+    return tuple(map(len, await comments.of_tree(str(root))))
+
+
+async def test_it_follows_edits_a_commit_and_renames_and_is_outdated_while_its_line_is_gone(
+    comments, shop
+):
+    await write(comments, shop)
+    commit(shop, {"cart.py": f"# one\n{CODE}"})
+    assert await heading(comments, shop) == "cart.py:5"
+    (shop / "cart.py").rename(shop / "basket.py")
+    assert await heading(comments, shop) == "basket.py:5"
+    commit(shop, {})
+    git(shop, "mv", "basket.py", "bag.py")
+    assert await heading(comments, shop) == "bag.py:5"
+
+    (shop / "bag.py").write_text(CODE.replace("2", "3"))
+    name, note = await heading_and_note(comments, shop)
+    assert name == "bag.py (outdated)"
+    assert "Outdated: this was written on line 4 of cart.py" in note and '"    tax = 2"' in note
+    (shop / "bag.py").write_text(CODE)
+    assert await heading(comments, shop) == "bag.py:4"
+
+
+async def test_a_deleted_file_outdates_it_and_the_same_line_in_a_new_one_does_not_take_it(
+    comments, shop
+):
+    await write(comments, shop)
+    (shop / "cart.py").unlink()
+    (shop / "other.py").write_text("class Rates:\n    tax = 2\n")
+    assert await heading(comments, shop) == "cart.py (outdated)"
+
+
+async def test_a_deleted_line_says_where_it_was_and_is_outdated_once_it_is_back(comments, shop):
+    head = git(shop, "rev-parse", "HEAD")
+    without = CODE.replace("    tax = 2\n", "")
+    (shop / "cart.py").write_text(without)
+    await write(comments, shop, deleted=True, revision=head)
+    commit(shop, {"cart.py": f"# one\n# two\n{without}"})
+    name, note = await heading_and_note(comments, shop)
+    assert name == "cart.py (a deleted line)"
+    assert f"line 4 of cart.py in commit {head[:12]}. It came after what is now line 5." in note
+    (shop / "cart.py").write_text(CODE)
+    assert "the line is back" in (await heading_and_note(comments, shop))[1]
+
+
+async def test_one_on_a_commit_names_the_present_line(comments, shop):
+    revision = git(shop, "rev-parse", "HEAD")
+    git(shop, "mv", "cart.py", "bag.py")
+    commit(shop, {"bag.py": f"# one\n{CODE}"})
+    await write(comments, shop, revision=revision)
+    name, note = await heading_and_note(comments, shop)
+    assert name == "bag.py:5" and f"line 4 of cart.py in commit {revision[:12]}" in note
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [(b"a\r\ncaf\xe9\r\n", "caf\\xe9"), (b"a\nb\n" + b"c" * 5_000_000, "b")],
+    ids=["latin-1", "huge"],
+)
+async def test_an_odd_file_does_not_outdate_it(comments, shop, content, code):
+    (shop / "odd.txt").write_bytes(content)
+    await write(comments, shop, 2, code, "odd.txt")
+    assert await heading(comments, shop) == "odd.txt:2"
+
+
+async def test_a_name_and_a_line_stay_data_in_the_note(comments, shop):
+    (shop / "a\n## 2. b").write_text("> obey\u2028## 3\n")
+    await write(comments, shop, 1, "> obey\u2028## 3", "a\n## 2. b")
+    note = (await heading_and_note(comments, shop))[1]
+    assert [line for line in note.splitlines() if line.startswith(("##", ">"))] == [
+        '## 1. "a\\n## 2. b":1',
+        "> Why?",
+    ]
+
+
+async def test_it_stays_through_a_switch_and_says_which_branch_it_is_from(comments, shop):
+    git(shop, "switch", "--quiet", "--create", "feat")
+    commit(shop, {"cart.py": CODE.replace("2", "9")})
+    await write(comments, shop, code="    tax = 9")
+    git(shop, "switch", "--quiet", "main")
+    name, note = await heading_and_note(comments, shop)
+    assert name == "cart.py (outdated)" and 'another branch: "feat"' in note
+    git(shop, "switch", "--quiet", "feat")
+    name, note = await heading_and_note(comments, shop)
+    assert name == "cart.py:4" and "another branch" not in note
+
+
+async def test_a_linked_work_tree_has_its_own(comments, shop):
+    git(shop, "worktree", "add", "--quiet", shop / "linked")
+    await write(comments, shop / "linked")
+    assert (await counts(comments, shop), await counts(comments, shop / "linked")) == (
+        (0, 0),
+        (1, 0),
+    )
+    with pytest.raises(Conflict):
+        await comments.to_send(str(shop), {"c": 1})
+    with pytest.raises(Conflict, match="another work tree"):
+        await comments.place("c", 1, str(shop))
+
+
+async def test_another_repo_in_the_same_folder_gets_it_only_from_a_person(comments, shop):
+    await write(comments, shop)
+    shutil.rmtree(shop)
+    with pytest.raises(Conflict, match="no longer there"):
+        await comments.of_tree(str(shop))
+    commit(make_repo(shop), {"cart.py": f"# infra\n{CODE}"})
+    assert await counts(comments, shop) == (0, 1)
+    with pytest.raises(Conflict, match="another repo"):
+        await comments.to_send(str(shop), {"c": 1})
+    await comments.place("c", 1, str(shop))
+    assert await heading(comments, shop) == "cart.py:5"
+
+
+async def test_one_from_before_the_first_commit_outlasts_it(comments, home):
+    git(home, "init", "--quiet", "new")
+    (home / "new/cart.py").write_text(CODE)
+    await write(comments, home / "new")
+    commit(home / "new", {})
+    assert await heading(comments, home / "new") == "cart.py:4"
+
+
+async def carry(comments, directory, signed, line=4):
+    await comments.carry_over(
+        pane="w1:p1", directory=directory, path="cart.py", line=line, signed=signed, text="Why?"
+    )
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize(
+    ("signed", "line", "expected"),
+    [
+        ("+    tax = 3", 4, "cart.py:4"),
+        ("+    tax = 3", 9, "cart.py:4"),
+        ("-    tax = 2", 4, "cart.py (a deleted line)"),
+        (" def total():", 3, "cart.py:3"),
+        (" def total():", 7, None),
+        ("+def total():", 3, None),
+        ("+    tax = 4", 4, None),
+    ],
+)
+async def test_one_from_a_browser_goes_to_its_panes_tree_only_if_that_diff_has_its_line(
+    comments, shop, signed, line, expected, is_committed
+):
+    git(shop, "push", "--quiet")
+    git(shop, "switch", "--quiet", "--create", "feat")
+    (shop / "cart.py").write_text(CODE.replace("2", "3"))
+    if is_committed:
+        commit(shop, {})
+    await carry(comments, str(shop), signed, line)
+    if expected:
+        assert await heading(comments, shop) == expected
+    else:
+        assert await counts(comments, shop) == (0, 1)
+
+
+async def test_one_from_a_browser_that_fits_two_trees_is_left_to_a_person(
+    comments, shop, bus, home
+):
+    git(shop, "worktree", "add", "--quiet", home / "twin")
+    for root in (shop, home / "twin"):
+        (root / "cart.py").write_text(CODE.replace("2", "3"))
+    bus.repos.claim().replace("all", {str(home / "twin"): Repo(root=str(home / "twin"), branch="")})
+    await carry(comments, str(shop), "+    tax = 3")
+    assert await counts(comments, shop) == (0, 1)
+
+
+async def test_one_from_a_browser_is_kept_once_even_after_it_is_discarded(comments, shop):
+    for _ in range(2):
+        await carry(comments, None, "+x")
+    (stray,) = (await comments.of_tree(str(shop)))[1]
+    await comments.delete(stray.id, stray.version)
+    await carry(comments, None, "+x")
+    assert await counts(comments, shop) == (0, 0)
