@@ -10,7 +10,7 @@ from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, failure
 from crook.actors.services.diffs import disk, patches, reach
 from crook.actors.services.diffs.reach import NoFile, Place
-from crook.actors.services.diffs.untracked import as_new_files
+from crook.actors.services.diffs.scratch_index import as_new_files
 from crook.actors.support.threads import in_thread
 
 MAX_TEXT = 4 * 1024 * 1024

@@ -1,61 +1,22 @@
-"""Has git compare untracked files with nothing, as it would after `git add -N`.
+"""Has git count and show untracked files, within limits on the work.
 
-They are entered in a temporary index outside the repo. So git's own rules say what is text and
-what a line is, under the repo's attributes and line-ending settings, and nothing is written there.
+So git's own rules say what is text and what a line is, under the repo's attributes and filters.
 """
 
 import contextlib
-import hashlib
 import os
 import stat
-import struct
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
-import attrs
-import trio
-
 from crook.actors.adapters.git.runner import Git, GitError
-from crook.actors.adapters.git.scratch import scratch_files
-from crook.actors.services.diffs.comparison import Comparison, empty_tree
 from crook.actors.services.diffs.rows import Row
+from crook.actors.services.diffs.scratch_index import as_new_files
 from crook.actors.support.threads import in_thread
 
 MAX_COUNTED_FILES = 50_000
 MAX_COUNTED_BYTES = 256 * 1024 * 1024
 MAX_HEADERS = 64 * 1024  # Of a section. They are dropped, so they do not count against its limit.
-# With these on, git would store trees or a shared index in the repo for the temporary index.
-PLAIN_INDEX = (
-    *("-c", "core.sparseCheckout=false", "-c", "index.sparse=false"),
-    *("-c", "core.splitIndex=false"),
-)
-
-
-def index_of(paths: Iterable[str], object_id: str) -> bytes:
-    """An index in git's version 2 format, whose entries match no file, so git reads each one.
-
-    `git add -N` cannot make it: that stores an object, and takes quadratic time over its paths.
-    """
-    names = sorted(map(os.fsencode, paths))
-    raw_id = bytes.fromhex(object_id)
-    status = struct.pack(">24xI12x", stat.S_IFREG | 0o644)  # The times, inode and size are zero.
-    parts = [struct.pack(">4sII", b"DIRC", 2, len(names))]
-    for name in names:
-        entry = status + raw_id + struct.pack(">H", min(len(name), 0xFFF)) + name
-        parts.append(entry + bytes(8 - len(entry) % 8))
-    body = b"".join(parts)
-    algorithm = "sha1" if len(raw_id) == 20 else "sha256"
-    return body + hashlib.new(algorithm, body, usedforsecurity=False).digest()
-
-
-@contextlib.asynccontextmanager
-async def as_new_files(git: Git, paths: Sequence[str]) -> AsyncIterator[Comparison]:
-    """A comparison of these files of the work tree with nothing, which lasts for the block."""
-    nothing = await empty_tree(git)
-    index = await trio.to_thread.run_sync(index_of, paths, nothing)
-    plain = attrs.evolve(git, overrides=(*git.overrides, *PLAIN_INDEX))
-    async with scratch_files([index]) as (file,):
-        yield Comparison(plain, (nothing,), {"GIT_INDEX_FILE": file})
 
 
 async def read_untracked(
