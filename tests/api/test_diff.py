@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from tests.support.repos import commit, diverge, git
+from tests.support.diffs import PNG
+from tests.support.repos import commit, diverge, git, make_repo
 
 ODD_NAMES = ["ünï 日本.txt", 'a "quote"\\.txt', "new\nline", "x b/y", ":(glob)*", "-dash"]
 LINES = "".join(f"line {number}\n" for number in range(1, 501))
@@ -164,3 +165,52 @@ def test_a_partial_clone_keeps_its_chips_and_says_what_it_lacks(herdr, daemon, r
     daemon.watch().kinds(pane, "git_dirty", "create_pr")
     assert len(daemon.json("/diff", pane=pane.id)["files"]) == 1
     assert daemon.get("/diff", pane=pane.id, base=1).status_code == 502
+
+
+def test_commits_are_listed_and_viewed_and_a_rebase_names_its_branch(herdr, daemon, repo):
+    diverge(repo)
+    git(repo, "push", "--quiet", "origin", "main")
+    tip, parent = git(repo, "rev-parse", "HEAD", "HEAD^").split()
+    git(repo, "rebase", "main", check=False)
+    pane = herdr.open(repo)
+
+    (listed,) = daemon.json("/diff/commits", pane=pane.id)["commits"]
+    answer = daemon.json("/diff", pane=pane.id, commit=listed["id"])
+    assert (answer["commit"], listed["id"], answer["old_revision"]) == (listed, tip, parent)
+    assert (answer["additions"], answer["deletions"]) == (1, 1)
+    assert answer["git"]["paused_branch"] == "feature"
+    lines = daemon.get("/diff/expand", pane=pane.id, path="app.txt", revision=tip)
+    assert lines.json()["lines"] == ["the branch's line"]
+    for name, status in (("HEAD", 400), ("0" * 40, 404)):
+        assert daemon.get("/diff", pane=pane.id, commit=name).status_code == status
+        refused = daemon.get("/diff/expand", pane=pane.id, path="app.txt", revision=name)
+        assert refused.status_code == status
+
+
+def test_an_image_is_sent_so_that_it_cannot_run_as_a_page(herdr, daemon, repo):
+    svg = '<svg xmlns="http://www.w3.org/2000/svg"><script>alert(1)</script></svg>'
+    commit(repo, {"a.svg": svg, "a.html": svg})
+    (repo / "a.svg").unlink()
+    pane = herdr.open(repo)
+    old = daemon.json("/diff", pane=pane.id)["old_revision"]
+    image = daemon.get("/diff/image", pane=pane.id, path="a.svg", revision=old)
+    assert (image.text, image.headers["Content-Type"]) == (svg, "image/svg+xml")
+    assert image.headers["Content-Security-Policy"].startswith("sandbox; default-src 'none'")
+    assert image.headers["Content-Disposition"] == "attachment"
+    assert image.headers["X-Content-Type-Options"] == "nosniff"
+    for path, status in (("a.svg", 404), ("a.html", 415), ("../a.svg", 400)):
+        assert daemon.get("/diff/image", pane=pane.id, path=path).status_code == status
+
+
+def test_a_request_about_a_tree_that_the_pane_has_left_is_refused(herdr, daemon, repo, home):
+    (repo / "a.png").write_bytes(PNG)
+    other = make_repo(home / "other")
+    panes = {200: herdr.open(repo), 409: herdr.open(other)}
+    for route in ("expand", "files", "image", "commits"):
+        path = "a.png" if route == "image" else "app.txt"
+        for status, pane in panes.items():
+            answer = daemon.get(f"/diff/{route}", pane=pane.id, path=path, root=str(repo))
+            assert answer.status_code == status
+    outside = herdr.open(home)
+    assert daemon.get("/diff/files", pane=outside.id, root=str(repo)).status_code == 409
+    assert daemon.get("/diff/files", pane=outside.id).status_code == 404
