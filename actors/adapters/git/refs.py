@@ -38,7 +38,8 @@ class NotedRefs:
 
 async def read_refs(git: Git, names: Iterable[str]) -> dict[str, Ref]:
     """Those of these refs that exist, by name."""
-    if not (wanted := sorted(filter(None, set(names)))):  # With no names, git would list them all.
+    wanted = sorted({name for name in names if name and "\0" not in name})
+    if not wanted:  # git would list them all.
         return {}
     layout = "--format=%(refname)%00%(objectname)%00%(symref)%00%(upstream:short)"
     listing = await git.read("for-each-ref", layout, "--", *wanted)

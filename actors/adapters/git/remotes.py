@@ -51,16 +51,22 @@ def base_order(config: Config, remotes: Sequence[Remote], forge: Forge) -> list[
     another kind of host than `forge` come last, as gh does not see them.
     """
 
+    def is_elsewhere(remote: Remote) -> bool:
+        return bool(forge and remote.address.host) and remote.forge != forge
+
     def rank(remote: Remote) -> tuple[bool, int]:
         name = remote.name.lower()
-        is_elsewhere = bool(forge and remote.address.host) and remote.forge != forge
-        return is_elsewhere, BASE_ORDER.index(name) if name in BASE_ORDER else len(BASE_ORDER)
+        return is_elsewhere(remote), BASE_ORDER.index(name) if name in BASE_ORDER else len(
+            BASE_ORDER
+        )
 
     ordered = sorted(remotes, key=rank)
     key = "glab-resolved" if forge == "gitlab" else "gh-resolved"
     for remote in ordered:
-        if recorded := config.get(f"remote.{remote.name}.{key}").lower():
-            # It is "base", or the OWNER/NAME of a repo that may have no remote here.
+        # It is "base", or the OWNER/NAME of a repo that may have no remote here. glab puts
+        # "base:" before that, and also records a "head".
+        recorded = config.get(f"remote.{remote.name}.{key}").lower().removeprefix("base:")
+        if recorded.partition(":")[0] not in ("", "head") and not is_elsewhere(remote):
             named = (one for one in ordered if one.address.path.lower() == recorded)
             unlisted = attrs.evolve(remote, name="", address=Address(remote.address.host, recorded))
             first = next(named, unlisted) if "/" in recorded else remote

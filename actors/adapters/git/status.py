@@ -81,7 +81,7 @@ class TreeStatus:
 
     def _repo_around(self, path: str) -> str:
         """The submodule or nested repo that a path is inside. Empty if there is none."""
-        while (self.gitlinks or self.nested) and (path := os.path.dirname(path)):
+        while (self.gitlinks or self.nested) and (path := path.rpartition("/")[0]):
             if path in self.gitlinks or path in self.nested:
                 return path
         return ""
