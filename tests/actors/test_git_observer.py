@@ -7,73 +7,15 @@ signals use one that hears only what it is told.
 import shutil
 
 import pytest
-import trio
 
-from crook.actors.adapters.git.reader import GitReader
-from crook.actors.adapters.git.runner import GitError, GitRunner
 from crook.actors.adapters.system.choice import choose_system
-from crook.actors.observers.git import roots, work_tree
-from crook.actors.observers.git.observer import GitObserver
-from crook.actors.projectors.suggestions.observation import Reads
-from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
+from crook.actors.observers.git import roots, watch_limit, work_tree
 from crook.bus import Status, Subscription
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
-from tests.support.actors import make_pane, make_shell
-from tests.support.fake_system import FakeProcesses, FakeWatcher
+from tests.support.fake_system import FakeWatcher
+from tests.support.git_world import World
 from tests.support.repos import commit, diverge, git, make_repo
-from tests.support.sources import SOURCES
-
-MOMENT = 0.5  # Long enough for the polling watcher, and far less than any audit's period.
-
-
-class Runner(GitRunner):
-    """Waits for git through a thread, because the rig holds its clock for those."""
-
-    def __init__(self):
-        super().__init__()
-        self.calls, self.failing, self.hanging = [], set(), set()
-
-    async def run(self, directory, arguments, environment, limit):
-        self.calls.append(arguments)
-        if directory in self.hanging:
-            await trio.sleep_forever()
-        if directory in self.failing:
-            raise GitError("git failed: bad object.")
-        call = super().run
-        return await trio.to_thread.run_sync(
-            trio.from_thread.run, call, directory, arguments, environment, limit
-        )
-
-
-class World:
-    def __init__(self, rig, open_file_watcher):
-        self.rig, self.runner, self.processes, self.panes = rig, Runner(), FakeProcesses(), {}
-        self.observer = rig.start(
-            GitObserver,
-            rig.bus,
-            rig.writers.repos,
-            rig.writers.edits,
-            reader=GitReader(self.runner),
-            processes=self.processes,
-            open_file_watcher=open_file_watcher,
-            metrics=rig.metrics,
-        )
-
-    def put_pane(self, directory, pane_id="p", *, agent=False):
-        self.panes[pane_id] = make_pane(pane_id, "idle" if agent else None)
-        self.rig.show_panes(*self.panes.values())
-        self.rig.writers.shells.put(pane_id, make_shell(str(directory)))
-
-    async def fact(self, directory, after=MOMENT):
-        await self.rig.advance(after)
-        return self.rig.bus.repos.get(str(directory))
-
-    def chips(self, pane_id="p"):
-        """The kinds and details that the rules make of the facts as they stand."""
-        rules = RuleSet(SOURCES, self.rig.metrics)
-        seen = rules.observe(self.rig.bus, self.panes[pane_id], None, Reads())
-        return {found.kind: found.chip.detail for found in top_suggestions(rules.judge(seen))}
 
 
 @pytest.fixture
@@ -262,8 +204,23 @@ async def test_past_the_watch_limit_a_tree_is_read_slowly_and_crook_says_so(deaf
     deaf.put_pane(repo, agent=True)
     await deaf.fact(repo)
     (repo / "new.txt").touch()
-    assert (await deaf.fact(repo, after=work_tree.UNWATCHED_EVERY)).changed == 1
+    assert (await deaf.fact(repo, after=watch_limit.UNWATCHED_EVERY)).changed == 1
+    await deaf.fact(repo, after=3 * watch_limit.LAST_RETRY)
     assert capsys.readouterr().out.count("cannot watch this repo") == 1
+
+
+async def test_a_tree_is_watched_again_once_it_fits(deaf, repo):
+    commit(repo, {"src/a.txt": "a"})
+    deaf.files.full = True
+    deaf.put_pane(repo, agent=True)
+    await deaf.fact(repo, after=10)
+    deaf.files.full = False
+    await deaf.fact(repo, after=watch_limit.LAST_RETRY)
+    deaf.runner.calls.clear()
+    assert ((await deaf.fact(repo, after=60)).changed, deaf.runner.calls) == (0, [])
+    (repo / "src/b.txt").touch()
+    deaf.files.report(repo / "src/b.txt")
+    assert (await deaf.fact(repo)).changed == 1
 
 
 async def test_a_repo_that_its_last_pane_leaves_is_forgotten(rig, deaf, repo):

@@ -20,6 +20,7 @@ from tests.support import needs
 from tests.support.core import running_core
 from tests.support.daemon import TOKEN, crook
 from tests.support.herdr import free_port
+from tests.support.repos import git
 from tests.support.waiting import eventually_sync
 
 
@@ -81,6 +82,20 @@ def test_doctor_fails_only_when_something_is_broken(herdr, start_daemon, home):
     assert all(
         words in broken for words in ("did you mean 'addr'?", "Install git", "runs session default")
     )
+
+
+def test_doctor_names_each_base_branch_that_has_no_effect(repo, home):
+    (repo / "src").mkdir()
+    git(repo, "worktree", "add", "--quiet", home / "linked")
+    entries = {"shop": "origin/main", "linked": "mian", "shop/src": "main", "gone": "main"}
+    lines = "".join(f'"~/{folder}" = "{branch}"\n' for folder, branch in entries.items())
+    (home / ".config/crook").mkdir(parents=True, exist_ok=True)
+    (home / ".config/crook/config.toml").write_text(f"[base_branches]\n{lines}")
+    said = " ".join(crook("doctor").stdout.split())
+    assert said.count("[base_branches]") == 3
+    assert f"'mian' for {home}/linked, which is ignored: the repo has no such branch" in said
+    assert f"that repo's top folder is {repo}." in said
+    assert f"{home}/gone, which is ignored: that folder is not a git repo" in said
 
 
 def test_the_systemd_unit_verifies_and_the_daemon_says_when_it_is_ready(

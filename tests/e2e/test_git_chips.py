@@ -4,7 +4,7 @@ import os
 
 import psutil
 
-from tests.support.repos import commit, diverge, git, make_repo
+from tests.support.repos import commit, diverge, fingerprint, git, make_repo
 from tests.support.waiting import eventually_sync
 
 
@@ -132,13 +132,6 @@ def test_an_agent_is_judged_where_its_process_is(herdr, daemon, repo, home):
     watcher.kinds(pane, "git_dirty")
 
 
-def _fingerprint(folder):
-    paths = (
-        os.path.join(top, name) for top, dirs, files in os.walk(folder) for name in dirs + files
-    )
-    return {path: os.lstat(path).st_mtime_ns for path in (folder, *paths)}
-
-
 def test_crook_writes_nothing_and_runs_nothing_that_the_repo_names(herdr, start_daemon, repo, home):
     lines = [f"{number}\n" for number in range(30)]
     commit(repo, {".gitattributes": "* filter=x diff=x merge=x\n", "long.txt": "".join(lines)})
@@ -161,13 +154,13 @@ def test_crook_writes_nothing_and_runs_nothing_that_the_repo_names(herdr, start_
     git(repo, "config", "include.path", home / "included")
     (repo / "app.txt").write_text("uno\n")  # The same size, so git must read it.
     os.utime(repo / "long.txt", (0, 0))  # A plain status would now rewrite the index.
-    before = _fingerprint(repo / ".git")
+    before = fingerprint(repo / ".git")
 
     pane, daemon = herdr.open(repo).start_agent(), start_daemon()
     daemon.watch().kinds(pane, "git_dirty", "create_pr")
     assert len(daemon.json("/diff", pane=pane.id, base=1)["files"]) == 2
     assert not (home / "sprung").exists()
-    assert _fingerprint(repo / ".git") == before
+    assert fingerprint(repo / ".git") == before
     git(repo, "status")
     assert (home / "sprung").exists()  # The trap is a real one.
 

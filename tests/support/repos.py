@@ -1,7 +1,11 @@
 """Real git repos."""
 
+import os
 import subprocess
 from pathlib import Path
+
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.runner import GitRunner
 
 
 def git(cwd, *arguments, check=True):
@@ -39,3 +43,24 @@ def diverge(repo, branch="feature"):
     commit(repo, {"app.txt": "main's line\n"})
     git(repo, "switch", "--quiet", branch)
     commit(repo, {"app.txt": "the branch's line\n"})
+
+
+def add_submodule(repo, path, source):
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", "--quiet", source, path)
+    commit(repo, {})
+    return repo / path
+
+
+def fingerprint(folder):
+    """Each path under a folder with its time, which any write would change."""
+    paths = (
+        os.path.join(top, name) for top, dirs, files in os.walk(folder) for name in dirs + files
+    )
+    return {path: os.lstat(path).st_mtime_ns for path in (folder, *paths)}
+
+
+async def read_repo(directory, base=""):
+    """The fact that crook would publish, with `base` as its entry in [base_branches]."""
+    reader = GitReader(GitRunner(), {str(directory): base})
+    repo = await reader.open(await reader.locate(str(directory)))
+    return (await reader.read(repo)).fact(await reader.read_status(repo))

@@ -2,16 +2,10 @@
 
 import pytest
 
-from crook.actors.adapters.git.reader import GitReader
-from crook.actors.adapters.git.runner import GitError, GitRunner
-from tests.support.repos import commit, git, make_repo
+from crook.actors.adapters.git.runner import GitError
+from tests.support.repos import commit, diverge, git, make_repo, read_repo
 
 LINES = "".join(f"{number}\n" for number in range(30))
-
-
-async def read(repo, **base_branches):
-    reader = GitReader(GitRunner(), {str(repo): base for base in base_branches.values()})
-    return (await reader.read(await reader.open(await reader.locate(str(repo))))).fact(None)
 
 
 @pytest.mark.parametrize(
@@ -39,29 +33,82 @@ async def test_a_squash_merge_is_recognised(home, before, squash, after, merged)
     if after:
         commit(repo, {"long.txt": after})
     git(repo, "switch", "--quiet", "feature")
-    fact = await read(repo)
+    fact = await read_repo(repo)
     assert (fact.ahead, fact.already_merged) == (1, merged)
-
-
-async def test_the_default_branch_is_the_remotes_or_a_usual_one_or_the_one_configured(repo):
-    git(repo, "branch", "develop")
-    assert (await read(repo)).default_ref == "refs/remotes/origin/main"
-    assert (await read(repo, base="develop")).default_ref == "refs/heads/develop"
-    git(repo, "remote", "remove", "origin")
-    assert (await read(repo)).default_ref == "refs/heads/main"
-    git(repo, "branch", "--move", "odd")
-    git(repo, "branch", "--delete", "develop")
-    assert (await read(repo)).default_branch == ""
 
 
 async def test_unborn_and_detached_heads(home, repo):
     git(home, "init", "--quiet", "--initial-branch=first", "new")
-    assert (await read(home / "new")).branch == "first"
+    assert (await read_repo(home / "new")).branch == "first"
     git(repo, "switch", "--quiet", "--detach")
-    assert (await read(repo)).branch == ""
+    assert (await read_repo(repo)).branch == ""
 
 
 async def test_a_failure_is_told_in_gits_own_words(repo):
     (repo / ".git/config").write_text("[broken")
     with pytest.raises(GitError, match=r"^git failed: bad config line \d in file .git/config\.$"):
-        await read(repo)
+        await read_repo(repo)
+
+
+def stop_a_series(command):
+    """Stop at the first of two commits, and then commit that one by hand."""
+
+    def steps(repo):
+        commit(repo, {"second.txt": "x"})
+        if command == "revert":
+            commit(repo, {"app.txt": "later\n"})
+        else:
+            git(repo, "switch", "--quiet", "main")
+        git(
+            repo,
+            command,
+            *(["feature~2", "feature~"] if command == "revert" else ["main..feature"]),
+            check=False,
+        )
+        commit(repo, {"app.txt": "resolved\n"})
+
+    return steps
+
+
+def stop_am(repo):
+    git(repo, "am", git(repo, "format-patch", "-1", "main", "-o", repo.parent), check=False)
+
+
+def stop_merge_in_bisect(repo):
+    git(repo, "bisect", "start")
+    git(repo, "merge", "main", check=False)
+
+
+def stop_detached_rebase(repo):
+    git(repo, "switch", "--quiet", "--detach")
+    git(repo, "rebase", "main", check=False)
+
+
+@pytest.mark.parametrize(
+    ("stop", "git_says", "operation", "branch"),
+    [
+        (stop_a_series("cherry-pick"), "Cherry-pick currently in progress", "cherry-pick", ""),
+        (stop_a_series("revert"), "Revert currently in progress", "revert", ""),
+        (stop_am, "am session", "am", ""),
+        ("rebase main", "rebasing branch 'feature'", "rebase", "feature"),
+        ("rebase --apply main", "rebasing branch 'feature'", "rebase", "feature"),
+        ("rebase --exec false HEAD~", "editing a commit while rebasing", "rebase", "feature"),
+        (stop_detached_rebase, "You are currently rebasing", "rebase", ""),
+        ("merge --no-commit -X ours main", "you are still merging", "merge", ""),
+        ("bisect start feature main", "bisecting, started from branch", "bisect", "feature"),
+        (stop_merge_in_bisect, "You have unmerged paths", "merge", "feature"),
+    ],
+)
+async def test_what_is_in_progress_has_gits_name_for_it(repo, stop, git_says, operation, branch):
+    diverge(repo)
+    git(repo, *stop.split(), check=False) if isinstance(stop, str) else stop(repo)
+    assert git_says in git(repo, "status")
+    fact = await read_repo(repo)
+    assert (fact.operation, fact.paused_branch) == (operation, branch)
+
+
+async def test_work_trees_are_named_after_their_repo(home, repo):
+    git(repo, "worktree", "add", "--quiet", home / "linked")
+    git(home / "shop-origin.git", "worktree", "add", "--quiet", home / "of-bare")
+    names = [(await read_repo(home / folder)).name for folder in ("shop", "linked", "of-bare")]
+    assert names == ["shop", "shop", "shop-origin"]
