@@ -4,7 +4,7 @@ import os
 
 
 def lineage(path: str) -> list[str]:
-    """An absolute path and each directory above it, nearest first."""
+    """A path and each directory above it, nearest first."""
     paths = [path]
     while (parent := os.path.dirname(paths[-1])) != paths[-1]:
         paths.append(parent)

@@ -204,7 +204,6 @@ async def test_a_series_is_in_progress_until_it_is_continued(world, repo):
 
 
 async def test_only_the_trees_that_a_ref_concerns_are_read(world, repo, home):
-    git(repo, "push", "--quiet", "origin", "main:work/earlier")
     trees = [home / f"tree-{number}" for number in range(4)]
     for tree in trees:
         git(repo, "worktree", "add", "--quiet", "-b", f"work/{tree.name}", tree)
@@ -232,3 +231,8 @@ async def test_only_the_trees_that_a_ref_concerns_are_read(world, repo, home):
     assert sum("for-each-ref" in call for _, call in world.runner.calls) == 1
     assert set(await read_after(repo, "push", "origin", ":work/tree-0")) == {first}
     assert not (await world.fact(first)).is_pushed
+    for count in (2, 3):  # The first makes the folder of refs anew.
+        assert set(await read_after(first, *empty_commit, "More")) == {first}
+        assert (await world.fact(first)).ahead == count
+    git(repo, "update-ref", "refs/remotes/origin/work/tree-1", "HEAD")
+    assert (await world.fact(trees[1])).is_pushed

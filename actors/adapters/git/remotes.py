@@ -8,7 +8,7 @@ from crook.actors.adapters.git.config import Config
 from crook.actors.adapters.git.forge import Address, forge_of, parse_address
 from crook.bus.facts.git import Forge
 
-BASE_ORDER = ("upstream", "github", "origin")
+BASE_ORDER = ("upstream", "github", "gitlab", "origin")
 
 
 @attrs.frozen(kw_only=True)
@@ -61,11 +61,12 @@ def base_order(config: Config, remotes: Sequence[Remote], forge: Forge) -> list[
         )
 
     ordered = sorted(remotes, key=rank)
-    key = "glab-resolved" if forge == "gitlab" else "gh-resolved"
+    keys = ("glab-resolved-base", "glab-resolved") if forge == "gitlab" else ("gh-resolved",)
     for remote in ordered:
         # It is "base", or the OWNER/NAME of a repo that may have no remote here. glab puts
         # "base:" before that, and also records a "head".
-        recorded = config.get(f"remote.{remote.name}.{key}").lower().removeprefix("base:")
+        values = (config.get(f"remote.{remote.name}.{key}") for key in keys)
+        recorded = next(filter(None, values), "").lower().removeprefix("base:")
         if recorded.partition(":")[0] not in ("", "head") and not is_elsewhere(remote):
             named = (one for one in ordered if one.address.path.lower() == recorded)
             unlisted = attrs.evolve(remote, name="", address=Address(remote.address.host, recorded))

@@ -8,7 +8,7 @@ import attrs
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.paused import MARKERS
 from crook.actors.adapters.git.status import TreeStatus
-from crook.actors.support.paths import relative
+from crook.actors.support.paths import lineage, relative
 
 # Past this many paths, one full status is cheaper than a pathspec.
 MAX_PATHS = 40
@@ -58,10 +58,9 @@ class Pending:
         elif is_directory:
             self.directories.add(path)
 
-    def has_any_ref(self, names: Iterable[str]) -> bool:
-        """Whether one of these refs has changed, or a folder on the way to it."""
-        parts = (name.split("/") for name in names)
-        return any("/".join(p[:end]) in self.refs for p in parts for end in range(1, len(p) + 1))
+    def has_folder_of(self, refs: Iterable[str]) -> bool:
+        """Whether a folder on the way to one of these refs has come or gone."""
+        return any(not self.refs.isdisjoint(lineage(os.path.dirname(ref))) for ref in refs)
 
 
 def note_state_change(pending: Pending, location: Location, path: str) -> None:

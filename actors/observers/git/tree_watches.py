@@ -77,17 +77,24 @@ class TreeWatches:
             self._on_file(path, is_directory)
 
     async def watch_state(self, location: Location | None) -> None:
-        """Watch the git directories. Call it before each reading of the state."""
+        """Watch the git directories. Call it before each reading of the state, or of refs."""
         self._location = location
+        before = set(self._state.directories)
+        await self._state.replace(await self._state_directories(), self._root)
+        added = self._state.directories - before
+        # Something may have appeared in a directory before its watch did.
+        if added and (location is None or location.root != self._root):
+            self.invalidate_refs()
+        elif added and before:
+            self.pending.refs.add("refs")  # As if every folder of refs were new.
+            self.woken.set()
+
+    async def _state_directories(self) -> set[str]:
         # `git init` and `git clone` make this some time before it is a repo.
         directories = {os.path.join(self._root, ".git")}
-        if location:
+        if location := self._location:
             directories |= await in_thread(partial(state_directories, location), key=self._root)
-        before = set(self._state.directories)
-        await self._state.replace(directories, self._root)
-        unfinished = location is None or location.root != self._root
-        if self._state.directories - before and (before or unfinished):
-            self.invalidate_refs()  # Something may have appeared in it before the watch did.
+        return directories
 
     async def watch_config(self, repo: OpenRepo) -> None:
         """Watch the files that git's configuration and ignore rules come from."""

@@ -180,8 +180,13 @@ class WorkTree:
 
     async def _have_refs_moved(self, reading: Reading, pending: Pending) -> bool:
         """Whether any ref that this reading came from is among those that changed."""
-        if pending.has_any_ref(reading.branch.refs):
+        if not pending.refs.isdisjoint(reading.branch.refs):
             return True
+        if pending.has_folder_of(reading.branch.refs):  # No watch saw what was put in it.
+            with self._fallback.guard():
+                await self._watches.watch_state(reading.repo.location)
+            self._shared_refs.invalidate()
+            pending.ref_table = True
         return pending.ref_table and await self._shared_refs.have_moved(self, reading.repo.git)
 
     async def _open(self, pending: Pending) -> OpenRepo | None:
