@@ -15,7 +15,7 @@ from crook.actors.services.diffs.scratch_index import as_new_files
 from crook.actors.support.threads import in_thread
 
 MAX_COUNTED_FILES = 50_000
-MAX_COUNTED_BYTES = 256 * 1024 * 1024
+MAX_COUNTED_BYTES = 128 * 1024 * 1024
 MAX_HEADERS = 64 * 1024  # Of a section. They are dropped, so they do not count against its limit.
 
 
