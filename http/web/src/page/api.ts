@@ -33,7 +33,9 @@ interface Options {
 /** Relative to the page, so that crook can sit under a path of a proxy. */
 function address(path: string, query: object = {}): URL {
   const url = new URL(path, document.baseURI);
-  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) url.searchParams.set(name, String(value));
+  }
   return url;
 }
 
@@ -81,6 +83,15 @@ export async function get<Path extends keyof Gets, Given extends Query<Path>>(
   signal?: AbortSignal,
 ): Promise<Reply<Path>> {
   return (await request(path, { query, signal })).json();
+}
+
+/** Like `get`, for a reply that is bytes. */
+export async function getBlob<Path extends keyof Gets, Given extends Query<Path>>(
+  path: Path,
+  query: Exactly<Query<Path>, Given>,
+  signal: AbortSignal,
+): Promise<Blob> {
+  return (await request(path, { query, signal, timeout: HELD_TIMEOUT })).blob();
 }
 
 /** Like `get`, for a request that the daemon holds until there is news. */

@@ -45,6 +45,10 @@ export function follow<Path extends keyof Sockets>(options: Following<Path>): ()
   };
 }
 
+function delayAfter(failures: number): number | undefined {
+  return RETRIES[Math.min(failures, RETRIES.length - 1)];
+}
+
 async function keepUp<Path extends keyof Sockets>(options: Following<Path>, signal: AbortSignal) {
   let failures = 0;
   while (!signal.aborted) {
@@ -64,7 +68,7 @@ async function keepUp<Path extends keyof Sockets>(options: Following<Path>, sign
     }
     if (signal.aborted) return;
     options.onLink?.(failures || !options.poll ? "stale" : "connecting");
-    const delay = RETRIES[Math.min(failures++, RETRIES.length - 1)];
+    const delay = delayAfter(failures++);
     await new Promise((resolve) => setTimeout(resolve, delay));
   }
 }
@@ -119,4 +123,21 @@ export function coalesced(work: () => Promise<void>): () => void {
     }
     running = false;
   };
+}
+
+/** Like `coalesced`, but a run that fails earns another after a growing pause, until `signal`. */
+export function retried(work: () => Promise<void>, signal: AbortSignal): () => void {
+  let failures = 0;
+  let timer = 0;
+  const run = coalesced(async () => {
+    clearTimeout(timer);
+    if (signal.aborted) return;
+    try {
+      await work();
+      failures = 0;
+    } catch {
+      timer = setTimeout(run, delayAfter(failures++));
+    }
+  });
+  return run;
 }
