@@ -16,7 +16,7 @@ DIST = os.path.join(os.path.dirname(os.path.dirname(__file__)), "web", "dist")
 PAGE = os.path.join(DIST, "page")
 TYPES = {".js": "text/javascript", ".webmanifest": "application/manifest+json"}
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; "
     "connect-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'"
 )

@@ -16,6 +16,15 @@ await build({
   splitting: true,
   outdir: "dist/page",
 });
+// Apart from the page, so that they share no file and the first load has none of it.
+await build({
+  ...common,
+  entryPoints: { syntax: "src/page/diff/syntax/worker.ts" },
+  chunkNames: "syntax-[name]-[hash]",
+  format: "esm",
+  splitting: true,
+  outdir: "dist/page",
+});
 await build({ ...common, entryPoints: ["src/worker/worker.ts"], outdir: "dist/page" });
 
 const withOverlay = { ...common, loader: { ".css": "text" } };

@@ -4,6 +4,7 @@ import { keepAlertsCurrent } from "./alerts";
 import { token } from "./api";
 import { followBoard } from "./board";
 import { DiffScreen } from "./diff/DiffScreen";
+import { viewAt } from "./diff/views";
 import { Home } from "./home/Home";
 import { Pairing } from "./Pairing";
 import { PaneScreen } from "./pane/PaneScreen";
@@ -14,10 +15,10 @@ import { Timeline } from "./Timeline";
 import { SheetHost } from "./ui/Sheet";
 
 function Screen() {
-  const [name, id = ""] = useStore(route);
+  const [name, id = "", ...rest] = useStore(route);
   switch (name) {
     case "diff":
-      return <DiffScreen key={id} pane={id} />;
+      return <DiffScreen key={id} pane={id} view={viewAt(rest)} />;
     case "pane":
     case "terminal":
       return <PaneScreen key={id} id={id} wantsTerminal={name === "terminal"} />;

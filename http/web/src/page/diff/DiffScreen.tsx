@@ -1,143 +1,161 @@
-import { useEffect, useState } from "preact/hooks";
-import type { Diff } from "../../wire";
-import { ApiError, get, longPoll } from "../api";
-import { ResolveButton, ReviewButton } from "../comments";
-import { coalesced, follow } from "../follow";
-import { counted } from "../home/describe";
-import { href } from "../route";
-import { messageOf } from "../ui/action";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Diff, GitSummary } from "../../wire";
+import { ReviewButton } from "../comments";
+import { go, href, replace } from "../route";
+import { useStore } from "../store";
 import { Bar, Empty } from "../ui/Bar";
-import { FileDiff } from "./FileDiff";
-import { FileTree, Totals } from "./FileTree";
+import { Icon } from "../ui/Icon";
+import { Changes, Stopped, ViewedCount } from "./Changes";
+import { CommitMessage, Commits, shortId } from "./Commits";
+import { Folder } from "./Folder";
+import { Pending } from "./Pending";
+import { failures } from "./reads";
+import { useDiff } from "./useDiff";
+import {
+  belongsToTree,
+  linkTo,
+  openingView,
+  partsOf,
+  queryOf,
+  splitPath,
+  type View,
+} from "./views";
+import { WholeFile } from "./WholeFile";
 
-// Files start folded once this many lines are on the screen, or a phone would crawl.
-const LINES_OPEN = 1500;
+const TABS = {
+  uncommitted: "Uncommitted",
+  branch: "Whole branch",
+  commits: "Commits",
+  files: "Files",
+};
 
-interface Loaded {
-  diff?: Diff;
-  error?: string;
+interface Props {
+  pane: string;
+  view: View;
 }
 
-function useDiff(pane: string, wholeBranch: boolean): Loaded {
-  const [state, setState] = useState<Loaded>({});
-  useEffect(() => {
-    const query = { pane, base: wholeBranch };
-    const poll = longPoll("diff", query);
-    const leaving = new AbortController();
-
-    async function apply(answer: Promise<Diff | undefined>) {
-      try {
-        const diff = await answer;
-        if (diff && !leaving.signal.aborted) setState({ diff });
-      } catch (error) {
-        // With no answer at all, keep what is on screen: the bar says that it is stale.
-        if (error instanceof ApiError && error.status) setState({ error: messageOf(error) });
-        throw error;
-      }
-    }
-
-    const reload = coalesced(() => apply(get("diff", query, leaving.signal)));
-    setState({});
-    const stop = follow({
-      path: "diff/stream",
-      query: { pane },
-      onFrame: (frame) => frame.type === "changed" && reload(),
-      poll: (signal, afresh) => apply(poll(signal, afresh)),
-    });
-    return () => {
-      leaving.abort();
-      stop();
-    };
-  }, [pane, wholeBranch]);
-  return state;
+function Tabs({ pane, view }: Props) {
+  return (
+    <fieldset class="segments views" aria-label="What to show">
+      {Object.entries(TABS).map(([name, label]) => (
+        <label key={name}>
+          <input
+            type="radio"
+            name="view"
+            checked={name === view.name}
+            onChange={() => go("diff", pane, name)}
+          />
+          {label}
+        </label>
+      ))}
+    </fieldset>
+  );
 }
 
-function Files({ pane, diff }: { pane: string; diff: Diff }) {
-  const [picked, setPicked] = useState<{ path: string }>();
-  const conflicts = diff.files.filter((file) => file.conflict).length;
-  const ordered = diff.files.toSorted((a, b) => Number(!a.conflict) - Number(!b.conflict));
-  let room = LINES_OPEN;
+function Branch({ git }: { git: GitSummary }) {
   return (
     <>
-      {(diff.git.operation || conflicts > 0) && (
-        <div class="problem">
-          {diff.git.operation && `A ${diff.git.operation} has stopped. `}
-          {conflicts ? `${counted(conflicts, "file")} in conflict.` : "No file is in conflict."}
-          <ResolveButton pane={pane} diff={diff} />
-        </div>
-      )}
-      {diff.files.length > 1 && (
-        <nav class="card" aria-label="Changed files">
-          <FileTree files={diff.files} onPick={(path) => setPicked({ path })} />
-        </nav>
-      )}
-      {ordered.map((file) => {
-        const size = file.additions + file.deletions + 10;
-        const fits = size <= room;
-        if (fits) room -= size;
-        return (
-          <FileDiff
-            key={`${file.status === "untracked"} ${file.path}`}
-            where={{ pane, root: diff.git.root, path: file.path, oldPath: file.old_path }}
-            file={file}
-            startsOpen={fits}
-            picked={picked?.path === file.path ? picked : undefined}
-          />
-        );
-      })}
-      {diff.omitted && <p class="footnote">{counted(diff.omitted, "more file")} not listed.</p>}
+      <span class="shrinks">
+        <Icon name="branch" />
+        {git.branch || git.paused_branch || `detached at ${shortId(git.head)}`}
+      </span>
+      {git.operation && <span class="operation">{git.operation}</span>}
     </>
   );
 }
 
-function Content({
-  pane,
-  wholeBranch,
-  diff,
-  error,
-}: Loaded & { pane: string; wholeBranch: boolean }) {
-  if (error) return <Empty title="Cannot show this diff">{error}</Empty>;
-  if (!diff) return <Empty title="Reading the changes…" />;
-  if (!diff.git.repo)
-    return <Empty title="Not in a git repo">This pane's folder has no changes to show.</Empty>;
-  if (diff.files.length || diff.git.operation) return <Files pane={pane} diff={diff} />;
-  return wholeBranch ? (
+function Base({ git }: { git: GitSummary }) {
+  return git.default_ref ? (
+    <p class="list-title">
+      Since it left {git.default_ref.replace(/^refs\/(heads|remotes)\//, "")}
+      {git.default_is_guess && ", which is a guess at its base"}
+    </p>
+  ) : null;
+}
+
+function NoChanges({ view, diff }: { view: View; diff: Diff }) {
+  if (view.name === "commit") return <p class="footnote">This commit changes no file.</p>;
+  return view.name === "branch" ? (
     <Empty title="No changes">This branch has nothing that {diff.git.default_branch} lacks.</Empty>
   ) : (
     <Empty title="Nothing uncommitted">Edits will show here as they are made.</Empty>
   );
 }
 
-export function DiffScreen({ pane }: { pane: string }) {
-  const [wholeBranch, setWholeBranch] = useState(false);
-  const loaded = useDiff(pane, wholeBranch);
-  const { diff } = loaded;
-  const subtitle = diff?.git.repo && (
-    <>
-      <span class="shrinks">{diff.branch || "no branch"}</span>
-      <span>{counted(diff.files.length + (diff.omitted ?? 0), "file")}</span>
-      <Totals files={diff.files} />
-    </>
-  );
+function Content({ pane, view, diff }: Props & { diff: Diff }) {
+  if (!diff.git.repo)
+    return <Empty title="Not in a git repo">This pane's folder has no changes to show.</Empty>;
+  if (view.name === "commits") return <Commits pane={pane} diff={diff} />;
+  if (view.name === "files") return <Folder pane={pane} diff={diff} folder={view.folder} />;
+  if (view.name === "file")
+    return <WholeFile pane={pane} diff={diff} path={view.path} revision={view.revision} />;
   return (
     <>
-      <Bar title="Changes" subtitle={subtitle} back={href()} />
+      {diff.commit ? <CommitMessage commit={diff.commit} /> : <Stopped pane={pane} diff={diff} />}
+      {view.name === "branch" && diff.files.length > 0 && <Base git={diff.git} />}
+      {diff.files.length ? (
+        <Changes pane={pane} diff={diff} />
+      ) : (
+        <NoChanges view={view} diff={diff} />
+      )}
+    </>
+  );
+}
+
+/** Where the bar's arrow leads. From a file, that is the view which it was opened from. */
+function useWayBack({ pane, view }: Props): string {
+  const opener = useRef<View>(undefined);
+  if (view.name === "file") {
+    return linkTo(pane, opener.current ?? { name: "files", folder: splitPath(view.path).folder });
+  }
+  opener.current = view;
+  if (view.name === "commit") return linkTo(pane, { name: "commits" });
+  if (view.name === "files" && view.folder)
+    return linkTo(pane, { name: "files", folder: splitPath(view.folder).folder });
+  return href();
+}
+
+/** Gives up a view of a commit or a path when the pane moves to another work tree. */
+function useLeaveWithTree({ pane, view }: Props, root: string | undefined) {
+  const lastRoot = useRef(root);
+  useLayoutEffect(() => {
+    if (lastRoot.current !== undefined && belongsToTree(view)) replace("diff", pane);
+    lastRoot.current = root;
+  }, [root]);
+}
+
+export function DiffScreen({ pane, view }: Props) {
+  const read = useDiff(pane, queryOf(view));
+  const { value: diff, latest } = read;
+  const [failure] = useStore(failures);
+  const address = linkTo(pane, view);
+  const back = useWayBack({ pane, view });
+  useLeaveWithTree({ pane, view }, latest?.git.root);
+  useLayoutEffect(() => scrollTo(0, 0), [address]);
+  useLayoutEffect(() => {
+    if (view.name === "opening" && diff) replace("diff", pane, ...partsOf(openingView(diff)));
+  }, [view.name, diff]);
+
+  const place = latest?.git.repo ? latest : undefined;
+  const hasChanges = ["uncommitted", "branch", "commit"].includes(view.name);
+  return (
+    <>
+      <Bar
+        title={place?.git.name ?? "Changes"}
+        subtitle={place && <Branch git={place.git} />}
+        back={back}
+        warning={failure && `This may be out of date. ${failure} Trying again…`}
+      >
+        {diff && hasChanges && <ViewedCount diff={diff} />}
+      </Bar>
       <main class="content">
-        <fieldset class="segments" aria-label="What to compare">
-          {[false, true].map((whole) => (
-            <label key={whole}>
-              <input
-                type="radio"
-                name="scope"
-                checked={whole === wholeBranch}
-                onChange={() => setWholeBranch(whole)}
-              />
-              {whole ? "Whole branch" : "Uncommitted"}
-            </label>
-          ))}
-        </fieldset>
-        <Content pane={pane} wholeBranch={wholeBranch} {...loaded} />
-        <ReviewButton pane={pane} diff={diff} />
+        {view.name !== "commit" && view.name !== "file" && <Tabs pane={pane} view={view} />}
+        {diff && view.name !== "opening" ? (
+          <Content key={`${diff.git.root} ${address}`} pane={pane} view={view} diff={diff} />
+        ) : (
+          <Pending read={read} what="the changes" />
+        )}
+        <ReviewButton pane={pane} diff={diff ?? latest} />
       </main>
     </>
   );

@@ -1,98 +1,139 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ChangedFile } from "../../wire";
-import { get } from "../api";
 import { FileComments, type Where } from "../comments";
-import { counted } from "../home/describe";
-import { Problem, useAction } from "../ui/action";
 import { Icon } from "../ui/Icon";
+import { Visible } from "../ui/Visible";
 import { Badge, Totals } from "./FileTree";
-import { Lines } from "./Lines";
-import { type Gap, type Line, parseDiff } from "./parse";
+import { Hunks } from "./Hunks";
+import { canOpen, isNew, isRegular } from "./kinds";
+import { notesOn } from "./notes";
+import { isImage, Picture } from "./Picture";
+import { parseDiff } from "./parse";
+import { setViewed } from "./viewed";
+import { linkTo, splitPath } from "./views";
 
-const STEP = 40;
+/** Where the reader left a diff for a whole file, so that Back returns to the same lines. */
+let leftAt: { address: string; path: string; top: number } | undefined;
 
 interface Place {
   where: Where;
   file: ChangedFile;
 }
 
-function Hidden({ where, file, gap }: Place & { gap: Gap }) {
-  const [shown, setShown] = useState<Line[]>([]);
-  const [total, setTotal] = useState(gap.count);
-  const left = total === undefined ? undefined : total - shown.length;
-
-  const expand = useAction(async () => {
-    const start = gap.start + shown.length;
-    const query = { pane: where.pane, path: file.path, start, count: Math.min(left ?? STEP, STEP) };
-    const answer = await get("diff/expand", query);
-    const lines = answer.lines.map(
-      (text, at): Line => ({ sign: " ", number: start + at, pieces: [{ text }] }),
-    );
-    setShown([...shown, ...lines]);
-    setTotal(Math.min(gap.count ?? Infinity, answer.total - gap.start + 1));
-  });
-
-  const amount =
-    left === undefined ? "more" : left > STEP ? `${STEP} of ${left} lines` : counted(left, "line");
-  return (
-    <>
-      <Lines lines={shown} where={where} />
-      {(left ?? 1) > 0 && (
-        <button type="button" class="gap" onClick={() => expand.run()}>
-          Show {amount}
-        </button>
-      )}
-      <Problem text={expand.error} />
-    </>
-  );
-}
-
 function Body({ where, file }: Place) {
-  const hasContext = ["modified", "renamed"].includes(file.status) && !file.truncated;
-  const { blocks, remarks } = useMemo(
-    () => parseDiff(file.diff, hasContext),
-    [file.diff, hasContext],
-  );
-  const notes = [
-    file.old_path && `Renamed from ${file.old_path}`,
-    ...remarks,
-    file.truncated && "This diff is too large to show in full.",
-  ].filter(Boolean);
-  if (!notes.length && !blocks.flat().length) notes.push("No lines to show.");
+  const parsed = useMemo(() => parseDiff(file), [file.diff, file.version]);
+  const old = { ...where, path: where.oldPath ?? where.path, revision: where.oldRevision };
+  const hasOldImage = !isNew(file) && old.revision && isImage(old.path) && isRegular(file.old_mode);
+  const hasNewImage = canOpen(file) && isImage(file.path);
+  const isDrawn = Boolean(hasOldImage || hasNewImage);
+  const notes = notesOn(file, parsed, isDrawn);
   return (
     <div class="lines">
       <FileComments where={where} />
-      {blocks.map((block, at) =>
-        Array.isArray(block) ? (
-          <Lines key={at} lines={block} where={where} />
-        ) : (
-          <Hidden key={`${block.start} ${block.count}`} where={where} file={file} gap={block} />
-        ),
+      {notes.length > 0 && (
+        <p class="file-note">
+          <Visible text={notes.join(" ")} />
+        </p>
       )}
-      {notes.length > 0 && <p class="footnote">{notes.join(" · ")}</p>}
+      {isDrawn && (
+        <div class="pictures">
+          {hasOldImage && <Picture where={old} label="Before" version={old.revision} />}
+          {hasNewImage && <Picture where={where} label="After" version={file.version} />}
+        </div>
+      )}
+      <Hunks where={where} blocks={parsed.blocks} />
+      {file.truncated && <p class="file-note">This diff is too large to show in full.</p>}
     </div>
   );
 }
 
-/** `picked` changes each time that this file is picked in the tree. */
-export function FileDiff(props: Place & { startsOpen: boolean; picked?: object }) {
-  const { file, picked } = props;
-  const [open, setOpen] = useState(props.startsOpen);
+interface Props extends Place {
+  startsOpen: boolean;
+  isViewed: boolean;
+  /** It changes each time that this file is picked in the tree. */
+  picked?: object;
+}
+
+export function FileDiff({ where, file, startsOpen, isViewed, picked }: Props) {
+  const returnTo = leftAt?.address === location.hash && leftAt.path === file.path && leftAt;
+  const [open, setOpen] = useState(!isViewed && (startsOpen || Boolean(returnTo)));
   const section = useRef<HTMLElement>(null);
+  const top = () => section.current?.getBoundingClientRect().top ?? 0;
+
+  const wasViewed = useRef(isViewed);
+  useLayoutEffect(() => {
+    if (wasViewed.current !== isViewed) setOpen(!isViewed);
+    wasViewed.current = isViewed;
+  }, [isViewed]);
+
   useLayoutEffect(() => {
     if (!picked) return;
     setOpen(true);
     requestAnimationFrame(() => section.current?.scrollIntoView());
   }, [picked]);
+
+  useLayoutEffect(() => {
+    if (!returnTo) return;
+    leftAt = undefined;
+    requestAnimationFrame(() => scrollBy(0, top() - returnTo.top));
+  }, []);
+
+  /** Folding a file from its middle would otherwise throw the reader past the files after it. */
+  function keepHeadInSight() {
+    if (top() < 0) section.current?.scrollIntoView();
+  }
+
+  const { folder, name } = splitPath(file.path);
   return (
     <section class="card file" ref={section} aria-label={file.path}>
-      <button type="button" class="file-head" aria-expanded={open} onClick={() => setOpen(!open)}>
-        <Icon name="down" />
-        <Badge file={file} />
-        <span class="name">{file.path}</span>
-        <Totals files={[file]} />
-      </button>
-      {open && <Body where={props.where} file={file} />}
+      <header class="file-head">
+        <button
+          type="button"
+          aria-expanded={open}
+          onClick={() => {
+            keepHeadInSight();
+            setOpen(!open);
+          }}
+        >
+          <Icon name="down" />
+          <Badge file={file} />
+          <span class="name">
+            <b>
+              <Visible text={name} />
+            </b>
+            <small>
+              {file.conflict_kind && <span class="conflict-kind">{file.conflict_kind}</span>}
+              <Totals {...file} />
+              <Visible text={folder} />
+            </small>
+          </span>
+        </button>
+        {canOpen(file) && (
+          <a
+            class="icon-button"
+            aria-label="Open the whole file"
+            href={linkTo(where.pane, { name: "file", path: file.path, revision: where.revision })}
+            onClick={() => {
+              leftAt = { address: location.hash, path: file.path, top: top() };
+            }}
+          >
+            <Icon name="file" />
+          </a>
+        )}
+        <label class="viewed">
+          <input
+            type="checkbox"
+            aria-label="Viewed"
+            checked={isViewed}
+            onChange={() => {
+              keepHeadInSight();
+              setViewed(where.root, file, !isViewed);
+            }}
+          />
+          <Icon name="check" />
+        </label>
+      </header>
+      {open && <Body where={where} file={file} />}
     </section>
   );
 }

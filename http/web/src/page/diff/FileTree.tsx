@@ -1,17 +1,30 @@
 import type { ChangedFile } from "../../wire";
 import { Icon } from "../ui/Icon";
+import { Visible } from "../ui/Visible";
+import { splitPath } from "./views";
 
 const LETTERS = { untracked: "U", renamed: "R", added: "A", deleted: "D", modified: "M" };
 const MOST_SHOWN_OPEN = 25;
 
-export function Totals({ files }: { files: ChangedFile[] }) {
-  const added = files.reduce((sum, file) => sum + file.additions, 0);
-  const deleted = files.reduce((sum, file) => sum + file.deletions, 0);
-  return (
-    <span class="totals" role="img" aria-label={`${added} lines added, ${deleted} deleted`}>
-      <span class="added">+{added}</span> <span class="deleted">−{deleted}</span>
+interface Counts {
+  additions: number;
+  deletions: number;
+}
+
+/** Nothing for a change without lines, such as a rename or an image. */
+export function Totals({ additions, deletions }: Counts) {
+  return additions || deletions ? (
+    <span class="totals" role="img" aria-label={`${additions} lines added, ${deletions} deleted`}>
+      <span class="added">+{additions}</span> <span class="deleted">−{deletions}</span>
     </span>
-  );
+  ) : null;
+}
+
+function sumOf(files: ChangedFile[]): Counts {
+  return {
+    additions: files.reduce((sum, file) => sum + file.additions, 0),
+    deletions: files.reduce((sum, file) => sum + file.deletions, 0),
+  };
 }
 
 export function Badge({ file }: { file: ChangedFile }) {
@@ -27,6 +40,7 @@ interface Props {
   files: ChangedFile[];
   /** The folder that they are all in, with its slash. */
   prefix?: string;
+  isViewed(file: ChangedFile): boolean;
   onPick(path: string): void;
 }
 
@@ -40,7 +54,17 @@ function folderRun(files: ChangedFile[], prefix: string): string {
   return only && !others.length ? only + folderRun(files, prefix + only) : "";
 }
 
-export function FileTree({ files, prefix = "", onPick }: Props) {
+/** The files in the order that the tree lists them: a folder's folders, and then its files. */
+export function inTreeOrder(files: ChangedFile[]): ChangedFile[] {
+  const keyed = files.map((file) => {
+    const { folder, name } = splitPath(file.path);
+    const folders = folder ? folder.split("/").map((each) => `0${each}`) : [];
+    return { file, key: [...folders, `1${name}`].join("\0") };
+  });
+  return keyed.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key)).map((it) => it.file);
+}
+
+export function FileTree({ files, prefix = "", isViewed, onPick }: Props) {
   const groups = new Map<string, ChangedFile[]>();
   for (const file of files) {
     const folder = nextFolder(file, prefix);
@@ -56,10 +80,12 @@ export function FileTree({ files, prefix = "", onPick }: Props) {
             <details open={inside.length <= MOST_SHOWN_OPEN}>
               <summary>
                 <Icon name="down" />
-                <span class="name">{name}</span>
-                <Totals files={inside} />
+                <span class="name">
+                  <Visible text={name} />
+                </span>
+                <Totals {...sumOf(inside)} />
               </summary>
-              <FileTree files={inside} prefix={prefix + name} onPick={onPick} />
+              <FileTree files={inside} prefix={prefix + name} isViewed={isViewed} onPick={onPick} />
             </details>
           </li>
         );
@@ -68,8 +94,12 @@ export function FileTree({ files, prefix = "", onPick }: Props) {
         <li key={file.status + file.path}>
           <button type="button" onClick={() => onPick(file.path)}>
             <Badge file={file} />
-            <span class="name">{file.path.slice(prefix.length)}</span>
-            <Totals files={[file]} />
+            <span class="name">
+              <Visible text={file.path.slice(prefix.length)} />
+            </span>
+            {file.conflict_kind && <span class="conflict-kind">{file.conflict_kind}</span>}
+            <Totals {...file} />
+            {isViewed(file) && <Icon name="check" />}
           </button>
         </li>
       ))}

@@ -1,35 +1,132 @@
-import { Fragment } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { LineComments, openComment, type Where } from "../comments";
-import { CHANGE_WORDS, type Line } from "./parse";
+import { Visible } from "../ui/Visible";
+import { CHANGE_WORDS, type Line, type Piece, textOf } from "./parse";
+import { type Token, tokensByPiece } from "./syntax/tokens";
+import { useTokens } from "./syntax/useTokens";
 
 const CONFLICT_MARK = /^(<{7}|={7}|>{7}|\|{7})( |$)/;
+// More of either takes a tap, so that a generated or minified file cannot hang a phone.
+export const LINES_AT_ONCE = 2000;
+const FIRST_CHARACTERS = 2000;
+const MORE_CHARACTERS = 20_000;
+const DEEPEST_INDENT = 8;
+const TAB = "  ";
 
-export function Lines({ lines, where }: { lines: Line[]; where: Where }) {
+/** In columns, and even, so that it does not move the tab stops. */
+function indentOf(text: string): number {
+  const start = text.slice(0, DEEPEST_INDENT).replaceAll("\t", TAB);
+  const depth = Math.min(start.length - start.trimStart().length, DEEPEST_INDENT);
+  return depth - (depth % TAB.length);
+}
+
+function clipped(pieces: Piece[], most: number): Piece[] {
+  let room = most;
+  return pieces.flatMap((piece) => {
+    const text = piece.text.slice(0, room);
+    room -= text.length;
+    return text ? [{ ...piece, text }] : [];
+  });
+}
+
+/** White space that changed. The style sheet draws each character, so the text stays true. */
+function Blank({ text }: { text: string }) {
+  const runs = text.match(/\t| +/g) ?? [];
+  return (
+    <mark>
+      {runs.map((run, at) => (
+        <span key={at} class={run === "\t" ? "tab" : "spaces"}>
+          {run}
+        </span>
+      ))}
+    </mark>
+  );
+}
+
+function Code({ pieces, tokens }: { pieces: Piece[]; tokens?: Token[] }) {
+  const byPiece = tokensByPiece(pieces, tokens);
   return (
     <>
-      {lines.map((line) => {
-        return (
-          <Fragment key={line.sign + line.number}>
-            <button
-              type="button"
-              class="line"
-              data-change={
-                CONFLICT_MARK.test(line.pieces[0]?.text ?? "") ? "mark" : CHANGE_WORDS[line.sign]
-              }
-              onClick={() => getSelection()?.toString() || openComment(where, line)}
-            >
-              <span class="number">{line.number}</span>
-              <span class="sign">{line.sign}</span>
-              <code>
-                {line.pieces.map((piece, at) =>
-                  piece.changed ? <mark key={at}>{piece.text}</mark> : piece.text,
-                )}
-              </code>
-            </button>
-            <LineComments where={where} line={line} />
-          </Fragment>
-        );
+      {pieces.map(({ text, changed }, at) => {
+        if (changed && /^[ \t]+$/.test(text)) return <Blank key={at} text={text} />;
+        const coloured = byPiece[at]?.map((token, place) => (
+          <span key={place} data-scope={token.scope || undefined}>
+            <Visible text={token.text} isCode />
+          </span>
+        ));
+        return changed ? <mark key={at}>{coloured}</mark> : coloured;
       })}
     </>
+  );
+}
+
+export function ShowMore({ says, onClick }: { says: string; onClick(): void }) {
+  return (
+    <div class="gap">
+      <button type="button" onClick={onClick}>
+        {says}
+      </button>
+    </div>
+  );
+}
+
+function Row({ line, tokens, where }: { line: Line; tokens?: Token[]; where: Where }) {
+  const [most, setMost] = useState(FIRST_CHARACTERS);
+  const text = textOf(line);
+  const isMark = CONFLICT_MARK.test(text);
+  // Each edit anywhere in the tree draws every row again, and most are as they were.
+  const code = useMemo(
+    () => <Code pieces={clipped(line.pieces, most)} tokens={isMark ? undefined : tokens} />,
+    [line, tokens, most],
+  );
+  return (
+    <>
+      <button
+        type="button"
+        class="line"
+        data-change={isMark ? "mark" : CHANGE_WORDS[line.sign]}
+        onClick={() => getSelection()?.toString() || openComment(where, line)}
+      >
+        <span class="number">{line.number}</span>
+        <span class="sign">{line.sign}</span>
+        <code style={{ "--indent": indentOf(text) }}>{code}</code>
+        {line.tag && <span class="line-tag">{line.tag}</span>}
+      </button>
+      {text.length > most && (
+        <ShowMore
+          says={`Show more of this line (${(text.length - most).toLocaleString()} characters left)`}
+          onClick={() => setMost(most + MORE_CHARACTERS)}
+        />
+      )}
+      <LineComments where={where} line={line} />
+    </>
+  );
+}
+
+/** True once the element has been within two screens of the reader. */
+function useHasComeNear(element: { current: Element | null }): boolean {
+  const [isNear, setNear] = useState(false);
+  useEffect(() => {
+    if (isNear || !element.current) return;
+    const observer = new IntersectionObserver(
+      (entries) => entries.some((entry) => entry.isIntersecting) && setNear(true),
+      { rootMargin: "200% 0px" },
+    );
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [isNear]);
+  return isNear;
+}
+
+/** Lines that follow each other in a file or its diff. A tap on one comments on it. */
+export function Lines({ lines, where }: { lines: Line[]; where: Where }) {
+  const block = useRef<HTMLDivElement>(null);
+  const tokens = useTokens(where.path, useHasComeNear(block) ? lines : []);
+  return (
+    <div ref={block}>
+      {lines.map((line) => (
+        <Row key={line.sign + line.number} line={line} tokens={tokens.get(line)} where={where} />
+      ))}
+    </div>
   );
 }

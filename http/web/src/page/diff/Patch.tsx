@@ -1,5 +1,6 @@
 import { Visible } from "../ui/Visible";
-import { CHANGE_WORDS, type Line, markWords } from "./parse";
+import { CHANGE_WORDS, type Line } from "./parse";
+import { markWords } from "./words";
 
 /** Whether the "---" and "+++" that name a file start here. Changed lines can look like either. */
 function namesFile(lines: string[], at: number): boolean {

@@ -7,11 +7,13 @@ interface Props {
   title: string;
   subtitle?: ComponentChildren;
   back?: string;
+  /** Why this screen may be out of date although crook can be reached. */
+  warning?: string;
   children?: ComponentChildren;
 }
 
 /** The top of every screen. It is also where the page admits that it is out of date. */
-export function Bar({ title, subtitle, back, children }: Props) {
+export function Bar({ title, subtitle, back, warning, children }: Props) {
   const isStale = useStore(link) === "stale";
   return (
     <header class="bar">
@@ -27,9 +29,9 @@ export function Bar({ title, subtitle, back, children }: Props) {
         </div>
         {children}
       </div>
-      {isStale && (
+      {(isStale || warning) && (
         <p class="stale" role="alert">
-          Cannot reach crook, so this may be out of date. Reconnecting…
+          {isStale ? "Cannot reach crook, so this may be out of date. Reconnecting…" : warning}
         </p>
       )}
     </header>

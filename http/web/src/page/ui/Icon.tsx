@@ -17,6 +17,9 @@ const PATHS = {
   image: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15.5 9v.1",
   terminal: "M4 5h16v14H4zM8 10l3 2.5-3 2.5M13 15h3",
   chat: "M4 5h16v11H10l-4 4v-4H4z",
+  check: "M5 12.5l4.5 4.5L19 7.5",
+  file: "M6 3h8l4 4v14H6zM9.5 12h5M9.5 16h5",
+  folder: "M3 6h6l2 2.5h10V19H3z",
   menu: "M4 7h16M4 12h16M4 17h16",
 };
 
