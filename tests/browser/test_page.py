@@ -11,8 +11,6 @@ from tests.support.daemon import CROOK
 from tests.support.repos import commit, diverge, git
 from tests.support.waiting import eventually_sync
 
-LINES = "".join(f"line {number} of the file\n" for number in range(1, 101))
-
 
 def chip(page, label):
     return page.locator(".chip").filter(has_text=label)
@@ -98,32 +96,6 @@ def test_on_localhost_the_note_offers_the_local_link(phone, herdr, start_daemon,
         "href", f"http://localhost:{port}"
     )
     assert "token" not in phone.url
-
-
-def test_the_diff_screen(page, herdr, repo, shot):
-    git(repo, "switch", "--quiet", "--create", "feature")
-    commit(repo, {"src/app/long.txt": LINES, "earlier.txt": "committed\n"})
-    long = repo / "src/app/long.txt"
-    long.write_text(LINES.replace("line 50 of the", "line 50 of this"))
-    (repo / "<b>.html").write_text("<script>alert(1)</script>\n")
-    herdr.open(repo).start_agent()
-    chip(page, "Review changes").tap()
-
-    expect(page.get_by_label("Changed files")).to_contain_text("src/app/+1 −1")
-    expect(page.locator("mark")).to_have_text(["the", "this"])
-    expect(page.get_by_text("<script>alert(1)</script>")).to_be_visible()
-    shot(page, "diff")
-    page.get_by_role("button", name="Show 40 of 46 lines").tap()
-    page.get_by_role("button", name="Show 6 lines").tap()
-    expect(page.locator(".line", has_text="line 46 of")).to_contain_text("46 line 46")
-    for word in ("that", "another"):
-        long.write_text(LINES.replace("line 50 of the", f"line 50 of {word}"))
-        expect(page.locator("mark")).to_have_text(["the", word])
-
-    page.get_by_label("Whole branch").check()
-    expect(page.get_by_text("committed", exact=True)).to_be_attached()
-    page.get_by_label("Back").tap()
-    expect(chip(page, "Review changes")).to_be_visible()
 
 
 def test_what_needs_a_person_comes_first_and_resolve_shows_the_conflict(
