@@ -73,6 +73,7 @@ class Project:
         self.git("remote", "add", "origin", str(origin))
         self.commit({"index.html": PAGE.format(name=folder.name), **files}, "Start")
         self.git("push", "--set-upstream", "origin", "main")
+        self.git("remote", "set-head", "origin", "main")
 
     def git(self, *arguments: str, may_fail: bool = False) -> None:
         command = ["git", "-C", str(self.folder), *arguments]

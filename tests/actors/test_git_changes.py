@@ -11,7 +11,7 @@ from tests.support.fake_system import FakeWatcher
 from tests.support.git_world import World
 from tests.support.repos import add_submodule, commit, diverge, git, make_repo
 
-SEEDS = range(int(os.environ.get("GIT_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("TEST_SEEDS", "8")))
 STEPS = 20
 
 

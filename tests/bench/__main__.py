@@ -21,6 +21,7 @@ USUAL = [
     freshness.storms,
     features.transcripts,
     features.every_feature,
+    scale.work_trees,
     scale.ten_times,
 ]
 PARTS = {part.__name__: part for part in (*USUAL, scale.churn)}

@@ -1,4 +1,4 @@
-"""Ten times the size, and ten minutes of churn."""
+"""Many work trees, ten times the size, and ten minutes of churn."""
 
 import contextlib
 import itertools
@@ -25,7 +25,36 @@ from tests.support import network
 from tests.support.repos import commit, git
 
 EDITS = 80
+TREES = 20
 CHURN = 600
+
+
+def _git_processes_at_rest(daemon):
+    count = None
+    while count != (count := daemon.metric("git_processes")):
+        time.sleep(3)
+    return count
+
+
+def work_trees(_):
+    """One commit in each work tree of a repo, with an agent in each."""
+    with contextlib.ExitStack() as cleanup:
+        world = World(cleanup, 1)
+        trees = [world.home / f"tree{number}" for number in range(TREES)]
+        for tree in trees:
+            git(world.projects[0].repo, "worktree", "add", "-b", f"work/{tree.name}", tree, "main")
+        agents = [world.herdr.open(tree).start_agent() for tree in trees]
+        with world.daemon() as daemon:
+            rows, counts = Rows.of(daemon), [_git_processes_at_rest(daemon)]
+            for some in (slice(1), slice(1, None)):
+                for tree, agent in zip(trees[some], agents[some], strict=True):
+                    commit(tree, {"app.txt": tree.name})
+                    rows.when(agent, "1 commit ahead")
+                counts.append(_git_processes_at_rest(daemon))
+    one, every = counts[1] - counts[0], counts[2] - counts[0]
+    name = f"{TREES} work trees, each committing once"
+    against = f"the first commit alone: {one:.0f}"
+    yield Result(name, f"{every:.0f} git processes", against, "under 300", every < 300)
 
 
 def _costs(world):
@@ -33,9 +62,7 @@ def _costs(world):
     with world.daemon() as daemon:
         pid, rows = daemon.process.pid, Rows.of(daemon)
         ready = max(rows.when(project.agent, "create_pr") for project in world.projects) - started
-        reads = None
-        while reads != (reads := daemon.metric("git_processes")):  # The first reads take a while.
-            time.sleep(3)
+        _git_processes_at_rest(daemon)
         idle = share_of_a_core(pid, AUDIT_EVERY)
         computed, whole, own = daemon.metric("rows_computed"), Meter(pid), []
         for _ in range(EDITS):

@@ -20,7 +20,7 @@ from tests.support import needs
 from tests.support.actors import make_agent, make_pane
 from tests.support.repos import commit, git, make_repo, read_repo
 
-SEEDS = range(int(os.environ.get("GIT_SEEDS", "25")))
+SEEDS = range(int(os.environ.get("TEST_SEEDS", "25")))
 
 
 async def offer(repo, base=""):
