@@ -177,9 +177,9 @@ async def test_one_from_before_the_first_commit_outlasts_it(comments, home):
     assert await heading(comments, home / "new") == "cart.py:4"
 
 
-async def carry(comments, directory, signed, line=4):
+async def carry(comments, directory, signed, line=4, text="Why?"):
     await comments.carry_over(
-        pane="w1:p1", directory=directory, path="cart.py", line=line, signed=signed, text="Why?"
+        pane="w1:p1", directory=directory, path="cart.py", line=line, signed=signed, text=text
     )
 
 
@@ -222,10 +222,12 @@ async def test_one_from_a_browser_that_fits_two_trees_is_left_to_a_person(
     assert await counts(comments, shop) == (0, 1)
 
 
-async def test_one_from_a_browser_is_kept_once_even_after_it_is_discarded(comments, shop):
+async def test_one_from_a_browser_is_kept_whole_and_once_even_after_it_is_discarded(comments, shop):
+    text = "The browser had no limit. " * 2000
     for _ in range(2):
-        await carry(comments, None, "+x")
+        await carry(comments, None, "+x", text=text)
     (stray,) = (await comments.of_tree(str(shop)))[1]
+    assert stray.text == text
     await comments.delete(stray.id, stray.version)
-    await carry(comments, None, "+x")
+    await carry(comments, None, "+x", text=text)
     assert await counts(comments, shop) == (0, 0)

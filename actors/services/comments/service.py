@@ -27,7 +27,7 @@ from crook.bus import Bus
 from crook.bus.facts.git import Repo
 
 NO_TREE = ""
-MAX_READING = 2
+MAX_READING = 4
 MAX_OTHER_TREES = 30
 TREE_GONE = "That work tree is no longer there."
 

@@ -57,6 +57,11 @@ function SendToAgent({ courier }: { courier: Direct }) {
           ))}
         </select>
       )}
+      {target?.repo && (
+        <p>
+          To {target.agent} in {target.repo}, on {target.branch || "no branch"}
+        </p>
+      )}
       <SendButton
         label="Send"
         isWorking={target?.status === "working"}

@@ -1,5 +1,5 @@
 // Prompts on their way to an agent, from when they are typed until they are seen to have arrived.
-import type { Entry } from "../wire";
+import type { Entry, PromptRequest } from "../wire";
 import { forgetRequest, postOnce } from "./api";
 import { tabStore } from "./store";
 
@@ -19,8 +19,13 @@ export interface Pending {
 export const pending = tabStore<Pending[]>("crook.pending", []);
 
 /** Throws if it was not typed. Otherwise gives what is known, or "" once the agent has it. */
-export async function sendPrompt(pane: string, text: string): Promise<string> {
-  const { acknowledged, detail } = await postOnce("prompt", { pane, text }, { topic: pane });
+export async function sendPrompt(
+  pane: string,
+  text: string,
+  onlyIf: Pick<PromptRequest, "root" | "branch" | "in_conflict"> = {},
+): Promise<string> {
+  const body = { pane, text, ...onlyIf };
+  const { acknowledged, detail } = await postOnce("prompt", body, { topic: pane });
   return acknowledged ? "" : detail || UNACKNOWLEDGED;
 }
 

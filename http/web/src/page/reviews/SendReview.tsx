@@ -1,18 +1,16 @@
-import { useState } from "preact/hooks";
 import { editsOf, headingOf } from "../../review";
 import type { Review } from "../../wire";
 import { get, postOnce } from "../api";
 import { snapshot } from "../board";
 import { counted } from "../home/describe";
-import { replace } from "../route";
 import { useStore } from "../store";
-import { Problem, useAction, useLoad } from "../ui/action";
+import { useLoad } from "../ui/action";
+import { SendTo } from "./SendTo";
 
 interface Props {
   review: Review;
-  draftId?: string;
+  draftId: string;
   onChange(review: Review): void;
-  onSent?(): void;
 }
 
 function Item(props: {
@@ -90,53 +88,24 @@ function Items({ review, onChange }: Props) {
 
 /** A draft may have been written by the page's own scripts, so all of it is shown before it goes. */
 export function SendReview(props: Props) {
-  const { review, draftId, onSent } = props;
+  const { review, draftId } = props;
   const load = (signal: AbortSignal) => get("review/targets", { url: review.url }, signal);
   const targets = useLoad(load, [review.url, useStore(snapshot)]);
-  const candidates = targets.value?.candidates ?? [];
-  const [chosen, choose] = useState("");
-  const target = candidates.find(({ paneId }) => paneId === chosen) ?? candidates[0];
-  const [warned, setWarned] = useState(false);
-  const isWorking = target?.status === "working";
 
-  const send = useAction(async () => {
-    if (!target) return;
-    // If the last try did arrive, it is this very review that the agent works on.
-    if (isWorking && !warned && !send.isInDoubt) return setWarned(true);
-    choose(target.paneId); // The list may change its order before a retry.
-    const body = { ...review, paneId: target.paneId, draftId, confirm: warned };
-    const sent = await postOnce("review/send", body, { topic: draftId ?? review.url });
-    onSent?.();
-    replace("sent", sent.pickId);
-  });
+  async function send(paneId: string, confirm: boolean) {
+    const body = { ...review, paneId, draftId, confirm };
+    return (await postOnce("review/send", body, { topic: draftId })).pickId;
+  }
 
   return (
     <>
       <Items {...props} />
-      {target && (
-        <label>
-          Send to
-          <select value={target.paneId} onChange={(event) => choose(event.currentTarget.value)}>
-            {candidates.map(({ paneId, label, agent, status }) => (
-              <option key={paneId} value={paneId}>
-                {label} ({agent}, {status})
-              </option>
-            ))}
-          </select>
-        </label>
-      )}
-      <Problem text={targets.error ?? targets.value?.message ?? send.error} />
-      {warned && isWorking && (
-        <p class="stale">This agent is working. The review will wait until its turn ends.</p>
-      )}
-      <button
-        type="button"
-        class="button primary"
-        disabled={!target || send.busy || !(review.selections.length + review.pageNotes.length)}
-        onClick={() => send.run()}
-      >
-        {warned && isWorking ? "Send when it is free" : "Send review"}
-      </button>
+      <SendTo
+        agents={targets.value?.candidates ?? []}
+        problem={targets.error ?? targets.value?.message}
+        isEmpty={!(review.selections.length + review.pageNotes.length)}
+        send={send}
+      />
     </>
   );
 }

@@ -3,21 +3,27 @@ import { statusSentence } from "../../review";
 import type { Review, SentPick } from "../../wire";
 import { ApiError, get, getHeld, post, postOnce } from "../api";
 import { findPane, snapshot } from "../board";
+import { Unsent } from "../comments/Unsent";
 import { counted } from "../home/describe";
 import { href, replace } from "../route";
 import { ConfirmSheet } from "../sheets/ConfirmSheet";
+import { Recipient } from "../sheets/Recipient";
 import { useStore } from "../store";
-import { messageOf, Problem, useAction, useLoad } from "../ui/action";
+import { messageOf, Problem, useAction, useLoad, usePoll } from "../ui/action";
 import { Bar, Empty } from "../ui/Bar";
 import { openSheet } from "../ui/Sheet";
 import { SendReview } from "./SendReview";
 
 const RETRY = 3000;
+const LOOK_AGAIN = 5000;
 const list = (signal: AbortSignal) => get("review/list", {}, signal);
 const subjectOf = (url: string) => url.replace(/^diff:/, "Changes in ").replace(/^https?:\/\//, "");
 
 export function ReviewList() {
   const { value, error } = useLoad(list, [useStore(snapshot)]);
+  const [discards, setDiscards] = useState(0);
+  const unsent = usePoll(LOOK_AGAIN, (signal) => get("comments/all", {}, signal), [discards]);
+  const trees = unsent.value?.trees ?? [];
   const links = [
     ...(value?.drafts ?? []).map(({ id, review }) => ({
       to: href("draft", id),
@@ -34,13 +40,14 @@ export function ReviewList() {
     <>
       <Bar title="Reviews" back={href()} />
       <main class="content">
-        <Problem text={error} />
-        {value && !links.length ? (
+        <Problem text={error ?? unsent.error} />
+        <Unsent trees={trees} onChange={() => setDiscards(discards + 1)} />
+        {value && !links.length && !trees.length ? (
           <Empty title="No reviews yet">
             Hold a server's chip to comment on its page, or tap a line of a diff.
           </Empty>
         ) : (
-          <ul class="card">
+          <ul class="card" hidden={!links.length}>
             {links.map(({ to, url, state }) => (
               <li key={to} class="pane">
                 <a class="pane-name" href={to}>
@@ -137,6 +144,7 @@ export function SentScreen({ id }: { id: string }) {
             <a class="button" href={href("pane", sent.paneId)}>
               Open the agent
             </a>
+            {sent.paneId && <Recipient pane={sent.paneId} />}
             <label>
               Reply
               <textarea

@@ -24,6 +24,7 @@ export function PaneMenu({ pane }: { pane: Pane }) {
     <ConfirmSheet
       action="Close the pane"
       consequence="Everything that runs in it ends."
+      pane={id}
       onConfirm={() => postOnce("pane/close", { pane_id: id }, { topic })}
     />
   );

@@ -1,72 +1,39 @@
-import { useState } from "preact/hooks";
-import type { Chip, SourceVerdict } from "../../wire";
+import type { Chip } from "../../wire";
 import { link, rows } from "../board";
-import { sendPrompt } from "../prompts";
-import { href } from "../route";
 import { useStore } from "../store";
-import { Problem, useAction, useLoad } from "../ui/action";
-import { closeSheet, Sheet, toast } from "../ui/Sheet";
+import { useLoad } from "../ui/action";
+import { Sheet } from "../ui/Sheet";
 import { explain } from "./ExplainSheet";
+import { type Offer, PromptForm } from "./PromptForm";
 
-/** Nothing reaches an agent by a tap alone: the text is shown, editable, and confirmed here. */
+function offerOf({ params: { prompt = "", root, branch } }: Chip): Offer {
+  return { prompt, root, branch };
+}
+
+/** A chip's prompt, which can be sent only while that chip is still offered. */
 export function PromptSheet({ chip }: { chip: Chip }) {
   const pane = chip.params.pane ?? "";
-  const [edited, setEdited] = useState<string | null>(null);
-  const [doubt, setDoubt] = useState("");
 
-  async function preflight(signal?: AbortSignal): Promise<SourceVerdict> {
+  /** The chip as it is now. Throws the reason why there is none. */
+  async function current(signal?: AbortSignal): Promise<Chip> {
     const source = (await explain(pane, signal)).find(({ kind }) => kind === chip.kind);
-    return (
-      source ?? {
-        kind: chip.kind,
-        fired: false,
-        shown: false,
-        reason: "This is no longer offered.",
-      }
-    );
+    const offered = source?.suggestions?.[0];
+    if (!offered) throw new Error(source?.reason ?? "This is no longer offered.");
+    return offered;
   }
 
-  const check = useLoad(preflight, [useStore(rows)[pane], useStore(link)]);
-  const current = check.value?.suggestions?.[0] ?? chip;
-  const text = edited ?? current.params.prompt ?? "";
-  const obstacle = check.error ?? (check.value?.fired ? "" : check.value?.reason);
-
-  const send = useAction(async () => {
-    const source = await preflight();
-    if (!source.fired) throw new Error(source.reason);
-    setEdited(text);
-    const known = await sendPrompt(pane, text);
-    if (known) return setDoubt(known);
-    closeSheet();
-    toast("Sent to the agent");
-  });
-
+  const { value: now, error } = useLoad(current, [useStore(rows)[pane], useStore(link)]);
   return (
     <Sheet title={chip.label} sticky>
-      <p class="muted">{current.detail}</p>
-      <label>
-        What the agent will be told
-        <textarea rows={9} value={text} onInput={(event) => setEdited(event.currentTarget.value)} />
-      </label>
-      <Problem text={obstacle || send.error} />
-      {doubt && (
-        <>
-          <p class="stale" role="alert">
-            {doubt}
-          </p>
-          <a class="button primary" href={href("terminal", pane)}>
-            Look in the terminal
-          </a>
-        </>
-      )}
-      <button
-        type="button"
-        class={doubt ? "button" : "button primary"}
-        disabled={!check.value?.fired || send.busy || !text.trim()}
-        onClick={() => send.run()}
+      <PromptForm
+        pane={pane}
+        first={offerOf(chip)}
+        now={now && offerOf(now)}
+        obstacle={error}
+        preflight={current}
       >
-        {send.busy ? "Sending…" : doubt ? "Send again" : "Send"}
-      </button>
+        {!error && <p class="muted">{(now ?? chip).detail}</p>}
+      </PromptForm>
     </Sheet>
   );
 }

@@ -5,6 +5,7 @@ import { addPending, UNACKNOWLEDGED } from "../prompts";
 import { go } from "../route";
 import { Problem, useAction, useLoad } from "../ui/action";
 import { closeSheet, Sheet, toast } from "../ui/Sheet";
+import { Recipient } from "./Recipient";
 
 const LAST_KIND = "crook.kind";
 export const LAUNCH_TIMEOUT = 120_000;
@@ -37,6 +38,7 @@ export function StartSheet({ pane }: { pane: string }) {
         <p>No agent is on crook's PATH. Install one, such as claude or codex, and try again.</p>
       ) : (
         <>
+          <Recipient pane={pane} starting={kind} />
           <fieldset class="segments" aria-label="Agent" disabled={start.busy}>
             {kinds?.map((name) => (
               <label key={name}>

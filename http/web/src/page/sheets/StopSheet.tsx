@@ -4,6 +4,7 @@ import { ApiError, postOnce, useTopic } from "../api";
 import type { Pane } from "../types";
 import { Problem, useAction } from "../ui/action";
 import { closeSheet, Sheet, toast } from "../ui/Sheet";
+import { Recipient } from "./Recipient";
 import { LAUNCH_TIMEOUT } from "./StartSheet";
 
 const CONFLICT = 409;
@@ -15,7 +16,7 @@ interface Way {
   take(discardDraft: boolean): Promise<unknown>;
 }
 
-function EndingSheet(props: { title: string; consequence: string; ways: Way[] }) {
+function EndingSheet(props: { pane: string; title: string; consequence: string; ways: Way[] }) {
   const [taken, setTaken] = useState("");
   const [mayHaveDraft, setMayHaveDraft] = useState(false);
   const [discard, setDiscard] = useState(false);
@@ -31,6 +32,7 @@ function EndingSheet(props: { title: string; consequence: string; ways: Way[] })
   });
   return (
     <Sheet title={props.title}>
+      <Recipient pane={props.pane} />
       <p>{props.consequence}</p>
       <Problem text={end.error} />
       {mayHaveDraft && (
@@ -63,6 +65,7 @@ export function StopSheet({ pane: { pane_id } }: { pane: Pane }) {
     postOnce("agent/stop", { pane_id, discard_draft }, options);
   return (
     <EndingSheet
+      pane={pane_id}
       title="Stop the agent?"
       consequence="Whatever it is doing is interrupted."
       ways={[{ label: "Stop the agent", take }]}
@@ -80,6 +83,7 @@ export function RestartSheet({ pane: { pane_id, agent = "" } }: { pane: Pane }) 
   const fresh = { label: "Start afresh", take: restart(false) };
   return (
     <EndingSheet
+      pane={pane_id}
       title="Restart the agent?"
       consequence="Whatever it is doing is interrupted. It starts again with the same flags."
       ways={RESUMABLE.includes(agent) ? [resumed, fresh] : [fresh]}

@@ -1,0 +1,93 @@
+// Each work tree's unsent comments, kept current while something on the screen needs them.
+import { useEffect, useLayoutEffect, useReducer } from "preact/hooks";
+import type { LineComment, TreeComments } from "../../wire";
+import { get, longPoll } from "../api";
+import { follow, retried } from "../follow";
+import { Store, useStore } from "../store";
+import { messageOf } from "../ui/action";
+
+interface Known extends TreeComments {
+  /** The last read failed, so the rest may be out of date. */
+  error?: string;
+}
+
+const NOTHING: Known = { comments: [], strays: [] };
+
+/** By root. */
+const trees = new Store<Record<string, Known>>({});
+const followed = new Map<string, { users: number; reload(): void; stop(): void }>();
+
+export function commentsOf(root: string): Known {
+  return trees.value[root] ?? NOTHING;
+}
+
+function startFollowing(root: string) {
+  const leaving = new AbortController();
+  const poll = longPoll("comments", { root });
+
+  function publish(known: Known) {
+    if (!leaving.signal.aborted) trees.value = { ...trees.value, [root]: known };
+  }
+
+  async function apply(answer: Promise<TreeComments | undefined>, signal: AbortSignal) {
+    try {
+      const read = await answer;
+      if (read) publish(read);
+    } catch (error) {
+      if (!signal.aborted) publish({ ...commentsOf(root), error: messageOf(error) });
+      throw error;
+    }
+  }
+
+  const { signal } = leaving;
+  const reload = retried(() => apply(get("comments", { root }, signal), signal), signal);
+  const stopListening = follow({
+    path: "comments/stream",
+    query: { root },
+    onFrame: (frame) => frame.type === "changed" && reload(),
+    poll: (signal, afresh) => apply(poll(signal, afresh), signal),
+  });
+  function stop() {
+    leaving.abort();
+    stopListening();
+    const { [root]: _, ...others } = trees.value;
+    trees.value = others;
+  }
+  return { users: 0, reload, stop };
+}
+
+/** Read again now, without waiting to be told of one's own change. */
+export function reloadComments(root: string) {
+  followed.get(root)?.reload();
+}
+
+/** A work tree's comments. An empty root has none. */
+export function useComments(root: string): Known {
+  // Not after the paint: when one sheet replaces another, the tree must never be without a user.
+  useLayoutEffect(() => {
+    if (!root) return;
+    const following = followed.get(root) ?? startFollowing(root);
+    followed.set(root, following);
+    following.users++;
+    return () =>
+      queueMicrotask(() => {
+        if (--following.users) return;
+        followed.delete(root);
+        following.stop();
+      });
+  }, [root]);
+  return useStore(trees)[root] ?? NOTHING;
+}
+
+/** Some of the comments that are loaded. It redraws only for those, as every line of a diff asks. */
+export function useSomeComments(root: string, isWanted: (comment: LineComment) => boolean) {
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  const select = () => commentsOf(root).comments.filter(isWanted);
+  const found = select();
+  useEffect(() => {
+    const check = () => JSON.stringify(select()) !== JSON.stringify(found) && redraw();
+    check();
+    return trees.subscribe(check);
+  });
+  return found;
+}

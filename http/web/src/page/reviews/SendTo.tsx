@@ -1,0 +1,53 @@
+import { useState } from "preact/hooks";
+import type { ReviewTarget } from "../../wire";
+import { replace } from "../route";
+import { useAgentChoice } from "../sheets/AgentChoice";
+import { Recipient } from "../sheets/Recipient";
+import { Settled } from "../sheets/Settled";
+import { Problem, useAction } from "../ui/action";
+
+interface Props {
+  agents: ReviewTarget[];
+  /** Why there are no agents. */
+  problem?: string;
+  /** Changes when something other than this screen changes what would be sent. */
+  contents?: string;
+  isEmpty: boolean;
+  /** Gives the id of the review. */
+  send(pane: string, confirm: boolean): Promise<string>;
+}
+
+/** The end of a review of a page or a diff: who gets it, and the button that sends it. */
+export function SendTo({ agents, problem, contents = "", isEmpty, send }: Props) {
+  const { agent, choice } = useAgentChoice(agents);
+  const [warned, setWarned] = useState(false);
+  const isWorking = agent?.status === "working";
+
+  const sending = useAction(async () => {
+    if (!agent) return;
+    // If the last try did arrive, it is this very review that the agent works on.
+    if (isWorking && !warned && !sending.isInDoubt) return setWarned(true);
+    replace("sent", await send(agent.paneId, warned));
+  });
+
+  return (
+    <>
+      {choice}
+      {agent && <Recipient pane={agent.paneId} />}
+      <Problem text={problem ?? sending.error} />
+      {warned && isWorking && (
+        <p class="stale">This agent is working. The review will wait until its turn ends.</p>
+      )}
+      <Settled shown={contents}>
+        <button
+          type="button"
+          class="button primary"
+          disabled={!agent || sending.busy || isEmpty}
+          onClick={() => sending.run()}
+        >
+          {warned && isWorking ? "Send when it is free" : "Send review"}
+        </button>
+      </Settled>
+    </>
+  );
+}

@@ -1,0 +1,118 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { sendPrompt } from "../prompts";
+import { href } from "../route";
+import { Problem, useAction } from "../ui/action";
+import { closeSheet, toast } from "../ui/Sheet";
+import { Recipient } from "./Recipient";
+import { Settled } from "./Settled";
+
+/** A prompt that crook suggests, and the state that it is for. */
+export interface Offer {
+  prompt: string;
+  root?: string;
+  branch?: string;
+  /** Tells one conflict from the next, if the prompt is about one. */
+  conflict?: string;
+}
+
+interface Props {
+  /** The agent's, once there is one. */
+  pane?: string;
+  first: Offer;
+  /** What would be suggested now, if anything. */
+  now?: Offer;
+  /** Why nothing can be sent now. */
+  obstacle?: string;
+  /** Looks once more just before sending, and may throw. */
+  preflight(): Promise<unknown>;
+  children?: ComponentChildren;
+}
+
+/** Why words that were written for one offer must not go in place of another. */
+function mismatch(basis: Offer, now: Offer): string {
+  if (now.root !== basis.root)
+    return `This was written for ${basis.root}, but the agent now works in ${now.root}.`;
+  const [then, present] = [basis, now].map(({ branch }) => branch || "a detached HEAD");
+  if (then !== present)
+    return `This was written for ${then}, but the work tree is now on ${present}.`;
+  return now.conflict === basis.conflict ? "" : "That conflict is over, and this is another.";
+}
+
+/**
+ * Nothing reaches an agent by a tap alone: the text is shown, editable, and confirmed here.
+ * Only the person changes it. When the suggestion changes, they are offered the new one.
+ */
+export function PromptForm({ pane, first, now, obstacle, preflight, children }: Props) {
+  const [basis, setBasis] = useState(first);
+  const [text, setText] = useState(first.prompt);
+  const [replaced, setReplaced] = useState<string[]>([]);
+  const [doubt, setDoubt] = useState("");
+  const [lastTried, setLastTried] = useState<Offer>();
+  const outgrown = now ? mismatch(basis, now) : "";
+  const refusal = obstacle || outgrown;
+  const newer = !obstacle && now && (outgrown || now.prompt !== basis.prompt) ? now : undefined;
+
+  const send = useAction(async () => {
+    if (!pane) return;
+    setLastTried(basis);
+    await preflight();
+    const { root, branch, conflict } = basis;
+    const known = await sendPrompt(pane, text, { root, branch, in_conflict: Boolean(conflict) });
+    if (known) return setDoubt(known);
+    closeSheet();
+    toast("Sent to the agent");
+  });
+
+  function take(offer: Offer) {
+    if (text.trim() && text !== basis.prompt) setReplaced([text, ...replaced]);
+    setBasis(offer);
+    setText(offer.prompt);
+  }
+
+  return (
+    <>
+      {pane && <Recipient pane={pane} />}
+      {children}
+      <label>
+        What the agent will be told
+        <textarea rows={9} value={text} onInput={(event) => setText(event.currentTarget.value)} />
+      </label>
+      {replaced.map((earlier, at) => (
+        <p key={at} class="line-comment">
+          <small class="remarks">What you had written, which will not be sent</small>
+          <span class="comment-text">{earlier}</span>
+        </p>
+      ))}
+      <Problem text={refusal || (lastTried === basis ? send.error : "")} />
+      {doubt && pane && (
+        <>
+          <p class="stale" role="alert">
+            {doubt}
+          </p>
+          <a class="button primary" href={href("terminal", pane)}>
+            Look in the terminal
+          </a>
+        </>
+      )}
+      {newer && !outgrown && <p class="stale">The work tree has changed since this was written.</p>}
+      <Settled shown={JSON.stringify([basis, newer])}>
+        {newer && (
+          <button type="button" class="button" disabled={send.busy} onClick={() => take(newer)}>
+            {newer.branch && newer.branch !== basis.branch
+              ? `Use the prompt for ${newer.branch}`
+              : "Use the new prompt"}
+          </button>
+        )}
+        <button
+          type="button"
+          class={doubt ? "button" : "button primary"}
+          disabled={!pane || !now || Boolean(refusal) || send.busy || !text.trim()}
+          onClick={() => send.run()}
+        >
+          {send.busy ? "Sending…" : doubt ? "Send again" : "Send"}
+        </button>
+      </Settled>
+    </>
+  );
+}
