@@ -45,6 +45,11 @@ CASES = {
     "moved to the end": (A + B + C, A + C + NEW + B),
     "moved to the start": (A + B + C, B + A + C),
     "the line above it edited": (A + B + C, A + marked(function("b", "  return 0;")) + C),
+    "the same, at the end": (A + B, NEW + A + marked(function("b", "  return 0;"))),
+    "its function rewritten where it stood, as git too would have it": (
+        A + B + C,
+        A + marked(NEW) + C,
+    ),
     "all its twins deleted": (A + B + C, B),
     "its function deleted": (A + B + C, A + C),
     "its long function deleted": (A + LONG + C, A + C),
@@ -80,8 +85,14 @@ def test_a_brace_stays_with_its_function_however_functions_come_go_and_move():
         kept = [f for f in [*others, NEW, B] if chance.random() < 0.8]
         new, expected = read([line for f in chance.sample(kept, len(kept)) for line in f])
         found = find(anchor_at(old, number), new)
-        assert found in (expected, None)
-        outdated += found != expected
+        if found and not expected:  # Only if another function stands just where its own did.
+            assert (new.lines[found - 6], new.lines[found + 1]) == (
+                old.lines[number - 6],
+                old.lines[number + 1],
+            )
+        else:
+            assert found in (expected, None)
+            outdated += found != expected
     assert outdated < 10
 
 

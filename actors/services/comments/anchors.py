@@ -22,6 +22,7 @@ MAX_COPIES = 2000  # The nearest of them are looked at.
 MAX_COMPARED = 20
 MAX_DIFFED = 1000
 LOOKALIKES = 3
+ENOUGH_CONTEXT = 0.4  # A little less than is left when the line next to it has been edited.
 
 
 @attrs.frozen
@@ -171,8 +172,8 @@ def find_elsewhere(anchor: Anchor, file: Text) -> int | None:
 
 
 def _is_enough(score: float, anchor: Anchor) -> bool:
-    """Whether a likeness is that of more than half of the anchor's context."""
-    return score > likeness(anchor.context, anchor.context) / 2
+    """Whether a likeness is that of a large enough share of the anchor's context."""
+    return score > ENOUGH_CONTEXT * likeness(anchor.context, anchor.context)
 
 
 def line_before_gap(old: Text, number: int, new: Text) -> int:
