@@ -1,5 +1,7 @@
 """Each kind of change can be seen on the diff screen."""
 
+from fnmatch import fnmatch
+
 import pytest
 from playwright.sync_api import expect
 
@@ -23,6 +25,7 @@ SVG = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{0}">\n'
     '<script>localStorage.ran = 1</script>\n<circle cx="40" cy="40" r="30" fill="teal"/></svg>\n'
 )
+ENDLESS_GRAMMAR = "export default () => ({contains: [{begin: /i/, 'on:begin'() { for (;;); }}]})"
 
 
 def commit_bytes(repo, files):
@@ -211,25 +214,24 @@ def test_syntax_colours_load_on_demand_and_keep_the_word_marks(page, herdr, repo
     shot(page, "diff")
 
 
-@pytest.mark.parametrize("lost", ["syntax.js", "syntax-python-*"])
-def test_without_the_colours_the_text_is_plain(page, herdr, repo, lost):
-    dropped = []
-    page.context.route(f"**/{lost}", lambda route: (dropped.append(1), route.abort()), times=1)
-    write(repo, {"a.py": b"import os\n", "b.go": b"package main\n"})
-    open_diff(page, herdr, repo)
+@pytest.mark.parametrize(
+    ("asset", "answer"),
+    [("syntax.js", None), ("syntax-python-*", None), ("syntax-python-*", ENDLESS_GRAMMAR)],
+    ids=["library lost", "grammar lost", "grammar never ends"],
+)
+def test_when_colours_fail_the_text_is_plain_and_the_next_file_has_them(
+    page, herdr, repo, asset, answer
+):
+    def spoil(route):
+        return (
+            route.fulfill(body=answer, content_type="text/javascript") if answer else route.abort()
+        )
+
+    page.context.route(f"**/{asset}", spoil, times=1)
+    write(repo, {"a.py": b"import os\n"})
+    with page.context.expect_event("request", lambda request: fnmatch(request.url, f"*/{asset}")):
+        open_diff(page, herdr, repo)
+    write(repo, {"b.go": b"package main\n"})
     expect(scope(page, "keyword")).to_have_text(["package"])
-    assert dropped
     expect(line(page, "import os")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
-
-
-def test_a_grammar_that_never_ends_is_stopped(page, herdr, repo):
-    endless = "export default () => ({contains: [{begin: /i/, 'on:begin'() { for (;;); }}]})"
-    page.context.route(
-        "**/syntax-python-*",
-        lambda route: route.fulfill(body=endless, content_type="text/javascript"),
-    )
-    write(repo, {"a.py": b"import os\n", "b.go": b"package main\n"})
-    open_diff(page, herdr, repo)
-    expect(line(page, "import os")).to_be_visible()
-    expect(scope(page, "keyword")).to_have_text(["package"])
