@@ -9,7 +9,9 @@ from playwright.sync_api import expect
 from tests.support.browser import button
 from tests.support.diff_screen import LINES, line, open_diff, png, start_branch, tab
 from tests.support.repos import commit
+from tests.support.waiting import PATIENCE
 
+LONGEST_BACKOFF = 8
 FAULTS = {
     "no answer": lambda route: route.abort(),
     "5xx": lambda route: route.fulfill(status=502, content_type="text/plain", body="git failed."),
@@ -130,5 +132,6 @@ def test_a_daemon_that_restarts(page, herdr, daemon, repo):
     expect(line(page, "first")).to_be_visible()
     (repo / "app.txt").write_text("second\n")
     daemon.start()
-    expect(line(page, "second")).to_be_visible()
-    expect(page.get_by_role("alert")).to_have_count(0)
+    timeout = (LONGEST_BACKOFF + PATIENCE) * 1000
+    expect(line(page, "second")).to_be_visible(timeout=timeout)
+    expect(page.get_by_role("alert")).to_have_count(0, timeout=timeout)
