@@ -143,6 +143,24 @@ def test_comments_stay_with_their_tree_when_the_pane_leaves_it(page, herdr, shop
     assert stranger.heard() == []
 
 
+def test_no_other_agent_takes_the_place_of_the_one_that_was_shown(page, herdr, shop):
+    first, second = (herdr.open(shop).start_agent() for _ in range(2))
+    visit(page, first, "diff")
+    comment_on(page, "return 0.25", "First words")
+    review(page).get_by_role("button", name="Edit").tap()
+    page.get_by_role("textbox").fill("Better words")
+    button(page, "Save").tap()
+    expect(page.get_by_label("Comments to send")).to_contain_text("Better words")
+    expect(page.get_by_label("Where this goes")).to_contain_text(first.id)
+    first.reach_prompt()
+    expect(page.get_by_label("Send to")).to_have_value("")
+    expect(button(page, "Send review")).to_be_disabled()
+    page.get_by_label("Send to").select_option(second.id)
+    expect(page.get_by_label("Where this goes")).to_contain_text(second.id)
+    button(page, "Send review").tap()
+    assert "> Better words" in note_of(second)
+
+
 def test_a_commit_and_a_whole_file_take_comments(page, herdr, shop):
     agent = herdr.open(shop).start_agent()
     (shop / "cart.js").write_text(FRESH + CART)
