@@ -236,3 +236,38 @@ async def test_only_the_trees_that_a_ref_concerns_are_read(world, repo, home):
         assert (await world.fact(first)).ahead == count
     git(repo, "update-ref", "refs/remotes/origin/work/tree-1", "HEAD")
     assert (await world.fact(trees[1])).is_pushed
+
+
+async def test_counts_follow_a_clone_that_is_deepened(world, repo, home):
+    git(home, "clone", "--quiet", "--depth=1", f"file://{repo}-origin.git", "shallow")
+    for text in ("two", "three"):
+        commit(repo, {"app.txt": text})
+    git(repo, "push", "--quiet")
+    git(shallow := home / "shallow", "fetch", "--quiet", "--depth=1")
+    world.put_pane(shallow)
+    assert (await world.fact(shallow)).ahead == 1
+    git(shallow, "fetch", "--quiet", "--unshallow")
+    assert (await world.fact(shallow)).ahead == 0
+
+
+async def test_rules_count_as_soon_as_their_files_exist(world, repo, home):
+    library = add_submodule(repo, "lib", make_repo(home / "library"))
+    git(repo, "config", "include.path", "~/later/settings")
+    for path in (repo / "a.tmp", repo / "b.txt", library / "c.txt"):
+        write(path)
+    world.put_pane(repo, agent=True)
+    assert (await world.fact(repo)).changed == 3
+    write(home / ".config/git/ignore", "*.tmp")
+    assert (await world.fact(repo)).changed == 2
+    write(repo / ".git/modules/lib/info/exclude", "c.txt")
+    assert (await world.fact(repo)).changed == 1
+    write(home / "later/settings", "[status]\nshowUntrackedFiles = no")
+    assert (await world.fact(repo)).changed == 0
+
+
+async def test_a_work_tree_that_its_repo_has_lost_is_files_again(world, repo):
+    git(repo, "worktree", "add", "--quiet", "trees/a")
+    world.put_pane(repo, agent=True)
+    assert (await world.fact(repo)).changed == 0
+    shutil.rmtree(repo / ".git/worktrees/a")
+    assert (await world.fact(repo)).changed == 1

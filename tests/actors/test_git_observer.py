@@ -9,7 +9,8 @@ import shutil
 import pytest
 
 from crook.actors.adapters.system.choice import choose_system
-from crook.actors.observers.git import roots, watch_limit, work_tree
+from crook.actors.adapters.system.files import WatchLimit
+from crook.actors.observers.git import roots, tree_watches, watch_limit, work_tree
 from crook.bus import Status, Subscription
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
@@ -207,6 +208,20 @@ async def test_past_the_watch_limit_a_tree_is_read_slowly_and_crook_says_so(deaf
     assert (await deaf.fact(repo, after=watch_limit.UNWATCHED_EVERY)).changed == 1
     await deaf.fact(repo, after=3 * watch_limit.LAST_RETRY)
     assert capsys.readouterr().out.count("cannot watch this repo") == 1
+
+
+async def test_other_trees_commits_do_not_put_off_an_unwatched_trees_reads(deaf, repo, monkeypatch):
+    async def no_room(*_):
+        raise WatchLimit(0, "no room")
+
+    monkeypatch.setattr(tree_watches, "watch_tree", no_room)
+    deaf.put_pane(repo, agent=True)
+    await deaf.fact(repo)
+    (repo / "new.txt").touch()
+    for _ in range(3):
+        deaf.files.report(repo / ".git/refs/heads/other")
+        fact = await deaf.fact(repo, after=watch_limit.UNWATCHED_EVERY / 2)
+    assert fact.changed == 1
 
 
 async def test_a_tree_is_watched_again_once_it_fits(deaf, repo):

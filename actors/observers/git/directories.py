@@ -7,10 +7,10 @@ from functools import partial
 from crook.actors.adapters.git.location import Location, git_dir_at
 from crook.actors.adapters.git.status import TreeStatus
 from crook.actors.adapters.system.watches import WatchSet
-from crook.actors.support.paths import relative
+from crook.actors.support.paths import lineage, relative
 from crook.actors.support.threads import in_thread
 
-WATCHED_REFS = ("refs/heads", "refs/remotes")
+WATCHED_REFS = ("refs/heads", "refs/remotes", "refs/tags")
 BATCH = 500
 
 
@@ -24,19 +24,28 @@ def state_directories(location: Location) -> set[str]:
     return directories
 
 
-def with_link_targets(files: Iterable[str]) -> set[str]:
-    """These files and those that they link to, as dotfiles often do. Reads the disk."""
-    return {path for file in files for path in (file, os.path.realpath(file))}
+def ways_to(files: Iterable[str]) -> dict[str, list[str]]:
+    """For each file, and any that it links to, the paths from it up to a directory that exists.
+
+    Reads the disk.
+    """
+    ways = {}
+    for file in {path for named in files for path in (named, os.path.realpath(named))}:
+        paths = lineage(os.path.normpath(file))
+        end = next((at for at, path in enumerate(paths) if at and os.path.isdir(path)), 0)
+        ways[file] = paths[: end + 1]
+    return ways
 
 
 def _list_children(
     directories: Iterable[str], root: str, status: TreeStatus
 ) -> tuple[list[str], dict[str, str]]:
-    """List the subdirectories that count, and each inner repo's path by its git directory.
+    """List the subdirectories that count, and each inner repo's path by its git directories.
 
     Reads the disk.
     """
-    children, repos = [], {}
+    children: list[str] = []
+    repos: dict[str, str] = {}
     for directory in directories:
         try:
             with os.scandir(directory) as scan:
@@ -44,7 +53,7 @@ def _list_children(
         except OSError:
             continue
         if directory != root and ".git" in entries and (git_dir := git_dir_at(directory)):
-            repos[git_dir] = directory
+            repos |= dict.fromkeys((git_dir, f"{git_dir}/info", f"{git_dir}/reftable"), directory)
         entries.pop(".git", None)
         found = (os.path.join(directory, name) for name in entries if entries[name])
         children += [path for path in found if _counts(path, root, status)]

@@ -27,6 +27,7 @@ class Pending:
     """What must be read again."""
 
     state: bool = False  # Everything but the work tree's files.
+    history: bool = False  # The same two commits may no longer be as far apart.
     all_files: bool = False
     rules: bool = False  # What is ignored may have changed, and so which directories to watch.
     paths: set[str] = attrs.Factory(set)  # From the root.
@@ -74,8 +75,10 @@ def note_state_change(pending: Pending, location: Location, path: str) -> None:
     own_top, shared_top = ((inside or "").partition("/")[0] for inside in (own, shared))
     if "" in (own, shared) or own in OWN_STATUS or shared in SHARED_STATUS:
         pending.everything()
-    elif own_top in OWN_STATE or shared == "shallow":
+    elif own_top in OWN_STATE:
         pending.state = True
+    elif shared == "shallow":
+        pending.state = pending.history = True
     elif shared == "config":
         pending.config = True
     elif shared_top in REF_TABLES:
@@ -101,7 +104,10 @@ def note_file_change(pending: Pending, path: str, is_directory: bool, status: Tr
 
 
 def note_inner_state_change(pending: Pending, repo: str, name: str, status: TreeStatus) -> None:
-    """Note a change to `name` in the git directory of a submodule or other repo inside the tree."""
+    """Note a change to `name` in the git directory of a submodule or other repo inside the tree.
+
+    The name is empty if that directory itself has gone.
+    """
     # Reading a split index sets the time of its shared part.
-    if repo not in status.own_trees and not name.startswith("sharedindex."):
-        pending.touch(repo, is_directory=name in ("index", "config"))
+    if not name or (repo not in status.own_trees and not name.startswith("sharedindex.")):
+        pending.touch(repo, is_directory=name in ("", "index", "config", "exclude"))

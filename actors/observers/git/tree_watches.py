@@ -14,7 +14,7 @@ from crook.actors.observers.git import signals
 from crook.actors.observers.git.directories import (
     state_directories,
     watch_tree,
-    with_link_targets,
+    ways_to,
 )
 from crook.actors.observers.git.signals import Pending
 from crook.actors.support.paths import relative
@@ -57,6 +57,7 @@ class TreeWatches:
 
     def invalidate_all(self) -> None:
         self.pending.everything()
+        self.pending.history = True
         self.woken.set()
 
     def invalidate_refs(self) -> None:
@@ -100,10 +101,10 @@ class TreeWatches:
         """Watch the files that git's configuration and ignore rules come from."""
         root, common_dir = repo.location.root, repo.location.common_dir
         named = {os.path.join(root, file) for file in (*repo.config.files, *login_files().values())}
-        files = await in_thread(partial(with_link_targets, named), key=self._root)
-        files.discard(os.path.join(common_dir, "config"))  # That is watched with the state.
-        self._config_files = files | set(map(os.path.dirname, files))
-        await self._config.replace(set(map(os.path.dirname, files)), self._root)
+        ways = await in_thread(partial(ways_to, named), key=self._root)
+        ways.pop(os.path.join(common_dir, "config"), None)  # That is watched with the state.
+        self._config_files = {path for way in ways.values() for path in way}
+        await self._config.replace({way[-1] for way in ways.values()}, self._root)
 
     async def watch_files(self, root: str, pending: Pending) -> None:
         """Watch the work tree's directories. Call it after a status, which says what is ignored."""
@@ -148,7 +149,7 @@ class TreeWatches:
             self.invalidate_all()
 
     def _on_file(self, path: str, is_directory: bool) -> None:
-        directory, name = os.path.split(path)
+        directory, name = (path, "") if path in self._nested else os.path.split(path)
         nested = self._nested.get(directory)
         inside = relative(nested or path, self._location.root) if self._location else None
         if inside is not None and nested:

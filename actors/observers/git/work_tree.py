@@ -88,10 +88,12 @@ class WorkTree:
         retries = backoff(FIRST_RETRY, LAST_RETRY)
         self.invalidate_all()
         audit_at = trio.current_time() + AUDIT_EVERY
-        auditing = False
+        poll_at, auditing = 0.0, False
         while True:
-            before = self.fact
-            await self._read_and_publish(self._watches.take())
+            before, pending = self.fact, self._watches.take()
+            await self._read_and_publish(pending)
+            if pending.state and pending.all_files:
+                poll_at = trio.current_time() + UNWATCHED_EVERY
             self.signalled_at = None
             if auditing and self.fact != before and not self._watches.woken.is_set():
                 self._metrics.counts["git_drift"] += 1
@@ -103,12 +105,13 @@ class WorkTree:
             else:
                 retries = backoff(FIRST_RETRY, LAST_RETRY)
                 if self._fallback.is_on:
-                    wake_at = trio.current_time() + UNWATCHED_EVERY
-            with trio.move_on_at(wake_at) as waiting:
+                    wake_at = poll_at
+            with trio.move_on_at(wake_at):
                 await self._watches.woken.wait()
             self.signalled_at = trio.current_time()
-            auditing = waiting.cancelled_caught and wake_at == audit_at
-            if waiting.cancelled_caught:
+            is_due = self.signalled_at >= wake_at
+            auditing = is_due and wake_at == audit_at and not self._watches.woken.is_set()
+            if is_due:
                 self.invalidate_all()
                 audit_at = trio.current_time() + AUDIT_EVERY
             await trio.sleep(SETTLE)
@@ -136,17 +139,20 @@ class WorkTree:
             if before and not pending.state:
                 pending.state = await self._have_refs_moved(before, pending)
                 if not pending.is_own:
-                    return None
+                    return
             repo = await self._open(pending)
             if repo is None:
-                return self._forget(NotARepo())
+                self._forget(NotARepo())
+                return
             reading = await self._read_state(repo, pending)
         if reading.paused and not (before and before.paused):
             settled = await self._confirm_pause(reading)
             if settled is None:
                 self._watches.pending.all_files |= pending.all_files or bool(pending.paths)
                 self._watches.pending.rules |= pending.rules or bool(pending.directories)
-                return self._watches.invalidate_refs()
+                self._watches.pending.history |= pending.history
+                self._watches.invalidate_refs()
+                return
             reading = settled
 
         edited = not before or (before.branch, before.paused) != (reading.branch, reading.paused)
@@ -161,7 +167,7 @@ class WorkTree:
         if self._status is not None and may_watch:
             with self._fallback.guard():
                 await self._watches.watch_files(repo.location.root, pending)
-        return self._fallback.end_try()
+        self._fallback.end_try()
 
     async def _read_state(self, repo: OpenRepo, pending: Pending) -> Reading:
         """Read the state if need be, and add to `pending` the files that this calls for."""
@@ -171,7 +177,7 @@ class WorkTree:
             if not is_same:
                 self.invalidate_all()
             return before
-        reading = await self._reader.read(repo, before)
+        reading = await self._reader.read(repo, None if pending.history else before)
         if before is None or not is_same:
             pending.everything()
         elif before.branch.head != reading.branch.head:
