@@ -18,13 +18,15 @@ class Repo:
     upstream: str = ""
     remote: str = ""  # That git pushes the branch to: a name, or a URL without its credentials.
     refspec: str = ""  # For that push. Empty where only a plain `git push` would work.
+    remote_branch: str = ""  # The branch's name there.
+    spare_remote: str = ""  # For when the user may only read `remote`.
     is_pushed: bool = False
     push_obstacle: str = ""  # Why no push would lead to a pull request, as a sentence.
     forge: Forge = ""  # Of `remote`. Empty when unknown.
     default_branch: str = ""  # The base. Empty when unknown.
     default_ref: str = ""
     default_is_guess: bool = False
-    base_repo: str = ""  # HOST/OWNER/NAME, if the forge's tool would choose another by itself.
+    base_repo: str = ""  # [HOST/]OWNER/NAME, if the forge's tool would choose another by itself.
     ahead: int = 0  # Against default_ref.
     behind: int = 0
     # The commits ahead add nothing to the default branch, as after a squash merge.

@@ -17,8 +17,10 @@ from typing import Any, NamedTuple
 import trio
 from rich.text import Text
 
-from crook.actors.adapters.git.reader import GitReader
-from crook.actors.adapters.git.runner import GitError, GitRunner
+from crook.actors.adapters.git.branch import read_branch
+from crook.actors.adapters.git.location import Location, locate
+from crook.actors.adapters.git.repo import open_repo
+from crook.actors.adapters.git.runner import Git, GitError, GitRunner
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.support.json_objects import decoded
@@ -72,18 +74,21 @@ def _check_base_branches(settings: Settings) -> Iterator[Finding]:
 
 
 async def _base_branch_problem(root: str, branch: str) -> str:
-    reader = GitReader(GitRunner(), {root: branch})
+    git = Git(GitRunner(), root)
     try:
-        location = await reader.locate(root)
-        if location is None:  # A bare repo's work trees follow its entry.
-            is_bare = os.path.exists(f"{root}/.git") or os.path.isdir(f"{root}/worktrees")
-            return "" if is_bare else "that folder is not a git repo."
+        location = await locate(git)
+        if location is None:  # A bare repo's entry holds for its work trees.
+            found = await git.attempt("rev-parse", "--absolute-git-dir")
+            if found.status:
+                return "that folder is not a git repo."
+            git_dir = os.fsdecode(found.stdout).removesuffix("\n")
+            location = Location(root=root, git_dir=git_dir, common_dir=git_dir)
         if location.root != root:
             return f"that repo's top folder is {location.root}."
-        source = (await reader.read(await reader.open(location))).branch.default.source
+        base = (await read_branch(await open_repo(git.runner, location), branch, None)).default
     except GitError as error:
         return str(error)
-    return "" if source in ("setting", "record") else "the repo has no such branch."
+    return "" if base.source in ("setting", "record") else "the repo has no such branch."
 
 
 def _check_herdr(settings: Settings) -> Iterator[Finding]:

@@ -2,8 +2,9 @@
 
 import pytest
 
+from crook.actors.adapters.git import index
 from crook.actors.adapters.git.runner import GitError
-from tests.support.repos import commit, diverge, git, make_repo, read_repo
+from tests.support.repos import add_submodule, commit, diverge, git, make_repo, read_repo
 
 LINES = "".join(f"{number}\n" for number in range(30))
 
@@ -112,3 +113,23 @@ async def test_work_trees_are_named_after_their_repo(home, repo):
     git(home / "shop-origin.git", "worktree", "add", "--quiet", home / "of-bare")
     names = [(await read_repo(home / folder)).name for folder in ("shop", "linked", "of-bare")]
     assert names == ["shop", "shop", "shop-origin"]
+
+
+async def test_a_work_tree_that_is_apart_from_its_repo_is_read_as_git_reads_it(home):
+    dotfiles, elsewhere = make_repo(home / "dotfiles"), make_repo(home / "other") / "files"
+    elsewhere.mkdir()
+    git(dotfiles, "config", "core.worktree", elsewhere)
+    fact = await read_repo(dotfiles)
+    assert (fact.root, fact.changed) == (str(elsewhere), 1)
+
+
+async def test_a_large_index_is_not_listed_and_its_submodules_still_count(home, repo, monkeypatch):
+    library = add_submodule(repo, "lib", make_repo(home / "library"))
+    (library / "new.txt").touch()
+    monkeypatch.setattr(index, "LARGE_INDEX", 0)
+    parse, listings = index.parse_index, []
+    monkeypatch.setattr(
+        index, "parse_index", lambda text, **k: listings.append(text) or parse(text, **k)
+    )
+    assert (await read_repo(repo)).changed == 1
+    assert [listing.count(b"\0") for listing in listings] == [1]

@@ -21,6 +21,7 @@ from tests.support.actors import make_agent, make_pane
 from tests.support.repos import commit, git, make_repo, read_repo
 
 SEEDS = range(int(os.environ.get("TEST_SEEDS", "25")))
+OTHER_SITES = ("https://gitlab.com", "https://github.com", "https://example.org", "/srv")
 
 
 async def offer(repo, base=""):
@@ -102,14 +103,14 @@ async def test_the_prompt_pushes_where_plain_git_would(home, seed):
     before = remote_refs(bares)
     git(repo, *shlex.split((await commands(repo))[0])[1:])
     ((remote, _, ref),) = remote_refs(bares) - before
-    assert ref != "refs/heads/main"
-    assert named in (remote, "", ".")
+    assert ref not in ("refs/heads/main", "refs/heads/shared")
+    assert named in (remote, "", ".") or (not plain and fact.is_pushed)
     if plain and plain[0] != "To .":
         assert plain[0] == f"To {bares[remote]}"
         (went,) = (
             line.split("\t")[1] for line in plain if "heads/feat:" in line or "HEAD:" in line
         )
-        assert went.partition(":")[2] in (ref, "refs/heads/main")
+        assert went.partition(":")[2] in (ref, "refs/heads/main", "refs/heads/shared")
     assert fact.is_pushed == any(row[::2] == (remote, ref) for row in before)
     assert ("not pushed yet" in chip.detail) != fact.is_pushed
     assert (await read_repo(repo)).is_pushed
@@ -127,6 +128,75 @@ async def test_a_branch_that_tracks_main_is_not_pushed_and_never_goes_there(repo
     start_work(repo, "origin/main")
     assert (await offer(repo)).detail == "feat → main · 1 commit ahead · not pushed yet"
     assert (await commands(repo))[0] == "git push -u origin refs/heads/feat:refs/heads/feat"
+
+
+async def test_a_branch_goes_under_another_name_only_if_it_was_pushed_so(repo):
+    git(repo, "config", "push.default", "upstream")
+    git(repo, "push", "--quiet", "origin", "main:release-1")
+    start_work(repo, "origin/release-1")
+    assert (await commands(repo))[0] == "git push -u origin refs/heads/feat:refs/heads/feat"
+    git(repo, "push", "--quiet", "--set-upstream", "origin", "feat:me/work")
+    assert (await offer(repo)).detail == "feat as me/work → main · 1 commit ahead"
+    assert (await commands(repo))[0] == "git push -u origin refs/heads/feat:refs/heads/me/work"
+
+
+async def test_a_branch_made_from_upstream_may_go_to_the_fork(repo):
+    add_remote(repo, "upstream", "https://github.com/them/shop")
+    start_work(repo, "upstream/main")
+    prompt = (await offer(repo)).params["prompt"]
+    assert (
+        "`git push -u upstream feat`. If you may not write to that remote, push to origin" in prompt
+    )
+    git(repo, "push", "--quiet", "origin", "feat")
+    assert (await commands(repo))[0] == "git push -u origin feat"
+    assert (await read_repo(repo)).is_pushed
+
+
+async def test_a_checkout_of_a_forks_pull_request_is_offered_no_other(repo):
+    start_work(repo)
+    for key in ("remote", "pushRemote"):
+        git(repo, "config", f"branch.feat.{key}", "https://github.com/them/shop.git")
+    assert await offer(repo) == "feat is a checkout of one."
+
+
+async def test_a_tag_of_the_same_name_does_not_stop_the_push(repo):
+    start_work(repo)
+    git(repo, "tag", "feat")
+    git(repo, *shlex.split((await commands(repo))[0])[1:])
+    assert (await read_repo(repo)).is_pushed
+
+
+async def test_a_default_branch_that_no_head_names_is_not_offered(home, repo):
+    (repo / "new.txt").touch()
+    git(repo, "push", "--quiet", "origin", "main:master")
+    git(repo, "remote", "set-head", "origin", "master")  # As after a rename on the forge.
+    assert (await offer(repo)).endswith("default branch.")
+
+    odd = make_repo(home / "odd")
+    git(odd, "branch", "--move", "production")
+    add_remote(odd, "live", head=None)
+    git(odd, "branch", "--set-upstream-to=live/production")
+    git(home, "clone", "--quiet", "--bare", odd, "bare.git")
+    git(home / "bare.git", "worktree", "add", "--quiet", home / "of-bare", "production")
+    for tree in (odd, home / "of-bare"):
+        (tree / "new.txt").touch()
+        assert (await offer(tree)).endswith("default branch.")
+
+
+@pytest.mark.parametrize(
+    ("origin", "other", "url", "base"),
+    [
+        ("https://github.com/me/shop", "upstream", "git@work:them/shop", "upstream"),
+        ("git@github.com-me:me/shop", "upstream", "https://github.com/them/shop", "upstream"),
+        ("git@ssh.github.com:me/shop", "upstream", "https://github.com/them/shop", "upstream"),
+        ("https://codeberg.org/me/shop", "github", "https://github.com/me/shop", "origin"),
+    ],
+)
+async def test_the_base_is_on_the_site_that_the_branch_goes_to(repo, origin, other, url, base):
+    add_remote(repo, other, url)
+    git(repo, "remote", "set-url", "origin", origin)
+    start_work(repo)
+    assert (await read_repo(repo)).default_ref == f"refs/remotes/{base}/main"
 
 
 async def test_pushed_means_that_the_remote_has_it(repo):
@@ -155,7 +225,7 @@ async def test_a_branchs_name_is_never_taken_for_an_option(repo, name):
             "HEAD:refs/for/x",
             "git would push to refs/for/x, which is no branch.",
         ),
-        ("branch.feat.merge", "refs/pull/12/head", "feat is a checkout of #12."),
+        ("branch.feat.merge", "refs/pull/12/head", "feat is a checkout of one."),
     ],
 )
 async def test_where_no_push_would_work_there_is_no_chip(repo, key, value, reason):
@@ -238,6 +308,10 @@ async def test_a_setting_may_name_another_repo_than_gh_would_choose(repo):
     start_work(repo)
     request = (await commands(repo, "origin/main"))[1]
     assert request == "gh pr create --repo github.com/me/shop --base main"
+    git(repo, "remote", "set-url", "origin", "github-work:me/shop")
+    assert (await commands(repo, "origin/main"))[1] == "gh pr create --repo me/shop --base main"
+    git(repo, "config", "remote.origin.gh-resolved", "no-remote/shop")
+    assert (await commands(repo, "main"))[1] == "gh pr create --base main"
 
 
 @pytest.mark.parametrize(
@@ -322,8 +396,9 @@ async def test_the_base_is_in_the_repo_that_gh_would_choose(home, ask_gh, seed):
     chance, repo = random.Random(seed), make_repo(home / "shop")
     names = ["mine", *chance.sample(["origin", "upstream", "github", "anna"], chance.randint(0, 3))]
     for name in chance.sample(names, len(names)):
-        host = "gitlab.com" if name != "mine" and chance.random() < 0.2 else "github.localhost"
-        git(repo, "remote", "add", name, f"https://{host}/{name}/shop.git")
+        is_elsewhere = name != "mine" and chance.random() < 0.3
+        site = chance.choice(OTHER_SITES) if is_elsewhere else "https://github.localhost"
+        git(repo, "remote", "add", name, f"{site}/{name}/shop.git")
         git(repo, "update-ref", f"refs/remotes/{name}/main", "HEAD")
         if chance.random() < 0.25:
             git(repo, "config", f"remote.{name}.gh-resolved", chance.choice(["base", "mine/shop"]))

@@ -7,7 +7,8 @@ import attrs
 
 from crook.actors.adapters.git.refs import HEADS, REMOTES, NotedRefs
 
-USUAL_DEFAULTS = ("main", "master", "trunk", "develop", "dev")
+MAIN_NAMES = ("main", "master")
+USUAL_DEFAULTS = (*MAIN_NAMES, "trunk", "develop", "dev")
 
 
 class Base(NamedTuple):
@@ -15,8 +16,8 @@ class Base(NamedTuple):
 
     name: str = ""
     ref: str = ""
-    remote: str = ""  # Empty for a local branch.
     source: str = ""  # "record", "setting", "remote" or "guess".
+    named_remote: str = ""  # If the setting names one.
 
 
 @attrs.frozen(kw_only=True)
@@ -27,6 +28,7 @@ class BaseFinder:
     recorded: str  # The branch's gh-merge-base.
     setting: str  # The repo's entry in [base_branches].
     tracked: str  # The name of the branch that this one tracks.
+    cloned: str  # A bare clone's own HEAD, which is all that it keeps of the remote's.
 
     def wanted_refs(self, refs: NotedRefs) -> set[str]:
         """The refs that `choose` may look up. Once the remotes' HEADs are read, there are more."""
@@ -41,40 +43,43 @@ class BaseFinder:
     def trunks(self, refs: NotedRefs, base: Base) -> set[str]:
         """The names that are, or may be, a default branch. Nothing is to be pushed to those."""
         heads = [self._head_of(remote, refs) for remote in self.remotes]
-        return {base.name, *heads, *(() if heads and heads[0] else USUAL_DEFAULTS)} - {""}
+        # A remote's HEAD stays as it was cloned, through a rename too.
+        usual = MAIN_NAMES if heads and heads[0] else USUAL_DEFAULTS
+        return {base.name or self.tracked, self.cloned, *heads, *usual} - {""}
 
     def _candidates(self, refs: NotedRefs) -> Iterator[Base]:
         """Each branch that may be the base, the best first."""
         if self.recorded:
             yield from self._places(self.recorded, "record")
         if self.setting:
-            yield from self.meanings_of_setting(refs)
+            yield from self._meanings_of_setting(refs)
         for remote in self.remotes[:1]:
             if name := self._head_of(remote, refs):
-                yield Base(name, f"{REMOTES}{remote}/{name}", remote, "remote")
+                yield Base(name, f"{REMOTES}{remote}/{name}", "remote")
         # A fork mostly has the same default as its parent, and a branch tracks what it left.
         names = [self._head_of(remote, refs) for remote in self.remotes]
+        names += [self.cloned]
         names += sorted(USUAL_DEFAULTS, key=lambda name: name != self.tracked)
         guesses = (self._places(name, "guess") for name in dict.fromkeys(filter(None, names)))
         for at_one_place in zip(*guesses, strict=True):
             yield from at_one_place
 
-    def meanings_of_setting(self, refs: NotedRefs) -> Iterator[Base]:
+    def _meanings_of_setting(self, refs: NotedRefs) -> Iterator[Base]:
         """What the setting may mean: people write "main", "origin/main" and full refs."""
         short = self.setting.strip().removeprefix("refs/")
         for remote in filter(None, self.remotes):
             name = short.removeprefix("remotes/").removeprefix(f"{remote}/")
             if short.endswith(f"{remote}/{name}"):
                 name = self._head_of(remote, refs) if name == "HEAD" else name
-                yield Base(name, f"{REMOTES}{remote}/{name}", remote, "setting")
+                yield Base(name, f"{REMOTES}{remote}/{name}", "setting", remote)
         if short != "HEAD":
             yield from self._places(short.removeprefix("heads/"), "setting")
 
     def _places(self, name: str, source: str) -> Iterator[Base]:
         """A branch on each remote in turn, and then here."""
         for remote in filter(None, self.remotes):
-            yield Base(name, f"{REMOTES}{remote}/{name}", remote, source)
-        yield Base(name, HEADS + name, "", source)
+            yield Base(name, f"{REMOTES}{remote}/{name}", source)
+        yield Base(name, HEADS + name, source)
 
     def _head_of(self, remote: str, refs: NotedRefs) -> str:
         """A remote's default branch, if this repo has recorded it."""

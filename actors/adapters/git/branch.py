@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import attrs
 
-from crook.actors.adapters.git.base import Base, BaseFinder
+from crook.actors.adapters.git.base import USUAL_DEFAULTS, Base, BaseFinder
 from crook.actors.adapters.git.forge import read_logins
 from crook.actors.adapters.git.merged import adds_nothing
-from crook.actors.adapters.git.push import Push, plan_push, push_remote, refs_for_push
+from crook.actors.adapters.git.push import Push, PushRules
 from crook.actors.adapters.git.refs import HEADS, NotedRefs, Ref, read_refs
 from crook.actors.adapters.git.remotes import Remote, base_order, describe_remote, remote_names
 from crook.actors.adapters.git.repo import OpenRepo
@@ -30,9 +30,7 @@ class Branch:
     forge: Forge
     default: Base
     base: str  # The commit of `default`.
-    base_repo: (
-        str  # HOST/OWNER/NAME, if the setting names another repo than the forge's tool would.
-    )
+    base_repo: str  # Empty unless the setting names another than the forge's tool would choose.
     ahead: int
     behind: int
     already_merged: bool
@@ -47,14 +45,16 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     git, config = repo.git, repo.config
     head_ref = await git.line("symbolic-ref", "--quiet", "HEAD")
     name = head_ref.removeprefix(HEADS)
-    forge, remotes = await _read_remotes(repo, name)
+    rules = PushRules(config, name)
+    forge, remotes = await _read_remotes(repo, rules.remote)
     finder = BaseFinder(
         remotes=[remote.name for remote in remotes],
         recorded=config.get(f"branch.{name}.gh-merge-base"),
         setting=base_setting,
         tracked=config.get(f"branch.{name}.merge").removeprefix(HEADS),
+        cloned=await _head_of_bare_repo(repo),
     )
-    refs = await _read_wanted_refs(git, finder, head_ref, *refs_for_push(config, name))
+    refs = await _read_wanted_refs(git, finder, head_ref, *rules.wanted_refs())
     own = (head_ref and refs.get(head_ref)) or NO_REF
     head = own.commit if head_ref else await git.line("rev-parse", "-q", "--verify", "HEAD")
     default = finder.choose(refs)
@@ -68,18 +68,20 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
         merged = bool(ahead and behind) and await _is_merged(git, base, head)
     else:
         ahead, behind, merged = 0, 0, False
-    others = (one for one in remotes[1:] if one.name == default.remote and one.forge == forge)
-    elsewhere = next(others, None) if default.source == "setting" else None
+    shared = {*trunks, *USUAL_DEFAULTS}
+    if rules.pushes_to_another_name and head and await _began_at(git, head_ref, own.upstream):
+        shared.add(finder.tracked)
+    named = (one for one in remotes[1:] if one.name == default.named_remote and one.forge)
     return Branch(
         name=name,
         head=head,
         upstream=own.upstream,
         is_trunk=name in trunks,
-        push=plan_push(config, name, refs, trunks),
+        push=rules.plan(refs, shared),
         forge=forge,
         default=default,
         base=base,
-        base_repo="/".join(elsewhere.address) if elsewhere and forge else "",
+        base_repo=next((remote.repo_name for remote in named), ""),
         ahead=ahead,
         behind=behind,
         already_merged=merged,
@@ -87,16 +89,31 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     )
 
 
-async def _read_remotes(repo: OpenRepo, branch: str) -> tuple[Forge, list[Remote]]:
-    """The forge that the branch is pushed to, and the remotes in `base_order`."""
+async def _read_remotes(repo: OpenRepo, push_remote: str) -> tuple[Forge, list[Remote]]:
+    """The push remote's forge, and the remotes in `base_order`."""
     try:
         logins = await in_thread(read_logins, key=repo.location.root)
     except DiskTimeout as error:
         raise GitError(str(error)) from None
     config = repo.config
-    forge = describe_remote(config, push_remote(config, branch), logins).forge
+    pushed_to = describe_remote(config, push_remote, logins)
     remotes = [describe_remote(config, name, logins) for name in remote_names(config)]
-    return forge, base_order(config, remotes, forge)
+    return pushed_to.forge, base_order(config, remotes, pushed_to)
+
+
+async def _head_of_bare_repo(repo: OpenRepo) -> str:
+    """The branch that HEAD names in the bare repo that this work tree belongs to, if any."""
+    if not repo.config.is_on("core.bare"):
+        return ""
+    bare = f"--git-dir={repo.location.common_dir}"
+    return (await repo.git.line(bare, "symbolic-ref", "--quiet", "HEAD")).removeprefix(HEADS)
+
+
+async def _began_at(git: Git, ref: str, upstream: str) -> bool:
+    """Whether a branch tracks its upstream because it was made from it, going by its reflog."""
+    log = await git.read("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", ref, "--")
+    first = log.rstrip("\n").rpartition("\n")[2]
+    return first.startswith("branch: Created from ") and first.endswith(upstream)
 
 
 async def _read_wanted_refs(git: Git, finder: BaseFinder, *others: str) -> NotedRefs:

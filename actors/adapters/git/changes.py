@@ -11,8 +11,7 @@ from typing import TypeVar
 import attrs
 import trio
 
-from crook.actors.adapters.git.config import read_config
-from crook.actors.adapters.git.index import gitlinks_in, tracked_in
+from crook.actors.adapters.git.index import read_gitmodules, read_index, submodule_names
 from crook.actors.adapters.git.location import Location, git_dir_at, locate
 from crook.actors.adapters.git.repo import OpenRepo, open_repo
 from crook.actors.adapters.git.runner import Git, GitError
@@ -47,7 +46,7 @@ async def update_status(
     """Read these paths again. Returns the new status, and whether any of them has a change."""
     within = prefixes(paths)
     gitlinks = [path for path in before.gitlinks if f"{path}/".startswith(within)]
-    untracked = before.tracked is None
+    untracked = repo.config.shows_untracked
     fresh = await _read_files(repo, paths, untracked=untracked)
     fresh = await _with_submodules(repo, fresh, gitlinks, untracked=untracked, depth=0)
     size = len(before.changes) + len(before.ignored) + len(fresh.changes)
@@ -62,13 +61,9 @@ async def _compute(work: Callable[[], T], paths: int) -> T:
 
 
 async def _read_whole(repo: OpenRepo, *, untracked: bool, depth: int) -> TreeStatus:
-    index = await repo.git.read("ls-files", "--stage", "-z")
-    size = index.count("\0")
-    status = attrs.evolve(
-        await _read_files(repo, (), untracked=untracked),
-        gitlinks=await _compute(partial(gitlinks_in, index), size),
-        tracked=None if untracked else await _compute(partial(tracked_in, index), size),
-    )
+    gitlinks, tracked = await read_index(repo, with_tracked=not untracked)
+    files = await _read_files(repo, (), untracked=untracked)
+    status = attrs.evolve(files, gitlinks=gitlinks, tracked=tracked)
     return await _with_submodules(repo, status, status.gitlinks, untracked=untracked, depth=depth)
 
 
@@ -138,17 +133,9 @@ def _marked(
 
 async def _read_ignore_settings(repo: OpenRepo) -> dict[str, str]:
     """Each submodule's own `ignore` setting, by its path."""
-    for source in ("--file=.gitmodules", "--blob=:.gitmodules"):
-        try:
-            modules = await read_config(repo.git, source)
-        except GitError:  # A repo that was added by mistake has no such file.
-            continue
-        return {
-            modules.get(f"submodule.{name}.path"): repo.config.get(key) or modules.get(key)
-            for name in modules.names("submodule", "path")
-            for key in [f"submodule.{name}.ignore"]
-        }
-    return {}
+    gitmodules = await read_gitmodules(repo)
+    keys = {path: f"submodule.{name}.ignore" for path, name in submodule_names(gitmodules).items()}
+    return {path: repo.config.get(key) or gitmodules.get(key) for path, key in keys.items()}
 
 
 async def _open_submodule(repo: OpenRepo, path: str) -> OpenRepo | None:

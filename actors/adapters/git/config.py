@@ -1,6 +1,7 @@
 """git's configuration for one repo, as git itself lists it."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import attrs
 from crook.actors.adapters.git.runner import Git
 
 FALSE = ("false", "no", "off", "0", "")
+_INCLUDE = re.compile(r"include(if\..*)?\.path", re.DOTALL)
 
 
 class Entry(NamedTuple):
@@ -74,11 +76,17 @@ class Config:
         user = os.path.join(user_config_folder(), "git")
         files = {
             *(entry.origin[5:] for entry in self.entries if entry.origin.startswith("file:")),
+            *(_included_file(entry) for entry in self.entries if _INCLUDE.fullmatch(entry.key)),
             *("~/.gitconfig", f"{user}/config"),
             self.get("core.excludesfile", f"{user}/ignore"),
             self.get("core.attributesfile", f"{user}/attributes"),
         }
         return set(map(os.path.expanduser, filter(None, files)))
+
+
+def _included_file(entry: Entry) -> str:
+    folder = os.path.dirname(entry.origin.removeprefix("file:"))
+    return os.path.join(folder, os.path.expanduser(entry.value)) if entry.value else ""
 
 
 def user_config_folder() -> str:

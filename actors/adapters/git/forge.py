@@ -20,6 +20,11 @@ class Address(NamedTuple):
     path: str = ""  # Such as "acme/shop".
 
 
+def is_alias(host: str) -> bool:
+    """Whether a host looks like a name from ssh's config, such as "work" or "github.com-work"."""
+    return not re.search(r"\.[a-z0-9]+$", host)
+
+
 def parse_address(url: str) -> Address:
     """Split a URL, or ssh's short form of one."""
     if not (match := _URL.fullmatch(url)):

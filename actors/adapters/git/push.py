@@ -1,16 +1,16 @@
 """Where `git push` sends a branch, by the rules of git-push(1). No I/O."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 import attrs
 
 from crook.actors.adapters.git.config import Config
-from crook.actors.adapters.git.refs import HEADS, NotedRefs
+from crook.actors.adapters.git.refs import HEADS, TAGS, NotedRefs
 from crook.actors.adapters.git.remotes import remote_names
 
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
-_PULL_REQUEST = re.compile(r"refs/(?:pull|merge-requests)/(\d+)/head")
+_PULL_REQUEST = re.compile(r"refs/(?:pull|merge-requests)/\d+/head")
 
 
 @attrs.frozen(kw_only=True)
@@ -19,17 +19,10 @@ class Push:
 
     remote: str = ""  # A name, or a URL without its credentials.
     refspec: str = ""  # Empty where only a plain `git push` would work.
+    branch: str = ""  # Its name on the remote.
     is_done: bool = False  # The remote has the branch, as far as this repo knows.
+    spare_remote: str = ""  # For when the user may only read `remote`.
     obstacle: str = ""
-
-
-def push_remote(config: Config, branch: str) -> str:
-    """The name or URL that git pushes a branch to. Empty if git has none."""
-    keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
-    # "." is this repo itself, for a branch that tracks a local one.
-    chosen = next((value for value in map(config.get, keys) if value not in ("", ".")), "")
-    names = remote_names(config)
-    return chosen or (names[0] if len(names) == 1 else "origin" if "origin" in names else "")
 
 
 def map_ref(refspecs: Iterable[str], ref: str) -> str:
@@ -44,76 +37,122 @@ def map_ref(refspecs: Iterable[str], ref: str) -> str:
     return ""
 
 
-def _destination(config: Config, remote: str, branch: str) -> str:
-    """The ref on the remote that git pushes a branch to."""
-    own = HEADS + branch
-    refspecs = [
-        re.sub(rf"^\+?(HEAD|@|{re.escape(branch)})(?=:|$)", lambda _: own, refspec)
-        for refspec in config.all(f"remote.{remote}.push")
-    ]
-    if mapped := map_ref(refspecs, own):
-        return mapped if mapped.startswith("refs/") else HEADS + mapped
-    to_upstream = config.get("push.default") in ("upstream", "tracking") and not refspecs
-    return (to_upstream and _upstream_at(config, remote, branch)) or own
+@attrs.frozen
+class PushRules:
+    """What a repo's configuration says about pushing one branch."""
 
+    config: Config
+    branch: str
 
-def _upstream_at(config: Config, remote: str, branch: str) -> str:
-    """The ref that a branch tracks, if that is on this remote."""
-    is_there = config.get(f"branch.{branch}.remote") == remote
-    return config.get(f"branch.{branch}.merge") if is_there else ""
+    @property
+    def remote(self) -> str:
+        """The name or URL that git pushes the branch to. Empty if git has none."""
+        choices = (self._chosen_remote, self._setting("remote"))
+        # "." is this repo itself, for a branch that tracks a local one.
+        named = next((choice for choice in choices if choice not in ("", ".")), "")
+        names = remote_names(self.config)
+        return named or (names[0] if len(names) == 1 else "origin" if "origin" in names else "")
 
+    @property
+    def pushes_to_another_name(self) -> bool:
+        """Whether git would push onto the branch that this one tracks, under another name."""
+        mode = self.config.get("push.default")
+        return mode in ("upstream", "tracking") and self._tracks_another_name
 
-def _tracking_ref(config: Config, remote: str, ref: str) -> str:
-    """This repo's copy of a remote's ref. Empty if it keeps none, as in a single-branch clone."""
-    tracking = map_ref(config.all(f"remote.{remote}.fetch"), ref)
-    return "" if tracking.startswith(HEADS) else tracking
+    def wanted_refs(self) -> list[str]:
+        """The refs that `plan` may look up."""
+        copies = (self._copy_of(remote, self._own) for remote in remote_names(self.config))
+        destination = self._destination(self.remote)
+        return [*copies, self._copy_of(self.remote, destination), TAGS + self.branch]
 
+    def plan(self, refs: NotedRefs, shared: Collection[str]) -> Push:
+        """Follow git, except onto a branch in `shared`: a push there would skip the review."""
+        remote, spare = self.remote, ""
+        if self._is_remote_accidental and not self._has(remote, self._own, refs):
+            names = remote_names(self.config)
+            remote = next((name for name in names if self._has(name, self._own, refs)), remote)
+            spare = "origin" if "origin" in names and remote == self.remote != "origin" else ""
+        shown = _CREDENTIALS.sub("", remote) if remote.startswith("http") else remote
+        destination = self._destination(remote)
+        if destination.removeprefix(HEADS) in shared:
+            destination = self._own
+        if obstacle := self._obstacle(remote, destination):
+            return Push(remote=shown, obstacle=obstacle)
+        return Push(
+            remote=shown,
+            refspec=self._refspec(remote, destination, refs) if shown == remote else "",
+            branch=destination.removeprefix(HEADS),
+            is_done=self._has(remote, destination, refs),
+            spare_remote=spare,
+        )
 
-def refs_for_push(config: Config, branch: str) -> Sequence[str]:
-    """The refs that `plan_push` may look up."""
-    remote = push_remote(config, branch)
-    choices = (_destination(config, remote, branch), HEADS + branch)
-    return [_tracking_ref(config, remote, ref) for ref in choices]
+    def _setting(self, name: str) -> str:
+        return self.config.get(f"branch.{self.branch}.{name}")
 
+    @property
+    def _own(self) -> str:
+        return HEADS + self.branch
 
-def plan_push(config: Config, branch: str, refs: NotedRefs, trunks: Collection[str]) -> Push:
-    """Follow git's configuration, except onto one of `trunks`: that would skip the review."""
-    remote = push_remote(config, branch)
-    shown = _CREDENTIALS.sub("", remote) if remote.startswith("http") else remote
-    own, destination = HEADS + branch, _destination(config, remote, branch)
-    if destination.removeprefix(HEADS) in trunks:
-        destination = own
-    if obstacle := _obstacle(config, remote, branch, destination):
-        return Push(remote=shown, obstacle=obstacle)
-    if config.all(f"remote.{remote}.push") or _may_map_to_upstream(config, branch):
-        refspec = f"{own}:{destination}"  # A bare name would be mapped, and perhaps forced.
-    else:  # A name such as "+x" or "-x" would be read as "force" or as an option.
-        refspec = own if branch.startswith(("+", "-")) else branch
-    if tracking := _tracking_ref(config, remote, destination):
-        is_done = refs.get(tracking) is not None
-    else:
-        is_done = _upstream_at(config, remote, branch) == destination
-    return Push(remote=shown, refspec=refspec if shown == remote else "", is_done=is_done)
+    @property
+    def _chosen_remote(self) -> str:
+        return self._setting("pushremote") or self.config.get("remote.pushdefault")
 
+    @property
+    def _tracks_another_name(self) -> bool:
+        return self._setting("merge") not in ("", self._own)
 
-def _may_map_to_upstream(config: Config, branch: str) -> bool:
-    upstream = config.get(f"branch.{branch}.merge", HEADS + branch)
-    return config.get("push.default") in ("upstream", "tracking") and upstream != HEADS + branch
+    @property
+    def _is_remote_accidental(self) -> bool:
+        """Whether the remote is only where the branch began, so that `git push` would refuse."""
+        refuses = self.config.get("push.default", "simple") == "simple"
+        is_mapped = self.config.all(f"remote.{self.remote}.push")
+        return refuses and self._tracks_another_name and not (self._chosen_remote or is_mapped)
 
+    def _destination(self, remote: str) -> str:
+        """The ref on the remote that git pushes the branch to."""
+        refspecs = [
+            re.sub(rf"^\+?(HEAD|@|{re.escape(self.branch)})(?=:|$)", lambda _: self._own, refspec)
+            for refspec in self.config.all(f"remote.{remote}.push")
+        ]
+        if mapped := map_ref(refspecs, self._own):
+            return mapped if mapped.startswith("refs/") else HEADS + mapped
+        follows = self.pushes_to_another_name and self._setting("remote") == remote
+        return self._setting("merge") if follows and not refspecs else self._own
 
-def _obstacle(config: Config, remote: str, branch: str, destination: str) -> str:
-    """Why no push would give a pull request its branch. Empty if one would."""
-    names = remote_names(config)
-    if not remote and names:
-        return "git does not know which remote to push to: set remote.pushDefault."
-    if not remote:
-        return "the repo has no remote."
-    if remote not in names and not {"/", ":"} & set(remote):
-        return f"git would push to {remote}, and this repo has no such remote."
-    if match := _PULL_REQUEST.fullmatch(config.get(f"branch.{branch}.merge")):
-        return f"{branch} is a checkout of #{match[1]}."
-    if config.is_on(f"remote.{remote}.mirror"):
-        return f"git would push to {remote}, which is a mirror."
-    if not destination.startswith(HEADS):
-        return f"git would push to {destination}, which is no branch."
-    return ""
+    def _refspec(self, remote: str, destination: str, refs: NotedRefs) -> str:
+        if self.config.all(f"remote.{remote}.push") or self.pushes_to_another_name:
+            return f"{self._own}:{destination}"  # A bare name would be mapped, and perhaps forced.
+        # "+x" would be read as "force", "-x" as an option, and a tag's name is ambiguous.
+        is_unclear = self.branch.startswith(("+", "-")) or refs.get(TAGS + self.branch)
+        return self._own if is_unclear else self.branch
+
+    def _copy_of(self, remote: str, ref: str) -> str:
+        """This repo's copy of a remote's ref. Empty if it keeps none, as a shallow clone may."""
+        copy = map_ref(self.config.all(f"remote.{remote}.fetch"), ref)
+        return "" if copy.startswith(HEADS) else copy
+
+    def _has(self, remote: str, ref: str, refs: NotedRefs) -> bool:
+        """Whether a remote has a ref, as far as this repo knows."""
+        if copy := self._copy_of(remote, ref):
+            return refs.get(copy) is not None
+        return (self._setting("remote"), self._setting("merge")) == (remote, ref)
+
+    def _obstacle(self, remote: str, destination: str) -> str:
+        """Why no push would give a pull request its branch. Empty if one would."""
+        names = remote_names(self.config)
+        is_url = remote not in names and bool({"/", ":"} & set(remote))
+        # `gh pr checkout` gives both settings the URL of a fork that maintainers may push to.
+        is_of_fork = is_url and self._setting("remote") == self._setting("pushremote") == remote
+        if not remote and names:
+            return "git does not know which remote to push to: set remote.pushDefault."
+        if not remote:
+            return "the repo has no remote."
+        if remote not in names and not is_url:
+            return f"git would push to {remote}, and this repo has no such remote."
+        if is_of_fork or _PULL_REQUEST.fullmatch(self._setting("merge")):
+            return f"{self.branch} is a checkout of one."
+        if self.config.is_on(f"remote.{remote}.mirror"):
+            return f"git would push to {remote}, which is a mirror."
+        if not destination.startswith(HEADS):
+            return f"git would push to {destination}, which is no branch."
+        return ""

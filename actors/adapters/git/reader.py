@@ -39,6 +39,8 @@ class Reading:
             upstream=printable(branch.upstream),
             remote=printable(branch.push.remote),
             refspec=printable(branch.push.refspec),
+            remote_branch=printable(branch.push.branch),
+            spare_remote=printable(branch.push.spare_remote),
             is_pushed=branch.push.is_done,
             push_obstacle=printable(branch.push.obstacle),
             forge=branch.forge,

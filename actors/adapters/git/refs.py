@@ -9,6 +9,7 @@ from crook.actors.adapters.git.runner import Git
 
 HEADS = "refs/heads/"
 REMOTES = "refs/remotes/"
+TAGS = "refs/tags/"
 
 
 class Ref(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from crook.actors.adapters.git.config import Config
-from crook.actors.adapters.git.forge import Address, forge_of, parse_address
+from crook.actors.adapters.git.forge import Address, forge_of, is_alias, parse_address
 from crook.bus.facts.git import Forge
 
 BASE_ORDER = ("upstream", "github", "gitlab", "origin")
@@ -18,6 +18,21 @@ class Remote:
     name: str
     address: Address
     forge: Forge
+
+    def may_take_pulls_from(self, other: "Remote") -> bool:
+        """Whether the two may be on one site, as a pull request needs."""
+        ours, theirs = self.address.host, other.address.host
+        if not ours or not theirs:
+            return not theirs
+        if is_alias(ours) or is_alias(theirs):
+            return self.forge == other.forge or "" in (self.forge, other.forge)
+        return f".{ours}".endswith(f".{theirs}") or theirs.endswith(f".{ours}")
+
+    @property
+    def repo_name(self) -> str:
+        """What `gh` and `glab` take after --repo."""
+        host, path = self.address
+        return path if is_alias(host) else f"{host.removeprefix('ssh.')}/{path}"
 
 
 def describe_remote(config: Config, name: str, logins: Mapping[str, Forge]) -> Remote:
@@ -44,32 +59,29 @@ def remote_names(config: Config) -> list[str]:
     return sorted(config.names("remote", "url", "pushurl"))
 
 
-def base_order(config: Config, remotes: Sequence[Remote], forge: Forge) -> list[Remote]:
-    """The remotes, with the one that a pull request would go to first.
+def base_order(config: Config, remotes: Sequence[Remote], pushed_to: Remote) -> list[Remote]:
+    """The remotes, with the one that a pull request from `pushed_to` would go to first.
 
     That is the one that `gh repo set-default` recorded, else the first by BASE_ORDER. Remotes on
-    another kind of host than `forge` come last, as gh does not see them.
+    another site come last.
     """
-
-    def is_elsewhere(remote: Remote) -> bool:
-        return bool(forge and remote.address.host) and remote.forge != forge
-
-    def rank(remote: Remote) -> tuple[bool, int]:
-        name = remote.name.lower()
-        return is_elsewhere(remote), BASE_ORDER.index(name) if name in BASE_ORDER else len(
-            BASE_ORDER
-        )
-
-    ordered = sorted(remotes, key=rank)
-    keys = ("glab-resolved-base", "glab-resolved") if forge == "gitlab" else ("gh-resolved",)
-    for remote in ordered:
-        # It is "base", or the OWNER/NAME of a repo that may have no remote here. glab puts
-        # "base:" before that, and also records a "head".
-        values = (config.get(f"remote.{remote.name}.{key}") for key in keys)
-        recorded = next(filter(None, values), "").lower().removeprefix("base:")
-        if recorded.partition(":")[0] not in ("", "head") and not is_elsewhere(remote):
-            named = (one for one in ordered if one.address.path.lower() == recorded)
-            unlisted = attrs.evolve(remote, name="", address=Address(remote.address.host, recorded))
+    ranks = {name: rank for rank, name in enumerate(BASE_ORDER)}
+    by_name = sorted(remotes, key=lambda remote: ranks.get(remote.name.lower(), len(ranks)))
+    near = [remote for remote in by_name if remote.may_take_pulls_from(pushed_to)]
+    ordered = near + [remote for remote in by_name if remote not in near]
+    for remote in near:
+        if recorded := _recorded_base(config, remote.name, pushed_to.forge):
+            named = (one for one in near if one.address.path.lower() == recorded)
+            unlisted = attrs.evolve(remote, name="")
             first = next(named, unlisted) if "/" in recorded else remote
             return [first, *(one for one in ordered if one is not first)]
     return ordered
+
+
+def _recorded_base(config: Config, remote: str, forge: Forge) -> str:
+    """What a remote has on record: "base", the OWNER/NAME of another repo, or nothing."""
+    keys = ("glab-resolved-base", "glab-resolved") if forge == "gitlab" else ("gh-resolved",)
+    values = (config.get(f"remote.{remote}.{key}").lower() for key in keys)
+    recorded = next(filter(None, values), "")
+    # glab writes "base:OWNER/NAME", and records a head in the same way.
+    return "" if recorded.partition(":")[0] == "head" else recorded.removeprefix("base:")

@@ -19,6 +19,8 @@ class OpenRepo:
 
 async def open_repo(runner: GitRunner, location: Location) -> OpenRepo:
     """Read a repo's configuration. Do so for each use: an included file may have changed unseen."""
-    config = await read_config(Git(runner, location.root))
-    git = Git(runner, location.root, overrides(config))
+    # With core.worktree, the root may have no .git, or that of another repo.
+    place = (f"--git-dir={location.git_dir}", f"--work-tree={location.root}")
+    config = await read_config(Git(runner, location.root, place))
+    git = Git(runner, location.root, (*place, *overrides(config)))
     return OpenRepo(git=git, location=location, config=config)

@@ -55,7 +55,7 @@ class TreeStatus:
     own_trees: frozenset[str] = frozenset()  # Those of them that are this repo's work trees.
     gitlinks: frozenset[str] = frozenset()  # Submodules, whether or not their files count.
     submodules: Mapping[str, Submodule] = attrs.Factory(dict)
-    tracked: Tracked | None = None  # None where untracked files count too.
+    tracked: Tracked | None = None  # Only where untracked files are hidden.
 
     def may_count(self, path: str, *, is_directory: bool) -> bool:
         """Whether a change at this path can change the status."""

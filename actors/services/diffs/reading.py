@@ -106,9 +106,11 @@ async def _fork_point(reading: Reading) -> str:
     tips = [branch.head]
     if reading.paused.operation == "merge":
         tips += (await git.line("rev-parse", "--quiet", "--verify", "MERGE_HEAD")).split()
-    if branch.base and (fork := await git.line("merge-base", branch.base, *tips)):
+    if not branch.base:
+        raise NoBase("This branch has no default branch to be compared with.")
+    if fork := await git.line("merge-base", branch.base, *tips):
         return fork
-    raise NoBase("This branch has no default branch to be compared with.")
+    raise NoBase("This branch shares no commit with its base here. The clone may be shallow.")
 
 
 async def _since_head(tree: _Tree, head: str) -> Changes:

@@ -88,8 +88,9 @@ def create_pr(seen: Observation) -> list[Chip] | str:
     if isinstance(agent := seen[AGENT], Agent) and agent.status == "blocked":
         return "the agent is waiting for an answer, and a prompt would be taken as one."
     base = "" if repo.default_is_guess else repo.default_branch
+    renamed = "" if repo.remote_branch in ("", repo.branch) else f" as {repo.remote_branch}"
     parts = [
-        f"{repo.branch} → {base or 'default'}",
+        f"{repo.branch}{renamed} → {base or 'default'}",
         f"{counted(repo.ahead, 'commit')} ahead" if repo.ahead else "",
         "uncommitted changes" if repo.changed else "",
         "" if repo.is_pushed else "not pushed yet",

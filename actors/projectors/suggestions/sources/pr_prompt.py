@@ -23,6 +23,9 @@ def pr_prompt(repo: Repo, base: str) -> str:
         if repo.changed
         else "",
         f"Push with `{_push_command(repo)}`.",
+        f"If you may not write to that remote, push to {repo.spare_remote} instead."
+        if repo.spare_remote
+        else "",
         _request_sentence(repo, base),
         "Stay on this branch: do not switch, rebase or force-push.",
         "Answer with the PR's URL. If a PR already exists for this branch, just give its URL.",
