@@ -16,6 +16,9 @@ export interface Where {
   oldRevision?: string;
   /** The commit that the other lines are numbered in, when it is not the work tree that is shown. */
   revision?: string;
+  /** What was checked out when this was read. In a rebase, the branch that is being rebased. */
+  branch?: string;
+  head?: string;
 }
 
 /** A line's text as the daemon compares it. */
