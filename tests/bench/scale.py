@@ -7,6 +7,7 @@ import time
 import httpx
 import psutil
 
+from crook.actors.observers.git.pacing import LONGEST_REST
 from crook.actors.observers.herdr.follower import AUDIT_EVERY
 from tests.bench.world import (
     Meter,
@@ -29,10 +30,10 @@ TREES = 20
 CHURN = 600
 
 
-def _git_processes_at_rest(daemon):
+def _git_processes_at_rest(daemon, quiet=LONGEST_REST + 1):
     count = None
     while count != (count := daemon.metric("git_processes")):
-        time.sleep(3)
+        time.sleep(quiet)
     return count
 
 
@@ -43,7 +44,11 @@ def work_trees(_):
         trees = [world.home / f"tree{number}" for number in range(TREES)]
         for tree in trees:
             git(world.projects[0].repo, "worktree", "add", "-b", f"work/{tree.name}", tree, "main")
-        agents = [world.herdr.open(tree).start_agent() for tree in trees]
+        agents = [world.herdr.open(tree) for tree in trees]
+        for agent in agents:
+            agent.run("claude")
+        for agent in agents:
+            agent.wait_for_agent()
         with world.daemon() as daemon:
             rows, counts = Rows.of(daemon), [_git_processes_at_rest(daemon)]
             for some in (slice(1), slice(1, None)):
@@ -62,7 +67,7 @@ def _costs(world):
     with world.daemon() as daemon:
         pid, rows = daemon.process.pid, Rows.of(daemon)
         ready = max(rows.when(project.agent, "create_pr") for project in world.projects) - started
-        _git_processes_at_rest(daemon)
+        _git_processes_at_rest(daemon, quiet=3)
         idle = share_of_a_core(pid, AUDIT_EVERY)
         computed, whole, own = daemon.metric("rows_computed"), Meter(pid), []
         for _ in range(EDITS):

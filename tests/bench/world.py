@@ -43,7 +43,9 @@ class World:
 
     def __init__(self, cleanup, projects):
         self.cleanup = cleanup
-        self.home = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="crook-bench-")))
+        # A shell may still write its history while the folder is being removed.
+        folder = tempfile.TemporaryDirectory(prefix="crook-bench-", ignore_cleanup_errors=True)
+        self.home = Path(cleanup.enter_context(folder))
         patch = cleanup.enter_context(pytest.MonkeyPatch.context())
         scrub_environment(self.home, patch)
         prepare_home(self.home, patch)
