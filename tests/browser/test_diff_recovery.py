@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.browser import button
 from tests.support.diff_screen import LINES, line, open_diff, png, start_branch, tab
 from tests.support.repos import commit
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, eventually_sync
 
 LONGEST_BACKOFF = 8
 FAULTS = {
@@ -24,6 +24,16 @@ def overwrite(path, content):
     spare = path.parent.with_name("spare")
     spare.write_bytes(content)
     spare.replace(path)
+
+
+def set_hidden(page, hidden):
+    page.evaluate(
+        """(value) => {
+            Object.defineProperty(document, "hidden", { value, configurable: true });
+            document.dispatchEvent(new Event("visibilitychange"));
+        }""",
+        hidden,
+    )
 
 
 @contextlib.contextmanager
@@ -122,6 +132,32 @@ def test_a_dropped_socket(page, herdr, repo):
     for word in ("third", "fourth"):
         (repo / "app.txt").write_text(f"{word}\n")
         expect(page.locator(".line code")).to_have_text([word])
+
+
+def test_without_sockets_tabs_leave_connections_free_to_save(page, herdr, repo):
+    held = set()
+    page.context.route_web_socket(re.compile(""), lambda socket: socket.close())
+    page.reload()
+    page.context.on("request", lambda request: "wait=" in request.url and held.add(request))
+    for ending in ("requestfinished", "requestfailed"):
+        page.context.on(ending, lambda request: held.discard(request))
+    (repo / "app.txt").write_text("first\n")
+    open_diff(page, herdr, repo)
+    second = page.context.new_page()
+    second.goto(page.url)
+    line(second, "first").tap()
+    second.get_by_role("textbox").fill("Why?")
+    button(second, "Add to the review").tap()
+    for each in (second, page):
+        expect(each.locator(".line-comment")).to_contain_text("Why?")
+    assert len(held) <= 4
+
+    set_hidden(page, True)
+    second.close()
+    eventually_sync(lambda: page.title() and not [it for it in held if it.frame.page is page])
+    (repo / "app.txt").write_text("second\n")
+    set_hidden(page, False)
+    expect(line(page, "second")).to_be_visible()
 
 
 def test_a_daemon_that_restarts(page, herdr, daemon, repo):

@@ -34,10 +34,9 @@ function applyRows(frame: Sockets["suggestions/stream"]["receive"]) {
   }
 }
 
-async function applySnapshot(answer: Promise<SnapshotReply | undefined>) {
+async function applySnapshot(answer: Promise<SnapshotReply>) {
   try {
-    const reply = await answer;
-    snapshot.value = reply ? withHerdrFields(reply.result.snapshot) : snapshot.value;
+    snapshot.value = withHerdrFields((await answer).result.snapshot);
   } catch (error) {
     if (error instanceof ApiError && error.status === 502) snapshot.value = NOTHING;
     throw error;
@@ -51,7 +50,6 @@ const fetchInfo = coalesced(async () => {
 
 export function followBoard(): () => void {
   const pollRows = longPoll("suggestions/all", {});
-  const pollSnapshot = longPoll("snapshot", {});
   const stops = [
     follow({
       path: "suggestions/stream",
@@ -73,7 +71,8 @@ export function followBoard(): () => void {
         if ("snapshot" in frame) snapshot.value = withHerdrFields(frame.snapshot.result.snapshot);
         else if (frame.type !== "heartbeat") refetch();
       },
-      poll: (signal, afresh) => applySnapshot(pollSnapshot(signal, afresh)),
+      poll: (signal) => applySnapshot(get("snapshot", {}, signal)),
+      isShortPoll: true,
     }),
   ];
   return () => {

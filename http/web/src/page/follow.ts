@@ -1,4 +1,6 @@
-// Staying current: by WebSocket where one works, and by long polls where it does not.
+// Staying current: by WebSocket where one works, and by polls where it does not.
+// Over HTTP/1.1 a browser's tabs share six connections, and a long poll takes one. So a tab holds
+// two at most, one for the board and one for its screen, and a hidden tab holds none.
 import type { Sockets } from "../wire";
 import { socketAddress } from "./api";
 
@@ -7,6 +9,7 @@ export type Link = "connecting" | "live" | "polling" | "stale";
 const FIRST_FRAME = 4000;
 const SILENCE = 50_000; // Two heartbeats, and some.
 const POLL_FOR = 60_000; // Then the socket gets another try.
+const ASK_EVERY = 2000;
 const RETRIES = [300, 1000, 2000, 4000, 8000];
 
 export interface Following<Path extends keyof Sockets> {
@@ -20,6 +23,8 @@ export interface Following<Path extends keyof Sockets> {
   onLink?(link: Link): void;
   /** Fetch and apply the state once. `afresh` means: do not wait for a change. */
   poll?(signal: AbortSignal, afresh: boolean): Promise<void>;
+  /** `poll` answers at once and holds no connection, so there is a pause after each. */
+  isShortPoll?: boolean;
 }
 
 /** Keeps a socket open, or polls in its place. Returns the function that stops it. */
@@ -53,24 +58,33 @@ async function keepUp<Path extends keyof Sockets>(options: Following<Path>, sign
   let failures = 0;
   while (!signal.aborted) {
     if (await listen(options, signal)) failures = 0;
-    else if (options.poll && !signal.aborted) {
+    else if (options.poll && !signal.aborted && !document.hidden) {
+      const hiding = new AbortController();
+      const polling = AbortSignal.any([signal, hiding.signal]);
+      document.addEventListener("visibilitychange", () => hiding.abort(), { signal: polling });
       try {
         const until = Date.now() + POLL_FOR;
         for (let afresh = true; Date.now() < until; afresh = false) {
-          await options.poll(signal, afresh);
+          await options.poll(polling, afresh);
           options.onLink?.("polling");
           failures = 0;
+          if (options.isShortPoll) await sleep(ASK_EVERY);
         }
         continue;
       } catch {
         // The link's state tells the person, and the loop tries again.
+      } finally {
+        hiding.abort();
       }
     }
     if (signal.aborted) return;
-    options.onLink?.(failures || !options.poll ? "stale" : "connecting");
-    const delay = delayAfter(failures++);
-    await new Promise((resolve) => setTimeout(resolve, delay));
+    if (!document.hidden) options.onLink?.(failures || !options.poll ? "stale" : "connecting");
+    await sleep(delayAfter(failures++));
   }
+}
+
+function sleep(time: number | undefined): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, time));
 }
 
 /** Resolves when the socket has ended, with whether it ever worked. */

@@ -1,7 +1,7 @@
 // Each work tree's unsent comments, kept current while something on the screen needs them.
 import { useEffect, useLayoutEffect, useReducer } from "preact/hooks";
 import type { LineComment, TreeComments } from "../../wire";
-import { get, longPoll } from "../api";
+import { get } from "../api";
 import { follow, retried } from "../follow";
 import { Store, useStore } from "../store";
 import { messageOf } from "../ui/action";
@@ -23,16 +23,20 @@ export function commentsOf(root: string): Known {
 
 function startFollowing(root: string) {
   const leaving = new AbortController();
-  const poll = longPoll("comments", { root });
+  // A poll and a reload can be under way together, and the older must not win.
+  let [asked, answered] = [0, 0];
 
   function publish(known: Known) {
     if (!leaving.signal.aborted) trees.value = { ...trees.value, [root]: known };
   }
 
-  async function apply(answer: Promise<TreeComments | undefined>, signal: AbortSignal) {
+  async function read(signal: AbortSignal) {
+    const turn = ++asked;
     try {
-      const read = await answer;
-      if (read) publish(read);
+      const answer = await get("comments", { root }, signal);
+      if (turn < answered) return;
+      answered = turn;
+      publish(answer);
     } catch (error) {
       if (!signal.aborted) publish({ ...commentsOf(root), error: messageOf(error) });
       throw error;
@@ -40,12 +44,13 @@ function startFollowing(root: string) {
   }
 
   const { signal } = leaving;
-  const reload = retried(() => apply(get("comments", { root }, signal), signal), signal);
+  const reload = retried(() => read(signal), signal);
   const stopListening = follow({
     path: "comments/stream",
     query: { root },
     onFrame: (frame) => frame.type === "changed" && reload(),
-    poll: (signal, afresh) => apply(poll(signal, afresh), signal),
+    poll: read,
+    isShortPoll: true,
   });
   function stop() {
     leaving.abort();
