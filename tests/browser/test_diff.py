@@ -223,15 +223,21 @@ def test_long_files_and_long_lines_come_a_part_at_a_time(page, herdr, repo):
     expect(page.locator(".line")).to_have_count(2100)
 
 
-def test_after_cd_nothing_of_the_old_repo_is_left(page, herdr, repo, home):
+def test_after_cd_only_an_open_sheet_is_left_of_the_old_repo(page, herdr, repo, home):
     (make_repo(home / "infra") / "main.tf").write_text("of infra\n")
     start_branch(repo, {"new.txt": "of the shop\n"}, "Sell things")
     pane = open_diff(page, herdr, repo)
     tab(page, "Commits").check()
     page.get_by_role("link", name="Sell things").tap()
-    expect(line(page, "of the shop")).to_be_visible()
+    line(page, "of the shop").tap()
+    page.get_by_role("textbox").fill("Half a thought")
     pane.run("cd ../infra")
-    expect(page.locator(".line code")).to_have_text(["of infra"])
+    expect(page.locator("main .line code")).to_have_text(["of infra"])
+    expect(page.get_by_role("textbox")).to_have_value("Half a thought")
+    with page.expect_response("**/comments/add") as saving:
+        button(page, "Add to the review").tap()
+    assert saving.value.ok
+    assert saving.value.request.post_data_json["root"] == str(repo)
     expect(page.get_by_role("heading", level=1)).to_have_text("infra")
 
     page.get_by_label("Open the whole file").tap()

@@ -10,9 +10,14 @@ function read(): string[] {
 }
 
 export const route = new Store(read());
-addEventListener("hashchange", () => {
+/** Counts the moves that the person has made, which leaves out each `redirect`. */
+export const navigations = new Store(0);
+
+function navigated() {
   route.value = read();
-});
+  navigations.value++;
+}
+addEventListener("hashchange", navigated);
 
 export function href(...parts: string[]): string {
   return `#/${parts.map(encodeURIComponent).join("/")}`;
@@ -24,6 +29,12 @@ export function go(...parts: string[]) {
 
 /** Leaves no entry in the history. */
 export function replace(...parts: string[]) {
+  history.replaceState(null, "", href(...parts));
+  navigated();
+}
+
+/** Like `replace`, for a move that the person did not ask for. An open sheet stays open. */
+export function redirect(...parts: string[]) {
   history.replaceState(null, "", href(...parts));
   route.value = read();
 }

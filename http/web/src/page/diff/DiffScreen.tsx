@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Diff, GitSummary } from "../../wire";
 import { ReviewButton } from "../comments";
-import { go, href, replace } from "../route";
+import { go, href, redirect } from "../route";
 import { useStore } from "../store";
 import { Bar, Empty } from "../ui/Bar";
 import { Icon } from "../ui/Icon";
@@ -119,7 +119,7 @@ function useWayBack({ pane, view }: Props): string {
 function useLeaveWithTree({ pane, view }: Props, root: string | undefined) {
   const lastRoot = useRef(root);
   useLayoutEffect(() => {
-    if (lastRoot.current !== undefined && belongsToTree(view)) replace("diff", pane);
+    if (lastRoot.current !== undefined && belongsToTree(view)) redirect("diff", pane);
     lastRoot.current = root;
   }, [root]);
 }
@@ -133,7 +133,7 @@ export function DiffScreen({ pane, view }: Props) {
   useLeaveWithTree({ pane, view }, latest?.git.root);
   useLayoutEffect(() => scrollTo(0, 0), [address]);
   useLayoutEffect(() => {
-    if (view.name === "opening" && diff) replace("diff", pane, ...partsOf(openingView(diff)));
+    if (view.name === "opening" && diff) redirect("diff", pane, ...partsOf(openingView(diff)));
   }, [view.name, diff]);
 
   const place = latest?.git.repo ? latest : undefined;

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { route } from "../route";
+import { navigations } from "../route";
 import { Store, useStore } from "../store";
 import { IconButton } from "./Icon";
 
@@ -9,7 +9,7 @@ const TIME_PER_CHARACTER = 70;
 
 export const sheet = new Store<VNode | null>(null);
 const toastText = new Store("");
-route.subscribe(closeSheet);
+navigations.subscribe(closeSheet);
 
 export function openSheet(content: VNode) {
   sheet.value = content;
