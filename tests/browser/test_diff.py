@@ -209,7 +209,7 @@ def test_back_from_a_whole_file_returns_to_the_same_lines(page, herdr, repo):
     expect(reading).to_be_in_viewport()
 
 
-def test_long_files_and_long_lines_come_a_part_at_a_time(page, herdr, repo):
+def test_long_files_and_long_lines_come_a_part_at_a_time(page, herdr, repo, shot):
     start_branch(repo, {"long.txt": "x\n" * 2100, "wide.js": "a=1;" * 2000 + "end\n"})
     open_diff(page, herdr, repo)
     wide, long = file(page, "wide.js"), file(page, "long.txt")
@@ -221,6 +221,15 @@ def test_long_files_and_long_lines_come_a_part_at_a_time(page, herdr, repo):
     long.get_by_label("Open the whole file").tap()
     page.get_by_text("Show more of this file (100 lines left)").tap()
     expect(page.locator(".line")).to_have_count(2100)
+
+    (repo / "wide.js").write_text("a=1;" * 2000 + "and\n")
+    page.get_by_label("Back").tap()
+    tab(page, "Uncommitted").check()
+    expect(wide.locator("mark")).to_have_text(["e", "a"])
+    expect(wide.locator("mark").last).to_be_in_viewport()
+    shot(page, "diff-long-line")
+    button(wide, "Show earlier in this line (7,940 characters)").last.tap()
+    expect(wide.locator("code").last).to_have_text("a=1;" * 2000 + "and")
 
 
 def test_after_cd_only_an_open_sheet_is_left_of_the_old_repo(page, herdr, repo, home):

@@ -72,6 +72,9 @@ def test_line_endings_show_only_where_they_differ(page, herdr, repo, shot):
 def test_characters_that_look_alike_or_like_nothing_are_told_apart(page, herdr, repo, shot):
     before = {"latin": b"un caf\xe9 noir\n", "blank": b"\tone\ntwo\n", "hidden": b"if a == b:\n"}
     commit_bytes(repo, before | {"accent": "un caf\xe9 noir\n".encode()})
+    commit_bytes(repo, {"escape": b"caf\xe9\n", "script": b"admin = 1\n-\nace\n"})
+    write(repo, {"escape": b"caf\\xe9\n"})
+    write(repo, {"script": "\u0430dmin = 1\n-\n\u0430c\u0435\n".encode()})
     write(repo, {"latin": b"un caf\xe8 noir\n", "blank": b"    one\ntwo  \n"})
     write(repo, {"hidden": "if a\u200b ==\xa0b:\u202e\n".encode()})
     write(repo, {"accent": "un cafe\u0301 noir\n".encode()})
@@ -83,6 +86,11 @@ def test_characters_that_look_alike_or_like_nothing_are_told_apart(page, herdr, 
     expect(file(page, "blank").locator("mark .spaces")).to_have_count(2)
     expect(file(page, "hidden").locator(".invisible")).to_have_text(["U+200B", "U+00A0", "U+202E"])
     expect(tags(page, "accent")).to_have_text(["composed", "decomposed"])
+    expect(file(page, "escape").locator(".line")).to_have_text(
+        [r"1-caf\xe9not UTF-8", r"1+caf\xe9"]
+    )
+    marks = file(page, "script").locator("mark")
+    expect(marks).to_have_text(["a", "\u0430", "ace", "\u0430c\u0435"])
     shot(page, "diff-characters")
 
 

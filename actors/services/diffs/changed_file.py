@@ -34,6 +34,7 @@ class ChangedFile:
     `version` changes when the file's change does. `inside` has the edits in a submodule.
     A file may have no lines because its change is `staged_only`, because they are under the name
     that it was `renamed_to`, or because it is untracked in a private tree and so is `withheld`.
+    `not_utf8` has the lines of `diff`, counted from 0, in which an escape stands for a raw byte.
     """
 
     path: str
@@ -47,6 +48,7 @@ class ChangedFile:
     conflict_kind: Omittable[str] = OMITTED
     truncated: Omittable[bool] = OMITTED
     binary: Omittable[bool] = OMITTED
+    not_utf8: Omittable[list[int]] = OMITTED
     old_mode: Omittable[str] = OMITTED
     new_mode: Omittable[str] = OMITTED
     staged_only: Omittable[bool] = OMITTED
@@ -83,6 +85,7 @@ def changed_file(row: Row, limit: int, prefix: str, inside: list[ChangedFile]) -
         conflict_kind=omit_empty(CONFLICT_KINDS.get(row.change.code)),
         truncated=omit_empty(truncated),
         binary=omit_empty(binary),
+        not_utf8=omit_empty(patches.lines_not_utf8(patch, text)),
         old_mode=omit_empty(old_mode),
         new_mode=omit_empty(new_mode),
         staged_only=omit_empty(not row.records and not explained and row.change.code[0] != " "),

@@ -100,6 +100,14 @@ def trimmed(patch: bytes, limit: int, *, cut: bool = False) -> tuple[str, bool]:
     return f"{text_of(patch[:end])}\n{TRUNCATED}", True
 
 
+def lines_not_utf8(patch: bytes, text: str) -> list[int]:
+    """The lines of a patch's `trimmed` text that have a byte spelled out, counted from 0."""
+    if "\\x" not in text:
+        return []
+    pairs = zip(patch.split(b"\n"), text.removesuffix(TRUNCATED).split("\n"), strict=False)
+    return [at for at, (raw, shown) in enumerate(pairs) if not raw.startswith(shown.encode())]
+
+
 def _continues(content: bytes, at: int) -> bool:
     """Whether the byte at this offset is inside a UTF-8 character."""
     return b"\x80" <= content[at : at + 1] < b"\xc0"

@@ -10,6 +10,7 @@ const CONFLICT_MARK = /^(<{7}|={7}|>{7}|\|{7})( |$)/;
 export const LINES_AT_ONCE = 2000;
 const FIRST_CHARACTERS = 2000;
 const MORE_CHARACTERS = 20_000;
+const BEFORE_DIFFERENCE = 60;
 const DEEPEST_INDENT = 8;
 const TAB = "  ";
 
@@ -20,11 +21,18 @@ function indentOf(text: string): number {
   return depth - (depth % TAB.length);
 }
 
-function clipped(pieces: Piece[], most: number): Piece[] {
-  let room = most;
+/** Where to start showing a line, so that its first difference is not clipped off. */
+function startOf(text: string, differsAt = 0): number {
+  if (text.length <= FIRST_CHARACTERS || differsAt < FIRST_CHARACTERS - BEFORE_DIFFERENCE) return 0;
+  const start = differsAt - BEFORE_DIFFERENCE;
+  return /[\uDC00-\uDFFF]/.test(text.charAt(start)) ? start - 1 : start;
+}
+
+function clipped(pieces: Piece[], start: number, end: number): Piece[] {
+  let at = 0;
   return pieces.flatMap((piece) => {
-    const text = piece.text.slice(0, room);
-    room -= text.length;
+    const text = piece.text.slice(Math.max(0, start - at), Math.max(0, end - at));
+    at += piece.text.length;
     return text ? [{ ...piece, text }] : [];
   });
 }
@@ -71,16 +79,24 @@ export function ShowMore({ says, onClick }: { says: string; onClick(): void }) {
 }
 
 function Row({ line, tokens, where }: { line: Line; tokens?: Token[]; where: Where }) {
-  const [most, setMost] = useState(FIRST_CHARACTERS);
+  const [more, setMore] = useState({ before: 0, after: 0 });
   const text = textOf(line);
+  const from = startOf(text, line.differsAt);
+  const [start, end] = [Math.max(0, from - more.before), from + FIRST_CHARACTERS + more.after];
   const isMark = CONFLICT_MARK.test(text);
   // Each edit anywhere in the tree draws every row again, and most are as they were.
   const code = useMemo(
-    () => <Code pieces={clipped(line.pieces, most)} tokens={isMark ? undefined : tokens} />,
-    [line, tokens, most],
+    () => <Code pieces={clipped(line.pieces, start, end)} tokens={isMark ? undefined : tokens} />,
+    [line, tokens, start, end],
   );
   return (
     <>
+      {start > 0 && (
+        <ShowMore
+          says={`Show earlier in this line (${start.toLocaleString()} characters)`}
+          onClick={() => setMore({ ...more, before: more.before + MORE_CHARACTERS })}
+        />
+      )}
       <button
         type="button"
         class="line"
@@ -90,12 +106,13 @@ function Row({ line, tokens, where }: { line: Line; tokens?: Token[]; where: Whe
         <span class="number">{line.number}</span>
         <span class="sign">{line.sign}</span>
         <code style={{ "--indent": indentOf(text) }}>{code}</code>
+        {line.hasRawByte && <span class="line-tag">not UTF-8</span>}
         {line.tag && <span class="line-tag">{line.tag}</span>}
       </button>
-      {text.length > most && (
+      {text.length > end && (
         <ShowMore
-          says={`Show more of this line (${(text.length - most).toLocaleString()} characters left)`}
-          onClick={() => setMost(most + MORE_CHARACTERS)}
+          says={`Show more of this line (${(text.length - end).toLocaleString()} characters left)`}
+          onClick={() => setMore({ ...more, after: more.after + MORE_CHARACTERS })}
         />
       )}
       <LineComments where={where} line={line} />

@@ -20,6 +20,10 @@ export interface Line {
   pieces: Piece[];
   /** What sets it apart that its text cannot show, such as "CRLF". */
   tag?: string;
+  /** It has a byte that is not UTF-8, whose escape reads the same as one typed in the source. */
+  hasRawByte?: boolean;
+  /** Where a long line first differs from the one that it is paired with. */
+  differsAt?: number;
 }
 
 /** Unchanged lines that the diff leaves out. `count` is unknown after the last hunk. */
@@ -61,6 +65,7 @@ export function parseDiff(file: ChangedFile): Parsed {
   const blocks: Block[] = [];
   const endings = new Map<Line, Ending>();
   const rows = diff.split("\n");
+  const notUtf8 = new Set(file.not_utf8);
   // An untracked file's diff has no hunk header.
   const isBare = diff.startsWith("--- /dev/null");
   let lines: Line[] | undefined = isBare ? [] : undefined;
@@ -84,6 +89,7 @@ export function parseDiff(file: ChangedFile): Parsed {
       const line: Line = { sign, number: sign === "-" ? oldNumber : newNumber, pieces };
       if (!isUnended) endings.set(line, endingOf(row));
       else if (sign !== " " && !isLink[sign]) line.tag = "no final newline";
+      if (sign !== " " && notUtf8.has(at)) line.hasRawByte = true;
       lines.push(line);
       if (sign !== "+") oldNumber++;
       if (sign !== "-") newNumber++;

@@ -24,11 +24,30 @@ function compare(before: Line, after: Line) {
     before.tag ??= formOf(old);
     after.tag ??= formOf(now);
   }
-  const isLong = Math.max(old.length, now.length) > LONGEST_COMPARED;
-  const [left, right] = isLong ? byEnds(old, now) : byWords(old, now);
-  const common = left.reduce((sum, it) => sum + (it.changed ? 0 : it.text.trim().length), 0);
-  if (common < LEAST_IN_COMMON * Math.min(old.trim().length, now.trim().length)) return;
-  [before.pieces, after.pieces] = [left, right];
+  const ends = byEnds(old, now);
+  if (Math.max(old.length, now.length) > LONGEST_COMPARED) {
+    [before.pieces, after.pieces] = ends;
+    before.differsAt = after.differsAt = firstDifference(old, now);
+    return;
+  }
+  const least = LEAST_IN_COMMON * Math.min(old.trim().length, now.trim().length);
+  const marked = [byWords(old, now), ends].find(([left]) => lengthInCommon(left) >= least);
+  if (marked || mayLookAlike(old, now)) [before.pieces, after.pieces] = marked ?? ends;
+}
+
+function firstDifference(old: string, now: string): number {
+  let at = 0;
+  while (at < old.length && old[at] === now[at]) at++;
+  return at;
+}
+
+function lengthInCommon(pieces: Piece[]): number {
+  return pieces.reduce((sum, it) => sum + (it.changed ? 0 : it.text.trim().length), 0);
+}
+
+/** Lines with little in common can still read the same, if letters are swapped for another script's. */
+function mayLookAlike(old: string, now: string): boolean {
+  return [...old].length === [...now].length && /\P{ASCII}/u.test(old + now);
 }
 
 /** An accent may be part of its letter or a character after it, and the two look alike. */
