@@ -71,6 +71,8 @@ async def test_each_kind_of_conflict(repo, monkeypatch, case, operation):
             file = found[path]
             assert piece in file.diff
             assert bool(file.binary) == ("Binary" in piece)
+            signs = [line[0] for line in file.diff.partition("\n@@")[2].splitlines()[1:]]
+            assert (file.additions, file.deletions) == (signs.count("+"), signs.count("-"))
 
 
 async def test_a_stopped_merge_does_not_make_the_bases_work_the_branchs(repo):

@@ -21,7 +21,7 @@ async def explain_conflicts(view: Comparison, rows: Sequence[Row], each: int) ->
     """
     git, conflicts = view.git, [row for row in rows if row.conflict]
     crowded_out = [row for row in conflicts if row.cut and not row.patch]
-    await _replace_patches(view, crowded_out, each)
+    await _replace_patches(view, crowded_out, each, recount=False)
     deleted = (DELETED_BY_THEM, DELETED_BY_US)
     unclear = [row for row in conflicts if row.change.code in deleted or _is_blank(row)]
     if unclear and (ancestors := await _ancestors(git)):
@@ -54,8 +54,10 @@ async def _ancestors(git: Git) -> list[Entry]:
     return entries
 
 
-async def _replace_patches(comparison: Comparison, rows: Sequence[Row], each: int) -> None:
-    """Use this comparison's section for each row that it has one for."""
+async def _replace_patches(
+    comparison: Comparison, rows: Sequence[Row], each: int, *, recount: bool = True
+) -> None:
+    """Use this comparison's section, and its counts, for each row that it has one for."""
     paths = [row.change.path for row in rows]
     if not paths:
         return
@@ -64,3 +66,5 @@ async def _replace_patches(comparison: Comparison, rows: Sequence[Row], each: in
         header = patches.header("", row.change.path)
         if section := sections.found.get(header):
             row.patch, row.cut = section[: each + 1], header in sections.cut
+            if recount:
+                row.counts = patches.line_counts(section)

@@ -77,6 +77,12 @@ def hunks_of(section: bytes) -> bytes:
     return section.partition(b"\n@@ ")[2].partition(b"\n")[2]
 
 
+def line_counts(section: bytes) -> tuple[int, int]:
+    """How many lines a section adds, and how many it deletes."""
+    hunks = b"".join(b"\n" + hunks_of(part) for part in _SECTION_START.split(section))
+    return hunks.count(b"\n+"), hunks.count(b"\n-")
+
+
 def as_untracked(path: str, section: bytes) -> bytes:
     """Put a new file's section into the form that gothalo gives an untracked file."""
     if is_binary(section):

@@ -18,6 +18,7 @@ class Row:
     renamed_to: str = ""  # The file that has this one's record, because the diff paired them.
     patch: bytes = b""
     cut: bool = False  # `patch` is not all that there is.
+    counts: tuple[int, int] | None = None  # Of `patch`, if it is not the records' own.
     withheld: bool = False
     stamp: object = None  # Tells apart versions of a change that its records do not.
 
@@ -67,5 +68,8 @@ def by_importance(rows: Iterable[Row]) -> list[Row]:
 
 def totals(rows: Iterable[Row]) -> tuple[int, int]:
     """The lines that are added and deleted in all."""
-    records = [record for row in rows for record in row.records]
-    return sum(record.additions for record in records), sum(record.deletions for record in records)
+    counts = []
+    for row in rows:
+        recorded = [(record.additions, record.deletions) for record in row.records]
+        counts += [row.counts] if row.counts else recorded
+    return sum(added for added, _ in counts), sum(deleted for _, deleted in counts)
