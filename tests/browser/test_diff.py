@@ -40,6 +40,19 @@ def test_a_chip_opens_the_changes_and_they_follow_each_edit(page, herdr, repo):
     expect(chip).to_be_visible()
 
 
+def test_a_folder_wraps_between_its_names(page, herdr, repo, shot):
+    names = ["actors", "adapters", "agents", "screens", "permissions", "fixtures", "recorded"]
+    start_branch(repo, {"/".join([*names, "a.txt"]): "x\n"})
+    open_diff(page, herdr, repo)
+    lines_of_each_name = """(head) => [...head.childNodes].filter((it) => it.data).map((text) => {
+        const range = new Range();
+        range.selectNode(text);
+        return range.getClientRects().length;
+    })"""
+    assert page.locator(".file-head small").evaluate(lines_of_each_name) == [1] * len(names)
+    shot(page, "diff-folder-name")
+
+
 def test_it_opens_on_the_branch_when_nothing_is_uncommitted_and_stays_there(page, herdr, repo):
     start_branch(repo, {"new.txt": "committed\n"})
     open_diff(page, herdr, repo)

@@ -7,6 +7,7 @@ import { Badge, Totals } from "./FileTree";
 import { Hunks } from "./Hunks";
 import { canOpen, isNew, isRegular } from "./kinds";
 import { notesOn } from "./notes";
+import { Path } from "./Path";
 import { isImage, Picture } from "./Picture";
 import { parseDiff } from "./parse";
 import { setViewed } from "./viewed";
@@ -104,7 +105,7 @@ export function FileDiff({ where, file, startsOpen, isViewed, picked }: Props) {
             <small>
               {file.conflict_kind && <span class="conflict-kind">{file.conflict_kind}</span>}
               <Totals {...file} />
-              <Visible text={folder} />
+              <Path text={folder} />
             </small>
           </span>
         </button>

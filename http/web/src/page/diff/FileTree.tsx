@@ -1,6 +1,7 @@
 import type { ChangedFile } from "../../wire";
 import { Icon } from "../ui/Icon";
 import { Visible } from "../ui/Visible";
+import { Path } from "./Path";
 import { splitPath } from "./views";
 
 const LETTERS = { untracked: "U", renamed: "R", added: "A", deleted: "D", modified: "M" };
@@ -81,7 +82,7 @@ export function FileTree({ files, prefix = "", isViewed, onPick }: Props) {
               <summary>
                 <Icon name="down" />
                 <span class="name">
-                  <Visible text={name} />
+                  <Path text={name} />
                 </span>
                 <Totals {...sumOf(inside)} />
               </summary>
