@@ -6,6 +6,7 @@ import { Icon } from "../ui/Icon";
 import { FileDiff } from "./FileDiff";
 import { FileTree, inTreeOrder, Totals } from "./FileTree";
 import { useViewed } from "./viewed";
+import { whereIn } from "./views";
 
 // Files start folded once this many lines are on the screen, or a phone would crawl.
 const LINES_OPEN = 1500;
@@ -59,7 +60,7 @@ export function ViewedCount({ diff }: { diff: Diff }) {
 }
 
 function whereIs(file: ChangedFile, { pane, diff }: Props, isInside: boolean): Where {
-  const where = { pane, root: diff.git.root, path: file.path, oldPath: file.old_path };
+  const where = { ...whereIn(pane, diff, file.path), oldPath: file.old_path };
   // A submodule's files are in none of this repo's commits.
   return isInside ? where : { ...where, oldRevision: diff.old_revision, revision: diff.commit?.id };
 }

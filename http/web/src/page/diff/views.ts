@@ -1,5 +1,6 @@
 // The diff screen's views, and their addresses under #/diff/PANE.
 import type { Diff } from "../../wire";
+import type { Where } from "../comments";
 import { href } from "../route";
 
 export type View =
@@ -59,6 +60,11 @@ export function queryOf(view: View): DiffQuery {
   if (view.name === "branch") return { base: true };
   if (view.name === "commit") return { commit: view.id };
   return view.name === "commits" ? { context: true } : {};
+}
+
+/** A file of the work tree, with what was checked out when this diff was read. */
+export function whereIn(pane: string, { git }: Diff, path: string): Where {
+  return { pane, root: git.root, path, branch: git.branch || git.paused_branch, head: git.head };
 }
 
 /** A path's folder and its name. The name of a nested repo keeps its final slash. */
