@@ -2,10 +2,11 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, visit
-from tests.support.diff_screen import LINES, file, line, open_diff, start_branch, tab
+from tests.support.diff_screen import LINES, file, line, open_diff, overwrite, start_branch, tab
 from tests.support.repos import commit, git, make_repo
 
 WHY = "Numbers are easier to say aloud when they are in words that\nare short.\n\n- One\n- Two"
@@ -210,9 +211,12 @@ def test_any_file_of_the_tree_opens_whole_and_takes_comments(page, herdr, repo, 
     expect(page.get_by_role("link", name="app.txt")).to_be_visible()
 
 
-def test_back_from_a_whole_file_returns_to_the_same_lines(page, herdr, repo):
-    start_branch(repo, {"a.txt": LINES, "b.txt": LINES})
+def test_back_and_a_reload_return_to_the_same_place(page, herdr, repo):
+    start_branch(repo, {"a.txt": LINES * 14, "b.txt": LINES})
+    for number in range(30):
+        git(repo, "commit", "--quiet", "--allow-empty", "--message", f"Step {number}.")
     open_diff(page, herdr, repo)
+    file(page, "b.txt").locator("[aria-expanded=false]").tap()
     reading = line(file(page, "b.txt"), "line 60 of")
     reading.scroll_into_view_if_needed()
     file(page, "b.txt").get_by_label("Open the whole file").tap()
@@ -220,6 +224,42 @@ def test_back_from_a_whole_file_returns_to_the_same_lines(page, herdr, repo):
     page.go_back()
     expect(tab(page, "Whole branch")).to_be_checked()
     expect(reading).to_be_in_viewport()
+    page.reload()
+    expect(reading).to_be_in_viewport()
+
+    tab(page, "Commits").check()
+    step = page.get_by_role("link", name="Step 8.")
+    for back in (page.go_back, page.get_by_label("Back").tap):
+        step.tap()
+        expect(page.get_by_role("article")).to_be_in_viewport()
+        back()
+        expect(step).to_be_in_viewport()
+
+
+def test_the_lines_being_read_stay_put_as_the_agent_works(page, herdr, repo):
+    def stays_put(reading, path, text):
+        reading.evaluate("(it) => it.scrollIntoView({ block: 'center' })")
+        top = reading.bounding_box()["y"]
+        page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
+        overwrite(path, (f"{text}\n}}\n" * 20 + path.read_text()).encode())
+        expect(line(page, text)).to_have_count(20)
+        assert reading.bounding_box()["y"] == pytest.approx(top, abs=2)
+
+    commit(repo, {"old.txt": LINES})
+    (repo / "old.txt").write_text(re.sub(r"(\d0) of", r"\1 in", LINES))
+    (repo / "z.txt").write_text(LINES.replace("\n", "\n}\n") * 8)
+    open_diff(page, herdr, repo)
+    stays_put(line(page, "line 70 in"), repo / "old.txt", "a new hunk")
+
+    new = file(page, "z.txt")
+    new.locator("[aria-expanded=false]").tap()
+    git(repo, "add", "z.txt")
+    expect(new.get_by_label("added", exact=True)).to_be_attached()
+    expect(new.locator("[aria-expanded=true]")).to_be_attached()
+    stays_put(line(new, "line 60 of").first, repo / "z.txt", "in the diff")
+    new.get_by_label("Open the whole file").tap()
+    expect(page.get_by_label("Folders")).to_be_visible()
+    stays_put(line(new, "line 60 of").first, repo / "z.txt", "in the whole")
 
 
 def test_long_files_and_long_lines_come_a_part_at_a_time(page, herdr, repo, shot):

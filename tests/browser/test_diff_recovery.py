@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button
-from tests.support.diff_screen import LINES, line, open_diff, png, start_branch, tab
+from tests.support.diff_screen import LINES, line, open_diff, overwrite, png, start_branch, tab
 from tests.support.repos import commit
 from tests.support.waiting import PATIENCE, eventually_sync
 
@@ -17,13 +17,6 @@ FAULTS = {
     "5xx": lambda route: route.fulfill(status=502, content_type="text/plain", body="git failed."),
     "cut short": lambda route: route.fulfill(content_type="application/json", body='{"branch'),
 }
-
-
-def overwrite(path, content):
-    """In one step, since a read that was already under way may still get through."""
-    spare = path.parent.with_name("spare")
-    spare.write_bytes(content)
-    spare.replace(path)
 
 
 def set_hidden(page, hidden):

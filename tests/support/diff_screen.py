@@ -24,6 +24,13 @@ def start_branch(repo, files, message="Change"):
     commit(repo, files, message)
 
 
+def overwrite(path, content):
+    """In one step, since a read that was already under way may still get through."""
+    spare = path.parent.with_name("spare")
+    spare.write_bytes(content)
+    spare.replace(path)
+
+
 def tab(page, name):
     return page.get_by_role("radio", name=name)
 

@@ -66,13 +66,16 @@ function whereIs(file: ChangedFile, { pane, diff }: Props, isInside: boolean): W
 }
 
 /** A diff's files: their tree, and then each one's changes, with conflicts first. */
-export function Changes({ pane, diff }: Props) {
+export function Changes({ pane, diff, unfolded }: Props & { unfolded?: string[] }) {
+  const [wasOpen] = useState(() => new Set(unfolded));
   const [picked, setPicked] = useState<{ path: string }>();
   const isViewed = useViewed(diff.git.root);
   const listed = inTreeOrder(diff.files);
   const files = allFiles(listed.toSorted((a, b) => Number(!a.conflict) - Number(!b.conflict)));
   const [startsListed] = useState(files.length <= MOST_LISTED_OPEN);
   const outer = new Set(diff.files);
+  // After `git rm --cached` a path is listed twice: as deleted, and as untracked.
+  const deleted = new Set(files.filter((it) => it.status === "deleted").map((it) => it.path));
   let room = LINES_OPEN;
   return (
     <>
@@ -99,10 +102,10 @@ export function Changes({ pane, diff }: Props) {
         if (fits && !isViewed(file)) room -= size;
         return (
           <FileDiff
-            key={`${file.status === "untracked"} ${file.path}`}
+            key={`${file.status === "untracked" && deleted.has(file.path)} ${file.path}`}
             where={whereIs(file, { pane, diff }, !outer.has(file))}
             file={file}
-            startsOpen={fits}
+            startsOpen={fits || wasOpen.has(file.path)}
             isViewed={isViewed(file)}
             picked={picked?.path === file.path ? picked : undefined}
           />

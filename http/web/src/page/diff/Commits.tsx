@@ -61,7 +61,7 @@ export function Commits({ pane, diff }: { pane: string; diff: Diff }) {
       </h2>
       <ol class="card commits" aria-label="Commits">
         {commits.map((commit) => (
-          <li key={commit.id}>
+          <li key={commit.id} data-place={commit.id}>
             <a class="commit" href={linkTo(pane, { name: "commit", id: commit.id })}>
               <h3>
                 <Visible text={commit.subject} />

@@ -9,6 +9,7 @@ import { Changes, Stopped, ViewedCount } from "./Changes";
 import { CommitMessage, Commits, shortId } from "./Commits";
 import { Folder } from "./Folder";
 import { Pending } from "./Pending";
+import { placeIn, useOwnPlaces, usePlace } from "./place";
 import { failures } from "./reads";
 import { useDiff } from "./useDiff";
 import {
@@ -82,7 +83,9 @@ function NoChanges({ view, diff }: { view: View; diff: Diff }) {
   );
 }
 
-function Content({ pane, view, diff }: Props & { diff: Diff }) {
+/** `id` names the view and its work tree. */
+function Content({ pane, view, diff, id }: Props & { diff: Diff; id: string }) {
+  usePlace(id);
   if (!diff.git.repo)
     return <Empty title="Not in a git repo">This pane's folder has no changes to show.</Empty>;
   if (view.name === "commits") return <Commits pane={pane} diff={diff} />;
@@ -94,7 +97,7 @@ function Content({ pane, view, diff }: Props & { diff: Diff }) {
       {diff.commit ? <CommitMessage commit={diff.commit} /> : <Stopped pane={pane} diff={diff} />}
       {view.name === "branch" && diff.files.length > 0 && <Base git={diff.git} />}
       {diff.files.length ? (
-        <Changes pane={pane} diff={diff} />
+        <Changes pane={pane} diff={diff} unfolded={placeIn(id)?.unfolded} />
       ) : (
         <NoChanges view={view} diff={diff} />
       )}
@@ -129,8 +132,10 @@ export function DiffScreen({ pane, view }: Props) {
   const { value: diff, latest } = read;
   const [failure] = useStore(failures);
   const address = linkTo(pane, view);
+  const id = `${diff?.git.root} ${address}`;
   const back = useWayBack({ pane, view });
   useLeaveWithTree({ pane, view }, latest?.git.root);
+  useOwnPlaces();
   useLayoutEffect(() => scrollTo(0, 0), [address]);
   useLayoutEffect(() => {
     if (view.name === "opening" && diff) redirect("diff", pane, ...partsOf(openingView(diff)));
@@ -151,7 +156,7 @@ export function DiffScreen({ pane, view }: Props) {
       <main class="content">
         {view.name !== "commit" && view.name !== "file" && <Tabs pane={pane} view={view} />}
         {diff && view.name !== "opening" ? (
-          <Content key={`${diff.git.root} ${address}`} pane={pane} view={view} diff={diff} />
+          <Content key={id} id={id} pane={pane} view={view} diff={diff} />
         ) : (
           <Pending read={read} what="the changes" />
         )}

@@ -13,9 +13,6 @@ import { parseDiff } from "./parse";
 import { setViewed } from "./viewed";
 import { linkTo, splitPath } from "./views";
 
-/** Where the reader left a diff for a whole file, so that Back returns to the same lines. */
-let leftAt: { address: string; path: string; top: number } | undefined;
-
 interface Place {
   where: Where;
   file: ChangedFile;
@@ -56,8 +53,7 @@ interface Props extends Place {
 }
 
 export function FileDiff({ where, file, startsOpen, isViewed, picked }: Props) {
-  const returnTo = leftAt?.address === location.hash && leftAt.path === file.path && leftAt;
-  const [open, setOpen] = useState(!isViewed && (startsOpen || Boolean(returnTo)));
+  const [open, setOpen] = useState(!isViewed && startsOpen);
   const section = useRef<HTMLElement>(null);
   const top = () => section.current?.getBoundingClientRect().top ?? 0;
 
@@ -73,12 +69,6 @@ export function FileDiff({ where, file, startsOpen, isViewed, picked }: Props) {
     requestAnimationFrame(() => section.current?.scrollIntoView());
   }, [picked]);
 
-  useLayoutEffect(() => {
-    if (!returnTo) return;
-    leftAt = undefined;
-    requestAnimationFrame(() => scrollBy(0, top() - returnTo.top));
-  }, []);
-
   /** Folding a file from its middle would otherwise throw the reader past the files after it. */
   function keepHeadInSight() {
     if (top() < 0) section.current?.scrollIntoView();
@@ -86,7 +76,7 @@ export function FileDiff({ where, file, startsOpen, isViewed, picked }: Props) {
 
   const { folder, name } = splitPath(file.path);
   return (
-    <section class="card file" ref={section} aria-label={file.path}>
+    <section class="card file" ref={section} aria-label={file.path} data-place={file.path}>
       <header class="file-head">
         <button
           type="button"
@@ -114,9 +104,6 @@ export function FileDiff({ where, file, startsOpen, isViewed, picked }: Props) {
             class="icon-button"
             aria-label="Open the whole file"
             href={linkTo(where.pane, { name: "file", path: file.path, revision: where.revision })}
-            onClick={() => {
-              leftAt = { address: location.hash, path: file.path, top: top() };
-            }}
           >
             <Icon name="file" />
           </a>

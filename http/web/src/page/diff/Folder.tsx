@@ -50,7 +50,7 @@ function Entries({ pane, diff, folder }: Props) {
               ? linkTo(pane, { name: "files", folder: path })
               : linkTo(pane, { name: "file", path });
           return (
-            <li key={name}>
+            <li key={name} data-place={name}>
               <a href={to}>
                 <Icon name={kind} />
                 <span class="name">

@@ -5,6 +5,7 @@ import { Problem } from "../ui/action";
 import { Icon } from "../ui/Icon";
 import { type Span, withContext } from "./context";
 import { fetchContext } from "./fetching";
+import { useKeys } from "./keys";
 import { LINES_AT_ONCE, Lines, ShowMore } from "./Lines";
 import type { Block, Gap } from "./parse";
 import { useRead } from "./reads";
@@ -59,12 +60,13 @@ export function Hunks({ where, blocks }: { where: Where; blocks: Block[] }) {
     [blocks, wanted, where.oldRevision],
   );
   const all = useMemo(() => (value ? withContext(blocks, value) : blocks), [blocks, value]);
-  const { shown, left } = limited(all, most);
+  const { shown, left } = useMemo(() => limited(all, most), [all, most]);
+  const keys = useKeys(shown);
   return (
     <>
       {shown.map((block, at) =>
         Array.isArray(block) ? (
-          <Lines key={at} lines={block} where={where} />
+          <Lines key={keys.get(block)} lines={block} keys={keys} where={where} />
         ) : (
           <Expander
             key={`gap ${block.oldStart}`}

@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { LineComments, openComment, type Where } from "../comments";
 import { Visible } from "../ui/Visible";
+import type { Keys } from "./keys";
 import { CHANGE_WORDS, type Line, type Piece, textOf } from "./parse";
 import { type Token, tokensByPiece } from "./syntax/tokens";
 import { useTokens } from "./syntax/useTokens";
@@ -136,13 +137,13 @@ function useHasComeNear(element: { current: Element | null }): boolean {
 }
 
 /** Lines that follow each other in a file or its diff. A tap on one comments on it. */
-export function Lines({ lines, where }: { lines: Line[]; where: Where }) {
+export function Lines({ lines, keys, where }: { lines: Line[]; keys: Keys; where: Where }) {
   const block = useRef<HTMLDivElement>(null);
   const tokens = useTokens(where.path, useHasComeNear(block) ? lines : []);
   return (
     <div ref={block}>
       {lines.map((line) => (
-        <Row key={line.sign + line.number} line={line} tokens={tokens.get(line)} where={where} />
+        <Row key={keys.get(line)} line={line} tokens={tokens.get(line)} where={where} />
       ))}
     </div>
   );

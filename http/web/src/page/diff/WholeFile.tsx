@@ -7,6 +7,7 @@ import { Visible } from "../ui/Visible";
 import { shortId } from "./Commits";
 import { Crumbs } from "./Folder";
 import { fetchLines } from "./fetching";
+import { useKeys } from "./keys";
 import { LINES_AT_ONCE, Lines, ShowMore } from "./Lines";
 import { isImage, Picture } from "./Picture";
 import { parseFile } from "./parse";
@@ -20,12 +21,13 @@ function Text({ where, version }: { where: Where; version: unknown }) {
     [most, version],
   );
   const lines = useMemo(() => parseFile(value?.lines ?? []), [value]);
+  const keys = useKeys(useMemo(() => [lines], [lines]));
   if (!value) return <p class="file-note">{refusal ?? "Reading the file…"}</p>;
   if (!value.total) return <p class="file-note">This file is empty.</p>;
   const left = value.total - lines.length;
   return (
     <>
-      <Lines lines={lines} where={where} />
+      <Lines lines={lines} keys={keys} where={where} />
       {left > 0 && (
         <ShowMore
           says={`Show more of this file (${counted(left, "line")} left)`}
@@ -53,7 +55,7 @@ export function WholeFile({ pane, diff, path, revision }: Props) {
   return (
     <>
       <Crumbs pane={pane} diff={diff} folder={folder} />
-      <section class="card file" aria-label={path}>
+      <section class="card file" aria-label={path} data-place={path}>
         <header class="file-head whole">
           <Icon name="file" />
           <b class="name">
