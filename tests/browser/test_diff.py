@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.support.browser import button, visit
 from tests.support.diff_screen import LINES, file, line, open_diff, overwrite, start_branch, tab
 from tests.support.repos import commit, git, make_repo
+from tests.support.waiting import eventually_sync
 
 WHY = "Numbers are easier to say aloud when they are in words that\nare short.\n\n- One\n- Two"
 
@@ -209,6 +210,18 @@ def test_any_file_of_the_tree_opens_whole_and_takes_comments(page, herdr, repo, 
         expect(line(page, f"os.{word}")).to_be_visible()
     page.get_by_label("Folders").get_by_role("link", name="shop").tap()
     expect(page.get_by_role("link", name="app.txt")).to_be_visible()
+
+
+def test_an_ignored_file_is_read_again_by_the_clock(page, herdr, repo):
+    commit(repo, {".gitignore": "*.log\n"})
+    (repo / "run.log").write_text("one\n")
+    page.clock.install()
+    open_diff(page, herdr, repo)
+    expect(page).to_have_url(re.compile("/(uncommitted|branch)$"))
+    page.goto(page.url.rpartition("/")[0] + "/file/run.log")
+    expect(line(page, "one")).to_be_visible()
+    (repo / "run.log").write_text("two\n")
+    eventually_sync(lambda: page.clock.run_for(1000) or line(page, "two").count())
 
 
 def test_back_and_a_reload_return_to_the_same_place(page, herdr, repo):

@@ -12,6 +12,7 @@ import { LINES_AT_ONCE, Lines, ShowMore } from "./Lines";
 import { isImage, Picture } from "./Picture";
 import { parseFile } from "./parse";
 import { useRead } from "./reads";
+import { useFileVersion } from "./useFileVersion";
 import { extensionOf, splitPath, whereIn } from "./views";
 
 function Text({ where, version }: { where: Where; version: unknown }) {
@@ -49,7 +50,7 @@ interface Props {
 /** A file as it is in the work tree, or as it was in a commit. */
 export function WholeFile({ pane, diff, path, revision }: Props) {
   const where = { ...whereIn(pane, diff, path), revision };
-  const version = revision ?? diff;
+  const version = useFileVersion(where, diff);
   const { folder, name } = splitPath(path);
   const hasText = !isImage(path) || extensionOf(path) === "svg";
   return (
