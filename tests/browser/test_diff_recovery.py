@@ -143,7 +143,7 @@ def test_without_sockets_tabs_leave_connections_free_to_save(page, herdr, repo):
     button(second, "Add to the review").tap()
     for each in (second, page):
         expect(each.locator(".line-comment")).to_contain_text("Why?")
-    assert len(held) <= 4
+    eventually_sync(lambda: page.title() and len(held) == 4)  # A call lets events arrive.
 
     set_hidden(page, True)
     second.close()
