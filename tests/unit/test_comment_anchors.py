@@ -37,6 +37,15 @@ LONG = marked(function("b", *(f"  step({n});" for n in range(60))))
 NULLS = [line for name in "pqrstu" for line in function(name, f"  {name}();", "  return null;")]
 NULL = marked(function("b", "  b();", "  return null;"))
 ROUTES = ["@route", "def one():", "    return 1", "", "@route" + MARK, "def two():", "    return 2"]
+LOAD = [
+    "def load(p):",
+    "    if not p.exists():",
+    "        return None" + MARK,
+    "    return p.read()",
+]
+RAISING = [*LOAD[:2], "        raise Missing(p)", LOAD[3]]
+OTHER = ["def other(user):", "    if user.banned:", "        return None"]
+TELLING = "total = apply_discount(basket, customer.loyalty_rate)" + MARK
 CASES = {
     "lines added above": (A + B + C, ["// one", "// two", *A, *B, *C]),
     "a twin takes its number": (A + B + C, NEW + A + B + C),
@@ -60,7 +69,10 @@ CASES = {
         ROUTES,
         [*ROUTES[:4], "@route", "def fresh():", "    return 0", "", *ROUTES[4:]],
     ),
-    "the only such line, moved anywhere": (["a", "b" + MARK, "c"], ["x", "y", "z", "b" + MARK]),
+    "the only such line, long, moved anywhere": (["a", TELLING, "c"], ["x", "y", "z", TELLING]),
+    "the only such line, short, moved with its function": (LOAD + A * 3, A * 3 + LOAD),
+    "the only such line, short, edited and written anew": (LOAD + A * 3, RAISING + A * 3 + OTHER),
+    "the only such line, with all around it rewritten": (["a", "b" + MARK], ["x", "b" + MARK]),
     "the only such line, copied": (["a", "b" + MARK, "c"], ["b", "x", "a", "b" + MARK, "c"]),
     "edited": (["a", "b" + MARK, "c"], ["a", "B", "c"]),
     "line endings changed": (["a", "b" + MARK], ["new\r", "a\r", "b\r" + MARK]),
@@ -106,6 +118,13 @@ def test_a_line_is_known_by_what_was_seen_around_it_if_the_file_changed_during_t
 def test_a_line_that_went_during_the_writing_is_not_tied_to_its_one_twin():
     (seen, number), (now, _) = read(A + B), read(A)
     assert find(anchor_as_seen(now, number, "}", seen.context_of(number)), now) is None
+
+
+def test_a_short_line_that_went_during_the_writing_is_not_tied_to_a_new_one():
+    (seen, number), (now, _) = read(LOAD + A * 3), read(RAISING + A * 3 + OTHER)
+    anchor = anchor_as_seen(now, number, seen.lines[number - 1], seen.context_of(number))
+    assert find(anchor, now) is None
+    assert find(anchor, seen) == number
 
 
 def test_a_huge_file_of_equal_lines_is_only_searched_near_the_line():

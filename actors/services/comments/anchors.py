@@ -1,8 +1,9 @@
 """Finding a line again in a file that has changed. No I/O.
 
-A line is known by its text. Where other lines have the same text, as `}` does, it is known by the
-lines around it too. When that leaves any doubt the line is not found, because a comment that is
-marked outdated does less harm than one on the wrong line.
+A line is known by its text and by the lines around it. Only a long line that has no twin is known
+by its text alone, since a short one, such as `return None`, may be written anew anywhere. When any
+doubt is left the line is not found, because a comment that is marked outdated does less harm than
+one on the wrong line.
 """
 
 import bisect
@@ -10,6 +11,7 @@ import difflib
 import hashlib
 import heapq
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -23,6 +25,7 @@ MAX_COMPARED = 20
 MAX_DIFFED = 1000
 LOOKALIKES = 3
 ENOUGH_CONTEXT = 0.4  # A little less than is left when the line next to it has been edited.
+DISTINCTIVE_WORDS, DISTINCTIVE_LETTERS = 4, 30
 
 
 @attrs.frozen
@@ -38,6 +41,9 @@ class Context:
             return tuple(line.strip()[:MAX_CONTEXT_TEXT] for line in lines)[:CONTEXT_LINES]
 
         return cls(kept(above), kept(below))
+
+    def worded_lines(self) -> set[str]:
+        return set(filter(has_words, (*self.above, *self.below)))
 
     def begins_with(self, part: "Context") -> bool:
         """Whether each side starts with the lines that `part` has on that side."""
@@ -65,6 +71,12 @@ def comparable(text: str) -> str:
 def has_words(text: str) -> bool:
     """Whether a line says anything of its own. Blanks and brackets are everywhere."""
     return any(map(str.isalnum, text))
+
+
+def _is_distinctive(text: str) -> bool:
+    """Whether a line says so much that it is unlikely to be written twice by chance."""
+    words = re.findall(r"[^\W_]+", text)
+    return len(words) >= DISTINCTIVE_WORDS and sum(map(len, words)) >= DISTINCTIVE_LETTERS
 
 
 class Text:
@@ -138,7 +150,7 @@ def anchor_as_seen(file: Text | None, number: int, text: str, context: Context) 
         return seen
     if number in copies and file.context_of(number).begins_with(context):
         return anchor_at(file, number)
-    found = copies[0] if len(copies) == 1 and has_words(seen.text) else find(seen, file)
+    found = find(seen, file)
     return anchor_at(file, found) if found else seen
 
 
@@ -148,7 +160,7 @@ def find(anchor: Anchor, file: Text) -> int | None:
         return anchor.number
     if not (copies := file.numbers_of(anchor.text)):
         return None
-    if anchor.copies == len(copies) == 1 and has_words(anchor.text):
+    if anchor.copies <= len(copies) == 1 and _needs_no_context(anchor, copies[0]):
         return copies[0]
     ranked = _ranked(file, anchor.text, anchor.number, anchor.context)
     score = ranked[0][0]
@@ -161,6 +173,20 @@ def find(anchor: Anchor, file: Text) -> int | None:
     context = file.context_of(best[0])
     is_a_rival = any(likeness(rival, context) >= score for rival in anchor.rivals)
     return None if is_a_rival else best[0]
+
+
+def _needs_no_context(anchor: Anchor, number: int) -> bool:
+    """Whether the only line with the anchor's text is its line, whatever is around it now."""
+    return has_words(anchor.text) and (
+        number == anchor.number or _is_distinctive(anchor.text) or not anchor.context.worded_lines()
+    )
+
+
+def has_left(anchor: Anchor, file: Text) -> bool:
+    """Whether most of the lines around it are gone from the file, as after a move to another."""
+    around = anchor.context.worded_lines()
+    kept = around.intersection(line.strip()[:MAX_CONTEXT_TEXT] for line in file.lines)
+    return 2 * len(kept) < len(around)
 
 
 def find_elsewhere(anchor: Anchor, file: Text) -> int | None:
