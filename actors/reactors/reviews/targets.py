@@ -181,8 +181,12 @@ class Targets:
             for record in snapshot["panes"]
             if record.get("focused")
         }
-        found = [
-            ReviewTarget(
+        found = []
+        for pane in await self._panes_in(project.scope):
+            if (agent := self.bus.agent_of(pane)) is None:
+                continue
+            place = place_of(self.bus, pane)
+            target = ReviewTarget(
                 paneId=pane.id,
                 workspaceId=pane.workspace,
                 label=pane.title or pane.id,
@@ -194,9 +198,7 @@ class Targets:
                 repo=place.repo,
                 branch=place.branch,
             )
-            for pane in await self._panes_in(project.scope)
-            if (agent := self.bus.agent_of(pane)) and (place := place_of(self.bus, pane))
-        ]
+            found.append(target)
         return sorted(
             found, key=lambda one: (one.paneId != project.pane, not one.focused, -one.lastActiveSeq)
         )
