@@ -17,4 +17,7 @@ class SentReview:
     follow_ups: int
     held: bool  # Its prompt waits for the end of the agent's turn.
     note_path: str
+    repo: str = ""
+    branch: str = ""
+    returned: bool = False  # It was lost, and its comments are unsent again.
     delivery_note: str = ""  # What is known, while the agent has not acknowledged the prompt.

@@ -13,10 +13,10 @@ from crook.actors.projectors.suggestions.inputs import AGENT, REPO
 from crook.actors.reactors.reviews.review import MAX_COMMENT
 from crook.actors.reactors.reviews.targets import ReviewTarget
 from crook.actors.services.comments.anchors import Anchor, Context
-from crook.actors.services.comments.comment import Comment, LineComment, shown
+from crook.actors.services.comments.comment import Comment, LineComment, Shown, shown
 from crook.actors.services.comments.store import MAX_IN_TREE
 from crook.actors.support.errors import Invalid
-from crook.actors.support.shapes import shape
+from crook.actors.support.shapes import OMITTED, Omittable, shape
 from crook.bus import wait_until
 from crook.http.server.polling import Tagged, long_poll
 from crook.http.server.queries import HeldQuery
@@ -76,6 +76,7 @@ class NewComment:
     `code` is the line's text. `above` and `below` are the lines around it, the nearest first, which
     find it if the file has changed since it was shown. `revision` is the commit that is shown, if
     it is not the work tree. A `deleted` line is numbered in `old_path` at `old_revision`.
+    `branch` and `head` are what was checked out when the line was shown. By default, what is now.
     """
 
     id: str
@@ -90,6 +91,8 @@ class NewComment:
     deleted: bool = False
     old_path: str = ""
     old_revision: str = ""
+    branch: Omittable[str] = OMITTED
+    head: Omittable[str] = OMITTED
 
 
 @shape
@@ -197,7 +200,7 @@ class CommentRoutes(Resource):
         """Comment on a line."""
         if not ID.fullmatch(body.id):
             raise Invalid("A comment's id is 1 to 100 letters, digits, dashes or underscores.")
-        if not (COMMIT.fullmatch(body.revision) and COMMIT.fullmatch(body.old_revision)):
+        if not all(map(COMMIT.fullmatch, (body.revision, body.old_revision, body.head or ""))):
             raise Invalid("A revision is a commit's full id.")
         context = Context.of(body.above, body.below)
         comment = Comment(
@@ -210,7 +213,12 @@ class CommentRoutes(Resource):
             deleted=body.deleted,
             old_path=_checked_path(body.old_path) if body.deleted else "",
         )
-        await self.services.comments.add(comment, body.revision)
+        screen = Shown(
+            revision=body.revision,
+            branch=None if body.branch is OMITTED else _checked_branch(body.branch),
+            head=None if body.head is OMITTED else body.head,
+        )
+        await self.services.comments.add(comment, screen)
         return Ok()
 
     @post("/comments/edit")
@@ -270,7 +278,7 @@ class CommentRoutes(Resource):
                     return earlier
                 batch = await comments.to_send(_checked_path(body.root), versions)
                 await self.services.freshness.ensure(
-                    needs=[AGENT], new_snapshot=True, new_sample=True
+                    needs=[AGENT, REPO], new_snapshot=True, new_sample=True
                 )
                 reviews, pane = self.services.reviews, ids.canonical(body.pane)
                 return (await reviews.send_comments(batch, pane, confirmed=body.confirm)).id
@@ -288,6 +296,12 @@ def _checked_path(path: str) -> str:
     if "\0" in path or len(path) > MAX_PATH:
         raise Invalid("That is not a path.")
     return path
+
+
+def _checked_branch(name: str) -> str:
+    if "\0" in name or len(name) > MAX_PATH:
+        raise Invalid("That is not a branch's name.")
+    return name
 
 
 def _checked_line(line: int) -> int:

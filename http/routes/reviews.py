@@ -9,7 +9,7 @@ from crook.actors.projectors.suggestions.inputs import AGENT, SERVERS
 from crook.actors.reactors.reviews.archive import ID
 from crook.actors.reactors.reviews.reading import read_submission
 from crook.actors.reactors.reviews.review import MAX_COMMENT, Draft, Review, Submission
-from crook.actors.reactors.reviews.targets import ReviewTarget
+from crook.actors.reactors.reviews.targets import DIFF, ReviewTarget
 from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT
 from crook.actors.support.errors import Invalid
 from crook.actors.support.shapes import OMITTED, Omittable, evolve, omit_empty, shape
@@ -67,6 +67,8 @@ class Pick:
     """A review that was sent. `followUp` is the number of one that was just added.
 
     `delivery_note` is there while the agent has not acknowledged it. Show that, and not "Sent".
+    `repo` and `branch` are there for a review of a diff. `returned` is there if it was lost, and
+    its comments are unsent again.
     """
 
     pickId: str
@@ -79,6 +81,9 @@ class Pick:
     held: bool
     followUp: Omittable[int] = OMITTED
     delivery_note: Omittable[str] = OMITTED
+    repo: Omittable[str] = OMITTED
+    branch: Omittable[str] = OMITTED
+    returned: Omittable[bool] = OMITTED
 
 
 @shape
@@ -245,6 +250,7 @@ async def _sent_reviews(bus: Bus) -> Table[str, SentReview]:
 
 
 def _pick(sent: SentReview) -> Pick:
+    is_of_diff = sent.url.startswith(DIFF)
     return Pick(
         pickId=sent.id,
         paneId=sent.pane,
@@ -255,4 +261,7 @@ def _pick(sent: SentReview) -> Pick:
         url=sent.url,
         held=sent.held,
         delivery_note=omit_empty(sent.delivery_note),
+        repo=omit_empty(sent.repo) if is_of_diff else OMITTED,
+        branch=omit_empty(sent.branch) if is_of_diff else OMITTED,
+        returned=sent.returned or OMITTED,
     )

@@ -133,6 +133,7 @@ def wire(
     add(Alerter, bus, courier, blank, states.read)
     timeline = add(TimelineRecorder, bus, database)
     targets, archive = Targets(bus, system.processes), Archive(state_folder / "reviews")
+    comments = Comments(bus, git, CommentStore(database))
     reviews = add(
         ReviewTracker,
         bus,
@@ -141,6 +142,7 @@ def wire(
         background=background,
         targets=targets,
         archive=archive,
+        comments=comments,
     )
     if settings.sidebar:
         add(SidebarMirror, bus)
@@ -234,7 +236,7 @@ def wire(
         timeline=timeline,
         transcripts=transcripts,
         reviews=reviews,
-        comments=Comments(bus, git, CommentStore(database)),
+        comments=comments,
     )
     return Core(services=services, supervisor=supervisor)
 

@@ -10,13 +10,13 @@ from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitRunner
 from crook.actors.reactors.reviews.comment_note import write_note
 from crook.actors.services.comments.anchors import Anchor
-from crook.actors.services.comments.comment import Comment
+from crook.actors.services.comments.comment import Comment, Shown
 from crook.actors.services.comments.service import Comments
 from crook.actors.services.comments.store import CommentStore
 from crook.actors.support.errors import Conflict
 from crook.bus import Bus
 from crook.bus.facts.git import Repo
-from tests.support.repos import commit, git, make_repo
+from tests.support.repos import commit, git
 
 CODE = "import os\n\ndef total():\n    tax = 2\n    return tax\n"
 
@@ -38,16 +38,16 @@ def shop(repo):
     return repo
 
 
-async def write(comments, root, line=4, code="    tax = 2", path="cart.py", **more):
+async def write(comments, root, line=4, code="    tax = 2", path="cart.py", screen=None, **more):
     anchor = Anchor(number=line, text=code)
-    comment = Comment(id="c", text="Why?", root=str(root), path=path, anchor=anchor, **more)
-    await comments.add(comment, "")
+    comment = Comment(id="c", root=str(root), path=path, anchor=anchor, **{"text": "Why?"} | more)
+    await comments.add(comment, screen or Shown())
 
 
 async def heading_and_note(comments, root):
     own, strays = await comments.of_tree(str(root))
     assert len(own) == 1 and not strays
-    note = write_note(str(root), own)
+    note = write_note(await comments.to_send(str(root), {own[0].id: own[0].version}))
     return next(line for line in note.splitlines() if line.startswith("## "))[6:], note
 
 
@@ -110,15 +110,73 @@ async def test_one_on_a_commit_names_the_present_line(comments, shop):
     assert name == "bag.py:5" and f"line 4 of cart.py in commit {revision[:12]}" in note
 
 
-@pytest.mark.parametrize(
-    ("content", "code"),
-    [(b"a\r\ncaf\xe9\r\n", "caf\\xe9"), (b"a\nb\n" + b"c" * 5_000_000, "b")],
-    ids=["latin-1", "huge"],
-)
-async def test_an_odd_file_does_not_outdate_it(comments, shop, content, code):
-    (shop / "odd.txt").write_bytes(content)
-    await write(comments, shop, 2, code, "odd.txt")
+async def test_a_byte_that_is_not_utf_8_does_not_outdate_it(comments, shop):
+    (shop / "odd.txt").write_bytes(b"a\r\ncaf\xe9\r\n")
+    await write(comments, shop, 2, "caf\\xe9", "odd.txt")
     assert await heading(comments, shop) == "odd.txt:2"
+
+
+async def test_one_in_a_huge_file_gives_no_present_line(comments, shop):
+    (shop / "big.csv").write_text("a\nb\n" + "c" * 5_000_000)
+    await write(comments, shop, 2, "b", "big.csv")
+    name, note = await heading_and_note(comments, shop)
+    assert name == "big.csv (present line not known)" and "written on line 2 of big.csv" in note
+
+
+async def test_it_follows_a_file_that_leaves_a_stub_behind(comments, shop):
+    await write(comments, shop)
+    git(shop, "mv", "cart.py", "bag.py")
+    (shop / "cart.py").write_text("from bag import *\n")
+    assert await heading(comments, shop) == "bag.py:4"
+    commit(shop, {})
+    assert await heading(comments, shop) == "bag.py:4"
+
+
+async def test_an_edited_line_is_not_followed_into_a_copy_of_its_file(comments, shop):
+    await write(comments, shop)
+    (shop / "cart.py.orig").write_text(CODE)
+    (shop / "cart.py").write_text(CODE.replace("2", "3"))
+    assert await heading(comments, shop) == "cart.py (outdated)"
+
+
+async def test_a_repeated_addition_rewords_it_unless_it_was_edited(comments, shop):
+    for text in ("one", "two", "three"):
+        await write(comments, shop, text=text)
+    (stored,) = await comments.store.unsent()
+    assert stored.text == "three"
+    await comments.edit("c", stored.version, "theirs")
+    with pytest.raises(Conflict, match="another screen"):
+        await write(comments, shop, text="four")
+
+
+async def test_a_renamed_branch_is_not_another_but_a_dropped_one_is(comments, shop):
+    git(shop, "switch", "--quiet", "--create", "feat")
+    commit(shop, {"cart.py": CODE.replace("2", "9")})
+    await write(comments, shop, code="    tax = 9")
+    git(shop, "branch", "--move", "feature/tax")
+    for content in (CODE.replace("2", "9"), CODE):
+        (shop / "cart.py").write_text(content)
+        assert "another branch" not in (await heading_and_note(comments, shop))[1]
+    git(shop, "switch", "--quiet", "--force", "main")
+    git(shop, "branch", "-D", "feature/tax")
+    assert 'another branch: "feat"' in (await heading_and_note(comments, shop))[1]
+
+
+@pytest.mark.parametrize("is_shallow", [False, True])
+async def test_it_outlasts_the_pruning_of_its_commit(comments, shop, home, is_shallow):
+    root = home / "clone"
+    git(home, "clone", "--quiet", *["--depth=1"] * is_shallow, shop.as_uri(), root)
+    commit(root, {"more.txt": "more\n"})
+    head = git(root, "rev-parse", "HEAD")
+    await write(comments, root)
+    git(root, "commit", "--quiet", "--amend", "--message", "Reworded")
+    git(root, "reflog", "expire", "--expire=now", "--all")
+    git(root, "gc", "--quiet", "--prune=now")
+    assert not git(root, "cat-file", "-t", head, check=False)
+    if is_shallow:
+        git(root, "fetch", "--quiet", "--unshallow")
+    (root / "cart.py").rename(root / "bag.py")
+    assert await heading(comments, root) == "bag.py:4"
 
 
 async def test_a_name_and_a_line_stay_data_in_the_note(comments, shop):
@@ -161,7 +219,8 @@ async def test_another_repo_in_the_same_folder_gets_it_only_from_a_person(commen
     shutil.rmtree(shop)
     with pytest.raises(Conflict, match="no longer there"):
         await comments.of_tree(str(shop))
-    commit(make_repo(shop), {"cart.py": f"# infra\n{CODE}"})
+    git(shop.parent, "init", "--quiet", shop)
+    commit(shop, {"cart.py": f"# infra\n{CODE}"})
     assert await counts(comments, shop) == (0, 1)
     with pytest.raises(Conflict, match="another repo"):
         await comments.to_send(str(shop), {"c": 1})

@@ -1,5 +1,6 @@
 """ReviewTracker, over a real folder, with a keyboard that only takes note."""
 
+import contextlib
 import errno
 import json
 import os
@@ -7,9 +8,10 @@ import os
 import pytest
 import trio
 
-from crook.actors.adapters.database import StorageError
+from crook.actors.adapters.database import Database, StorageError
 from crook.actors.reactors.reviews import targets, tracker
 from crook.actors.reactors.reviews.archive import Archive
+from crook.actors.reactors.reviews.pick import Pick
 from crook.actors.reactors.reviews.review import PageNote, Review
 from crook.actors.reactors.reviews.targets import Targets
 from crook.actors.reactors.reviews.tracker import (
@@ -19,6 +21,10 @@ from crook.actors.reactors.reviews.tracker import (
     ReviewTracker,
 )
 from crook.actors.services.background import BackgroundTasks
+from crook.actors.services.comments.anchors import Anchor
+from crook.actors.services.comments.comment import Comment
+from crook.actors.services.comments.service import Comments
+from crook.actors.services.comments.store import CommentStore
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.services.control.prompting import Delivery, NotReady
 from crook.actors.support.errors import Conflict
@@ -36,7 +42,8 @@ TYPING = 1  # Seconds that a prompt takes.
 class World:
     """It stands in for Panes, and for `send_prompt`."""
 
-    def __init__(self, rig, home):
+    def __init__(self, rig, home, database):
+        self.comments = Comments(rig.bus, None, CommentStore(database))
         self.rig, self.cwd, self.folder = rig, str(home), home / "reviews"
         self.seq, self.typed = 0, []
         self.delivery = Delivery(acknowledged=True, detail="")  # Or the error to raise.
@@ -51,6 +58,7 @@ class World:
             background=self.rig.start(BackgroundTasks),
             targets=Targets(self.rig.bus, processes=None),
             archive=Archive(self.folder),
+            comments=self.comments,
         )
 
     async def find(self, pane_id):
@@ -87,8 +95,14 @@ class World:
 
 
 @pytest.fixture
-async def unstarted(rig, home, monkeypatch):
-    world = World(rig, home)
+def database(home):
+    with contextlib.closing(Database(str(home / "crook.db"))) as opened:
+        yield opened
+
+
+@pytest.fixture
+async def unstarted(rig, home, database, monkeypatch):
+    world = World(rig, home, database)
     monkeypatch.setattr(tracker, "send_prompt", world.send_prompt)
     return world
 
@@ -327,3 +341,35 @@ async def test_a_record_of_the_first_release_settles(unstarted, stored, status, 
     world.agent_is(status, kind=record["kind"], conversation="one", predates_crook=True)
     world.start()
     assert await world.outcome("old") == outcome
+
+
+@pytest.mark.parametrize(
+    ("stored", "is_returned"),
+    [
+        (None, True),
+        ({"prompt": "Read it", "status": "lost"}, True),
+        ({"prompt": "Read it", "terminal_id": "gone"}, True),
+        ({"prompt": "Read it", "scope": "/elsewhere"}, True),
+        ({"prompt": "", "terminal_id": "gone"}, False),
+    ],
+    ids=["never recorded", "lost", "its agent left", "its agent is in another repo", "typed"],
+)
+async def test_comments_that_a_review_took_before_a_crash_return_unless_it_was_typed(
+    rig, unstarted, stored, is_returned
+):
+    world, store = unstarted, unstarted.comments.store
+    comment = Comment(id="c", text="Why?", root="/a", path="b", anchor=Anchor(number=1, text=""))
+    await store.add(comment)
+    await store.end({"c": 1}, "old")
+    if stored:
+        record = {"id": "old", "pane": "w1:p1", "url": "", "scope": world.cwd, "terminal_id": "t"}
+        (world.folder / "old").mkdir(parents=True)
+        pick = Pick(**record | stored, kind="claude", session="", holds_comments=True)
+        Archive(world.folder).save_pick(pick)
+    world.agent_is("idle")
+    world.start()
+    await rig.advance(TYPING)
+    assert await store.unsent() == [comment] * is_returned
+    assert (await store.holding_reviews(), world.typed) == (set(), [])
+    if stored:
+        assert rig.bus.reviews.get("old").returned == is_returned

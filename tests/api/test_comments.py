@@ -1,12 +1,13 @@
 """Keeping and sending comments, and prompts that are for one state of a work tree."""
 
 import contextlib
+import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
 
-from tests.support.repos import diverge, git, make_repo
+from tests.support.repos import commit, diverge, git, make_repo
 from tests.support.waiting import eventually_sync
 
 
@@ -22,6 +23,15 @@ def texts(daemon, repo):
 def send(daemon, repo, pane, **versions):
     seen = [{"id": name, "version": version} for name, version in versions.items()]
     return daemon.post("/comments/send", root=str(repo), pane=pane.id, comments=seen)
+
+
+def hold(daemon, repo, agent):
+    """Send comment "a" to an agent that works until .git/gate is written to."""
+    os.mkfifo(repo / ".git/gate")
+    agent.tell_agent("!cat .git/gate")
+    eventually_sync(lambda: agent.status() == "working")
+    body = {"root": str(repo), "pane": agent.id, "comments": [{"id": "a", "version": 1}]}
+    return daemon.post("/comments/send", **body, confirm=True).json()["review"]
 
 
 def test_changes_are_told_to_other_clients_and_outlast_a_restart(daemon, repo):
@@ -46,6 +56,7 @@ def test_changes_are_told_to_other_clients_and_outlast_a_restart(daemon, repo):
 
 def test_bad_comments_are_refused_in_words(daemon, repo, home):
     bad = [{"text": " "}, {"text": "x" * 20_001}, {"id": "a b"}, {"line": 0}, {"path": "a\0"}]
+    bad += [{"head": "--all"}, {"branch": "a\0"}]
     for change in [*bad, {"revision": "--all"}, {"root": "\0"}, {"above": [1]}]:
         assert add(daemon, repo, "a", **change).status_code == 400, change
     (repo / "src").mkdir()
@@ -93,6 +104,51 @@ def test_they_are_kept_if_nothing_can_be_typed_or_they_cannot_be_marked(herdr, d
     assert "Nothing was sent" in send(daemon, repo, agent, a=1).text
     assert (texts(daemon, repo), agent.heard()) == (["About a"], [])
     assert daemon.json("/review/list")["sent"] == []
+
+
+def test_it_is_of_the_branch_that_was_shown_and_not_of_the_one_at_saving(daemon, repo):
+    git(repo, "switch", "--quiet", "--create", "feat")
+    commit(repo, {"app.txt": "one\ntwo\n"})
+    shown = {"branch": "feat", "head": git(repo, "rev-parse", "HEAD")}
+    git(repo, "switch", "--quiet", "main")
+    add(daemon, repo, "a", line=2, code="two", above=["one"], **shown)
+    (comment,) = daemon.json("/comments", root=str(repo))["comments"]
+    assert (comment["outdated"], comment["other_branch"]) == (True, "feat")
+    git(repo, "switch", "--quiet", "feat")
+    (comment,) = daemon.json("/comments", root=str(repo))["comments"]
+    assert (comment["line"], comment.get("other_branch")) == (2, None)
+
+
+def test_a_held_review_names_the_lines_and_branch_of_its_delivery(herdr, daemon, repo):
+    git(repo, "switch", "--quiet", "--create", "feat")
+    agent = herdr.open(repo).start_agent()
+    add(daemon, repo, "a")
+    review = hold(daemon, repo, agent)
+    daemon.post("/review/pick/follow-up", pickId=review, comment="And this", confirm=True)
+    git(repo, "switch", "--quiet", "main")
+    (repo / "app.txt").write_text("new\n" * 4 + "one\n")
+    (repo / ".git/gate").write_text("")
+    eventually_sync(lambda: daemon.json("/review/pick", id=review)["status"] == "done")
+    (sent,) = daemon.json("/review/list")["sent"]
+    assert (sent["repo"], sent["branch"], texts(daemon, repo)) == ("shop", "main", [])
+    note = Path(sent["notePath"]).read_text()
+    assert 'Branch: "main"' in note and "## 1. app.txt:5" in note
+    assert note.endswith('another branch: "feat"\n\n## Follow-up 1\n\n> And this\n')
+
+
+def test_a_held_review_gives_its_comments_back_if_its_agent_leaves(herdr, daemon, repo):
+    agent, other = (herdr.open(repo).start_agent() for _ in range(2))
+    add(daemon, repo, "a")
+    review = hold(daemon, repo, agent)
+    daemon.stop()
+    assert texts(daemon.start(), repo) == []
+    agent.call("pane.close")
+    eventually_sync(lambda: daemon.json("/review/pick", id=review).get("returned"))
+    assert texts(daemon, repo) == ["About a"]
+    reply = daemon.post("/review/pick/follow-up", pickId=review, comment="More")
+    assert "Send its comments again" in reply.text
+    assert send(daemon, repo, other, a=1).json()["review"] != review
+    assert (len(other.heard()), texts(daemon, repo)) == (1, [])
 
 
 def test_a_prompt_is_typed_only_in_the_state_that_it_was_written_for(herdr, daemon, repo, home):

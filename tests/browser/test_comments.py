@@ -1,6 +1,7 @@
 """Comments on a diff, and the sheets that send to an agent."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,62 @@ def test_comments_stay_with_their_tree_when_the_pane_leaves_it(page, herdr, shop
     button(page, "Send review").tap()
     assert "> For the shop" in note_of(agent)
     assert stranger.heard() == []
+
+
+def test_a_comment_is_saved_once_and_for_its_branch_through_lost_replies(page, herdr, shop):
+    commit(shop, {})
+    visit(page, herdr.open(shop), "diff")
+    line(page, "return 0.25").tap()
+    git(shop, "switch", "--quiet", "main")
+    expect(page.locator(".line")).to_have_count(0)
+    for words in ("one", "two"):
+        page.get_by_role("textbox").fill(words)
+        lose_reply(page, "/comments/add")
+        button(page, "Add to the review").tap()
+        expect(page.locator("main .comment-text")).to_have_text([words])
+        expect(page.get_by_role("alert")).to_be_visible()
+    page.get_by_role("textbox").fill("three")
+    button(page, "Add to the review").tap()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator("main .comment-text")).to_have_text(["three"])
+    expect(page.locator("main .remarks")).to_contain_text("Written on feat")
+
+
+def test_a_commit_shows_comments_under_their_lines_wherever_they_were_written(page, herdr, shop):
+    commit(shop, {"cart.js": FRESH + CART}, "Add fresh")
+    visit(page, herdr.open(shop), "diff")
+    comment_on(page, "}", "From the branch")
+    page.get_by_label("Commits").check()
+    page.get_by_role("link", name="Add fresh").tap()
+    comment_on(page, "return 1;", "From the commit")
+    git(shop, "commit", "--quiet", "--amend", "--message", "Reworded")
+    page.go_back()
+    page.get_by_role("link", name="Reworded").tap()
+    expect(under(line(page, "return 1;"))).to_have_text("From the commit")
+    page.go_back()
+    page.get_by_role("link", name="Change").tap()
+    expect(under(line(page, "}"))).to_have_text("From the branch")
+    expect(page.locator(".line-comment:not(.apart)")).to_have_count(1)
+    line(page, "}").tap()
+    expect(page.get_by_role("textbox")).to_have_value("From the branch")
+
+
+def test_a_held_review_that_is_lost_says_that_its_comments_are_back(page, herdr, shop):
+    agent = herdr.open(shop).start_agent()
+    os.mkfifo(shop / ".git/gate")
+    agent.tell_agent("!cat .git/gate")
+    eventually_sync(lambda: agent.status() == "working")
+    visit(page, agent, "diff")
+    comment_on(page, "return 0.25", "Keep these words")
+    review(page)
+    button(page, "Send review").tap()
+    button(page, "Send when it is free").tap()
+    expect(page.get_by_label("Reply")).to_be_visible()
+    agent.call("pane.close")
+    expect(page.locator(".status")).to_contain_text("its comments are unsent again")
+    page.get_by_role("link", name="Show unsent comments").tap()
+    expect(page.locator(".unsent")).to_contain_text("Keep these words")
+    expect(page.get_by_role("heading", name="Changes in shop on feat")).to_be_visible()
 
 
 def test_no_other_agent_takes_the_place_of_the_one_that_was_shown(page, herdr, shop):

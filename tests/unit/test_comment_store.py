@@ -49,10 +49,21 @@ async def test_comments_are_taken_together_or_not_at_all_and_only_their_taker_re
     assert await store.unsent() == both
     await store.end({"a": 1, "b": 1}, "review")
     assert not await store.add(both[0])
-    await store.restore(both, "another")
+    await store.restore("another")
     assert await store.unsent() == []
-    await store.restore(both, "review")
+    await store.restore("review")
     assert await store.unsent() == both
+
+
+async def test_a_review_holds_its_comments_until_they_are_delivered(store, monkeypatch):
+    monkeypatch.setattr(module, "MAX_ENDED", 0)
+    for name, outcome in {"a": "held", "b": "delivered", "c": DELETED}.items():
+        await store.add(comment(name))
+        await store.end({name: 1}, outcome)
+    await store.forget("delivered")
+    await store.restore("delivered")
+    assert (await store.holding_reviews(), await store.unsent()) == ({"held"}, [])
+    assert await store.held_by("held") == [comment("a")]
 
 
 async def test_each_bound_is_kept_and_named(store, monkeypatch):

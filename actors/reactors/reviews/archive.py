@@ -108,6 +108,12 @@ class Archive:
         write_private(folder / "note.md", text.encode())
         return folder.name
 
+    def rewrite_note(self, pick_id: str, text: str) -> None:
+        """Replace a review's note, but keep its follow-ups."""
+        path = self.note_path(pick_id)
+        earlier = path.read_text("utf-8", errors="replace") if path.exists() else ""
+        write_private(path, note.with_follow_ups_of(text, earlier).encode())
+
     def add_follow_up(self, pick_id: str, comment: str) -> int:
         """Append a comment to a review's note, and return that follow-up's number."""
         path = self.note_path(pick_id)

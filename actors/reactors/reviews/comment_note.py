@@ -1,9 +1,10 @@
 """The note for comments on the lines of a work tree. No I/O."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from crook.actors.reactors.reviews.note import PREAMBLE, data, file_name, quoted, request
 from crook.actors.services.comments.comment import LineComment
+from crook.actors.services.comments.service import Batch
 from crook.actors.support.text import counted
 
 SHORT_ID = 12
@@ -13,6 +14,8 @@ def _heading(comment: LineComment) -> str:
     name = file_name(comment.path)
     if comment.outdated:
         return f"{name} (outdated)"
+    if comment.unchecked:
+        return f"{name} (present line not known)"
     return f"{name}:{comment.line}" if comment.line else f"{name} (a deleted line)"
 
 
@@ -28,17 +31,20 @@ def _facts(comment: LineComment) -> Iterator[str]:
         yield f"This line was deleted. It was {origin}.{gap}"
     elif comment.outdated:
         yield f"Outdated: this was written on {origin}, which has since changed or gone."
+    elif comment.unchecked:
+        yield f"This was written on {origin}, and may have moved: the file could not be searched."
     elif then.revision or then.path != comment.path:
         yield f"This was written on {origin}."
     if comment.other_branch:
         yield f"This was written on another branch: {data(comment.other_branch)}"
 
 
-def write_note(root: str, comments: Sequence[LineComment]) -> str:
+def write_note(batch: Batch) -> str:
     """The text of note.md."""
-    parts = ["# Review of your changes", f"Project: {data(root)}", PREAMBLE]
-    parts.append("A heading's line number is that of the work tree when this review was sent.")
-    for number, comment in enumerate(comments, 1):
+    branch = data(batch.branch) if batch.branch else "none, as HEAD is detached"
+    parts = ["# Review of your changes", f"Project: {data(batch.directory)}", f"Branch: {branch}"]
+    parts += [PREAMBLE, "A heading's line number is that of the work tree when this was delivered."]
+    for number, comment in enumerate(batch.comments, 1):
         facts = "\n".join(f"- {fact}" for fact in _facts(comment))
         parts += [f"## {number}. {_heading(comment)}", quoted(comment.text), facts]
     return "\n\n".join(filter(None, parts)) + "\n"

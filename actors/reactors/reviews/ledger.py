@@ -1,6 +1,7 @@
 """The records of the reviews that were sent: in memory, on the disk and on the bus."""
 
 import contextlib
+import os
 
 import attrs
 
@@ -37,6 +38,9 @@ class Ledger:
             follow_ups=pick.follow_ups,
             held=pick.is_held,
             note_path=str(self._archive.note_path(pick.id)),
+            repo=pick.repo or os.path.basename(pick.scope),
+            branch=pick.branch,
+            returned=pick.returned,
             delivery_note=pick.delivery_note or (NOT_ACKNOWLEDGED if pick.is_unconfirmed else ""),
         )
 

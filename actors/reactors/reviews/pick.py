@@ -30,6 +30,10 @@ class Pick:
     status: ReviewStatus = "queued"
     seq: int = 0
     follow_ups: int = 0
+    repo: str = ""  # With `branch`, where its agent worked. Empty in older records.
+    branch: str = ""
+    holds_comments: bool = False  # Its prompt is for comments that the daemon's store keeps for it.
+    returned: bool = False  # It was lost, and its comments are unsent again.
     format: Literal[1] = 1
 
     @classmethod

@@ -7,10 +7,12 @@ import structlog
 import trio
 
 from crook.actors.adapters.database import StorageError
+from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.reactors.reviews import comment_note, note
 from crook.actors.reactors.reviews.archive import Archive
+from crook.actors.reactors.reviews.held_comments import HeldComments
 from crook.actors.reactors.reviews.ledger import Ledger
 from crook.actors.reactors.reviews.pick import Pick
 from crook.actors.reactors.reviews.recipient import (
@@ -25,9 +27,10 @@ from crook.actors.reactors.reviews.recipient import (
 from crook.actors.reactors.reviews.review import Review
 from crook.actors.reactors.reviews.targets import DIFF, Targets, localised
 from crook.actors.services.background import BackgroundTasks
-from crook.actors.services.comments.service import Batch
+from crook.actors.services.comments.service import Batch, Comments
 from crook.actors.services.control.panes import Panes
 from crook.actors.services.control.prompting import NotReady, send_prompt
+from crook.actors.services.places import place_of
 from crook.actors.support.errors import Busy, Conflict, UnknownPane
 from crook.actors.support.threads import DiskTimeout
 from crook.bus import Bus, Status, Subscription, Writer, wait_until
@@ -42,7 +45,7 @@ SHELL_WAIT = 1.0
 UNKNOWN_PROJECT = "crook cannot tell which project this page is: no pane is serving it."
 AGENT_GONE = "That agent has gone."
 NOTHING_TYPED = (NotReady, Busy)
-NOT_DELIVERED = (Conflict, Busy, HerdrError, UnknownPane, StorageError, DiskTimeout)
+NOT_DELIVERED = (Conflict, Busy, HerdrError, UnknownPane, StorageError, DiskTimeout, GitError)
 
 log = structlog.get_logger()
 
@@ -63,6 +66,7 @@ class ReviewTracker:
         background: BackgroundTasks,
         targets: Targets,
         archive: Archive,
+        comments: Comments,
     ) -> None:
         """Blocks while it loads the reviews of the last seven days."""
         self._bus = bus
@@ -71,6 +75,7 @@ class ReviewTracker:
         self.targets = targets
         self.archive = archive
         self._ledger = Ledger(archive, sent)
+        self._held_comments = HeldComments(comments, archive, self._ledger)
         self._retry_at: dict[str, float] = {}  # By held review: no fact will say when it can go.
         self._turn = trio.Lock()  # One decision about the agents at a time.
 
@@ -99,25 +104,24 @@ class ReviewTracker:
         scope, archive = (await self.targets.project_at(batch.directory)).scope, self.archive
         async with self._turn:
             pane, agent = await self._ready_agent(pane_id, scope, confirmed=confirmed)
-            pick_id = await archive.run(
-                lambda: archive.save_note(comment_note.write_note(scope, batch.comments))
-            )
+            pick_id = await archive.run(lambda: archive.save_note(comment_note.write_note(batch)))
             prompt = comment_note.first_prompt(len(batch.comments), str(archive.note_path(pick_id)))
             pick = self._new_pick(pick_id, DIFF + pane.id, scope, pane, agent, prompt)
+            pick.branch, pick.holds_comments = batch.branch, True
             try:
-                await batch.take(pick_id)
+                await self._held_comments.take(batch, pick_id)
             except (Conflict, StorageError):
                 await archive.run(lambda: archive.discard_review(pick_id))
                 raise
             try:
                 return await self._queue_first(pick, agent)
-            except NOT_DELIVERED:
-                await batch.put_back(pick_id)
-                raise
+            finally:
+                await self._held_comments.settle()
 
     def _new_pick(
         self, pick_id: str, url: str, scope: str, pane: Pane, agent: Agent, prompt: str
     ) -> Pick:
+        place = place_of(self._bus, pane)
         return Pick(
             id=pick_id,
             pane=pane.id,
@@ -129,6 +133,8 @@ class ReviewTracker:
             session=agent.conversation,
             process=identity_of(agent.process),
             prompt=prompt,
+            repo=place.repo,
+            branch=place.branch,
         )
 
     async def _queue_first(self, pick: Pick, agent: Agent) -> SentReview:
@@ -147,6 +153,8 @@ class ReviewTracker:
             async with self._turn:
                 if (pick := self._ledger.picks.get(pick_id)) is None:
                     raise Conflict("That review has just expired.")
+                if pick.returned:
+                    raise Conflict("That review was not delivered. Send its comments again.")
                 self._follow_move(pick)
                 pane, agent = await self._ready_agent(pick.pane, pick.scope, confirmed=confirmed)
                 await self._follow_handoff(pick, pane)
@@ -171,7 +179,12 @@ class ReviewTracker:
             return pick
         prompt = note.follow_up_prompt(number, str(archive.note_path(pick.id)))
         renewed = attrs.evolve(
-            pick, follow_ups=number, prompt=prompt, status="queued", delivery_note=""
+            pick,
+            follow_ups=number,
+            prompt=prompt,
+            status="queued",
+            delivery_note="",
+            holds_comments=False,
         )
         try:
             await self._queue(renewed, agent)
@@ -252,9 +265,14 @@ class ReviewTracker:
                         prune_at = now + PRUNE_EVERY
                         await ledger.prune()
                     self._retry_at = {id_: at for id_, at in self._retry_at.items() if at > now}
+                    # First too, or a review that was typed just before a crash could seem lost.
+                    await self._held_comments.settle()
                     for pick in [p for p in ledger.picks.values() if p.status not in SETTLED]:
                         await self._advance(pick)
-                with trio.move_on_at(min([prune_at, *self._retry_at.values()])):
+                    wake_at = [prune_at, *self._retry_at.values()]
+                    if not await self._held_comments.settle():
+                        wake_at.append(trio.current_time() + RETRY_AFTER)
+                with trio.move_on_at(min(wake_at)):
                     await changes.next()
 
     def _follow_move(self, pick: Pick) -> None:
@@ -303,7 +321,7 @@ class ReviewTracker:
         try:
             with trio.move_on_after(SHELL_WAIT):
                 await wait_until(lambda: self._bus.directory_of(pane), self._bus.shells)
-            if await self.targets.is_in_scope(pane, pick.scope):
+            if await self.targets.is_in_scope(pane, pick.scope) and await self._renew_note(pick):
                 await self._type(pick, agent)
             else:
                 await self._ledger.set_status(pick, "lost")
@@ -313,3 +331,11 @@ class ReviewTracker:
                 return
             self._retry_at[pick.id] = trio.current_time() + RETRY_AFTER
             await self._ledger.keep_held(pick, f"It waits, and will be tried again. {error}")
+
+    async def _renew_note(self, pick: Pick) -> bool:
+        """Bring a held review's note up to date. False if its work tree has gone."""
+        try:
+            await self._held_comments.renew_note(pick)
+        except Conflict:
+            return False
+        return True

@@ -5,20 +5,24 @@ import trio
 
 from crook.actors.services.comments import anchors
 from crook.actors.services.comments.anchors import Text
-from crook.actors.services.comments.comment import Comment
+from crook.actors.services.comments.comment import Comment, Shown
 from crook.actors.services.comments.tree import Tree
 
 
-async def attach(tree: Tree, comment: Comment, shown_revision: str = "") -> Comment:
-    """The comment as one of this tree's, with all that will be needed to find its line again.
-
-    `shown_revision` is the new side of the diff that a deleted line was seen in.
-    """
+async def attach(tree: Tree, comment: Comment, screen: Shown) -> Comment:
+    """The comment as one of this tree's, with all that will be needed to find its line again."""
     own = None
     if comment.revision or not comment.deleted:  # A submodule's old side is in no commit here.
         own = await _text(tree, comment.old_path or comment.path, comment.revision)
-    new = await _text(tree, comment.path, shown_revision) if comment.deleted else None
-    comment = attrs.evolve(comment, root=tree.root, branch=tree.branch, head=tree.head)
+    new = await _text(tree, comment.path, screen.revision) if comment.deleted else None
+    head = tree.head if screen.head is None else screen.head
+    comment = attrs.evolve(
+        comment,
+        root=tree.root,
+        branch=tree.branch if screen.branch is None else screen.branch,
+        head=head,
+        ancestor=await tree.distant_ancestor(head),
+    )
     return await trio.to_thread.run_sync(_anchored, comment, own, new)
 
 
@@ -46,7 +50,7 @@ async def adopt(tree: Tree, stray: Comment) -> Comment:
             if old and stray.anchor.number in old.numbers_of(stray.anchor.text):
                 revision = commit
                 break
-    return await attach(tree, attrs.evolve(stray, revision=revision))
+    return await attach(tree, attrs.evolve(stray, revision=revision), Shown())
 
 
 async def could_be_from(tree: Tree, stray: Comment, sign: str) -> bool:

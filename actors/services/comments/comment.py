@@ -13,10 +13,13 @@ class Comment:
     id: str
     version: int = 1  # Rises with each change.
     text: str
+    edited: bool = False  # By an edit, and not by a repeat of the request that added it.
     # Its work tree. Empty for one from a browser, until it is known where that belongs.
     root: str
     branch: str = ""
-    head: str = ""  # HEAD when it was written. A repo that lacks this commit is another repo.
+    # HEAD when it was written, and a commit far behind that. A repo that lacks both is another.
+    head: str = ""
+    ancestor: str = ""
     path: str
     revision: str = ""  # The commit that its line is numbered in. Empty for the work tree.
     anchor: Anchor
@@ -28,13 +31,27 @@ class Comment:
     copies_left: int = 0
 
 
+@attrs.frozen(kw_only=True)
+class Shown:
+    """What the screen showed when a line was tapped. None stands for what the tree has now."""
+
+    revision: str = ""  # The new side of the diff. Empty for the work tree.
+    branch: str | None = None
+    head: str | None = None
+
+
 @shape
 class WrittenOn:
-    """The line that a comment was written on. It is numbered in `revision`, or in the work tree."""
+    """The line that a comment was written on. It is numbered in `revision`, or in the work tree.
+
+    `above` and `below` are the lines that were around it, trimmed, the nearest first.
+    """
 
     path: str
     line: int
     code: str
+    above: list[str]
+    below: list[str]
     deleted: bool
     revision: Omittable[str] = OMITTED
 
@@ -45,6 +62,7 @@ class LineComment:
 
     There is no `line` for one that is `outdated`, nor for a deleted line, which may have `after`:
     the line that it came after. `other_branch` is where it was written, if that is not checked out.
+    Nor is there a `line` for one that is `unchecked`: its file is too large, or is not text.
     """
 
     id: str
@@ -55,6 +73,7 @@ class LineComment:
     line: Omittable[int] = OMITTED
     after: Omittable[int] = OMITTED
     outdated: bool = False
+    unchecked: bool = False
     other_branch: Omittable[str] = OMITTED
 
 
@@ -64,6 +83,8 @@ def shown(comment: Comment) -> LineComment:
         path=comment.old_path or comment.path,
         line=comment.anchor.number,
         code=comment.anchor.text,
+        above=list(comment.anchor.context.above),
+        below=list(comment.anchor.context.below),
         deleted=comment.deleted,
         revision=comment.revision or OMITTED,
     )

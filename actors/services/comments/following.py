@@ -16,7 +16,7 @@ from crook.actors.services.comments.comment import Comment, LineComment, shown
 from crook.actors.services.comments.tree import NoText, Tree
 from crook.actors.support.shapes import evolve, omit_empty
 
-MAX_NEW_FILES = 30  # That are searched for the lines of a file that has gone.
+MAX_NEW_FILES = 30  # That are searched for the lines that have left their files.
 
 
 async def follow(tree: Tree, comments: Sequence[Comment]) -> list[LineComment]:
@@ -27,15 +27,35 @@ async def follow(tree: Tree, comments: Sequence[Comment]) -> list[LineComment]:
     placed: dict[str, LineComment] = {}
     homeless: list[Comment] = []
     for path, group in by_file.items():  # One file is in memory at a time.
-        if (file := await tree.text(path)) is NoText.MISSING:
-            homeless += group
+        file = await tree.text(path)
         placed |= await trio.to_thread.run_sync(_place_all, group, path, file)
+        if file is NoText.MISSING:
+            homeless += group
+        elif isinstance(file, Text):
+            outdated = [one for one in group if placed[one.id].outdated and not one.deleted]
+            homeless += await trio.to_thread.run_sync(_gone_from, file, outdated)
     for path, group in (await _new_names(tree, homeless)).items():
         placed |= await trio.to_thread.run_sync(_place_all, group, path, await tree.text(path))
-    for comment in comments:
-        if comment.branch != tree.branch:
-            placed[comment.id] = evolve(placed[comment.id], other_branch=omit_empty(comment.branch))
+    for branch in {comment.branch for comment in comments} - {tree.branch, ""}:
+        written_there = [placed[one.id] for one in comments if one.branch == branch]
+        for one in await _foreign(tree, branch, written_there):
+            placed[one.id] = evolve(one, other_branch=branch)
     return sorted(placed.values(), key=lambda c: (c.path, c.line or c.after or c.written_on.line))
+
+
+async def _foreign(tree: Tree, branch: str, comments: list[LineComment]) -> list[LineComment]:
+    """Those of another branch's comments that must say so.
+
+    A branch that is gone was renamed, merged or dropped. Only the last leaves its lines behind.
+    """
+    if await tree.has_branch(branch):
+        return comments
+    outdated = [comment for comment in comments if comment.outdated]
+    return outdated if outdated and branch not in await tree.former_branch_names() else []
+
+
+def _gone_from(file: Text, comments: list[Comment]) -> list[Comment]:
+    return [comment for comment in comments if anchors.has_left(comment.anchor, file)]
 
 
 def _place_all(comments: list[Comment], path: str, file: Text | NoText) -> dict[str, LineComment]:
@@ -48,9 +68,9 @@ def place(comment: Comment, path: str, file: Text | NoText) -> LineComment:
     if isinstance(file, NoText):
         if comment.deleted:
             return unplaced
-        if file is NoText.UNREADABLE and not anchor.digest:  # As a huge file, it never was read.
-            return evolve(unplaced, line=anchor.number)
-        return evolve(unplaced, outdated=True)
+        return evolve(
+            unplaced, outdated=file is NoText.MISSING, unchecked=file is NoText.UNREADABLE
+        )
     line = anchors.find(anchor, file)
     if not comment.deleted:
         return evolve(unplaced, line=omit_empty(line), outdated=line is None)
@@ -61,7 +81,7 @@ def place(comment: Comment, path: str, file: Text | NoText) -> LineComment:
 
 
 async def _new_names(tree: Tree, homeless: list[Comment]) -> dict[str, list[Comment]]:
-    """Comments whose files have gone, by the name that each file has now, if it has one."""
+    """Comments whose lines have left their files, by the file that has each now, if one has."""
     by_commit: dict[str, list[Comment]] = defaultdict(list)
     for comment in homeless:
         by_commit[comment.revision or comment.head].append(comment)

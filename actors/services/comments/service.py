@@ -17,9 +17,9 @@ from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.services.comments import attaching
 from crook.actors.services.comments.anchors import Anchor, comparable
-from crook.actors.services.comments.comment import Comment, LineComment, shown
+from crook.actors.services.comments.comment import Comment, LineComment, Shown, shown
 from crook.actors.services.comments.following import follow
-from crook.actors.services.comments.store import DELETED, UNSENT, CommentStore
+from crook.actors.services.comments.store import CHANGED, DELETED, UNSENT, CommentStore
 from crook.actors.services.comments.tree import Tree
 from crook.actors.support.errors import Busy, Conflict
 from crook.actors.support.threads import DiskTimeout
@@ -34,19 +34,11 @@ TREE_GONE = "That work tree is no longer there."
 
 @attrs.frozen
 class Batch:
-    """Comments that are about to be sent together."""
+    """Comments that are about to be sent together, placed in their work tree as it is now."""
 
-    _store: CommentStore
     directory: str  # Their work tree's root.
-    _stored: list[Comment]
+    branch: str  # Empty on a detached HEAD.
     comments: list[LineComment]
-
-    async def take(self, review_id: str) -> None:
-        """Mark them as sent. Raises Conflict if one has changed."""
-        await self._store.end({one.id: one.version for one in self._stored}, review_id)
-
-    async def put_back(self, review_id: str) -> None:
-        await self._store.restore(self._stored, review_id)
 
 
 class Comments:
@@ -73,19 +65,30 @@ class Comments:
         own_ids = {comment.id for comment in own}
         return own, [shown(comment) for comment in stored if comment.id not in own_ids]
 
-    async def add(self, comment: Comment, shown_revision: str) -> None:
+    async def add(self, comment: Comment, screen: Shown) -> None:
         """Keep a new comment. Raises Conflict or Busy.
 
-        A repeat, after a lost reply, may bring newer words for it.
+        A repeat, after a lost reply, may bring newer words for it. They replace those of an earlier
+        try, but not those of an edit.
         """
+
+        def reword(old: Comment) -> Comment:
+            if old.edited and old.text != comment.text:
+                raise Conflict(CHANGED)
+            return attrs.evolve(old, text=comment.text)
+
         async with self._open(comment.root) as tree:
-            attached = await attaching.attach(tree, comment, shown_revision)
+            attached = await attaching.attach(tree, comment, screen)
         if not await self.store.add(attached):
-            await self.edit(comment.id, 1, comment.text)
+            await self.store.update(comment.id, None, reword)
 
     async def edit(self, comment_id: str, version: int, text: str) -> None:
         """Raises Conflict."""
-        await self.store.update(comment_id, version, lambda old: attrs.evolve(old, text=text))
+
+        def reword(old: Comment) -> Comment:
+            return old if old.text == text else attrs.evolve(old, text=text, edited=True)
+
+        await self.store.update(comment_id, version, reword)
 
     async def delete(self, comment_id: str, version: int) -> None:
         """Raises Conflict, unless it was deleted already."""
@@ -147,10 +150,19 @@ class Comments:
             raise Conflict("One of these comments has been sent or deleted. Nothing was sent.")
         if any(one.version != versions[one.id] for one in stored):
             raise Conflict("One of these comments has just been changed. Nothing was sent.")
+        return await self._batch(root, stored)
+
+    async def held_by(self, review_id: str) -> Batch:
+        """The comments of a review that is not delivered yet. Raises Conflict."""
+        if not (stored := await self.store.held_by(review_id)):
+            raise Conflict("This review no longer has its comments.")
+        return await self._batch(stored[0].root, stored)
+
+    async def _batch(self, root: str, stored: list[Comment]) -> Batch:
         async with self._open(root) as tree:
             if len(placed := await _own(tree, stored)) != len(stored):
                 raise Conflict("These comments were written on another repo. Nothing was sent.")
-        return Batch(self.store, tree.repo.location.root, stored, placed)
+        return Batch(tree.repo.location.root, tree.branch, placed)
 
     async def review_that_took(self, comment_ids: Collection[str]) -> str | None:
         """The id of the one review that all of these were sent in, if there is one."""
@@ -170,9 +182,12 @@ class Comments:
 
 async def _own(tree: Tree, comments: list[Comment]) -> list[LineComment]:
     """Follow those that were written on this repo, and not on an earlier one in its folder."""
-    heads = {comment.head for comment in comments}
-    known = {head for head in heads if not head or await tree.has_commit(head)}
-    placed = await follow(tree, [comment for comment in comments if comment.head in known])
+    known = {
+        (head, ancestor)
+        for head, ancestor in {(comment.head, comment.ancestor) for comment in comments}
+        if not head or await tree.has_commit(head) or (ancestor and await tree.has_commit(ancestor))
+    }
+    placed = await follow(tree, [one for one in comments if (one.head, one.ancestor) in known])
     # Before a repo's first commit, only the line itself can show that it is the same repo.
     unproven = {comment.id for comment in comments if tree.head and not comment.head}
     return [one for one in placed if not (one.outdated and one.id in unproven)]

@@ -1,7 +1,8 @@
 """The table of comments. Each change is one transaction, so two clients never undo each other.
 
 A comment that was sent or deleted leaves its id behind. A request that is repeated after a lost
-reply can therefore neither bring it back nor send it again.
+reply can therefore neither bring it back nor send it again. One that a review took keeps its record
+too, until that review has reached its agent or has given it back.
 """
 
 import json
@@ -66,7 +67,7 @@ class CommentStore:
         return await self._change(insert)
 
     async def update(
-        self, comment_id: str, version: int, change: Callable[[Comment], Comment]
+        self, comment_id: str, version: int | None, change: Callable[[Comment], Comment]
     ) -> None:
         """Change a comment. To repeat a change that was made is no conflict. Raises Busy."""
 
@@ -74,11 +75,11 @@ class CommentStore:
             old = self._current(db, comment_id)
             if (new := change(old)) == old:
                 return
-            if old.version != version:
+            if version not in (None, old.version):
                 raise Conflict(CHANGED)
             if new.root != old.root:
                 _check_room(db, new.root)
-            row = new.root, _encoded(attrs.evolve(new, version=version + 1)), comment_id
+            row = new.root, _encoded(attrs.evolve(new, version=old.version + 1)), comment_id
             db.execute("UPDATE comments SET root = ?, record = ? WHERE id = ?", row)
 
         await self._change(write)
@@ -90,23 +91,38 @@ class CommentStore:
             for comment_id, version in versions.items():
                 self._current(db, comment_id, version)
                 db.execute(
-                    "UPDATE comments SET record = '', outcome = ?, ended = ? WHERE id = ?",
+                    "UPDATE comments SET outcome = ?, ended = ? WHERE id = ?",
                     (outcome, time.time(), comment_id),
                 )
+                if outcome == DELETED:
+                    db.execute("UPDATE comments SET record = '' WHERE id = ?", (comment_id,))
             db.execute(
-                "DELETE FROM comments WHERE id IN (SELECT id FROM comments WHERE outcome != ''"
+                "DELETE FROM comments WHERE id IN (SELECT id FROM comments WHERE record = ''"
                 " ORDER BY ended DESC LIMIT -1 OFFSET ?)",
                 (MAX_ENDED,),
             )
 
         await self._change(write)
 
-    async def restore(self, comments: list[Comment], review_id: str) -> None:
-        """Put back those that a review took, because it could not be sent."""
-        statement = "UPDATE comments SET record = ?, outcome = '' WHERE id = ? AND outcome = ?"
-        await self._change(
-            lambda db: db.executemany(statement, [(_encoded(c), c.id, review_id) for c in comments])
+    async def holding_reviews(self) -> set[str]:
+        """The ids of the reviews whose comments are neither delivered nor restored."""
+        query = "SELECT outcome FROM comments WHERE outcome != '' AND record != ''"
+        return await self._database.run(lambda db: {outcome for (outcome,) in db.execute(query)})
+
+    async def held_by(self, review_id: str) -> list[Comment]:
+        query = "SELECT record FROM comments WHERE outcome = ? AND record != '' ORDER BY rowid"
+        return await self._database.run(
+            lambda db: [self._decoded(record) for (record,) in db.execute(query, (review_id,))]
         )
+
+    async def restore(self, review_id: str) -> None:
+        """Put back those that a review holds, because it could not be sent."""
+        statement = "UPDATE comments SET outcome = '' WHERE outcome = ? AND record != ''"
+        await self._change(lambda db: db.execute(statement, (review_id,)))
+
+    async def forget(self, review_id: str) -> None:
+        """Keep only the ids of those that a review holds, because its agent has them."""
+        await self._database.write("UPDATE comments SET record = '' WHERE outcome = ?", review_id)
 
     async def _change(self, work: Callable[[sqlite3.Connection], T]) -> T:
         result = await self._database.run(work)

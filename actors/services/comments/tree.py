@@ -1,6 +1,7 @@
 """What comments need to read from a work tree."""
 
 import enum
+import re
 from typing import Self
 
 import attrs
@@ -15,6 +16,9 @@ from crook.actors.services.diffs.contents import CannotShow, file_lines
 from crook.actors.services.diffs.patches import shown_path
 from crook.actors.services.diffs.reach import NoFile, is_private
 from crook.actors.support.errors import Invalid
+
+MAX_ANCESTORS = 1000  # A walk to the root of a large repo takes seconds.
+RENAMED = re.compile(r"^Branch: renamed refs/heads/(\S+) to ", re.MULTILINE | re.IGNORECASE)
 
 
 class NoText(enum.Enum):
@@ -66,6 +70,26 @@ class Tree:
             return True
         return bool(await self.repo.git.line("rev-parse", "-q", "--verify", f"{commit}^{{commit}}"))
 
+    async def distant_ancestor(self, commit: str) -> str:
+        """A commit's root, or the oldest ancestor within reach. It outlasts an amend or a rebase.
+
+        In a shallow clone it is the oldest that was fetched, which stays when more are.
+        """
+        if not commit or not await self.has_commit(commit):
+            return ""
+        options = ("--first-parent", f"--max-count={MAX_ANCESTORS}")
+        return (await self.repo.git.read("rev-list", *options, commit, "--")).split()[-1]
+
+    async def has_branch(self, name: str) -> bool:
+        output = await self.repo.git.attempt("show-ref", "-q", "--verify", f"refs/heads/{name}")
+        return output.status == 0
+
+    async def former_branch_names(self) -> list[str]:
+        """What the present branch was called before, as far as its reflog tells."""
+        options = ("--walk-reflogs", "--no-show-signature", "--format=%gs", "--grep-reflog=renamed")
+        output = await self.repo.git.attempt("log", *options, f"refs/heads/{self.branch}", "--")
+        return RENAMED.findall(output.stdout.decode(errors="replace"))
+
     async def fork_point(self) -> str:
         """Where the branch left its base. Empty if it has none."""
         if not (self.base and self.head):
@@ -85,6 +109,8 @@ class Tree:
         git, listing = self.repo.git, ""
         if not await is_private(self.repo):
             listing = await git.read("ls-files", "-z", "--others", "--exclude-standard")
+        if commit and not await self.has_commit(commit):  # It was rewritten, and then pruned.
+            commit = await self.fork_point() or self.head
         if commit:
             options = ("--name-only", "-z", "--no-renames", "--diff-filter=A")
             listing = await git.read(*PLAIN, *options, commit, "--") + listing

@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { newKey } from "../../requestKeys";
 import type { LineComment, NewComment } from "../../wire";
-import { ApiError, post } from "../api";
+import { ApiError, get, post } from "../api";
 import type { Line } from "../diff/parse";
 import { Problem, useAction } from "../ui/action";
 import { closeSheet, openSheet, Sheet } from "../ui/Sheet";
@@ -23,26 +23,36 @@ interface Props {
 
 function CommentSheet({ target, before, onDone }: Props) {
   const [text, setText] = useState(before?.text ?? "");
-  const [newId, setNewId] = useState(newKey);
-  const now = useComments(target.root).comments.find(({ id }) => id === before?.id);
+  const [id, setId] = useState(() => before?.id ?? newKey());
+  const now = useComments(target.root).comments.find((comment) => comment.id === id);
   const [isRefused, setRefused] = useState(false);
+  // A try whose reply was lost may have been saved. Those words are not another screen's.
+  const [tried, setTried] = useState<string[]>([]);
+  const isMine = now && tried.includes(now.text);
   // Another screen's change is overwritten only after one refusal, and with its words in view.
-  const basis = isRefused ? now : before;
+  const basis = isRefused || (before && isMine) ? now : before;
   const isRemoval = basis && !text.trim();
 
   function write() {
-    if (!basis) return post("comments/add", { ...target, id: newId, text });
+    if (!basis) return post("comments/add", { ...target, id, text });
     const seen = { id: basis.id, version: basis.version };
     return isRemoval ? post("comments/delete", seen) : post("comments/edit", { ...seen, text });
   }
 
+  /** Only words whose comment was sent or deleted need a new id. Any others would be doubled. */
+  async function renewIdIfEnded() {
+    const { comments, strays } = await get("comments", { root: target.root });
+    if (![...comments, ...strays].some((comment) => comment.id === id)) setId(newKey());
+  }
+
   const save = useAction(async () => {
+    setTried([...tried, text]);
     try {
       await write();
     } catch (error) {
       if (error instanceof ApiError && error.status === CONFLICT) {
+        await renewIdIfEnded();
         setRefused(true);
-        setNewId(newKey());
       }
       throw error;
     } finally {
@@ -51,7 +61,7 @@ function CommentSheet({ target, before, onDone }: Props) {
     onDone();
   });
 
-  const theirs = now && before && ![before.text, text].includes(now.text) ? now.text : "";
+  const theirs = now && !isMine && ![before?.text, text].includes(now.text) ? now.text : "";
   const label = !basis ? "Add to the review" : isRefused ? "Replace it with mine" : "Save";
   return (
     <Sheet title={`${target.path}:${target.line}`} sticky>
@@ -86,18 +96,21 @@ function CommentSheet({ target, before, onDone }: Props) {
 export function openComment(where: Where, line: Line) {
   const { root, path, revision, oldPath: old_path, oldRevision: old_revision } = where;
   const place = { root, path, revision, old_path, old_revision, line: line.number };
+  const checkedOut = { branch: where.branch, head: where.head };
   const seen = { code: codeOf(line), deleted: line.sign === "-", ...linesAround(where, line) };
   const before = commentsOf(root).comments.find((comment) => isOnLine(comment, where, line));
-  openSheet(<CommentSheet target={{ ...place, ...seen }} before={before} onDone={closeSheet} />);
+  const target = { ...place, ...checkedOut, ...seen };
+  openSheet(<CommentSheet target={target} before={before} onDone={closeSheet} />);
 }
 
 export function editComment(root: string, comment: LineComment, onDone = closeSheet) {
-  const { path, line, code, deleted, revision } = comment.written_on;
+  const { path, line, code, above, below, deleted, revision } = comment.written_on;
+  const seen = { root, code, above, below, branch: comment.other_branch };
   // Where the words go if the comment is sent or deleted while they are being written.
   const target: Target = deleted
-    ? { root, code, deleted, line, path: comment.path, old_path: path, old_revision: revision }
+    ? { ...seen, deleted, line, path: comment.path, old_path: path, old_revision: revision }
     : comment.line
-      ? { root, code, path: comment.path, line: comment.line }
-      : { root, code, path, line, revision };
+      ? { ...seen, path: comment.path, line: comment.line }
+      : { ...seen, path, line, revision };
   openSheet(<CommentSheet target={target} before={comment} onDone={onDone} />);
 }

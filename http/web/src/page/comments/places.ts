@@ -4,6 +4,7 @@ import { type Line, textOf } from "../diff/parse";
 
 const COMPARED = 2000; // The daemon keeps this many characters of a line.
 const CONTEXT_LINES = 6;
+const COMPARED_AROUND = 100; // Of each line around it. The daemon keeps more.
 
 /** A file as the screen shows it. */
 export interface Where {
@@ -32,16 +33,43 @@ export function isInFile(comment: LineComment, where: Where): boolean {
   if (then.revision && then.revision === where.revision) return then.path === where.path;
   if (then.revision && then.revision === where.oldRevision && then.path === where.oldPath)
     return true;
-  return comment.path === where.path;
+  return comment.path === where.path || Boolean(where.revision && then.path === where.path);
 }
 
 /** The text must match too: the diff and the comments are read apart, so either may be behind. */
 export function isOnLine(comment: LineComment, where: Where, line: Line): boolean {
   const then = comment.written_on;
   if (then.deleted !== (line.sign === "-")) return false;
-  const isAsWritten = then.deleted || (where.revision && where.revision === then.revision);
-  const number = isAsWritten ? then.line : !where.revision && comment.line;
-  return number === line.number && isInFile(comment, where) && then.code === codeOf(line);
+  if (!isInFile(comment, where) || then.code !== codeOf(line)) return false;
+  if (then.deleted || comment.unchecked) return then.line === line.number;
+  if (!where.revision) return comment.line === line.number;
+  if (where.revision === then.revision) return then.line === line.number;
+  return isBestFit(comment, where, line);
+}
+
+/** In another commit than its own a comment has no number, so the lines around it must tell. */
+function isBestFit(comment: LineComment, where: Where, line: Line): boolean {
+  const fit = fitOf(comment, where, line);
+  const isAsGood = (other: Line) =>
+    other.number !== line.number &&
+    codeOf(other) === comment.written_on.code &&
+    fitOf(comment, where, other) >= fit;
+  return fit > 0 && ![...(drawn.get(where)?.values() ?? [])].some(isAsGood);
+}
+
+/** Lines around it that agree count for it, the nearest most, and others half as much against. */
+function fitOf({ written_on: then, line: present }: LineComment, where: Where, line: Line): number {
+  const around = linesAround(where, line);
+  const start = (text: string) => text.trim().slice(0, COMPARED_AROUND);
+  let fit = line.number === then.line ? 0.2 : line.number === present ? 0.1 : 0;
+  for (const side of ["above", "below"] as const) {
+    around[side].forEach((text, at) => {
+      const was = then[side][at];
+      if (!was || !/[\p{L}\p{N}]/u.test(was)) return;
+      fit += (start(was) === start(text) ? 1 : -0.5) / (at + 1);
+    });
+  }
+  return fit;
 }
 
 export function headingOf({ path, line }: LineComment): string {
@@ -49,11 +77,13 @@ export function headingOf({ path, line }: LineComment): string {
 }
 
 /** What sets a comment apart from one on a line that is there now. */
-export function remarksOn({ written_on: then, outdated, other_branch }: LineComment): string[] {
+export function remarksOn(comment: LineComment): string[] {
+  const { written_on: then, outdated, unchecked, other_branch } = comment;
   const commit = then.revision && !then.deleted ? ` of ${then.revision.slice(0, 7)}` : "";
   const remarks = [
     outdated && (then.deleted ? "Outdated: the line is back" : "Outdated"),
     then.deleted ? `Deleted line ${then.line}` : outdated && `Was line ${then.line}${commit}`,
+    unchecked && `Was line ${then.line}${commit}, and cannot be followed in this file`,
     other_branch && `Written on ${other_branch}`,
   ];
   return remarks.filter((remark) => typeof remark === "string");

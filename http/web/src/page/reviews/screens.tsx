@@ -17,7 +17,17 @@ import { SendReview } from "./SendReview";
 const RETRY = 3000;
 const LOOK_AGAIN = 5000;
 const list = (signal: AbortSignal) => get("review/list", {}, signal);
-const subjectOf = (url: string) => url.replace(/^diff:/, "Changes in ").replace(/^https?:\/\//, "");
+
+function subjectOf({ url, repo, branch }: Pick<SentPick, "url" | "repo" | "branch">): string {
+  if (repo) return `Changes in ${repo}${branch ? ` on ${branch}` : ""}`;
+  return url.replace(/^https?:\/\//, "");
+}
+
+function stateOf(sent: SentPick): string {
+  if (!sent.returned) return statusSentence(sent);
+  const replies = sent.followUps ? " Your replies to it are not among them." : "";
+  return `It did not reach the agent, so its comments are unsent again.${replies}`;
+}
 
 export function ReviewList() {
   const { value, error } = useLoad(list, [useStore(snapshot)]);
@@ -27,13 +37,13 @@ export function ReviewList() {
   const links = [
     ...(value?.drafts ?? []).map(({ id, review }) => ({
       to: href("draft", id),
-      url: review.url,
+      subject: subjectOf(review),
       state: `A draft with ${counted(review.selections.length + review.pageNotes.length, "comment")}`,
     })),
     ...(value?.sent ?? []).map((sent) => ({
       to: href("sent", sent.pickId),
-      url: sent.url,
-      state: statusSentence(sent),
+      subject: subjectOf(sent),
+      state: stateOf(sent),
     })),
   ];
   return (
@@ -48,10 +58,10 @@ export function ReviewList() {
           </Empty>
         ) : (
           <ul class="card" hidden={!links.length}>
-            {links.map(({ to, url, state }) => (
+            {links.map(({ to, subject, state }) => (
               <li key={to} class="pane">
                 <a class="pane-name" href={to}>
-                  <h3>{subjectOf(url)}</h3>
+                  <h3>{subject}</h3>
                   <p class="muted">{state}</p>
                 </a>
               </li>
@@ -79,7 +89,7 @@ export function DraftScreen({ id }: { id: string }) {
     <>
       <Bar
         title="Draft review"
-        subtitle={review && <span class="shrinks">{subjectOf(review.url)}</span>}
+        subtitle={review && <span class="shrinks">{subjectOf(review)}</span>}
         back={href("reviews")}
       />
       <main class="content">
@@ -131,16 +141,23 @@ export function SentScreen({ id }: { id: string }) {
     <>
       <Bar
         title="Review"
-        subtitle={sent && <span class="shrinks">{subjectOf(sent.url)}</span>}
+        subtitle={sent && <span class="shrinks">{subjectOf(sent)}</span>}
         back={href("reviews")}
       />
       <main class="content">
         <Problem text={error} />
         {sent && (
+          <p class="card item status" data-status={sent.status} role="status">
+            {stateOf(sent)}
+          </p>
+        )}
+        {sent?.returned && (
+          <a class="button" href={href("reviews")}>
+            Show unsent comments
+          </a>
+        )}
+        {sent && !sent.returned && (
           <>
-            <p class="card item status" data-status={sent.status} role="status">
-              {statusSentence(sent)}
-            </p>
             <a class="button" href={href("pane", sent.paneId)}>
               Open the agent
             </a>
