@@ -373,6 +373,7 @@ def test_starting_restarting_stopping_and_closing_name_their_pane(page, herdr, r
     page.locator(".chip", has_text="Start an agent").tap()
     expect_names(page, "shop", "feature", "claude")
     visit(page, pane.start_agent())
+    expect(page.locator(".viewport .status").first).to_be_visible()  # The page knows of the agent.
     for action in ("Restart the agent", "Stop the agent", "Close the pane"):
         page.get_by_label("More", exact=True).tap()
         button(page, action).tap()
