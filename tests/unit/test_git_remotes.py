@@ -140,6 +140,38 @@ async def test_a_branch_goes_under_another_name_only_if_it_was_pushed_so(repo):
     assert (await commands(repo))[0] == "git push -u origin refs/heads/feat:refs/heads/me/work"
 
 
+@pytest.mark.parametrize("how", ["reset", "inherited", "no reflog"])
+async def test_a_shared_branch_is_not_pushed_to_however_the_work_began(repo, how):
+    git(repo, "config", "push.default", "upstream")
+    git(repo, "config", "core.logAllRefUpdates", str(how != "no reflog"))
+    git(repo, "switch", "--quiet", "--create", "release-1")
+    commit(repo, {"release.txt": "x"})
+    git(repo, "push", "--quiet", "--set-upstream", "origin", "release-1")
+    if how == "reset":
+        git(repo, "branch", "feat", "main")
+    start = "release-1" if how == "inherited" else "origin/release-1"
+    git(repo, "switch", "--quiet", "--force-create", "feat", start)
+    git(repo, "branch", "--set-upstream-to=origin/release-1")
+    commit(repo, {"feat.txt": "x"})
+    assert (await commands(repo))[0] == "git push -u origin refs/heads/feat:refs/heads/feat"
+
+
+async def test_another_remotes_branch_of_the_same_name_means_nothing(repo):
+    git(add_remote(repo, "alice", "https://github.com/alice/shop"), "branch", "feat")
+    git(repo, "fetch", "--quiet", "alice")
+    start_work(repo, "origin/main")
+    assert (await commands(repo))[0] == "git push -u origin feat"
+    assert not (await read_repo(repo)).is_pushed
+
+
+@pytest.mark.parametrize(("key", "value"), [("url", "https://gitlab.com/me/shop"), ("mirror", "1")])
+async def test_an_origin_that_can_be_no_fork_is_not_suggested(repo, key, value):
+    add_remote(repo, "upstream", "https://github.com/them/shop")
+    git(repo, "config", f"remote.origin.{key}", value)
+    start_work(repo, "upstream/main")
+    assert "origin" not in (await offer(repo)).params["prompt"]
+
+
 async def test_a_branch_made_from_upstream_may_go_to_the_fork(repo):
     add_remote(repo, "upstream", "https://github.com/them/shop")
     start_work(repo, "upstream/main")
@@ -188,6 +220,7 @@ async def test_a_default_branch_that_no_head_names_is_not_offered(home, repo):
     [
         ("https://github.com/me/shop", "upstream", "git@work:them/shop", "upstream"),
         ("git@github.com-me:me/shop", "upstream", "https://github.com/them/shop", "upstream"),
+        ("git@github.personal:me/shop", "upstream", "https://github.com/them/shop", "upstream"),
         ("git@ssh.github.com:me/shop", "upstream", "https://github.com/them/shop", "upstream"),
         ("https://codeberg.org/me/shop", "github", "https://github.com/me/shop", "origin"),
     ],

@@ -7,8 +7,8 @@ import attrs
 from crook.actors.adapters.git.base import USUAL_DEFAULTS, Base, BaseFinder
 from crook.actors.adapters.git.forge import read_logins
 from crook.actors.adapters.git.merged import adds_nothing
-from crook.actors.adapters.git.push import Push, PushRules
-from crook.actors.adapters.git.refs import HEADS, NotedRefs, Ref, read_refs
+from crook.actors.adapters.git.push import ORIGIN, Push, PushRules
+from crook.actors.adapters.git.refs import HEADS, REMOTES, NotedRefs, Ref, read_refs
 from crook.actors.adapters.git.remotes import Remote, base_order, describe_remote, remote_names
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, GitError
@@ -46,7 +46,7 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     head_ref = await git.line("symbolic-ref", "--quiet", "HEAD")
     name = head_ref.removeprefix(HEADS)
     rules = PushRules(config, name)
-    forge, remotes = await _read_remotes(repo, rules.remote)
+    pushed_to, remotes = await _read_remotes(repo, rules.remote)
     finder = BaseFinder(
         remotes=[remote.name for remote in remotes],
         recorded=config.get(f"branch.{name}.gh-merge-base"),
@@ -69,16 +69,17 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     else:
         ahead, behind, merged = 0, 0, False
     shared = {*trunks, *USUAL_DEFAULTS}
-    if rules.pushes_to_another_name and head and await _began_at(git, head_ref, own.upstream):
+    if rules.pushes_to_another_name and not await _was_pushed_to(git, head_ref, own.upstream):
         shared.add(finder.tracked)
+    near = [one.name for one in remotes if one.may_take_pulls_from(pushed_to)]
     named = (one for one in remotes[1:] if one.name == default.named_remote and one.forge)
     return Branch(
         name=name,
         head=head,
         upstream=own.upstream,
         is_trunk=name in trunks,
-        push=rules.plan(refs, shared),
-        forge=forge,
+        push=rules.plan(refs, shared, origin_is_near=ORIGIN in near),
+        forge=pushed_to.forge,
         default=default,
         base=base,
         base_repo=next((remote.repo_name for remote in named), ""),
@@ -89,8 +90,8 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     )
 
 
-async def _read_remotes(repo: OpenRepo, push_remote: str) -> tuple[Forge, list[Remote]]:
-    """The push remote's forge, and the remotes in `base_order`."""
+async def _read_remotes(repo: OpenRepo, push_remote: str) -> tuple[Remote, list[Remote]]:
+    """The push remote, and all the remotes in `base_order`."""
     try:
         logins = await in_thread(read_logins, key=repo.location.root)
     except DiskTimeout as error:
@@ -98,7 +99,7 @@ async def _read_remotes(repo: OpenRepo, push_remote: str) -> tuple[Forge, list[R
     config = repo.config
     pushed_to = describe_remote(config, push_remote, logins)
     remotes = [describe_remote(config, name, logins) for name in remote_names(config)]
-    return pushed_to.forge, base_order(config, remotes, pushed_to)
+    return pushed_to, base_order(config, remotes, pushed_to)
 
 
 async def _head_of_bare_repo(repo: OpenRepo) -> str:
@@ -109,11 +110,18 @@ async def _head_of_bare_repo(repo: OpenRepo) -> str:
     return (await repo.git.line(bare, "symbolic-ref", "--quiet", "HEAD")).removeprefix(HEADS)
 
 
-async def _began_at(git: Git, ref: str, upstream: str) -> bool:
-    """Whether a branch tracks its upstream because it was made from it, going by its reflog."""
-    log = await git.read("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", ref, "--")
-    first = log.rstrip("\n").rpartition("\n")[2]
-    return first.startswith("branch: Created from ") and first.endswith(upstream)
+async def _was_pushed_to(git: Git, ref: str, upstream: str) -> bool:
+    """Whether the reflogs show a commit that was made on a branch being pushed to its upstream."""
+
+    async def commits(log: str, *actions: str) -> set[bytes]:
+        layout = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs")
+        lines = (await git.attempt("log", *layout, log, "--")).stdout.splitlines()
+        starts = tuple(map(str.encode, actions))
+        entries = (line.partition(b" ") for line in lines)
+        return {commit for commit, _, action in entries if action.startswith(starts)}
+
+    made = await commits(ref, "commit", "rebase", "cherry-pick")
+    return not made.isdisjoint(await commits(REMOTES + upstream, "update by push"))
 
 
 async def _read_wanted_refs(git: Git, finder: BaseFinder, *others: str) -> NotedRefs:

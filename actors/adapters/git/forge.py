@@ -8,6 +8,7 @@ from typing import NamedTuple
 from crook.actors.adapters.git.config import user_config_folder
 from crook.bus.facts.git import Forge
 
+DOMAINS = (".github.com", ".ghe.com", ".gitlab.com")
 MAX_HOSTS_FILE = 256 * 1024
 _URL = re.compile(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.*)|(?:[^/]*@)?([^/:]+):(?!//)(.*)")
 _YAML_KEY = re.compile(r"^ *['\"]?([\w.-]+)(?::\d+)?['\"]?:(?: *\{\})? *$", re.MULTILINE)
@@ -20,9 +21,11 @@ class Address(NamedTuple):
     path: str = ""  # Such as "acme/shop".
 
 
-def is_alias(host: str) -> bool:
-    """Whether a host looks like a name from ssh's config, such as "work" or "github.com-work"."""
-    return not re.search(r"\.[a-z0-9]+$", host)
+def may_be_alias(url: str, host: str, logins: Mapping[str, Forge]) -> bool:
+    """Whether a URL's host may be a name from ssh's config, such as "work" or "github.personal"."""
+    if url.startswith(("http://", "https://")) or host in logins or f".{host}".endswith(DOMAINS):
+        return False
+    return "." not in host or bool(forge_of(host, {}))
 
 
 def parse_address(url: str) -> Address:

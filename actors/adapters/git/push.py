@@ -9,6 +9,7 @@ from crook.actors.adapters.git.config import Config
 from crook.actors.adapters.git.refs import HEADS, TAGS, NotedRefs
 from crook.actors.adapters.git.remotes import remote_names
 
+ORIGIN = "origin"
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 _PULL_REQUEST = re.compile(r"refs/(?:pull|merge-requests)/\d+/head")
 
@@ -51,7 +52,7 @@ class PushRules:
         # "." is this repo itself, for a branch that tracks a local one.
         named = next((choice for choice in choices if choice not in ("", ".")), "")
         names = remote_names(self.config)
-        return named or (names[0] if len(names) == 1 else "origin" if "origin" in names else "")
+        return named or (names[0] if len(names) == 1 else ORIGIN if ORIGIN in names else "")
 
     @property
     def pushes_to_another_name(self) -> bool:
@@ -61,17 +62,19 @@ class PushRules:
 
     def wanted_refs(self) -> list[str]:
         """The refs that `plan` may look up."""
-        copies = (self._copy_of(remote, self._own) for remote in remote_names(self.config))
-        destination = self._destination(self.remote)
-        return [*copies, self._copy_of(self.remote, destination), TAGS + self.branch]
+        theirs = (self._own, self._destination(self.remote))
+        copies = (self._copy_of(self.remote, ref) for ref in theirs)
+        return [*copies, self._copy_of(ORIGIN, self._own), TAGS + self.branch]
 
-    def plan(self, refs: NotedRefs, shared: Collection[str]) -> Push:
-        """Follow git, except onto a branch in `shared`: a push there would skip the review."""
+    def plan(self, refs: NotedRefs, shared: Collection[str], *, origin_is_near: bool) -> Push:
+        """Follow git, except onto a branch in `shared`: a push there would skip the review.
+
+        `origin_is_near` says that origin is on the site of git's remote, and so may be its fork.
+        """
         remote, spare = self.remote, ""
-        if self._is_remote_accidental and not self._has(remote, self._own, refs):
-            names = remote_names(self.config)
-            remote = next((name for name in names if self._has(name, self._own, refs)), remote)
-            spare = "origin" if "origin" in names and remote == self.remote != "origin" else ""
+        may_be_fork = origin_is_near and remote != ORIGIN and not self._obstacle(ORIGIN, self._own)
+        if may_be_fork and self._is_remote_accidental and not self._has(remote, self._own, refs):
+            remote, spare = (ORIGIN, "") if self._has(ORIGIN, self._own, refs) else (remote, ORIGIN)
         shown = _CREDENTIALS.sub("", remote) if remote.startswith("http") else remote
         destination = self._destination(remote)
         if destination.removeprefix(HEADS) in shared:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from crook.actors.adapters.git.config import Config
-from crook.actors.adapters.git.forge import Address, forge_of, is_alias, parse_address
+from crook.actors.adapters.git.forge import Address, forge_of, may_be_alias, parse_address
 from crook.bus.facts.git import Forge
 
 BASE_ORDER = ("upstream", "github", "gitlab", "origin")
@@ -18,13 +18,14 @@ class Remote:
     name: str
     address: Address
     forge: Forge
+    is_alias: bool  # Its host may stand for any other.
 
     def may_take_pulls_from(self, other: "Remote") -> bool:
         """Whether the two may be on one site, as a pull request needs."""
         ours, theirs = self.address.host, other.address.host
         if not ours or not theirs:
             return not theirs
-        if is_alias(ours) or is_alias(theirs):
+        if self.is_alias or other.is_alias:
             return self.forge == other.forge or "" in (self.forge, other.forge)
         return f".{ours}".endswith(f".{theirs}") or theirs.endswith(f".{ours}")
 
@@ -32,15 +33,20 @@ class Remote:
     def repo_name(self) -> str:
         """What `gh` and `glab` take after --repo."""
         host, path = self.address
-        return path if is_alias(host) else f"{host.removeprefix('ssh.')}/{path}"
+        return path if self.is_alias else f"{host.removeprefix('ssh.')}/{path}"
 
 
 def describe_remote(config: Config, name: str, logins: Mapping[str, Forge]) -> Remote:
     """Find where a remote is. Of its URLs, as git rewrites them or as written, a forge's wins."""
     written = [*config.all(f"remote.{name}.url"), *config.all(f"remote.{name}.pushurl")] or [name]
-    addresses = [parse_address(form) for url in written for form in (_rewritten(config, url), url)]
-    address = max(addresses, key=lambda one: (bool(forge_of(one.host, logins)), bool(one.host)))
-    return Remote(name=name, address=address, forge=forge_of(address.host, logins))
+    found = (_at(name, form, logins) for url in written for form in (_rewritten(config, url), url))
+    return max(found, key=lambda remote: (bool(remote.forge), bool(remote.address.host)))
+
+
+def _at(name: str, url: str, logins: Mapping[str, Forge]) -> Remote:
+    address = parse_address(url)
+    forge, is_alias = forge_of(address.host, logins), may_be_alias(url, address.host, logins)
+    return Remote(name=name, address=address, forge=forge, is_alias=is_alias)
 
 
 def _rewritten(config: Config, url: str) -> str:
