@@ -136,6 +136,17 @@ def test_a_held_review_names_the_lines_and_branch_of_its_delivery(herdr, daemon,
     assert note.endswith('another branch: "feat"\n\n## Follow-up 1\n\n> And this\n')
 
 
+def test_a_held_review_outlasts_the_repos_first_commit(herdr, daemon, home):
+    git(home, "init", "--quiet", repo := home / "new")
+    (repo / "app.txt").write_text("one\n")
+    agent = herdr.open(repo).start_agent()
+    add(daemon, repo, "a")
+    review = hold(daemon, repo, agent)
+    commit(repo, {"app.txt": "two\n"})
+    (repo / ".git/gate").write_text("")
+    eventually_sync(lambda: daemon.json("/review/pick", id=review)["status"] == "done")
+
+
 def test_a_held_review_gives_its_comments_back_if_its_agent_leaves(herdr, daemon, repo):
     agent, other = (herdr.open(repo).start_agent() for _ in range(2))
     add(daemon, repo, "a")

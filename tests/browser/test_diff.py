@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from tests.support.browser import button, visit
 from tests.support.diff_screen import LINES, file, line, open_diff, overwrite, start_branch, tab
 from tests.support.repos import commit, git, make_repo
-from tests.support.waiting import eventually_sync
 
 WHY = "Numbers are easier to say aloud when they are in words that\nare short.\n\n- One\n- Two"
 
@@ -221,7 +220,8 @@ def test_an_ignored_file_is_read_again_by_the_clock(page, herdr, repo):
     page.goto(page.url.rpartition("/")[0] + "/file/run.log")
     expect(line(page, "one")).to_be_visible()
     (repo / "run.log").write_text("two\n")
-    eventually_sync(lambda: page.clock.run_for(1000) or line(page, "two").count())
+    page.clock.run_for(5000)
+    expect(line(page, "two")).to_be_visible()
 
 
 def test_back_and_a_reload_return_to_the_same_place(page, herdr, repo):

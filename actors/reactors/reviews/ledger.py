@@ -64,6 +64,8 @@ class Ledger:
 
     async def set_status(self, pick: Pick, status: ReviewStatus) -> None:
         if status != pick.status:
+            if pick.is_held and status == "lost":
+                pick.delivery_note = ""  # It said that the review would be tried again.
             pick.status = status
             await self.try_to_save(pick)
 

@@ -156,11 +156,14 @@ class Comments:
         """The comments of a review that is not delivered yet. Raises Conflict."""
         if not (stored := await self.store.held_by(review_id)):
             raise Conflict("This review no longer has its comments.")
-        return await self._batch(stored[0].root, stored)
+        return await self._batch(stored[0].root, stored, were_checked=True)
 
-    async def _batch(self, root: str, stored: list[Comment]) -> Batch:
+    async def _batch(
+        self, root: str, stored: list[Comment], *, were_checked: bool = False
+    ) -> Batch:
         async with self._open(root) as tree:
-            if len(placed := await _own(tree, stored)) != len(stored):
+            placed = await _own(tree, stored, were_checked=were_checked)
+            if len(placed) != len(stored):
                 raise Conflict("These comments were written on another repo. Nothing was sent.")
         return Batch(tree.repo.location.root, tree.branch, placed)
 
@@ -180,7 +183,9 @@ class Comments:
         raise Conflict(TREE_GONE)
 
 
-async def _own(tree: Tree, comments: list[Comment]) -> list[LineComment]:
+async def _own(
+    tree: Tree, comments: list[Comment], *, were_checked: bool = False
+) -> list[LineComment]:
     """Follow those that were written on this repo, and not on an earlier one in its folder."""
     known = {
         (head, ancestor)
@@ -188,6 +193,8 @@ async def _own(tree: Tree, comments: list[Comment]) -> list[LineComment]:
         if not head or await tree.has_commit(head) or (ancestor and await tree.has_commit(ancestor))
     }
     placed = await follow(tree, [one for one in comments if (one.head, one.ancestor) in known])
+    if were_checked:  # A first commit since then does not make it another repo.
+        return placed
     # Before a repo's first commit, only the line itself can show that it is the same repo.
     unproven = {comment.id for comment in comments if tree.head and not comment.head}
     return [one for one in placed if not (one.outdated and one.id in unproven)]

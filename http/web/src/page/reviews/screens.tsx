@@ -26,7 +26,9 @@ function subjectOf({ url, repo, branch }: Pick<SentPick, "url" | "repo" | "branc
 function stateOf(sent: SentPick): string {
   if (!sent.returned) return statusSentence(sent);
   const replies = sent.followUps ? " Your replies to it are not among them." : "";
-  return `It did not reach the agent, so its comments are unsent again.${replies}`;
+  // The note may say that its prompt is still in the agent's box.
+  const why = sent.delivery_note ? ` ${sent.delivery_note}` : "";
+  return `It did not reach the agent, so its comments are unsent again.${replies}${why}`;
 }
 
 export function ReviewList() {
