@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NPM := $(BIN)/python -I ops/build_hook.py
 # Each test may start several Pythons, which must not all compile crook afresh.
-PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 OPENAPI := $(BIN)/python -c 'import json, crook.http.app as app; print(json.dumps(app.document()))'
 PAGE := http/web/dist/page/app.js
 WEB_SOURCES := $(shell find http/web/src http/web/static -type f) $(wildcard http/web/*.js*)

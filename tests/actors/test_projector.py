@@ -20,7 +20,7 @@ from crook.bus.ticker import Ticker
 from tests.support.actors import make_agent, make_pane, make_shell
 from tests.support.sources import SOURCES
 
-CLEAN = Repo(root="/shop", branch="main", changed=0)
+CLEAN = Repo(root="/shop", branch="main", default_branch="main", changed=0)
 DIRTY = attrs.evolve(CLEAN, changed=2)
 SERVER = Server(port=3000, binds=("::1",), dial="::1", socket_id=1, pid=1, process="")
 
@@ -88,9 +88,9 @@ async def test_an_agents_chips_wait_for_the_first_look_and_go_when_it_has_gone(r
 
 
 async def test_an_agent_takes_its_chips_to_the_work_tree_that_it_moves_to(rig, world):
-    rig.writers.repos.put("/shop-fix", Repo(root="/shop-fix", branch="fix", changed=1))
+    rig.writers.repos.put("/shop-fix", attrs.evolve(DIRTY, root="/shop-fix", branch="fix"))
     rig.show_panes(make_pane("agent", "idle"), directory="/shop-fix")
-    assert await world.labels("agent") == ["Review changes"]
+    assert await world.labels("agent") == ["Review changes", "Create PR"]
     assert rig.bus.branch_of("agent") == "fix"
 
 

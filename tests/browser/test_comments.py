@@ -23,6 +23,12 @@ def shop(repo):
     return repo
 
 
+def in_front(tab):
+    """Chromium draws a tab that is behind another once a second, and a tap waits for frames."""
+    tab.bring_to_front()
+    return tab
+
+
 def line(page, text):
     return page.locator(".line", has_text=text).last
 
@@ -91,18 +97,18 @@ def test_two_tabs_see_each_other_and_no_typed_text_is_lost(page, herdr, shop, sh
     other = page.context.new_page()
     other.goto(page.url)
     comment_on(other, "function tax", "From the other tab")
-    comment_on(page, "return 0.25", "From this tab")
+    comment_on(in_front(page), "return 0.25", "From this tab")
     for tab in (page, other):
         expect(tab.locator(".line-comment")).to_have_text(["From the other tab", "From this tab"])
 
     for tab, words in ((page, "Mine"), (other, "Theirs")):
-        line(tab, "return 0.25").tap()
+        line(in_front(tab), "return 0.25").tap()
         tab.get_by_role("textbox").fill(words)
     button(other, "Save").tap()
     expect(page.get_by_role("dialog")).to_contain_text("Theirs")
     page.route("**/comments/edit", lambda route: route.abort(), times=1)
     for refusal in ("did not answer", "changed on another screen"):
-        button(page, "Save").tap()
+        button(in_front(page), "Save").tap()
         expect(page.get_by_role("alert")).to_contain_text(refusal)
     shot(page, "comments-two-tabs")
     button(page, "Replace it with mine").tap()
@@ -110,9 +116,9 @@ def test_two_tabs_see_each_other_and_no_typed_text_is_lost(page, herdr, shop, sh
 
     line(page, "return 0.25").tap()
     page.get_by_role("textbox").fill("Still mine")
-    review(other).get_by_role("button", name="Remove").last.tap()
+    review(in_front(other)).get_by_role("button", name="Remove").last.tap()
     expect(page.locator("main .line-comment")).to_have_count(1)
-    button(page, "Save").tap()
+    button(in_front(page), "Save").tap()
     button(page, "Add to the review").tap()
     expect(other.get_by_role("dialog")).to_contain_text("Still mine")
 

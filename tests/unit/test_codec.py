@@ -11,7 +11,8 @@ from crook.actors.support.errors import Invalid
 from crook.http.routes.agents import StartRequest
 from crook.http.routes.alerts import SubscribeRequest
 from crook.http.routes.control import HerdrCall
-from crook.http.routes.diff import DiffQuery, ExpandQuery
+from crook.http.routes.diff import DiffQuery
+from crook.http.routes.diff_files import ExpandQuery
 from crook.http.routes.ports import Port, PreviewRequest
 from crook.http.routes.questions import ApproveRequest
 from crook.http.routes.typing import SendRequest
