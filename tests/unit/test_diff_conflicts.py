@@ -86,6 +86,18 @@ async def test_a_stopped_merge_does_not_make_the_bases_work_the_branchs(repo):
     assert list(await files(repo, base=True)) == ["app.txt"]
 
 
+async def test_nor_does_a_merge_of_several_branches(repo):
+    for branch in ("other", "feature"):
+        git(repo, "switch", "--quiet", "--create", branch, "main")
+        commit(repo, {f"from-{branch}": "x\n"})
+    git(repo, "switch", "--quiet", "main")
+    commit(repo, {"from-main": "x\n"})
+    git(repo, "push", "--quiet")
+    git(repo, "switch", "--quiet", "feature")
+    git(repo, "merge", "--no-commit", "other", "main")
+    assert list(await files(repo, base=True)) == ["from-feature", "from-other"]
+
+
 async def test_a_conflict_has_its_lines_however_much_else_has_changed(repo, monkeypatch):
     monkeypatch.setattr(comparison, "MAX_PATCH", 300_000)
     monkeypatch.setattr(reading, "MAX_TOTAL", 100_000)

@@ -11,13 +11,14 @@ from crook.actors.adapters.git.runner import Git, GitError
 from crook.actors.adapters.system.processes import Process, ProcessTable
 from crook.actors.support.threads import DiskTimeout, in_thread
 
+MERGE_HEAD = "MERGE_HEAD"  # It has a line for each commit, and rev-parse gives only the first.
 TODO = "sequencer/todo"  # All that is left of a series whose stopped commit was made by hand.
 # The files by which `git status` names an operation. The first that exists decides.
 MARKERS = {
     "rebase-apply/applying": "am",
     "rebase-apply": "rebase",
     "rebase-merge": "rebase",
-    "MERGE_HEAD": "merge",
+    MERGE_HEAD: "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
     TODO: "",
@@ -41,6 +42,7 @@ class PausedOperation:
 
     operation: str = ""
     branch: str = ""  # That a rebase or a bisect has left, and will return to.
+    merging: tuple[str, ...] = ()  # The commits that a merge brings in.
     unmerged: int = 0
     stamp: object = None  # Tells one rebase's marker from the next one's.
 
@@ -52,7 +54,11 @@ class Marker(NamedTuple):
     """A file or folder in a git directory."""
 
     stamp: object
-    first_word: str = ""
+    words: tuple[str, ...] = ()
+
+    @property
+    def first_word(self) -> str:
+        return self.words[0] if self.words else ""
 
 
 async def read_paused_operation(git: Git, location: Location, *, reftable: bool) -> PausedOperation:
@@ -71,6 +77,7 @@ async def read_paused_operation(git: Git, location: Location, *, reftable: bool)
             return PausedOperation(
                 operation=operation,
                 branch=_branch_left(markers),
+                merging=marker.words if name == MERGE_HEAD else (),
                 unmerged=unmerged,
                 stamp=marker.stamp,
             )
@@ -91,12 +98,12 @@ def _read_markers(git_dir: str) -> dict[str, Marker]:
         path, words = os.path.join(git_dir, name), []
         try:
             stamp = os.lstat(path).st_ctime_ns
-            if name in (TODO, *BRANCH_FILES) and os.path.isfile(path):
+            if name in (TODO, MERGE_HEAD, *BRANCH_FILES) and os.path.isfile(path):
                 with open(path, "rb") as file:
                     words = file.read(MAX_LINE).split()
         except OSError:
             continue
-        markers[name] = Marker(stamp, os.fsdecode(words[0]) if words else "")
+        markers[name] = Marker(stamp, tuple(map(os.fsdecode, words)))
     return markers
 
 

@@ -103,12 +103,9 @@ async def _fork_point(reading: Reading) -> str:
     show as the branch's work.
     """
     git, branch = reading.repo.git, reading.branch
-    tips = [branch.head]
-    if reading.paused.operation == "merge":
-        tips += (await git.line("rev-parse", "--quiet", "--verify", "MERGE_HEAD")).split()
     if not branch.base:
         raise NoBase("This branch has no default branch to be compared with.")
-    if fork := await git.line("merge-base", branch.base, *tips):
+    if fork := await git.line("merge-base", branch.base, branch.head, *reading.paused.merging):
         return fork
     raise NoBase("This branch shares no commit with its base here. The clone may be shallow.")
 
