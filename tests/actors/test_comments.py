@@ -236,6 +236,18 @@ async def test_one_from_before_the_first_commit_outlasts_it(comments, home):
     assert await heading(comments, home / "new") == "cart.py:4"
 
 
+@pytest.mark.parametrize(("date", "own_and_strays"), [("", (1, 0)), ("2001-01-01 12:00", (0, 1))])
+async def test_an_outdated_one_from_before_the_first_commit_stays_unless_the_history_is_older(
+    comments, home, monkeypatch, date, own_and_strays
+):
+    git(home, "init", "--quiet", "new")
+    (home / "new/cart.py").write_text(CODE)
+    await write(comments, home / "new")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", date)
+    commit(home / "new", {"cart.py": "pass\n"})
+    assert await counts(comments, home / "new") == own_and_strays
+
+
 async def carry(comments, directory, signed, line=4, text="Why?"):
     await comments.carry_over(
         pane="w1:p1", directory=directory, path="cart.py", line=line, signed=signed, text=text

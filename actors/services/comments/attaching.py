@@ -1,5 +1,7 @@
 """Tying a comment to a line of a work tree, and judging which tree an unplaced one came from."""
 
+import time
+
 import attrs
 import trio
 
@@ -22,6 +24,7 @@ async def attach(tree: Tree, comment: Comment, screen: Shown) -> Comment:
         branch=tree.branch if screen.branch is None else screen.branch,
         head=head,
         ancestor=await tree.distant_ancestor(head),
+        attached_at=int(time.time()),
     )
     return await trio.to_thread.run_sync(_anchored, comment, own, new)
 

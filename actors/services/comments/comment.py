@@ -20,6 +20,7 @@ class Comment:
     # HEAD when it was written, and a commit far behind that. A repo that lacks both is another.
     head: str = ""
     ancestor: str = ""
+    attached_at: int = 0  # Unix time. With no `head`, a repo that began before this may be another.
     path: str
     revision: str = ""  # The commit that its line is numbered in. Empty for the work tree.
     anchor: Anchor

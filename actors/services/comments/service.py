@@ -156,14 +156,11 @@ class Comments:
         """The comments of a review that is not delivered yet. Raises Conflict."""
         if not (stored := await self.store.held_by(review_id)):
             raise Conflict("This review no longer has its comments.")
-        return await self._batch(stored[0].root, stored, were_checked=True)
+        return await self._batch(stored[0].root, stored)
 
-    async def _batch(
-        self, root: str, stored: list[Comment], *, were_checked: bool = False
-    ) -> Batch:
+    async def _batch(self, root: str, stored: list[Comment]) -> Batch:
         async with self._open(root) as tree:
-            placed = await _own(tree, stored, were_checked=were_checked)
-            if len(placed) != len(stored):
+            if len(placed := await _own(tree, stored)) != len(stored):
                 raise Conflict("These comments were written on another repo. Nothing was sent.")
         return Batch(tree.repo.location.root, tree.branch, placed)
 
@@ -183,9 +180,7 @@ class Comments:
         raise Conflict(TREE_GONE)
 
 
-async def _own(
-    tree: Tree, comments: list[Comment], *, were_checked: bool = False
-) -> list[LineComment]:
+async def _own(tree: Tree, comments: list[Comment]) -> list[LineComment]:
     """Follow those that were written on this repo, and not on an earlier one in its folder."""
     known = {
         (head, ancestor)
@@ -193,8 +188,9 @@ async def _own(
         if not head or await tree.has_commit(head) or (ancestor and await tree.has_commit(ancestor))
     }
     placed = await follow(tree, [one for one in comments if (one.head, one.ancestor) in known])
-    if were_checked:  # A first commit since then does not make it another repo.
+    if not (early := [comment for comment in comments if tree.head and not comment.head]):
         return placed
-    # Before a repo's first commit, only the line itself can show that it is the same repo.
-    unproven = {comment.id for comment in comments if tree.head and not comment.head}
+    # These name no commit. If the history is older than they are, only their lines can vouch.
+    began_at = await tree.began_at()
+    unproven = {comment.id for comment in early if began_at < comment.attached_at}
     return [one for one in placed if not (one.outdated and one.id in unproven)]

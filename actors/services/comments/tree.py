@@ -80,6 +80,11 @@ class Tree:
         options = ("--first-parent", f"--max-count={MAX_ANCESTORS}")
         return (await self.repo.git.read("rev-list", *options, commit, "--")).split()[-1]
 
+    async def began_at(self) -> int:
+        """When HEAD's `distant_ancestor` was committed, in Unix time."""
+        options = ("--max-count=1", "--timestamp", await self.distant_ancestor(self.head))
+        return int((await self.repo.git.read("rev-list", *options, "--")).split()[0])
+
     async def has_branch(self, name: str) -> bool:
         output = await self.repo.git.attempt("show-ref", "-q", "--verify", f"refs/heads/{name}")
         return output.status == 0
