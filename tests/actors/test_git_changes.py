@@ -238,6 +238,17 @@ async def test_only_the_trees_that_a_ref_concerns_are_read(world, repo, home):
     assert (await world.fact(trees[1])).is_pushed
 
 
+async def test_a_first_push_to_an_upstream_of_another_name_is_seen(world, repo):
+    git(repo, "config", "push.default", "upstream")
+    git(repo, "push", "--quiet", "origin", "main:me/work")
+    git(repo, "switch", "--quiet", "--create", "feat", "origin/me/work")
+    commit(repo, {"feat.txt": "x"})
+    world.put_pane(repo, agent=True)
+    assert (await world.fact(repo, after=5)).remote_branch == "feat"
+    git(repo, "push", "--quiet")
+    assert (await world.fact(repo, after=5)).remote_branch == "me/work"
+
+
 async def test_counts_follow_a_clone_that_is_deepened(world, repo, home):
     git(home, "clone", "--quiet", "--depth=1", f"file://{repo}-origin.git", "shallow")
     for text in ("two", "three"):

@@ -156,6 +156,61 @@ async def test_a_shared_branch_is_not_pushed_to_however_the_work_began(repo, how
     assert (await commands(repo))[0] == "git push -u origin refs/heads/feat:refs/heads/feat"
 
 
+@pytest.mark.parametrize("how", ["rebase", "merge", "pull", "landed"])
+async def test_a_shared_branch_is_not_pushed_to_though_they_have_met(repo, how):
+    git(repo, "config", "push.default", "upstream")
+    git(repo, "push", "--quiet", "origin", "main:release-1")
+    git(repo, "switch", "--quiet", "--create", "feat", "origin/release-1")
+    if how == "landed":
+        commit(repo, {"first.txt": "x"})
+        git(repo, "branch", "release-1")
+        git(repo, "push", "--quiet", "origin", "release-1")
+    else:
+        git(repo, "switch", "--quiet", "--detach")
+        commit(repo, {"release.txt": "x"})
+        git(repo, "push", "--quiet", "origin", "HEAD:release-1")
+        git(repo, "switch", "--quiet", "feat")
+        git(repo, how)
+    commit(repo, {"feat.txt": "x"})
+    assert (await commands(repo))[0] == "git push -u origin refs/heads/feat:refs/heads/feat"
+
+
+@pytest.mark.parametrize(
+    "command", ["pull --rebase", "merge --no-edit", "revert --no-edit HEAD", "switch --create new"]
+)
+async def test_a_push_under_another_name_counts_however_its_commit_was_made(repo, command):
+    git(repo, "config", "push.default", "upstream")
+    commit(repo, {"main.txt": "x"})
+    git(repo, "push", "--quiet", "origin", "main")
+    start_work(repo, "main~")
+    git(repo, "branch", "--set-upstream-to=origin/main")
+    git(repo, *command.split())
+    git(repo, "push", "--quiet", "--set-upstream", "origin", "HEAD:me/work")
+    fact = await read_repo(repo)
+    assert (fact.remote_branch, fact.is_pushed) == ("me/work", True)
+
+
+async def test_the_parents_branch_of_the_same_name_means_nothing(repo):
+    add_remote(repo, "fork", "https://github.com/you/shop")
+    git(repo, "push", "--quiet", "origin", "main:feat")
+    start_work(repo, "fork/main")
+    assert (await commands(repo))[0] == "git push -u fork feat"
+    assert not (await read_repo(repo)).is_pushed
+
+
+async def test_with_no_base_the_reason_says_how_to_get_one(home, repo):
+    git(repo, "push", "--quiet", "origin", "main:release")
+    git(
+        home, "clone", "--quiet", "--depth=1", "--branch=release", f"file://{home}/origin.git", "ci"
+    )
+    start_work(clone := home / "ci")
+    assert "git remote set-head" in await offer(clone)
+    git(clone, "remote", "set-branches", "--add", "origin", "main")
+    git(clone, "fetch", "--quiet")
+    git(clone, "remote", "set-head", "origin", "--auto")
+    assert (await offer(clone)).detail == "feat → main · 1 commit ahead · not pushed yet"
+
+
 async def test_another_remotes_branch_of_the_same_name_means_nothing(repo):
     git(add_remote(repo, "alice", "https://github.com/alice/shop"), "branch", "feat")
     git(repo, "fetch", "--quiet", "alice")
@@ -212,7 +267,7 @@ async def test_a_default_branch_that_no_head_names_is_not_offered(home, repo):
     git(home / "bare.git", "worktree", "add", "--quiet", home / "of-bare", "production")
     for tree in (odd, home / "of-bare"):
         (tree / "new.txt").touch()
-        assert (await offer(tree)).endswith("default branch.")
+        assert "default branch." in await offer(tree)
 
 
 @pytest.mark.parametrize(
@@ -222,6 +277,11 @@ async def test_a_default_branch_that_no_head_names_is_not_offered(home, repo):
         ("git@github.com-me:me/shop", "upstream", "https://github.com/them/shop", "upstream"),
         ("git@github.personal:me/shop", "upstream", "https://github.com/them/shop", "upstream"),
         ("git@ssh.github.com:me/shop", "upstream", "https://github.com/them/shop", "upstream"),
+        ("git@github.com.me:me/shop", "upstream", "https://github.com/them/shop", "upstream"),
+        ("git@bitbucket.org-me:me/shop", "upstream", "https://bitbucket.org/a/shop", "upstream"),
+        ("git@gitlab.acme.com:me/shop", "upstream", "https://gitlab.com/them/shop", "origin"),
+        ("git@github.acme.com:me/shop", "upstream", "git@github.com:them/shop", "origin"),
+        ("git@gitlab.com:me/shop", "upstream", "git@gitlab.gnome.org:them/shop", "origin"),
         ("https://codeberg.org/me/shop", "github", "https://github.com/me/shop", "origin"),
     ],
 )

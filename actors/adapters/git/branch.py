@@ -1,5 +1,6 @@
 """The branch: where it is pushed, what its base is, and how it stands against that."""
 
+import os
 from collections.abc import Mapping
 
 import attrs
@@ -8,7 +9,7 @@ from crook.actors.adapters.git.base import USUAL_DEFAULTS, Base, BaseFinder
 from crook.actors.adapters.git.forge import read_logins
 from crook.actors.adapters.git.merged import adds_nothing
 from crook.actors.adapters.git.push import ORIGIN, Push, PushRules
-from crook.actors.adapters.git.refs import HEADS, REMOTES, NotedRefs, Ref, read_refs
+from crook.actors.adapters.git.refs import HEADS, NotedRefs, Ref, read_refs
 from crook.actors.adapters.git.remotes import Remote, base_order, describe_remote, remote_names
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, GitError
@@ -51,7 +52,7 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
         remotes=[remote.name for remote in remotes],
         recorded=config.get(f"branch.{name}.gh-merge-base"),
         setting=base_setting,
-        tracked=config.get(f"branch.{name}.merge").removeprefix(HEADS),
+        tracked=rules.tracked,
         cloned=await _head_of_bare_repo(repo),
     )
     refs = await _read_wanted_refs(git, finder, head_ref, *rules.wanted_refs())
@@ -69,16 +70,16 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     else:
         ahead, behind, merged = 0, 0, False
     shared = {*trunks, *USUAL_DEFAULTS}
-    if rules.pushes_to_another_name and not await _was_pushed_to(git, head_ref, own.upstream):
-        shared.add(finder.tracked)
-    near = [one.name for one in remotes if one.may_take_pulls_from(pushed_to)]
+    if rules.pushes_to_another_name and not await _owns_upstream(git, rules, refs):
+        shared.add(rules.tracked)
+    forks = [one.name for one in remotes[1:] if one.may_take_pulls_from(pushed_to)]
     named = (one for one in remotes[1:] if one.name == default.named_remote and one.forge)
     return Branch(
         name=name,
         head=head,
         upstream=own.upstream,
         is_trunk=name in trunks,
-        push=rules.plan(refs, shared, origin_is_near=ORIGIN in near),
+        push=rules.plan(refs, shared, origin_may_be_fork=ORIGIN in forks),
         forge=pushed_to.forge,
         default=default,
         base=base,
@@ -110,18 +111,27 @@ async def _head_of_bare_repo(repo: OpenRepo) -> str:
     return (await repo.git.line(bare, "symbolic-ref", "--quiet", "HEAD")).removeprefix(HEADS)
 
 
-async def _was_pushed_to(git: Git, ref: str, upstream: str) -> bool:
-    """Whether the reflogs show a commit that was made on a branch being pushed to its upstream."""
+async def _owns_upstream(git: Git, rules: PushRules, refs: NotedRefs) -> bool:
+    """Whether the branch that this one tracks is itself under another name, and not a shared one.
 
-    async def commits(log: str, *actions: str) -> set[bytes]:
-        layout = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs")
-        lines = (await git.attempt("log", *layout, log, "--")).stdout.splitlines()
-        starts = tuple(map(str.encode, actions))
-        entries = (line.partition(b" ") for line in lines)
-        return {commit for commit, _, action in entries if action.startswith(starts)}
+    It is if the reflogs show a push there of a commit that this branch had, and did not get from
+    there. A reflog does not say which branch was pushed, so a local one of that name has the claim.
+    """
+    copy = rules.copy_of_tracked
+    if refs.get(HEADS + rules.tracked) or not refs.get(copy):
+        return False
+    pushed = {commit for commit, action in await _reflog(git, copy) if action == "update by push"}
+    return any(
+        commit in pushed and not action.endswith((rules.tracked, commit, "Fast-forward"))
+        for commit, action in await _reflog(git, HEADS + rules.branch)
+    )
 
-    made = await commits(ref, "commit", "rebase", "cherry-pick")
-    return not made.isdisjoint(await commits(REMOTES + upstream, "update by push"))
+
+async def _reflog(git: Git, ref: str) -> list[tuple[str, str]]:
+    """Each commit that a ref has held, with git's words for how it came to."""
+    layout = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs")
+    log = os.fsdecode((await git.attempt("log", *layout, ref, "--")).stdout)
+    return [line.partition(" ")[::2] for line in log.splitlines()]
 
 
 async def _read_wanted_refs(git: Git, finder: BaseFinder, *others: str) -> NotedRefs:

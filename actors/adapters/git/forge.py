@@ -8,9 +8,10 @@ from typing import NamedTuple
 from crook.actors.adapters.git.config import user_config_folder
 from crook.bus.facts.git import Forge
 
-DOMAINS = (".github.com", ".ghe.com", ".gitlab.com")
 MAX_HOSTS_FILE = 256 * 1024
 _URL = re.compile(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.*)|(?:[^/]*@)?([^/:]+):(?!//)(.*)")
+# Names that no host has: "work", "bitbucket.org-work", "github.personal", "github.com.work".
+_ALIAS = re.compile(r"[^.]*|.*[-_][^.]*|git(?:hub|lab)\.(?!com$)(?:com\.)?[^.]*")
 _YAML_KEY = re.compile(r"^ *['\"]?([\w.-]+)(?::\d+)?['\"]?:(?: *\{\})? *$", re.MULTILINE)
 
 
@@ -22,10 +23,9 @@ class Address(NamedTuple):
 
 
 def may_be_alias(url: str, host: str, logins: Mapping[str, Forge]) -> bool:
-    """Whether a URL's host may be a name from ssh's config, such as "work" or "github.personal"."""
-    if url.startswith(("http://", "https://")) or host in logins or f".{host}".endswith(DOMAINS):
-        return False
-    return "." not in host or bool(forge_of(host, {}))
+    """Whether a URL's host may be a name from ssh's config, and so stand for any other."""
+    is_real = url.startswith(("http://", "https://")) or host in logins
+    return not is_real and bool(_ALIAS.fullmatch(host))
 
 
 def parse_address(url: str) -> Address:

@@ -55,25 +55,35 @@ class PushRules:
         return named or (names[0] if len(names) == 1 else ORIGIN if ORIGIN in names else "")
 
     @property
+    def tracked(self) -> str:
+        """The name of the branch that this one tracks, if any."""
+        return self._setting("merge").removeprefix(HEADS)
+
+    @property
+    def copy_of_tracked(self) -> str:
+        return self._copy_of(self._setting("remote"), self._setting("merge"))
+
+    @property
     def pushes_to_another_name(self) -> bool:
         """Whether git would push onto the branch that this one tracks, under another name."""
         mode = self.config.get("push.default")
         return mode in ("upstream", "tracking") and self._tracks_another_name
 
     def wanted_refs(self) -> list[str]:
-        """The refs that `plan` may look up."""
+        """The refs that may bear on the push."""
         theirs = (self._own, self._destination(self.remote))
         copies = (self._copy_of(self.remote, ref) for ref in theirs)
-        return [*copies, self._copy_of(ORIGIN, self._own), TAGS + self.branch]
+        tracked = (HEADS + self.tracked, self.copy_of_tracked) if self.tracked else ()
+        return [*copies, *tracked, self._copy_of(ORIGIN, self._own), TAGS + self.branch]
 
-    def plan(self, refs: NotedRefs, shared: Collection[str], *, origin_is_near: bool) -> Push:
+    def plan(self, refs: NotedRefs, shared: Collection[str], *, origin_may_be_fork: bool) -> Push:
         """Follow git, except onto a branch in `shared`: a push there would skip the review.
 
-        `origin_is_near` says that origin is on the site of git's remote, and so may be its fork.
+        Origin may be a fork if it is on the site of git's remote, and is not the base's repo.
         """
         remote, spare = self.remote, ""
-        may_be_fork = origin_is_near and remote != ORIGIN and not self._obstacle(ORIGIN, self._own)
-        if may_be_fork and self._is_remote_accidental and not self._has(remote, self._own, refs):
+        has_fork = origin_may_be_fork and remote != ORIGIN and not self._obstacle(ORIGIN, self._own)
+        if has_fork and self._is_remote_accidental and not self._has(remote, self._own, refs):
             remote, spare = (ORIGIN, "") if self._has(ORIGIN, self._own, refs) else (remote, ORIGIN)
         shown = _CREDENTIALS.sub("", remote) if remote.startswith("http") else remote
         destination = self._destination(remote)

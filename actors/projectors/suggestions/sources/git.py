@@ -12,6 +12,7 @@ from crook.bus.facts.git import Repo, Unreadable
 from crook.bus.facts.rows import Action, Chip
 
 NO_AGENT = "no agent runs in this pane."
+NO_BASE = "No default branch is known here: fetch it, then run `git remote set-head REMOTE --auto`."
 
 
 def _repo(seen: Observation) -> Repo | str:
@@ -80,7 +81,10 @@ def create_pr(seen: Observation) -> list[Chip] | str:
     if repo.branch == repo.default_branch:
         return f"{repo.branch} is the default branch."
     if repo.is_trunk:
-        return f"{repo.branch} is, or may be, a remote's default branch."
+        advice = "" if repo.default_branch else f" {NO_BASE}"
+        return f"{repo.branch} is, or may be, a remote's default branch.{advice}"
+    if not repo.changed and not repo.default_branch:
+        return f"{repo.branch} has nothing to be compared with. {NO_BASE}"
     if not repo.changed and not repo.ahead:
         return f"{repo.branch} has no commits or changes to offer."
     if not repo.changed and repo.already_merged:
