@@ -282,6 +282,18 @@ async def test_one_from_a_browser_goes_to_its_panes_tree_only_if_that_diff_has_i
         assert await counts(comments, shop) == (0, 1)
 
 
+@pytest.mark.parametrize(
+    ("signed", "line", "said"),
+    [("-    tax = 2", 4, "of old.py"), (" def total():", 3, "cart.py:3")],
+)
+async def test_one_from_a_browser_fits_a_renamed_file(comments, repo, signed, line, said):
+    commit(repo, {"old.py": CODE})
+    git(repo, "mv", "old.py", "cart.py")
+    (repo / "cart.py").write_text(CODE.replace("2", "3"))
+    await carry(comments, str(repo), signed, line)
+    assert said in "".join(await heading_and_note(comments, repo))
+
+
 async def test_one_from_a_browser_that_fits_two_trees_is_left_to_a_person(
     comments, shop, bus, home
 ):

@@ -45,15 +45,16 @@ def _anchored(comment: Comment, own: Text | None, new: Text | None) -> Comment:
 
 async def adopt(tree: Tree, stray: Comment) -> Comment:
     """As `attach`, for a comment whose commits, if it names any, mean nothing in this tree."""
-    revision = ""
+    revision, old_path = "", stray.old_path
     if stray.deleted:
         revision = tree.head
         for commit in await _old_sides(tree):
-            old = await _text(tree, stray.old_path or stray.path, commit)
+            name = stray.old_path or await _name_in(tree, stray.path, commit)
+            old = await _text(tree, name, commit)
             if old and stray.anchor.number in old.numbers_of(stray.anchor.text):
-                revision = commit
+                revision, old_path = commit, "" if name == stray.path else name
                 break
-    return await attach(tree, attrs.evolve(stray, revision=revision), Shown())
+    return await attach(tree, attrs.evolve(stray, revision=revision, old_path=old_path), Shown())
 
 
 async def could_be_from(tree: Tree, stray: Comment, sign: str) -> bool:
@@ -64,7 +65,8 @@ async def could_be_from(tree: Tree, stray: Comment, sign: str) -> bool:
     anchor = stray.anchor
     now = await _text(tree, stray.path, "") or Text([])
     for commit in await _old_sides(tree) or [""]:
-        old = (await _text(tree, stray.path, commit) if commit else None) or Text([])
+        name = await _name_in(tree, stray.path, commit)
+        old = (await _text(tree, name, commit) if commit else None) or Text([])
         before, after = old.numbers_of(anchor.text), now.numbers_of(anchor.text)
         has_only_moved = len(after) == 1 and anchors.has_words(anchor.text)
         fits = {
@@ -80,6 +82,12 @@ async def could_be_from(tree: Tree, stray: Comment, sign: str) -> bool:
 async def _old_sides(tree: Tree) -> list[str]:
     """The commits that the work tree is compared with: for what is uncommitted, and the branch."""
     return list(dict.fromkeys(filter(None, (tree.head, await tree.fork_point()))))
+
+
+async def _name_in(tree: Tree, path: str, commit: str) -> str:
+    """What a file of the work tree was called in a commit."""
+    renames = await tree.renames_since(commit)
+    return next((old for old, new in renames.items() if new == path), path)
 
 
 async def _text(tree: Tree, path: str, revision: str) -> Text | None:
