@@ -18,7 +18,7 @@ import trio
 from rich.text import Text
 
 from crook.actors.adapters.git.branch import read_branch
-from crook.actors.adapters.git.location import Location, locate
+from crook.actors.adapters.git.location import Location, home_of, locate
 from crook.actors.adapters.git.repo import open_repo
 from crook.actors.adapters.git.runner import Git, GitError, GitRunner
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
@@ -82,13 +82,13 @@ async def _base_branch_problem(root: str, branch: str) -> str:
             if found.status:
                 return "that folder is not a git repo."
             git_dir = os.fsdecode(found.stdout).removesuffix("\n")
-            location = Location(root=root, git_dir=git_dir, common_dir=git_dir)
+            location = Location(root=home_of(git_dir), git_dir=git_dir, common_dir=git_dir)
         if location.root != root:
             return f"that repo's top folder is {location.root}."
-        base = (await read_branch(await open_repo(git.runner, location), branch, None)).default
+        read = await read_branch(await open_repo(git.runner, location), branch, None)
     except GitError as error:
         return str(error)
-    return "" if base.source in ("setting", "record") else "the repo has no such branch."
+    return "" if read.finds_setting else "the repo has no such branch."
 
 
 def _check_herdr(settings: Settings) -> Iterator[Finding]:

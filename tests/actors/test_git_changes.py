@@ -203,6 +203,17 @@ async def test_a_series_is_in_progress_until_it_is_continued(world, repo):
     assert list(world.chips()) == ["create_pr"]
 
 
+async def test_a_commit_on_main_reads_no_tree_that_tracks_its_remote_copy(world, repo, home):
+    git(repo, "config", "push.default", "upstream")
+    git(repo, "worktree", "add", "--quiet", "-b", "feat", home / "feat", "origin/main")
+    world.put_pane(home / "feat", agent=True)
+    await world.fact(home / "feat", after=5)
+    world.runner.calls.clear()
+    commit(repo, {"main.txt": "x"})
+    await world.fact(home / "feat", after=5)
+    assert world.runner.calls == []
+
+
 async def test_only_the_trees_that_a_ref_concerns_are_read(world, repo, home):
     trees = [home / f"tree-{number}" for number in range(4)]
     for tree in trees:

@@ -88,12 +88,13 @@ def test_doctor_names_each_base_branch_that_has_no_effect(repo, home):
     (repo / "src").mkdir()
     git(repo, "worktree", "add", "--quiet", home / "linked")
     entries = {"shop": "origin/main", "linked": "mian", "shop/src": "main", "gone": "main"}
-    entries["shop-origin.git"] = "typo"
+    entries |= {"shop-origin.git": "typo", "shop/.git": "main"}
+    git(repo, "config", "branch.linked.gh-merge-base", "main")
     lines = "".join(f'"~/{folder}" = "{branch}"\n' for folder, branch in entries.items())
     (home / ".config/crook").mkdir(parents=True, exist_ok=True)
     (home / ".config/crook/config.toml").write_text(f"[base_branches]\n{lines}")
     said = " ".join(crook("doctor").stdout.split())
-    assert said.count("[base_branches]") == 4
+    assert said.count("[base_branches]") == 5
     assert f"'mian' for {home}/linked, which is ignored: the repo has no such branch" in said
     assert f"that repo's top folder is {repo}." in said
     assert f"{home}/gone, which is ignored: that folder is not a git repo" in said

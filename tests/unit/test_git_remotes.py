@@ -176,7 +176,22 @@ async def test_a_shared_branch_is_not_pushed_to_though_they_have_met(repo, how):
 
 
 @pytest.mark.parametrize(
-    "command", ["pull --rebase", "merge --no-edit", "revert --no-edit HEAD", "switch --create new"]
+    "command", ["branch --move new", "reset --soft HEAD~", "reset --soft @{u}", "switch -c new"]
+)
+async def test_nor_is_one_that_it_began_at_after_a_push_of_other_work(repo, command):
+    git(repo, "config", "push.default", "upstream")
+    git(repo, "push", "--quiet", "origin", "main:staging")
+    start_work(repo, "origin/staging")
+    git(repo, *command.split())
+    git(repo, "branch", "--set-upstream-to=origin/staging")
+    commit(repo, {"more.txt": "x"})
+    fact = await read_repo(repo)
+    assert (fact.remote_branch, fact.is_pushed) == (fact.branch, False)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["pull --rebase", "merge --no-edit", "revert --no-edit HEAD", "commit --amend -m me/work"],
 )
 async def test_a_push_under_another_name_counts_however_its_commit_was_made(repo, command):
     git(repo, "config", "push.default", "upstream")
@@ -192,7 +207,8 @@ async def test_a_push_under_another_name_counts_however_its_commit_was_made(repo
 
 async def test_the_parents_branch_of_the_same_name_means_nothing(repo):
     add_remote(repo, "fork", "https://github.com/you/shop")
-    git(repo, "push", "--quiet", "origin", "main:feat")
+    git(repo.parent / "origin.git", "branch", "feat")
+    git(repo, "fetch", "--quiet", "origin")
     start_work(repo, "fork/main")
     assert (await commands(repo))[0] == "git push -u fork feat"
     assert not (await read_repo(repo)).is_pushed
@@ -227,12 +243,13 @@ async def test_an_origin_that_can_be_no_fork_is_not_suggested(repo, key, value):
     assert "origin" not in (await offer(repo)).params["prompt"]
 
 
-async def test_a_branch_made_from_upstream_may_go_to_the_fork(repo):
-    add_remote(repo, "upstream", "https://github.com/them/shop")
-    start_work(repo, "upstream/main")
+@pytest.mark.parametrize("name", ["upstream", "apache"])
+async def test_a_branch_made_from_upstream_may_go_to_the_fork(repo, name):
+    add_remote(repo, name, "https://github.com/them/shop")
+    start_work(repo, f"{name}/main")
     prompt = (await offer(repo)).params["prompt"]
     assert (
-        "`git push -u upstream feat`. If you may not write to that remote, push to origin" in prompt
+        f"`git push -u {name} feat`. If you may not write to that remote, push to origin" in prompt
     )
     git(repo, "push", "--quiet", "origin", "feat")
     assert (await commands(repo))[0] == "git push -u origin feat"

@@ -16,7 +16,7 @@ class Base(NamedTuple):
 
     name: str = ""
     ref: str = ""
-    source: str = ""  # "record", "setting", "remote" or "guess".
+    is_guess: bool = False
     named_remote: str = ""  # If the setting names one.
 
 
@@ -38,7 +38,12 @@ class BaseFinder:
     def choose(self, refs: NotedRefs) -> Base:
         base = next((base for base in self._candidates(refs) if refs.get(base.ref)), Base())
         # gh would go by the record, though this repo has no copy of that branch.
-        return base._replace(source="guess") if self.recorded not in ("", base.name) else base
+        return base._replace(is_guess=True) if self.recorded not in ("", base.name) else base
+
+    def finds_setting(self, refs: NotedRefs) -> bool:
+        """Whether the setting names a branch here, though one on record may come before it."""
+        meanings = self._meanings_of_setting(refs) if self.setting else ()
+        return any(refs.get(base.ref) for base in meanings)
 
     def trunks(self, refs: NotedRefs, base: Base) -> set[str]:
         """The names that are, or may be, a default branch. Nothing is to be pushed to those."""
@@ -50,19 +55,19 @@ class BaseFinder:
     def _candidates(self, refs: NotedRefs) -> Iterator[Base]:
         """Each branch that may be the base, the best first."""
         if self.recorded:
-            yield from self._places(self.recorded, "record")
+            yield from self._places(self.recorded)
         if self.setting:
             yield from self._meanings_of_setting(refs)
         for remote in self.remotes[:1]:
             if name := self._head_of(remote, refs):
-                yield Base(name, f"{REMOTES}{remote}/{name}", "remote")
+                yield Base(name, f"{REMOTES}{remote}/{name}")
         # A fork mostly has the same default as its parent, and a branch tracks what it left.
         names = [self._head_of(remote, refs) for remote in self.remotes]
         names += [self.cloned]
         names += sorted(USUAL_DEFAULTS, key=lambda name: name != self.tracked)
-        guesses = (self._places(name, "guess") for name in dict.fromkeys(filter(None, names)))
+        guesses = (self._places(name) for name in dict.fromkeys(filter(None, names)))
         for at_one_place in zip(*guesses, strict=True):
-            yield from at_one_place
+            yield from (base._replace(is_guess=True) for base in at_one_place)
 
     def _meanings_of_setting(self, refs: NotedRefs) -> Iterator[Base]:
         """What the setting may mean: people write "main", "origin/main" and full refs."""
@@ -71,15 +76,15 @@ class BaseFinder:
             name = short.removeprefix("remotes/").removeprefix(f"{remote}/")
             if short.endswith(f"{remote}/{name}"):
                 name = self._head_of(remote, refs) if name == "HEAD" else name
-                yield Base(name, f"{REMOTES}{remote}/{name}", "setting", remote)
+                yield Base(name, f"{REMOTES}{remote}/{name}", named_remote=remote)
         if short != "HEAD":
-            yield from self._places(short.removeprefix("heads/"), "setting")
+            yield from self._places(short.removeprefix("heads/"))
 
-    def _places(self, name: str, source: str) -> Iterator[Base]:
+    def _places(self, name: str) -> Iterator[Base]:
         """A branch on each remote in turn, and then here."""
         for remote in filter(None, self.remotes):
-            yield Base(name, f"{REMOTES}{remote}/{name}", source)
-        yield Base(name, HEADS + name, source)
+            yield Base(name, f"{REMOTES}{remote}/{name}")
+        yield Base(name, HEADS + name)
 
     def _head_of(self, remote: str, refs: NotedRefs) -> str:
         """A remote's default branch, if this repo has recorded it."""

@@ -1,6 +1,5 @@
 """The branch: where it is pushed, what its base is, and how it stands against that."""
 
-import os
 from collections.abc import Mapping
 
 import attrs
@@ -9,6 +8,7 @@ from crook.actors.adapters.git.base import USUAL_DEFAULTS, Base, BaseFinder
 from crook.actors.adapters.git.forge import read_logins
 from crook.actors.adapters.git.merged import adds_nothing
 from crook.actors.adapters.git.push import ORIGIN, Push, PushRules
+from crook.actors.adapters.git.reflogs import commits_made_on, commits_pushed_to
 from crook.actors.adapters.git.refs import HEADS, NotedRefs, Ref, read_refs
 from crook.actors.adapters.git.remotes import Remote, base_order, describe_remote, remote_names
 from crook.actors.adapters.git.repo import OpenRepo
@@ -30,6 +30,7 @@ class Branch:
     push: Push
     forge: Forge
     default: Base
+    finds_setting: bool  # The entry in [base_branches] names a branch that the repo has.
     base: str  # The commit of `default`.
     base_repo: str  # Empty unless the setting names another than the forge's tool would choose.
     ahead: int
@@ -69,19 +70,17 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
         merged = bool(ahead and behind) and await _is_merged(git, base, head)
     else:
         ahead, behind, merged = 0, 0, False
-    shared = {*trunks, *USUAL_DEFAULTS}
-    if rules.pushes_to_another_name and not await _owns_upstream(git, rules, refs):
-        shared.add(rules.tracked)
-    forks = [one.name for one in remotes[1:] if one.may_take_pulls_from(pushed_to)]
+    near = [one.name for one in remotes if one.may_take_pulls_from(pushed_to)]
     named = (one for one in remotes[1:] if one.name == default.named_remote and one.forge)
     return Branch(
         name=name,
         head=head,
         upstream=own.upstream,
         is_trunk=name in trunks,
-        push=rules.plan(refs, shared, origin_may_be_fork=ORIGIN in forks),
+        push=await _plan_push(git, rules, refs, trunks, origin_is_near=ORIGIN in near),
         forge=pushed_to.forge,
         default=default,
+        finds_setting=finder.finds_setting(refs),
         base=base,
         base_repo=next((remote.repo_name for remote in named), ""),
         ahead=ahead,
@@ -111,27 +110,34 @@ async def _head_of_bare_repo(repo: OpenRepo) -> str:
     return (await repo.git.line(bare, "symbolic-ref", "--quiet", "HEAD")).removeprefix(HEADS)
 
 
+async def _plan_push(
+    git: Git, rules: PushRules, refs: NotedRefs, trunks: set[str], *, origin_is_near: bool
+) -> Push:
+    """Settle by the reflogs what the config leaves open, and then plan.
+
+    `origin_is_near` says that origin is on the site of git's remote, and so may be its fork.
+    """
+    shared = {*trunks, *USUAL_DEFAULTS}
+    is_open = rules.pushes_to_another_name and rules.tracked not in shared
+    if is_open and not await _owns_upstream(git, rules, refs):
+        shared.add(rules.tracked)
+    if not (origin_is_near and rules.may_go_to_origin(refs)):
+        return rules.plan(refs, shared, rules.remote)
+    # A branch of this name that was only fetched may be someone else's.
+    if refs.get(copy := rules.copy_at_origin) and await commits_pushed_to(git, copy):
+        return rules.plan(refs, shared, ORIGIN)
+    return attrs.evolve(rules.plan(refs, shared, rules.remote), spare_remote=ORIGIN)
+
+
 async def _owns_upstream(git: Git, rules: PushRules, refs: NotedRefs) -> bool:
     """Whether the branch that this one tracks is itself under another name, and not a shared one.
 
-    It is if the reflogs show a push there of a commit that this branch had, and did not get from
-    there. A reflog does not say which branch was pushed, so a local one of that name has the claim.
+    A reflog does not say which branch was pushed, so a local one of that name has the first claim.
     """
-    copy = rules.copy_of_tracked
-    if refs.get(HEADS + rules.tracked) or not refs.get(copy):
+    if not refs.get(rules.copy_of_tracked) or refs.get(HEADS + rules.tracked):
         return False
-    pushed = {commit for commit, action in await _reflog(git, copy) if action == "update by push"}
-    return any(
-        commit in pushed and not action.endswith((rules.tracked, commit, "Fast-forward"))
-        for commit, action in await _reflog(git, HEADS + rules.branch)
-    )
-
-
-async def _reflog(git: Git, ref: str) -> list[tuple[str, str]]:
-    """Each commit that a ref has held, with git's words for how it came to."""
-    layout = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs")
-    log = os.fsdecode((await git.attempt("log", *layout, ref, "--")).stdout)
-    return [line.partition(" ")[::2] for line in log.splitlines()]
+    made = await commits_made_on(git, HEADS + rules.branch)
+    return not made.isdisjoint(await commits_pushed_to(git, rules.copy_of_tracked))
 
 
 async def _read_wanted_refs(git: Git, finder: BaseFinder, *others: str) -> NotedRefs:

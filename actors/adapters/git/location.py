@@ -21,10 +21,13 @@ class Location:
     @property
     def home(self) -> str:
         """The folder that the repo is known by: its main work tree, or else the bare repo."""
-        if self.git_dir == self.common_dir:
-            return self.root
-        parent, name = os.path.split(self.common_dir)
-        return parent if name.startswith(".") else self.common_dir
+        return self.root if self.git_dir == self.common_dir else home_of(self.common_dir)
+
+
+def home_of(git_dir: str) -> str:
+    """The folder that holds a hidden git directory, such as `.git` or `.bare`, or else itself."""
+    parent, name = os.path.split(git_dir)
+    return parent if name.startswith(".") else git_dir
 
 
 def git_dir_at(directory: str) -> str | None:

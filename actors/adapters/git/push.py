@@ -64,6 +64,10 @@ class PushRules:
         return self._copy_of(self._setting("remote"), self._setting("merge"))
 
     @property
+    def copy_at_origin(self) -> str:
+        return self._copy_of(ORIGIN, self._own)
+
+    @property
     def pushes_to_another_name(self) -> bool:
         """Whether git would push onto the branch that this one tracks, under another name."""
         mode = self.config.get("push.default")
@@ -74,17 +78,16 @@ class PushRules:
         theirs = (self._own, self._destination(self.remote))
         copies = (self._copy_of(self.remote, ref) for ref in theirs)
         tracked = (HEADS + self.tracked, self.copy_of_tracked) if self.tracked else ()
-        return [*copies, *tracked, self._copy_of(ORIGIN, self._own), TAGS + self.branch]
+        return [*copies, *tracked, self.copy_at_origin, TAGS + self.branch]
 
-    def plan(self, refs: NotedRefs, shared: Collection[str], *, origin_may_be_fork: bool) -> Push:
-        """Follow git, except onto a branch in `shared`: a push there would skip the review.
+    def may_go_to_origin(self, refs: NotedRefs) -> bool:
+        """Whether the branch has no place yet at git's remote, and origin would take it."""
+        if self.remote == ORIGIN or not self._is_remote_accidental:
+            return False
+        return not (self._obstacle(ORIGIN, self._own) or self._has(self.remote, self._own, refs))
 
-        Origin may be a fork if it is on the site of git's remote, and is not the base's repo.
-        """
-        remote, spare = self.remote, ""
-        has_fork = origin_may_be_fork and remote != ORIGIN and not self._obstacle(ORIGIN, self._own)
-        if has_fork and self._is_remote_accidental and not self._has(remote, self._own, refs):
-            remote, spare = (ORIGIN, "") if self._has(ORIGIN, self._own, refs) else (remote, ORIGIN)
+    def plan(self, refs: NotedRefs, shared: Collection[str], remote: str) -> Push:
+        """Follow git, except onto a branch in `shared`: a push there would skip the review."""
         shown = _CREDENTIALS.sub("", remote) if remote.startswith("http") else remote
         destination = self._destination(remote)
         if destination.removeprefix(HEADS) in shared:
@@ -96,7 +99,6 @@ class PushRules:
             refspec=self._refspec(remote, destination, refs) if shown == remote else "",
             branch=destination.removeprefix(HEADS),
             is_done=self._has(remote, destination, refs),
-            spare_remote=spare,
         )
 
     def _setting(self, name: str) -> str:

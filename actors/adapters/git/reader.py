@@ -46,7 +46,7 @@ class Reading:
             forge=branch.forge,
             default_branch=printable(branch.default.name),
             default_ref=printable(branch.default.ref),
-            default_is_guess=branch.default.source == "guess",
+            default_is_guess=branch.default.is_guess,
             base_repo=printable(branch.base_repo),
             ahead=branch.ahead,
             behind=branch.behind,
