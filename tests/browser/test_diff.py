@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.support.browser import button, visit
 from tests.support.diff_screen import LINES, file, line, open_diff, overwrite, start_branch, tab
 from tests.support.repos import commit, git, make_repo
+from tests.support.waiting import eventually_sync
 
 WHY = "Numbers are easier to say aloud when they are in words that\nare short.\n\n- One\n- Two"
 
@@ -200,8 +201,13 @@ def test_any_file_of_the_tree_opens_whole_and_takes_comments(page, herdr, repo, 
     page.reload()
     line(page, "print(os.name)").tap()
     page.get_by_role("dialog").get_by_role("textbox").fill("Why print?")
+    page.evaluate("""function count() {
+        window.most = Math.max(window.most ?? 0, document.querySelectorAll(".line-comment").length);
+        requestAnimationFrame(count);
+    }""")
     button(page, "Add to the review").tap()
     expect(page.locator(".line-comment")).to_contain_text("Why print?")
+    assert eventually_sync(lambda: page.evaluate("most")) == 1, "It was drawn twice for a frame."
     shot(page, "diff-file")
 
     for word in ("sep", "linesep"):

@@ -1,4 +1,4 @@
-import { useEffect, useReducer } from "preact/hooks";
+import { useLayoutEffect, useReducer } from "preact/hooks";
 
 /** A value that lives outside components, and redraws those that use it. */
 export class Store<T> {
@@ -23,7 +23,8 @@ export class Store<T> {
 
 export function useStore<T>(store: Store<T>): T {
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
-  useEffect(() => {
+  // Before the paint, so that no frame shows one part of the page behind another.
+  useLayoutEffect(() => {
     redraw(); // It may have changed between the render and this effect.
     return store.subscribe(redraw);
   }, [store]);

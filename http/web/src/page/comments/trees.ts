@@ -1,5 +1,5 @@
 // Each work tree's unsent comments, kept current while something on the screen needs them.
-import { useEffect, useLayoutEffect, useReducer } from "preact/hooks";
+import { useLayoutEffect, useReducer } from "preact/hooks";
 import type { LineComment, TreeComments } from "../../wire";
 import { get } from "../api";
 import { follow, retried } from "../follow";
@@ -89,7 +89,7 @@ export function useSomeComments(root: string, isWanted: (comment: LineComment) =
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const select = () => commentsOf(root).comments.filter(isWanted);
   const found = select();
-  useEffect(() => {
+  useLayoutEffect(() => {
     const check = () => JSON.stringify(select()) !== JSON.stringify(found) && redraw();
     check();
     return trees.subscribe(check);
