@@ -90,7 +90,7 @@ def send_a_review(seat, repo):
     page.get_by_label("Comment", exact=True).fill("Say more")
     button(page, "Add to the review").tap()
     button(page, "Review 1 comment…").tap()
-    lose_reply(page, "/review/send", 504)
+    lose_reply(page, "/comments/send", 504)
     button(page, "Send review").tap()
     expect(page.get_by_role("alert")).to_contain_text("crook did not answer")
     eventually_sync(lambda: seat.model.prompts(".md"))
