@@ -77,8 +77,9 @@ async def _base_branch_problem(root: str, branch: str) -> str:
     git = Git(GitRunner(), root)
     try:
         location = await locate(git)
-        if location is None:  # A bare repo's entry holds for its work trees.
-            found = await git.attempt("rev-parse", "--absolute-git-dir")
+        if location is None:  # A bare repo's entry holds for its work trees. It may be hidden.
+            bare = next(Path(root).glob(".*/HEAD"), Path(root, "HEAD")).parent
+            found = await Git(git.runner, str(bare)).attempt("rev-parse", "--absolute-git-dir")
             if found.status:
                 return "that folder is not a git repo."
             git_dir = os.fsdecode(found.stdout).removesuffix("\n")

@@ -88,7 +88,8 @@ def test_doctor_names_each_base_branch_that_has_no_effect(repo, home):
     (repo / "src").mkdir()
     git(repo, "worktree", "add", "--quiet", home / "linked")
     entries = {"shop": "origin/main", "linked": "mian", "shop/src": "main", "gone": "main"}
-    entries |= {"shop-origin.git": "typo", "shop/.git": "main"}
+    entries |= {"shop-origin.git": "typo", "shop/.git": "main", "trees": "main"}
+    git(home, "clone", "--quiet", "--bare", repo, "trees/.bare")
     git(repo, "config", "branch.linked.gh-merge-base", "main")
     lines = "".join(f'"~/{folder}" = "{branch}"\n' for folder, branch in entries.items())
     (home / ".config/crook").mkdir(parents=True, exist_ok=True)

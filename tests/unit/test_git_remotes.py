@@ -156,7 +156,9 @@ async def test_a_shared_branch_is_not_pushed_to_however_the_work_began(repo, how
     assert (await commands(repo))[0] == "git push -u origin refs/heads/feat:refs/heads/feat"
 
 
-@pytest.mark.parametrize("how", ["rebase", "merge", "pull", "landed"])
+@pytest.mark.parametrize(
+    "how", ["rebase", "merge", "merge -m x", "cherry-pick --ff @{u}", "pull", "landed"]
+)
 async def test_a_shared_branch_is_not_pushed_to_though_they_have_met(repo, how):
     git(repo, "config", "push.default", "upstream")
     git(repo, "push", "--quiet", "origin", "main:release-1")
@@ -170,7 +172,7 @@ async def test_a_shared_branch_is_not_pushed_to_though_they_have_met(repo, how):
         commit(repo, {"release.txt": "x"})
         git(repo, "push", "--quiet", "origin", "HEAD:release-1")
         git(repo, "switch", "--quiet", "feat")
-        git(repo, how)
+        git(repo, *how.split())
     commit(repo, {"feat.txt": "x"})
     assert (await commands(repo))[0] == "git push -u origin refs/heads/feat:refs/heads/feat"
 
@@ -254,6 +256,15 @@ async def test_a_branch_made_from_upstream_may_go_to_the_fork(repo, name):
     git(repo, "push", "--quiet", "origin", "feat")
     assert (await commands(repo))[0] == "git push -u origin feat"
     assert (await read_repo(repo)).is_pushed
+
+
+async def test_a_fork_that_got_the_branch_by_its_url_has_it(repo):
+    add_remote(repo, "upstream", "https://github.com/them/shop")
+    start_work(repo, "upstream/main")
+    git(repo, "push", "--quiet", repo.parent / "origin.git", "feat")
+    git(repo, "fetch", "--quiet", "origin")
+    fact = await read_repo(repo)
+    assert (fact.remote, fact.is_pushed) == ("origin", True)
 
 
 async def test_a_checkout_of_a_forks_pull_request_is_offered_no_other(repo):

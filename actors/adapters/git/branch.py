@@ -123,10 +123,18 @@ async def _plan_push(
         shared.add(rules.tracked)
     if not (origin_is_near and rules.may_go_to_origin(refs)):
         return rules.plan(refs, shared, rules.remote)
-    # A branch of this name that was only fetched may be someone else's.
-    if refs.get(copy := rules.copy_at_origin) and await commits_pushed_to(git, copy):
+    if await _owns_copy_at_origin(git, rules, refs):
         return rules.plan(refs, shared, ORIGIN)
     return attrs.evolve(rules.plan(refs, shared, rules.remote), spare_remote=ORIGIN)
+
+
+async def _owns_copy_at_origin(git: Git, rules: PushRules, refs: NotedRefs) -> bool:
+    """Whether origin has this branch, and not someone else's of the same name."""
+    if not (copy := refs.get(rules.copy_at_origin)):
+        return False
+    if await commits_pushed_to(git, rules.copy_at_origin):
+        return True
+    return copy.commit in await commits_made_on(git, HEADS + rules.branch)
 
 
 async def _owns_upstream(git: Git, rules: PushRules, refs: NotedRefs) -> bool:

@@ -1,10 +1,12 @@
 """What the reflogs tell of a branch's past, where its config is not enough."""
 
 import os
+import re
 
 from crook.actors.adapters.git.runner import Git
 
 MAKING_COMMANDS = ("commit", "am", "cherry-pick", "revert", "merge", "pull", "rebase")
+_FAST_FORWARD = re.compile(r"(?!commit).*: fast-forward(?: \(.*\))?", re.IGNORECASE)
 
 
 async def commits_made_on(git: Git, branch_ref: str) -> set[str]:
@@ -13,7 +15,7 @@ async def commits_made_on(git: Git, branch_ref: str) -> set[str]:
         commit
         for commit, action in await _entries(git, branch_ref)
         if action.startswith(MAKING_COMMANDS)
-        and not action.endswith((": Fast-forward", f" onto {commit}"))
+        and not (_FAST_FORWARD.fullmatch(action) or action.endswith(f" onto {commit}"))
     }
 
 
