@@ -71,6 +71,22 @@ def test_it_opens_on_the_branch_when_nothing_is_uncommitted_and_stays_there(page
     expect(page.get_by_text("Nothing uncommitted")).to_be_visible()
 
 
+def test_a_view_that_is_chosen_as_the_first_diff_arrives_is_kept(page, herdr, repo):
+    """The address changes at the tap, and the browser tells the page of that a little later."""
+    page.route(re.compile(r"/diff\?"), lambda route: None)
+    page.add_init_script("""addEventListener("hashchange", (event) => {
+        if (window.isLate) event.stopImmediatePropagation();
+    })""")
+    visit(page, herdr.open(repo), "diff")
+    page.reload()
+    page.evaluate("window.isLate = true")
+    tab(page, "Commits").tap()
+    page.unroute_all()
+    expect(page.get_by_role("heading", level=1)).to_have_text(repo.name)
+    page.evaluate("window.isLate = false; dispatchEvent(new Event('hashchange'))")
+    expect(page.get_by_role("link", name="Start")).to_be_visible()
+
+
 def test_a_branch_with_no_base_says_so_under_its_name(page, herdr, repo):
     git(repo, "switch", "--quiet", "--orphan", "pages")
     commit(repo, {"index.txt": "x\n"})

@@ -35,6 +35,8 @@ export function replace(...parts: string[]) {
 
 /** Like `replace`, for a move that the person did not ask for. An open sheet stays open. */
 export function redirect(...parts: string[]) {
+  // The person has just moved, and `hashchange` is still to come. Their move wins.
+  if (href(...read()) !== href(...route.value)) return;
   history.replaceState(null, "", href(...parts));
   route.value = read();
 }
