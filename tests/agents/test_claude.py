@@ -63,6 +63,8 @@ def test_queued_and_subagents_questions_reach_both_the_desk_and_the_phone(
     model.on("delegate", Call("Agent", task))
     model.on("the errand", runs("claude", "touch by-subagent"))
     pane = agents.start(agents.open(herdr, repo), "claude")
+    # Herdr lists an agent a moment after it starts. Until then its hooks are let go.
+    eventually_sync(lambda: "idle" in daemon.get("/question", pane=pane.id).text)
 
     agents.prompt_at_desk(pane, "read both")
     eventually_sync(lambda: "1 of 2" in pane.screen())
