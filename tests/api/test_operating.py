@@ -96,6 +96,8 @@ def test_doctor_names_each_base_branch_that_has_no_effect(repo, home):
     (home / ".config/crook/config.toml").write_text(f"[base_branches]\n{lines}")
     said = " ".join(crook("doctor").stdout.split())
     assert said.count("[base_branches]") == 5
+    assert f"{repo}/.git, which is ignored: that repo's top folder is {repo}." in said
+    assert f"{home}/trees" not in said
     assert f"'mian' for {home}/linked, which is ignored: the repo has no such branch" in said
     assert f"that repo's top folder is {repo}." in said
     assert f"{home}/gone, which is ignored: that folder is not a git repo" in said

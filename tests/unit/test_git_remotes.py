@@ -15,7 +15,7 @@ import pytest
 from crook.actors.adapters.git.forge import forge_of, parse_address, read_logins
 from crook.actors.projectors.suggestions import inputs
 from crook.actors.projectors.suggestions.observation import Observation
-from crook.actors.projectors.suggestions.sources.git import create_pr
+from crook.actors.projectors.suggestions.sources.git import NO_BASE, create_pr
 from tests.support import needs
 from tests.support.actors import make_agent, make_pane
 from tests.support.repos import commit, git, make_repo, read_repo
@@ -293,9 +293,12 @@ async def test_a_default_branch_that_no_head_names_is_not_offered(home, repo):
     git(odd, "branch", "--set-upstream-to=live/production")
     git(home, "clone", "--quiet", "--bare", odd, "bare.git")
     git(home / "bare.git", "worktree", "add", "--quiet", home / "of-bare", "production")
-    for tree in (odd, home / "of-bare"):
+    for tree, ending in (
+        (odd, f"default branch. {NO_BASE}"),
+        (home / "of-bare", "default branch."),
+    ):
         (tree / "new.txt").touch()
-        assert "default branch." in await offer(tree)
+        assert (await offer(tree)).endswith(ending)
 
 
 @pytest.mark.parametrize(
