@@ -26,6 +26,12 @@ class Target(Protocol):
     @property
     def port(self) -> int: ...
 
+    @property
+    def tree(self) -> str: ...
+
+    @property
+    def tls(self) -> bool: ...
+
     async def connect(self) -> trio.abc.Stream | None:
         """Connect to the server. Return None while its owner has nothing listening there."""
 
@@ -144,6 +150,9 @@ class ClientConnection:
             body=self._browser.unread[: request.body],
             origin=self._endpoints(request).origin.decode("latin-1"),
             author=f"{self._config.relay_id} {credential}",
+            credential=credential,
+            tree=(server := self._config.target).tree,
+            server_origin=hosts.origin("localhost", server.port, tls=server.tls),
             page_url=self._config.page_urls[credential],
         )
         status, content_type, body = await serve(asked)

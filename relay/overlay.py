@@ -15,6 +15,9 @@ class OverlayRequest(NamedTuple):
     body: bytes
     origin: str  # The relay's.
     author: str  # Stands for one credential at one relay.
+    credential: str
+    tree: str  # The work tree of the relay's server.
+    server_origin: str  # The server's own, on localhost.
     page_url: str  # Where that credential's holder has crook's own page.
 
 

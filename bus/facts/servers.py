@@ -23,6 +23,8 @@ class Server:
     process: str  # May be empty.
     tls: bool = False
     kernel_assigned: bool = False  # The port lies in the ephemeral range.
+    tree: str = ""  # The root of its work tree, or outside git its directory. Empty if unknown.
+    is_api: bool = False  # It is known to have no page at "/" that a person would open.
 
     @cached_property
     def loopback(self) -> bool:

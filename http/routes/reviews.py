@@ -7,8 +7,9 @@ import trio
 from crook.actors.adapters.herdr.client import HerdrDown
 from crook.actors.projectors.suggestions.inputs import AGENT, SERVERS
 from crook.actors.reactors.reviews.archive import ID
+from crook.actors.reactors.reviews.draft import Draft
 from crook.actors.reactors.reviews.reading import read_submission
-from crook.actors.reactors.reviews.review import MAX_COMMENT, Draft, Review, Submission
+from crook.actors.reactors.reviews.review import MAX_COMMENT, Review, Submission
 from crook.actors.reactors.reviews.targets import DIFF, ReviewTarget
 from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT
 from crook.actors.support.errors import Invalid

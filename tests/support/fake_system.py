@@ -81,6 +81,9 @@ class FakeProcesses:
             **{field.name: getattr(process, field.name) for field in attrs.fields(Process)}
         )
 
+    def cwd(self, pid):
+        return self.running[pid].cwd
+
     def cwd_name(self, pid):
         return self.running[pid].cwd
 

@@ -12,9 +12,9 @@ from trio.testing import wait_all_tasks_blocked
 
 from crook.actors.reactors.reviews import reading
 from crook.actors.reactors.reviews.archive import Archive
+from crook.actors.reactors.reviews.draft import Draft
 from crook.actors.reactors.reviews.parsing import MAX_POINTS, parse_submission
 from crook.actors.reactors.reviews.pick import Pick
-from crook.actors.reactors.reviews.review import Draft
 from crook.actors.support.errors import Busy, Invalid
 
 BOX = {"x": 1, "y": 2.5, "width": 3, "height": 4}

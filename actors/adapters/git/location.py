@@ -60,6 +60,11 @@ def find_repo_root(directory: str) -> str | None:
     return None
 
 
+def tree_of(directory: str) -> str:
+    """The root of a directory's work tree, or outside git the directory itself. Reads the disk."""
+    return os.path.realpath(find_repo_root(directory) or directory)
+
+
 async def locate(git: Git) -> Location | None:
     """Ask git which work tree its directory is in. Returns None outside one."""
     options = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")

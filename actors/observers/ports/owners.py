@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 import attrs
 
+from crook.actors.adapters.git.location import tree_of
 from crook.actors.adapters.herdr.kinds import recognise
 from crook.actors.adapters.system.listeners import Listener, ListenerTable
 from crook.actors.adapters.system.processes import Process, ProcessTable
@@ -25,6 +26,7 @@ class Owner:
     lineage: tuple[Process, ...]  # The process itself, then its parents, short of a shared server.
     inherited_pane: tuple[str, str] | None  # HERDR_SOCKET_PATH and HERDR_PANE_ID.
     conversation: str  # The Codex conversation whose command it is, if any.
+    tree: str  # Of its directory. Empty if that cannot be read.
     is_agent: bool
     leader_is_agent: bool  # Of its process group.
     stdin_is_piped: bool
@@ -94,6 +96,7 @@ def _describe(
         lineage=own_line,
         inherited_pane=(socket_path, pane) if socket_path and pane else None,
         conversation=conversation,
+        tree=tree_of(cwd) if (cwd := processes.cwd(process.pid)) else "",
         is_agent=recognise(process.name, arguments) is not None,
         leader_is_agent=bool(leader and recognise(leader.name, processes.arguments(leader.pid))),
         stdin_is_piped=processes.stdin_is_piped(process.pid),

@@ -303,5 +303,6 @@ class PortScanner:
                 process=owner.name,
                 tls=answer.outcome is Outcome.HTTPS,
                 kernel_assigned=port in self._table.ephemeral_ports,
+                tree=owner.tree,
             )
             yield Surveyed(server, first.owning.pane if first.owning else None)

@@ -27,6 +27,14 @@ class PaneTarget:
     def port(self) -> int:
         return self.server.port
 
+    @property
+    def tree(self) -> str:
+        return self.server.tree
+
+    @property
+    def tls(self) -> bool:
+        return self.server.tls
+
     async def connect(self) -> trio.abc.Stream | None:
         """Connect to the server, or return None if it is not running.
 

@@ -19,8 +19,9 @@ import trio
 
 from crook.actors.adapters.database import StorageError
 from crook.actors.reactors.reviews import note
+from crook.actors.reactors.reviews.draft import Draft
 from crook.actors.reactors.reviews.pick import Pick
-from crook.actors.reactors.reviews.review import Draft, Review, Selection
+from crook.actors.reactors.reviews.review import Review, Selection
 from crook.actors.support.errors import Busy, Invalid
 from crook.actors.support.private_files import write_private
 

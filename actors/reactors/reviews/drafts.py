@@ -13,8 +13,8 @@ import msgspec
 
 from crook.actors.adapters.database import StorageError
 from crook.actors.reactors.reviews.archive import Archive
+from crook.actors.reactors.reviews.draft import Draft
 from crook.actors.reactors.reviews.reading import read_submission
-from crook.actors.reactors.reviews.review import Draft
 from crook.actors.reactors.reviews.targets import Targets, localised
 from crook.actors.support.errors import Busy, Invalid
 from crook.actors.support.shapes import OMITTED, Omittable, evolve, shape

@@ -221,12 +221,3 @@ class Submission:
             ],
             consoleErrors=self.consoleErrors or [],
         )
-
-
-@shape
-class Draft:
-    """A review that a previewed page saved. Once it is sent, only `pickId` is left."""
-
-    id: str
-    review: Omittable[Review] = OMITTED
-    pickId: Omittable[str] = OMITTED

@@ -11,7 +11,7 @@ import msgspec
 import trio
 
 from crook.actors.adapters.addresses import CannotRelay, local_address
-from crook.actors.adapters.git.location import find_repo_root
+from crook.actors.adapters.git.location import find_repo_root, tree_of
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.reactors.reviews.review import Review
 from crook.actors.reactors.reviews.salvage import salvage
@@ -58,15 +58,10 @@ class ReviewTarget:
     branch: str
 
 
-def scope_of(directory: str) -> str:
-    """The root of a directory's work tree, or outside git the directory itself. Reads the disk."""
-    return os.path.realpath(find_repo_root(directory) or directory)
-
-
 def is_within(directory: str, scope: str) -> bool:
     """Whether a directory lies in a scope, and not in a work tree nested there. Reads the disk."""
     if find_repo_root(directory) or find_repo_root(scope):
-        return scope_of(directory) == scope
+        return tree_of(directory) == scope
     return os.path.commonpath([os.path.realpath(directory), scope]) == scope
 
 
@@ -116,13 +111,13 @@ class Targets:
         pane_id, server = found
         if (cwd := await in_thread(lambda: self.processes.cwd(server.pid), key=server.pid)) is None:
             return None
-        scope = await in_thread(lambda: scope_of(cwd), key=cwd)
+        scope = await in_thread(lambda: tree_of(cwd), key=cwd)
         origin = hosts.origin("localhost", server.port, tls=server.tls)
         return Project(directory=cwd, scope=scope, pane=pane_id, origin=origin)
 
     async def project_at(self, directory: str, pane_id: str = "") -> Project:
         """The project whose diff is shown in a directory."""
-        scope = await in_thread(lambda: scope_of(directory), key=directory)
+        scope = await in_thread(lambda: tree_of(directory), key=directory)
         return Project(directory=scope, scope=scope, pane=pane_id, origin="")
 
     async def _server_at(self, url: str) -> tuple[str, Server] | None:
