@@ -1,45 +1,18 @@
 """Commenting on a real Vite project, through the relay and through the extension."""
 
 import json
-import shutil
 import struct
-from pathlib import Path
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import centre
-from tests.support.daemon import crook
+from tests.support.design_mode import Desk, add_comment, comment_on, note_of, send_draft
 from tests.support.frameworks import vite_project
 from tests.support.herdr import PYTHON, free_port
 from tests.support.repos import git
 from tests.support.waiting import eventually_sync
-
-
-def note_of(agent):
-    return Path(eventually_sync(agent.heard)[0].rpartition("@")[2].strip())
-
-
-def comment_on(page, port):
-    page.locator(".chip", has_text=f":{port}").dispatch_event("contextmenu")
-    with page.context.expect_page() as opened:
-        page.get_by_role("link", name="Comment on this page").tap()
-    return opened.value
-
-
-def add_comment(tab, target, comment):
-    tab.get_by_role("button", name="Pick", exact=True).tap()
-    tab.touchscreen.tap(*centre(target.bounding_box()))
-    tab.get_by_label("Comment", exact=True).fill(comment)
-
-
-def send_draft(tab):
-    tab.get_by_role("button", name="Review (").tap()
-    tab.get_by_role("button", name="Save draft").tap()
-    with tab.context.expect_page() as opened:
-        tab.get_by_role("link", name="Read and send in crook").tap()
-    return opened.value
 
 
 @pytest.fixture
@@ -213,49 +186,14 @@ def test_comments_on_a_diff_go_as_one_review(page, herdr, repo, shot):
 
 def test_through_the_extension(launch, herdr, start_daemon, app, home):
     (port, line, agent, neighbour), daemon = app, start_daemon()
-    # A click on the toolbar allows screenshots of a tab. A test cannot click there.
-    folder = Path(shutil.copytree(crook("extension").stdout.strip(), home / "extension"))
-    manifest = json.loads((folder / "manifest.json").read_text()) | {
-        "host_permissions": ["<all_urls>"]
-    }
-    (folder / "manifest.json").write_text(json.dumps(manifest))
-    browser = launch(f"--load-extension={folder}", ignore_default_args=["--disable-extensions"])
-    worker = (
-        browser.service_workers[0]
-        if browser.service_workers
-        else browser.wait_for_event("serviceworker")
-    )
-    tab = browser.pages[0]
-    tab.goto(worker.url.replace("background.js", "options.html"))
-    expect(tab.get_by_label("address")).to_have_value("http://127.0.0.1:8787")
-    tab.get_by_label("address").fill(daemon.url)
-    tab.get_by_label("Token").fill(crook("extension", "--token").stdout.strip())
-    tab.get_by_role("button", name="Save").click()
-    expect(tab.get_by_text("Paired.")).to_be_visible()
-
+    desk = Desk(launch, daemon, home)
+    tab, click, find = desk.tab, desk.click, desk.find
     eventually_sync(
         lambda: daemon.json("/review/targets", url=f"http://localhost:{port}")["resolved"]
     )
     tab.goto(f"http://localhost:{port}/")
     counter = tab.get_by_role("button", name="Count is 0").bounding_box()
-    worker.evaluate("(url) => chrome.action.onClicked.dispatch({url})", tab.url)
-    devtools = browser.new_cdp_session(tab)
-
-    def find(name, roles=None):
-        """Locators cannot see into a closed shadow root, and nor can the page."""
-        for node in devtools.send("Accessibility.getFullAXTree")["nodes"]:
-            its_name, its_role = (node.get(key, {}).get("value") for key in ("name", "role"))
-            is_disabled = "disabled" in str(node.get("properties"))
-            if its_name == name and (not roles or its_role in roles) and not is_disabled:
-                return node["backendDOMNodeId"]
-        return None
-
-    def click(name):
-        # By role, because the text inside a disabled button is not itself disabled.
-        control = eventually_sync(lambda: find(name, ("button", "textbox")))
-        quad = devtools.send("DOM.getBoxModel", {"backendNodeId": control})["model"]["border"]
-        tab.mouse.click((quad[0] + quad[4]) / 2, (quad[1] + quad[5]) / 2)
-
+    desk.toggle()
     click("Pick")
     eventually_sync(lambda: find("Pick an element"))
     tab.mouse.click(*centre(counter))
