@@ -15,6 +15,7 @@ MAX_STROKES = 1000
 Text = Annotated[str, Meta(max_length=2000)]
 Comment = Annotated[str, Meta(max_length=MAX_COMMENT)]
 ChangedText = Annotated[str, Meta(max_length=MAX_TEXT_CHANGE)]
+ItemId = Annotated[str, Meta(max_length=64)]  # Names a comment while it is in a draft.
 Number = Annotated[int, Meta(gt=-(10**15), lt=10**15)] | Annotated[float, Meta(gt=-1e15, lt=1e15)]
 Properties = Annotated[dict[Annotated[str, Meta(max_length=200)], Text], Meta(max_length=100)]
 
@@ -136,6 +137,7 @@ class Selection:
     """An element, some lines of a diff, or a drawing, with the reviewer's comment on it."""
 
     box: Box
+    id: Omittable[ItemId] = OMITTED
     kind: Omittable[Literal["element", "drawing"]] = OMITTED
     comment: Omittable[Comment] = OMITTED
     pageUrl: Omittable[Text] = OMITTED
@@ -163,6 +165,7 @@ class PageNote:
     """A comment on a whole page. With no `url` it is on the review's own."""
 
     comment: Comment
+    id: Omittable[ItemId] = OMITTED
     url: Omittable[Text] = OMITTED
 
 
@@ -215,7 +218,7 @@ class Submission:
             url=self.url,
             selections=self.selections,
             pageNotes=[
-                PageNote(comment=note.comment, url=note.url or self.url)
+                PageNote(comment=note.comment, id=note.id, url=note.url or self.url)
                 for note in notes
                 if note.comment.strip()
             ],

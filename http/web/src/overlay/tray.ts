@@ -1,5 +1,6 @@
 // The review under way. It outlives reloads and navigation.
 import { Store } from "../page/store";
+import { newKey } from "../requestKeys";
 import type { Box, DraftProgress, Review, ReviewTargets, Selection, SentPick } from "../wire";
 import { CAPTURE_KEY, EVENTS } from "./events";
 
@@ -46,7 +47,12 @@ export function change(part: Partial<Tray>) {
   tray.value = { ...tray.value, ...part };
 }
 
+/**
+ * An item that has no `id` is given one, in place. Keep it in each edited copy, and find the item
+ * by it: another tab's edit replaces the object, and its additions move it in the list.
+ */
 export function edit(part: Partial<Pick<Tray, "selections" | "pageNotes">>) {
+  for (const item of [...(part.selections ?? []), ...(part.pageNotes ?? [])]) item.id ??= newKey();
   change({ ...part, saved: false, outlined: false });
 }
 
