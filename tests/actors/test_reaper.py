@@ -63,7 +63,7 @@ def asked(monkeypatch):
     """Stands in for asking a wide-bound server about a host name. The name says how it answers."""
     hosts = []
 
-    async def why_direct_fails(server, host):
+    async def why_direct_fails(server, host, others):
         hosts.append(host)
         if host == "sockets.example":
             raise SocketsOnly

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import ssl
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import trio
@@ -26,6 +27,10 @@ class SocketsOnly(Exception):
     """The port has no page. Hot reload often has such a port to itself."""
 
 
+class Undecided(Exception):
+    """The server cannot be judged yet: it is silent, starting or failing. Ask again later."""
+
+
 class _Answer(NamedTuple):
     """The start of a server's reply. With no reply there is no status."""
 
@@ -33,10 +38,10 @@ class _Answer(NamedTuple):
     head: bytes = b""
 
 
-async def why_direct_fails(server: Server, host: str) -> str | None:
-    """Why a direct link would not work, or None if it would. Raises SocketsOnly.
+async def why_direct_fails(server: Server, host: str, others: Sequence[Server]) -> str | None:
+    """Why a direct link would not work, or None if it would. Raises SocketsOnly or Undecided.
 
-    The text completes "The server ...".
+    `others` are the other servers of its work tree. The text completes "The server ...".
     """
     name = host if server.wildcard else server.bind
     if server.tls and not await _is_trusted(server, name):
@@ -54,6 +59,8 @@ async def why_direct_fails(server: Server, host: str) -> str | None:
             return f"refuses the host name {name}"
     if server.wildcard and not await _covers(server, host):
         return f"does not listen on the kind of address that {host} has"
+    if answer.status is None or answer.status >= 500:
+        raise Undecided
     return None
 
 

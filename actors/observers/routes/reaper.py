@@ -8,7 +8,7 @@ import trio
 
 from crook.actors.adapters.addresses import CannotRelay, local_address
 from crook.actors.adapters.system.listeners import ListenerTable
-from crook.actors.observers.routes.direct import SocketsOnly, why_direct_fails
+from crook.actors.observers.routes.direct import SocketsOnly, Undecided, why_direct_fails
 from crook.actors.observers.routes.pool import RelayPool
 from crook.actors.observers.routes.target import PaneTarget
 from crook.actors.support.backoff import backoff
@@ -184,9 +184,11 @@ class RelayReaper:
             nursery.start_soon(go_direct_meanwhile)
             why: str | Direct | NoPage
             try:
-                why = await why_direct_fails(server, key.host) or Direct()
+                why = await why_direct_fails(server, key.host, ()) or Direct()
             except SocketsOnly:
                 why = NoPage()
+            except Undecided:
+                why = Direct()
             nursery.cancel_scope.cancel()
         return why
 
