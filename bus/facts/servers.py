@@ -25,6 +25,7 @@ class Server:
     kernel_assigned: bool = False  # The port lies in the ephemeral range.
     tree: str = ""  # The root of its work tree, or outside git its directory. Empty if unknown.
     is_api: bool = False  # It is known to have no page at "/" that a person would open.
+    sockets_only: bool = False  # It refuses all but WebSockets, so it is an API with no chip.
 
     @cached_property
     def loopback(self) -> bool:
@@ -45,14 +46,24 @@ class Server:
 class PaneServers:
     """The web servers of one pane."""
 
-    servers: tuple[Server, ...] = ()  # Ascending by port. Only those that deserve a chip.
+    servers: tuple[Server, ...] = ()  # Ascending by port. The project's own, with a chip or not.
     probing: bool = False  # A new listener's first probe is still under way.
 
     @cached_property
     def shown(self) -> tuple[Server, ...]:
-        """Those that get a chip: ports that someone chose first, then those that need no relay."""
-        best = sorted(self.servers, key=lambda server: (server.kernel_assigned, server.loopback))
-        return tuple(server for server in self.servers if server in best[:MAX_SHOWN])
+        """Those that get a chip, with pages before APIs.
+
+        Among equals, ports that someone chose win, and then those that need no relay. Beside a
+        page, an API that may get a direct link is left out, because that would outrank a relay.
+        """
+        has_page = not all(server.is_api for server in self.servers)
+        fit = (
+            server
+            for server in self.servers
+            if not server.sockets_only and not (has_page and server.is_api and not server.loopback)
+        )
+        best = sorted(fit, key=lambda s: (s.is_api, s.kernel_assigned, s.loopback))[:MAX_SHOWN]
+        return tuple(sorted(best, key=lambda server: (server.is_api, server.port)))
 
     def on_port(self, port: int) -> Server | None:
         return next((server for server in self.servers if server.port == port), None)

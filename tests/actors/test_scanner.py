@@ -7,6 +7,7 @@ import trio
 
 from crook.actors.observers.ports import scanner
 from crook.actors.observers.ports.attribution import Hidden
+from crook.actors.observers.ports.offers import Offer
 from crook.actors.observers.ports.probe import ANSWER_DEADLINE, REQUEST, Answer, Outcome, probe
 from crook.actors.observers.ports.scanner import MAX_HANG_UPS, PROMPT_ANSWER, PortScanner
 from crook.actors.support.errors import ScanFailed
@@ -27,6 +28,8 @@ class World:
         self.rig, self.ticker, self.processes = rig, Ticker(rig.bus), FakeProcesses()
         self.listeners = FakeListeners(self.processes)
         self.outcomes, self.probed = {}, []  # By port. Any other speaks HTTP.
+        self.at_probe = {}  # By port: the Offer that the probe shows.
+        self.at_page, self.asked = {}, []  # By port: an Offer, and the seconds that it takes.
         self.processes.spawn(SHELL)
         rig.show_panes(make_pane("p"))
         rig.writers.shells.put("p", make_shell())
@@ -45,7 +48,13 @@ class World:
         self.probed.append(port)
         outcome = self.outcomes.get(port, Outcome.HTTP)
         await trio.sleep(ANSWER_DEADLINE if outcome is Outcome.SILENT else 0)
-        return Answer(outcome, bind)
+        return Answer(outcome, bind, self.at_probe.get(port, Offer.UNKNOWN))
+
+    async def ask_for_page(self, address, port, *, tls):
+        self.asked.append(port)
+        offer, seconds = self.at_page.get(port, (Offer.UNKNOWN, 0))
+        await trio.sleep(seconds)
+        return offer
 
     def serve(self, port, pid, *, address="127.0.0.1", name="node", parent=SHELL, **fields):
         self.listeners.listen(port, pid, address=address)
@@ -60,6 +69,9 @@ class World:
     async def ports(self, pane_id="p"):
         return [server.port for server in (await self.servers(pane_id)).servers]
 
+    async def shown(self, pane_id="p"):
+        return [server.port for server in (await self.servers(pane_id)).shown]
+
     async def surveyed(self, pane_id="p"):
         return [found.server.port for found in await self.scanner.survey(pane_id)]
 
@@ -68,6 +80,7 @@ class World:
 async def world(rig, monkeypatch):
     world = World(rig)
     monkeypatch.setattr(scanner, "probe", world.probe)
+    monkeypatch.setattr(scanner, "ask_for_page", world.ask_for_page)
     await rig.settle()
     return world
 

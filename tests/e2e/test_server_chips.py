@@ -2,6 +2,7 @@
 
 import shlex
 import socket
+import sys
 
 import httpx
 import psutil
@@ -160,3 +161,22 @@ def test_settings_hide_ports_and_turn_sources_off(herdr, start_daemon, repo):
     assert [found["port"] for found in listed] == [shown]
     assert ports_in(daemon.watch().kinds(pane, "dev_server_local")) == [shown]
     assert "turned off" in daemon.why_not(pane, "shell_idle")
+
+
+SOCKET_SERVER = """\
+import sys, websockets.sync.server
+websockets.sync.server.serve(print, "127.0.0.1", int(sys.argv[1])).serve_forever()
+"""
+
+
+def test_a_page_comes_before_apis_and_a_server_of_sockets_has_no_chip(herdr, daemon, home):
+    (home / "sockets.py").write_text(SOCKET_SERVER)
+    pane, watcher = herdr.open(home), daemon.watch()
+    sockets, first, second, page = sorted(free_port() for _ in range(4))
+    pane.run(f"{sys.executable} sockets.py {sockets} &")
+    eventually_sync(lambda: "WebSockets only" in daemon.why_not(pane, "dev_server_local"))
+    options = {first: "--api", second: "--api", page: "--page"}
+    pane.run(" & ".join(server_command("127.0.0.1", *server) for server in options.items()))
+    watcher.until(lambda: ports_in(watcher.rows.get(pane.id, [])) == [page, first])
+    assert len(daemon.json("/ports", pane=pane.id)["ports"]) == 4
+    assert f":{sockets}" not in str(watcher.frames)

@@ -2,6 +2,7 @@
 
 It answers with what it was asked, as JSON. --strict refuses foreign host names, as Vite does.
 --next refuses them only for its socket, as Next.js does, and --sockets has no page at all.
+--page calls its answer HTML, and --api calls it JSON and gives it as a 404.
 """
 
 import json
@@ -22,7 +23,10 @@ class Handler(BaseHTTPRequestHandler):
         if "--next" in options and self.path.startswith("/_next/"):
             refused = "//localhost" not in self.headers.get("Origin", "//localhost")
         body = json.dumps({"pid": os.getpid(), "path": self.path, "headers": dict(self.headers)})
-        self.send_response(426 if "--sockets" in options else 403 if refused else 200)
+        status = 426 if "--sockets" in options else 404 if "--api" in options else 200
+        self.send_response(403 if refused else status)
+        if "--page" in options or "--api" in options:
+            self.send_header("Content-Type", "text/html" if status == 200 else "application/json")
         if "--next" in options:
             self.send_header("X-Powered-By", "Next.js")
         self.send_header("Content-Length", str(len(body)))

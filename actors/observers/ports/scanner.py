@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, NoReturn
 
 import attrs
@@ -19,8 +19,9 @@ from crook.actors.observers.ports.attribution import (
     is_page,
     last_shown_in,
 )
+from crook.actors.observers.ports.offers import Offer
 from crook.actors.observers.ports.owners import Owner, find_owners
-from crook.actors.observers.ports.probe import Answer, Outcome, probe
+from crook.actors.observers.ports.probe import Answer, Outcome, ask_for_page, probe
 from crook.actors.support.backoff import backoff
 from crook.actors.support.errors import ScanFailed
 from crook.actors.support.metrics import Metrics
@@ -38,6 +39,10 @@ FIRST_RETRY = 0.25
 LAST_RETRY = 120.0
 MAX_HANG_UPS = 4
 MAX_PROBES = 256
+# How long a new chip waits to learn what its server offers, so that a wrong one does not flash.
+OFFER_WAIT = 0.3
+LONE_OFFER_WAIT = 0.05  # Only to rule out a server of sockets, which answers at once.
+PAGE_RETRIES = (2.0, 10.0, 60.0)  # For a server that gave an error, as one does while it boots.
 
 log = structlog.get_logger()
 
@@ -51,9 +56,17 @@ class _Socket:
     owning: OwningPane | None = None
     is_page: bool = False
     answer: Answer | None = None  # Only ever HTTP or HTTPS.
+    offer: Offer = Offer.UNKNOWN
+    has_company: bool = False  # Its pane or its work tree has another server.
+    offer_needed: trio.Event = attrs.Factory(trio.Event)
     suspended: bool = False  # It still listens, and answers nobody.
     probe_started: bool = False
     first_probe_done: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
+
+    @property
+    def needs_offer(self) -> bool:
+        """Whether what it offers could change a chip. Otherwise it is spared the question."""
+        return self.is_page and (self.has_company or self.offer is Offer.REFUSED)
 
 
 class _Tasks(NamedTuple):
@@ -223,30 +236,70 @@ class PortScanner:
     def _start_probing(self, socket: _Socket) -> None:
         if not socket.probe_started and self._tasks:
             socket.probe_started = True
-            self._tasks.probes.start(socket.listener, self._probe_until_sure, socket)
+            self._tasks.probes.start(socket.listener, self._examine, socket)
 
-    async def _probe_until_sure(self, socket: _Socket) -> None:
-        """Probe a socket, ever less often, until it answers or is plainly not a web server."""
+    async def _examine(self, socket: _Socket) -> None:
+        """Find out whether a socket is a web server, publish it, and find out what it offers."""
         finished = Flag()
+
+        async def show(answer: Answer, after: float = 0) -> None:
+            await trio.sleep(after)
+            socket.answer = answer
+            finished.set()
+            self._publish()
+
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._time_out_first_probe, socket, finished)
-            hang_ups = 0
-            for delay in backoff(FIRST_RETRY, LAST_RETRY):
-                async with self._probes:
-                    self._metrics.counts["probes"] += 1
-                    answer = await probe(socket.listener.address, socket.listener.port)
-                finished.set()
-                if answer.outcome in (Outcome.HTTP, Outcome.HTTPS):
-                    socket.answer = answer
-                    self._publish()
-                if answer.outcome is Outcome.HUNG_UP:
-                    hang_ups += 1
-                if socket.answer or answer.outcome is Outcome.OTHER or hang_ups == MAX_HANG_UPS:
-                    return
-                if not socket.is_page:  # Nobody waits for it: the next survey may ask again.
-                    socket.probe_started = answer.outcome is Outcome.HUNG_UP
-                    return
-                await trio.sleep(delay * 4**hang_ups)
+            if (answer := await self._probe_until_sure(socket, finished)) is None:
+                return
+            # Next.js would spend seconds of CPU on compiling a page that it surely has.
+            is_next = socket.owner is not None and socket.owner.name == "next-server"
+            socket.offer = Offer.PAGE if is_next else answer.offer
+            if socket.offer.is_known:
+                await show(answer)
+                return
+            if socket.needs_offer:
+                wait = OFFER_WAIT if socket.has_company else LONE_OFFER_WAIT
+                nursery.start_soon(show, answer, wait)
+            else:
+                await show(answer)
+                await socket.offer_needed.wait()
+            for delay in (0, *PAGE_RETRIES):
+                await trio.sleep(delay)
+                socket.offer = await self._ask_for_page(socket, answer)
+                await show(answer)
+                if socket.offer.is_known:
+                    break
+
+    async def _probe_until_sure(self, socket: _Socket, finished: Flag) -> Answer | None:
+        """Probe a socket, ever less often, until it answers or is plainly not a web server."""
+        hang_ups = 0
+        for delay in backoff(FIRST_RETRY, LAST_RETRY):
+            async with self._probes:
+                self._metrics.counts["probes"] += 1
+                answer = await probe(socket.listener.address, socket.listener.port)
+            if answer.outcome in (Outcome.HTTP, Outcome.HTTPS):
+                return answer
+            finished.set()
+            if answer.outcome is Outcome.HUNG_UP:
+                hang_ups += 1
+                # Some versions of Python's websockets hang up on anything but a GET.
+                if hang_ups == 1 and socket.is_page:
+                    offer = await self._ask_for_page(socket, answer)
+                    if offer.is_known:
+                        return Answer(Outcome.HTTP, answer.address, offer)
+            if answer.outcome is Outcome.OTHER or hang_ups == MAX_HANG_UPS:
+                break
+            if not socket.is_page:  # Nobody waits for it: the next survey may ask again.
+                socket.probe_started = answer.outcome is Outcome.HUNG_UP
+                break
+            await trio.sleep(delay * 4**hang_ups)
+        return None
+
+    async def _ask_for_page(self, socket: _Socket, answer: Answer) -> Offer:
+        async with self._probes:
+            tls = answer.outcome is Outcome.HTTPS
+            return await ask_for_page(answer.address, socket.listener.port, tls=tls)
 
     async def _time_out_first_probe(self, socket: _Socket, finished: Flag) -> None:
         """Let readers go on once the first probe has ended, or has taken too long."""
@@ -273,6 +326,7 @@ class PortScanner:
             if owning and socket.is_page and not socket.suspended:
                 pages[owning.pane.id].append(socket)
                 self._start_probing(socket)
+        _note_company(pages)
         self._servers.retain(owning.pane.id for owning in index.panes)
         for owning in index.panes:
             if self._failure:
@@ -304,5 +358,24 @@ class PortScanner:
                 tls=answer.outcome is Outcome.HTTPS,
                 kernel_assigned=port in self._table.ephemeral_ports,
                 tree=owner.tree,
+                is_api=first.offer in (Offer.API, Offer.SOCKETS),
+                sockets_only=first.offer is Offer.SOCKETS,
             )
             yield Surveyed(server, first.owning.pane if first.owning else None)
+
+
+def _note_company(pages: Mapping[str, Iterable[_Socket]]) -> None:
+    """Mark the sockets that share their pane or their work tree with another port."""
+    placed = [
+        (socket, (pane_id, (socket.owner and socket.owner.tree) or pane_id))
+        for pane_id, sockets in pages.items()
+        for socket in sockets
+    ]
+    ports_in = defaultdict(set)
+    for socket, places in placed:
+        for place in places:
+            ports_in[place].add(socket.listener.port)
+    for socket, places in placed:
+        socket.has_company = any(len(ports_in[place]) > 1 for place in places)
+        if socket.needs_offer:
+            socket.offer_needed.set()

@@ -73,7 +73,7 @@ def _server_chips(seen: Observation, *, direct: bool, otherwise: str) -> list[Ch
         return wanted
     if seen.is_loading(ROUTES):
         return "a server in this pane is being checked."
-    if shown and all(isinstance(routes.get(server.port), NoPage) for server in shown):
+    if servers.servers and all(isinstance(routes.get(server.port), NoPage) for server in shown):
         return "this pane's server takes WebSockets only."
     if len(shown) < len(servers.servers):
         return f"{len(shown)} other servers in this pane come first."
