@@ -69,11 +69,71 @@ class Triage:
 
 @shape
 class SourceLocation:
-    """Where an element is written. `line` is 0 if only the file is known."""
+    """Where an element is written. `line` is 0 if only the file is known.
+
+    `absolute` is the file's whole path, if the dev server told the page.
+    """
 
     file: Text
     line: Number
     column: Omittable[Number] = OMITTED
+    absolute: Omittable[Text] = OMITTED
+
+
+@shape
+class Usage:
+    """Where a component that holds an element is used."""
+
+    source: SourceLocation
+    component: Omittable[Text] = OMITTED
+
+
+@shape
+class Descendant:
+    """Which of an ancestor's `count` elements with this tag is meant."""
+
+    tag: Text
+    index: Number
+    count: Number
+    content: Text  # A hash. Empty if another of them had the same.
+
+
+@shape
+class Fingerprint:
+    """What tells an element from those around it after an edit. Only the overlay reads it.
+
+    For an element that has a twin, it describes the nearest ancestor with none, and has `inside`.
+    """
+
+    tag: Text
+    selector: Text
+    content: Text  # A hash, as are `before`, `after` and each of `others`.
+    keys: Properties
+    words: Text
+    classes: Text
+    siblings: Number
+    before: Text
+    after: Text
+    others: Annotated[list[Annotated[str, Meta(max_length=16)]], Meta(max_length=200)]
+    inside: Omittable[Descendant] = OMITTED
+
+
+Usages = Annotated[list[Usage], Meta(max_length=5)]  # The innermost component comes first.
+ElementPath = Annotated[list[Text], Meta(max_length=64)]
+
+
+@shape
+class CoveredElement:
+    """An element under a drawing. The drawing moves with the first of them."""
+
+    box: Box
+    tag: Text
+    selector: Text
+    path: ElementPath
+    text: Omittable[Text] = OMITTED
+    source: Omittable[SourceLocation] = OMITTED
+    usedAt: Omittable[Usages] = OMITTED
+    fingerprint: Omittable[Fingerprint] = OMITTED
 
 
 @shape
@@ -151,13 +211,16 @@ class Selection:
     text: Omittable[Text] = OMITTED
     styles: Omittable[Properties] = OMITTED
     source: Omittable[SourceLocation] = OMITTED
+    usedAt: Omittable[Usages] = OMITTED
+    fingerprint: Omittable[Fingerprint] = OMITTED
     frame: Omittable[PageFrame] = OMITTED
     context: Omittable[ElementContext] = OMITTED
     styleChanges: Omittable[Annotated[list[StyleChange], Meta(max_length=100)]] = OMITTED
     textChange: Omittable[TextChange] = OMITTED
-    path: Omittable[Annotated[list[Text], Meta(max_length=64)]] = OMITTED
+    path: Omittable[ElementPath] = OMITTED
     pseudoStyles: Omittable[Annotated[list[PseudoStyle], Meta(max_length=20)]] = OMITTED
     strokes: Omittable[Annotated[list[Stroke], Meta(max_length=MAX_STROKES)]] = OMITTED
+    under: Omittable[Annotated[list[CoveredElement], Meta(max_length=8)]] = OMITTED
 
 
 @shape

@@ -25,6 +25,7 @@ from crook.actors.reactors.reviews.recipient import (
     status_now,
 )
 from crook.actors.reactors.reviews.review import Review
+from crook.actors.reactors.reviews.source_paths import with_tree_paths
 from crook.actors.reactors.reviews.targets import DIFF, Targets, localised
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.comments.service import Batch, Comments
@@ -84,11 +85,12 @@ class ReviewTracker:
         if (project := await self.targets.project_of(review.url)) is None:
             raise Conflict(UNKNOWN_PROJECT)
         review, archive = await localised(review, project), self.archive
+        review = await with_tree_paths(review, project.directory, project.scope)
 
         async def save_and_queue() -> SentReview:
             async with self._turn:
                 pane, agent = await self._ready_agent(pane_id, project.scope, confirmed=confirmed)
-                pick_id = await archive.run(lambda: archive.save_review(review, project.directory))
+                pick_id = await archive.run(lambda: archive.save_review(review, project.scope))
                 path = str(archive.note_path(pick_id))
                 prompt = note.first_prompt(review, project.origin or "your changes", path)
                 pick = self._new_pick(pick_id, review.url, project.scope, pane, agent, prompt)
