@@ -7,6 +7,7 @@ import trio
 
 from crook.relay import headers, injection
 from crook.relay.accepting import stop_sending
+from crook.relay.endpoints import Endpoints
 from crook.relay.messages import END_OF_HEAD, MAX_HEAD, Framing, Malformed, Request, Response, field
 from crook.relay.peer import BodyReader, CutShort, Peer
 
@@ -34,11 +35,14 @@ class Exchange:
         browser: Peer,
         server: Peer,
         request: Request,
-        endpoints: headers.Endpoints,
+        endpoints: Endpoints,
         *,
         inject: bool,
+        overlay: bool,
     ) -> None:
+        """With `inject`, an HTML response is rewritten, and with `overlay` it gets that too."""
         self._inject = inject
+        self._overlay = overlay
         self._browser = browser
         self._server = server
         self._request = request
@@ -113,10 +117,9 @@ class Exchange:
         """Send the response to the browser, and decide whether the connections can be kept."""
         self._outcome = Outcome.CLOSE
         if self._inject and injection.is_document(response):
-            await self._deliver_with_overlay(response)
+            await self._deliver_rewritten(response)
         else:
-            head = headers.response_head(response, self._endpoints)
-            await self._server.send_body(self._browser, response.body, head)
+            await self._server.send_body(self._browser, response.body, self._head(response))
         self._upgraded = response.status == 101
         if not self._uploaded.is_set():
             with trio.move_on_after(UPLOAD_GRACE):
@@ -125,27 +128,28 @@ class Exchange:
         if reusable and response.body is not Framing.UNTIL_CLOSE and self._uploaded.is_set():
             self._outcome = Outcome.KEEP_ALIVE
 
-    async def _deliver_with_overlay(self, response: Response) -> None:
-        """Send an HTML response in chunks, with the overlay's script added."""
-        injector, browser = (
-            injection.Injector(response, self._endpoints.origin),
-            self._browser.stream,
-        )
+    async def _deliver_rewritten(self, response: Response) -> None:
+        """Send an HTML response in chunks, with crook's scripts added."""
+        injector = injection.Injector(response, self._endpoints, overlay=self._overlay)
+        browser = self._browser.stream
 
         async def send_chunk(data: bytes) -> None:
             if data:
                 await browser.send_all(b"%x\r\n%s\r\n" % (len(data), data))
 
-        response.fields = injector.fields(response.fields)
+        response.fields = injector.fields()
         response.first_line = b"HTTP/1.1" + response.first_line.removeprefix(response.version)
         if not response.keeps_alive or response.body is Framing.UNTIL_CLOSE:
             response.fields.append(field(b"Connection", b"close"))
-        await browser.send_all(headers.response_head(response, self._endpoints))
+        await browser.send_all(self._head(response))
         async for data in BodyReader(self._server, response.body):
             for piece in injector.feed(data):
                 await send_chunk(piece)
         await send_chunk(injector.finish())
         await browser.send_all(b"0\r\n\r\n")
+
+    def _head(self, response: Response) -> bytes:
+        return headers.response_head(response, self._request, self._endpoints)
 
     async def _final_response(self) -> Response | None:
         """Read the head of the final response, and forward the interim (1xx) ones before it.
@@ -167,7 +171,7 @@ class Exchange:
                 self._outcome = Outcome.NO_ANSWER
             if response is None or response.status >= 200 or response.status == 101:
                 return response
-            await self._browser.stream.send_all(headers.response_head(response, self._endpoints))
+            await self._browser.stream.send_all(self._head(response))
 
     async def _splice(self) -> None:
         """Copy bytes both ways on an upgraded connection, until it ends."""

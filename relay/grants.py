@@ -1,8 +1,12 @@
 """Grants: each lets one credential's holder use one relay."""
 
+import functools
+import hashlib
 import hmac
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable
+
+import attrs
 
 from crook.relay.messages import Field, Request, field
 
@@ -11,30 +15,63 @@ PARAMETER = b"crook_preview"
 COOKIE_PREFIX = PARAMETER + b"_"
 MAX_COOKIES = 24
 COMMENTING = b"_comment"  # After a grant, it asks for the overlay. The cookie then keeps it.
+PASS = b"_pass"  # It ends every pass.
 
 
+@attrs.frozen
+class Grant:
+    """One credential's secret for one relay."""
+
+    token: str
+    page_url: str = ""  # Where its holder has crook's own page, once they have asked to comment.
+
+    @functools.cached_property
+    def pass_token(self) -> bytes:
+        """What a page puts in the URL of a request that a browser sends without cookies.
+
+        The page's scripts can read it, so it cannot be traded for the cookie or the overlay.
+        """
+        return hashlib.sha256(self.token.encode()).hexdigest()[:32].encode() + PASS
+
+
+@attrs.define
 class Grants:
-    """One relay's grants: a random token for each credential."""
+    """One relay's grants."""
 
-    def __init__(self) -> None:
-        self._tokens: dict[str, str] = {}
+    by_credential: dict[str, Grant] = attrs.Factory(dict)
+    on_change: Callable[[], None] = lambda: None
 
-    def issue(self, credential: str) -> str:
-        """Return the credential's token, which is made on first use."""
-        if credential not in self._tokens:
-            self._tokens[credential] = secrets.token_hex(32)
-        return self._tokens[credential]
+    def issue(self, credential: str, *, page_url: str = "") -> Grant:
+        """Return the credential's grant, which is made on first use."""
+        grant = held = self.by_credential.get(credential)
+        if grant is None:
+            grant = Grant(secrets.token_hex(32))
+        if page_url:
+            grant = attrs.evolve(grant, page_url=page_url)
+        if grant != held:
+            self.by_credential[credential] = grant
+            self.on_change()
+        return grant
 
     def revoke(self, credential: str) -> None:
-        self._tokens.pop(credential, None)
+        if self.by_credential.pop(credential, None):
+            self.on_change()
 
-    def find_credential(self, offered: Iterable[bytes]) -> tuple[str, bytes] | None:
-        """Return a credential and the first offered token that is its grant, or None."""
-        for candidate in offered:
-            for credential, token in self._tokens.items():
-                if hmac.compare_digest(candidate.removesuffix(COMMENTING), token.encode()):
-                    return credential, candidate
+    def holder_of(self, token: bytes) -> str | None:
+        """Return the credential whose grant or pass this is, or None."""
+        is_pass, offered = token.endswith(PASS), token.removesuffix(COMMENTING)
+        for credential, grant in self.by_credential.items():
+            if hmac.compare_digest(offered, grant.pass_token if is_pass else grant.token.encode()):
+                return credential
         return None
+
+
+def add_to_query(url: bytes, token: bytes) -> bytes:
+    """Return the URL with this token as its only one."""
+    address, mark, fragment = url.partition(b"#")
+    address = take_from_query(address)[0]
+    joiner = b"&" if b"?" in address else b"?"
+    return b"%s%s%s=%s%s%s" % (address, joiner, PARAMETER, token, mark, fragment)
 
 
 def take_from_query(target: bytes) -> tuple[bytes, list[bytes]]:
@@ -52,6 +89,10 @@ def take_from_query(target: bytes) -> tuple[bytes, list[bytes]]:
     if not offered:
         return target, []
     return (path + b"?" + b"&".join(kept) if kept else path), offered
+
+
+def cookie_name(relay_port: int) -> bytes:
+    return b"%s%d" % (COOKIE_PREFIX, relay_port)
 
 
 def grant_cookies(request: Request) -> list[tuple[bytes, bytes]]:

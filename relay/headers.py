@@ -1,53 +1,49 @@
-"""The few things that the relay changes in what passes through it. No I/O."""
+"""The few things that the relay changes in the heads that pass through it. No I/O."""
 
 import re
 from collections.abc import Callable
 
-import attrs
-
-from crook.relay import grants, hosts
+from crook.relay import cookies, grants
+from crook.relay.endpoints import Endpoints
 from crook.relay.messages import Field, Request, Response, field, serialise
 
 SAFE_METHODS = (b"GET", b"HEAD", b"OPTIONS")
 # Dropped from requests, because servers trust them and anyone can send them.
 PROXY_HEADERS = (b"forwarded", b"x-forwarded-", b"tailscale-", b"x-original-host", b"x-real-ip")
-_ABSOLUTE_URL = re.compile(rb"(?:(https?):)?//([^/?#\\]*)(.*)", re.IGNORECASE | re.DOTALL)
+ALLOW_ORIGIN = b"access-control-allow-origin"
+ALLOW_CREDENTIALS = b"access-control-allow-credentials"
 _NO_REFERRER = re.compile(rb"no-referrer(?!-)", re.IGNORECASE)
-_COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=\s*\.?([^;]*)", re.IGNORECASE)
+_REFRESH_URL = re.compile(rb"(?<=[=\s'\";,])(?:https?:)?//[^\s'\"]+", re.IGNORECASE)
 
 
-@attrs.frozen(kw_only=True)
-class Endpoints:
-    """The addresses of the two sides of one exchange, which headers are translated between."""
-
-    authority: bytes  # The relay's, as the browser wrote it.
-    secure: bool
-    client_address: str
-    port: int  # The server's.
-    server_tls: bool
-    # Send what gothalo's relay sends, and not what the most dev servers accept.
-    forwarded_headers: bool = False
-
-    @property
-    def origin(self) -> bytes:
-        return (b"https://" if self.secure else b"http://") + self.authority
-
-    @property
-    def server_origin(self) -> bytes:
-        return hosts.origin("localhost", self.port, tls=self.server_tls).encode()
+def is_navigation(request: Request) -> bool:
+    """Whether a browser is loading this as a page or a frame, and not for a script to read."""
+    if b"text/html" not in request.value(b"accept") or request.is_upgrade:
+        return False
+    if request.method == b"GET" and request.values(b"origin"):
+        return False
+    if request.values(b"upgrade-insecure-requests"):  # Browsers send it on navigations only.
+        return True
+    if destination := request.value(b"sec-fetch-dest"):  # Sent to secure origins only.
+        return destination in (b"document", b"iframe", b"frame")
+    return not request.values(b"referer")
 
 
-def is_cross_origin_write(request: Request, endpoints: Endpoints) -> bool:
-    """Whether this is a write or an upgrade from a page of another origin.
+def has_pass(request: Request) -> bool:
+    return any(token.endswith(grants.PASS) for token in grants.take_from_query(request.target)[1])
+
+
+def is_foreign_write(request: Request, endpoints: Endpoints) -> bool:
+    """Whether this is a write or an upgrade from a page that is not of the relay's work tree.
 
     Those are refused: cookies ignore ports, so any page on this host could use the grant.
     """
-    origin = request.value(b"origin").lower()
+    origin = request.value(b"origin")
     if not origin or (request.method in SAFE_METHODS and not request.is_upgrade):
         return False
     if origin == b"null":  # What a page's own forms send under "Referrer-Policy: no-referrer".
         return request.value(b"sec-fetch-site") != b"same-origin"
-    return origin != endpoints.origin.lower()
+    return endpoints.relay_named_by(origin) is None
 
 
 def request_head(
@@ -59,12 +55,12 @@ def request_head(
         if key == b"host":
             value = b"%s:%d" % (
                 b"127.0.0.1" if endpoints.forwarded_headers else b"localhost",
-                endpoints.port,
+                endpoints.own.target.port,
             )
         elif key in (b"origin", b"referer"):
-            value = _to_server_url(grants.take_from_query(value)[0], endpoints)
+            value = endpoints.to_server_url(grants.take_from_query(value)[0])
         elif key == b"cookie":
-            if not (value := grants.without_grant_cookies(value)):
+            if not (value := cookies.to_server(value)):
                 continue
         elif key.replace(b"_", b"-").startswith(PROXY_HEADERS) or (
             key == b"authorization" and is_crook_token(value.rpartition(b" ")[2])
@@ -74,7 +70,7 @@ def request_head(
     if endpoints.forwarded_headers:
         fields += [
             field(b"X-Forwarded-Host", endpoints.authority),
-            field(b"X-Forwarded-Proto", b"https" if endpoints.secure else b"http"),
+            field(b"X-Forwarded-Proto", endpoints.scheme),
             field(b"X-Forwarded-For", endpoints.client_address.encode()),
         ]
     else:
@@ -82,48 +78,76 @@ def request_head(
     return serialise(b"%s %s %s" % (request.method, target, request.version), fields)
 
 
-def _to_server_url(url: bytes, endpoints: Endpoints) -> bytes:
-    """Replace the relay's origin in a URL with the server's. Other URLs pass unchanged."""
-    own, rest = url[: len(endpoints.origin)], url[len(endpoints.origin) :]
-    if (
-        endpoints.forwarded_headers
-        or own.lower() != endpoints.origin.lower()
-        or rest[:1] not in b"/?"
-    ):
-        return url
-    return endpoints.server_origin + rest
-
-
-def response_head(response: Response, endpoints: Endpoints) -> bytes:
-    """Build the head that the browser gets, with redirects and cookies fitted to the relay."""
+def response_head(response: Response, request: Request, endpoints: Endpoints) -> bytes:
+    """Build the browser's head, with redirects, cookies and CORS fitted to the relay."""
     fields = []
     for key, name, value in response.fields:
-        if key in (b"location", b"content-location"):
-            value = _to_relay_url(value, endpoints)
+        if key == b"location":
+            value = _location(value, response, request, endpoints)
+        elif key == b"content-location":
+            value = endpoints.to_relay_url(value)
+        elif key == b"refresh":
+            value = refresh(value, endpoints)
         elif key == b"set-cookie":
             if grants.is_grant_cookie(value):
                 continue
-            value = _COOKIE_DOMAIN.sub(_drop_loopback_domain, value)
-        elif key == b"referrer-policy" and not endpoints.secure:
-            # Over plain HTTP no Sec-Fetch-Site tells the page's own "Origin: null" from another's.
-            value = _NO_REFERRER.sub(b"same-origin", value)
+            value = cookies.to_browser(value, secure=endpoints.secure)
+        elif key == b"strict-transport-security":
+            continue  # It would bind every port of the host name, for longer than the app lives.
+        elif key == b"referrer-policy":
+            value = referrer_policy(value, endpoints)
         fields.append(Field(key, name, value))
+    if response.values(ALLOW_ORIGIN):
+        fields = _with_cors_translated(fields, response.value(ALLOW_ORIGIN), request, endpoints)
     return serialise(response.first_line, fields)
 
 
-def _to_relay_url(url: bytes, endpoints: Endpoints) -> bytes:
-    """Replace the server's loopback origin in a URL with the relay's."""
-    if not (match := _ABSOLUTE_URL.fullmatch(url)):
-        return url
-    authority = match[2].decode("latin-1")
-    host = hosts.host_of(authority)
-    secure = match[1].lower() == b"https" if match[1] else endpoints.server_tls
-    port = authority.rpartition("]")[2].partition(":")[2] or ("443" if secure else "80")
-    if host and hosts.is_loopback(host) and port == str(endpoints.port):
-        return endpoints.origin + match[3]
-    return url
+def refresh(value: bytes, endpoints: Endpoints) -> bytes:
+    """Translate the URL in a Refresh header."""
+    return _REFRESH_URL.sub(lambda url: endpoints.to_relay_url(url[0], explain=True), value, 1)
 
 
-def _drop_loopback_domain(domain: re.Match[bytes]) -> bytes:
-    """Drop a cookie's Domain if it is loopback, which a browser refuses from any other host."""
-    return b"" if hosts.is_loopback(domain[1].decode("latin-1").strip()) else domain[0]
+def referrer_policy(value: bytes, endpoints: Endpoints) -> bytes:
+    """Keep a page from sending "Origin: null" where no Sec-Fetch-Site would say that it is ours."""
+    return value if endpoints.secure else _NO_REFERRER.sub(b"same-origin", value)
+
+
+def _location(url: bytes, response: Response, request: Request, endpoints: Endpoints) -> bytes:
+    """Translate a Location. A redirect that may be followed without cookies gets a pass."""
+    if is_navigation(request) or not 300 <= response.status < 400:
+        return endpoints.to_relay_url(url, explain=is_navigation(request))
+    relayed = endpoints.to_relay_url(url)
+    is_relative = not re.match(rb"[a-z][a-z0-9+.-]*:|[/\\]{2}", relayed, re.IGNORECASE)
+    relay = endpoints.own if is_relative else endpoints.relay_named_by(relayed)
+    if relay is None or (relay is endpoints.own and not has_pass(request)):
+        return relayed
+    return grants.add_to_query(relayed, endpoints.pass_for(relay))
+
+
+def _with_cors_translated(
+    fields: list[Field], allowed: bytes, request: Request, endpoints: Endpoints
+) -> list[Field]:
+    """Allow the browser's origin just where the server allowed the one that it was shown."""
+    origin = request.value(b"origin")
+    page = endpoints.relay_named_by(origin)
+    if page is None or allowed not in (b"*", endpoints.to_server_url(origin)):
+        return fields
+    # The page's own requests have a pass. One without is for a module, which crook made the
+    # browser send with cookies, so the server's rule on credentials was not meant for it.
+    if page is not endpoints.own and request.method == b"GET" and not has_pass(request):
+        return [
+            *(f for f in fields if f.key not in (ALLOW_ORIGIN, ALLOW_CREDENTIALS)),
+            *allowing(origin),
+        ]
+    if allowed == b"*":
+        return fields
+    return [f._replace(value=origin) if f.key == ALLOW_ORIGIN else f for f in fields]
+
+
+def allowing(origin: bytes) -> list[Field]:
+    """The headers that let a page of this origin read a response, with or without cookies."""
+    return [
+        field(b"Access-Control-Allow-Origin", origin),
+        field(b"Access-Control-Allow-Credentials", b"true"),
+        field(b"Vary", b"Origin"),
+    ]

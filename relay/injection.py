@@ -1,17 +1,22 @@
-"""Adding the overlay's script to an HTML document as it streams past. No I/O."""
+"""Adding crook's scripts to a page, and rewriting its tags, as it streams past. No I/O."""
 
 import html
+import json
 import re
 import secrets
 import zlib
 from collections.abc import Iterator
 
-from crook.relay.messages import Field, Malformed, Request, Response, field
+from crook.relay import own_paths, rewriting
+from crook.relay.endpoints import Endpoints
+from crook.relay.markup import ATTRIBUTES, Scanner, Tag
+from crook.relay.messages import Field, Malformed, Response, field
 from crook.relay.overlay import PREFIX
+from crook.relay.policy import fit_policies
 
-# At most this much of a page is held back, to find a policy in a <meta> of its head.
-MAX_HELD = 64 * 1024
-PIECE = 256 * 1024
+MAX_PREAMBLE = 64 * 1024
+MAX_PORTS_IN_PAGE = 8  # The script asks for the rest.
+PIECE = 64 * 1024
 # Dropped from the request, so that the server sends the whole page, uncompressed.
 DROPPED_REQUEST_HEADERS = (b"accept-encoding", b"if-none-match", b"if-modified-since")
 # Dropped from the response, because they describe the page as it was.
@@ -19,31 +24,19 @@ DROPPED_RESPONSE_HEADERS = (
     *(b"content-length", b"content-encoding", b"transfer-encoding", b"etag", b"last-modified"),
     *(b"cache-control", b"expires"),
 )
-_END_OF_HTML_HEAD = re.compile(rb"</head\s*>|<body[\s>]", re.IGNORECASE)
-# What the script goes after. Before the doctype it would put the page in quirks mode.
+POLICY_HEADERS = (b"content-security-policy", b"content-security-policy-report-only")
+# What the scripts go after. Before the doctype they would put the page in quirks mode.
 _PREAMBLE = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s|<!--.*?-->|<\?.*?>|<!doctype[^>]*>"
-    rb"|<(?:html|head)(?:\s[^>]*)?>|<meta\s+charset[^>]*>)*",
+    rb"(?:\xef\xbb\xbf)?(?:\s|<!--.*?-->|<\?[^>]*>|<!doctype[^>]*>"
+    rb"|<(?:html|head)(?=[\s>])%s>|<meta\s[^>]*charset[^>]*>)*+" % ATTRIBUTES,
     re.IGNORECASE | re.DOTALL,
 )
-_META_POLICY = re.compile(rb"<meta\s[^>]*content-security-policy[^>]*>", re.IGNORECASE)
-_CONTENT = re.compile(rb"""(\scontent\s*=\s*)(?:"([^"]*)"|'([^']*)')""", re.IGNORECASE)
-
-
-def wants_document(request: Request) -> bool:
-    """Whether the request looks like a browser's navigation to a page.
-
-    One with no Sec-Fetch-Dest counts, because browsers send that only to secure origins.
-    """
-    is_navigation = request.value(b"sec-fetch-dest") in (b"", b"document")
-    is_plain = (
-        request.version == b"HTTP/1.1" and request.method != b"HEAD" and not request.is_upgrade
-    )
-    return is_navigation and is_plain and b"text/html" in request.value(b"accept")
+# What may yet turn out to be more of the preamble.
+_UNFINISHED = re.compile(rb"\xef\xbb?|<!--.*|<[^>]*|<(?:html|head)\s.*|", re.IGNORECASE | re.DOTALL)
 
 
 def is_document(response: Response) -> bool:
-    """Whether the response is a whole HTML page that the script can be added to."""
+    """Whether the response is a whole HTML page that scripts can be added to."""
     kind = response.value(b"content-type").lower()
     return (
         kind.startswith(b"text/html")
@@ -55,70 +48,86 @@ def is_document(response: Response) -> bool:
     )
 
 
-def relax_policy(policy: str, origin: str, nonce: str) -> str:
-    """Widen a Content-Security-Policy just enough for the overlay.
-
-    It may then load, and reach crook's paths and the page's source maps.
-    """
-    directives: dict[str, list[str]] = {}
-    for name, *sources in filter(None, map(str.split, policy.split(";"))):
-        directives.setdefault(name.lower(), sources)
-    script = "script-src-elem" if "script-src-elem" in directives else "script-src"
-    for name, wanted in ((script, f"{origin}{PREFIX.decode()}"), ("connect-src", "'self'")):
-        if (given := directives.get(name, directives.get("default-src"))) is not None:
-            # Use a nonce only if needed: any nonce turns the page's own 'unsafe-inline' off.
-            by_nonce = name == script and "'strict-dynamic'" in given
-            kept = [source for source in given if source != "'none'"]
-            directives[name] = [*kept, f"'nonce-{nonce}'" if by_nonce else wanted]
-    return "; ".join(" ".join([name, *sources]) for name, sources in directives.items())
-
-
 class Injector:
-    """Rewrites one HTML response: adds the script, and widens the page's policies to allow it."""
+    """Rewrites one HTML response. It holds back no more than the tag that is still arriving."""
 
-    def __init__(self, response: Response, origin: bytes) -> None:
-        self._origin = origin.decode("latin-1")
+    def __init__(self, response: Response, endpoints: Endpoints, *, overlay: bool) -> None:
+        self._response = response
+        self._endpoints = endpoints
+        self._overlay = overlay
         self._nonce = secrets.token_hex(16)
-        self._held: bytes | None = b""
+        self._start: bytes | None = b""  # None once the scripts have been sent.
+        self._scanner = Scanner()
         # We ask for no compression, but some servers compress anyway. 47 takes gzip and zlib.
         is_compressed = response.words(b"content-encoding") in ([b"gzip"], [b"deflate"])
         self._inflate = zlib.decompressobj(47) if is_compressed else None
 
-    def fields(self, fields: list[Field]) -> list[Field]:
+    def fields(self) -> list[Field]:
         """Return the headers for the rewritten response."""
         kept = [
-            f._replace(value=self._relax(f.value)) if f.key == b"content-security-policy" else f
-            for f in fields
+            f._replace(value=self._fit(f.value.decode("latin-1")).encode("latin-1"))
+            if f.key in POLICY_HEADERS
+            else f
+            for f in self._response.fields
             if f.key not in DROPPED_RESPONSE_HEADERS
         ]
-        # Forbid caching, so that the browser never shows this copy in an ordinary preview.
+        # The copy names ports that may change, and one with the overlay is for this visit alone.
+        unstored = self._overlay or b"no-store" in self._response.words(b"cache-control")
         return [
             *kept,
-            field(b"Cache-Control", b"no-store"),
+            field(b"Cache-Control", b"no-store" if unstored else b"private, no-cache"),
             field(b"Transfer-Encoding", b"chunked"),
         ]
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         """Take the next part of the body, and yield what can be sent so far."""
         for piece in self._decoded(data):
-            if self._held is None:
-                yield piece
+            if self._start is None:
+                yield self._rewrite(piece)
                 continue
-            self._held += piece
-            if len(self._held) > MAX_HELD or _END_OF_HTML_HEAD.search(self._held):
-                yield self.finish()
+            self._start += piece
+            unfinished = _UNFINISHED.fullmatch(self._start, _end_of_preamble(self._start))
+            if not unfinished or len(self._start) > MAX_PREAMBLE:
+                yield self._release_start()
 
     def finish(self) -> bytes:
-        """Return the held start of the page with the script added, or nothing if that was sent."""
-        start, self._held = self._held, None
+        """Return all that was still held back."""
+        return self._release_start() + self._scanner.finish()
+
+    def _release_start(self) -> bytes:
+        """Return the start of the page with the scripts added, or nothing if that was sent."""
+        start, self._start = self._start, None
         if start is None:
             return b""
-        start = _META_POLICY.sub(lambda tag: _CONTENT.sub(self._relax_attribute, tag[0]), start)
-        preamble = _PREAMBLE.match(start)
-        at = preamble.end() if preamble else 0
-        source = f"{self._origin}{PREFIX.decode()}overlay.js"
-        tag = f'<script src="{source}" nonce="{self._nonce}"></script>'
-        return start[:at] + tag.encode("latin-1") + start[at:]
+        if start.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16, in which no tag is found.
+            return start
+        at = _end_of_preamble(start)
+        return start[:at] + self._scripts() + self._rewrite(start[at:])
+
+    def _scripts(self) -> bytes:
+        endpoints, tags = self._endpoints, []
+        if endpoints.siblings is not None:
+            relays = endpoints.open_relays()[:MAX_PORTS_IN_PAGE]
+            ports = json.dumps([own_paths.describe(relay, endpoints) for relay in relays])
+            tags.append((own_paths.PAGE_SCRIPT_URL, f" data-ports='{html.escape(ports, False)}'"))
+        if self._overlay:
+            tags.append((PREFIX + b"overlay.js", ""))
+        return b"".join(
+            b'<script src="%s%s" nonce="%s"%s></script>'
+            % (endpoints.origin, path, self._nonce.encode(), more.encode())
+            for path, more in tags
+        )
+
+    def _rewrite(self, data: bytes) -> bytes:
+        return b"".join(
+            rewriting.rewrite(piece, self._endpoints, self._fit)
+            if isinstance(piece, Tag)
+            else piece
+            for piece in self._scanner.feed(data)
+        )
+
+    def _fit(self, policies: str) -> str:
+        return fit_policies(policies, self._endpoints, self._nonce, overlay=self._overlay)
 
     def _decoded(self, data: bytes) -> Iterator[bytes]:
         """Decompress in pieces of bounded size, if the body is compressed."""
@@ -132,15 +141,6 @@ class Injector:
         except zlib.error:
             raise Malformed("The page's compression is broken.") from None
 
-    def _relax(self, policies: bytes) -> bytes:
-        """Widen each policy in a header's value."""
-        each = policies.decode("latin-1").split(",")
-        return ", ".join(relax_policy(one, self._origin, self._nonce) for one in each).encode(
-            "latin-1"
-        )
 
-    def _relax_attribute(self, match: re.Match[bytes]) -> bytes:
-        """Widen the policy in the `content` attribute of a <meta>."""
-        policy = html.unescape((match[2] or match[3] or b"").decode("latin-1"))
-        written = html.escape(relax_policy(policy, self._origin, self._nonce))
-        return b'%s"%s"' % (match[1], written.encode("latin-1", "xmlcharrefreplace"))
+def _end_of_preamble(start: bytes) -> int:
+    return preamble.end() if (preamble := _PREAMBLE.match(start)) else 0

@@ -1,66 +1,50 @@
 """One relay: a listener on one outside address, in front of one server."""
 
-import secrets
-import ssl
-from collections.abc import Callable
-
-import attrs
 import trio
 
 from crook.relay import hosts
 from crook.relay.accepting import accept_forever, listen
-from crook.relay.connection import ClientConnection, RelayConfig, Target
-from crook.relay.grants import COMMENTING, COOKIE_PREFIX, PARAMETER, Grants
-from crook.relay.overlay import OverlayHandler
+from crook.relay.config import RelayOptions, RelayState, Siblings
+from crook.relay.connection import ClientConnection
+from crook.relay.grants import COMMENTING, PARAMETER
 
 MAX_CONNECTIONS = 512
-
-
-@attrs.frozen(kw_only=True)
-class RelayOptions:
-    """What the daemon sets alike for every relay."""
-
-    forwarded_headers: bool = False
-    tls: Callable[[], ssl.SSLContext] | None = None
-    is_crook_token: Callable[[bytes], bool] = lambda _: False
-    overlay_handler: OverlayHandler | None = None
 
 
 class Relay:
     """A listener that lets the holders of its grants reach one server."""
 
-    def __init__(self, address: str, target: Target, options: RelayOptions) -> None:
-        """Start listening on a free port. Nothing is answered until `run`. Raises OSError."""
-        self.id = secrets.token_hex(8)
-        self._listener = listen(address, 0)
-        self.port: int = self._listener.socket.getsockname()[1]
-        self._tls = options.tls
-        self._config = RelayConfig(
-            relay_id=self.id,
-            overlay_handler=options.overlay_handler,
-            target=target,
-            grants=Grants(),
-            cookie_name=b"%s%d" % (COOKIE_PREFIX, self.port),
-            forwarded_headers=options.forwarded_headers,
-            is_crook_token=options.is_crook_token,
-        )
+    def __init__(
+        self,
+        address: str,
+        state: RelayState,
+        options: RelayOptions,
+        siblings: Siblings | None = None,
+    ) -> None:
+        """Listen on the state's port, or on a free one if it has none. Raises OSError.
+
+        Nothing is answered until `run`. Without `siblings`, pages pass as they were sent.
+        """
+        self._listener = listen(address, state.port)
+        state.port, state.is_open = self._listener.socket.getsockname()[1], True
+        self.state = state
+        self._options = options
+        self._siblings = siblings
         self._clients: set[ClientConnection] = set()
         self._used_at = trio.current_time()
         self._scope = trio.CancelScope()
 
     def origin(self, host: str) -> str:
-        return hosts.origin(host, self.port, tls=self._tls is not None)
+        return hosts.origin(host, self.state.port, tls=self._options.tls is not None)
 
     def grant_path(self, credential: str, *, page_url: str = "") -> str:
         """Return the path and query of this credential's link. `page_url` asks for the overlay."""
-        if page_url:
-            self._config.page_urls[credential] = page_url
-        token = self._config.grants.issue(credential) + (COMMENTING.decode() if page_url else "")
-        return f"/?{PARAMETER.decode()}={token}"
+        token = self.state.grants.issue(credential, page_url=page_url).token
+        return f"/?{PARAMETER.decode()}={token}{COMMENTING.decode() if page_url else ''}"
 
     def revoke(self, credential: str) -> None:
         """Withdraw a credential's grant, and close the connections that used it."""
-        self._config.grants.revoke(credential)
+        self.state.grants.revoke(credential)
         for client in self._clients:
             if credential in client.credentials:
                 client.scope.cancel()
@@ -78,21 +62,29 @@ class Relay:
         return trio.current_time() if self.is_busy() else self._used_at
 
     def close(self) -> None:
+        """Stop serving. The port is free at once, so that the relay can open on it again."""
+        self.state.is_open = False
         self._scope.cancel()
+        self._listener.socket.close()
 
     async def run(self) -> None:
         """Serve until `close` is called."""
         with self._listener.socket, self._scope:
+            await trio.lowlevel.checkpoint_if_cancelled()
             async with trio.open_nursery() as nursery:
                 await accept_forever(self._listener, self._serve, nursery, MAX_CONNECTIONS)
 
     async def _serve(self, connection: trio.SocketStream) -> None:
         stream: trio.abc.Stream = connection
-        if self._tls:
-            stream = trio.SSLStream(
-                connection, self._tls(), server_side=True, https_compatible=True
-            )
-        client = ClientConnection(self._config, stream, connection.socket.getpeername()[0])
+        if tls := self._options.tls:
+            stream = trio.SSLStream(connection, tls(), server_side=True, https_compatible=True)
+        client = ClientConnection(
+            stream,
+            connection.socket.getpeername()[0],
+            relay=self.state,
+            siblings=self._siblings,
+            options=self._options,
+        )
         self._clients.add(client)
         try:
             await client.run()

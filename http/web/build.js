@@ -26,6 +26,7 @@ await build({
   outdir: "dist/page",
 });
 await build({ ...common, entryPoints: ["src/worker/worker.ts"], outdir: "dist/page" });
+await build({ ...common, entryPoints: { preview: "src/preview/main.ts" }, outdir: "dist" });
 
 const withOverlay = { ...common, loader: { ".css": "text" } };
 await build({ ...withOverlay, entryPoints: { overlay: "src/overlay/relayed.ts" }, outdir: "dist" });

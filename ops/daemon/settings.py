@@ -64,6 +64,7 @@ class Settings:
     )
     sidebar: bool = _setting("chips.sidebar", values.switch, False)
     relay_always: bool = _setting("relay.always", values.switch, False)
+    whole_app: bool = _setting("relay.whole_app", values.switch, True)
     forwarded_headers: bool = _setting("relay.forwarded_headers", values.switch, False)
     push_contact: str = _setting("push.contact", values.contact, "")
     service_account: str = _setting("push.service_account", values.path, "")

@@ -24,6 +24,7 @@ from crook.actors.observers.herdr.watcher import HerdrEventWatcher
 from crook.actors.observers.ports.attribution import Hidden
 from crook.actors.observers.ports.scanner import PortScanner
 from crook.actors.observers.routes.reaper import RelayReaper
+from crook.actors.observers.routes.store import RelayStore
 from crook.actors.observers.shells.mapper import PaneMapper
 from crook.actors.projectors.events.narrator import LayoutNarrator
 from crook.actors.projectors.suggestions.projector import SuggestionProjector
@@ -57,6 +58,7 @@ from crook.actors.services.freshness import Freshness
 from crook.actors.services.herdr import HerdrSessions
 from crook.actors.services.transcripts.library import TranscriptLibrary
 from crook.actors.support.metrics import Metrics
+from crook.actors.support.threads import in_thread
 from crook.bus import Bus
 from crook.bus.demand import DemandTracker
 from crook.bus.supervisor import Supervisor
@@ -67,7 +69,7 @@ from crook.http.server.services import Identity, Services
 from crook.ops.daemon.settings import Settings
 from crook.ops.errors import UserError
 from crook.relay import hosts
-from crook.relay.listener import RelayOptions
+from crook.relay.config import RelayOptions
 
 NO_CONTACT = "mailto:crook@example.com"  # Push services demand one, and do not write to it.
 
@@ -205,7 +207,9 @@ def wire(
             tls=tls,
             is_crook_token=lambda token: devices.identify(token) is not None,
             overlay_handler=DraftHandler(bus, targets, archive, Path(DIST, "overlay.js")),
+            page_script=_read_page_script if settings.whole_app else None,
         ),
+        store=RelayStore(database, devices.digests),
         always=settings.relay_always,
         own_address=None if hosts.is_loopback(address) else address,
     )
@@ -239,6 +243,10 @@ def wire(
         comments=comments,
     )
     return Core(services=services, supervisor=supervisor)
+
+
+async def _read_page_script() -> bytes:
+    return await in_thread(Path(DIST, "preview.js").read_bytes, key=DIST)
 
 
 def _identity(settings: Settings, database: Database, address: str) -> Identity:

@@ -7,8 +7,9 @@ import trio
 import trio.testing
 
 from crook.relay import connection
+from crook.relay.config import RelayOptions, RelayState
 from crook.relay.dial import dial
-from crook.relay.listener import Relay, RelayOptions
+from crook.relay.listener import Relay
 from crook.relay.messages import MAX_HEAD
 from crook.relay.peer import HeadTooLarge, Peer
 
@@ -37,19 +38,21 @@ class End:
 
 
 class Rig:
+    tree, tls = "/tree", False
+
     def __init__(self, listener, options):
         self.listener, self.port = listener, listener.socket.getsockname()[1]
-        self.relay = Relay("127.0.0.1", self, options)
+        self.relay = Relay("127.0.0.1", RelayState(target=self), options)
         self.grant = self.relay.grant_path("phone").partition("=")[2]
-        self.host = f"box.ts.net:{self.relay.port}"
-        self.cookie = f"crook_preview_{self.relay.port}={self.grant}"
+        self.host = f"box.ts.net:{self.relay.state.port}"
+        self.cookie = f"crook_preview_{self.relay.state.port}={self.grant}"
         self.up = True
 
     async def connect(self):
         return await dial("127.0.0.1", self.port) if self.up else None
 
     async def ask(self, line="GET /", *headers, body=b"", cookie=True, browser=None):
-        browser = browser or End(await dial("127.0.0.1", self.relay.port))
+        browser = browser or End(await dial("127.0.0.1", self.relay.state.port))
         lines = [f"{line} HTTP/1.1", f"Host: {self.host}", *headers]
         lines += [f"Cookie: {self.cookie}"] * cookie
         await browser.send("\r\n".join([*lines, "", ""]).encode() + body)
@@ -87,14 +90,14 @@ async def test_the_redirect_never_leaves_the_relay(rig):
 
 
 async def test_without_this_relays_grant_it_is_401(rig):
-    other = Relay("127.0.0.1", rig, RelayOptions())
+    other = Relay("127.0.0.1", RelayState(target=rig), RelayOptions())
     other.close()
     await other.run()
     for line, *headers in [
         ("GET /",),
         (f"GET {other.grant_path('phone')}",),
         ("GET /?token=secret", "Authorization: Bearer secret"),
-        ("GET /", f"Cookie: crook_preview_{rig.relay.port}=é"),
+        ("GET /", f"Cookie: crook_preview_{rig.relay.state.port}=é"),
     ]:
         answer = await rig.refusal(line, *headers, cookie=False)
         assert answer.startswith(b"HTTP/1.1 401")
@@ -292,7 +295,10 @@ async def test_the_limit_on_a_head_is_exact_however_it_is_split(last_piece, exce
 
 async def test_a_slow_drip_is_dropped_and_is_not_use(rig, monkeypatch):
     monkeypatch.setattr(connection, "FIRST_REQUEST_DEADLINE", 0.1)
-    idle_since, stranger = rig.relay.idle_since(), End(await dial("127.0.0.1", rig.relay.port))
+    idle_since, stranger = (
+        rig.relay.idle_since(),
+        End(await dial("127.0.0.1", rig.relay.state.port)),
+    )
     await stranger.send(b"GET / HT")
     assert await stranger.rest() == b""
     assert rig.relay.idle_since() == idle_since
@@ -311,4 +317,4 @@ async def test_resets_do_no_harm_and_closing_ends_everything(rig):
     assert await browser.rest() == await server.rest() == b""
     await trio.testing.wait_all_tasks_blocked()
     with pytest.raises(ConnectionRefusedError):
-        await dial("127.0.0.1", rig.relay.port)
+        await dial("127.0.0.1", rig.relay.state.port)

@@ -1,5 +1,6 @@
 """RelayReaper: publishes a route for each server in demand, and closes relays that go idle."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NoReturn
 
@@ -10,7 +11,8 @@ from crook.actors.adapters.addresses import CannotRelay, local_address
 from crook.actors.adapters.system.listeners import ListenerTable
 from crook.actors.observers.routes.direct import SocketsOnly, Undecided, why_direct_fails
 from crook.actors.observers.routes.pool import RelayPool
-from crook.actors.observers.routes.target import PaneTarget
+from crook.actors.observers.routes.store import RelayStore
+from crook.actors.observers.routes.target import RelayKey, ServerFinder
 from crook.actors.support.backoff import backoff
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Subscription, Writer
@@ -18,16 +20,23 @@ from crook.bus.facts.routes import Direct, NoPage, NoRoute, OpenRelay, Relayed, 
 from crook.bus.facts.servers import Server
 from crook.bus.facts.shells import ShellId
 from crook.bus.ticker import Ticker
-from crook.relay.listener import Relay, RelayOptions
+from crook.relay.config import RelayOptions
+from crook.relay.listener import Relay
 
 IDLE_AFTER = 300.0
-# A server this slow to judge a host name gets its direct link meanwhile.
+# A server this slow to judge a host name is relayed meanwhile.
 PROMPT_ANSWER = 0.3
 FIRST_RETRY = 2.0
 LAST_RETRY = 60.0
+MAX_ASKS = 5
 MAX_UNWANTED_ROUTES = 256
 LOOPBACK_ONLY = "listens on localhost only"
 ON_REQUEST = "is relayed on request"
+PLAIN_HTTP = "does not speak HTTPS"
+BEING_CHECKED = "has not yet shown that a direct link would work"
+NEVER_SAID = "did not show that a direct link would work"
+
+Verdict = str | Direct | NoPage  # The reason for a relay, or the route if none is needed.
 
 
 @attrs.define(eq=False)
@@ -36,7 +45,16 @@ class _Routing:
 
     owner: ShellId
     server: Server
+    others: tuple[Server, ...] = ()  # Those of its tree that it was judged beside.
     relay: Relay | None = None
+    needs_relay: bool = False
+
+    def is_same_server(self, other: "_Routing") -> bool:
+        """Whether nothing has changed but what crook has since learned of its page."""
+        return (self.owner, self.server) == (
+            other.owner,
+            attrs.evolve(other.server, is_api=self.server.is_api),
+        )
 
 
 class RelayReaper:
@@ -51,19 +69,21 @@ class RelayReaper:
         ticker: Ticker,
         listeners: ListenerTable,
         options: RelayOptions,
+        store: RelayStore,
         always: bool = False,
         own_address: str | None = None,
     ) -> None:
         self._bus = bus
         self._routes = routes
-        self._ticker = ticker
-        self._listeners = listeners
+        self._finder = ServerFinder(bus=bus, ticker=ticker, listeners=listeners)
+        self._options = options
         self._always = always
         self._own_address = own_address
-        self._pool = RelayPool(options, relays)
+        self._pool = RelayPool(
+            options, relays, finder=self._finder, store=store, make_room=self._make_room
+        )
         self._routings: dict[RouteKey, _Routing] = {}  # Oldest first.
         self._wanted: set[RouteKey] = set()
-        self._nursery: trio.Nursery | None = None
         self._tasks: KeyedTasks[RouteKey] | None = None
 
     def grant_path(self, relay_id: str, credential: str) -> str:
@@ -73,8 +93,7 @@ class RelayReaper:
 
     def revoke(self, credential: str) -> None:
         """End this credential's grants and connections at every relay."""
-        for relay in self._pool:
-            relay.revoke(credential)
+        self._pool.revoke(credential)
 
     async def preview(self, key: RouteKey, credential: str, *, page_url: str = "") -> str | None:
         """Open a relay whatever the chip offers, and return its URL. Raises CannotRelay.
@@ -91,8 +110,9 @@ class RelayReaper:
         self._routes.retain(())
         try:
             with Subscription(bus.demand, bus.servers) as changes:
-                async with trio.open_nursery() as self._nursery:
-                    self._tasks = KeyedTasks(self._nursery)
+                async with trio.open_nursery() as nursery:
+                    await nursery.start(self._pool.run)
+                    self._tasks = KeyedTasks(nursery)
                     while True:
                         changes.take()
                         self._touch_wanted()  # Until this moment they were in demand.
@@ -100,11 +120,9 @@ class RelayReaper:
                         with trio.move_on_at(self._reap()):
                             await changes.wait()
         finally:
-            self._nursery = self._tasks = None
+            self._tasks = None
             self._routings.clear()
             self._wanted.clear()
-            for relay in self._pool:
-                self._pool.close(relay)
         raise AssertionError("unreachable")
 
     def _in_demand(self) -> Iterator[RouteKey]:
@@ -135,13 +153,17 @@ class RelayReaper:
                 present[key.pane, key.port] = self._current_routing(key)
             now = present[key.pane, key.port]
             failed = key not in self._wanted and isinstance(self._bus.routes.get(key), NoRoute)
-            changed = now is None or (now.owner, now.server) != (routing.owner, routing.server)
-            if changed or failed or key in surplus:
+            if now is None or not routing.is_same_server(now) or failed or key in surplus:
                 self._withdraw(key)
+            elif key in self._wanted and not routing.needs_relay:
+                # An API that starts beside a page can make its direct link the wrong one.
+                routing.server = now.server
+                if not set(self._others_in_tree(now.server)) <= set(routing.others):
+                    self._start_routing(tasks, key, routing)
         for key in self._wanted - self._routings.keys():
             if fresh := self._current_routing(key):
                 self._routings[key] = fresh
-                tasks.start(key, self._route, key, fresh)
+                self._start_routing(tasks, key, fresh)
 
     def _withdraw(self, key: RouteKey) -> None:
         del self._routings[key]
@@ -149,63 +171,74 @@ class RelayReaper:
             self._tasks.cancel(key)
         self._routes.drop(key)
 
+    def _start_routing(self, tasks: KeyedTasks[RouteKey], key: RouteKey, routing: _Routing) -> None:
+        routing.others = self._others_in_tree(routing.server)
+        tasks.start(key, self._route, key, routing)
+
+    def _others_in_tree(self, server: Server) -> tuple[Server, ...]:
+        """The servers that a page of this one could reach through a relay."""
+        if server.loopback or not (server.tree and self._options.page_script):
+            return ()
+        return tuple(s for _, s in self._finder.in_tree(server.tree) if s.port != server.port)
+
     async def _route(self, key: RouteKey, routing: _Routing) -> None:
-        """Work out one route and publish it. A relay that cannot be opened is tried again."""
-        why = await self._why_relay(key, routing.server)
-        await trio.lowlevel.checkpoint_if_cancelled()
-        if not isinstance(why, str):
-            return self._routes.put(key, why)
-        for delay in backoff(FIRST_RETRY, LAST_RETRY):
-            try:
-                routing.relay = relay = await self._open(routing, key.host)
-            except CannotRelay as error:
-                await trio.lowlevel.checkpoint_if_cancelled()
-                # A relay by choice can fall back. One by need cannot.
-                fallback = Direct() if why == ON_REQUEST else NoRoute(str(error))
-                self._routes.put(key, fallback)
-                await trio.sleep(delay)
-            else:
-                route = Relayed(relay_id=relay.id, origin=relay.origin(key.host), why=why)
-                return self._routes.put(key, route)
-
-    async def _why_relay(self, key: RouteKey, server: Server) -> str | Direct | NoPage:
-        """Return the reason for a relay, or the route if none is needed."""
+        """Work out one route and publish it."""
+        server = routing.server
         if server.loopback:
-            return LOOPBACK_ONLY
-        if self._always:
-            return ON_REQUEST
+            verdict: Verdict = LOOPBACK_ONLY
+        elif self._options.tls and not server.tls:
+            verdict = PLAIN_HTTP
+        elif self._always and await self._try_relay(key, routing, ON_REQUEST):
+            return
+        else:  # A relay by choice falls back to a direct link. One by need cannot.
+            verdict = await self._judge(key, routing)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        routing.needs_relay = isinstance(verdict, str)
+        if isinstance(verdict, str):
+            await self._relay(key, routing, verdict)
+        else:
+            routing.relay = None
+            self._routes.put(key, verdict)
 
-        async def go_direct_meanwhile() -> None:
+    async def _judge(self, key: RouteKey, routing: _Routing) -> Verdict:
+        """Ask whether a direct link would work. Until that is known, the chip gets a relay."""
+
+        async def relay_meanwhile() -> None:
             await trio.sleep(PROMPT_ANSWER)
-            await trio.lowlevel.checkpoint_if_cancelled()
-            self._routes.put(key, Direct())
+            await self._relay(key, routing, BEING_CHECKED)
 
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(go_direct_meanwhile)
-            why: str | Direct | NoPage
-            try:
-                why = await why_direct_fails(server, key.host, ()) or Direct()
-            except SocketsOnly:
-                why = NoPage()
-            except Undecided:
-                why = Direct()
+            nursery.start_soon(relay_meanwhile)
+            verdict = await _ask_until_sure(routing, key.host)
             nursery.cancel_scope.cancel()
-        return why
+        return verdict
+
+    async def _relay(self, key: RouteKey, routing: _Routing, why: str) -> None:
+        """Publish a route through a relay. One that cannot be opened is tried again."""
+        for delay in backoff(FIRST_RETRY, LAST_RETRY):
+            if await self._try_relay(key, routing, why):
+                return
+            await trio.sleep(delay)
+
+    async def _try_relay(self, key: RouteKey, routing: _Routing, why: str) -> bool:
+        """Publish a route through a relay, or why none can be opened. Returns whether one is."""
+        try:
+            routing.relay = relay = await self._open(routing, key.host)
+        except CannotRelay as error:
+            await trio.lowlevel.checkpoint_if_cancelled()
+            if why != ON_REQUEST:
+                self._routes.put(key, NoRoute(str(error)))
+            return False
+        route = Relayed(relay_id=relay.state.id, origin=relay.origin(key.host), why=why)
+        self._routes.put(key, route)
+        return True
 
     async def _open(self, routing: _Routing, host: str) -> Relay:
         """Open a relay to the server, at the address that this host stands for."""
         address = await local_address(host, self._own_address)
         await trio.lowlevel.checkpoint_if_cancelled()
-        if self._nursery is None:
-            raise CannotRelay("crook's relays are restarting.")
-        target = PaneTarget(
-            bus=self._bus,
-            ticker=self._ticker,
-            listeners=self._listeners,
-            owner=routing.owner,
-            server=routing.server,
-        )
-        return self._pool.open(address, target, self._nursery, self._make_room)
+        server = routing.server
+        return self._pool.open(RelayKey(routing.owner, server.tree, server.port, address))
 
     def _touch_wanted(self) -> None:
         for key in self._wanted:
@@ -233,3 +266,15 @@ class RelayReaper:
         for key in [key for key, routing in self._routings.items() if routing.relay is relay]:
             self._withdraw(key)  # First, so that no chip ever points at a closed relay.
         self._pool.close(relay)
+
+
+async def _ask_until_sure(routing: _Routing, host: str) -> Verdict:
+    """Ask the server about the host name, a few times more if it is still starting."""
+    for delay in itertools.islice(backoff(FIRST_RETRY, LAST_RETRY), MAX_ASKS):
+        try:
+            return await why_direct_fails(routing.server, host, routing.others) or Direct()
+        except SocketsOnly:
+            return NoPage()
+        except Undecided:
+            await trio.sleep(delay)
+    return NEVER_SAID

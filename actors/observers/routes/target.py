@@ -1,4 +1,7 @@
-"""The server behind a relay: whatever one pane's shell has listening on one port."""
+"""The server behind a relay: whatever one pane's shell has listening on one port, in one tree."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import attrs
 import trio
@@ -11,51 +14,89 @@ from crook.bus.ticker import Ticker
 from crook.relay.dial import dial
 
 RESTART_WAIT = 2.0
+START_UP_WAIT = 5.0  # For crook's first look at the panes, after which a missing server is gone.
 
 
-@attrs.define(kw_only=True)
-class PaneTarget:
-    """Connects a relay to its server, across restarts, and never to another owner's."""
+class RelayKey(NamedTuple):
+    """Identifies a relay: whose server, in which tree, on which port, reached at which address."""
+
+    owner: ShellId
+    tree: str
+    port: int
+    address: str
+
+
+@attrs.frozen(kw_only=True)
+class ServerFinder:
+    """Looks up the panes' servers, for the relays."""
 
     bus: Bus
     ticker: Ticker
     listeners: ListenerTable
-    owner: ShellId
-    server: Server  # As last seen.
+
+    def in_tree(self, tree: str) -> Iterator[tuple[ShellId, Server]]:
+        """Each server of a work tree, with its owner."""
+        for pane, fact in self.bus.servers.items():
+            if fact.servers and (shell := self.bus.shells.get(pane)):
+                yield from ((ShellId.of(shell), s) for s in fact.servers if s.tree == tree)
+
+    def behind(self, key: RelayKey) -> Server | None:
+        found = self.in_tree(key.tree)
+        return next((s for owner, s in found if (owner, s.port) == (key.owner, key.port)), None)
+
+    async def look_again(self) -> None:
+        """Sample the ports now, and give new listeners a moment to answer their first probe."""
+        servers = self.bus.servers
+        with trio.move_on_after(RESTART_WAIT):
+            await self.ticker.sample_now()
+            await wait_until(lambda: not any(fact.probing for fact in servers.values()), servers)
+
+
+class PaneTarget:
+    """Connects a relay to its server, across restarts, and never to another owner's or tree's."""
+
+    def __init__(self, finder: ServerFinder, key: RelayKey) -> None:
+        self._finder = finder
+        self._key = key
+        self._server = finder.behind(key)  # As last seen. None for a while after crook restarts.
+        self._expected_until = trio.current_time() + START_UP_WAIT
 
     @property
     def port(self) -> int:
-        return self.server.port
+        return self._key.port
 
     @property
     def tree(self) -> str:
-        return self.server.tree
+        return self._key.tree
 
     @property
     def tls(self) -> bool:
-        return self.server.tls
+        self._server = self._server or self._finder.behind(self._key)
+        return self._server is not None and self._server.tls
 
     async def connect(self) -> trio.abc.Stream | None:
-        """Connect to the server, or return None if it is not running.
+        """Connect to the server, or return None if it is not running."""
+        if await self.is_running() and (server := self._server):
+            return await dial(server.dial, server.port, tls=server.tls)
+        return None
 
-        Facts can be seconds old, so the kernel is asked whether this is still the same socket.
-        """
-        if not await self._is_listening() and not await self._find_restarted():
-            return None
-        return await dial(self.server.dial, self.port, tls=self.server.tls)
+    async def is_running(self) -> bool:
+        """Whether the server listens, or a new one of the same owner does in its place."""
+        finder = self._finder
+        if self._server is None:
+            with trio.move_on_at(self._expected_until):
+                await wait_until(
+                    lambda: finder.behind(self._key), finder.bus.servers, finder.bus.shells
+                )
+            self._server = finder.behind(self._key)
+        if await self._is_listening():
+            return True
+        await finder.look_again()
+        self._server = finder.behind(self._key) or self._server
+        return await self._is_listening()
 
     async def _is_listening(self) -> bool:
-        return await self.listeners.is_listening(self.server.socket_id, self.server.pid)
-
-    async def _find_restarted(self) -> bool:
-        """Look for a new server of the same owner on the port. Returns whether one listens."""
-        bus = self.bus
-        pane = next(
-            (id_ for id_, shell in bus.shells.items() if ShellId.of(shell) == self.owner), ""
-        )
-        with trio.move_on_after(RESTART_WAIT):
-            await self.ticker.sample_now()
-            await wait_until(lambda: not ((f := bus.servers.get(pane)) and f.probing), bus.servers)
-        fact = bus.servers.get(pane)
-        self.server = (fact and fact.on_port(self.port)) or self.server
-        return await self._is_listening()
+        """Ask the kernel whether this is still the same socket, as facts can be seconds old."""
+        if (server := self._server) is None:
+            return False
+        return await self._finder.listeners.is_listening(server.socket_id, server.pid)

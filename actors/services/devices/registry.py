@@ -88,6 +88,11 @@ class DeviceRegistry:
         """Every credential that is good at this moment."""
         return {ADMIN, *(device.id for device in self._by_digest.values())}
 
+    def digests(self) -> dict[str, str]:
+        """The digest of the token of each credential that is good at this moment."""
+        devices = {device.id: device.bearer_sha256 for device in self._by_digest.values()}
+        return {ADMIN: digest(self._admin_token), **devices}
+
     def get(self, device_id: str) -> Device | None:
         return next((device for device in self._by_digest.values() if device.id == device_id), None)
 

@@ -1,0 +1,57 @@
+// Addresses in CSS. Rules are changed in the browser's model of a sheet, so that the relay passes
+// style sheets untouched and the text of a <style> stays as it was rendered.
+import { actual, standsFor } from "./attributes";
+import { beforeCall } from "./patching";
+import { toRelayIn } from "./urls";
+
+const URL_IN_CSS = /(?<=(?:url\(\s*["']?|@import\s*["']))(?:https?:)?\/\/[^"'\s)]+/gi;
+
+function relayCss(css: string) {
+  return toRelayIn(css, URL_IN_CSS);
+}
+
+export function patchStyles() {
+  for (const method of ["insertRule", "replace", "replaceSync"] as const) {
+    beforeCall(CSSStyleSheet.prototype, method, (parameters) => {
+      if (typeof parameters[0] === "string") parameters[0] = relayCss(parameters[0]);
+    });
+  }
+  // A load event does not reach the window.
+  document.addEventListener("load", ({ target }) => relayLoaded(target), true);
+}
+
+/** Translate an element's `style`, and its rules if it is a <style>. */
+export function relayStyles(element: Element) {
+  const style = actual(element, "style") ?? "";
+  const relayed = relayCss(style);
+  if (relayed !== style && "style" in element) {
+    (element as HTMLElement).style.cssText = relayed; // A policy may forbid setting the attribute.
+    standsFor(element, "style", style);
+  }
+  if (element instanceof HTMLStyleElement) {
+    const css = element.textContent ?? "";
+    if (relayCss(css) !== css) relaySheet(element.sheet);
+  }
+}
+
+function relayLoaded(target: EventTarget | null) {
+  if (target instanceof HTMLLinkElement) relaySheet(target.sheet);
+  if (target instanceof HTMLStyleElement) relayStyles(target);
+}
+
+function relaySheet(sheet: CSSStyleSheet | null) {
+  if (!sheet) return;
+  try {
+    [...sheet.cssRules].forEach((rule, index) => {
+      const { cssText } = rule;
+      if (relayCss(cssText) !== cssText) {
+        sheet.insertRule(cssText, index);
+        sheet.deleteRule(index + 1);
+      } else if (rule instanceof CSSImportRule) {
+        relaySheet(rule.styleSheet);
+      }
+    });
+  } catch {
+    // The rules of another origin's sheet cannot be read.
+  }
+}

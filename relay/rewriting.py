@@ -1,0 +1,102 @@
+"""Pointing one tag of a page at the relays, where it names the servers. No I/O.
+
+Only what the parser loads by itself is changed here. Links, forms and styles are left to the page's
+script, which also shows the page each changed attribute as it was written, so that it hydrates.
+"""
+
+import html
+import re
+from collections.abc import Callable
+
+from crook.relay import headers
+from crook.relay.endpoints import Endpoints
+from crook.relay.markup import Tag
+
+URL_ATTRIBUTES = (b"src", b"href", b"poster", b"data")
+URL_LISTS = (b"srcset", b"imagesrcset")
+NAVIGATING = (b"iframe", b"frame", b"base")
+WITH_COOKIES = b"use-credentials"
+_URL_IN_LIST = re.compile(rb"(?<![^\s,])(?:https?:)?//\S*[^\s,]", re.IGNORECASE)
+_IMPORTED = re.compile(rb"""(\b(?:from|import)\s*\(?\s*["'])((?:https?:)?//[^"'\s]+)""")
+_MAPPED = re.compile(rb'(:\s*")((?:https?:)?//[^"\s]+)')
+
+Changes = dict[bytes, bytes]  # New values by attribute, with entities as in the page.
+
+
+def rewrite(tag: Tag, endpoints: Endpoints, fit_policies: Callable[[str], str]) -> bytes:
+    """Return the tag, and any content that came with it, as the browser should get them."""
+    content = tag.content
+    if tag.name == b"meta":
+        changes = _meta_changes(tag, endpoints, fit_policies)
+    elif endpoints.siblings is None:
+        changes = {}
+    elif content and tag.value(b"type") == b"importmap":
+        changes, content = {}, _MAPPED.sub(lambda m: m[1] + _mapped(m[2], endpoints), content)
+    elif content:
+        content = _IMPORTED.sub(lambda m: m[1] + endpoints.to_relay_url(m[2]), content)
+        changes = {b"crossorigin": WITH_COOKIES} if content != tag.content else {}
+    else:
+        changes = _url_changes(tag, endpoints)
+    return _with_changes(tag, changes) + content if changes else tag.text + content
+
+
+def _url_changes(tag: Tag, endpoints: Endpoints) -> Changes:
+    if b"//" not in tag.text and tag.name != b"link":
+        return {}
+    kinds = tag.value(b"rel").lower().split()
+    # A module is known by its URL, and its imports could carry no pass. So they all take cookies.
+    is_module = tag.value(b"type") == b"module" or b"modulepreload" in kinds
+    needs_cookies = is_module or b"manifest" in kinds
+
+    def relayed(url: bytes) -> bytes:
+        plain = endpoints.to_relay_url(url, explain=True)
+        to_sibling = endpoints.relay_named_by(plain) not in (None, endpoints.own)
+        if needs_cookies or tag.name in NAVIGATING or not to_sibling:
+            return plain
+        # The relay reads "&" as written, so entities must not hide it or pass for a fragment.
+        text = html.unescape(url.decode("latin-1")).encode("latin-1", "xmlcharrefreplace")
+        with_pass = endpoints.to_relay_url(text, with_pass=True)
+        return with_pass.replace(b"&", b"&amp;")
+
+    changes = {}
+    for name, attribute in tag.attributes().items():
+        given = attribute.value.strip()
+        if name in URL_ATTRIBUTES and (url := relayed(given)) != given:
+            changes[name] = url
+        elif (
+            name in URL_LISTS
+            and (urls := _URL_IN_LIST.sub(lambda m: relayed(m[0]), given)) != given
+        ):
+            changes[name] = urls
+    is_own_manifest = b"manifest" in kinds and b"//" not in tag.value(b"href")
+    if is_own_manifest or (needs_cookies and changes):
+        changes[b"crossorigin"] = WITH_COOKIES
+    return changes
+
+
+def _mapped(url: bytes, endpoints: Endpoints) -> bytes:
+    """Translate an address in an import map. One that stands for a prefix can have no query."""
+    return endpoints.to_relay_url(url, with_pass=not url.endswith(b"/"))
+
+
+def _meta_changes(tag: Tag, endpoints: Endpoints, fit_policies: Callable[[str], str]) -> Changes:
+    header, given = tag.value(b"http-equiv").lower(), tag.value(b"content")
+    content = given
+    if header == b"content-security-policy":
+        policy = fit_policies(html.unescape(given.decode("latin-1")))
+        content = html.escape(policy).encode("latin-1", "xmlcharrefreplace")
+    elif header == b"refresh":
+        content = headers.refresh(given, endpoints)
+    elif tag.value(b"name").lower() == b"referrer":
+        content = headers.referrer_policy(given, endpoints)
+    return {b"content": content} if content != given else {}
+
+
+def _with_changes(tag: Tag, changes: Changes) -> bytes:
+    """Write the new values, and keep the old ones for the page's script under `data-crook-`."""
+    text, opening = tag.text, len(tag.name) + 1
+    old = [(a.span[0], name) for name, a in tag.attributes().items() if name in changes]
+    for start, _ in sorted(old, reverse=True):
+        text = b"%sdata-crook-%s" % (text[:start], text[start:])
+    new = b"".join(b' %s="%s"' % (n, v.replace(b'"', b"&quot;")) for n, v in changes.items())
+    return b'%s%s data-crook="%s"%s' % (text[:opening], new, b" ".join(changes), text[opening:])
