@@ -73,7 +73,7 @@ def test_a_wide_server_whose_direct_link_would_fail_is_relayed(
     assert tab.get(link(watcher, pane)).status_code == 200
     for _ in range(3):
         daemon.row(pane, host=tailnet.NAME)
-    assert pane.screen().count(f"HEAD {tailnet.NAME}") == 1
+    assert pane.screen().count(f"GET {tailnet.NAME}") == 1
 
 
 def test_a_server_that_refuses_only_its_hot_reload_is_relayed(herdr, daemon, home, tab):
@@ -98,7 +98,7 @@ def test_https_is_direct_only_with_a_good_certificate(herdr, start_daemon, tailn
     daemon = start_daemon(addr=f"{tailnet.ADDRESS}:0", env={"SSL_CERT_FILE": str(home / "ca")})
     watcher = daemon.watch(host=tailnet.NAME)
     assert tab.get(link(watcher, bad)).status_code == 200
-    eventually_sync(lambda: f"HEAD {tailnet.NAME}" in good.screen())
+    eventually_sync(lambda: f"GET {tailnet.NAME}" in good.screen())
     assert watcher.kinds(good, "dev_server")[0]["params"]["url"].startswith("https://")
 
 

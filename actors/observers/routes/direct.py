@@ -1,26 +1,30 @@
-"""Whether a direct link to a wide-bound server would work for a caller."""
+"""Whether a direct link to a wide-bound server would work for a caller.
+
+A direct link gets none of the relay's help, so the server is visited as the caller's browser would
+visit it: its page, then a few of the page's scripts.
+"""
 
 import contextlib
-import re
 import ssl
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import trio
 
 from crook.actors.adapters.addresses import CannotRelay, local_address
+from crook.actors.observers.routes import replies
+from crook.actors.observers.routes.replies import Reply
+from crook.actors.observers.routes.visitor import Visitor
 from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus.facts.servers import Server
-from crook.relay import hosts
 from crook.relay.dial import DIAL_ERRORS, dial
 
-REFUSALS = (400, 403, 421)
 UPGRADE_REQUIRED = 426
-ANSWER_DEADLINE = 30.0  # A cold server compiles the page first.
+VISIT_DEADLINE = 30.0  # A cold server compiles the page first.
 TLS_DEADLINE = 2.0
 NEXT_SOCKET = "/_next/hmr"
-_NEXT_HEADERS = re.compile(rb"next\.js|next-router", re.IGNORECASE)
-_STATUS = re.compile(rb"HTTP/\S+ +([0-9]{3})")
+# A page tends to name its hot-reload client first, and the app's own code last.
+FIRST_ASSETS, LAST_ASSETS = 2, 4
+MAX_ASSETS = 12  # With the modules that those import.
 
 
 class SocketsOnly(Exception):
@@ -31,13 +35,6 @@ class Undecided(Exception):
     """The server cannot be judged yet: it is silent, starting or failing. Ask again later."""
 
 
-class _Answer(NamedTuple):
-    """The start of a server's reply. With no reply there is no status."""
-
-    status: int | None
-    head: bytes = b""
-
-
 async def why_direct_fails(server: Server, host: str, others: Sequence[Server]) -> str | None:
     """Why a direct link would not work, or None if it would. Raises SocketsOnly or Undecided.
 
@@ -46,40 +43,90 @@ async def why_direct_fails(server: Server, host: str, others: Sequence[Server]) 
     name = host if server.wildcard else server.bind
     if server.tls and not await _is_trusted(server, name):
         return f"has no trusted certificate for {name}"
+    with trio.move_on_after(VISIT_DEADLINE):
+        return await _why_visit_fails(Visitor(server, name), host, others)
+    raise Undecided
+
+
+async def _why_visit_fails(visitor: Visitor, host: str, others: Sequence[Server]) -> str | None:
+    server, refusal = visitor.server, f"refuses the host name {visitor.name}"
     # Next.js serves its page to any name, and then keeps from it the socket that brings it alive.
+    # Asking for that first spares it from compiling the page.
     is_next = server.process.startswith("next-server")
-    answer = await _ask(server, name, NEXT_SOCKET if is_next else "/")
-    if answer.status == UPGRADE_REQUIRED:
+    if is_next and await _refuses_next_socket(visitor):
+        return refusal
+    page = await visitor.get("/")
+    if page.status == UPGRADE_REQUIRED:
         raise SocketsOnly
-    if not is_next and _NEXT_HEADERS.search(answer.head):
-        is_next, answer = True, await _ask(server, name, NEXT_SOCKET)
-    if answer.status in REFUSALS:
-        locally = await _ask(server, "localhost", NEXT_SOCKET if is_next else "/")
-        if locally.status not in (*REFUSALS, None):
-            return f"refuses the host name {name}"
     if server.wildcard and not await _covers(server, host):
         return f"does not listen on the kind of address that {host} has"
-    if answer.status is None or answer.status >= 500:
+    if page.redirect and (why := _why_address_fails(visitor, page, others)):
+        return why
+    if await _is_refused(visitor, "/", page):
+        return refusal
+    if not is_next and replies.is_next(page) and await _refuses_next_socket(visitor):
+        return refusal
+    if page.is_failure or replies.is_booting(page):
         raise Undecided
+    if page.is_html and (page.is_ok or not server.is_api):
+        return await _why_page_fails(visitor, page, others)
     return None
 
 
-async def _ask(server: Server, name: str, path: str) -> _Answer:
-    """Send the server a HEAD request under this host name."""
-    lines = [f"HEAD {path} HTTP/1.1", f"Host: {hosts.authority(name, server.port)}"]
-    if path == NEXT_SOCKET:
-        lines.append(f"Origin: {hosts.origin(name, server.port, tls=server.tls)}")
-    with trio.move_on_after(ANSWER_DEADLINE), contextlib.suppress(*DIAL_ERRORS):
-        stream = await dial(server.dial, server.port, tls=server.tls)
-        try:
-            await stream.send_all("\r\n".join([*lines, "Connection: close", "", ""]).encode())
-            reply = b""
-            while len(reply) < 16 and (chunk := await stream.receive_some()):
-                reply += chunk
-        finally:
-            await trio.aclose_forcefully(stream)
-        return _Answer(int(match[1]) if (match := _STATUS.match(reply)) else None, reply)
-    return _Answer(None)
+async def _why_page_fails(visitor: Visitor, page: Reply, others: Sequence[Server]) -> str | None:
+    """Why a page that loads would be missing part of the app."""
+    if why := _why_address_fails(visitor, page, others):
+        return why
+    if api := next((other for other in others if other.is_api), None):
+        return f"may call its project's API on port {api.port}"
+    paths = [path for url in replies.assets_of(page) if (path := visitor.path_of(url))]
+    del paths[FIRST_ASSETS:-LAST_ASSETS]
+    for path in paths:  # It grows as imports are found.
+        asset = await visitor.get(path, by_page=True)
+        if await _is_refused(visitor, path, asset, by_page=True):
+            return f"refuses its scripts to the host name {visitor.name}"
+        if asset.is_failure:
+            raise Undecided
+        if why := _why_address_fails(visitor, asset, others):
+            return why
+        for url in replies.imports_of(asset):
+            if len(paths) < MAX_ASSETS and (found := visitor.path_of(url)) and found not in paths:
+                paths.append(found)
+    return None
+
+
+def _why_address_fails(visitor: Visitor, reply: Reply, others: Sequence[Server]) -> str | None:
+    """Why an address in this reply would be out of the caller's reach."""
+    for server in (visitor.server, *others):
+        if replies.names_on_loopback(reply, server.port):
+            return f"sends the browser to localhost:{server.port}"
+    for other in others:
+        if replies.names_on_host(reply, other.port, visitor.name):
+            return f"uses its project's server on port {other.port}"
+    return None
+
+
+async def _refuses_next_socket(visitor: Visitor) -> bool:
+    reply = await visitor.get(NEXT_SOCKET, by_page=True)
+    is_forbidden = reply.status in replies.REFUSAL_STATUSES
+    return is_forbidden and await _is_refused(visitor, NEXT_SOCKET, reply, by_page=True)
+
+
+async def _is_refused(visitor: Visitor, path: str, reply: Reply, *, by_page: bool = False) -> bool:
+    """Whether this reply is due to the host name. Raises Undecided if the server is changing."""
+    if not replies.may_be_refusal(reply):
+        return False
+    local = await Visitor(visitor.server, "localhost").get(path, by_page=by_page)
+    if replies.is_plain_refusal(reply, local):
+        return True
+    if local.is_failure and not reply.is_failure:
+        raise Undecided
+    if not replies.is_worse(reply, local):
+        return False
+    # It may have finished starting between the two requests.
+    if not replies.is_worse(await visitor.get(path, by_page=by_page), local):
+        raise Undecided
+    return True
 
 
 async def _is_trusted(server: Server, name: str) -> bool:
