@@ -44,7 +44,7 @@ def test_a_loopback_server_gets_a_note_where_no_relay_can_help(herdr, daemon, ho
     port = pane.serve()
     (chip,) = watcher.kinds(pane, "dev_server_local")
     assert (chip["label"], chip["action"]) == (f":{port} is local-only", "show_note")
-    assert "--host" in chip["params"]["note"]
+    assert "set public_url" in chip["params"]["note"]
     assert (
         "is not an address of this machine"
         in daemon.row(pane, host="203.0.113.9")[0]["params"]["note"]

@@ -13,7 +13,7 @@ from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
 from crook.actors.support.metrics import Metrics
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
 from crook.bus.facts.herdr import ListedAgent, Pane
-from crook.bus.facts.routes import Direct, NoRoute
+from crook.bus.facts.routes import Direct, NoRoute, Relayed
 from crook.bus.facts.servers import PaneServers, Server
 from crook.relay import hosts
 from tests.support.actors import make_agent
@@ -154,3 +154,17 @@ def test_no_bind_and_caller_host_ever_give_a_loopback_url(bind, authorities, rou
             if ":" in name or name.rstrip(".").rpartition(".")[2].isdigit():
                 address = ipaddress.ip_address(name)
                 assert not (address.is_loopback or address.is_unspecified)
+
+
+def test_a_wide_bind_is_advised_only_where_it_could_give_the_one_link():
+    def note(host, route):
+        servers = PaneServers(servers=(server(80, "127.0.0.1"),))
+        (chip,) = row(host=host, servers=servers, routes={80: route} if route else {})
+        return chip.params["note"]
+
+    relayed = Relayed(relay_id="a", origin="http://box:1", why="listens on localhost only")
+    for text in (note("box", relayed), note(None, None)):
+        assert "0.0.0.0" not in text and "--host" not in text
+    assert "0.0.0.0 it would get a direct link, if it accepts the name box" in note(
+        "box", NoRoute("No.")
+    )

@@ -12,7 +12,6 @@ NO_CALLER_HOST = (
     "crook knows only a loopback name for this machine. "
     "Reach it by its tailnet name, or set public_url, to get a link."
 )
-RESTART_ADVICE = "Restart it with --host, or with its host set to 0.0.0.0,"
 
 
 def direct_url(server: Server, host: str | None) -> str | None:
@@ -36,8 +35,6 @@ def server_chip(server: Server, host: str | None, route: Route | None) -> Chip |
 
     if isinstance(route, Relayed):
         note = f"{subject} {route.why}, so crook forwards to port {port}, hot reload included."
-        if server.loopback:
-            note += f"\n\n{RESTART_ADVICE} to remove that hop."
         params = {"url": route.origin, "port": port, "note": note}
         label, relayed = f"Open :{port}", detail("via the bridge")
         return Chip(label, relayed, Action.OPEN_URL, params, route.relay_id)
@@ -49,9 +46,14 @@ def server_chip(server: Server, host: str | None, route: Route | None) -> Chip |
     if server.loopback:
         state = "bound to localhost"
         note = (
-            f"{subject} listens on port {port} on {server.dial} only, so a phone cannot reach it. "
-            f"{no_relay}\n\n{RESTART_ADVICE} to get a direct link."
+            f"{subject} listens on port {port} on {server.dial} only, so a phone needs "
+            f"crook to forward to it.\n\n{no_relay}"
         )
+        if isinstance(route, NoRoute):  # Only here is a wide bind better than what there is.
+            note += (
+                f"\n\nBound to 0.0.0.0 it would get a direct link, if it accepts the name {host}. "
+                "That also opens it to everyone on this machine's networks."
+            )
     else:
         state = "no link from here"
         note = f"{subject} listens on port {port}, but there is no link that works.\n\n{no_relay}"
