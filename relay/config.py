@@ -62,5 +62,5 @@ class RelayOptions:
     tls: Callable[[], ssl.SSLContext] | None = None
     is_crook_token: Callable[[bytes], bool] = lambda _: False
     overlay_handler: OverlayHandler | None = None
-    # Reads the script that each page gets. Without it, pages pass as they were sent.
-    page_script: Callable[[], Awaitable[bytes]] | None = None
+    # Reads a script that pages get, by its name. Without it, pages pass as they were sent.
+    read_script: Callable[[str], Awaitable[bytes]] | None = None

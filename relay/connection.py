@@ -82,6 +82,8 @@ class ClientConnection:
             return responses.explain(responses.FOREIGN, request)
         if redirect := _redirect(request, target, in_query, admitted, endpoints):
             return redirect
+        if self._siblings and (loader := own_paths.worker_loader(target, endpoints)):
+            return loader
         if target.startswith(own_paths.PREFIX):
             return await self._send(
                 await own_paths.answer(request, target, endpoints, self._options)

@@ -1,4 +1,4 @@
-"""The paths under /__crook/preview/, by which a page and its script learn what they can reach."""
+"""The paths under /__crook/preview/: the scripts that pages get, and what those ask the relay."""
 
 import json
 import re
@@ -12,8 +12,12 @@ from crook.relay.overlay import PREFIX as OVERLAY_PREFIX
 
 PREFIX = OVERLAY_PREFIX + b"preview/"
 LOOK_UP = PREFIX + b"lookup/"
-# Its name is new at each start of crook, so that a browser may keep it.
-PAGE_SCRIPT_URL = b"%spage.js?%s" % (PREFIX, secrets.token_hex(4).encode())
+SCRIPTS = {PREFIX + b"page.js": "page.js", PREFIX + b"worker.js": "worker.js"}
+# Their URLs are new at each start of crook, so that a browser may keep them.
+PAGE_SCRIPT_URL, WORKER_SCRIPT_URL = (
+    b"%s?%s" % (p, secrets.token_hex(4).encode()) for p in SCRIPTS
+)
+_WORKER = re.compile(rb"(.*)[?&]crook_worker=(classic|module)", re.DOTALL)
 _WITH_PORT = re.compile(rb"(%s[a-z]+/)([0-9]{1,5})((?:[/?].*)?)" % PREFIX, re.DOTALL)
 
 
@@ -27,13 +31,23 @@ def describe(relay: RelayState, endpoints: Endpoints) -> dict[str, object]:
     }
 
 
+def worker_loader(target: bytes, endpoints: Endpoints) -> bytes | None:
+    """The response that starts a worker with crook's script first, if workers.ts asked for that."""
+    if b"crook_worker=" not in target or not (match := _WORKER.fullmatch(target)):
+        return None
+    line = "import %s;" if match[2] == b"module" else "importScripts(%s);"
+    urls = ((endpoints.origin + path).decode("latin-1") for path in (WORKER_SCRIPT_URL, match[1]))
+    source = "\n".join(line % json.dumps(url) for url in urls)
+    return responses.respond(200, b"text/javascript", source.encode())
+
+
 async def answer(
     request: Request, target: bytes, endpoints: Endpoints, options: RelayOptions
 ) -> bytes:
     """Return the whole response to a request under PREFIX."""
-    if options.page_script and target.partition(b"?")[0] == PAGE_SCRIPT_URL.partition(b"?")[0]:
+    if options.read_script and (name := SCRIPTS.get(target.partition(b"?")[0])):
         keep = field(b"Cache-Control", b"private, max-age=604800, immutable")
-        script = await options.page_script()
+        script = await options.read_script(name)
         return responses.respond(200, b"text/javascript", script, [keep], request.method)
     match = _WITH_PORT.fullmatch(target)
     if match is None or match[1] not in (LOOK_UP, BY_PORT, responses.READY):

@@ -26,7 +26,11 @@ await build({
   outdir: "dist/page",
 });
 await build({ ...common, entryPoints: ["src/worker/worker.ts"], outdir: "dist/page" });
-await build({ ...common, entryPoints: { preview: "src/preview/main.ts" }, outdir: "dist" });
+await build({
+  ...common,
+  entryPoints: ["src/preview/page.ts", "src/preview/worker.ts"],
+  outdir: "dist/preview",
+});
 
 const withOverlay = { ...common, loader: { ".css": "text" } };
 await build({ ...withOverlay, entryPoints: { overlay: "src/overlay/relayed.ts" }, outdir: "dist" });

@@ -207,7 +207,7 @@ def wire(
             tls=tls,
             is_crook_token=lambda token: devices.identify(token) is not None,
             overlay_handler=DraftHandler(bus, targets, archive, Path(DIST, "overlay.js")),
-            page_script=_read_page_script if settings.whole_app else None,
+            read_script=_read_preview_script if settings.whole_app else None,
         ),
         store=RelayStore(database, devices.digests),
         always=settings.relay_always,
@@ -245,8 +245,8 @@ def wire(
     return Core(services=services, supervisor=supervisor)
 
 
-async def _read_page_script() -> bytes:
-    return await in_thread(Path(DIST, "preview.js").read_bytes, key=DIST)
+async def _read_preview_script(name: str) -> bytes:
+    return await in_thread(Path(DIST, "preview", name).read_bytes, key=DIST)
 
 
 def _identity(settings: Settings, database: Database, address: str) -> Identity:

@@ -34,7 +34,7 @@ class World:
             writers.relays,
             ticker=Ticker(rig.bus),
             listeners=self,
-            options=RelayOptions(page_script=trio.sleep_forever, **options),
+            options=RelayOptions(read_script=trio.sleep_forever, **options),
             store=RelayStore(database, lambda: DIGESTS),
         )
 

@@ -20,7 +20,7 @@ IMAGE = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>'
 HELPERS = """
 const json = async (...request) => (await fetch(...request)).json();
 const first = (source) => new Promise((resolve, reject) => {
-  source.onmessage = ({ data }) => { source.close(); resolve(JSON.parse(data)); };
+  source.onmessage = ({ data }) => { source.close?.(); resolve(JSON.parse(data)); };
   source.onerror = reject;
 });
 const loaded = (element) => new Promise((resolve, reject) => {
@@ -98,6 +98,10 @@ def test_scripts_reach_the_api_which_sees_a_browser_at_the_desk(app, daemon, tab
     assert run(tab, xhr) == saw("POST /a", "b")
     assert run(tab, f"first(new WebSocket('ws://localhost:{port}/socket'))") == saw("GET /socket")
     assert run(tab, f"first(new EventSource('{api}/events'))") == saw("GET /events")
+    in_worker = f"json('{api}/a').then((seen) => postMessage(JSON.stringify(seen)))"
+    (app.page.folder / "worker.js").write_text(f"{HELPERS} {in_worker}")
+    for kind in ("classic", "module"):
+        assert run(tab, f"first(new Worker('worker.js', {{ type: '{kind}' }}))") == saw("GET /a")
     # The API allows PUT and no more, so its CORS rules refuse this as they would at the desk.
     refused = f"fetch('{api}/a', {{ method: 'DELETE' }}).catch(String)"
     assert run(tab, refused) == "TypeError: Failed to fetch"
@@ -111,6 +115,7 @@ PAGE = """\
 <script type="module" nonce="n">import "{api}/count.js";</script>
 <script type="module" src="{api}/first.js"></script>
 <script src="{api}/classic.js" crossorigin></script>
+<script nonce="n">document.write('<script src="{api}/written.js"><\\/script>')</script>
 <img id="parsed" src="{api}/a.svg"><p id="painted">Text</p>
 <a href="{api}/linked">Link</a>
 <form method="post" action="{api}/posted"><button name="a" value="b">Post</button></form>
@@ -119,6 +124,7 @@ API_FILES = {
     "a.css": "@import 'b.css';",
     "b.css": "p { color: rgb(1, 2, 3) }",
     "first.js": "import '/count.js'; import '/second.js';",
+    "written.js": "window.written = true;",
     "second.js": "window.second = true;",
     "count.js": "window.runs = (window.runs ?? 0) + 1;",
     "classic.js": "window.lazy = import('./lazy.js');",
@@ -139,14 +145,15 @@ def test_assets_links_and_forms_reach_the_api_under_the_pages_policy(app, daemon
     start(daemon, app.page, app.api)
     enter(tab, daemon, app.page)
 
-    assert run(tab, "[runs, second, (await lazy).value, parsed.naturalWidth]") == [1, True, 7, 7]
+    assert run(tab, "[runs, second, written, (await lazy).value]") == [1, True, True, 7]
+    expect(tab.locator("#parsed")).to_have_js_property("naturalWidth", 7)
     expect(tab.locator("p")).to_have_css("color", "rgb(1, 2, 3)")
     eventually_sync(lambda: "GET /painted " in app.api.pane.screen())
     manifest = tab.context.new_cdp_session(tab).send("Page.getAppManifest")
     assert manifest["data"] == '{"name": "Shop"}'
     as_written = "[parsed.src, parsed.getAttribute('src'), parsed.getAttributeNames().sort()]"
     assert run(tab, as_written) == [f"{api}/a.svg", f"{api}/a.svg", ["id", "src"]]
-    assert run(tab, "document.querySelectorAll('script').length") == 3
+    assert run(tab, "document.querySelectorAll('script').length") == 5
     made = f"loaded(Object.assign(new Image(), {{ src: '{api}/a.svg?made' }}))"
     assert run(tab, f"(await {made}).naturalWidth") == 7
     run(tab, f"""painted.innerHTML = '<img src="{api}/a.svg?inner">'""")

@@ -126,7 +126,7 @@ class RelayPool:
         raise CannotRelay("crook cannot relay it: it found no free port.")
 
     def _make_relay(self, key: RelayKey, state: RelayState) -> Relay:
-        siblings = TreeRelays(self, self._finder, key) if self._options.page_script else None
+        siblings = TreeRelays(self, self._finder, key) if self._options.read_script else None
         return Relay(key.address, state, self._options, siblings)
 
     def _start(self, key: RelayKey, relay: Relay) -> Relay:

@@ -177,7 +177,7 @@ class RelayReaper:
 
     def _others_in_tree(self, server: Server) -> tuple[Server, ...]:
         """The servers that a page of this one could reach through a relay."""
-        if server.loopback or not (server.tree and self._options.page_script):
+        if server.loopback or not (server.tree and self._options.read_script):
             return ()
         return tuple(s for _, s in self._finder.in_tree(server.tree) if s.port != server.port)
 

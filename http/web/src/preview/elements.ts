@@ -1,10 +1,11 @@
 // Elements that load something, when a script makes or changes them.
 import { actual, adoptMarks, hideChanges, MARK, setActual, standsFor, written } from "./attributes";
-import { aroundProperty } from "./patching";
+import { aroundProperty, beforeCall } from "./patching";
 import { relayStyles } from "./styles";
 import { toRelay, toRelayIn } from "./urls";
 
 const URL_IN_LIST = /(?<![^\s,])(?:https?:)?\/\/\S*[^\s,]/gi;
+const URL_IN_SRC = /(?<=<[^<>]*\ssrc=["']?)(?:https?:)?\/\/[^"'\s>]+/gi;
 const LOADING: [{ prototype: Element }, string[]][] = [
   [HTMLImageElement, ["src", "srcset"]],
   [HTMLSourceElement, ["src", "srcset"]],
@@ -40,6 +41,12 @@ export function patchElements() {
       write(element, String(name).toLowerCase(), value, (url) => target.call(element, name, url));
     },
   });
+  // A script that is written, as LiveReload's is, starts to load before an observer sees it.
+  for (const method of ["write", "writeln"] as const) {
+    beforeCall(Document.prototype, method, (parameters) => {
+      if (typeof parameters[0] === "string") parameters[0] = toRelayIn(parameters[0], URL_IN_SRC);
+    });
+  }
   // For what no setter sees: innerHTML, cloned templates, and the parser's own elements.
   new MutationObserver(onMutations).observe(document, {
     subtree: true,

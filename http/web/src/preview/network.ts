@@ -5,9 +5,9 @@ import { noteFailure, toDesk, toRelay } from "./urls";
 export function patchNetwork() {
   patchFetch();
   patchXhr();
-  window.WebSocket = beforeNew(WebSocket, relayFirst("open"), watch(WebSocket));
-  window.EventSource = beforeNew(EventSource, relayFirst("load"), watch(EventSource));
-  beforeCall(Navigator.prototype, "sendBeacon", relayFirst("load"));
+  self.WebSocket = beforeNew(WebSocket, relayFirst("open"), watch(WebSocket));
+  self.EventSource = beforeNew(EventSource, relayFirst("load"), watch(EventSource));
+  beforeCall(Object.getPrototypeOf(navigator), "sendBeacon", relayFirst("load"));
   for (const { prototype } of [Request, Response, WebSocket, EventSource]) {
     aroundProperty(prototype, "url", { get: toDesk });
   }
@@ -28,8 +28,8 @@ function relayRequest(parameters: unknown[]) {
 }
 
 function patchFetch() {
-  window.Request = beforeNew(Request, relayRequest);
-  window.fetch = new Proxy(fetch, {
+  self.Request = beforeNew(Request, relayRequest);
+  self.fetch = new Proxy(fetch, {
     apply(target, self, parameters) {
       relayRequest(parameters);
       const [input] = parameters;

@@ -20,7 +20,7 @@ const ASK_AHEAD = 60_000;
 const ASK_AGAIN_IF_MISSING = 1000;
 const MAX_PORTS = 256;
 
-const pageFetch = fetch.bind(window);
+const pageFetch = fetch.bind(self);
 const { open } = XMLHttpRequest.prototype;
 const answers = new Map<number, Answer>();
 /** The page's own. */
@@ -62,7 +62,7 @@ function lookUp(port: number) {
 }
 
 /** It blocks, because a WebSocket's constructor or an image's `src` cannot wait. */
-function askNow(port: number): Relay | undefined {
+export function askNow(port: number): Relay | undefined {
   try {
     const request = new XMLHttpRequest();
     open.call(request, "GET", lookUp(port), false);
@@ -74,7 +74,7 @@ function askNow(port: number): Relay | undefined {
 }
 
 function askAhead() {
-  if (document.hidden) return;
+  if (self.document?.hidden) return;
   for (const [port, { relay }] of answers) if (relay) void recheck(port);
 }
 

@@ -56,9 +56,9 @@ export async function noteFailure(given: string) {
 }
 
 /** The URL, if it names this machine: as localhost, or as the page itself was opened. */
-function parseLocal(given: unknown): URL | undefined {
+export function parseLocal(given: unknown): URL | undefined {
   try {
-    const url = new URL(String(given), document.baseURI);
+    const url = new URL(String(given), self.document?.baseURI ?? location.href);
     const isLocal = url.hostname === location.hostname || LOOPBACK.test(url.hostname);
     return isLocal && /^(?:http|ws)s?:$/.test(url.protocol) ? url : undefined;
   } catch {

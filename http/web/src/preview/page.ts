@@ -6,12 +6,14 @@ import { patchNavigation } from "./navigation";
 import { patchNetwork } from "./network";
 import { startPorts } from "./ports";
 import { patchStyles } from "./styles";
+import { patchWorkers } from "./workers";
 
 const script = document.currentScript;
 script?.remove(); // Or a framework that hydrates the head would find a stranger.
 if (script?.dataset.ports) {
   startPorts(JSON.parse(script.dataset.ports));
   patchNetwork();
+  patchWorkers();
   patchElements();
   patchStyles();
   patchNavigation();

@@ -1,0 +1,11 @@
+// What runs first in each of a previewed page's workers, as page.ts does in the page.
+import { patchNetwork } from "./network";
+import { askNow, startPorts } from "./ports";
+import { patchWorkers } from "./workers";
+
+const own = askNow(Number(location.port));
+if (own) {
+  startPorts([own]);
+  patchNetwork();
+  patchWorkers();
+}
