@@ -12,7 +12,6 @@ from crook.actors.adapters.database import StorageError
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.reactors.alerts.alert import PushMessage
-from crook.actors.reactors.reviews.drafts import DraftProgress
 from crook.actors.reactors.reviews.tracker import NeedsConfirmation
 from crook.actors.services.diffs.commits import NoCommit
 from crook.actors.services.diffs.contents import CannotShow
@@ -31,6 +30,7 @@ from crook.http.routes import (
     control,
     diff,
     diff_files,
+    drafts,
     inside,
     page,
     pairing,
@@ -80,6 +80,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     questions.QuestionRoutes,
     reviews.NudgeRoutes,
     reviews.ReviewRoutes,
+    drafts.DraftRoutes,
     alerts.AlertRoutes,
     control.ControlRoutes,
     terminal.TerminalRoutes,
@@ -118,7 +119,7 @@ log = structlog.get_logger()
 @functools.cache
 def document() -> Json:
     """The OpenAPI document of every route."""
-    return openapi.build(RESOURCES, [DraftProgress, PushMessage])
+    return openapi.build(RESOURCES, [PushMessage])
 
 
 def error_reply(error: BaseException) -> Response:

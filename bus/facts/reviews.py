@@ -17,6 +17,11 @@ class SentReview:
     follow_ups: int
     held: bool  # Its prompt waits for the end of the agent's turn.
     note_path: str
+    scope: str = ""  # Its work tree, or outside git its directory.
+    agent: str = ""  # The kind that got it.
+    sent_at: int = 0  # In Unix milliseconds.
+    summary: str = ""  # The start of its words.
+    resent_as: str = ""  # The review that took its place, with another agent.
     repo: str = ""
     branch: str = ""
     returned: bool = False  # It was lost, and its comments are unsent again.

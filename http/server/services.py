@@ -8,6 +8,7 @@ import attrs
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.projectors.suggestions.rules import RuleSet
 from crook.actors.reactors.alerts.courier import Courier
+from crook.actors.reactors.reviews.drafts import Drafts
 from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
@@ -89,4 +90,5 @@ class Services:
     timeline: TimelineRecorder
     transcripts: TranscriptLibrary
     reviews: ReviewTracker
+    drafts: Drafts
     comments: Comments

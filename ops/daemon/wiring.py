@@ -36,7 +36,9 @@ from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.reactors.alerts.fcm import Fcm, ServiceAccount
 from crook.actors.reactors.alerts.web_push import WebPush
 from crook.actors.reactors.reviews.archive import Archive
-from crook.actors.reactors.reviews.drafts import DraftHandler
+from crook.actors.reactors.reviews.draft_store import DraftStore
+from crook.actors.reactors.reviews.drafts import Drafts
+from crook.actors.reactors.reviews.overlay_handler import DraftHandler
 from crook.actors.reactors.reviews.targets import Targets
 from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.sidebar.mirror import SidebarMirror
@@ -146,6 +148,9 @@ def wire(
         archive=archive,
         comments=comments,
     )
+    drafts = Drafts(
+        bus=bus, store=DraftStore(archive), targets=targets, tracker=reviews, background=background
+    )
     if settings.sidebar:
         add(SidebarMirror, bus)
 
@@ -206,7 +211,7 @@ def wire(
             forwarded_headers=settings.forwarded_headers,
             tls=tls,
             is_crook_token=lambda token: devices.identify(token) is not None,
-            overlay_handler=DraftHandler(bus, targets, archive, Path(DIST, "overlay.js")),
+            overlay_handler=DraftHandler(drafts, Path(DIST, "overlay.js")),
             read_script=_read_preview_script if settings.whole_app else None,
         ),
         store=RelayStore(database, devices.digests),
@@ -240,6 +245,7 @@ def wire(
         timeline=timeline,
         transcripts=transcripts,
         reviews=reviews,
+        drafts=drafts,
         comments=comments,
     )
     return Core(services=services, supervisor=supervisor)

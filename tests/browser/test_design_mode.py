@@ -3,7 +3,6 @@
 import json
 import struct
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -88,7 +87,9 @@ def test_through_the_relay(page, daemon, app, shot):
     expect(tab.locator(".outline")).to_have_text("1")
 
 
-def test_a_page_script_cannot_send_and_an_ordinary_preview_is_untouched(page, daemon, app, tailnet):
+def test_a_page_script_cannot_send_and_an_ordinary_preview_has_no_overlay(
+    page, daemon, app, tailnet
+):
     port, _, agent, _ = app
     tab = comment_on(page, port)
     expect(tab.get_by_role("button", name="Pick", exact=True)).to_be_visible()
@@ -112,7 +113,9 @@ def test_a_page_script_cannot_send_and_an_ordinary_preview_is_untouched(page, da
 
     page.get_by_label("Close", exact=True).tap()
     ordinary = tab.goto(page.locator(".chip", has_text=f":{port}").get_attribute("href"))
-    assert ordinary.text() == httpx.get(f"http://localhost:{port}/", trust_env=False).text
+    expect(tab.get_by_role("button", name="Count is 0")).to_be_visible()
+    assert "overlay.js" not in ordinary.text()
+    expect(tab.locator("crook-overlay")).to_have_count(0)
 
 
 STRICT_SERVER = """\

@@ -88,14 +88,22 @@ def test_a_server_opens_and_a_long_press_shows_its_note(page, herdr, home, shot)
     shot(page, "note")
 
 
-def test_on_localhost_the_note_offers_the_local_link(phone, herdr, start_daemon, home):
-    daemon, port = start_daemon(), herdr.open(home).serve()
+def test_at_the_desk_one_tap_opens_the_app_and_another_shows_design_mode(
+    phone, herdr, start_daemon, home, shot
+):
+    daemon, pane = start_daemon(), herdr.open(home)
+    port = pane.serve()
     phone.goto(f"{daemon.url}/#token={daemon.pair()['bearer']}")
-    chip(phone, f":{port} is local-only").tap()
-    expect(phone.get_by_role("dialog").get_by_role("link")).to_have_attribute(
-        "href", f"http://localhost:{port}"
-    )
+    with phone.context.expect_page() as opened:
+        chip(phone, f"Open :{port}").tap()
+    expect(opened.value).to_have_url(f"http://localhost:{port}/")
     assert "token" not in phone.url
+    assert "url" not in daemon.row(pane)[0]["params"]
+    opened.value.close()
+    shot(phone, "desk")
+    chip(phone, "Comment").tap()
+    expect(phone.get_by_role("dialog")).to_contain_text("crook extension --token")
+    shot(phone, "desk-design-mode")
 
 
 def test_what_needs_a_person_comes_first_and_resolve_shows_the_conflict(

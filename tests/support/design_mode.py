@@ -30,7 +30,6 @@ def add_comment(tab, target, comment):
 
 def send_draft(tab):
     tab.get_by_role("button", name="Review (").tap()
-    tab.get_by_role("button", name="Save draft").tap()
     with tab.context.expect_page() as opened:
         tab.get_by_role("link", name="Read and send in crook").tap()
     return opened.value

@@ -130,7 +130,7 @@ async def test_a_large_body_is_parsed_in_another_process_with_the_same_result(mo
     monkeypatch.delattr(reading, "parse_submission")
     assert await reading.read_submission(large) == expected
     with pytest.raises(Invalid, match=r"^Selection 2 needs a box .* height\.$"):
-        await reading.read_submission(body(drawing(30_000), {}), is_draft=True)
+        await reading.read_update(body(drawing(30_000), {}))
 
 
 async def test_a_review_of_ordinary_size_starts_no_process(monkeypatch):
@@ -145,17 +145,18 @@ async def test_a_flood_of_drafts_is_read_one_at_a_time_and_keeps_no_review_waiti
 ):
     parsing, refused = [], []
 
-    async def parse(body, *, is_draft):
+    async def parse(is_draft):
         parsing.append(is_draft)
         await trio.sleep(math.inf if is_draft else 0)
 
     async def post_draft():
         try:
-            await reading.read_submission(b"", is_draft=True)
+            await reading.read_update(b"")
         except Busy as error:
             refused.append(error)
 
-    monkeypatch.setattr(reading, "_parse", parse)
+    monkeypatch.setattr(reading, "_update", lambda body: parse(is_draft=True))
+    monkeypatch.setattr(reading, "_submission", lambda body: parse(is_draft=False))
     for _ in range(50):
         nursery.start_soon(post_draft)
     await wait_all_tasks_blocked()

@@ -10,6 +10,7 @@ import shutil
 import time
 import uuid
 from collections.abc import Callable
+from itertools import filterfalse
 from pathlib import Path
 from typing import TypeVar
 
@@ -58,10 +59,13 @@ class Archive:
         return self._folder / pick_id / "note.md"
 
     def prune(self) -> set[str]:
-        """Remove what is over seven days old, and return the ids of the reviews that are left."""
+        """Remove what is over seven days old, and return the ids of the reviews that are left.
+
+        A draft stays for as long as it has comments.
+        """
         for path in (*self._folder.glob("[!.]*"), *self._folder.glob(".*/*")):
             with contextlib.suppress(OSError):
-                if time.time() - path.stat().st_mtime <= KEPT:
+                if time.time() - path.stat().st_mtime <= KEPT or self._has_comments(path):
                     continue
                 if path.is_dir():
                     shutil.rmtree(path)
@@ -72,10 +76,12 @@ class Archive:
 
     def load_picks(self) -> list[Pick]:
         """Prune, and read the reviews that are left, oldest first. A damaged one counts as lost."""
-        return [
-            self._load(self._folder / pick_id / "pick.json", Pick, pick_id) or Pick.lost(pick_id)
-            for pick_id in sorted(self.prune())
-        ]
+        return [self.pick(pick_id) or Pick.lost(pick_id) for pick_id in sorted(self.prune())]
+
+    def pick(self, pick_id: str) -> Pick | None:
+        """A review's record, or None if there is none that can be read."""
+        path = self._folder / pick_id / "pick.json"
+        return self._load(path, Pick, pick_id) if ID.fullmatch(pick_id) else None
 
     def save_blob(self, content: bytes) -> str:
         """Keep a screenshot for a review to come, and return its id. Raises Invalid."""
@@ -109,6 +115,21 @@ class Archive:
         write_private(folder / "note.md", text.encode())
         return folder.name
 
+    def copy_review(self, pick_id: str) -> str:
+        """Give a review's note and images a new folder, and return its id."""
+        old, new = self._folder / pick_id, self._new_folder()
+        for image in (*old.glob("*.png"), *old.glob("*.svg")):
+            write_private(new / image.name, image.read_bytes())
+        text = self.read_note(pick_id).replace(b"](%s/" % bytes(old), b"](%s/" % bytes(new))
+        write_private(new / "note.md", text)
+        return new.name
+
+    def note_text(self, pick_id: str) -> str:
+        """Empty if it cannot be read."""
+        with contextlib.suppress(OSError):
+            return self.note_path(pick_id).read_text("utf-8", errors="replace")
+        return ""
+
     def rewrite_note(self, pick_id: str, text: str) -> None:
         """Replace a review's note, but keep its follow-ups."""
         path = self.note_path(pick_id)
@@ -139,8 +160,11 @@ class Archive:
     def save_draft(self, draft: Draft) -> None:
         """Write a draft, in place of any with its id. Raises Busy if there are too many."""
         path = self._make(self._drafts) / draft.id
-        if not path.exists() and len(list(self._drafts.iterdir())) >= MAX_DRAFTS:
-            raise Busy("Too many drafts are waiting. Send or discard some.")
+        if not path.exists() and len(others := list(self._drafts.iterdir())) >= MAX_DRAFTS:
+            others.sort(key=lambda other: other.stat().st_mtime)
+            if (empty := next(filterfalse(self._has_comments, others), None)) is None:
+                raise Busy("Too many drafts are waiting. Send or discard some.")
+            empty.unlink()
         write_private(path, _as_json(draft))
 
     def drafts(self) -> list[Draft]:
@@ -151,9 +175,9 @@ class Archive:
         path = self._drafts / draft_id
         return self._load(path, Draft, draft_id) if ID.fullmatch(draft_id) else None
 
-    def discard_draft(self, draft_id: str) -> None:
-        if ID.fullmatch(draft_id):
-            (self._drafts / draft_id).unlink(missing_ok=True)
+    def _has_comments(self, path: Path) -> bool:
+        draft = self.draft(path.name) if path.parent == self._drafts else None
+        return draft is not None and draft.has_comments
 
     def _new_folder(self) -> Path:
         pick_id = f"{datetime.datetime.now(datetime.UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

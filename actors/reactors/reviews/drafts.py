@@ -1,94 +1,105 @@
-"""All that the overlay in a relayed page can do: save a draft, and hear what became of it.
+"""Drafts, as the overlay, the extension and crook's own page use them."""
 
-The page's own scripts can do the same, so nothing here reaches an agent or tells of one.
-"""
-
-import hashlib
-from http import HTTPStatus
-from pathlib import Path
-from typing import Literal
+import contextlib
+from collections.abc import Awaitable, Callable
 
 import attrs
-import msgspec
 
-from crook.actors.adapters.database import StorageError
-from crook.actors.reactors.reviews.archive import Archive
-from crook.actors.reactors.reviews.draft import Draft
-from crook.actors.reactors.reviews.reading import read_submission
-from crook.actors.reactors.reviews.targets import Targets, localised
-from crook.actors.support.errors import Busy, Invalid
-from crook.actors.support.shapes import OMITTED, Omittable, evolve, shape
+from crook.actors.reactors.reviews.draft import Draft, DraftUpdate, DraftView
+from crook.actors.reactors.reviews.draft_store import DraftStore, Page
+from crook.actors.reactors.reviews.review import Submission
+from crook.actors.reactors.reviews.targets import Project, Targets
+from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT, ReviewTracker
+from crook.actors.services.background import BackgroundTasks
+from crook.actors.support.errors import Conflict
+from crook.actors.support.shapes import OMITTED, evolve, omit_empty
 from crook.actors.support.threads import DiskTimeout
 from crook.bus import Bus
-from crook.bus.facts.reviews import ReviewStatus
-from crook.relay.overlay import OverlayReply, OverlayRequest
-
-# In place of the review's own note, which may quote the agent's screen.
-NOT_ACKNOWLEDGED = "The agent has not acknowledged it. crook's page says more."
+from crook.bus.facts.reviews import SentReview
 
 
-@shape
-class DraftProgress:
-    """What became of a page's draft, with a link to it on crook's own page.
-
-    `delivery_note` is there while the agent has not acknowledged it. Show that, and not "Sent".
-    """
-
-    status: ReviewStatus | Literal["draft", "none"]
-    link: str
-    delivery_note: Omittable[str] = OMITTED
-
-
-def _json(status: int, value: object) -> OverlayReply:
-    return OverlayReply(status, b"application/json", msgspec.json.encode(value))
-
-
-@attrs.frozen
-class DraftHandler:
-    """Answers a relay's own paths. Each credential has one draft at each relay."""
+@attrs.frozen(kw_only=True)
+class Drafts:
+    """Ties each draft to its work tree, from the first comment to the agent that gets it."""
 
     bus: Bus
+    store: DraftStore
     targets: Targets
-    archive: Archive
-    overlay: Path  # The bundled script.
+    tracker: ReviewTracker
+    background: BackgroundTasks
 
-    async def __call__(self, request: OverlayRequest) -> OverlayReply:
-        draft_id = hashlib.sha256(request.author.encode()).hexdigest()[:16]
-        try:
-            match request.method, request.name:
-                case b"GET", b"overlay.js":
-                    script = await self.archive.run(self.overlay.read_bytes)
-                    return OverlayReply(HTTPStatus.OK, b"text/javascript", script)
-                case b"POST", b"draft":
-                    await self._save(draft_id, request)
-                    return _json(HTTPStatus.OK, await self._progress(draft_id, request))
-                case b"GET", b"draft":
-                    return _json(HTTPStatus.OK, await self._progress(draft_id, request))
-        except (Invalid, Busy, StorageError, DiskTimeout) as error:
-            return _json(HTTPStatus.BAD_REQUEST, {"error": str(error)})
-        return _json(HTTPStatus.NOT_FOUND, {"error": "A previewed page can only save a draft."})
+    async def own_draft(self, credential: str, draft_id: str) -> Draft | None:
+        """The draft that a tab names, if it is that device's."""
+        draft = await self.store.get(draft_id)
+        return draft if draft and draft.credential == credential else None
 
-    async def _save(self, draft_id: str, request: OverlayRequest) -> None:
-        sent = await read_submission(request.body, is_draft=True)
-        # Nobody would have looked at a screenshot before it reached the agent.
-        selections = [
-            evolve(selection, screenshot=OMITTED, screenshotBlobId=OMITTED)
-            for selection in sent.selections
-        ]
-        # The project is the one that this relay serves, whatever the page claims.
-        review = evolve(sent, url=request.origin + sent.url, selections=selections).review()
-        # Under the server's own URL, it can still be sent after the relay has closed.
-        if project := await self.targets.project_of(review.url):
-            review = await localised(review, project)
-        await self.archive.run(lambda: self.archive.save_draft(Draft(id=draft_id, review=review)))
+    async def open(self, credential: str, url: str, tree: str = "") -> Draft:
+        """A device's draft of a tree, or else of the one that serves `url`. Raises Conflict."""
+        if not tree:
+            if (project := await self.targets.project_of(url)) is None:
+                raise Conflict(UNKNOWN_PROJECT)
+            tree = project.scope
+        return await self.store.open(credential, tree)
 
-    async def _progress(self, draft_id: str, request: OverlayRequest) -> DraftProgress:
-        draft = await self.archive.run(lambda: self.archive.draft(draft_id)) or Draft(id=draft_id)
-        if sent := self.bus.reviews.get(draft.pickId or ""):
-            return DraftProgress(
-                status=sent.status,
-                link=f"{request.page_url}#/sent/{sent.id}",
-                delivery_note=NOT_ACKNOWLEDGED if sent.delivery_note else OMITTED,
+    async def update(self, draft: Draft, update: DraftUpdate, url: str = "") -> DraftView:
+        """Apply the changes that were made on the page at `url`, or on crook's own."""
+        refused: dict[str, str] = {}
+        if update.changes:
+            page = await self._page(draft, url) if url else None
+            draft, refused = await self.store.change(draft.id, update.changes, page)
+        is_known = (update.draftId, update.revision) == (draft.id, draft.revision)
+        has_news = bool(update.changes) or not is_known
+        sent = self._latest_delivery(draft.pickId or "")
+        return DraftView(
+            id=draft.id,
+            revision=draft.revision,
+            status="draft" if draft.has_comments else sent.status if sent else "none",
+            refused=refused,
+            items=draft.items if has_news else OMITTED,
+            reviewed=draft.reviewed if has_news else OMITTED,
+            pickId=sent.id if sent else OMITTED,
+            delivery_note=omit_empty(sent.delivery_note if sent and not draft.has_comments else ""),
+            url=draft.url,
+            root=draft.tree,
+        )
+
+    async def project_of(self, draft: Draft) -> Project | None:
+        """Its own tree, whatever serves its URL by now. A released draft has only that URL."""
+        if not draft.tree:
+            return await self.targets.project_of(draft.url)
+        return self.targets.project_in(draft.tree, draft.url, draft.directory)
+
+    async def send(self, submission: Submission, *, confirmed: bool) -> str:
+        """Send a review, from a draft or not, and give its id. Raises Conflict."""
+        review, pane = submission.review(), submission.paneId
+        if (draft := await self.store.get(submission.draftId)) is None:
+            return (await self.tracker.send(review, pane, confirmed=confirmed)).id
+
+        async def send(before_typing: Callable[[str], Awaitable[None]]) -> str:
+            sent = await self.tracker.send(
+                evolve(review, url=draft.url or review.url),
+                pane,
+                confirmed=confirmed,
+                project=await self.project_of(draft),
+                before_typing=before_typing,
             )
-        link = f"{request.page_url}#/draft/{draft_id}"
-        return DraftProgress(status="draft" if draft.review else "none", link=link)
+            return sent.id
+
+        versions = submission.draftVersions or {}
+        return await self.background.run_detached(
+            lambda: self.store.send_once(draft.id, review, versions, send)
+        )
+
+    async def _page(self, draft: Draft, url: str) -> Page:
+        project = None
+        if not draft.has_comments:
+            with contextlib.suppress(DiskTimeout):
+                project = await self.targets.project_of(url)
+        directory = project.directory if project and project.scope == draft.tree else ""
+        return Page(url=url, directory=directory)
+
+    def _latest_delivery(self, pick_id: str) -> SentReview | None:
+        sent = self.bus.reviews.get(pick_id)
+        while sent and (again := self.bus.reviews.get(sent.resent_as)):
+            sent = again
+        return sent

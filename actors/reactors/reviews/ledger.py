@@ -8,6 +8,7 @@ import attrs
 from crook.actors.adapters.database import StorageError
 from crook.actors.reactors.reviews.archive import Archive
 from crook.actors.reactors.reviews.pick import Pick
+from crook.actors.reactors.reviews.rereading import summary_of
 from crook.bus import Writer
 from crook.bus.facts.reviews import ReviewStatus, SentReview
 
@@ -23,6 +24,8 @@ class Ledger:
         self._archive = archive
         self._sent = sent
         self.picks = {pick.id: pick for pick in archive.load_picks()}
+        for pick in self.picks.values():
+            pick.summary = pick.summary or summary_of(archive.note_text(pick.id))
         self.publish()
 
     def publish(self) -> None:
@@ -38,6 +41,11 @@ class Ledger:
             follow_ups=pick.follow_ups,
             held=pick.is_held,
             note_path=str(self._archive.note_path(pick.id)),
+            scope=pick.scope,
+            agent=pick.kind,
+            sent_at=pick.sent_at,
+            summary=pick.summary,
+            resent_as=pick.resent_as if pick.resent_as in self.picks else "",
             repo=pick.repo or os.path.basename(pick.scope),
             branch=pick.branch,
             returned=pick.returned,

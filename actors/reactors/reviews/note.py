@@ -166,5 +166,9 @@ def first_prompt(review: Review, origin: str, note_path: str) -> str:
     return f"I left a review with {what} on {where}. {request(note_path)}"
 
 
+def resent_prompt(note_path: str) -> str:
+    return f"I left a review that another agent had before you. {request(note_path)}"
+
+
 def follow_up_prompt(number: int, note_path: str) -> str:
     return f"I added Follow-up {number} to my review. {request(note_path)}"

@@ -33,17 +33,20 @@ def parse_submission(body: bytes, *, is_draft: bool = False) -> Submission:
         raise Invalid("The body must be a JSON object.")
     url, selections = raw.get("url"), raw.get("selections")
     if is_draft:
-        url = re.sub(r"^\w+://[^/]*|^(?!/).*", "", str(url), flags=re.DOTALL)
+        url = path_of(str(url))
     elif not (url and isinstance(url, str)):
         raise Invalid("A review needs its url.")
     if not isinstance(selections, list) or len(selections) > MAX_SELECTIONS:
         raise Invalid(f"selections must be an array of at most {MAX_SELECTIONS}.")
-    _thin_drawings(selections)
+    thin_drawings(selections)
     checked = {
         "url": url,
         "paneId": _identifier(raw.get("paneId")),
         "draftId": _identifier(raw.get("draftId")),
-        "selections": [_selection(number, item) for number, item in enumerate(selections, 1)],
+        "selections": [
+            parse_selection(f"Selection {number}", item)
+            for number, item in enumerate(selections, 1)
+        ],
     }
     submission: Submission = salvage(raw | checked, Submission)
     if not submission.selections and not submission.review().pageNotes:
@@ -53,11 +56,16 @@ def parse_submission(body: bytes, *, is_draft: bool = False) -> Submission:
     return submission
 
 
+def path_of(url: str) -> str:
+    """What follows a URL's origin. Empty if that does not start with a slash."""
+    return re.sub(r"^\w+://[^/]*|^(?!/).*", "", url, flags=re.DOTALL)
+
+
 def _identifier(value: object) -> str:
     return value[:MAX_ID] if isinstance(value, str) else ""
 
 
-def _thin_drawings(selections: list[Any]) -> None:
+def thin_drawings(selections: list[Any]) -> None:
     """Drop strokes and then points evenly, in place, until at most MAX_POINTS are left.
 
     What is dropped is never looked at, so the work that follows is bounded too.
@@ -87,11 +95,11 @@ def _thin_drawings(selections: list[Any]) -> None:
             stroke["points"] = stroke["points"][:-1:step] + stroke["points"][-1:]
 
 
-def _selection(number: int, raw: Any) -> Selection:
+def parse_selection(name: str, raw: Any, *, is_finished: bool = True) -> Selection:
     """Salvage one selection, but refuse it if that would lose what the person wrote or drew."""
 
     def refuse(what: str) -> Invalid:
-        return Invalid(f"Selection {number} {what}.")
+        return Invalid(f"{name} {what}.")
 
     selection: Selection | None = salvage(raw, Selection)
     if selection is None:
@@ -105,7 +113,7 @@ def _selection(number: int, raw: Any) -> Selection:
         if not kept or (kept.from_, kept.to) != (change["from"], change["to"]):
             limit = f"of at most {MAX_TEXT_CHANGE} characters"
             raise refuse(f"needs a textChange with from and to, {limit}")
-    if selection.kind == "drawing" and not _is_whole_drawing(selection, raw):
+    if is_finished and selection.kind == "drawing" and not _is_whole_drawing(selection, raw):
         raise refuse(
             "is a drawing, and needs a comment, a box with an area, and strokes with points"
         )

@@ -1,5 +1,7 @@
 """The stored record of a review that was sent. Nudge calls one a pick."""
 
+import contextlib
+import datetime
 from typing import Literal, Self
 
 import attrs
@@ -34,6 +36,8 @@ class Pick:
     branch: str = ""
     holds_comments: bool = False  # Its prompt is for comments that the daemon's store keeps for it.
     returned: bool = False  # It was lost, and its comments are unsent again.
+    summary: str = ""  # The start of its words. Empty in older records.
+    resent_as: str = ""  # The review that took its place. That counts only if it has a record.
     format: Literal[1] = 1
 
     @classmethod
@@ -50,6 +54,14 @@ class Pick:
             prompt="",
             status="lost",
         )
+
+    @property
+    def sent_at(self) -> int:
+        """In Unix milliseconds, from its id. 0 if that holds no time."""
+        with contextlib.suppress(ValueError):
+            then = datetime.datetime.strptime(f"{self.id[:15]}Z", "%Y%m%d-%H%M%S%z")
+            return int(then.timestamp() * 1000)
+        return 0
 
     @property
     def is_held(self) -> bool:

@@ -1,9 +1,13 @@
 """Whether an agent is the one that got a review, and how far it is with it. No I/O."""
 
+from typing import Literal
+
 from crook.actors.reactors.reviews.pick import Pick
 from crook.bus.facts.agents import Agent, ProcessId
 from crook.bus.facts.reviews import ReviewStatus
 from crook.bus.facts.shells import Shell
+
+RecipientState = Literal["same", "unsure", "gone"]
 
 WHILE_UNFINISHED: dict[str, ReviewStatus] = {"working": "working", "blocked": "blocked"}
 
@@ -42,6 +46,19 @@ def _names_the_same(one: str, other: str) -> bool:
 def has_lost_track(pick: Pick, agent: Agent) -> bool:
     """Whether the agent no longer says which conversation it is in, so that it may be another."""
     return pick.process is not None and bool(pick.session) and not agent.conversation
+
+
+def recipient_state(pick: Pick, agent: Agent | None) -> RecipientState:
+    """Whether a reply would reach the agent that got the review, if this one is in its pane."""
+    if agent is None or not is_same_agent(pick, agent):
+        return "gone"
+    if has_lost_track(pick, agent):
+        return "unsure"
+    is_identified = pick.process or (pick.session and agent.conversation)
+    if is_identified:
+        return "same"
+    # Only the terminal and the kind are known to match. If the first was seen to go, this is new.
+    return "gone" if pick.status == "lost" else "unsure"
 
 
 def is_free(agent: Agent) -> bool:

@@ -245,6 +245,7 @@ class ConsoleEntry:
 
 
 PageNotes = Annotated[list[PageNote], Meta(max_length=100)]
+DraftVersions = Annotated[dict[ItemId, ItemId], Meta(max_length=400)]
 ConsoleErrors = Annotated[list[ConsoleEntry], Meta(max_length=100)]
 
 
@@ -273,6 +274,7 @@ class Submission:
     consoleErrors: Omittable[ConsoleErrors] = OMITTED
     confirm: bool = False
     draftId: str = ""
+    draftVersions: Omittable[DraftVersions] = OMITTED  # What was seen of each item, by its id.
 
     def review(self) -> Review:
         """The review alone, with each note that says something under its page's URL."""

@@ -65,29 +65,33 @@ def is_within(directory: str, scope: str) -> bool:
     return os.path.commonpath([os.path.realpath(directory), scope]) == scope
 
 
+def with_origin(part: T, old: str, new: str) -> T:
+    """A part of a review with one origin in place of another, and with no grant left."""
+    origin = re.compile(f"{re.escape(old)}(?![0-9])")
+
+    def rewrite(value: Any) -> Any:
+        if isinstance(value, str):
+            return re.sub(r"[?&]crook_preview=\w*", "", origin.sub(lambda _: new, value))
+        if isinstance(value, list):
+            return list(map(rewrite, value))
+        if isinstance(value, dict):
+            return {key: rewrite(item) for key, item in value.items()}
+        return value
+
+    # The new origin may be the longer one, and take a text past its limit.
+    return cast(T, salvage(rewrite(msgspec.to_builtins(part)), type(part)))
+
+
 async def localised(review: Review, project: Project) -> Review:
     """The review with the server's own origin in place of the page's, and with no grant left."""
     if not project.origin:
         return review
     parts = urllib.parse.urlsplit(review.url)
-
-    def localise(value: Any) -> Any:
-        if isinstance(value, str):
-            local = value.replace(f"{parts.scheme}://{parts.netloc}", project.origin)
-            return re.sub(r"[?&]crook_preview=\w*", "", local)
-        if isinstance(value, list):
-            return list(map(localise, value))
-        if isinstance(value, dict):
-            return {key: localise(item) for key, item in value.items()}
-        return value
-
-    def rewrite(part: T) -> T:
-        # The new origin may be the longer one, and take a text past its limit.
-        return cast(T, salvage(localise(msgspec.to_builtins(part)), type(part)))
+    origins = f"{parts.scheme}://{parts.netloc}", project.origin
 
     def rewrite_all() -> Review:  # By the selection, so that no one step holds the GIL for long.
-        selections = [rewrite(selection) for selection in review.selections]
-        return evolve(rewrite(evolve(review, selections=[])), selections=selections)
+        selections = [with_origin(selection, *origins) for selection in review.selections]
+        return evolve(with_origin(evolve(review, selections=[]), *origins), selections=selections)
 
     return await trio.to_thread.run_sync(rewrite_all)
 
@@ -119,6 +123,19 @@ class Targets:
         """The project whose diff is shown in a directory."""
         scope = await in_thread(lambda: tree_of(directory), key=directory)
         return Project(directory=scope, scope=scope, pane=pane_id, origin="")
+
+    def project_in(self, tree: str, url: str, directory: str = "") -> Project:
+        """The project of a page that this work tree served. Its server may have gone."""
+        _, port = _host_and_port(url) or ("", 0)
+        panes = sorted(
+            (server.port != port, pane)
+            for pane, fact in self.bus.servers.items()
+            for server in fact.servers
+            if server.tree == tree
+        )
+        origin = hosts.origin("localhost", port, tls=url.startswith("https:")) if port else ""
+        pane = panes[0][1] if panes else ""
+        return Project(directory=directory or tree, scope=tree, pane=pane, origin=origin)
 
     async def _server_at(self, url: str) -> tuple[str, Server] | None:
         """The pane and the server that a local, direct or relayed URL leads to."""

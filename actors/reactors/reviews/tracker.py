@@ -1,5 +1,6 @@
 """ReviewTracker: sends reviews, holds them while their agent works, and follows their status."""
 
+from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
 import attrs
@@ -16,17 +17,20 @@ from crook.actors.reactors.reviews.held_comments import HeldComments
 from crook.actors.reactors.reviews.ledger import Ledger
 from crook.actors.reactors.reviews.pick import Pick
 from crook.actors.reactors.reviews.recipient import (
+    RecipientState,
     address_to,
     has_finished_its_turn,
     has_lost_track,
     identity_of,
     is_free,
     is_same_agent,
+    recipient_state,
     status_now,
 )
+from crook.actors.reactors.reviews.rereading import summary_of
 from crook.actors.reactors.reviews.review import Review
 from crook.actors.reactors.reviews.source_paths import with_tree_paths
-from crook.actors.reactors.reviews.targets import DIFF, Targets, localised
+from crook.actors.reactors.reviews.targets import DIFF, Project, Targets, localised
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.comments.service import Batch, Comments
 from crook.actors.services.control.panes import Panes
@@ -45,6 +49,7 @@ RETRY_AFTER = 5.0
 SHELL_WAIT = 1.0
 UNKNOWN_PROJECT = "crook cannot tell which project this page is: no pane is serving it."
 AGENT_GONE = "That agent has gone."
+RESENT = "That review has been sent again since, so look at the newer one."
 NOTHING_TYPED = (NotReady, Busy)
 NOT_DELIVERED = (Conflict, Busy, HerdrError, UnknownPane, StorageError, DiskTimeout, GitError)
 
@@ -80,23 +85,89 @@ class ReviewTracker:
         self._retry_at: dict[str, float] = {}  # By held review: no fact will say when it can go.
         self._turn = trio.Lock()  # One decision about the agents at a time.
 
-    async def send(self, review: Review, pane_id: str, *, confirmed: bool) -> SentReview:
-        """Save a review, and tell the pane's agent now or when its turn ends. Raises Conflict."""
-        if (project := await self.targets.project_of(review.url)) is None:
+    async def send(
+        self,
+        review: Review,
+        pane_id: str,
+        *,
+        confirmed: bool,
+        project: Project | None = None,
+        before_typing: Callable[[str], Awaitable[None]] | None = None,
+    ) -> SentReview:
+        """Save a review, and tell the pane's agent now or when its turn ends. Raises Conflict.
+
+        Unless it is given, the project is the one that serves the review's URL.
+        `before_typing` gets the review's id. If it fails, nothing is sent.
+        """
+        if (found := project or await self.targets.project_of(review.url)) is None:
             raise Conflict(UNKNOWN_PROJECT)
-        review, archive = await localised(review, project), self.archive
-        review = await with_tree_paths(review, project.directory, project.scope)
+        review, archive = await localised(review, found), self.archive
+        review = await with_tree_paths(review, found.directory, found.scope)
 
         async def save_and_queue() -> SentReview:
             async with self._turn:
-                pane, agent = await self._ready_agent(pane_id, project.scope, confirmed=confirmed)
-                pick_id = await archive.run(lambda: archive.save_review(review, project.scope))
+                pane, agent = await self._ready_agent(pane_id, found.scope, confirmed=confirmed)
+                pick_id = await archive.run(lambda: archive.save_review(review, found.scope))
+                if before_typing:
+                    await before_typing(pick_id)
                 path = str(archive.note_path(pick_id))
-                prompt = note.first_prompt(review, project.origin or "your changes", path)
-                pick = self._new_pick(pick_id, review.url, project.scope, pane, agent, prompt)
+                prompt = note.first_prompt(review, found.origin or "your changes", path)
+                pick = self._new_pick(pick_id, review.url, found.scope, pane, agent, prompt)
                 return await self._queue_first(pick, agent)
 
         return await self._background.run_detached(save_and_queue)
+
+    async def resend(
+        self, pick_id: str, pane_id: str, comment: str, *, confirmed: bool
+    ) -> SentReview:
+        """Give a review that is lost, or whose agent has gone, to an agent of the same tree.
+
+        It goes as a new review, with its replies and any `comment`, so that a reply to the old one
+        cannot reach the new agent. A repeat gives that same review. Raises Conflict.
+        """
+        archive, ledger = self.archive, self._ledger
+
+        async def copy_and_queue() -> SentReview:
+            async with self._turn:
+                old = self._repliable(pick_id)
+                if again := ledger.picks.get(old.resent_as):
+                    text = await archive.run(lambda: archive.note_text(again.id))
+                    if again.pane != pane_id or note.quoted(comment) not in text:
+                        raise Conflict(RESENT)
+                    return ledger.fact(again)
+                if old.is_held or (old.status != "lost" and self.recipient_of(old.id)[1] == "same"):
+                    raise Conflict("Its agent still has that review. Reply to it instead.")
+                pane, agent = await self._ready_agent(pane_id, old.scope, confirmed=confirmed)
+                new_id = await archive.run(lambda: archive.copy_review(old.id))
+                prompt = note.resent_prompt(str(archive.note_path(new_id)))
+                new = self._new_pick(new_id, old.url, old.scope, pane, agent, prompt)
+                new.follow_ups = old.follow_ups
+                if comment:
+                    new.follow_ups = await archive.run(
+                        lambda: archive.add_follow_up(new_id, comment)
+                    )
+                old.resent_as = new_id
+                await ledger.save(old)  # First, so that a crash cannot send it twice.
+                return await self._queue_first(new, agent)
+
+        return await self._background.run_detached(copy_and_queue)
+
+    def recipient_of(self, pick_id: str) -> tuple[str, RecipientState]:
+        """The pane that a reply would go to, and whether the review's own agent is still there."""
+        if (pick := self._ledger.picks.get(pick_id)) is None:
+            return "", "gone"
+        if (pane := self._bus.panes.get(self._pane_of(pick))) is None:
+            return pick.pane, "gone"
+        if pick.shell and pick.shell == identity_of(self._bus.shell_of(pane)):
+            pick = attrs.evolve(pick, terminal_id=pane.terminal_id)  # It changes in a handoff.
+        return pane.id, recipient_state(pick, self._bus.agent_of(pane))
+
+    def _repliable(self, pick_id: str) -> Pick:
+        if (pick := self._ledger.picks.get(pick_id)) is None:
+            raise Conflict("That review has just expired.")
+        if pick.returned:
+            raise Conflict("That review was not delivered. Send its comments again.")
+        return pick
 
     async def send_comments(self, batch: Batch, pane_id: str, *, confirmed: bool) -> SentReview:
         """As `send`, for a work tree's comments. Run it in the background.
@@ -141,6 +212,7 @@ class ReviewTracker:
 
     async def _queue_first(self, pick: Pick, agent: Agent) -> SentReview:
         """Queue a new review. If nothing can be typed, nothing of it is kept."""
+        pick.summary = await self.archive.run(lambda: summary_of(self.archive.note_text(pick.id)))
         try:
             await self._queue(pick, agent)
         except NOTHING_TYPED:
@@ -153,14 +225,13 @@ class ReviewTracker:
 
         async def append_and_queue() -> SentReview:
             async with self._turn:
-                if (pick := self._ledger.picks.get(pick_id)) is None:
-                    raise Conflict("That review has just expired.")
-                if pick.returned:
-                    raise Conflict("That review was not delivered. Send its comments again.")
+                pick = self._repliable(pick_id)
+                if pick.resent_as in self._ledger.picks:
+                    raise Conflict(RESENT)
                 self._follow_move(pick)
                 pane, agent = await self._ready_agent(pick.pane, pick.scope, confirmed=confirmed)
                 await self._follow_handoff(pick, pane)
-                if not is_same_agent(pick, agent):
+                if recipient_state(pick, agent) == "gone":
                     raise Conflict("The agent that got this review has been replaced.")
                 if has_lost_track(pick, agent):
                     raise Conflict(
@@ -277,11 +348,16 @@ class ReviewTracker:
                 with trio.move_on_at(min(wake_at)):
                     await changes.next()
 
-    def _follow_move(self, pick: Pick) -> None:
+    def _pane_of(self, pick: Pick) -> str:
         """Find a pane that moved to another workspace, where it has a new id and its terminal."""
-        if pick.pane not in self._bus.panes:
-            same = (p.id for p in self._bus.panes.values() if p.terminal_id == pick.terminal_id)
-            pick.pane = next(same, pick.pane)
+        if pick.pane in self._bus.panes:
+            return pick.pane
+        same = (p.id for p in self._bus.panes.values() if p.terminal_id == pick.terminal_id)
+        return next(same, pick.pane)
+
+    def _follow_move(self, pick: Pick) -> None:
+        if (pane_id := self._pane_of(pick)) != pick.pane:
+            pick.pane = pane_id
             self._ledger.publish()
 
     async def _follow_handoff(self, pick: Pick, pane: Pane) -> bool:

@@ -1,5 +1,5 @@
 // How a review reads to a person. The overlay, the extension and the page share this.
-import type { Selection } from "./wire";
+import type { Selection, SentPick } from "./wire";
 
 const STATUS_SENTENCES: Record<string, string> = {
   draft: "Saved as a draft. Nothing is sent until you send it from crook.",
@@ -19,6 +19,16 @@ export function statusSentence(review: {
   if (review.delivery_note) return review.delivery_note;
   if (review.held) return "Held until the agent's turn ends.";
   return STATUS_SENTENCES[review.status] ?? review.status;
+}
+
+/** Says so if a reply would not, or might not, reach the agent that got the review. */
+export function recipientWarning({ recipient, resentAs }: SentPick): string | undefined {
+  if (resentAs) return "This review was sent again, and replies go to the new one.";
+  if (recipient === "gone") {
+    return "The agent that got this has gone, or is in another conversation. It cannot get a reply.";
+  }
+  if (recipient === "unsure") return "crook cannot tell whether this is the agent that got it.";
+  return undefined;
 }
 
 export function headingOf({ kind, source, tag }: Selection): string {

@@ -57,7 +57,7 @@ def server_chip(server: Server, host: str | None, route: Route | None) -> Chip |
     else:
         state = "no link from here"
         note = f"{subject} listens on port {port}, but there is no link that works.\n\n{no_relay}"
-    params = {"port": port, "note": note}
+    params = {"port": port, "note": note} | ({"scheme": "https"} if server.tls else {})
     return Chip(f":{port} is local-only", detail(state), Action.SHOW_NOTE, params)
 
 

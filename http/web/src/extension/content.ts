@@ -1,13 +1,14 @@
 // The overlay, in the extension's own world and a closed shadow root, out of the page's reach.
 
+import type { Shelf } from "../drafts/shelf";
 import { mountOverlay } from "../overlay/Overlay";
-import type { Courier, Tray } from "../overlay/tray";
+import type { Courier } from "../overlay/tray";
 import { NoReply, RequestKeys } from "../requestKeys";
 import type { Exactly, Gets, Posts } from "../wire";
 import { activeKey, type Message } from "./messages";
 
 const ACTIVE = activeKey(location.origin);
-const TRAY = `tray ${location.origin}`;
+const SUFFIX = ` ${location.origin}`;
 
 async function ask(message: Message) {
   const answer = await chrome.runtime.sendMessage(message);
@@ -32,14 +33,32 @@ function post<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
   return requestKeys.once(route, body, (keyed) => ask({ kind: "call", route, ...keyed }));
 }
 
+/** The extension's own storage, which the page can neither read nor clear. */
+const shelf: Shelf = {
+  read: async (start) =>
+    Object.entries(await chrome.storage.local.get(null))
+      .filter(([key]) => key.startsWith(start) && key.endsWith(SUFFIX))
+      .map(([key, value]) => [key.slice(0, -SUFFIX.length), value]),
+  async write(name, value) {
+    try {
+      if (value === undefined) await chrome.storage.local.remove(name + SUFFIX);
+      else await chrome.storage.local.set({ [name + SUFFIX]: value });
+      return true;
+    } catch {
+      return false;
+    }
+  },
+};
+
 const courier: Courier = {
   kind: "direct",
-  load: async () => (await chrome.storage.local.get<Record<string, Tray>>(TRAY))[TRAY],
-  keep: (tray) => chrome.storage.local.set({ [TRAY]: tray }),
-  targets: () => get("review/targets", { url: location.href }),
-  send: (review, paneId, confirm) => post("review/send", { ...review, paneId, confirm }),
+  shelf,
+  exchange: (update) =>
+    ask({ kind: "call", route: "review/tray", body: { ...update, url: location.href } }),
+  targets: (draftId = "") => get("review/targets", { url: location.href, draftId }),
+  send: (submission) => post("review/send", submission),
   reply: (pickId, comment, confirm) => post("review/pick/follow-up", { pickId, comment, confirm }),
-  progress: (id = "") => get("review/pick", { id }),
+  pick: (id) => get("review/pick", { id }),
   async screenshot(box) {
     const saved: Posts["review/blob"]["reply"] = await ask({
       kind: "screenshot",

@@ -10,7 +10,7 @@ import { Outline } from "./Outline";
 import css from "./overlay.css";
 import { Picking } from "./Picking";
 import { resolve } from "./paths";
-import { Sending } from "./Sending";
+import { SaveWarning, Sending } from "./Sending";
 import { type Courier, edit, openTray, setCapturing, tray } from "./tray";
 
 type Tool = "none" | "pick" | "draw" | "note" | "tray";
@@ -144,6 +144,7 @@ function Overlay({ host, courier }: { host: HTMLElement; courier: Courier }) {
       {(outlined ? (reviewed ?? []) : selections).map((selection, at) => (
         <Marker key={at} selection={selection} number={at + 1} />
       ))}
+      <SaveWarning />
       {tool === "pick" && <Picking host={host} replacing={replacing} onAdd={add} onClose={close} />}
       {tool === "draw" && <Drawing host={host} onAdd={add} onClose={close} />}
       {tool === "note" && <PageNote onClose={close} />}

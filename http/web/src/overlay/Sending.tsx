@@ -1,8 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
+import { useAgentChoice } from "../page/sheets/AgentChoice";
+import { Settled } from "../page/sheets/Settled";
 import { useStore } from "../page/store";
 import { Problem, useAction, usePoll } from "../page/ui/action";
-import { statusSentence } from "../review";
-import { type Courier, change, markSent, type Progress, reviewInTray, tray } from "./tray";
+import { recipientWarning, statusSentence } from "../review";
+import type { DraftView } from "../wire";
+import { type Courier, change, draftState, sendTray, tray } from "./tray";
 
 const ASK_EVERY = 1500;
 
@@ -12,6 +15,8 @@ function SendButton(props: {
   label: string;
   isWorking: boolean;
   disabled: boolean;
+  /** Changes when something other than this tab changes what would be sent, or to whom. */
+  shown: string;
   onSend(confirm: boolean): Promise<void>;
 }) {
   const [warned, setWarned] = useState(false);
@@ -24,74 +29,76 @@ function SendButton(props: {
     <>
       <Problem text={send.error} />
       {warned && <p>This agent is working. It gets this when its turn ends.</p>}
-      <button
-        type="button"
-        class="primary"
-        disabled={props.disabled || send.busy}
-        onClick={(event) => event.isTrusted && send.run()}
-      >
-        {warned ? "Send when it is free" : props.label}
-      </button>
+      <Settled shown={props.shown}>
+        <button
+          type="button"
+          class="primary"
+          disabled={props.disabled || send.busy}
+          onClick={(event) => event.isTrusted && send.run()}
+        >
+          {warned ? "Send when it is free" : props.label}
+        </button>
+      </Settled>
     </>
   );
 }
 
 function SendToAgent({ courier }: { courier: Direct }) {
-  const targets = usePoll(ASK_EVERY, courier.targets, []);
-  const candidates = targets.value?.candidates ?? [];
-  const [chosen, choose] = useState("");
-  const target = candidates.find(({ paneId }) => paneId === chosen) ?? candidates[0];
+  const { view, outsideChanges } = useStore(draftState);
+  const targets = usePoll(ASK_EVERY, () => courier.targets(view?.id), [view?.id]);
+  const { agent, choice } = useAgentChoice(targets.value?.candidates ?? []);
   return (
     <>
       <Problem text={targets.error ?? targets.value?.message} />
-      {target && (
-        <select
-          aria-label="Agent"
-          value={target.paneId}
-          onChange={(event) => choose(event.currentTarget.value)}
-        >
-          {candidates.map(({ paneId, label, status }) => (
-            <option key={paneId} value={paneId}>
-              {label} ({status})
-            </option>
-          ))}
-        </select>
-      )}
-      {target?.repo && (
+      {choice}
+      {agent && (
         <p>
-          To {target.agent} in {target.repo}, on {target.branch || "no branch"}
+          To {agent.agent} in {agent.repo || agent.cwd}
+          {agent.repo && `, on ${agent.branch || "no branch"}`} ({agent.paneId})
         </p>
       )}
       <SendButton
+        shown={String(outsideChanges)}
         label="Send"
-        isWorking={target?.status === "working"}
-        disabled={!target}
-        onSend={async (confirm) => {
-          const paneId = target?.paneId ?? "";
-          choose(paneId); // The list may change its order before a retry.
-          markSent((await courier.send(reviewInTray(), paneId, confirm)).pickId);
-        }}
+        isWorking={agent?.status === "working"}
+        disabled={!agent}
+        onSend={(confirm) => sendTray(courier, agent?.paneId ?? "", confirm)}
       />
     </>
   );
 }
 
-function Reply({ courier, pickId, status }: { courier: Direct; pickId: string; status: string }) {
-  const [comment, setComment] = useState("");
+/** A reply that has been begun stays with its review, even if another tab sends a newer one. */
+function Reply({ courier, latest }: { courier: Direct; latest: string }) {
+  const { pickId, comment } = useStore(tray).reply ?? { pickId: latest, comment: "" };
+  const { value, error } = usePoll(ASK_EVERY, () => courier.pick(pickId), [pickId]);
+  const sent = value?.pickId === pickId ? value : undefined;
+  const write = (text: string) => change({ reply: text ? { pickId, comment: text } : undefined });
   return (
     <>
+      {sent && (
+        <p>
+          Reply to {sent.agent} in {sent.project} ({sent.paneId})
+          {pickId !== latest && `, on the earlier review “${sent.summary}”`}
+        </p>
+      )}
+      <Problem text={error ?? (sent && recipientWarning(sent))} />
       <textarea
         aria-label="Reply"
         placeholder="Reply"
         rows={2}
         value={comment}
-        onInput={(event) => setComment(event.currentTarget.value)}
+        onInput={(event) => write(event.currentTarget.value)}
       />
       <SendButton
+        shown={pickId}
         label="Send reply"
-        isWorking={status === "working"}
-        disabled={!comment.trim()}
-        onSend={(confirm) => courier.reply(pickId, comment, confirm).then(() => setComment(""))}
+        isWorking={sent?.status === "working"}
+        disabled={!comment.trim() || !sent || sent.recipient === "gone" || !!sent.resentAs}
+        onSend={async (confirm) => {
+          await courier.reply(pickId, comment, confirm);
+          if (tray.value.reply?.comment === comment) write("");
+        }}
       />
     </>
   );
@@ -99,58 +106,72 @@ function Reply({ courier, pickId, status }: { courier: Direct; pickId: string; s
 
 function reloadAndShow() {
   change({ outlined: true });
-  setTimeout(() => location.reload(), 100); // An extension saves its tray a moment later.
+  setTimeout(() => location.reload(), 100); // An extension's shelf is written a moment later.
 }
 
-/** The end of the tray: how to send it, or what became of the last one. */
-export function Sending({ courier }: { courier: Courier }) {
-  const { selections, pageNotes, pickId, saved, reviewed } = useStore(tray);
-  const isFollowed = Boolean(saved || reviewed);
-  const progress = usePoll(
-    ASK_EVERY,
-    async (): Promise<Progress | undefined> => (isFollowed ? courier.progress(pickId) : undefined),
-    [saved, pickId],
-  ).value;
-  useEffect(() => {
-    if (saved && progress && progress.status !== "draft") {
-      if (progress.status === "none") change({ saved: false });
-      else markSent();
-    }
-  }, [progress]);
-  const save = useAction(async () => {
-    if (courier.kind === "draft") await courier.save(reviewInTray());
-    change({ saved: true });
-  });
-
-  if (selections.length + pageNotes.length && !saved) {
-    return courier.kind === "direct" ? (
-      <SendToAgent courier={courier} />
-    ) : (
-      <>
-        <Problem text={save.error} />
-        <button type="button" class="primary" disabled={save.busy} onClick={() => save.run()}>
-          Save draft
-        </button>
-      </>
-    );
-  }
-  if (!progress || progress.status === "none") return <p>Pick something, draw, or leave a note.</p>;
+function Status({ of }: { of?: Pick<DraftView, "status" | "delivery_note"> }) {
+  if (!of || of.status === "none") return <p>Pick something, draw, or leave a note.</p>;
   return (
     <>
-      <p role="status">{statusSentence(progress)}</p>
-      {progress.status === "done" && (
+      <p role="status">{statusSentence(of)}</p>
+      {of.status === "done" && (
         <button type="button" onClick={reloadAndShow}>
           Reload and show
         </button>
       )}
-      {progress.link && (
-        <a class="primary" href={progress.link} target="_blank" rel="noreferrer">
-          {progress.status === "draft" ? "Read and send in crook" : "Reply in crook"}
+    </>
+  );
+}
+
+function SentDirectly({ courier, pickId }: { courier: Direct; pickId: string }) {
+  const sent = usePoll(ASK_EVERY, () => courier.pick(pickId), [pickId]).value;
+  return (
+    <>
+      <Status of={sent} />
+      <Reply courier={courier} latest={pickId} />
+    </>
+  );
+}
+
+/** Through the relay, the way on is a link to crook's own page. */
+function Relayed({ hasComments }: { hasComments: boolean }) {
+  const { view, warning } = useStore(draftState);
+  if (hasComments !== (view?.status === "draft")) {
+    return hasComments ? !warning && <p>Saving…</p> : <Status />;
+  }
+  return (
+    <>
+      {!warning && <Status of={view} />}
+      {view && view.status !== "none" && (
+        <a class="primary" href={view.link} target="_blank" rel="noreferrer">
+          {hasComments ? "Read and send in crook" : "Reply in crook"}
         </a>
-      )}
-      {courier.kind === "direct" && pickId && (
-        <Reply courier={courier} pickId={pickId} status={progress.status} />
       )}
     </>
   );
+}
+
+/** Shown with any tool, while something that was written is not safe with crook. */
+export function SaveWarning() {
+  const text = useStore(draftState).warning;
+  const [dismissed, dismiss] = useState<string>();
+  useEffect(() => dismiss(undefined), [text]);
+  if (!text || text === dismissed) return null;
+  return (
+    <div class="unsaved" role="alert">
+      <p>{text}</p>
+      <button type="button" aria-label="Hide this warning" onClick={() => dismiss(text)}>
+        ×
+      </button>
+    </div>
+  );
+}
+
+/** The end of the tray: how to send it, or what became of the last one. */
+export function Sending({ courier }: { courier: Courier }) {
+  const { selections, pageNotes, pickId } = useStore(tray);
+  const hasComments = selections.length + pageNotes.length > 0;
+  if (courier.kind === "draft") return <Relayed hasComments={hasComments} />;
+  if (hasComments) return <SendToAgent courier={courier} />;
+  return pickId ? <SentDirectly courier={courier} pickId={pickId} /> : <Status />;
 }

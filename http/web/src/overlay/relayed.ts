@@ -1,34 +1,30 @@
 // What the relay injects. It holds no secret, because the page's own scripts can reach all of it.
+import { canOutliveTab } from "../drafts/outbox";
+import { localShelf } from "../drafts/shelf";
+import type { DraftUpdate, DraftView } from "../wire";
 import { mountOverlay } from "./Overlay";
 import { startProbe } from "./probe";
-import type { Progress } from "./tray";
 
-const KEY = "crook.tray";
 const pageFetch = fetch.bind(window); // Before the page's scripts can wrap it.
 
-async function draft(body?: object): Promise<Progress> {
+async function exchange(update: DraftUpdate): Promise<DraftView> {
+  const body = JSON.stringify({ ...update, url: location.href });
   const response = await pageFetch(`${location.origin}/__crook/draft`, {
-    method: body ? "POST" : "GET",
-    body: body && JSON.stringify(body),
+    method: "POST",
+    body,
+    keepalive: canOutliveTab(body),
     referrerPolicy: "same-origin", // Under no-referrer the Origin would be "null", and refused.
     signal: AbortSignal.timeout(15_000),
-  });
-  const answer = await response.json().catch(() => ({ error: "Open this page from crook again." }));
-  if (answer.error) throw new Error(answer.error);
-  return answer;
+  }).catch(() => Promise.reject(new Error("crook does not answer.")));
+  // Once the chip itself has been tapped, this path is the app's, which may answer anything.
+  const answer = await response.json().catch(() => null);
+  if (answer?.refused) return answer;
+  const isCrooks = response.status === 400 && typeof answer?.error === "string";
+  throw new Error(isCrooks ? answer.error : "Choose Comment on this page in crook again.");
 }
 
 document.currentScript?.remove(); // Or a framework that hydrates the head would find a stranger.
 if (window.top === window) {
   startProbe();
-  void mountOverlay(
-    {
-      kind: "draft",
-      load: async () => JSON.parse(localStorage.getItem(KEY) ?? "null") ?? undefined,
-      keep: (tray) => localStorage.setItem(KEY, JSON.stringify(tray)),
-      save: draft,
-      progress: () => draft(),
-    },
-    "open",
-  );
+  void mountOverlay({ kind: "draft", shelf: localShelf, exchange }, "open");
 }

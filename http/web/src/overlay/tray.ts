@@ -1,50 +1,60 @@
-// The review under way. It outlives reloads and navigation.
+// The review under way. crook keeps it, for this device and the page's work tree.
+import { changesOfReleased, type Lists, listsOf } from "../drafts/items";
+import type { Shelf } from "../drafts/shelf";
+import { type DraftState, DraftSync, type Exchange } from "../drafts/sync";
 import { Store } from "../page/store";
-import { newKey } from "../requestKeys";
-import type { Box, DraftProgress, Review, ReviewTargets, Selection, SentPick } from "../wire";
+import type { Box, ReviewTargets, Selection, SentPick, Submission } from "../wire";
 import { CAPTURE_KEY, EVENTS } from "./events";
 
 const MAX_CONSOLE = 100;
+const FIRST_ANSWER_WAIT = 1500;
+const LOCAL = "local.";
+const RELEASED_TRAY = "tray";
 
-export interface Tray extends Omit<Review, "url"> {
+/** The lists are the draft's. Whatever else `change` is given stays on this browser's shelf. */
+export interface Tray extends Lists {
   /** What was last sent, to outline again once the agent is done. */
   reviewed?: Selection[];
   outlined?: boolean;
-  /** crook has it as a draft, just as it is here. */
-  saved?: boolean;
   pickId?: string;
+  /** What is in the extension's reply box, and the review that it was begun on. */
+  reply?: { pickId: string; comment: string };
 }
-
-/** From the relay it has a link to crook's own page. From the extension it may be held. */
-export type Progress = Pick<DraftProgress, "status" | "delivery_note"> &
-  Partial<Pick<DraftProgress, "link"> & Pick<SentPick, "held">>;
 
 /** Through the relay, the overlay can do no more than the page's own scripts may. */
 interface DraftCourier {
   kind: "draft";
-  save(review: Review): Promise<Progress>;
 }
 
 interface DirectCourier {
   kind: "direct";
-  targets(): Promise<ReviewTargets>;
-  send(review: Review, paneId: string, confirm: boolean): Promise<SentPick>;
+  targets(draftId?: string): Promise<ReviewTargets>;
+  send(submission: Submission): Promise<SentPick>;
+  pick(pickId: string): Promise<SentPick>;
   reply(pickId: string, comment: string, confirm: boolean): Promise<SentPick>;
   /** A blob's id. */
   screenshot(box: Box): Promise<string>;
 }
 
-export type Courier = (DraftCourier | DirectCourier) & {
-  load(): Promise<Tray | undefined>;
-  keep(tray: Tray): void;
-  progress(pickId?: string): Promise<Progress>;
-};
+export type Courier = (DraftCourier | DirectCourier) & { shelf: Shelf; exchange: Exchange };
 
 export const EMPTY: Tray = { selections: [], pageNotes: [], consoleErrors: [] };
 export const tray = new Store(EMPTY);
+export const draftState = new Store<DraftState>({ items: [], outsideChanges: 0 });
+
+let draft: DraftSync;
+let shelf: Shelf;
 
 export function change(part: Partial<Tray>) {
-  tray.value = { ...tray.value, ...part };
+  const before = tray.value;
+  const after = { ...before, ...part };
+  for (const name of Object.keys(part) as (keyof Tray)[]) {
+    if (!(name in EMPTY) && after[name] !== before[name]) {
+      void shelf.write(LOCAL + name, after[name] || undefined);
+    }
+  }
+  draft.replace(after);
+  tray.value = { ...after, ...listsOf(draft.state.value.items) };
 }
 
 /**
@@ -52,17 +62,14 @@ export function change(part: Partial<Tray>) {
  * by it: another tab's edit replaces the object, and its additions move it in the list.
  */
 export function edit(part: Partial<Pick<Tray, "selections" | "pageNotes">>) {
-  for (const item of [...(part.selections ?? []), ...(part.pageNotes ?? [])]) item.id ??= newKey();
-  change({ ...part, saved: false, outlined: false });
+  change({ ...part, outlined: false });
 }
 
-export function reviewInTray(): Review {
-  const { selections, pageNotes, consoleErrors } = tray.value;
-  return { url: location.href, selections, pageNotes, consoleErrors };
-}
-
-export function markSent(pickId?: string) {
-  tray.value = { ...EMPTY, reviewed: tray.value.selections, pickId };
+/** Sends what is in the tray now. What other tabs have added since stays in the draft. */
+export async function sendTray(courier: DirectCourier, paneId: string, confirm: boolean) {
+  const review = { url: location.href, ...listsOf(draft.state.value.items) };
+  await courier.send({ ...review, ...(await draft.toSend()), paneId, confirm });
+  await draft.refresh();
 }
 
 export function setCapturing(on: boolean) {
@@ -92,8 +99,34 @@ function noteLogged(event: Event) {
   });
 }
 
+function showDraft() {
+  const { items, view } = draft.state.value;
+  const { items: oldItems, view: oldView } = draftState.value;
+  draftState.value = draft.state.value;
+  const isSame = items.length === oldItems.length && items.every((one, at) => one === oldItems[at]);
+  if (isSame && view?.pickId === oldView?.pickId) return;
+  const sent = view?.pickId && { pickId: view.pickId, reviewed: view.reviewed };
+  tray.value = { ...tray.value, ...listsOf(items), ...sent };
+}
+
+/** Release 01b8b9b kept the whole tray in the browser. */
+async function carryOver() {
+  for (const [name, value] of await shelf.read(RELEASED_TRAY)) {
+    if (name !== RELEASED_TRAY || !value) continue;
+    const { reviewed, outlined, pickId } = value as Tray;
+    change({ reviewed, outlined, pickId });
+    if (await draft.carryOver(changesOfReleased(value))) await shelf.write(name);
+  }
+}
+
 export async function openTray(courier: Courier) {
-  tray.value = (await courier.load()) ?? EMPTY;
-  tray.subscribe(() => courier.keep(tray.value));
+  shelf = courier.shelf;
+  draft = new DraftSync(courier.exchange, shelf);
+  const local = (await shelf.read(LOCAL)).map(([name, value]) => [name.slice(LOCAL.length), value]);
+  tray.value = { ...Object.fromEntries(local), ...EMPTY };
+  draft.state.subscribe(showDraft);
+  await carryOver().catch(() => {}); // The app itself may have used that name.
+  await draft.start();
   document.addEventListener(EVENTS.logged, noteLogged);
+  await Promise.race([draft.refresh(), new Promise((done) => setTimeout(done, FIRST_ANSWER_WAIT))]);
 }

@@ -1,5 +1,6 @@
 import type { Chip } from "../wire";
 import { rows } from "./board";
+import { deskLink } from "./desk";
 import { href } from "./route";
 import { NoteSheet } from "./sheets/NoteSheet";
 import { PromptSheet } from "./sheets/PromptSheet";
@@ -57,6 +58,25 @@ function ChipButton({ chip }: { chip: Chip }) {
     </>
   );
 
+  const atDesk = deskLink(chip);
+  if (atDesk) {
+    return (
+      <>
+        <a {...common} href={atDesk} target="_blank" rel="noopener noreferrer">
+          <Icon name="open" />
+          <span class="chip-text">
+            <b>Open :{chip.params.port}</b> <small>on this computer</small>
+          </span>
+        </a>
+        <button class="chip" type="button" onClick={showNote}>
+          <Icon name="note" />
+          <span class="chip-text">
+            <b>Comment…</b> <small>on :{chip.params.port}</small>
+          </span>
+        </button>
+      </>
+    );
+  }
   if (chip.action === "open_url") {
     return (
       <a {...common} href={url} target="_blank" rel="noopener noreferrer">

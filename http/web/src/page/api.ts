@@ -28,6 +28,8 @@ interface Options {
   timeout?: number;
   knownTag?: string;
   key?: string;
+  /** The request goes on if the tab closes. */
+  keepalive?: boolean;
 }
 
 /** Relative to the page, so that crook can sit under a path of a proxy. */
@@ -58,6 +60,7 @@ async function request(path: string, options: Options): Promise<Response> {
         ...(key && { [KEY_HEADER]: key }),
       },
       signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
+      keepalive: options.keepalive,
       cache: "no-store",
     });
   } catch {
@@ -106,7 +109,7 @@ export async function getHeld<Path extends keyof Gets, Given extends Query<Path>
 export async function post<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
   path: Path,
   body: Exactly<Posts[Path]["body"], Given>,
-  options: { query?: Posts[Path]["query"]; timeout?: number } = {},
+  options: { query?: Posts[Path]["query"]; timeout?: number; keepalive?: boolean } = {},
 ): Promise<Posts[Path]["reply"]> {
   return (await request(path, { ...options, body })).json();
 }

@@ -7,6 +7,7 @@ import { Settled } from "../sheets/Settled";
 import { Problem, useAction } from "../ui/action";
 
 interface Props {
+  label?: string;
   agents: ReviewTarget[];
   /** Why there are no agents. */
   problem?: string;
@@ -18,7 +19,14 @@ interface Props {
 }
 
 /** The end of a review of a page or a diff: who gets it, and the button that sends it. */
-export function SendTo({ agents, problem, contents = "", isEmpty, send }: Props) {
+export function SendTo({
+  label = "Send review",
+  agents,
+  problem,
+  contents = "",
+  isEmpty,
+  send,
+}: Props) {
   const { agent, choice } = useAgentChoice(agents);
   const [warned, setWarned] = useState(false);
   const isWorking = agent?.status === "working";
@@ -45,7 +53,7 @@ export function SendTo({ agents, problem, contents = "", isEmpty, send }: Props)
           disabled={!agent || sending.busy || isEmpty}
           onClick={() => sending.run()}
         >
-          {warned && isWorking ? "Send when it is free" : "Send review"}
+          {warned && isWorking ? "Send when it is free" : label}
         </button>
       </Settled>
     </>

@@ -1,6 +1,7 @@
 import { postOnce, useTopic } from "../api";
 import { rows } from "../board";
 import { usable } from "../Chips";
+import { deskLink } from "../desk";
 import { paneTitle } from "../home/describe";
 import { go, href } from "../route";
 import { useStore } from "../store";
@@ -49,7 +50,7 @@ export function PaneMenu({ pane }: { pane: Pane }) {
             type="button"
             onClick={() => openSheet(<NoteSheet chip={chip} />)}
           >
-            {chip.params.url ? "Comment on" : "About"} :{chip.params.port}
+            {chip.params.url || deskLink(chip) ? "Comment on" : "About"} :{chip.params.port}
           </button>
         ))}
         <button type="button" onClick={() => openSheet(<ExplainSheet pane={id} />)}>

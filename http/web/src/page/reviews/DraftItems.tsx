@@ -1,15 +1,9 @@
 import { editsOf, headingOf } from "../../review";
 import type { Review } from "../../wire";
-import { get, postOnce } from "../api";
-import { snapshot } from "../board";
 import { counted } from "../home/describe";
-import { useStore } from "../store";
-import { useLoad } from "../ui/action";
-import { SendTo } from "./SendTo";
 
 interface Props {
   review: Review;
-  draftId: string;
   onChange(review: Review): void;
 }
 
@@ -41,13 +35,13 @@ function Item(props: {
   );
 }
 
-function Items({ review, onChange }: Props) {
+export function DraftItems({ review, onChange }: Props) {
   const { selections, pageNotes, consoleErrors } = review;
   return (
     <ul class="items">
       {selections.map((selection, at) => (
         <Item
-          key={at}
+          key={selection.id}
           heading={headingOf(selection)}
           lines={[
             Object.values(selection.triage ?? {}).join(" · "),
@@ -63,7 +57,7 @@ function Items({ review, onChange }: Props) {
       ))}
       {pageNotes.map((note, at) => (
         <Item
-          key={`note ${at}`}
+          key={note.id}
           heading="The whole page"
           lines={[note.url ?? review.url]}
           comment={note.comment}
@@ -83,29 +77,5 @@ function Items({ review, onChange }: Props) {
         </details>
       </li>
     </ul>
-  );
-}
-
-/** A draft may have been written by the page's own scripts, so all of it is shown before it goes. */
-export function SendReview(props: Props) {
-  const { review, draftId } = props;
-  const load = (signal: AbortSignal) => get("review/targets", { url: review.url }, signal);
-  const targets = useLoad(load, [review.url, useStore(snapshot)]);
-
-  async function send(paneId: string, confirm: boolean) {
-    const body = { ...review, paneId, draftId, confirm };
-    return (await postOnce("review/send", body, { topic: draftId })).pickId;
-  }
-
-  return (
-    <>
-      <Items {...props} />
-      <SendTo
-        agents={targets.value?.candidates ?? []}
-        problem={targets.error ?? targets.value?.message}
-        isEmpty={!(review.selections.length + review.pageNotes.length)}
-        send={send}
-      />
-    </>
   );
 }
