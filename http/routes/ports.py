@@ -12,6 +12,7 @@ from crook.bus import Bus
 from crook.bus.facts.routes import RouteKey
 from crook.bus.facts.servers import Surveyed
 from crook.http.server.routing import Resource, get, post
+from crook.http.server.services import Identity
 from crook.http.server.wire import Failure, caller_host, credential
 
 
@@ -24,7 +25,10 @@ class PortsQuery:
 
 @shape
 class Port:
-    """A listener that speaks HTTP. `url` is there if the caller can reach it directly."""
+    """A listener that speaks HTTP. `url` is there if the caller can reach it directly.
+
+    While crook itself speaks HTTPS, a server that does not has no `url`.
+    """
 
     port: int
     bind: str
@@ -71,7 +75,7 @@ class PortRoutes(Resource):
         )
         host = caller_host(services, request)
         surveyed = await services.ports.survey(pane)
-        return Ports(ports=[_port(services.bus, one, host) for one in surveyed])
+        return Ports(ports=[_port(services.bus, services.identity, one, host) for one in surveyed])
 
     @post("/preview")
     async def preview(self, body: PreviewRequest) -> Preview:
@@ -92,7 +96,7 @@ class PortRoutes(Resource):
         return Preview(url=url)
 
 
-def _port(bus: Bus, surveyed: Surveyed, host: str | None) -> Port:
+def _port(bus: Bus, identity: Identity, surveyed: Surveyed, host: str | None) -> Port:
     server, pane = surveyed
     agent = bus.agent_of(pane) if pane else None
     return Port(
@@ -103,5 +107,5 @@ def _port(bus: Bus, surveyed: Surveyed, host: str | None) -> Port:
         loopback=server.loopback,
         pane=omit_empty(pane.id if pane else None),
         agent=omit_empty(agent.kind if agent else None),
-        url=omit_empty(direct_url(server, host)),
+        url=omit_empty(direct_url(server, host) if server.tls or not identity.tls else None),
     )

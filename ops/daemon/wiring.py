@@ -261,6 +261,7 @@ def _identity(settings: Settings, database: Database, address: str) -> Identity:
         server_name=settings.name,
         public_url=settings.public_url,
         address=address,
+        tls=bool(settings.tls_cert),
         machines=settings.machines,
         own_hosts=(urllib.parse.urlsplit(settings.public_url).netloc, hosts.authority(address, 0)),
         allowed_origins=settings.allowed_origins,

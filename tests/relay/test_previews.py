@@ -102,6 +102,17 @@ def test_https_is_direct_only_with_a_good_certificate(herdr, start_daemon, tailn
     assert watcher.kinds(good, "dev_server")[0]["params"]["url"].startswith("https://")
 
 
+def test_with_a_certificate_no_link_is_plain_http(herdr, start_daemon, tailnet, home):
+    trustme.CA().issue_cert(tailnet.NAME).private_key_and_cert_chain_pem.write_to_path(home / "pem")
+    config = f'[tls]\ncert = "{home}/pem"\nkey = "{home}/pem"'
+    daemon, pane = start_daemon(addr=f"{tailnet.ADDRESS}:0", config=config), herdr.open(home)
+    pane.serve("0.0.0.0")
+    (chip,) = eventually_sync(lambda: daemon.row(pane))
+    assert chip["params"]["url"].startswith("https://")
+    assert httpx.get(chip["params"]["url"], verify=False, trust_env=False).status_code == 302
+    assert "url" not in daemon.json("/ports", pane=pane.id)["ports"][0]
+
+
 SECURE_NGINX = """\
 daemon off; master_process off; user root; pid nginx.pid; error_log stderr; events {{}}
 http {{

@@ -25,7 +25,7 @@ from crook.relay.listener import Relay
 
 IDLE_AFTER = 300.0
 # A server this slow to judge a host name is relayed meanwhile.
-PROMPT_ANSWER = 0.3
+PROMPT_ANSWER = 0.5
 FIRST_RETRY = 2.0
 LAST_RETRY = 60.0
 MAX_ASKS = 5
