@@ -21,6 +21,7 @@ class FakeProcess:
     parent: int = 1
     group: int = attrs.Factory(lambda self: self.pid, takes_self=True)
     foreground: int = attrs.Factory(lambda self: self.pid, takes_self=True)
+    session: int = 0
     started: float = 0
     stopped: bool = False
     cwd: str | None = "/shop"
@@ -91,7 +92,7 @@ class FakeProcesses:
         return self.running[pid].arguments
 
     def environment(self, pid):
-        return self.running[pid].environment
+        return self.running[pid].environment if pid in self.running else {}
 
     def open_files(self, pid):
         return self.running[pid].open_files

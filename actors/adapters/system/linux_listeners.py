@@ -10,6 +10,7 @@ from collections.abc import Iterator, Set
 import structlog
 import trio
 
+from crook.actors.adapters.system.connections import connections_of
 from crook.actors.adapters.system.listeners import Listener, address_text, linux_ephemeral_ports
 
 NETLINK_SOCK_DIAG = 4
@@ -111,6 +112,9 @@ class LinuxListenerTable:
 
     async def is_listening(self, socket_id: int, pid: int) -> bool:
         return any(listener.socket_id == socket_id for listener in await self.listeners())
+
+    def connections_of(self, pid: int) -> Set[tuple[int, int]]:
+        return connections_of(pid)
 
     def sockets_of(self, pid: int) -> Set[int]:
         sockets = set()

@@ -28,6 +28,7 @@ class Stat(NamedTuple):
     stopped: bool
     parent: int
     group: int
+    session: int
     foreground_group: int
     started: float
 
@@ -43,6 +44,7 @@ def parse_stat(line: bytes) -> Stat | None:
             fields[0] == b"T",
             int(fields[1]),
             int(fields[2]),
+            int(fields[3]),
             int(fields[5]),
             int(fields[19]) / CLOCK_TICKS,
         )
@@ -150,6 +152,7 @@ class LinuxProcessTable:
             pid=pid,
             parent=found.parent,
             group=found.group,
+            session=found.session,
             started=found.started,
             name=found.name,
             stopped=found.stopped,

@@ -30,6 +30,9 @@ class ListenerTable(Protocol):
     def sockets_of(self, pid: int) -> Set[int]:
         """The ids of the sockets that a process holds. It can stall: run it in a thread."""
 
+    def connections_of(self, pid: int) -> Set[tuple[int, int]]:
+        """The local and the remote port of each connection that a process holds. It can stall."""
+
 
 def address_text(packed: bytes) -> str:
     """An address as text, with an IPv4-mapped one as IPv4.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import psutil
 import trio
 
+from crook.actors.adapters.system.connections import connections_of
 from crook.actors.adapters.system.listeners import Listener, address_text, linux_ephemeral_ports
 from crook.actors.support.threads import in_thread
 
@@ -74,6 +75,9 @@ class PortableListenerTable:
             return False
 
         return await in_thread(look, key=("sockets", pid), within=SCAN_DEADLINE)
+
+    def connections_of(self, pid: int) -> Set[tuple[int, int]]:
+        return connections_of(pid)
 
     def sockets_of(self, pid: int) -> Set[int]:
         return self._held.get(pid, frozenset())

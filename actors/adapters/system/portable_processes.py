@@ -83,6 +83,7 @@ def _describe(process: psutil.Process) -> Process | None:
             pid=process.pid,
             parent=process.ppid(),
             group=os.getpgid(process.pid),
+            session=os.getsid(process.pid),
             started=process.create_time(),
             name=process.name(),
             stopped=process.status() == psutil.STATUS_STOPPED,

@@ -15,6 +15,7 @@ class Process:
     group: int
     started: float  # Seconds from an arbitrary origin. Tells a reused pid from its first holder.
     name: str
+    session: int = attrs.field(default=0, eq=False)  # Its leader's pid. An orphan keeps it.
     stopped: bool = attrs.field(default=False, eq=False)  # As by Ctrl-Z.
 
 

@@ -1,8 +1,9 @@
 """PortScanner: samples the LISTEN table, and pays for detail only on sockets that are new."""
 
+import functools
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, NoReturn
 
 import attrs
@@ -11,21 +12,17 @@ import trio
 
 from crook.actors.adapters.system.listeners import Listener, ListenerTable
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.observers.ports.attribution import (
-    Hidden,
-    OwningPane,
-    PaneIndex,
-    ShellId,
-    is_page,
-    last_shown_in,
-)
+from crook.actors.observers.ports.attribution import Hidden, OwningPane, PaneIndex
+from crook.actors.observers.ports.clusters import find_worker
+from crook.actors.observers.ports.evidence import Evidence
 from crook.actors.observers.ports.offers import Offer
 from crook.actors.observers.ports.owners import Owner, find_owners
+from crook.actors.observers.ports.placement import Placement
 from crook.actors.observers.ports.probe import Answer, Outcome, ask_for_page, probe
+from crook.actors.observers.ports.roles import is_projects
 from crook.actors.support.backoff import backoff
 from crook.actors.support.errors import ScanFailed
 from crook.actors.support.metrics import Metrics
-from crook.actors.support.sweeper import Sweeper
 from crook.actors.support.tasks import KeyedTasks
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus, Flag, Status, Subscription, Writer
@@ -53,7 +50,8 @@ class _Socket:
 
     listener: Listener
     owner: Owner | None = None  # None if no process that we may read holds it.
-    owning: OwningPane | None = None
+    placement: Placement = attrs.Factory(Placement)
+    worker_sought: bool = False
     is_page: bool = False
     answer: Answer | None = None  # Only ever HTTP or HTTPS.
     offer: Offer = Offer.UNKNOWN
@@ -62,6 +60,10 @@ class _Socket:
     suspended: bool = False  # It still listens, and answers nobody.
     probe_started: bool = False
     first_probe_done: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
+
+    @property
+    def owning(self) -> OwningPane | None:
+        return self.placement.owning
 
     @property
     def needs_offer(self) -> bool:
@@ -74,6 +76,7 @@ class _Tasks(NamedTuple):
 
     probes: KeyedTasks[Listener]
     exit_waits: KeyedTasks[Listener]
+    worker_searches: KeyedTasks[Listener]
 
 
 class PortScanner:
@@ -98,10 +101,10 @@ class PortScanner:
         self._table = table
         self._processes = processes
         self._probes = trio.CapacityLimiter(MAX_PROBES)
-        self._real_paths = Sweeper[str, str](os.path.realpath)
+        self._evidence = Evidence(bus, processes)
+        self._reading = trio.Lock()
         self._sockets: dict[Listener, _Socket] = {}
         self._owner_exited: set[Listener] = set()  # Their owner has exited: it may have daemonised.
-        self._shown_in: dict[str, ShellId] = {}  # By conversation.
         self._failure: str | None = None
         self._tasks: _Tasks | None = None  # None while the scanner is not running.
 
@@ -142,19 +145,22 @@ class PortScanner:
                 Subscription(self._bus.agents) as agent_changes,
             ):
                 async with trio.open_nursery() as nursery:
-                    self._tasks = _Tasks(KeyedTasks(nursery), KeyedTasks(nursery))
+                    self._tasks = _Tasks(*(KeyedTasks(nursery) for _ in _Tasks._fields))
                     with ticks.round():
                         await self._sample()
                     self._publish()
                     nursery.start_soon(self._follow_panes, changes)
-                    nursery.start_soon(self._follow_conversations, agent_changes)
+                    nursery.start_soon(self._follow_agents, agent_changes)
                     while True:
                         await ticks.due.wait()
                         with ticks.round():
-                            # No shell's fact changes on `bg`, so keep looking at these.
-                            suspended = any(s.suspended for s in self._sockets.values())
-                            if await self._sample() or suspended:
-                                self._publish()
+                            # No fact changes on `bg` or a late exit, so keep looking at these.
+                            waiting = any(
+                                socket.suspended or socket.placement.is_reserved
+                                for socket in self._sockets.values()
+                            )
+                            if await self._sample() or waiting or self._evidence.is_stale():
+                                await self._reconsider()
         finally:
             self._tasks = None
         raise AssertionError("unreachable")
@@ -162,22 +168,24 @@ class PortScanner:
     async def _follow_panes(self, changes: Subscription) -> NoReturn:
         while True:
             await changes.next()
-            self._publish()
+            await self._reconsider()
 
-    async def _follow_conversations(self, changes: Subscription) -> NoReturn:
+    async def _follow_agents(self, changes: Subscription) -> NoReturn:
         while True:
             await changes.next()
-            if self._shown_in != last_shown_in(self._shown_in, self._owning_panes()):
-                self._publish()
+            if self._evidence.agents_have_moved():
+                await self._reconsider()
 
-    def _owning_panes(self) -> Iterator[OwningPane]:
-        for pane in self._bus.panes.values():
-            shell, session = self._bus.shell_of(pane), self._bus.sessions.get(pane.session)
-            if shell and session:
-                agent = self._bus.agent_of(pane)
-                yield OwningPane(
-                    pane, shell, session.socket_path, agent.conversation if agent else ""
-                )
+    async def _reconsider(self) -> None:
+        """Publish at once, and again if there was more to read about the panes."""
+        if not self._publish() or self._evidence.is_stale():
+            await self._read_evidence()
+            self._publish()
+
+    async def _read_evidence(self, new: Collection[Owner] = ()) -> None:
+        async with self._reading:
+            owners = (socket.owner for socket in self._sockets.values() if socket.owner)
+            await self._evidence.read(_candidates([*owners, *new]), _candidates(new))
 
     async def _sample(self) -> bool:
         """Read the LISTEN table and find new sockets' owners. Returns whether anything changed."""
@@ -193,6 +201,8 @@ class PortScanner:
                 log.warning("cannot list the listening ports", reason=str(error))
             self._failure = f"The listening ports cannot be read: {str(error).rstrip('.')}."
             return True
+        if owners:
+            await self._read_evidence(new=owners.values())
         self._failure = None
         self._owner_exited -= exited
         for listener in self._sockets.keys() - listeners:
@@ -201,7 +211,7 @@ class PortScanner:
             tasks.retain(listeners)
         for listener in unknown:
             socket = self._sockets.setdefault(listener, _Socket(listener))
-            socket.owner = owners.get(listener)
+            socket.owner, socket.worker_sought = owners.get(listener), False
             if socket.owner and self._tasks:
                 self._tasks.exit_waits.start(listener, self._notice_exit, listener, socket.owner)
         return True
@@ -215,17 +225,7 @@ class PortScanner:
                 owners |= find_owners(missed, self._table, self._processes)
             return owners
 
-        owners = await in_thread(find, key=self, within=OWNERS_DEADLINE)
-        # Sessions go by their sockets' real paths. A path that hangs is left as it was spelled.
-        await self._real_paths.sweep(
-            {o.inherited_pane[0] for o in owners.values() if o.inherited_pane}
-        )
-        real = dict(self._real_paths.take())
-        for listener, owner in owners.items():
-            if owner.inherited_pane:
-                path, pane = owner.inherited_pane
-                owners[listener] = attrs.evolve(owner, inherited_pane=(real.get(path, path), pane))
-        return owners
+        return await in_thread(find, key=self, within=OWNERS_DEADLINE)
 
     async def _notice_exit(self, listener: Listener, owner: Owner) -> None:
         """When the owner exits, find out at once whether another process holds its socket."""
@@ -308,27 +308,31 @@ class PortScanner:
         socket.first_probe_done.set()
         self._publish()
 
-    def _publish(self) -> None:
-        """Give each socket to its pane, probe the new pages, and publish every pane's servers."""
-        panes = list(self._owning_panes())
-        self._shown_in = last_shown_in(self._shown_in, panes)
-        index = PaneIndex(panes, self._shown_in)
+    def _publish(self) -> bool:
+        """Give each socket to its pane, probe the new pages, and publish every pane's servers.
+
+        Returns False if some socket's pane cannot be told until more is known of the panes.
+        """
+        index = self._evidence.index()
+        is_complete = functools.cache(lambda: self._evidence.is_complete(index))
         pages = defaultdict(list)
-        own_pid = os.getpid()
+        all_placed, own_pid = True, os.getpid()
         for socket in self._sockets.values():
-            if (owner := socket.owner) is None:
+            if (owner := socket.owner) is None or owner.process.pid == own_pid:
                 continue
-            socket.owning = owning = index.pane_of(owner)
+            all_placed &= socket.placement.update(owner, index, is_complete, self._processes)
             shown = not self._hidden.covers(socket.listener.port, owner)
-            socket.is_page = bool(shown and owning and is_page(owner, owning, own_pid))
+            socket.is_page = bool(shown and socket.owning and is_projects(owner, socket.owning))
+            if shown and owner.workers and not (socket.worker_sought or owner.is_debugger):
+                self._seek_worker(socket, owner, index)
             now = self._processes.describe(owner.process.pid) if socket.is_page else None
             socket.suspended = now is not None and now.stopped
-            if owning and socket.is_page and not socket.suspended:
-                pages[owning.pane.id].append(socket)
+            if socket.owning and socket.is_page and not socket.suspended:
+                pages[socket.owning.pane.id].append(socket)
                 self._start_probing(socket)
         _note_company(pages)
-        self._servers.retain(owning.pane.id for owning in index.panes)
-        for owning in index.panes:
+        self._servers.retain(owning.pane.id for owning in index.by_shell.values())
+        for owning in index.by_shell.values():
             if self._failure:
                 self._servers.mark(owning.pane.id, Status.UNAVAILABLE)
                 continue
@@ -338,6 +342,19 @@ class PortScanner:
                 probing=not all(socket.first_probe_done.is_set() for socket in sockets),
             )
             self._servers.put(owning.pane.id, fact)
+        return all_placed
+
+    def _seek_worker(self, socket: _Socket, owner: Owner, index: PaneIndex) -> None:
+        """Start finding which of a cluster's workers serves, if any of them is a pane's."""
+
+        async def seek() -> None:
+            if worker := await find_worker(socket.listener, owner.workers, self._table):
+                socket.owner = worker
+                self._publish()
+
+        if self._tasks and any(index.by_other_signs(worker, None) for worker in owner.workers):
+            socket.worker_sought = True
+            self._tasks.worker_searches.start(socket.listener, seek)
 
     def _merge(self, sockets: Iterable[_Socket]) -> Iterator[Surveyed]:
         """One server for each port and pane, ascending by port."""
@@ -357,17 +374,23 @@ class PortScanner:
                 process=owner.name,
                 tls=answer.outcome is Outcome.HTTPS,
                 kernel_assigned=port in self._table.ephemeral_ports,
-                tree=owner.tree,
+                tree=first.placement.tree,
                 is_api=first.offer in (Offer.API, Offer.SOCKETS),
                 sockets_only=first.offer is Offer.SOCKETS,
             )
             yield Surveyed(server, first.owning.pane if first.owning else None)
 
 
+def _candidates(owners: Iterable[Owner]) -> list[Owner]:
+    """The owners that may be a pane's, with a cluster's workers in the place of their daemon."""
+    others = (owner for owner in owners if owner.process.pid != os.getpid())
+    return [candidate for owner in others for candidate in owner.workers or (owner,)]
+
+
 def _note_company(pages: Mapping[str, Iterable[_Socket]]) -> None:
     """Mark the sockets that share their pane or their work tree with another port."""
     placed = [
-        (socket, (pane_id, (socket.owner and socket.owner.tree) or pane_id))
+        (socket, (pane_id, socket.placement.tree or pane_id))
         for pane_id, sockets in pages.items()
         for socket in sockets
     ]
