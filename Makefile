@@ -8,7 +8,7 @@ OPENAPI := $(BIN)/python -c 'import json, crook.http.app as app; print(json.dump
 PAGE := http/web/dist/page/app.js
 WEB_SOURCES := $(shell find http/web/src http/web/static -type f) $(wildcard http/web/*.js*)
 
-.PHONY: run demo web test test-fast test-portable test-agents test-next frameworks bench lint check lock clean
+.PHONY: run demo web test test-fast test-portable test-agents test-apps test-next frameworks bench lint check lock clean
 
 run: .venv/run.stamp web
 	@exec $(BIN)/crook serve $(ARGS)
@@ -31,7 +31,7 @@ test-fast: .venv/dev.stamp
 test-portable: .venv/dev.stamp web
 	TEST_BACKEND=portable $(PYTEST) tests/e2e tests/relay/test_previews.py tests/faults/test_convergence.py $(ARGS)
 
-# Vite, React and Vue for the browser tests, and the proxy that the benchmark compares with.
+# Vite, React, Vue, webpack and Express for the browser tests, and the proxy that the benchmark compares with.
 frameworks: .venv/dev.stamp
 	$(NPM) ci --prefix ../../tests/frameworks --ignore-scripts --loglevel=error
 
@@ -40,9 +40,25 @@ test-agents: .venv/dev.stamp web
 	$(NPM) ci --prefix ../../tests/agents/programs --ignore-scripts --loglevel=error
 	$(PYTEST) -m agents $(or $(ARGS),tests/agents)
 
-test-next: .venv/dev.stamp web
-	$(NPM) ci --prefix ../../tests/frameworks/next --ignore-scripts --loglevel=error
-	$(BIN)/python -m pytest -m next $(ARGS)
+# The large frameworks. Gradio and the Node that they need have a venv of their own.
+APPS_VENV := tests/frameworks/.venv
+APP_MODULES := $(foreach app,next nuxt storybook sveltekit,tests/frameworks/$(app)/node_modules)
+APP_TESTS := $(BIN)/python -m pytest -m apps tests/browser/test_apps.py
+
+test-apps: frameworks web $(APP_MODULES)
+	$(APP_TESTS) $(ARGS)
+
+test-next: frameworks web tests/frameworks/next/node_modules
+	$(APP_TESTS) -k test_next $(ARGS)
+
+tests/frameworks/%/node_modules: tests/frameworks/%/package-lock.json | $(APPS_VENV)/stamp
+	$(APPS_VENV)/bin/npm ci --prefix $(@D) --ignore-scripts --loglevel=error
+	@touch $@
+
+$(APPS_VENV)/stamp: requirements/apps.txt | .venv/dev.stamp
+	$(BIN)/python -m venv --clear --without-pip $(@D)
+	$(BIN)/python -m pip --python $(@D) install --quiet --no-deps --requirement $<
+	@touch $@
 
 bench: frameworks web
 	$(BIN)/python -m tests.bench $(ARGS)
@@ -62,9 +78,10 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 lock: .venv/dev.stamp
 	$(COMPILE) pyproject.toml --group dev --output-file requirements/dev.txt $(ARGS)
 	$(COMPILE) pyproject.toml --group build --constraint requirements/dev.txt --output-file requirements/run.txt
+	$(COMPILE) --group apps --output-file requirements/apps.txt $(ARGS)
 
 clean:
-	rm -rf .venv dist http/web/dist http/web/node_modules tests/frameworks/node_modules tests/frameworks/next/node_modules tests/agents/programs/node_modules
+	rm -rf .venv dist http/web/dist http/web/node_modules tests/frameworks/node_modules $(APPS_VENV) $(APP_MODULES) tests/agents/programs/node_modules
 
 # The dev pins include the run pins.
 .venv/%.stamp: requirements/%.txt pyproject.toml

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.browser import launch, pair, phone, serve_on_tailnet, shot
+from tests.support.browser import far_phone, launch, pair, phone, serve_on_tailnet, shot
 
-__all__ = ["launch", "phone", "shot"]
+__all__ = ["far_phone", "launch", "phone", "shot"]
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from tests.support import needs, network
 from tests.support.waiting import PATIENCE
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# A real phone's localhost is the phone. This rule covers IP literals too.
+ONLY_THE_TAILNET = f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {network.NAME}"
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 
 expect.set_options(timeout=PATIENCE * 1000)
@@ -44,6 +46,19 @@ def phone(launch):
     page.on("console", lambda m: "Content Security Policy" in m.text and complaints.append(m.text))
     yield page
     assert complaints == []
+
+
+@pytest.fixture
+def far_phone(launch):
+    """A phone that reaches this machine by its name alone. `problems` is what its console says."""
+    page = launch(ONLY_THE_TAILNET).pages[0]
+    page.problems, crashes = [], []
+    page.on("pageerror", lambda error: crashes.append(error.message))
+    page.on("console", lambda m: m.type in ("warning", "error") and page.problems.append(m.text))
+    yield page
+    print(*page.problems, sep="\n")  # Shown if the test has failed.
+    assert crashes == []
+    assert not [text for text in page.problems if "Content Security Policy" in text]
 
 
 @pytest.fixture

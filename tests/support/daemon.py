@@ -164,8 +164,8 @@ class Watcher:
         assert first["type"] == "snapshot"
         self.rows, self.sessions = dict(first["panes"]), dict(first["sessions"])
 
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
+    def until(self, condition, within=PATIENCE):
+        deadline = time.monotonic() + within
         while not (value := condition()):
             try:
                 frame = self.socket.next(deadline - time.monotonic())

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.repos import git
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -13,8 +15,9 @@ def test_the_http_folder_does_not_shadow_the_standard_library():
 
 
 def test_lock_files_hold_no_download_addresses():
-    tracked = ["requirements/run.txt", "requirements/dev.txt", "http/web/package-lock.json"]
-    for name in (*tracked, "tests/frameworks/package-lock.json"):
+    tracked = git(ROOT, "ls-files", "requirements", "*package-lock.json").split()
+    assert "http/web/package-lock.json" in tracked
+    for name in tracked:
         text = (ROOT / name).read_text()
         assert '"resolved"' not in text
         assert "index-url" not in text

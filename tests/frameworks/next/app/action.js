@@ -1,0 +1,5 @@
+"use server";
+
+export async function double(n) {
+  return n * 2;
+}

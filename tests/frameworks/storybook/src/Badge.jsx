@@ -1,0 +1,3 @@
+export function Badge({ count }) {
+  return <button>In the basket: {count}</button>;
+}
