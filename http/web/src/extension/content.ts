@@ -69,13 +69,11 @@ const courier: Courier = {
   },
 };
 
-let mounted: Promise<HTMLElement> | undefined;
+let mounted: ReturnType<typeof mountOverlay> | undefined;
 
 async function show(on: unknown) {
   if (on) mounted ??= mountOverlay(courier, "closed");
-  const host = await mounted;
-  if (host && on) document.documentElement.append(host);
-  else host?.remove();
+  (await mounted)?.(Boolean(on));
 }
 
 chrome.storage.local.onChanged.addListener(

@@ -1,8 +1,11 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Selection } from "../wire";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { styleOf } from "./describe";
+import type { Remarks } from "./items";
 
+// The daemon refuses a review with longer ones.
+const MAX_COMMENT = 20_000;
+const MAX_EDIT = 4000;
 const TRIAGE = { category: ["bug", "polish", "question"], priority: ["P1", "P2", "P3"] };
 const EDITABLE = [
   "color",
@@ -14,9 +17,6 @@ const EDITABLE = [
   "border-radius",
   "gap",
 ];
-
-export type Remarks = Required<Pick<Selection, "comment">> &
-  Pick<Selection, "triage" | "styleChanges" | "textChange">;
 
 interface Props {
   remarks: Remarks;
@@ -31,6 +31,7 @@ export function Comment({ remarks, onChange, tagged = true }: Props & { tagged?:
         aria-label="Comment"
         placeholder="What should change?"
         rows={2}
+        maxLength={MAX_COMMENT}
         value={remarks.comment}
         onInput={(event) => onChange({ ...remarks, comment: event.currentTarget.value })}
       />
@@ -62,6 +63,7 @@ function Field(props: { name: string; value: string; onValue(value: string): voi
       {props.name}
       <input
         autocapitalize="none"
+        maxLength={MAX_EDIT}
         value={props.value}
         onInput={(event) => props.onValue(event.currentTarget.value)}
       />
@@ -78,16 +80,18 @@ export function LiveEdits({ element, remarks, onChange }: Props & { element: Ele
       (node) => node.nodeType === Node.TEXT_NODE && node.nodeValue?.trim(),
     );
     const styles = new Map(EDITABLE.map((property) => [property, styleOf(element, property)]));
-    return { styles, inline: style.cssText, node: texts[0], text: texts[0]?.nodeValue ?? "" };
+    const node = texts.find((text) => (text.nodeValue?.length ?? 0) <= MAX_EDIT);
+    return { styles, node, text: node?.nodeValue ?? "" };
   }, [element]);
   const { styleChanges = [], textChange } = remarks;
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!styleChanges.length && !textChange) return;
+    const inline = style.cssText;
     for (const { property, to } of styleChanges) style.setProperty(property, to, "important");
     if (before.node && textChange) before.node.nodeValue = textChange.to;
     return () => {
-      style.cssText = before.inline;
+      style.cssText = inline;
       if (before.node && textChange) before.node.nodeValue = before.text;
     };
   }, [before, remarks.styleChanges, textChange]);
@@ -133,24 +137,23 @@ export function LiveEdits({ element, remarks, onChange }: Props & { element: Ele
   );
 }
 
-interface PanelProps {
-  title: string;
-  /** So that it does not cover what is being commented on. */
-  atTop?: boolean;
-  onClose(): void;
-  children: ComponentChildren;
-}
-
-export function Panel({ title, atTop, onClose, children }: PanelProps) {
+/** What is written is kept as it is typed, so `onDone` has only to close the tool. */
+export function Finish(props: {
+  label?: string;
+  isBlank: boolean;
+  onDiscard(): void;
+  onDone(): unknown;
+  children?: ComponentChildren;
+}) {
   return (
-    <section class={atTop ? "panel top" : "panel"} aria-label={title}>
-      <header>
-        <h2>{title}</h2>
-        <button type="button" aria-label="Close" onClick={onClose}>
-          ×
-        </button>
-      </header>
-      {children}
-    </section>
+    <div class="row">
+      {props.children}
+      <button type="button" onClick={props.onDiscard}>
+        Discard
+      </button>
+      <button type="button" class="primary" disabled={props.isBlank} onClick={props.onDone}>
+        {props.label ?? "Add"}
+      </button>
+    </div>
   );
 }

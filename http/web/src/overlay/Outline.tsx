@@ -1,25 +1,88 @@
-import { useEffect, useState } from "preact/hooks";
-import { boxOf } from "./paths";
+// What is drawn over the page. Each follows its element, whatever scrolls or moves.
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { Box, Stroke } from "../wire";
+import { boxOf, clipped, clippersOf, isRendered } from "./geometry";
 
-/** Follows its element, whatever scrolls or moves. */
-export function Outline({ find, label }: { find(): Element | null; label?: string }) {
-  const [place, setPlace] = useState("");
-  useEffect(() => {
+/** Where `box` puts it at each frame, less what the scrollers around `element` cut off. */
+function usePlace(element: Element | null, box: () => Box | undefined, inputs: unknown[]) {
+  const clippers = useMemo(() => (element ? clippersOf(element) : []), [element]);
+  const [place, setPlace] = useState<{ whole: Box; shown: Box }>();
+  useLayoutEffect(() => {
     let frame = 0;
+    let last: string | undefined;
     function track() {
-      const element = find();
-      const box = element?.isConnected && boxOf(element);
-      setPlace(
-        box ? `left:${box.x}px;top:${box.y}px;width:${box.width}px;height:${box.height}px` : "",
-      );
+      const whole = box();
+      const shown = whole && clipped(whole, clippers);
+      const now = JSON.stringify([whole, shown]);
+      if (now !== last) setPlace(whole && shown && { whole, shown });
+      last = now;
       frame = requestAnimationFrame(track);
     }
     track();
     return () => cancelAnimationFrame(frame);
-  }, [find]);
-  return place ? (
-    <div class="outline" style={place}>
+  }, [element, ...inputs]);
+  return place;
+}
+
+function styleAt({ x, y, width, height }: Box) {
+  return { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` };
+}
+
+function useBox(element: Element | null): Box | undefined {
+  return usePlace(element, () => (isRendered(element) ? boxOf(element) : undefined), [])?.shown;
+}
+
+export function Outline({ element, label }: { element: Element | null; label?: string }) {
+  const box = useBox(element);
+  return box ? (
+    <div class="mark outline" style={styleAt(box)}>
       {label && <span>{label}</span>}
     </div>
   ) : null;
+}
+
+/** Takes the taps on a frame from another origin, whose events the overlay cannot hear. */
+export function Cover({ frame, onTap }: { frame: Element; onTap(event: MouseEvent): void }) {
+  const box = useBox(frame);
+  return box ? (
+    <div
+      class="mark cover"
+      style={styleAt(box)}
+      // Not a click, whose position a phone moves to the nearest thing that takes one.
+      onPointerUp={onTap}
+      onTouchEnd={(event) => event.preventDefault()}
+    />
+  ) : null;
+}
+
+interface SketchProps {
+  /** Their points are measured from the corner of the box. */
+  strokes: Stroke[];
+  box(): Box | undefined;
+  /** What it is drawn on. */
+  anchor: Element | null;
+  label?: string;
+}
+
+export function Sketch({ strokes, box, anchor, label }: SketchProps) {
+  const place = usePlace(anchor, box, [box]);
+  if (!place) return null;
+  const { whole, shown } = place;
+  return (
+    <div class="mark sketch" style={styleAt(shown)}>
+      <svg role="img" aria-label={label ? `Drawing ${label}` : "Your drawing"}>
+        <g transform={`translate(${whole.x - shown.x} ${whole.y - shown.y})`}>
+          {strokes.map(({ color, width, points }, at) => (
+            <polyline
+              key={at}
+              stroke={color}
+              stroke-width={width}
+              points={points.map(({ x, y }) => `${x},${y}`).join(" ")}
+            />
+          ))}
+        </g>
+      </svg>
+      {label && <span>{label}</span>}
+    </div>
+  );
 }

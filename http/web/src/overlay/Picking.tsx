@@ -1,11 +1,18 @@
-import { useCallback, useEffect, useMemo, useState } from "preact/hooks";
-import { useAction, useLoad } from "../page/ui/action";
-import { headingOf } from "../review";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useAction } from "../page/ui/action";
 import type { Selection } from "../wire";
-import { describe, sourceOf } from "./describe";
-import { Comment, LiveEdits, Panel, type Remarks } from "./Editor";
-import { Outline } from "./Outline";
-import { boxOf, childOf, elementAt, parentOf, siblingOf } from "./paths";
+import { Hint } from "./Dock";
+import { askOrigins, describe, surroundings } from "./describe";
+import { Comment, Finish, LiveEdits } from "./Editor";
+import { boxOf, isInLowerHalf, isRendered, type Spot, spotOf } from "./geometry";
+import { elementAt } from "./hits";
+import { type Remarks, useItem } from "./items";
+import { Cover, Outline } from "./Outline";
+import { Panel } from "./Panel";
+import { childOf, parentOf, siblingOf } from "./paths";
+import { isTyping } from "./shield";
+import { usePageTaps } from "./taps";
+import { type ToolProps, titleOf } from "./tools";
 
 type Step = (element: Element) => Element | null;
 
@@ -15,75 +22,103 @@ const STEPS: [key: string, face: string, label: string, step: Step][] = [
   ["ArrowLeft", "←", "Previous", (element) => siblingOf(element, "previous")],
   ["ArrowRight", "→", "Next", (element) => siblingOf(element, "next")],
 ];
+/** A hit test restyles the whole page, so the mouse gets one only this often. */
+const HOVER_EVERY = 50;
+/** What belonged to the element that an item was on before. */
+const UNSET = { source: undefined, usedAt: undefined, screenshotBlobId: undefined };
 
-export interface ToolProps {
-  host: HTMLElement;
-  onAdd(selection: Selection): Promise<void>;
-  onClose(): void;
+function useHover(overlay: Element): [Element | null, (spot: Spot) => void] {
+  const [hovered, setHovered] = useState<Element | null>(null);
+  const waiting = useRef<Spot | undefined>(undefined);
+  function look() {
+    if (waiting.current) setHovered(elementAt(waiting.current, overlay));
+    waiting.current = undefined;
+  }
+  function hover(spot: Spot) {
+    if (!waiting.current) setTimeout(look, HOVER_EVERY);
+    waiting.current = spot;
+  }
+  return [hovered, hover];
 }
 
-export function Picking({
-  host,
-  onAdd,
-  onClose,
-  replacing,
-}: ToolProps & { replacing?: Selection }) {
-  const [hovered, setHovered] = useState<Element | null>(null);
+/** With `moving`, the id of an item, it picks another element for that item. */
+export function Picking(props: ToolProps & { moving?: string }) {
+  const overlay = props.host.element;
+  const item = useItem("selections", props.moving);
+  const [hovered, hover] = useHover(overlay);
   const [picked, setPicked] = useState<Element | null>(null);
-  const [remarks, setRemarks] = useState<Remarks>({
-    comment: replacing?.comment ?? "",
-    triage: replacing?.triage,
-  });
-  const facts = useMemo(() => picked && describe(picked), [picked]);
-  const source = useMemo(async () => (picked ? sourceOf(picked) : undefined), [picked]);
-  const known = useLoad(() => source, [source]).value;
-  const current = picked ?? hovered;
+  const [facts, setFacts] = useState<Selection>();
+  const [atTop, setAtTop] = useState(false);
+  const latest = useRef({ picked, located: Promise.resolve() });
 
   function pick(element: Element | null) {
-    if (!element || element === host || element === picked) return;
+    if (!element || element === latest.current.picked) return;
+    latest.current.picked = element;
     setPicked(element);
-    setRemarks(({ comment, triage }) => ({ comment, triage }));
+    const { styleChanges, textChange, ...rest } = item.remarks;
+    if (!styleChanges?.length && !textChange) return;
+    // They were about the element before.
+    const remarks = { ...rest, styleChanges: undefined, textChange: undefined };
+    item.write(remarks, {});
   }
 
-  useEffect(() => {
-    function onKey(event: KeyboardEvent) {
-      if (host.dataset.typing && event.key !== "Escape") return;
-      const step = STEPS.find(([key]) => key === event.key)?.[3];
-      if (event.key === "Escape") onClose();
-      else if (step) pick(current ? step(current) : document.body);
-      else return;
-      event.preventDefault();
+  // After the render, in which the live edits of the element before were undone.
+  useLayoutEffect(() => {
+    if (!picked) return;
+    const facts = { ...UNSET, ...describe(picked) };
+    setFacts(facts);
+    item.patch(facts);
+    latest.current.located = askOrigins([picked]).then(([origin]) => {
+      if (latest.current.picked !== picked || !origin?.source) return;
+      setFacts({ ...facts, ...origin });
+      if (String(item.current()?.path) === String(facts.path)) item.patch(origin);
+    });
+  }, [picked]);
+  useEffect(() => props.onShowing(picked ? item.id : undefined), [picked, item.id]);
+
+  function tap(spot: Spot) {
+    setAtTop(isInLowerHalf(spot)); // Not at each step, or the arrows would jump from the finger.
+    pick(elementAt(spot, overlay));
+  }
+
+  function onKey(key: string): boolean {
+    const step = STEPS.find(([name]) => name === key)?.[3];
+    const from = latest.current.picked ?? hovered;
+    if (isTyping()) return false;
+    if (step) pick(from ? step(from) : document.body);
+    else if (key === "Enter" && !picked && hovered) pick(hovered);
+    else return false;
+    return true;
+  }
+
+  const foreignFrames = usePageTaps({ onTap: tap, onHover: picked ? undefined : hover, onKey });
+
+  const finish = useAction(async () => {
+    if (picked && item.current()) {
+      await latest.current.located;
+      const element = latest.current.picked;
+      if (isRendered(element)) {
+        const box = boxOf(element);
+        item.patch({ box, ...surroundings(), screenshotBlobId: await props.screenshot(box) });
+      }
     }
-    addEventListener("keydown", onKey, true);
-    return () => removeEventListener("keydown", onKey, true);
+    props.onClose();
   });
 
-  const add = useAction(async () => {
-    if (facts && picked)
-      await onAdd({ ...facts, ...remarks, box: boxOf(picked), source: await source });
-  });
-  const isBlank = !remarks.comment.trim() && !remarks.styleChanges?.length && !remarks.textChange;
-  const atTop = useMemo(
-    () => Boolean(facts && facts.box.y + facts.box.height / 2 > innerHeight / 2),
-    [facts],
-  );
+  function discard() {
+    item.discard();
+    props.onClose();
+  }
 
+  const write = (remarks: Remarks) => item.write(remarks, facts ?? {});
   return (
     <>
-      <button
-        type="button"
-        class="glass"
-        aria-label="Pick an element"
-        onPointerMove={(event) =>
-          event.pointerType === "mouse" && setHovered(elementAt(event.clientX, event.clientY, host))
-        }
-        onClick={(event) =>
-          pick(event.detail ? elementAt(event.clientX, event.clientY, host) : current)
-        }
-      />
-      <Outline find={useCallback(() => current, [current])} />
+      {foreignFrames.map((frame, at) => (
+        <Cover key={at} frame={frame} onTap={(event) => tap(spotOf(event))} />
+      ))}
+      <Outline element={picked ?? hovered} />
       {picked && facts ? (
-        <Panel title={headingOf({ ...facts, source: known })} atTop={atTop} onClose={onClose}>
+        <Panel title={titleOf(facts)} atTop={atTop} onClose={finish.run}>
           <div class="row">
             {STEPS.map(([key, face, label, step]) => (
               <button
@@ -91,27 +126,22 @@ export function Picking({
                 type="button"
                 aria-label={label}
                 disabled={!step(picked)}
-                onClick={() => pick(step(picked))}
+                onClick={() => pick(step(latest.current.picked ?? picked))}
               >
                 {face}
               </button>
             ))}
           </div>
-          <Comment remarks={remarks} onChange={setRemarks} />
-          <LiveEdits element={picked} remarks={remarks} onChange={setRemarks} />
-          <button
-            type="button"
-            class="primary"
-            disabled={isBlank || add.busy}
-            onClick={() => add.run()}
-          >
-            Add
-          </button>
+          <Comment remarks={item.remarks} onChange={write} />
+          <LiveEdits element={picked} remarks={item.remarks} onChange={write} />
+          <Finish isBlank={item.isBlank} onDiscard={discard} onDone={finish.run} />
         </Panel>
       ) : (
-        <Panel title="Tap what you want to comment on" onClose={onClose}>
-          {null}
-        </Panel>
+        <Hint
+          label="Pick an element"
+          text="Tap what you want to comment on"
+          onClose={props.onClose}
+        />
       )}
     </>
   );

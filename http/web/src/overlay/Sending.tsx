@@ -34,7 +34,7 @@ function SendButton(props: {
           type="button"
           class="primary"
           disabled={props.disabled || send.busy}
-          onClick={(event) => event.isTrusted && send.run()}
+          onClick={() => send.run()}
         >
           {warned ? "Send when it is free" : props.label}
         </button>

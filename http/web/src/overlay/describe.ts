@@ -1,7 +1,11 @@
 // What an agent needs to know about a picked element.
-import type { Selection, SourceLocation } from "../wire";
+import { newKey } from "../requestKeys";
+import type { CoveredElement, Selection } from "../wire";
 import { EVENTS } from "./events";
-import { boxOf, pathOf, selectorOf } from "./paths";
+import { Survey, textOf } from "./fingerprint";
+import { boxOf } from "./geometry";
+import { pathOf, selectorOf } from "./paths";
+import type { Origin } from "./sources";
 
 const SOURCE_DEADLINE = 5000;
 const MAX_TEXT = 300;
@@ -27,19 +31,37 @@ export function styleOf(element: Element, property: string): string {
 }
 
 function words(element?: Element): string {
-  return (element?.textContent ?? "").replace(/\s+/g, " ").trim().slice(0, MAX_TEXT);
+  return [...textOf(element).slice(0, 2 * MAX_TEXT)].slice(0, MAX_TEXT).join("");
 }
 
-export function sourceOf(element: Element): Promise<SourceLocation | undefined> {
+/** Asks the probe where these are written. Answers come in any order, so each names its question. */
+export function askOrigins(elements: Element[]): Promise<Origin[]> {
   return new Promise((done) => {
+    const id = newKey();
     const signal = AbortSignal.timeout(SOURCE_DEADLINE);
-    signal.onabort = () => done(undefined);
-    const onAnswer = (event: Event) => done(JSON.parse((event as CustomEvent).detail) ?? undefined);
-    document.addEventListener(EVENTS.located, onAnswer, { once: true, signal });
-    document.dispatchEvent(
-      new CustomEvent(EVENTS.locate, { detail: JSON.stringify(pathOf(element)) }),
-    );
+    signal.onabort = () => done([]);
+    function onAnswer(event: Event) {
+      const answer = JSON.parse((event as CustomEvent).detail);
+      if (answer?.id !== id) return;
+      // The page can answer too, and must not get to set a comment.
+      done(answer.origins.map(({ source, usedAt }: Origin) => ({ source, usedAt })));
+    }
+    document.addEventListener(EVENTS.located, onAnswer, { signal });
+    const detail = JSON.stringify({ id, paths: elements.map(pathOf) });
+    document.dispatchEvent(new CustomEvent(EVENTS.locate, { detail }));
   });
+}
+
+/** Enough to name an element, and to find it again. */
+export function identify(element: Element, survey = new Survey()): CoveredElement {
+  return {
+    box: boxOf(element),
+    tag: element.localName,
+    selector: selectorOf(element),
+    path: pathOf(element),
+    text: words(element),
+    fingerprint: survey.fingerprintOf(element),
+  };
 }
 
 /** Never a field's value: it may be a password. */
@@ -52,15 +74,10 @@ export function describe(element: Element): Selection {
   const present = ATTRIBUTES.filter((name) => element.hasAttribute(name));
   return {
     kind: "element",
-    comment: "",
-    box: boxOf(element),
+    ...identify(element),
     ...surroundings(),
-    tag: element.localName,
-    selector: selectorOf(element),
-    path: pathOf(element),
     frame: frame ? { selector: selectorOf(frame), url: owner.URL } : undefined,
     classes: [...element.classList],
-    text: words(element),
     styles: Object.fromEntries(STYLES.map((property) => [property, styleOf(element, property)])),
     context: {
       role: element.getAttribute("role") ?? undefined,

@@ -1,15 +1,16 @@
 // Finding elements, and finding them again, through open shadow roots and same-origin frames.
-import type { Box } from "../wire";
+
+export type Root = Document | ShadowRoot;
 
 export const SHADOW = "::shadow";
 export const FRAME = "::frame";
 
 /** Not `instanceof`: each frame has its own classes. */
-function innerDocument(element: Element): Document | null {
+export function innerDocument(element: Element): Document | null {
   return element.localName === "iframe" ? (element as HTMLIFrameElement).contentDocument : null;
 }
 
-function frameOf(element: Element): Element | null {
+export function frameOf(element: Element): Element | null {
   return element.ownerDocument === document
     ? null
     : (element.ownerDocument.defaultView?.frameElement ?? null);
@@ -37,35 +38,31 @@ export function siblingOf(element: Element, step: "previous" | "next"): Element 
   return sibling && !sibling.getClientRects().length ? siblingOf(sibling, step) : sibling;
 }
 
-/** In the top page's viewport. */
-export function boxOf(element: Element): Box {
-  const { x, y, width, height } = element.getBoundingClientRect();
-  const frame = frameOf(element);
-  const origin = frame ? boxOf(frame) : { x: 0, y: 0 };
-  return {
-    x: x + origin.x + (frame?.clientLeft ?? 0),
-    y: y + origin.y + (frame?.clientTop ?? 0),
-    width,
-    height,
-  };
+/** An element and those that it is drawn inside, innermost first. */
+export function lineageOf(element: Element): Element[] {
+  const parent = element.assignedSlot ?? parentOf(element);
+  return [element, ...(parent ? lineageOf(parent) : [])];
 }
 
-export function elementAt(
-  x: number,
-  y: number,
-  skip: Element,
-  root: Document | ShadowRoot = document,
-): Element | null {
-  const found = root
-    .elementsFromPoint(x, y)
-    .find((element) => element !== skip && element.getRootNode() === root);
-  if (!found) return null;
-  const inner = innerDocument(found);
-  if (inner) {
-    const { left, top } = found.getBoundingClientRect();
-    return elementAt(x - left - found.clientLeft, y - top - found.clientTop, skip, inner) ?? found;
+/** A document, and the open shadow roots in it but that of `skip`. */
+export function rootsOf(root: Root, skip?: Element): Root[] {
+  const roots = [root];
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+  while (walker.nextNode()) {
+    const element = walker.currentNode as Element;
+    if (element.shadowRoot && element !== skip) roots.push(...rootsOf(element.shadowRoot));
   }
-  return (found.shadowRoot && elementAt(x, y, skip, found.shadowRoot)) ?? found;
+  return roots;
+}
+
+/** Every frame and embedded document, at any depth. */
+export function framesIn(owner: Document): Element[] {
+  return rootsOf(owner)
+    .flatMap((root) => [...root.querySelectorAll("iframe, embed, object")])
+    .flatMap((frame) => {
+      const inner = innerDocument(frame);
+      return [frame, ...(inner ? framesIn(inner) : [])];
+    });
 }
 
 /** Within the element's own document or shadow root. */
@@ -88,13 +85,22 @@ export function pathOf(element: Element): string[] {
   return [...(outer ? [...pathOf(outer), host ? SHADOW : FRAME] : []), selectorOf(element)];
 }
 
-export function resolve(path: string[]): Element | null {
-  let root: ParentNode | null = document;
-  let element = null as Element | null;
-  for (const step of path) {
-    if (step === SHADOW) root = element?.shadowRoot ?? null;
-    else if (step === FRAME) root = element && innerDocument(element);
-    else element = root?.querySelector(step) ?? null;
+/** The document or shadow root in which a path's last step is taken. */
+export function rootAt(path: string[]): Root | null {
+  if (path.length < 3) return document;
+  const outer = resolve(path.slice(0, -2));
+  return outer && (path.at(-2) === SHADOW ? outer.shadowRoot : innerDocument(outer));
+}
+
+export function select(root: Root | null, selector = ""): Element | null {
+  try {
+    return root?.querySelector(selector) ?? null;
+  } catch {
+    return null; // A selector that was too long to keep is cut short.
   }
-  return element;
+}
+
+/** Whatever is at this path now. `findAgain` knows whether it is the same element. */
+export function resolve(path: string[]): Element | null {
+  return select(rootAt(path), path.at(-1));
 }

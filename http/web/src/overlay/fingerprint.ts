@@ -1,0 +1,198 @@
+// Knowing an element again after the page was edited and reloaded.
+//
+// A path is not enough: when an element is removed, or one is put before it, a sibling takes its
+// place. Nor is its text, which the edit may have been about. So an element is looked for by what
+// it says, and failing that among those that say something that nothing said before.
+import type { Fingerprint, Selection } from "../wire";
+import { type Root, resolve, rootAt, select, selectorOf } from "./paths";
+
+const LABELS = ["aria-label", "alt", "title", "placeholder", "href", "src", "type"];
+const KEYS = ["id", "data-testid", "name"];
+/** Ids such as `item-3` and `:r1:` pass to a neighbour when a list changes. */
+const COUNTED = /\d|[:«_]r.{1,4}[:»_]/i;
+const MAX_OTHERS = 200;
+const MAX_TEXT = 300;
+
+/** How much each sign counts towards an edited element's being the same one. */
+const WEIGHTS = { key: 4, askedText: 3, words: 3, place: 2, neighbour: 1, edge: 0.5, classes: 0.5 };
+const ENOUGH = 2.5;
+
+export type Sought = Pick<Selection, "path" | "fingerprint" | "tag" | "text" | "textChange">;
+
+export function textOf(element?: Element | null): string {
+  return (element?.textContent ?? "").replace(/\s+/g, " ").trim();
+}
+
+/** FNV-1a. */
+function hash(text: string): string {
+  let sum = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) sum = Math.imul(sum ^ text.charCodeAt(at), 0x01000193);
+  return (sum >>> 0).toString(36);
+}
+
+function wordsOf(element: Element): string {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  let text = "";
+  while (text.length < MAX_TEXT && walker.nextNode())
+    text = `${text} ${walker.currentNode.nodeValue?.trim()}`.trim();
+  return [...text.slice(0, 2 * MAX_TEXT)].slice(0, MAX_TEXT).join(""); // Never half an emoji.
+}
+
+/** The share of their words that two texts have in common. */
+function likeness(one: string, other: string): number {
+  const split = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+  const [these, those] = [split(one), split(other)];
+  const shared = [...these].filter((word) => those.has(word)).length;
+  return shared && (2 * shared) / (these.size + those.size);
+}
+
+function withTag(root: ParentNode, tag: string): Element[] {
+  return [...root.querySelectorAll(CSS.escape(tag))];
+}
+
+function siblingsOf(element: Element): Element[] {
+  const children = [...(element.parentNode?.children ?? [])];
+  return children.filter((child) => !child.matches("crook-overlay, script, style"));
+}
+
+/** One look at the page as it is now. It remembers what it has read, so do not keep it. */
+export class Survey {
+  private contents = new Map<Element, string>();
+
+  /** A hash of what an element says, or of how it looks if it says nothing. */
+  private contentOf(element?: Element): string {
+    if (!element) return "";
+    let content = this.contents.get(element);
+    if (content === undefined) {
+      const picture = () => element.querySelector("img, path, use")?.cloneNode() as Element | null;
+      const said = textOf(element) || `${element.getAttribute("class")} ${picture()?.outerHTML}`;
+      content = hash([said, ...LABELS.map((name) => element.getAttribute(name))].join("\n"));
+      this.contents.set(element, content);
+    }
+    return content;
+  }
+
+  private saying(content: string, elements: Element[]): Element[] {
+    return elements.filter((element) => this.contentOf(element) === content);
+  }
+
+  private isUniqueIn(root: ParentNode, element: Element): boolean {
+    return this.saying(this.contentOf(element), withTag(root, element.localName)).length === 1;
+  }
+
+  private placeOf(element: Element): Pick<Fingerprint, "siblings" | "before" | "after"> {
+    const siblings = siblingsOf(element);
+    const at = siblings.indexOf(element);
+    const [before, after] = [this.contentOf(siblings[at - 1]), this.contentOf(siblings[at + 1])];
+    return { siblings: siblings.length, before, after };
+  }
+
+  fingerprintOf(element: Element): Fingerprint {
+    const root = element.getRootNode() as Root;
+    // One of many "Delete" buttons is known by its row.
+    let anchor = element;
+    while (anchor.parentElement && !this.isUniqueIn(root, anchor)) anchor = anchor.parentElement;
+    const alike = withTag(root, anchor.localName);
+    const from = Math.max(0, alike.indexOf(anchor) - MAX_OTHERS / 2);
+    const keys = KEYS.flatMap((name) => {
+      const value = anchor.getAttribute(name);
+      const holders = alike.filter((other) => other.getAttribute(name) === value);
+      return value && !COUNTED.test(value) && holders.length === 1 ? [[name, value]] : [];
+    });
+    const inside = withTag(anchor, element.localName);
+    return {
+      tag: anchor.localName,
+      selector: selectorOf(anchor),
+      content: this.contentOf(anchor),
+      keys: Object.fromEntries(keys),
+      words: wordsOf(anchor),
+      classes: anchor.getAttribute("class") ?? "",
+      ...this.placeOf(anchor),
+      others: alike
+        .filter((other) => other !== anchor)
+        .slice(from, from + MAX_OTHERS)
+        .map((other) => this.contentOf(other)),
+      inside:
+        anchor === element
+          ? undefined
+          : {
+              tag: element.localName,
+              index: inside.indexOf(element),
+              count: inside.length,
+              content: this.isUniqueIn(anchor, element) ? this.contentOf(element) : "",
+            },
+    };
+  }
+
+  /** The same element, or null if it is gone or cannot be told from another. */
+  findAgain({ path = [], fingerprint, tag, text = "", textChange }: Sought): Element | null {
+    if (!fingerprint) {
+      // Picked by an older overlay, which kept only this much.
+      const element = resolve(path);
+      const isSame = element?.localName === tag && textOf(element).slice(0, MAX_TEXT) === text;
+      return isSame ? element : null;
+    }
+    const root = rootAt(path);
+    const anchor = root && this.findAnchor(root, fingerprint, textChange?.to.trim());
+    const { inside } = fingerprint;
+    if (!anchor || !inside) return anchor;
+    const candidates = withTag(anchor, inside.tag);
+    const same = this.saying(inside.content, candidates);
+    if (same.length === 1) return same[0] ?? null;
+    return (candidates.length === inside.count && candidates[inside.index]) || null;
+  }
+
+  private findAnchor(root: Root, print: Fingerprint, askedText?: string): Element | null {
+    const alike = withTag(root, print.tag);
+    const inItsPlace = select(root, print.selector);
+    const hasKey = (element: Element) =>
+      Object.entries(print.keys).some(([name, value]) => element.getAttribute(name) === value);
+
+    const score = (element: Element) => {
+      const place = this.placeOf(element);
+      const side = (name: "before" | "after") =>
+        place[name] !== print[name] ? 0 : print[name] ? WEIGHTS.neighbour : WEIGHTS.edge;
+      // Where a sibling is missing, similar words are more likely those of the next in a list.
+      const words = place.siblings < print.siblings ? 0 : likeness(wordsOf(element), print.words);
+      return (
+        WEIGHTS.key * Number(hasKey(element)) +
+        WEIGHTS.askedText * Number(textOf(element) === askedText) +
+        WEIGHTS.words * words +
+        WEIGHTS.place * Number(element === inItsPlace && place.siblings === print.siblings) +
+        WEIGHTS.classes * Number((element.getAttribute("class") ?? "") === print.classes) +
+        side("before") +
+        side("after")
+      );
+    };
+    const best = (elements: Element[], least: number) => {
+      const [first, second] = elements
+        .map((element) => ({ element, score: score(element) }))
+        .sort((one, other) => other.score - one.score);
+      return first && first.score >= least && first.score !== second?.score ? first.element : null;
+    };
+
+    const unchanged = this.saying(print.content, alike);
+    if (unchanged.length) return best(unchanged, 0);
+    const surplus = new Map<string, number>();
+    const count = (content: string, by: number) =>
+      surplus.set(content, (surplus.get(content) ?? 0) + by);
+    for (const element of alike) count(this.contentOf(element), 1);
+    for (const content of print.others) count(content, -1);
+    const isNew = (element: Element) => (surplus.get(this.contentOf(element)) ?? 0) > 0;
+    const edited = alike.filter((element) => hasKey(element) || isNew(element));
+    return best(edited, ENOUGH) ?? this.findRetagged(root, print);
+  }
+
+  /** A heading that changed its level, say: the same words between the same neighbours. */
+  private findRetagged(root: Root, print: Fingerprint): Element | null {
+    const parent = select(root, print.selector.replace(/ > [^>]+$/, ""));
+    const found = [...(parent ? [parent, ...parent.children] : [])].find((element) => {
+      if (!print.words || wordsOf(element) !== print.words) return false;
+      const { siblings, before, after } = this.placeOf(element);
+      const isPlaced = before === print.before && after === print.after;
+      const isParent = element === parent && print.selector.includes(" > ");
+      return isPlaced && siblings === print.siblings && !isParent;
+    });
+    return found ?? null;
+  }
+}

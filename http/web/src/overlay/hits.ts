@@ -1,0 +1,85 @@
+// What the person sees at a point, which is not always what a click there would reach.
+import { type Spot, viewportOf } from "./geometry";
+import { innerDocument, type Root } from "./paths";
+
+/** In a layer, `!important` beats the page's own. */
+const HITTABLE = "@layer crook { * { pointer-events: auto !important } }";
+const PICTURES = "img, video, canvas, iframe, embed, object, input, textarea, select, svg *";
+const CLEAR = /^transparent$|^rgba\(.*, 0\)$|\/ 0\)$/;
+const LARGEST_ICON = 48;
+
+/** Runs `look` while `pointer-events: none` and `inert` hide nothing from a hit test. */
+function revealing<T>(root: Root, look: () => T): T {
+  const view = (root.ownerDocument ?? root).defaultView;
+  if (!view) return look();
+  const sheet = new view.CSSStyleSheet();
+  sheet.replaceSync(HITTABLE);
+  const inert = [...root.querySelectorAll("[inert]")];
+  const sheets = [...root.adoptedStyleSheets];
+  root.adoptedStyleSheets = [...sheets, sheet];
+  for (const element of inert) element.removeAttribute("inert");
+  try {
+    return look();
+  } finally {
+    root.adoptedStyleSheets = sheets;
+    for (const element of inert) element.setAttribute("inert", "");
+  }
+}
+
+/** Whether it draws anything of its own. Backdrops and the containers of toasts often do not. */
+function isPainted(element: Element): boolean {
+  if (element.checkVisibility?.({ checkOpacity: true }) === false) return false;
+  const style = getComputedStyle(element);
+  return (
+    element.matches(PICTURES) ||
+    [...element.childNodes].some(
+      (node) => node.nodeType === Node.TEXT_NODE && node.nodeValue?.trim(),
+    ) ||
+    !CLEAR.test(style.backgroundColor) ||
+    style.backgroundImage !== "none" ||
+    style.borderWidth !== "0px" ||
+    ["::before", "::after"].some((part) => /^".+"/.test(getComputedStyle(element, part).content))
+  );
+}
+
+/** An icon is one thing, and a chart is many. */
+function wholeIcon(element: Element): Element {
+  const svg = element.closest("svg");
+  const { width, height } = svg?.getBoundingClientRect() ?? {};
+  return svg && Math.max(width ?? 0, height ?? 0) <= LARGEST_ICON ? svg : element;
+}
+
+/** The elements of `root` that are seen at these spots. `skip` is the overlay. */
+function seenIn(root: Root, frame: Element | null, spots: Spot[], skip: Element) {
+  const { x, y, scale } = viewportOf(frame);
+  const stacks = () =>
+    spots.map((spot) =>
+      root
+        .elementsFromPoint((spot.x - x) / scale, (spot.y - y) / scale)
+        .filter((element) => element !== skip && element.getRootNode() === root),
+    );
+  const clickable = stacks();
+  const seen = revealing(root, stacks).map((stack, at): Element | null => {
+    const painted = stack.find((element) => element.shadowRoot || isPainted(element));
+    // The space between a list's items is the list's, though only what is behind it has a colour.
+    const isItsSpace = (element: Element) =>
+      clickable[at]?.includes(element) && (!painted || painted.contains(element));
+    return stack.find((element) => element === painted || isItsSpace(element)) ?? stack[0] ?? null;
+  });
+  for (const outer of new Set(seen)) {
+    const inner = outer && (innerDocument(outer) ?? outer.shadowRoot);
+    if (!inner) continue;
+    const within = seenIn(inner, outer.shadowRoot ? frame : outer, spots, skip);
+    for (const [at, element] of within.entries())
+      if (element && seen[at] === outer) seen[at] = element;
+  }
+  return seen;
+}
+
+export function elementsAt(spots: Spot[], skip: Element): (Element | null)[] {
+  return seenIn(document, null, spots, skip).map((element) => element && wholeIcon(element));
+}
+
+export function elementAt(spot: Spot, skip: Element): Element | null {
+  return elementsAt([spot], skip)[0] ?? null;
+}

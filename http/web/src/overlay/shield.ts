@@ -1,0 +1,123 @@
+// Keeps the page from hearing what is meant for the overlay.
+//
+// Focus traps, click-away handlers and shortcuts listen on the document as an event goes down, so
+// stopping it at the overlay is too late. It is stopped at the window, where this module listens
+// before the page's scripts have run, and the overlay's own handlers get a copy.
+
+const names = (text: string) => text.split(" ");
+
+export const HOVERS = names(
+  "pointerover pointerout pointerenter pointerleave pointermove mouseover mouseout mouseenter mouseleave mousemove",
+);
+export const PRESSES = names(
+  "pointerdown pointerup pointercancel mousedown mouseup click dblclick auxclick contextmenu dragstart touchstart touchmove touchend touchcancel",
+);
+export const KEYS = names("keydown keyup keypress");
+const TYPING = names(
+  "beforeinput input textInput compositionstart compositionupdate compositionend copy cut paste",
+);
+const FOCUS = names("focus blur focusin focusout");
+/** A listener that may cancel these would make the page's scrolling wait for it. */
+const PASSIVE = names("touchstart touchmove wheel");
+const COPIED = names("clientX clientY pointerId pointerType isPrimary pressure buttons detail key");
+const FIELDS = "input, textarea, select";
+
+/** Hears each of the person's events before the page does. */
+type Interceptor = (event: Event, isForOverlay: boolean) => void;
+
+const interceptors = new Set<Interceptor>();
+let overlay: ShadowRoot | undefined;
+let pressed: Element | null = null;
+let isHoldingFocus = false;
+/** The overlay's field that the person chose, until they choose something else. */
+let chosenField: HTMLElement | undefined;
+
+/** Returns what ends it. */
+export function intercept(interceptor: Interceptor): () => void {
+  interceptors.add(interceptor);
+  return () => interceptors.delete(interceptor);
+}
+
+export function swallow(event: Event) {
+  event.stopImmediatePropagation();
+  if (event.cancelable && !PASSIVE.includes(event.type)) event.preventDefault();
+}
+
+export function isTyping(): boolean {
+  return Boolean(overlay?.activeElement?.matches(FIELDS));
+}
+
+export function focusedElement(root: DocumentOrShadowRoot = document): HTMLElement | null {
+  const element = root.activeElement as HTMLIFrameElement | null;
+  const inner = element?.shadowRoot ?? element?.contentDocument;
+  return (inner && focusedElement(inner)) ?? element;
+}
+
+/** Until the result is called, the page is not told that focus moves. Then it gets focus back. */
+export function holdFocus(): () => void {
+  const before = document.activeElement === overlay?.host ? null : focusedElement();
+  isHoldingFocus = true;
+  return () => {
+    chosenField = undefined;
+    const isFree = overlay?.activeElement || document.activeElement === document.body;
+    if (isFree) before?.focus({ preventScroll: true });
+    isHoldingFocus = false;
+  };
+}
+
+/** From outside a closed shadow root, an event shows only the host. */
+function targetOf(event: Event, root: ShadowRoot): Element | null {
+  if (root.mode === "open") return event.composedPath()[0] as Element;
+  if (!event.isTrusted) return null; // The page made it.
+  if (!(event instanceof MouseEvent) || (event.type === "click" && !event.detail))
+    return root.activeElement;
+  const under = root.elementFromPoint(event.clientX, event.clientY);
+  if (event.type === "pointerdown") pressed = under;
+  if (event.type === "click") return pressed?.contains(under) ? pressed : null;
+  return event.buttons || event.type === "pointerup" ? pressed : under;
+}
+
+function deliver(event: Event, root: ShadowRoot) {
+  const target = targetOf(event, root);
+  if (target?.getRootNode() !== root) return;
+  // A button takes no focus, so that a menu which closes on blur stays open.
+  if (event.type === "mousedown" && !target.closest(`${FIELDS}, label`)) event.preventDefault();
+  // A plain Event has no default action. The original still has its own.
+  const copy = new Event(event.type, { bubbles: event.bubbles, cancelable: true });
+  Object.assign(copy, Object.fromEntries(COPIED.map((name) => [name, Reflect.get(event, name)])));
+  if (!target.dispatchEvent(copy)) swallow(event);
+}
+
+/** Undoes a script's taking of the focus from a field that the person is typing in. */
+function defendFocus(event: Event, isForOverlay: boolean) {
+  if (event.type === "pointerdown" && !isForOverlay) chosenField = undefined;
+  else if ((event as KeyboardEvent).key === "Tab") chosenField = undefined;
+  else if (event.type === "focusin" && !isForOverlay)
+    queueMicrotask(() => chosenField?.focus({ preventScroll: true }));
+  else if (isForOverlay && isTyping()) chosenField = overlay?.activeElement as HTMLElement;
+}
+
+function guard(event: Event) {
+  if (!overlay?.host.isConnected) return;
+  const isForOverlay = event.composedPath().includes(overlay.host);
+  const isLeavingForOverlay = (event as FocusEvent).relatedTarget === overlay.host;
+  if (isForOverlay || isLeavingForOverlay || (isHoldingFocus && FOCUS.includes(event.type)))
+    event.stopImmediatePropagation();
+  if (event.isTrusted) {
+    defendFocus(event, isForOverlay);
+    for (const interceptor of [...interceptors]) interceptor(event, isForOverlay);
+  }
+  if (isForOverlay && !event.defaultPrevented) deliver(event, overlay);
+}
+
+/** Guards a window, or a shadow root that some events never leave. Repeating it does nothing. */
+export function guardEventsOf(target: EventTarget) {
+  for (const name of [...HOVERS, ...PRESSES, ...KEYS, ...TYPING, ...FOCUS, "wheel"])
+    target.addEventListener(name, guard, { capture: true, passive: PASSIVE.includes(name) });
+}
+
+export function shield(root: ShadowRoot) {
+  overlay = root;
+}
+
+if (window.top === window) guardEventsOf(window);

@@ -1,0 +1,75 @@
+// While picking, the page scrolls and zooms as usual, but hears no press and no key.
+// A sheet of glass over it would be simpler, but nothing under glass can be scrolled.
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Spot, spotOf } from "./geometry";
+import { framesIn, innerDocument } from "./paths";
+import { guardEventsOf, HOVERS, intercept, KEYS, PRESSES, swallow } from "./shield";
+
+const LONGEST_TAP_MOVE = 10;
+const FIND_FRAMES_EVERY = 500;
+/** Cancelling these would stop the scrolling too. */
+const UNCANCELLED = ["pointerdown", "touchstart", "touchmove"];
+
+interface Listener {
+  onTap(spot: Spot): void;
+  /** With it, the page hears the mouse too, so that menus that open on hover can be opened. */
+  onHover?(spot: Spot): void;
+  /** Returns whether it took the key. */
+  onKey(key: string): boolean;
+}
+
+/** Returns the frames that it cannot hear. */
+export function usePageTaps(listener: Listener): Element[] {
+  const latest = useRef(listener);
+  latest.current = listener;
+  const [foreign, setForeign] = useState<Element[]>([]);
+
+  useLayoutEffect(() => {
+    let down: PointerEvent | undefined;
+
+    function onPress(event: PointerEvent) {
+      if (UNCANCELLED.includes(event.type)) event.stopImmediatePropagation();
+      else swallow(event);
+      if (event.type === "pointerdown") down = event.isPrimary && !event.button ? event : undefined;
+      if (event.type !== "pointerup" || down?.pointerId !== event.pointerId) return;
+      const moved = Math.hypot(event.screenX - down.screenX, event.screenY - down.screenY);
+      if (moved <= LONGEST_TAP_MOVE) latest.current.onTap(spotOf(down));
+      down = undefined;
+    }
+
+    function onHover(event: PointerEvent) {
+      const { onHover } = latest.current;
+      if (!onHover || event.buttons || event.pointerType === "touch")
+        event.stopImmediatePropagation();
+      else if (event.type === "pointermove") onHover(spotOf(event));
+    }
+
+    function onKey(event: KeyboardEvent, isForOverlay: boolean) {
+      if (event.type === "keydown" && latest.current.onKey(event.key)) return swallow(event);
+      if (isForOverlay) return;
+      event.stopImmediatePropagation();
+      if (event.key === "Enter") event.preventDefault(); // It would press what has the focus.
+    }
+
+    return intercept((event, isForOverlay) => {
+      if (KEYS.includes(event.type)) onKey(event as KeyboardEvent, isForOverlay);
+      else if (isForOverlay) return;
+      else if (PRESSES.includes(event.type)) onPress(event as PointerEvent);
+      else if (HOVERS.includes(event.type)) onHover(event as PointerEvent);
+      else if (event.type === "beforeinput") swallow(event);
+    });
+  }, []);
+
+  useLayoutEffect(() => {
+    function findFrames() {
+      const frames = framesIn(document);
+      for (const view of frames.map((frame) => innerDocument(frame)?.defaultView))
+        if (view) guardEventsOf(view);
+      setForeign(frames.filter((frame) => !innerDocument(frame)));
+    }
+    findFrames();
+    const timer = setInterval(findFrames, FIND_FRAMES_EVERY);
+    return () => clearInterval(timer);
+  }, []);
+  return foreign;
+}

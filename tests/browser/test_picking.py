@@ -1,0 +1,183 @@
+"""Anything visible can be picked: by touch through the relay, by mouse through the extension."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import button, centre
+from tests.support.design_mode import Desk, comment_on
+from tests.support.herdr import PYTHON, free_port
+from tests.support.waiting import eventually_sync
+
+PAGES = Path(__file__).parents[1] / "fixtures/picking"
+HINT = "Tap what you want to comment on"
+
+
+@pytest.fixture
+def port(herdr, repo):
+    shutil.copytree(PAGES, repo, dirs_exist_ok=True)
+    port = free_port()
+    herdr.open(repo).run(f"{PYTHON} -m http.server --bind 127.0.0.1 {port}")
+    return port
+
+
+@pytest.fixture
+def tab(page, port):
+    tab = comment_on(page, port)
+    expect(button(tab, "Pick")).to_be_visible()
+    return tab
+
+
+def go(tab, name):
+    tab.goto("/".join([*tab.url.split("/")[:3], name]))
+
+
+def shapes_in(tab):
+    go(tab, "layers.html")
+    names = tab.locator("main button").all_text_contents()
+    assert len(names) == 10
+    return names
+
+
+def touch(tab, target):
+    tab.touchscreen.tap(*centre(target.bounding_box()))
+
+
+def swipe(tab, start, end):
+    devtools = tab.context.new_cdp_session(tab)
+    path = [[a + (b - a) * n / 6 for a, b in zip(start, end, strict=True)] for n in range(7)]
+    for n, (x, y) in enumerate(path):
+        event = {"type": "touchMove" if n else "touchStart", "touchPoints": [{"x": x, "y": y}]}
+        devtools.send("Input.dispatchTouchEvent", event)
+    devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def wait_for_outline(tab, target):
+    outline = tab.locator(".outline").last
+    eventually_sync(lambda: outline.bounding_box() == pytest.approx(target.bounding_box(), abs=1))
+
+
+def test_dialogs_and_menus_stay_open_and_let_the_person_type(tab, shot):
+    for count, shape in enumerate(shapes_in(tab), 1):
+        print(shape)
+        go(tab, "layers.html")
+        button(tab, shape).tap()
+        target, comment = tab.locator("#target"), tab.get_by_label("Comment", exact=True)
+        expect(target).to_be_visible()
+        button(tab, "Pick").tap()
+        touch(tab, target)
+        wait_for_outline(tab, target)
+        comment.tap()
+        tab.keyboard.type("fix it")
+        expect(comment).to_have_value("fix it")
+        shot(tab, f"picking-{shape}")
+        button(tab, "Add").tap()
+        expect(button(tab, f"Review ({count})")).to_be_visible()
+        expect(target).to_be_visible()
+        expect(tab.get_by_label("Own")).to_have_value("")
+
+
+def test_the_same_with_a_mouse_through_the_extension(launch, start_daemon, port, home):
+    daemon = start_daemon()
+    desk, url = Desk(launch, daemon, home), f"http://localhost:{port}/"
+    tab = desk.tab
+    eventually_sync(lambda: daemon.json("/review/targets", url=url)["source"] != "none")
+    tab.goto(url)
+    desk.toggle()
+    for count, shape in enumerate(shapes_in(tab), 1):
+        print(shape)
+        go(tab, "layers.html")
+        button(tab, shape).click()
+        target = tab.locator("#target")
+        expect(target).to_be_visible()
+        desk.click("Pick")
+        eventually_sync(lambda: desk.find(HINT))
+        tab.mouse.click(*centre(target.bounding_box()))
+        eventually_sync(lambda: desk.find("<p>"))
+        tab.keyboard.type("fix it")  # With no click in the box.
+        eventually_sync(lambda: desk.find("fix it"))
+        tab.keyboard.press("Escape")
+        eventually_sync(lambda count=count: desk.find(f"Review ({count})"))
+        expect(target).to_be_visible()
+        expect(tab.get_by_label("Own")).to_have_value("")
+
+    go(tab, "things.html")
+    desk.click("Pick")
+    eventually_sync(lambda: desk.find(HINT))
+    desk.toggle()  # Off in the middle of picking, it lets go of the page.
+    expect(tab.locator("crook-overlay")).to_have_count(0)
+    tab.get_by_role("checkbox").check()
+
+
+def test_what_takes_no_click_a_scroller_the_dock_and_a_wide_page(tab, shot):
+    go(tab, "things.html")
+    dock, bar = tab.get_by_role("navigation", name="Comment on"), tab.locator("#bar").bounding_box()
+    eventually_sync(lambda: (box := dock.bounding_box())["y"] + box["height"] < bar["y"])
+    shot(tab, "dock-above-a-bar")
+    targets = tab.locator("[data-pick]").all()
+    assert len(targets) == 11
+    for target in targets:
+        button(tab, "Pick").tap()
+        expect(tab.get_by_text(HINT)).to_be_visible()
+        touch(tab, target)
+        tag = target.evaluate("(element) => element.localName")
+        expect(tab.get_by_role("heading", name=f"<{tag}>")).to_be_visible()
+        button(tab, "Close").tap()
+
+    button(tab, "Pick").tap()
+    row, scroller = tab.get_by_text("Row 4", exact=True), tab.locator("#scroller")
+    touch(tab, row)
+    x, y = centre(scroller.bounding_box())
+    swipe(tab, (x, y), (x, y - 40))
+    eventually_sync(lambda: scroller.evaluate("(element) => element.scrollTop"))
+    scroller.evaluate("(element) => element.scrollTo(0, 60)")
+    wait_for_outline(tab, row)
+    scroller.evaluate("(element) => element.scrollTo(0, 900)")
+    expect(tab.locator(".outline")).to_have_count(0)
+    button(tab, "Close").tap()
+    assert tab.evaluate("heard") == []
+
+    before = dock.bounding_box()
+    x, y = centre(button(tab, "Draw").bounding_box())
+    swipe(tab, (x, y), (x, y - 200))
+    eventually_sync(lambda: dock.bounding_box()["y"] == pytest.approx(before["y"] - 200, abs=2))
+    button(tab, "Hide the tools").tap()
+    tab.reload()
+    expect(button(tab, "Show the tools")).to_be_visible()
+    collapsed = dock.bounding_box()
+    assert (collapsed["width"], collapsed["y"]) == pytest.approx((48, before["y"] - 200), abs=2)
+    shot(tab, "dock-collapsed")
+    button(tab, "Show the tools").tap()
+
+    go(tab, "wide.html")
+    target, devtools = tab.locator("#target"), tab.context.new_cdp_session(tab)
+    for scale in (1, 2.5, 0.5):
+        devtools.send("Emulation.setPageScaleFactor", {"pageScaleFactor": scale})
+        target.evaluate("(element) => element.scrollIntoView({inline: 'center', block: 'center'})")
+        eventually_sync(
+            lambda: on_screen(dock) == pytest.approx(before | {"y": collapsed["y"]}, abs=2)
+        )
+        touch(tab, button(tab, "Pick"))
+        expect(tab.get_by_text(HINT)).to_be_visible()
+        x, y = centre(target.bounding_box())
+        tab.touchscreen.tap(x, y)
+        wait_for_outline(tab, target)
+        panel = on_screen(tab.get_by_role("region", name="<p>"))
+        assert (panel["x"], panel["width"]) == pytest.approx((8, 374), abs=2)
+        assert 0 < panel["y"] < 844 - panel["height"]
+        shot(tab, f"wide-{scale}")
+        touch(tab, button(tab, "Close"))
+
+
+def on_screen(locator):
+    """Its box in the pixels of the phone's screen."""
+    return locator.evaluate(
+        """(element) => {
+            const {x, y, width, height} = element.getBoundingClientRect();
+            const {offsetLeft, offsetTop, scale} = visualViewport;
+            return {x: (x - offsetLeft) * scale, y: (y - offsetTop) * scale,
+                    width: width * scale, height: height * scale};
+        }"""
+    )
