@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, centre
-from tests.support.design_mode import Desk, comment_on
+from tests.support.design_mode import Desk, comment_on, go, swipe, touch, wait_for_outline
 from tests.support.herdr import PYTHON, free_port
 from tests.support.waiting import eventually_sync
 
@@ -30,33 +30,11 @@ def tab(page, port):
     return tab
 
 
-def go(tab, name):
-    tab.goto("/".join([*tab.url.split("/")[:3], name]))
-
-
 def shapes_in(tab):
     go(tab, "layers.html")
     names = tab.locator("main button").all_text_contents()
     assert len(names) == 10
     return names
-
-
-def touch(tab, target):
-    tab.touchscreen.tap(*centre(target.bounding_box()))
-
-
-def swipe(tab, start, end):
-    devtools = tab.context.new_cdp_session(tab)
-    path = [[a + (b - a) * n / 6 for a, b in zip(start, end, strict=True)] for n in range(7)]
-    for n, (x, y) in enumerate(path):
-        event = {"type": "touchMove" if n else "touchStart", "touchPoints": [{"x": x, "y": y}]}
-        devtools.send("Input.dispatchTouchEvent", event)
-    devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-
-
-def wait_for_outline(tab, target):
-    outline = tab.locator(".outline").last
-    eventually_sync(lambda: outline.bounding_box() == pytest.approx(target.bounding_box(), abs=1))
 
 
 def test_dialogs_and_menus_stay_open_and_let_the_person_type(tab, shot):
@@ -144,6 +122,7 @@ def test_what_takes_no_click_a_scroller_the_dock_and_a_wide_page(tab, shot):
     swipe(tab, (x, y), (x, y - 200))
     eventually_sync(lambda: dock.bounding_box()["y"] == pytest.approx(before["y"] - 200, abs=2))
     button(tab, "Hide the tools").tap()
+    expect(button(tab, "Pick")).to_have_count(0)
     tab.reload()
     expect(button(tab, "Show the tools")).to_be_visible()
     collapsed = dock.bounding_box()

@@ -1,9 +1,12 @@
 """Using design mode as a person does: on the phone through the relay, or at the desk."""
 
+import itertools
 import json
 import shutil
+import time
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import centre
@@ -33,6 +36,33 @@ def send_draft(tab):
     with tab.context.expect_page() as opened:
         tab.get_by_role("link", name="Read and send in crook").tap()
     return opened.value
+
+
+def go(tab, name):
+    tab.goto("/".join([*tab.url.split("/")[:3], name]))
+
+
+def touch(tab, target):
+    tab.touchscreen.tap(*centre(target.bounding_box()))
+
+
+def wait_for_outline(tab, target):
+    outline = tab.locator(".outline").last
+    eventually_sync(lambda: outline.bounding_box() == pytest.approx(target.bounding_box(), abs=1))
+
+
+def swipe(tab, *path):
+    """Move a finger through these points, and rest before lifting it, so that nothing is flung."""
+    devtools, began = tab.context.new_cdp_session(tab), time.time() - 1
+    points = [
+        {"x": x + (to_x - x) * n / 4, "y": y + (to_y - y) * n / 4}
+        for (x, y), (to_x, to_y) in itertools.pairwise(path)
+        for n in range(5)
+    ]
+    for n, point in enumerate(points):
+        event = {"type": "touchMove" if n else "touchStart", "timestamp": began + n / 100}
+        devtools.send("Input.dispatchTouchEvent", event | {"touchPoints": [point]})
+    devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
 class Desk:

@@ -10,11 +10,21 @@ const LABELS = ["aria-label", "alt", "title", "placeholder", "href", "src", "typ
 const KEYS = ["id", "data-testid", "name"];
 /** Ids such as `item-3` and `:r1:` pass to a neighbour when a list changes. */
 const COUNTED = /\d|[:«_]r.{1,4}[:»_]/i;
+const WORD = /[\p{L}\p{N}]+/gu;
 const MAX_OTHERS = 200;
 const MAX_TEXT = 300;
 
 /** How much each sign counts towards an edited element's being the same one. */
-const WEIGHTS = { key: 4, askedText: 3, words: 3, place: 2, neighbour: 1, edge: 0.5, classes: 0.5 };
+const WEIGHTS = {
+  key: 4,
+  askedText: 3,
+  words: 2.5,
+  wordsNearby: 4,
+  place: 2,
+  neighbour: 1,
+  edge: 0.5,
+  classes: 0.5,
+};
 const ENOUGH = 2.5;
 
 export type Sought = Pick<Selection, "path" | "fingerprint" | "tag" | "text" | "textChange">;
@@ -30,20 +40,29 @@ function hash(text: string): string {
   return (sum >>> 0).toString(36);
 }
 
-function wordsOf(element: Element): string {
+function wordsOf(element: Element): string[] {
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   let text = "";
   while (text.length < MAX_TEXT && walker.nextNode())
     text = `${text} ${walker.currentNode.nodeValue?.trim()}`.trim();
-  return [...text.slice(0, 2 * MAX_TEXT)].slice(0, MAX_TEXT).join(""); // Never half an emoji.
+  return text.slice(0, MAX_TEXT).toLowerCase().match(WORD) ?? [];
 }
 
-/** The share of their words that two texts have in common. */
-function likeness(one: string, other: string): number {
-  const split = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
-  const [these, those] = [split(one), split(other)];
-  const shared = [...these].filter((word) => those.has(word)).length;
-  return shared && (2 * shared) / (these.size + those.size);
+/** Without those that its neighbours have too, as every row of a list has its "Delete". */
+function ownWordsOf(element: Element): string[] {
+  const neighbours = [element.previousElementSibling, element.nextElementSibling];
+  const shared = new Set(neighbours.flatMap((one) => (one ? wordsOf(one) : [])));
+  return [...new Set(wordsOf(element))].filter((word) => !shared.has(word));
+}
+
+/** The share of their words that two lists have in common. */
+function likeness(these: string[], those: string[]): number {
+  const shared = these.filter((word) => those.includes(word)).length;
+  return shared && (2 * shared) / (these.length + those.length);
+}
+
+function parentIn(root: Root, { selector }: Fingerprint): Element | null {
+  return selector.includes(" > ") ? select(root, selector.replace(/ > [^>]+$/, "")) : null;
 }
 
 function withTag(root: ParentNode, tag: string): Element[] {
@@ -105,7 +124,7 @@ export class Survey {
       selector: selectorOf(anchor),
       content: this.contentOf(anchor),
       keys: Object.fromEntries(keys),
-      words: wordsOf(anchor),
+      words: ownWordsOf(anchor).join(" "),
       classes: anchor.getAttribute("class") ?? "",
       ...this.placeOf(anchor),
       others: alike
@@ -145,6 +164,7 @@ export class Survey {
   private findAnchor(root: Root, print: Fingerprint, askedText?: string): Element | null {
     const alike = withTag(root, print.tag);
     const inItsPlace = select(root, print.selector);
+    const parent = parentIn(root, print);
     const hasKey = (element: Element) =>
       Object.entries(print.keys).some(([name, value]) => element.getAttribute(name) === value);
 
@@ -152,12 +172,11 @@ export class Survey {
       const place = this.placeOf(element);
       const side = (name: "before" | "after") =>
         place[name] !== print[name] ? 0 : print[name] ? WEIGHTS.neighbour : WEIGHTS.edge;
-      // Where a sibling is missing, similar words are more likely those of the next in a list.
-      const words = place.siblings < print.siblings ? 0 : likeness(wordsOf(element), print.words);
+      const words = likeness(ownWordsOf(element), print.words.split(" "));
       return (
         WEIGHTS.key * Number(hasKey(element)) +
         WEIGHTS.askedText * Number(textOf(element) === askedText) +
-        WEIGHTS.words * words +
+        (element.parentElement === parent ? WEIGHTS.wordsNearby : WEIGHTS.words) * words +
         WEIGHTS.place * Number(element === inItsPlace && place.siblings === print.siblings) +
         WEIGHTS.classes * Number((element.getAttribute("class") ?? "") === print.classes) +
         side("before") +
@@ -179,19 +198,22 @@ export class Survey {
     for (const element of alike) count(this.contentOf(element), 1);
     for (const content of print.others) count(content, -1);
     const isNew = (element: Element) => (surplus.get(this.contentOf(element)) ?? 0) > 0;
-    const edited = alike.filter((element) => hasKey(element) || isNew(element));
+    // Those that were too far off to be among the others would all seem new.
+    const isNear = (element: Element) =>
+      print.others.length < MAX_OTHERS || element.parentElement === parent;
+    const edited = alike.filter(
+      (element) => hasKey(element) || (isNew(element) && isNear(element)),
+    );
     return best(edited, ENOUGH) ?? this.findRetagged(root, print);
   }
 
   /** A heading that changed its level, say: the same words between the same neighbours. */
   private findRetagged(root: Root, print: Fingerprint): Element | null {
-    const parent = select(root, print.selector.replace(/ > [^>]+$/, ""));
-    const found = [...(parent ? [parent, ...parent.children] : [])].find((element) => {
-      if (!print.words || wordsOf(element) !== print.words) return false;
+    const candidates = parentIn(root, print)?.children ?? [select(root, print.selector)];
+    const found = [...candidates].find((element) => {
+      if (!element || !print.words || ownWordsOf(element).join(" ") !== print.words) return false;
       const { siblings, before, after } = this.placeOf(element);
-      const isPlaced = before === print.before && after === print.after;
-      const isParent = element === parent && print.selector.includes(" > ");
-      return isPlaced && siblings === print.siblings && !isParent;
+      return siblings === print.siblings && before === print.before && after === print.after;
     });
     return found ?? null;
   }
