@@ -2,7 +2,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Box, Selection } from "../wire";
 import { Survey } from "./fingerprint";
-import { boxOf, isRendered } from "./geometry";
+import { boxOf, isInLowerHalf, isRendered } from "./geometry";
 import { Outline, Sketch } from "./Outline";
 import { Panel } from "./Panel";
 import { change } from "./tray";
@@ -136,7 +136,12 @@ function Report({ selections, found }: { selections: Selection[]; found: Map<str
   });
   if (!isDue || isRead || !lines.length) return null;
   return (
-    <Panel title="Not outlined" atTop leavesTyping onClose={() => setRead(true)}>
+    <Panel
+      title="Not outlined"
+      atTop={!first || isInLowerHalf(boxOf(first))}
+      leavesTyping
+      onClose={() => setRead(true)}
+    >
       <div role="status">
         {lines.map((line) => (
           <p key={line}>{line}</p>

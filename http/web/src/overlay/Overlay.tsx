@@ -52,7 +52,9 @@ function Overlay({ host, courier }: { host: Host; courier: Courier }) {
         except={showing}
         reports={Boolean(outlined)}
       />
-      <SaveWarning />
+      <div class="screen warnings">
+        <SaveWarning />
+      </div>
       {tool?.name === "pick" && <Picking {...props} moving={tool.moving} />}
       {tool?.name === "draw" && <Drawing {...props} />}
       {tool?.name === "write" && <Writing list={tool.list} id={tool.id} onClose={close} />}
