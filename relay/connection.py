@@ -4,13 +4,13 @@ import contextlib
 
 import trio
 
-from crook.relay import grants, headers, hosts, injection, overlay, own_paths, responses
+from crook.relay import grants, headers, hosts, injection, overlay, own_paths, responses, workers
 from crook.relay.accepting import close_gracefully
 from crook.relay.admission import Admission, Proof, admit
 from crook.relay.config import RelayOptions, RelayState, Siblings
 from crook.relay.dial import DIAL_ERRORS
 from crook.relay.endpoints import Endpoints, server_origin
-from crook.relay.exchange import Exchange, Outcome
+from crook.relay.exchange import ChooseRewriter, Exchange, Outcome
 from crook.relay.messages import Malformed, Request
 from crook.relay.peer import CutShort, HeadTooLarge, Peer
 
@@ -82,16 +82,18 @@ class ClientConnection:
             return responses.explain(responses.FOREIGN, request)
         if redirect := _redirect(request, target, in_query, admitted, endpoints):
             return redirect
-        if self._siblings and (loader := own_paths.worker_loader(target, endpoints)):
-            return loader
+        if admitted.proof is not Proof.GRANT:  # crook's own paths and scripts hand out passes.
+            return await self._forward(request, target, endpoints, None)
         if target.startswith(own_paths.PREFIX):
-            return await self._send(
-                await own_paths.answer(request, target, endpoints, self._options)
-            )
+            answer = await own_paths.answer(request, target, endpoints, self._options)
+            return await self._send(answer)
         serve_overlay = self._options.overlay_handler if admitted.page_url else None
         if serve_overlay and target.startswith(overlay.PREFIX):
             return await self._serve_overlay(serve_overlay, request, target, admitted, endpoints)
-        return await self._forward(request, target, endpoints, with_overlay=bool(admitted.page_url))
+        target, choose = _rewriting(
+            request, target, endpoints, with_overlay=bool(admitted.page_url)
+        )
+        return await self._forward(request, target, endpoints, choose)
 
     async def _send(self, response: bytes) -> bytes:
         """Send a response that may be too long for the moment that closing allows."""
@@ -128,7 +130,7 @@ class ClientConnection:
         return await self._send(responses.respond(*await serve(asked)))
 
     async def _forward(
-        self, request: Request, target: bytes, endpoints: Endpoints, *, with_overlay: bool
+        self, request: Request, target: bytes, endpoints: Endpoints, choose: ChooseRewriter | None
     ) -> bytes | None:
         """Pass a request to the server and its response back. Returns as `_next_request` does."""
         port = self._relay.target.port
@@ -139,23 +141,16 @@ class ClientConnection:
         if self._server is None:
             return responses.explain(responses.stopped(port), request)
 
-        inject = (
-            (with_overlay or self._siblings is not None)
-            and headers.is_navigation(request)
-            and request.version == b"HTTP/1.1"  # The rewritten page is sent in chunks.
-        )
-        if inject:
+        if choose:
             request.fields = [
                 f for f in request.fields if f.key not in injection.DROPPED_REQUEST_HEADERS
             ]
         head = headers.request_head(request, target, endpoints, self._options.is_crook_token)
-        outcome = await Exchange(
-            self._browser, self._server, request, endpoints, inject=inject, overlay=with_overlay
-        ).run(head)
+        outcome = await Exchange(self._browser, self._server, request, endpoints, choose).run(head)
         repeatable = request.method in headers.SAFE_METHODS and request.body == 0
         if outcome is Outcome.NO_ANSWER and reused and repeatable:
             self._close_server()  # The server closed the kept connection just as we used it.
-            return await self._forward(request, target, endpoints, with_overlay=with_overlay)
+            return await self._forward(request, target, endpoints, choose)
         if outcome is Outcome.NO_ANSWER:
             return responses.explain(responses.hung_up(port), request)
         if outcome is Outcome.BAD_ANSWER:
@@ -173,6 +168,27 @@ class ClientConnection:
         if self._server is not None:
             self._server.close()
             self._server = None
+
+
+def _rewriting(
+    request: Request, target: bytes, endpoints: Endpoints, *, with_overlay: bool
+) -> tuple[bytes, ChooseRewriter | None]:
+    """Return the URL to ask the server for, and what to do if this is for a page or a worker."""
+    if request.version != b"HTTP/1.1" or not (with_overlay or endpoints.siblings):
+        return target, None  # A rewritten body is sent in chunks, which HTTP/1.0 lacks.
+    target, worker = workers.take_mark(target)
+    if worker:
+        return target, lambda response: workers.loader(response, target, worker, endpoints)
+    if not headers.is_navigation(request):
+        return target, None
+    return (
+        target,
+        lambda response: (
+            injection.Injector(response, endpoints, overlay=with_overlay)
+            if injection.is_document(response)
+            else None
+        ),
+    )
 
 
 def _redirect(

@@ -2,12 +2,14 @@
 
 import contextlib
 import enum
+from collections.abc import Callable
 
 import trio
 
-from crook.relay import headers, injection
+from crook.relay import headers
 from crook.relay.accepting import stop_sending
 from crook.relay.endpoints import Endpoints
+from crook.relay.injection import Rewriter
 from crook.relay.messages import END_OF_HEAD, MAX_HEAD, Framing, Malformed, Request, Response, field
 from crook.relay.peer import BodyReader, CutShort, Peer
 
@@ -16,6 +18,8 @@ HALF_CLOSED_TIMEOUT = 15.0
 UPLOAD_GRACE = 0.05  # For the rest of an upload whose response is over, to keep the connection.
 QUICK_RESPONSE_WAIT = 0.05
 CONNECTION_ERRORS = (trio.BrokenResourceError, CutShort)
+
+ChooseRewriter = Callable[[Response], Rewriter | None]  # None passes the body as it is.
 
 
 class Outcome(enum.Enum):
@@ -36,13 +40,9 @@ class Exchange:
         server: Peer,
         request: Request,
         endpoints: Endpoints,
-        *,
-        inject: bool,
-        overlay: bool,
+        choose_rewriter: ChooseRewriter | None,
     ) -> None:
-        """With `inject`, an HTML response is rewritten, and with `overlay` it gets that too."""
-        self._inject = inject
-        self._overlay = overlay
+        self._choose_rewriter = choose_rewriter
         self._browser = browser
         self._server = server
         self._request = request
@@ -116,8 +116,8 @@ class Exchange:
     async def _deliver(self, response: Response) -> None:
         """Send the response to the browser, and decide whether the connections can be kept."""
         self._outcome = Outcome.CLOSE
-        if self._inject and injection.is_document(response):
-            await self._deliver_rewritten(response)
+        if self._choose_rewriter and (rewriter := self._choose_rewriter(response)):
+            await self._deliver_rewritten(response, rewriter)
         else:
             await self._server.send_body(self._browser, response.body, self._head(response))
         self._upgraded = response.status == 101
@@ -128,24 +128,23 @@ class Exchange:
         if reusable and response.body is not Framing.UNTIL_CLOSE and self._uploaded.is_set():
             self._outcome = Outcome.KEEP_ALIVE
 
-    async def _deliver_rewritten(self, response: Response) -> None:
-        """Send an HTML response in chunks, with crook's scripts added."""
-        injector = injection.Injector(response, self._endpoints, overlay=self._overlay)
+    async def _deliver_rewritten(self, response: Response, rewriter: Rewriter) -> None:
+        """Send a response in chunks, with the body that the rewriter makes of it."""
         browser = self._browser.stream
 
         async def send_chunk(data: bytes) -> None:
             if data:
                 await browser.send_all(b"%x\r\n%s\r\n" % (len(data), data))
 
-        response.fields = injector.fields()
+        response.fields = rewriter.fields()
         response.first_line = b"HTTP/1.1" + response.first_line.removeprefix(response.version)
         if not response.keeps_alive or response.body is Framing.UNTIL_CLOSE:
             response.fields.append(field(b"Connection", b"close"))
         await browser.send_all(self._head(response))
         async for data in BodyReader(self._server, response.body):
-            for piece in injector.feed(data):
+            for piece in rewriter.feed(data):
                 await send_chunk(piece)
-        await send_chunk(injector.finish())
+        await send_chunk(rewriter.finish())
         await browser.send_all(b"0\r\n\r\n")
 
     def _head(self, response: Response) -> bytes:

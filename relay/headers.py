@@ -80,26 +80,40 @@ def request_head(
 
 def response_head(response: Response, request: Request, endpoints: Endpoints) -> bytes:
     """Build the browser's head, with redirects, cookies and CORS fitted to the relay."""
-    fields = []
-    for key, name, value in response.fields:
-        if key == b"location":
-            value = _location(value, response, request, endpoints)
-        elif key == b"content-location":
-            value = endpoints.to_relay_url(value)
-        elif key == b"refresh":
-            value = refresh(value, endpoints)
-        elif key == b"set-cookie":
-            if grants.is_grant_cookie(value):
-                continue
-            value = cookies.to_browser(value, secure=endpoints.secure)
-        elif key == b"strict-transport-security":
-            continue  # It would bind every port of the host name, for longer than the app lives.
-        elif key == b"referrer-policy":
-            value = referrer_policy(value, endpoints)
-        fields.append(Field(key, name, value))
+    fields = [
+        Field(key, name, fitted)
+        for key, name, value in response.fields
+        if (fitted := _fitted(key, value, response, request, endpoints)) is not None
+    ]
+    is_html = response.value(b"content-type").startswith(b"text/html")
+    if is_html and endpoints.siblings and not is_navigation(request):
+        # It lacks crook's script, so the browser must not show it later as the page itself.
+        fields = [f for f in fields if f.key != b"cache-control"]
+        fields.append(field(b"Cache-Control", b"no-store"))
     if response.values(ALLOW_ORIGIN):
         fields = _with_cors_translated(fields, response.value(ALLOW_ORIGIN), request, endpoints)
     return serialise(response.first_line, fields)
+
+
+def _fitted(
+    key: bytes, value: bytes, response: Response, request: Request, endpoints: Endpoints
+) -> bytes | None:
+    """Return one header's value as the browser should get it, or None to drop the header."""
+    match key:
+        case b"location":
+            return _location(value, response, request, endpoints)
+        case b"content-location":
+            return endpoints.to_relay_url(value)
+        case b"refresh":
+            return refresh(value, endpoints)
+        case b"set-cookie":
+            is_grant = grants.is_grant_cookie(value)
+            return None if is_grant else cookies.to_browser(value, secure=endpoints.secure)
+        case b"strict-transport-security":
+            return None  # It would bind every port of the host name, for longer than the app lives.
+        case b"referrer-policy":
+            return referrer_policy(value, endpoints)
+    return value
 
 
 def refresh(value: bytes, endpoints: Endpoints) -> bytes:
@@ -132,7 +146,7 @@ def _with_cors_translated(
     page = endpoints.relay_named_by(origin)
     if page is None or allowed not in (b"*", endpoints.to_server_url(origin)):
         return fields
-    # The page's own requests have a pass. One without is for a module, which crook made the
+    # The page's own requests have a pass. One without is an element's, which crook made the
     # browser send with cookies, so the server's rule on credentials was not meant for it.
     if page is not endpoints.own and request.method == b"GET" and not has_pass(request):
         return [

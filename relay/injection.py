@@ -5,7 +5,8 @@ import json
 import re
 import secrets
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Protocol
 
 from crook.relay import own_paths, rewriting
 from crook.relay.endpoints import Endpoints
@@ -33,6 +34,28 @@ _PREAMBLE = re.compile(
 )
 # What may yet turn out to be more of the preamble.
 _UNFINISHED = re.compile(rb"\xef\xbb?|<!--.*|<[^>]*|<(?:html|head)\s.*|", re.IGNORECASE | re.DOTALL)
+
+
+class Rewriter(Protocol):
+    """Makes the body that the browser gets in place of one response's."""
+
+    def fields(self) -> list[Field]:
+        """Return the headers for the rewritten response."""
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        """Take the next part of the body, and yield what can be sent so far."""
+
+    def finish(self) -> bytes:
+        """Return all that was still held back."""
+
+
+def rewritten_fields(fields: Iterable[Field], cache_control: bytes) -> list[Field]:
+    """Return the headers for a response whose body is made anew, and sent in chunks."""
+    return [
+        *(f for f in fields if f.key not in DROPPED_RESPONSE_HEADERS),
+        field(b"Cache-Control", cache_control),
+        field(b"Transfer-Encoding", b"chunked"),
+    ]
 
 
 def is_document(response: Response) -> bool:
@@ -63,24 +86,17 @@ class Injector:
         self._inflate = zlib.decompressobj(47) if is_compressed else None
 
     def fields(self) -> list[Field]:
-        """Return the headers for the rewritten response."""
         kept = [
             f._replace(value=self._fit(f.value.decode("latin-1")).encode("latin-1"))
             if f.key in POLICY_HEADERS
             else f
             for f in self._response.fields
-            if f.key not in DROPPED_RESPONSE_HEADERS
         ]
         # The copy names ports that may change, and one with the overlay is for this visit alone.
         unstored = self._overlay or b"no-store" in self._response.words(b"cache-control")
-        return [
-            *kept,
-            field(b"Cache-Control", b"no-store" if unstored else b"private, no-cache"),
-            field(b"Transfer-Encoding", b"chunked"),
-        ]
+        return rewritten_fields(kept, b"no-store" if unstored else b"private, no-cache")
 
     def feed(self, data: bytes) -> Iterator[bytes]:
-        """Take the next part of the body, and yield what can be sent so far."""
         for piece in self._decoded(data):
             if self._start is None:
                 yield self._rewrite(piece)
@@ -91,7 +107,6 @@ class Injector:
                 yield self._release_start()
 
     def finish(self) -> bytes:
-        """Return all that was still held back."""
         return self._release_start() + self._scanner.finish()
 
     def _release_start(self) -> bytes:
@@ -120,7 +135,7 @@ class Injector:
 
     def _rewrite(self, data: bytes) -> bytes:
         return b"".join(
-            rewriting.rewrite(piece, self._endpoints, self._fit)
+            rewriting.rewrite(piece, self._endpoints, self._nonce, self._fit)
             if isinstance(piece, Tag)
             else piece
             for piece in self._scanner.feed(data)

@@ -31,7 +31,7 @@ class Attribute(NamedTuple):
     """One attribute as it was written."""
 
     written: bytes  # Its value with any quotes. Entities are not decoded.
-    span: tuple[int, int]  # Of the name and the value, in the tag's text.
+    start: int  # Where its name begins in the tag's text.
 
     @property
     def value(self) -> bytes:
@@ -49,7 +49,7 @@ class Tag(NamedTuple):
         """Each attribute by its name in lower case. Of two with one name, the first counts."""
         found: dict[bytes, Attribute] = {}
         for match in _ATTRIBUTE.finditer(self.text, len(self.name) + 1):
-            found.setdefault(match[1].lower(), Attribute(match[2] or b"", match.span()))
+            found.setdefault(match[1].lower(), Attribute(match[2] or b"", match.start()))
         return found
 
     def value(self, name: bytes) -> bytes:

@@ -17,7 +17,6 @@ SCRIPTS = {PREFIX + b"page.js": "page.js", PREFIX + b"worker.js": "worker.js"}
 PAGE_SCRIPT_URL, WORKER_SCRIPT_URL = (
     b"%s?%s" % (p, secrets.token_hex(4).encode()) for p in SCRIPTS
 )
-_WORKER = re.compile(rb"(.*)[?&]crook_worker=(classic|module)", re.DOTALL)
 _WITH_PORT = re.compile(rb"(%s[a-z]+/)([0-9]{1,5})((?:[/?].*)?)" % PREFIX, re.DOTALL)
 
 
@@ -29,16 +28,6 @@ def describe(relay: RelayState, endpoints: Endpoints) -> dict[str, object]:
         "port": relay.port,
         "pass": endpoints.pass_for(relay).decode(),
     }
-
-
-def worker_loader(target: bytes, endpoints: Endpoints) -> bytes | None:
-    """The response that starts a worker with crook's script first, if workers.ts asked for that."""
-    if b"crook_worker=" not in target or not (match := _WORKER.fullmatch(target)):
-        return None
-    line = "import %s;" if match[2] == b"module" else "importScripts(%s);"
-    urls = ((endpoints.origin + path).decode("latin-1") for path in (WORKER_SCRIPT_URL, match[1]))
-    source = "\n".join(line % json.dumps(url) for url in urls)
-    return responses.respond(200, b"text/javascript", source.encode())
 
 
 async def answer(
@@ -58,8 +47,8 @@ async def answer(
         found = json.dumps(describe(relay, endpoints) if relay else None).encode()
         return responses.respond(200, b"application/json", found, (), request.method)
     if match[1] == responses.READY:
-        if port == 0 or (relay and await relay.target.is_running()):
-            return responses.text(200, "Ready.", method=request.method)
+        if running := await _running(relay, endpoints) if port else endpoints.own:
+            return responses.text(200, endpoints.origin_of(running).decode("latin-1"))
     # A browser drops Authorization when it follows a redirect to another origin.
     elif relay and not request.values(b"authorization"):
         location = endpoints.origin_of(relay) + match[3]
@@ -67,6 +56,14 @@ async def answer(
             location = grants.add_to_query(location, endpoints.pass_for(relay))
         return responses.redirect(307, location, request)
     return responses.explain(responses.out_of_reach(port), request)
+
+
+async def _running(relay: RelayState | None, endpoints: Endpoints) -> RelayState | None:
+    """The relay if its server runs, or else that of one which another pane runs in its place."""
+    if relay is None or await relay.target.is_running():
+        return relay
+    other = endpoints.siblings.relay_to(relay.target.port) if endpoints.siblings else None
+    return other if other is not relay else None
 
 
 async def _find(port: int, endpoints: Endpoints) -> RelayState | None:

@@ -6,6 +6,8 @@ from crook.relay import hosts
 from crook.relay.endpoints import Endpoints
 from crook.relay.overlay import PREFIX
 
+# The first ignores hosts, and a hash no longer fits an inline module that was rewritten.
+_NEED_NONCE = ("'strict-dynamic'", "'sha")
 _HOST_SOURCE = re.compile(
     r"(?:(http|ws)s?://)?(\[[0-9a-f:]+\]|[a-z0-9.-]+):([0-9]{1,5}|\*)(/.*)?", re.IGNORECASE
 )
@@ -32,9 +34,9 @@ def _fit(policy: str, endpoints: Endpoints, nonce: str, *, overlay: bool) -> str
     for name, wanted in ((script, crook), ("connect-src", "'self'" if overlay else crook)):
         if (given := directives.get(name, directives.get("default-src"))) is not None:
             # Use a nonce only if needed: any nonce turns the page's own 'unsafe-inline' off.
-            by_nonce = name == script and "'strict-dynamic'" in given
+            by_nonce = name == script and any(one.startswith(_NEED_NONCE) for one in given)
             kept = [source for source in given if source != "'none'"]
-            directives[name] = [*kept, f"'nonce-{nonce}'" if by_nonce else wanted]
+            directives[name] = [*kept, wanted, *[f"'nonce-{nonce}'"] * by_nonce]
     return "; ".join(" ".join([name, *sources]) for name, sources in directives.items())
 
 

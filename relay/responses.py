@@ -11,7 +11,8 @@ from crook.relay.headers import is_navigation
 from crook.relay.messages import Field, Request, field, serialise
 from crook.relay.overlay import PREFIX
 
-READY = PREFIX + b"preview/ready/"  # Followed by a port. It answers 200 once that can be reached.
+# Followed by a port. Once that can be reached, it answers 200 with the origin of its relay.
+READY = PREFIX + b"preview/ready/"
 _PAGE = Template("""\
 <!doctype html>
 <html lang="en">
@@ -33,9 +34,13 @@ $script
 _RETRY = Template("""\
 <script>
 (async () => {
+  const ask = () => fetch("$ready").then((reply) => reply.ok && reply.text()).catch(() => false);
+  let found;
   do await new Promise((done) => setTimeout(done, 1500));
-  while (document.hidden || !(await fetch("$ready").then((reply) => reply.ok, () => false)));
-  location.reload();
+  while (document.hidden || !(found = await ask()));
+  const { origin, pathname, search, hash } = location;
+  if (found.trim() === origin || pathname.startsWith("/__crook/")) location.reload();
+  else location.replace(found.trim() + pathname + search + hash);
 })();
 </script>""")
 

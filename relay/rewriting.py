@@ -14,16 +14,17 @@ from crook.relay.markup import Tag
 
 URL_ATTRIBUTES = (b"src", b"href", b"poster", b"data")
 URL_LISTS = (b"srcset", b"imagesrcset")
-NAVIGATING = (b"iframe", b"frame", b"base")
 WITH_COOKIES = b"use-credentials"
 _URL_IN_LIST = re.compile(rb"(?<![^\s,])(?:https?:)?//\S*[^\s,]", re.IGNORECASE)
-_IMPORTED = re.compile(rb"""(\b(?:from|import)\s*\(?\s*["'])((?:https?:)?//[^"'\s]+)""")
+_IMPORTED = re.compile(rb"""(\b(?:from|import)\s*+\(?+\s*+["'])((?:https?:)?//[^"'\s]+)""")
 _MAPPED = re.compile(rb'(:\s*")((?:https?:)?//[^"\s]+)')
 
 Changes = dict[bytes, bytes]  # New values by attribute, with entities as in the page.
 
 
-def rewrite(tag: Tag, endpoints: Endpoints, fit_policies: Callable[[str], str]) -> bytes:
+def rewrite(
+    tag: Tag, endpoints: Endpoints, nonce: str, fit_policies: Callable[[str], str]
+) -> bytes:
     """Return the tag, and any content that came with it, as the browser should get them."""
     content = tag.content
     if tag.name == b"meta":
@@ -37,39 +38,38 @@ def rewrite(tag: Tag, endpoints: Endpoints, fit_policies: Callable[[str], str]) 
         changes = {b"crossorigin": WITH_COOKIES} if content != tag.content else {}
     else:
         changes = _url_changes(tag, endpoints)
+    if content != tag.content and not tag.value(b"nonce"):  # A policy may know it by its hash.
+        changes[b"nonce"] = nonce.encode()
     return _with_changes(tag, changes) + content if changes else tag.text + content
 
 
 def _url_changes(tag: Tag, endpoints: Endpoints) -> Changes:
     if b"//" not in tag.text and tag.name != b"link":
         return {}
-    kinds = tag.value(b"rel").lower().split()
-    # A module is known by its URL, and its imports could carry no pass. So they all take cookies.
-    is_module = tag.value(b"type") == b"module" or b"modulepreload" in kinds
-    needs_cookies = is_module or b"manifest" in kinds
+    attributes, kinds = tag.attributes(), tag.value(b"rel").lower().split()
 
     def relayed(url: bytes) -> bytes:
         plain = endpoints.to_relay_url(url, explain=True)
-        to_sibling = endpoints.relay_named_by(plain) not in (None, endpoints.own)
-        if needs_cookies or tag.name in NAVIGATING or not to_sibling:
+        if b"stylesheet" not in kinds or endpoints.relay_named_by(plain) in (None, endpoints.own):
             return plain
-        # The relay reads "&" as written, so entities must not hide it or pass for a fragment.
+        # Its fonts go without cookies, and are let in by the pass that their Referer then has.
         text = html.unescape(url.decode("latin-1")).encode("latin-1", "xmlcharrefreplace")
-        with_pass = endpoints.to_relay_url(text, with_pass=True)
-        return with_pass.replace(b"&", b"&amp;")
+        return endpoints.to_relay_url(text, with_pass=True).replace(b"&", b"&amp;")
 
     changes = {}
-    for name, attribute in tag.attributes().items():
-        given = attribute.value.strip()
-        if name in URL_ATTRIBUTES and (url := relayed(given)) != given:
-            changes[name] = url
-        elif (
-            name in URL_LISTS
-            and (urls := _URL_IN_LIST.sub(lambda m: relayed(m[0]), given)) != given
-        ):
-            changes[name] = urls
+    for name, attribute in attributes.items():
+        value = given = attribute.value.strip()
+        if name in URL_ATTRIBUTES:
+            value = relayed(given)
+        elif name in URL_LISTS:
+            value = _URL_IN_LIST.sub(lambda url: relayed(url[0]), given)
+        if value != given:
+            changes[name] = value
+    # These go without cookies. A pass would not do: a module is known by its URL.
+    is_cors = b"crossorigin" in attributes or tag.value(b"type") == b"module"
+    is_cors = is_cors or b"modulepreload" in kinds or b"manifest" in kinds
     is_own_manifest = b"manifest" in kinds and b"//" not in tag.value(b"href")
-    if is_own_manifest or (needs_cookies and changes):
+    if is_own_manifest or (is_cors and changes):
         changes[b"crossorigin"] = WITH_COOKIES
     return changes
 
@@ -94,9 +94,16 @@ def _meta_changes(tag: Tag, endpoints: Endpoints, fit_policies: Callable[[str], 
 
 def _with_changes(tag: Tag, changes: Changes) -> bytes:
     """Write the new values, and keep the old ones for the page's script under `data-crook-`."""
-    text, opening = tag.text, len(tag.name) + 1
-    old = [(a.span[0], name) for name, a in tag.attributes().items() if name in changes]
-    for start, _ in sorted(old, reverse=True):
-        text = b"%sdata-crook-%s" % (text[:start], text[start:])
-    new = b"".join(b' %s="%s"' % (n, v.replace(b'"', b"&quot;")) for n, v in changes.items())
-    return b'%s%s data-crook="%s"%s' % (text[:opening], new, b" ".join(changes), text[opening:])
+    text, attributes = tag.text, tag.attributes()
+    new = {n: b'%s="%s" ' % (n, value.replace(b'"', b"&quot;")) for n, value in changes.items()}
+    # Each takes the old one's place, so that the element's markup can be shown as it was.
+    for name, attribute in reversed(attributes.items()):
+        if name in changes:
+            text = b"%s%sdata-crook-%s" % (
+                text[: attribute.start],
+                new.pop(name),
+                text[attribute.start :],
+            )
+    opening = len(tag.name) + 1
+    added = b' %sdata-crook="%s"' % (b"".join(new.values()), b" ".join(changes))
+    return text[:opening] + added + text[opening:]

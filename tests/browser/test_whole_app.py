@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import pytest
 import trustme
 from playwright.sync_api import expect
@@ -86,7 +87,10 @@ def test_scripts_reach_the_api_which_sees_a_browser_at_the_desk(app, daemon, tab
     assert "OPTIONS /a " in app.api.pane.screen()
     assert run(tab, f"json('/?to={api}/?to=/moved')") == saw("GET /moved")
     assert run(tab, f"fetch('{api}/a?b').then((reply) => reply.url)") == f"{api}/a?b"
-    assert run(tab, "json('/own', { credentials: 'omit' })")["line"] == "GET /own"
+    for own in ("'/own'", "new Request('/own')"):
+        assert run(tab, f"json({own}, {{ credentials: 'omit' }})")["line"] == "GET /own"
+    run(tab, "document.cookie = '__Host-a=1; Secure; Path=/own'")
+    assert run(tab, "json('/own')")["Cookie"] == "__Host-a=1"
     assert run(tab, f"json('{app.page.url}/own')")["Host"] == f"localhost:{app.page.port}"
 
     xhr = f"""(() => {{
@@ -118,7 +122,7 @@ PAGE = """\
 <script nonce="n">document.write('<script src="{api}/written.js"><\\/script>')</script>
 <img id="parsed" src="{api}/a.svg"><p id="painted">Text</p>
 <a href="{api}/linked">Link</a>
-<form method="post" action="{api}/posted"><button name="a" value="b">Post</button></form>
+<form method="post" action="{api}/posted"><button name="matches">Post</button></form>
 """
 API_FILES = {
     "a.css": "@import 'b.css';",
@@ -158,6 +162,17 @@ def test_assets_links_and_forms_reach_the_api_under_the_pages_policy(app, daemon
     assert run(tab, f"(await {made}).naturalWidth") == 7
     run(tab, f"""painted.innerHTML = '<img src="{api}/a.svg?inner">'""")
     expect(tab.locator("p img")).to_have_js_property("naturalWidth", 7)
+    assert run(tab, "painted.innerHTML") == f'<img src="{api}/a.svg?inner">'
+    first_js = "document.querySelector('[src$=\"first.js\"]')"
+    assert (
+        run(tab, f"{first_js}.outerHTML") == f'<script type="module" src="{api}/first.js"></script>'
+    )
+    again = f"Object.assign(document.createElement('script'), {{ src: '{api}/count.js' }})"
+    again = f"loaded(document.head.appendChild(Object.assign({again}, {{ type: 'module' }})))"
+    assert run(tab, f"{again}.then(() => runs)") == 1
+    shadow = "painted.attachShadow({ mode: 'open' })"
+    run(tab, f"""{shadow}.innerHTML = '<img id="shadowed" src="{api}/a.svg?shadow">'""")
+    expect(tab.locator("#shadowed")).to_have_js_property("naturalWidth", 7)
 
     for follow, line in (
         (tab.get_by_role("link").tap, "GET /linked"),
@@ -184,6 +199,11 @@ def test_another_trees_port_is_explained_and_a_late_server_is_found(app, daemon,
         assert run(tab, f"first(new WebSocket('{url}/socket')).catch(() => 'no')") == "no"
     assert "/secret" not in app.other.pane.screen().removeprefix(before)
     assert "/socket" not in app.other.pane.screen()
+
+    own_pass = run(tab, f"json('/__crook/preview/lookup/{app.page.port}')")["pass"]
+    path = f"__crook/preview/lookup/{app.page.port}"
+    by_pass = httpx.get(f"{tab.url}{path}?crook_preview={own_pass}", trust_env=False)
+    assert by_pass.json()["line"] == f"GET /{path}"  # So it leads to no other relay's pass.
 
     page_url = tab.url
     run(tab, f"location.href = '{app.api.url}/late'")
@@ -221,6 +241,13 @@ def test_open_tabs_work_again_after_a_restart_of_crook_or_of_a_server(
     app.page.pane.run(app.page.command)
     daemon.start()
     expect(tab.get_by_role("heading")).to_have_text("The page")
+
+    app.page.pane.interrupt()
+    eventually_sync(app.page.pane.at_prompt)
+    tab.goto(f"{tab.url}?kept")
+    herdr.open(app.page.folder).run(app.page.command)
+    expect(tab.get_by_role("heading")).to_have_text("The page")
+    assert tab.url.endswith("/?kept")
 
 
 def test_over_https_the_api_is_reached_by_https_too(app, start_daemon, tailnet, home, tab):

@@ -133,6 +133,12 @@ def test_a_cookie_that_localhost_would_take_is_taken(tree, secure, cookie, expec
     assert head == [f"Set-Cookie: {expected}"]
 
 
+def test_html_without_crooks_script_is_not_cached_to_be_shown_as_the_page(tree):
+    lines = "Content-Type: text/html", "Cache-Control: max-age=60"
+    assert answered(tree, request("GET /"), *lines) == [lines[0], "Cache-Control: no-store"]
+    assert answered(tree, request("GET /"), *lines, siblings=None) == list(lines)
+
+
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from crook.relay import workers
 from crook.relay.injection import Injector
 from crook.relay.markup import MAX_HELD
 from crook.relay.messages import Response
@@ -31,7 +32,8 @@ def cut(data, step):
 def rewritten(text):
     """The text as the browser gets it, which must not depend on how it was cut."""
     data = f"<p>{text}".encode()
-    (result,) = {SCRIPT.sub(b"", b"".join(injected(cut(data, step)))) for step in (1, 3, 10_000)}
+    pages = (SCRIPT.sub(b"", b"".join(injected(cut(data, step)))) for step in (1, 3, 10_000))
+    (result,) = {re.sub(rb'nonce="\w{32}"', b'nonce="NONCE"', page) for page in pages}
     return result.decode().removeprefix("<p>").replace(TREE.pass_for(TREE.api), "PASS")
 
 
@@ -80,7 +82,7 @@ def test_a_tag_too_long_to_hold_passes_and_the_next_is_rewritten():
     long = b'<img src="data:%s">' % (b"A" * 3 * MAX_HELD)
     sent = injected(cut(b"<p>" + long + b"<img src=//localhost:5173/a>", 50_000))
     assert max(map(len, sent)) < MAX_HELD + 50_000
-    assert long + b'<img src="http://box:41000/a"' in b"".join(sent)
+    assert long + b'<img data-crook="src" src="http://box:41000/a"' in b"".join(sent)
 
 
 @pytest.mark.parametrize(
@@ -107,29 +109,34 @@ def test_all_but_what_the_parser_loads_from_the_tree_passes_as_written(text):
     [
         (
             "<!--><IMG alt='a > b' SRC = http://127.0.0.1:8000/é?a=1&amp;b#c>",
-            '<!--><IMG src="http://box:42000/é?a=1&amp;b&amp;crook_preview=PASS#c" data-crook="src"'
-            " alt='a > b' data-crook-SRC = http://127.0.0.1:8000/é?a=1&amp;b#c>",
+            """<!--><IMG data-crook="src" alt='a > b' src="http://box:42000/é?a=1&amp;b#c" """
+            "data-crook-SRC = http://127.0.0.1:8000/é?a=1&amp;b#c>",
         ),
         (
             '<img srcset="/a 1x,//box:8000/b,c 2x">',
-            '<img srcset="/a 1x,http://box:42000/b,c?crook_preview=PASS 2x" data-crook="srcset"'
+            '<img data-crook="srcset" srcset="/a 1x,http://box:42000/b,c 2x"'
             ' data-crook-srcset="/a 1x,//box:8000/b,c 2x">',
         ),
         (
-            '<script type="module" src="http://[::1]:8000/m.js"></script>',
-            '<script src="http://box:42000/m.js" crossorigin="use-credentials"'
-            ' data-crook="src crossorigin" type="module" data-crook-src="http://[::1]:8000/m.js">'
-            "</script>",
+            "<link rel=stylesheet href=//box:8000/?a&#38;b>",
+            '<link data-crook="href" rel=stylesheet'
+            ' href="http://box:42000/?a&amp;b&amp;crook_preview=PASS"'
+            " data-crook-href=//box:8000/?a&#38;b>",
         ),
         (
-            "<script type=module>import a from 'http://localhost:8000/a';'//box:8000'</script>",
-            '<script crossorigin="use-credentials" data-crook="crossorigin" type=module>'
-            "import a from 'http://box:42000/a';'//box:8000'</script>",
+            '<script type="module" src="http://[::1]:8000/m.js"></script>',
+            '<script crossorigin="use-credentials" data-crook="src crossorigin" type="module"'
+            ' src="http://box:42000/m.js" data-crook-src="http://[::1]:8000/m.js"></script>',
+        ),
+        (
+            "<script type=module nonce=a>import '//localhost:8000/a';'//box:8000'</script>",
+            '<script crossorigin="use-credentials" data-crook="crossorigin" type=module nonce=a>'
+            "import 'http://box:42000/a';'//box:8000'</script>",
         ),
         (
             '<script type=importmap>{"imports": {"a": "http://localhost:8000/a"}}</script>',
-            '<script type=importmap>{"imports": {"a": "http://box:42000/a?crook_preview=PASS"}}'
-            "</script>",
+            '<script nonce="NONCE" data-crook="nonce" type=importmap>'
+            '{"imports": {"a": "http://box:42000/a?crook_preview=PASS"}}</script>',
         ),
         (
             "<link rel=manifest href=/m>",
@@ -137,23 +144,42 @@ def test_all_but_what_the_parser_loads_from_the_tree_passes_as_written(text):
         ),
         (
             "<iframe src=http://localhost:9000/a></iframe>",
-            '<iframe src="http://box:41000/__crook/preview/port/9000/a" data-crook="src"'
+            '<iframe data-crook="src" src="http://box:41000/__crook/preview/port/9000/a"'
             " data-crook-src=http://localhost:9000/a></iframe>",
         ),
         (
             "<meta http-equiv=refresh content='0;url=http://localhost:8000/'>",
-            '<meta content="0;url=http://box:42000/" data-crook="content" http-equiv=refresh'
+            '<meta data-crook="content" http-equiv=refresh content="0;url=http://box:42000/"'
             " data-crook-content='0;url=http://localhost:8000/'>",
         ),
         (
             "<meta name=referrer content=no-referrer>",
-            '<meta content="same-origin" data-crook="content" name=referrer'
+            '<meta data-crook="content" name=referrer content="same-origin"'
             " data-crook-content=no-referrer>",
         ),
     ],
 )
 def test_what_the_parser_loads_goes_to_the_relay_and_the_old_value_is_kept(text, expected):
     assert rewritten(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("head", "loads"),
+    [
+        (b"200 OK\r\nContent-Type: text/javascript", True),
+        (b"200 OK\r\nContent-Type: text/plain", False),
+        (b"302 Found\r\nContent-Type: text/javascript", False),
+        (b"200 OK\r\nContent-Type: text/javascript\r\nContent-Security-Policy: a", False),
+    ],
+)
+def test_a_worker_gets_a_loader_only_if_that_can_import_its_script(head, loads):
+    response = Response(b"HTTP/1.1 %s\r\n\r\n" % head, b"GET")
+    loader = workers.loader(
+        response, *workers.take_mark(b"/w?a&crook_worker=module"), TREE.endpoints()
+    )
+    assert (loader and loader.finish().splitlines()[1]) == (
+        b'import "http://box:41000/w?a";' if loads else None
+    )
 
 
 CROOK = "http://box:41000/__crook/"
@@ -167,8 +193,9 @@ CROOK = "http://box:41000/__crook/"
         ("script-src 'unsafe-inline'", f"script-src 'unsafe-inline' {CROOK}"),
         (
             "script-src 'nonce-a' 'strict-dynamic'",
-            "script-src 'nonce-a' 'strict-dynamic' 'nonce-n'",
+            f"script-src 'nonce-a' 'strict-dynamic' {CROOK} 'nonce-n'",
         ),
+        ("script-src 'sha256-a'", f"script-src 'sha256-a' {CROOK} 'nonce-n'"),
         (
             "img-src http://localhost:8000/img/ example.com:8000, frame-ancestors 127.0.0.1:5173",
             "img-src http://localhost:8000/img/ example.com:8000 http://box:42000/img/, "

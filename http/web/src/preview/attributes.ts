@@ -1,5 +1,6 @@
 // Attributes that crook changed, which the page still reads as it wrote them. Hydration compares
-// them with what it would have rendered.
+// them with what it would have rendered, and an editor saves them.
+import { aroundProperty } from "./patching";
 
 interface Change {
   written: string | null;
@@ -11,6 +12,7 @@ export const MARK = "data-crook";
 
 const { getAttribute, setAttribute } = Element.prototype;
 const changes = new WeakMap<Element, Map<string, Change>>();
+let anyChanged = false;
 
 export function actual(element: Element, name: string) {
   return getAttribute.call(element, name);
@@ -22,6 +24,7 @@ export function setActual(element: Element, name: string, value: string) {
 
 /** Note that the attribute's present value stands for this one. */
 export function standsFor(element: Element, name: string, written: string | null) {
+  anyChanged = true;
   const known = changes.get(element) ?? new Map<string, Change>();
   changes.set(element, known.set(name, { written, actual: actual(element, name) }));
 }
@@ -41,7 +44,28 @@ export function adoptMarks(element: Element) {
   element.removeAttribute(MARK);
 }
 
+/** Undo crook's change to an attribute, on the element itself or on a copy of it. */
+export function restore(element: Element, name: string, on = element) {
+  const before = written(element, name);
+  if (before === null) on.removeAttribute(name);
+  else if (before !== undefined) setActual(on, name, before);
+}
+
+/** Whether crook changed an attribute of this element. */
+export function isChanged(element: Element) {
+  return changes.has(element);
+}
+
 export function hideChanges() {
+  for (const name of ["innerHTML", "outerHTML"] as const) {
+    const serialise = Object.getOwnPropertyDescriptor(Element.prototype, name)?.get;
+    aroundProperty(Element.prototype, name, {
+      get(html, element) {
+        const copy = anyChanged && copyAsWritten(element);
+        return copy ? serialise?.call(copy) : html;
+      },
+    });
+  }
   Element.prototype.getAttribute = new Proxy(getAttribute, {
     apply(target, element, parameters) {
       const name = changes.has(element) && String(parameters[0]).toLowerCase();
@@ -49,4 +73,17 @@ export function hideChanges() {
       return before === undefined ? Reflect.apply(target, element, parameters) : before;
     },
   });
+}
+
+/** A copy with crook's changes undone, in a document that loads nothing. None if there are none. */
+function copyAsWritten(root: Element): Element | undefined {
+  const all = (element: Element) => [element, ...element.querySelectorAll("*")];
+  const elements = all(root);
+  if (!elements.some(isChanged)) return undefined;
+  const copy = document.implementation.createHTMLDocument().importNode(root, true);
+  all(copy).forEach((twin, index) => {
+    const element = elements[index] as Element;
+    for (const name of changes.get(element)?.keys() ?? []) restore(element, name, twin);
+  });
+  return copy;
 }

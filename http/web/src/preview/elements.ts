@@ -1,5 +1,15 @@
 // Elements that load something, when a script makes or changes them.
-import { actual, adoptMarks, hideChanges, MARK, setActual, standsFor, written } from "./attributes";
+import {
+  actual,
+  adoptMarks,
+  hideChanges,
+  isChanged,
+  MARK,
+  restore,
+  setActual,
+  standsFor,
+  written,
+} from "./attributes";
 import { aroundProperty, beforeCall } from "./patching";
 import { relayStyles } from "./styles";
 import { toRelay, toRelayIn } from "./urls";
@@ -19,6 +29,8 @@ const LOADING: [{ prototype: Element }, string[]][] = [
   [HTMLInputElement, ["src"]],
   [HTMLIFrameElement, ["src"]],
 ];
+const WITH_COOKIES = "use-credentials";
+const { matches } = Element.prototype; // On a form, a field named "matches" would hide it.
 const ATTRIBUTES = ["src", "srcset", "href", "imagesrcset", "poster", "data"];
 const SELECTOR = `[src],[srcset],link,image,[poster],object,style,[style*="//"],[${MARK}]`;
 
@@ -26,6 +38,14 @@ export function patchElements() {
   hideChanges();
   for (const [{ prototype }, properties] of LOADING) {
     for (const property of properties) patchProperty(prototype, property);
+  }
+  for (const { prototype } of [
+    HTMLScriptElement,
+    HTMLLinkElement,
+    HTMLImageElement,
+    HTMLMediaElement,
+  ]) {
+    for (const property of ["type", "rel", "crossOrigin"]) patchMode(prototype, property);
   }
   window.Audio = new Proxy(Audio, {
     construct(target, [url], newTarget) {
@@ -44,14 +64,30 @@ export function patchElements() {
   // A script that is written, as LiveReload's is, starts to load before an observer sees it.
   for (const method of ["write", "writeln"] as const) {
     beforeCall(Document.prototype, method, (parameters) => {
-      if (typeof parameters[0] === "string") parameters[0] = toRelayIn(parameters[0], URL_IN_SRC);
+      if (typeof parameters[0] === "string")
+        parameters[0] = toRelayIn(parameters[0], URL_IN_SRC, "embed");
     });
   }
   // For what no setter sees: innerHTML, cloned templates, and the parser's own elements.
-  new MutationObserver(onMutations).observe(document, {
-    subtree: true,
-    childList: true,
-    attributeFilter: ["style", "rel"],
+  const observer = new MutationObserver(onMutations);
+  const changes = { subtree: true, childList: true, attributeFilter: ["style"] };
+  observer.observe(document, changes);
+  Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
+    apply(target, element, parameters) {
+      const root = Reflect.apply(target, element, parameters);
+      observer.observe(root, changes);
+      return root;
+    },
+  });
+}
+
+/** A property that decides whether the element's request goes with cookies. */
+function patchMode(prototype: Element, property: string) {
+  aroundProperty(prototype, property, {
+    set(value, element, set) {
+      set(value);
+      sendCookies(element);
+    },
   });
 }
 
@@ -67,19 +103,25 @@ function write(element: Element, name: string, value: unknown, set: (url: string
   const url = relayed(element, name, value);
   set(url as string); // An unchanged value keeps its type, which Trusted Types may require.
   if (url !== value) standsFor(element, name, String(value));
+  if (loadsBy(element, name)) restore(element, "crossorigin"); // It may now lead elsewhere.
+  sendCookies(element);
 }
 
 function relayed(element: Element, name: string, value: unknown): unknown {
-  if (!ATTRIBUTES.includes(name) || !loadsBy(element, name)) return value;
+  if (!loadsBy(element, name)) return value;
   if (name.endsWith("srcset")) {
-    const list = toRelayIn(String(value), URL_IN_LIST);
+    const list = toRelayIn(String(value), URL_IN_LIST, "embed");
     return list === String(value) ? value : list;
   }
-  return toRelay(value, element.localName === "iframe" ? "open" : "load");
+  if (element instanceof HTMLIFrameElement) return toRelay(value, "open");
+  // A style sheet's fonts go without cookies, and are let in by the pass that their Referer has.
+  const isSheet = element instanceof HTMLLinkElement && element.relList.contains("stylesheet");
+  return toRelay(value, isSheet ? "load" : "embed");
 }
 
 /** A link is left until it is followed, and a custom element's `src` may mean anything. */
 function loadsBy(element: Element, name: string) {
+  if (!ATTRIBUTES.includes(name)) return false;
   if (element instanceof SVGImageElement) return name === "href";
   return LOADING.some(
     ([{ prototype }, properties]) =>
@@ -89,15 +131,16 @@ function loadsBy(element: Element, name: string) {
 }
 
 function onMutations(records: MutationRecord[]) {
+  const found = new Set<Element>();
   for (const { target, addedNodes, type } of records) {
-    if (type === "attributes" || target instanceof HTMLStyleElement)
-      relayElement(target as Element);
+    if (type === "attributes" || target instanceof HTMLStyleElement) found.add(target as Element);
     for (const node of addedNodes) {
       if (!(node instanceof Element)) continue;
-      if (node.matches(SELECTOR)) relayElement(node);
-      if (node.firstElementChild) node.querySelectorAll(SELECTOR).forEach(relayElement);
+      if (matches.call(node, SELECTOR)) found.add(node);
+      if (node.firstElementChild) for (const one of node.querySelectorAll(SELECTOR)) found.add(one);
     }
   }
+  found.forEach(relayElement);
 }
 
 function relayElement(element: Element) {
@@ -108,15 +151,23 @@ function relayElement(element: Element) {
     const url = relayed(element, name, value);
     if (url !== value) change(element, name, String(url));
   }
-  // A browser asks for a manifest without cookies, unless it is told otherwise.
-  if (element instanceof HTMLLinkElement && element.relList.contains("manifest")) {
-    const href = actual(element, "href") ?? "";
-    const isOwn = !href.includes("//") || href.startsWith(`${location.origin}/`);
-    if (isOwn && element.crossOrigin !== "use-credentials") {
-      change(element, "crossorigin", "use-credentials");
-    }
-  }
+  sendCookies(element);
   relayStyles(element);
+}
+
+/** Make an element send cookies to a relay where it would not, as relay/rewriting.py does. */
+function sendCookies(element: Element) {
+  const link = element instanceof HTMLLinkElement ? element : undefined;
+  if (!(link || isChanged(element)) || actual(element, "crossorigin") === WITH_COOKIES) return;
+  const isManifest = link?.relList.contains("manifest");
+  const isCors =
+    isManifest ||
+    link?.relList.contains("modulepreload") ||
+    actual(element, "type") === "module" ||
+    element.hasAttribute("crossorigin");
+  const isRelayed = ATTRIBUTES.some((name) => written(element, name));
+  const isOwnManifest = isManifest && link?.href.startsWith(`${location.origin}/`);
+  if (isOwnManifest || (isCors && isRelayed)) change(element, "crossorigin", WITH_COOKIES);
 }
 
 function change(element: Element, name: string, value: string) {

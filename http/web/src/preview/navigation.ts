@@ -39,7 +39,8 @@ function relayAttribute(element: Element, name: string) {
 }
 
 function relayLink(target: EventTarget) {
-  if (target instanceof Element && target.matches("a,area")) relayAttribute(target, "href");
+  const isLink = [HTMLAnchorElement, HTMLAreaElement, SVGAElement].some((a) => target instanceof a);
+  if (isLink) relayAttribute(target as Element, "href");
 }
 
 function relayForm(form: EventTarget | null, submitter?: HTMLElement | null) {

@@ -23,8 +23,12 @@ function relayFirst(use: "load" | "open") {
 /** A Request has its relay's URL from the start, because a body cannot be moved to another. */
 function relayRequest(parameters: unknown[]) {
   const [input, init] = parameters as [unknown, RequestInit?];
-  if (!parameters.length || input instanceof Request) return;
-  parameters[0] = toRelay(input, init?.credentials === "omit" ? "anonymous" : "load");
+  const use = init?.credentials === "omit" ? "anonymous" : "load";
+  if (!(input instanceof Request)) {
+    if (parameters.length) parameters[0] = toRelay(input, use);
+  } else if (use === "anonymous" && input.method === "GET") {
+    parameters[0] = new Request(toRelay(input.url, use), input);
+  }
 }
 
 function patchFetch() {

@@ -5,13 +5,18 @@ import { OWN_PATHS, own, recheck, relayAt, relayFor } from "./ports";
 const LOOPBACK =
   /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\])$/;
 const PASS = /[?&]crook_preview=\w+(?=#|$)/;
+// A quick test for long texts. A dot in the host name may match too much, which does no harm.
+const MAY_BE_LOCAL = new RegExp(
+  `//(?:[\\d[]|localhost|[\\w.-]{1,64}\\.localhost|${location.hostname.replace(/\W/g, ".")})`,
+  "i",
+);
 const SECURE = location.protocol === "https:";
 
 /**
  * "load" is for what may be sent without cookies, and "anonymous" for what always is.
- * "open" is for what always has them: a navigation or a WebSocket.
+ * "embed" and "open" always have them. A navigation is "open", and explains its own failure.
  */
-export type Use = "load" | "anonymous" | "open";
+export type Use = "load" | "anonymous" | "embed" | "open";
 
 /** The URL to use in place of this one. It is `given` itself if that needs no change. */
 export function toRelay<T>(given: T, use: Use): T | string {
@@ -42,8 +47,8 @@ export function toDesk(given: string): string {
 }
 
 /** Translate each absolute URL that the pattern finds in a text, such as a style or a srcset. */
-export function toRelayIn(text: string, pattern: RegExp): string {
-  return text.includes("//") ? text.replace(pattern, (url) => toRelay(url, "load")) : text;
+export function toRelayIn(text: string, pattern: RegExp, use: Use): string {
+  return MAY_BE_LOCAL.test(text) ? text.replace(pattern, (url) => toRelay(url, use)) : text;
 }
 
 /** After a request failed, find out whether its server is gone, and say so. */

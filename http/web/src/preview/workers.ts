@@ -1,15 +1,19 @@
-// Workers. A mark in the query has the relay answer with two lines, which load worker.ts and then
-// the worker's own script. The path stays, so that the worker's relative URLs mean the same.
-import { beforeNew } from "./patching";
+// Workers. A mark in the query has relay/workers.py load worker.ts before the worker's own script.
+import { aroundProperty, beforeNew } from "./patching";
 import { parseLocal, toRelay } from "./urls";
 
 const MARK = /[?&]crook_worker=\w+$/;
 
 export function patchWorkers() {
-  // An isolated page's workers need headers that only their own server knows.
-  if (crossOriginIsolated) return;
   if ("Worker" in self) self.Worker = beforeNew(Worker, mark);
   if ("SharedWorker" in self) self.SharedWorker = beforeNew(SharedWorker, mark);
+}
+
+/** In a worker, show its URL as the page wrote it. */
+export function hideMark() {
+  for (const name of ["href", "search"]) {
+    aroundProperty(Object.getPrototypeOf(location), name, { get: (url) => url.replace(MARK, "") });
+  }
 }
 
 function mark(parameters: unknown[]) {
