@@ -376,10 +376,8 @@ async def test_comments_that_a_review_took_before_a_crash_return_unless_it_was_t
 
 
 async def test_a_reply_is_told_whether_it_would_reach_the_same_agent(world):
-    world.agent_is("idle", process=ProcessId(7, 1.0))
+    world.agent_is("working", process=ProcessId(7, 1.0))
     review = await world.hold()
-    world.agent_is("done", process=ProcessId(7, 1.0))
-    await world.outcome(review)
     world.agent_is("idle", pane_id="w2:p1", process=ProcessId(7, 1.0))
     assert world.tracker.recipient_of(review) == ("w2:p1", "same")
     world.agent_is("idle", process=ProcessId(8, 2.0))
@@ -391,8 +389,9 @@ async def test_an_agent_with_no_identity_gets_no_reply_once_another_was_seen_to_
     assert world.tracker.recipient_of(review) == ("w1:p1", "unsure")
     rig.show_panes()
     assert await world.outcome(review) == ("lost", 0)
-    world.agent_is("idle")
+    world.agent_is("working")
     with pytest.raises(Conflict, match="replaced"):
         await world.tracker.follow_up(review, "More", confirmed=True)
-    again = await world.tracker.resend(review, "w1:p1", "More", confirmed=False)
-    assert (again.follow_ups, again.summary, len(world.typed)) == (1, "Tidy up", 1)
+    again = await world.tracker.resend(review, "w1:p1", "More", confirmed=True)
+    assert (again.follow_ups, again.summary, again.held) == (1, "Tidy up", True)
+    assert rig.bus.reviews.get(review).resent_as == again.id

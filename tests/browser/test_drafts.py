@@ -83,7 +83,7 @@ def test_a_tray_outlives_tabs_storage_restarts_and_idleness(
     shows(tab, 2)
 
     write_note(second, "Typed as it closed")
-    second.evaluate("localStorage.clear(); Storage.prototype.setItem = () => { throw Error() }")
+    second.evaluate("Storage.prototype.setItem = () => { throw Error() }; localStorage.clear()")
     second.close(run_before_unload=True)
     keeps(daemon, ["First tab", "Second tab", "Typed as it closed"])
     tab.evaluate("localStorage.clear()")
@@ -207,7 +207,9 @@ def test_the_extension_merges_tabs_and_names_who_gets_a_reply(
     daemon, agent = start_daemon(), herdr.open(repo).start_agent()
     origin = f"http://localhost:{serve(herdr.open(repo), repo)}"
     desk = Desk(launch, daemon, home)
-    desk.worker.evaluate("(all) => chrome.storage.local.set(all)", {f"tray {origin}": released_tray})
+    desk.worker.evaluate(
+        "(all) => chrome.storage.local.set(all)", {f"tray {origin}": released_tray}
+    )
     eventually_sync(lambda: daemon.json("/review/targets", url=origin)["resolved"])
     desk.tab.goto(origin)
     desk.toggle()
@@ -225,7 +227,7 @@ def test_the_extension_merges_tabs_and_names_who_gets_a_reply(
     assert [note.count(f"> {words}\n") for words in ("Old", "From one", "From two")] == [2, 1, 1]
 
     eventually_sync(lambda: desk.find("The agent has finished."))
-    assert desk.find(f"Reply to claude in shop ({agent.id})")
+    assert desk.find(f"Reply to claude in shop, pane {agent.id}")
     desk.click("Reply")
     desk.tab.keyboard.type("More")
     desk.click("Send reply")

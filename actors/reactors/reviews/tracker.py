@@ -125,32 +125,40 @@ class ReviewTracker:
         It goes as a new review, with its replies and any `comment`, so that a reply to the old one
         cannot reach the new agent. A repeat gives that same review. Raises Conflict.
         """
-        archive, ledger = self.archive, self._ledger
 
-        async def copy_and_queue() -> SentReview:
+        async def check_and_queue() -> SentReview:
             async with self._turn:
+                if not await self._held_comments.settle():  # It may owe its comments to the store.
+                    raise Busy("crook cannot read its comments just now. Try again.")
                 old = self._repliable(pick_id)
-                if again := ledger.picks.get(old.resent_as):
-                    text = await archive.run(lambda: archive.note_text(again.id))
+                if again := self._ledger.picks.get(old.resent_as):
+                    text = await self.archive.run(lambda: self.archive.note_text(again.id))
                     if again.pane != pane_id or note.quoted(comment) not in text:
                         raise Conflict(RESENT)
-                    return ledger.fact(again)
+                    return self._ledger.fact(again)
+                if not old.scope:
+                    raise Conflict("That review's record is damaged, so its project is unknown.")
                 if old.is_held or (old.status != "lost" and self.recipient_of(old.id)[1] == "same"):
                     raise Conflict("Its agent still has that review. Reply to it instead.")
                 pane, agent = await self._ready_agent(pane_id, old.scope, confirmed=confirmed)
-                new_id = await archive.run(lambda: archive.copy_review(old.id))
-                prompt = note.resent_prompt(str(archive.note_path(new_id)))
-                new = self._new_pick(new_id, old.url, old.scope, pane, agent, prompt)
-                new.follow_ups = old.follow_ups
-                if comment:
-                    new.follow_ups = await archive.run(
-                        lambda: archive.add_follow_up(new_id, comment)
-                    )
-                old.resent_as = new_id
-                await ledger.save(old)  # First, so that a crash cannot send it twice.
-                return await self._queue_first(new, agent)
+                return await self._queue_copy(old, comment, pane, agent)
 
-        return await self._background.run_detached(copy_and_queue)
+        return await self._background.run_detached(check_and_queue)
+
+    async def _queue_copy(self, old: Pick, comment: str, pane: Pane, agent: Agent) -> SentReview:
+        archive = self.archive
+        new_id = await archive.run(lambda: archive.copy_review(old.id))
+        prompt = note.resent_prompt(str(archive.note_path(new_id)))
+        new = self._new_pick(new_id, old.url, old.scope, pane, agent, prompt)
+        new.follow_ups = old.follow_ups
+        if comment:
+            new.follow_ups = await archive.run(lambda: archive.add_follow_up(new_id, comment))
+        old.resent_as = new_id
+        await self._ledger.write(old)  # First, so that a crash cannot send it twice.
+        try:
+            return await self._queue_first(new, agent)
+        finally:
+            await self._ledger.try_to_save(old)
 
     def recipient_of(self, pick_id: str) -> tuple[str, RecipientState]:
         """The pane that a reply would go to, and whether the review's own agent is still there."""

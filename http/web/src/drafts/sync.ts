@@ -9,6 +9,7 @@ import type { Shelf } from "./shelf";
 
 const AFTER_TYPING = 200;
 const LOOK_AGAIN = 2000;
+const LOOK_AFTER_FAILURE = 10_000;
 const MAX_SEEN = 20;
 
 export type Exchange = (update: DraftUpdate) => Promise<DraftView>;
@@ -44,6 +45,7 @@ export class DraftSync {
   private error?: string;
   private timer?: ReturnType<typeof setTimeout>;
   private due = 0;
+  private isShown = true;
   private running?: Promise<void>;
 
   /** Without `draftId`, the first answer says which draft it is. That holds for the tab's life. */
@@ -66,8 +68,14 @@ export class DraftSync {
     this.schedule(0);
   }
 
-  /** What is unsaved is still tried until it is saved. */
+  /** While the draft is not on show, it is not read. What is unsaved is still tried. */
+  setShown(isShown: boolean) {
+    this.isShown = isShown;
+    this.schedule(0);
+  }
+
   stop() {
+    this.setShown(false);
     this.stopping.abort();
     this.saveAtOnce();
   }
@@ -142,7 +150,7 @@ export class DraftSync {
     this.due = Date.now() + delay;
     this.timer = setTimeout(() => {
       this.timer = undefined;
-      const isWatched = !document.hidden && !this.stopping.signal.aborted;
+      const isWatched = this.isShown && !document.hidden;
       if (isWatched || this.own().length) void (this.running ?? this.refresh());
     }, delay);
   }
@@ -166,7 +174,9 @@ export class DraftSync {
     }
     if (!this.error) await this.saveOthers().catch(() => {});
     this.show();
-    this.schedule(!this.error && this.own().some(isUntried) ? AFTER_TYPING : LOOK_AGAIN);
+    const hasMore = this.own().some(isUntried);
+    if (this.error) this.schedule(hasMore ? LOOK_AGAIN : LOOK_AFTER_FAILURE);
+    else this.schedule(hasMore ? AFTER_TYPING : LOOK_AGAIN);
   }
 
   private async saveOwn() {

@@ -2,7 +2,7 @@
 
 import type { Shelf } from "../drafts/shelf";
 import { mountOverlay } from "../overlay/Overlay";
-import type { Courier } from "../overlay/tray";
+import { type Courier, setShown } from "../overlay/tray";
 import { NoReply, RequestKeys } from "../requestKeys";
 import type { Exactly, Gets, Posts } from "../wire";
 import { activeKey, type Message } from "./messages";
@@ -74,6 +74,7 @@ let mounted: ReturnType<typeof mountOverlay> | undefined;
 async function show(on: unknown) {
   if (on) mounted ??= mountOverlay(courier, "closed");
   (await mounted)?.(Boolean(on));
+  if (mounted) setShown(Boolean(on));
 }
 
 chrome.storage.local.onChanged.addListener(

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { projectOf } from "../page/reviews/describe";
 import { useAgentChoice } from "../page/sheets/AgentChoice";
 import { Settled } from "../page/sheets/Settled";
 import { useStore } from "../page/store";
@@ -78,7 +79,7 @@ function Reply({ courier, latest }: { courier: Direct; latest: string }) {
     <>
       {sent && (
         <p>
-          Reply to {sent.agent} in {sent.project} ({sent.paneId})
+          {`Reply to ${sent.agent} in ${projectOf(sent)}, pane ${sent.paneId}`}
           {pickId !== latest && `, on the earlier review “${sent.summary}”`}
         </p>
       )}

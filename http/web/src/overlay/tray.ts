@@ -72,6 +72,10 @@ export async function sendTray(courier: DirectCourier, paneId: string, confirm: 
   await draft.refresh();
 }
 
+export function setShown(isShown: boolean) {
+  draft.setShown(isShown);
+}
+
 export function setCapturing(on: boolean) {
   if (on) sessionStorage.setItem(CAPTURE_KEY, "on");
   else sessionStorage.removeItem(CAPTURE_KEY);

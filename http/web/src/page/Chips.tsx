@@ -1,6 +1,7 @@
+import { Fragment } from "preact";
 import type { Chip } from "../wire";
 import { rows } from "./board";
-import { deskLink } from "./desk";
+import { deskLink, IS_AT_DESK } from "./desk";
 import { href } from "./route";
 import { NoteSheet } from "./sheets/NoteSheet";
 import { PromptSheet } from "./sheets/PromptSheet";
@@ -61,20 +62,12 @@ function ChipButton({ chip }: { chip: Chip }) {
   const atDesk = deskLink(chip);
   if (atDesk) {
     return (
-      <>
-        <a {...common} href={atDesk} target="_blank" rel="noopener noreferrer">
-          <Icon name="open" />
-          <span class="chip-text">
-            <b>Open :{chip.params.port}</b> <small>on this computer</small>
-          </span>
-        </a>
-        <button class="chip" type="button" onClick={showNote}>
-          <Icon name="note" />
-          <span class="chip-text">
-            <b>Comment…</b> <small>on :{chip.params.port}</small>
-          </span>
-        </button>
-      </>
+      <a {...common} href={atDesk} target="_blank" rel="noopener noreferrer">
+        <Icon name="open" />
+        <span class="chip-text">
+          <b>Open :{chip.params.port}</b> <small>on this computer</small>
+        </span>
+      </a>
     );
   }
   if (chip.action === "open_url") {
@@ -103,13 +96,35 @@ function ChipButton({ chip }: { chip: Chip }) {
   );
 }
 
+/** Nobody holds a chip with a mouse, so at the desk the way to design mode is on show. */
+function CommentButton({ chip }: { chip: Chip }) {
+  const { port, url } = chip.params;
+  if (!IS_AT_DESK || !port || !(url || deskLink(chip))) return null;
+  return (
+    <button
+      class="chip"
+      type="button"
+      aria-label={`Comment on :${port}`}
+      onClick={() => openSheet(<NoteSheet chip={chip} />)}
+    >
+      <Icon name="note" />
+      <span class="chip-text">
+        <b>Comment…</b> <small>on its page</small>
+      </span>
+    </button>
+  );
+}
+
 export function ChipRow({ pane }: { pane: string }) {
   const chips = usable(useStore(rows)[pane]);
   if (!chips.length) return null;
   return (
     <div class="chips">
       {chips.map((chip) => (
-        <ChipButton key={`${chip.kind} ${chip.params.port}`} chip={chip} />
+        <Fragment key={`${chip.kind} ${chip.params.port}`}>
+          <ChipButton chip={chip} />
+          <CommentButton chip={chip} />
+        </Fragment>
       ))}
     </div>
   );

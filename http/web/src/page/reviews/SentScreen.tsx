@@ -163,7 +163,9 @@ function NextStep({ sent, onDone }: { sent: SentPick; onDone(): void }) {
   return (
     <>
       {warning && <p class="stale">{warning}</p>}
-      {needsAgent ? <Resend sent={sent} /> : <Reply sent={sent} onDone={onDone} />}
+      <Settled shown={String(needsAgent)}>
+        {needsAgent ? <Resend sent={sent} /> : <Reply sent={sent} onDone={onDone} />}
+      </Settled>
     </>
   );
 }
