@@ -53,6 +53,9 @@ def test_a_page_has_only_its_own_devices_draft_of_its_own_tree(herdr, daemon, ov
     own = comment(page, "one")
     assert own["items"][0]["selection"]["pageUrl"] == f"{page.base_url}cart"
     assert words(comment(overlay(docs, docs.serve(), phone), "two")) == ["one", "two"]
+    caught_up = comment(page, "one", draftId=own["id"], revision=own["revision"])
+    assert words(caught_up) == ["one", "two"]
+    assert "items" not in comment(page, "three", draftId=own["id"], revision=caught_up["revision"])
     assert words(comment(overlay(front, port, tablet), "mine", draftId=own["id"])) == ["mine"]
     extension = crook("extension", "--token").stdout.strip()
     update = {"changes": [], "draftId": own["id"], "url": f"http://localhost:{port}/"}
@@ -68,7 +71,7 @@ def test_a_page_has_only_its_own_devices_draft_of_its_own_tree(herdr, daemon, ov
 
     docs.reach_prompt()
     (draft,) = [one for one in daemon.json("/review/list")["drafts"] if one["id"] == own["id"]]
-    assert (draft["root"], len(draft["review"]["selections"])) == (str(repo), 3)
+    assert (draft["root"], len(draft["review"]["selections"])) == (str(repo), 4)
     body = draft["review"] | {"draftId": own["id"], "paneId": agent.id}  # As the release sends.
     first, again = (daemon.post("/review/send", **body).json() for _ in range(2))
     assert (first["pickId"], first["root"]) == (again["pickId"], str(repo))

@@ -64,7 +64,8 @@ class DraftUpdate:
 class DraftView:
     """A draft after an update. `refused` says, by version, why a change was not kept.
 
-    `items` and `reviewed`, the selections that were last sent, are left out if the caller has them.
+    `items` and `reviewed`, the selections that were last sent, are left out if nothing but the
+    caller's own changes has happened since its `revision`.
     `status` is "draft" while it has comments, and then that of the review `pickId`.
     `delivery_note` is there while the agent has not acknowledged that. Show it, and not "Sent".
     A previewed page gets a `link` to crook's own page, and no `url` or `root`.

@@ -24,7 +24,7 @@ from crook.actors.support.shapes import OMITTED, evolve
 T = TypeVar("T")
 
 MAX_NOTES = MAX_ERRORS = 100
-MAX_BYTES = 4 * 1024 * 1024
+MAX_BYTES = 2 * 1024 * 1024
 MAX_REMEMBERED = 2000  # Of applied changes, and of sent items.
 FULL = "This draft is full. Send or remove some of it."
 ALREADY_SENT = "Some of this has already been sent. Read what is left, and send that."
@@ -92,6 +92,18 @@ def merge(draft: Draft, changes: Iterable[DraftChange]) -> tuple[Draft, dict[str
     if applied == draft.applied:
         return draft, refused
     return revised(draft, items=list(items.values()), applied=_latest(applied)), refused
+
+
+def is_as_expected(before: Draft, changes: Iterable[DraftChange], after: Draft) -> bool:
+    """Whether these changes, taken at their word, are all that has happened to a draft."""
+    expected = {item.id: item.version for item in before.items}
+    for item in (change.item for change in changes):
+        if content_of(item):
+            expected[item.id] = item.version
+        else:
+            expected.pop(item.id, None)
+    found = [(item.id, item.version) for item in after.items]
+    return found == list(expected.items()) and before.pickId == after.pickId
 
 
 def revised(draft: Draft, **changes: object) -> Draft:

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 import attrs
 
 from crook.actors.reactors.reviews.draft import Draft, DraftUpdate, DraftView
+from crook.actors.reactors.reviews.draft_merge import is_as_expected
 from crook.actors.reactors.reviews.draft_store import DraftStore, Page
 from crook.actors.reactors.reviews.review import Submission
 from crook.actors.reactors.reviews.targets import Project, Targets
@@ -43,12 +44,14 @@ class Drafts:
 
     async def update(self, draft: Draft, update: DraftUpdate, url: str = "") -> DraftView:
         """Apply the changes that were made on the page at `url`, or on crook's own."""
+        before = draft
         refused: dict[str, str] = {}
         if update.changes:
             page = await self._page(draft, url) if url else None
             draft, refused = await self.store.change(draft.id, update.changes, page)
-        is_known = (update.draftId, update.revision) == (draft.id, draft.revision)
-        has_news = bool(update.changes) or not is_known
+        is_known = (update.draftId, update.revision) == (before.id, before.revision)
+        kept = (change for change in update.changes if change.item.version not in refused)
+        has_news = not (is_known and is_as_expected(before, kept, draft))
         sent = self._latest_delivery(draft.pickId or "")
         return DraftView(
             id=draft.id,

@@ -62,7 +62,7 @@ function ChipButton({ chip }: { chip: Chip }) {
   const atDesk = deskLink(chip);
   if (atDesk) {
     return (
-      <a {...common} href={atDesk} target="_blank" rel="noopener noreferrer">
+      <a {...common} data-kind="dev_server" href={atDesk} target="_blank" rel="noopener noreferrer">
         <Icon name="open" />
         <span class="chip-text">
           <b>Open :{chip.params.port}</b> <small>on this computer</small>
