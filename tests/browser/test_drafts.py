@@ -3,7 +3,6 @@
 import json
 import socket
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support import network
@@ -15,6 +14,12 @@ from tests.support.waiting import eventually_sync
 
 PAGE = '<!doctype html><head><meta name="viewport" content="width=device-width"></head><h1>Shop'
 BOX = {"x": 1, "y": 2, "width": 3, "height": 4}
+OLD = {"kind": "element", "box": BOX, "comment": "Old", "triage": {"priority": "P1"}}
+RELEASED_TRAY = {
+    "selections": [OLD, OLD],
+    "pageNotes": [{"comment": "Older"}],
+    "consoleErrors": [{"level": "error", "message": "it broke", "count": 2}],
+}
 # Five idle minutes, in a second.
 HASTE = """\
 import sys
@@ -67,7 +72,7 @@ def keeps(daemon, *drafts):
     eventually_sync(lambda: sorted(map(sorted, kept(daemon))) == sorted(map(sorted, drafts)))
 
 
-def test_a_tray_outlives_tabs_storage_restarts_and_idleness(
+def test_a_tray_outlives_tabs_storage_restarts_idleness_and_an_upgrade(
     phone, herdr, start_daemon, tailnet, repo, home, shot
 ):
     (home / "sitecustomize.py").write_text(HASTE)
@@ -84,28 +89,27 @@ def test_a_tray_outlives_tabs_storage_restarts_and_idleness(
 
     write_note(second, "Typed as it closed")
     second.evaluate("Storage.prototype.setItem = () => { throw Error() }; localStorage.clear()")
-    second.close(run_before_unload=True)
+    second.close()
     keeps(daemon, ["First tab", "Second tab", "Typed as it closed"])
     tab.evaluate("localStorage.clear()")
     tab.reload()
     shows(tab, 3)
 
+    third = another_tab(tab)
+    shows(third, 3)
     daemon.stop()
     write_note(tab, "While crook was down")
     expect(tab.get_by_role("alert")).to_contain_text("It is kept in this browser")
     shot(tab, "unsaved")
     tab.evaluate("localStorage.clear()")
     tab.wait_for_function("localStorage.length")
+    write_note(third, "Closed while crook was down")
+    third.close()
     daemon.start()
     expect(tab.get_by_role("alert")).to_have_count(0)
-    assert (len(kept(daemon)[0]), tab.evaluate("localStorage.length")) == (4, 0)
+    assert len(kept(daemon)[0]) == 4
 
-    button(tab, "Add").tap()
-    tab.context.set_offline(True)
-    write_note(tab, "Closed in a tunnel")
-    tab.route("**/__crook/draft", lambda route: route.abort())
-    tab.close(run_before_unload=True)
-    phone.context.set_offline(False)
+    tab.close()
     own_page = phone.url
     phone.goto("about:blank")
     eventually_sync(lambda: not is_listening(relay))
@@ -113,7 +117,19 @@ def test_a_tray_outlives_tabs_storage_restarts_and_idleness(
     tab = comment_on(phone, port)
     assert tab.url == url
     shows(tab, 5)
-    eventually_sync(lambda: len(kept(daemon)[0]) == 5)
+    tab.wait_for_function("!localStorage.length")
+    assert len(kept(daemon)[0]) == 5
+
+    daemon.post("/review/discard", draftId=daemon.json("/review/list")["drafts"][0]["id"])
+    for _ in range(2):  # As two tabs would, it is carried over twice.
+        tab.evaluate("(tray) => localStorage['crook.tray'] = tray", json.dumps(RELEASED_TRAY))
+        tab.reload()
+        shows(tab, 3)
+        tab.wait_for_function("!localStorage.length")
+    (draft,) = daemon.json("/review/list")["drafts"]
+    for name, items in RELEASED_TRAY.items():
+        found = draft["review"][name]
+        assert [one | {"id": 0} for one in found] == [one | {"id": 0} for one in items]
 
 
 def test_a_draft_is_edited_and_sent_once_to_its_own_tree(page, daemon, herdr, repo, home, shot):
@@ -126,6 +142,7 @@ def test_a_draft_is_edited_and_sent_once_to_its_own_tree(page, daemon, herdr, re
     button(tab, "Add").tap()
     screen = send_draft(tab)
     screen.get_by_label("Comment on <h1>").fill("Much bigger")
+    shot(screen, "draft")
     screen.reload()
     expect(screen.get_by_label("Comment on <h1>")).to_have_value("Much bigger")
     expect(tab.get_by_text("Much bigger")).to_be_visible()
@@ -177,38 +194,14 @@ def test_a_draft_is_edited_and_sent_once_to_its_own_tree(page, daemon, herdr, re
     shot(screen, "reviews")
 
 
-@pytest.fixture
-def released_tray():
-    selection = {"kind": "element", "box": BOX, "comment": "Old", "triage": {"priority": "P1"}}
-    return {
-        "selections": [selection, selection],
-        "pageNotes": [{"comment": "Older"}],
-        "consoleErrors": [{"level": "error", "message": "it broke", "count": 2}],
-    }
-
-
-def test_a_released_tray_carries_over_once(page, daemon, herdr, repo, released_tray):
-    tab = comment_on(page, serve(herdr.open(repo), repo))
-    for _ in range(2):
-        tab.evaluate("(tray) => localStorage['crook.tray'] = tray", json.dumps(released_tray))
-        tab.reload()
-        shows(tab, 3)
-        tab.wait_for_function("!localStorage.length")
-    (draft,) = daemon.json("/review/list")["drafts"]
-    for name, items in released_tray.items():
-        assert [one | {"id": 0} for one in draft["review"][name]] == [
-            one | {"id": 0} for one in items
-        ]
-
-
 def test_the_extension_merges_tabs_and_names_who_gets_a_reply(
-    launch, herdr, start_daemon, repo, home, released_tray
+    launch, herdr, start_daemon, repo, home
 ):
     daemon, agent = start_daemon(), herdr.open(repo).start_agent()
     origin = f"http://localhost:{serve(herdr.open(repo), repo)}"
     desk = Desk(launch, daemon, home)
     desk.worker.evaluate(
-        "(all) => chrome.storage.local.set(all)", {f"tray {origin}": released_tray}
+        "(all) => chrome.storage.local.set(all)", {f"tray {origin}": RELEASED_TRAY}
     )
     eventually_sync(lambda: daemon.json("/review/targets", url=origin)["resolved"])
     desk.tab.goto(origin)
@@ -222,6 +215,11 @@ def test_the_extension_merges_tabs_and_names_who_gets_a_reply(
         desk.tab.keyboard.type("From one" if desk.tab is other else "From two")
         desk.click("Add")
     desk.click("Review (5)")
+    eventually_sync(lambda: desk.find("Send", ("button",)))
+    late = {"id": "late", "version": "phone.1", "note": {"comment": "From crook's page"}}
+    (draft,) = daemon.json("/review/list")["drafts"]
+    daemon.post("/review/draft", draftId=draft["id"], changes=[{"item": late, "seen": []}])
+    eventually_sync(lambda: desk.find("From crook's page"))
     desk.click("Send")
     note = note_of(agent).read_text()
     assert [note.count(f"> {words}\n") for words in ("Old", "From one", "From two")] == [2, 1, 1]
