@@ -195,7 +195,7 @@ def test_a_draft_is_edited_and_sent_once_to_its_own_tree(page, daemon, herdr, re
 
 
 def test_the_extension_merges_tabs_and_names_who_gets_a_reply(
-    launch, herdr, start_daemon, repo, home
+    launch, herdr, start_daemon, repo, home, shot
 ):
     daemon, agent = start_daemon(), herdr.open(repo).start_agent()
     origin = f"http://localhost:{serve(herdr.open(repo), repo)}"
@@ -220,6 +220,7 @@ def test_the_extension_merges_tabs_and_names_who_gets_a_reply(
     (draft,) = daemon.json("/review/list")["drafts"]
     daemon.post("/review/draft", draftId=draft["id"], changes=[{"item": late, "seen": []}])
     eventually_sync(lambda: desk.find("From crook's page"))
+    shot(desk.tab, "extension-send")
     desk.click("Send")
     note = note_of(agent).read_text()
     assert [note.count(f"> {words}\n") for words in ("Old", "From one", "From two")] == [2, 1, 1]
@@ -228,6 +229,7 @@ def test_the_extension_merges_tabs_and_names_who_gets_a_reply(
     assert desk.find(f"Reply to claude in shop, pane {agent.id}")
     desk.click("Reply")
     desk.tab.keyboard.type("More")
+    shot(desk.tab, "extension-reply")
     desk.click("Send reply")
     eventually_sync(lambda: len(agent.heard()) == 2)
     assert kept(daemon) == []

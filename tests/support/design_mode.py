@@ -102,5 +102,6 @@ class Desk:
     def click(self, name):
         # By role, because the text inside a disabled button is not itself disabled.
         control = eventually_sync(lambda: self.find(name, ("button", "textbox")))
+        self.devtools.send("DOM.scrollIntoViewIfNeeded", {"backendNodeId": control})
         quad = self.devtools.send("DOM.getBoxModel", {"backendNodeId": control})["model"]["border"]
         self.tab.mouse.click((quad[0] + quad[4]) / 2, (quad[1] + quad[5]) / 2)
