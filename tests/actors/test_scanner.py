@@ -5,11 +5,12 @@ import socket
 import pytest
 import trio
 
-from crook.actors.observers.ports import scanner
+from crook.actors.observers.ports import examination
 from crook.actors.observers.ports.attribution import Hidden
+from crook.actors.observers.ports.examination import MAX_HANG_UPS, PROMPT_ANSWER
 from crook.actors.observers.ports.offers import Offer
 from crook.actors.observers.ports.probe import ANSWER_DEADLINE, REQUEST, Answer, Outcome, probe
-from crook.actors.observers.ports.scanner import MAX_HANG_UPS, PROMPT_ANSWER, PortScanner
+from crook.actors.observers.ports.scanner import PortScanner
 from crook.actors.support.errors import ScanFailed
 from crook.bus import Status, wait_until
 from crook.bus.facts.servers import PaneServers
@@ -79,8 +80,8 @@ class World:
 @pytest.fixture
 async def world(rig, monkeypatch):
     world = World(rig)
-    monkeypatch.setattr(scanner, "probe", world.probe)
-    monkeypatch.setattr(scanner, "ask_for_page", world.ask_for_page)
+    monkeypatch.setattr(examination, "probe", world.probe)
+    monkeypatch.setattr(examination, "ask_for_page", world.ask_for_page)
     await rig.settle()
     return world
 
@@ -240,7 +241,7 @@ async def test_after_crashes_it_publishes_all_anew(rig, world):
 
 
 async def test_a_real_probe_gives_up_on_silence_and_hears_a_late_answer(rig, world, monkeypatch):
-    monkeypatch.setattr(scanner, "probe", probe)
+    monkeypatch.setattr(examination, "probe", probe)
     with socket.create_server(("127.0.0.1", 0)) as cold:
         world.serve(port := cold.getsockname()[1], 200)
         await world.servers()

@@ -194,9 +194,13 @@ async def test_mcp_servers_are_told_from_commands_whose_input_is_piped(desk):
     desk.serve(3001, "shop", parent=201, group=201, piped=True)
     desk.serve(3002, "shop", parent=200)  # The portable side sees no pipe.
     desk.serve(3003, "shop", parent=200, piped=True, environment=named | {"CODEX_THREAD_ID": "t"})
+    desk.serve(3007, "shop", parent=200, session=3007)  # A command that wiped its variables.
+    desk.spawn(210, "shop", name="codex", arguments=("codex", "app-server", "--listen"))
+    desk.serve(3008, "shop", parent=210, session=3008)
+    desk.serve(3009, "shop", parent=210, piped=True)
     desk.spawn(300, "shop", name="claude", parent=PIDS["a"], environment=named)
     desk.serve(3004, "shop", parent=300, piped=True)
     desk.serve(3005, "shop", parent=3004, group=3004)
     desk.spawn(301, "shop", name="bash", parent=300, piped=True)
     desk.serve(3006, "shop", parent=301, group=301, piped=True)
-    assert await desk.ports() == {"a": [3003, 3006]}
+    assert await desk.ports() == {"a": [3003, 3006, 3007, 3008]}

@@ -2,9 +2,9 @@
 
 import pytest
 
+from crook.actors.observers.ports.examination import LONE_OFFER_WAIT, OFFER_WAIT, PAGE_RETRIES
 from crook.actors.observers.ports.offers import Offer, judge_page, judge_probe
 from crook.actors.observers.ports.probe import Outcome
-from crook.actors.observers.ports.scanner import LONE_OFFER_WAIT, OFFER_WAIT, PAGE_RETRIES
 from tests.actors.test_scanner import world
 
 __all__ = ["world"]

@@ -26,15 +26,12 @@ class OwningPane(NamedTuple):
 
     pane: Pane
     shell: Shell
+    shell_id: ShellId
     name: PaneName  # In its shell's variables. A move changes its id, and not these.
     directory: str | None
     conversation: str = ""  # That of its agent.
     agent_is_working: bool = False
     job_started: float = -math.inf  # Its latest job. Comparable with Process.started.
-
-    @property
-    def shell_id(self) -> ShellId:
-        return ShellId.of(self.shell)
 
     def up_to_shell(self, lineage: Sequence[Ancestor]) -> Sequence[Ancestor]:
         """A lineage without Herdr and whatever started that, if it passes through this pane."""
@@ -113,35 +110,26 @@ class PaneIndex:
             return None
         place = self._place_of(owner.lineage)
         signer = next((a for a in owner.lineage if a.conversation or a.pane), None)
-        is_first_hand = signer is not None and not self._is_second_hand(signer, owner, place)
-        under_codex = owner.runner is not None and owner.runner.runner is Runner.CODEX
         conversation = signer.conversation if signer else ""
-        if (under_codex or (conversation and is_first_hand)) and conversation not in self._shown_in:
-            return None  # Its pane is not known yet, or it is one of Codex's MCP servers.
-
-        def fits(owning: OwningPane | None) -> bool:
-            if owning is None or not self._is_read(owning.directory):
-                return False
-            there = self._places.get(owning.directory or "")
-            return not (place and there and place.is_in_another_repo(there))
+        if owner.is_under_codex and not conversation:
+            # Any variables are of the pane that started Codex's server.
+            is_command = owner.lineage[-1].is_codex_command
+            return self._guess(owner, place, before, None) if is_command else None
 
         named = self._named_by(signer, owner) if signer else None
-        if named and (under_codex or (is_first_hand and fits(named))):
-            return Claim(named.shell_id, Basis.STARTED)
-        holder = self.by_shell.get(before.shell) if before else None
-        if before and holder and before.basis is Basis.STARTED:
+        if signer and (owner.is_under_codex or not self._is_second_hand(signer, owner, place)):
+            if conversation and conversation not in self._shown_in:
+                return None  # Its pane is not known yet, and a guess could be that one's twin.
+            if named and (owner.is_under_codex or self._fits(named, place)):
+                return Claim(named.shell_id, Basis.STARTED)
+        if before and before.basis is Basis.STARTED and before.shell in self.by_shell:
             return before
-        viewers = self._panes_among(owner.viewers)
-        if viewer := next(filter(fits, viewers), None):
-            return Claim(viewer.shell_id, Basis.STARTED)
-
+        for viewer in self._panes_among(owner.viewers):
+            if self._fits(viewer, place):
+                return Claim(viewer.shell_id, Basis.STARTED)
         # What a process outside every pane feeds through stdin is that one's helper.
-        is_helper = signer is None and owner.lineage[0].stdin_is_piped and len(owner.lineage) > 1
-        if place and not is_helper and (near := self._panes_around(place)):
-            best = min(near, key=lambda o: (o is not holder, *self._doubt(o, owner, place, named)))
-            return Claim(best.shell_id, Basis.LIKELY)
-        last_resort = next(filter(fits, (holder, named)), None) or next(iter(viewers), None)
-        return Claim(last_resort.shell_id, Basis.LIKELY) if last_resort else None
+        is_fed = owner.lineage[0].stdin_is_piped and len(owner.lineage) > 1
+        return None if is_fed and signer is None else self._guess(owner, place, before, named)
 
     def tree_of(self, owner: Owner, owning: OwningPane) -> str:
         """The root of the server's work tree. Empty if nothing tells.
@@ -160,6 +148,24 @@ class PaneIndex:
             return ""
         around = (start.directory for start in starts if start.holds(place))
         return place.root or min(around, key=len, default=place.directory)
+
+    def _guess(
+        self, owner: Owner, place: Place | None, before: Claim | None, named: OwningPane | None
+    ) -> Claim | None:
+        """The likeliest pane in its work tree, or else one that weaker signs point to."""
+        holder = self.by_shell.get(before.shell) if before else None
+        if place and (near := self._panes_around(place)):
+            best = min(near, key=lambda o: (o is not holder, *self._doubt(o, owner, place, named)))
+            return Claim(best.shell_id, Basis.LIKELY)
+        others = [owning for owning in (holder, named) if owning and self._fits(owning, place)]
+        others += self._panes_among(owner.viewers)
+        return Claim(others[0].shell_id, Basis.LIKELY) if others else None
+
+    def _fits(self, owning: OwningPane, place: Place | None) -> bool:
+        """Whether the pane is known not to be in another repo than this place."""
+        there = self._places.get(owning.directory or "")
+        is_elsewhere = place and there and place.is_in_another_repo(there)
+        return self._is_read(owning.directory) and not is_elsewhere
 
     def _is_read(self, directory: str | None) -> bool:
         """False while the disk has yet to answer about a directory."""

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Set
 from typing import Generic, TypeVar
 
 from crook.actors.adapters.system.processes import ProcessTable
@@ -11,6 +11,8 @@ from crook.actors.observers.ports.owners import Owner, PaneName
 from crook.actors.observers.ports.places import read_place
 from crook.actors.support.sweeper import Sweeper
 from crook.bus import Bus, Status
+from crook.bus.facts.agents import Agent
+from crook.bus.facts.herdr import Pane, Session
 from crook.bus.facts.shells import Shell, ShellId
 
 K = TypeVar("K")
@@ -58,12 +60,13 @@ class Evidence:
         self._real_paths = _Reads[str, str](os.path.realpath)
         self._names = _Reads(self._read_name)
         self._histories: dict[ShellId, _History] = {}
+        self._described: dict[str, tuple[object, OwningPane]] = {}  # With the facts it came from.
         self._shown_in: dict[str, ShellId] = {}  # By conversation.
         self._of_agents: object = None  # What the agents said when the index was last built.
 
     def index(self) -> PaneIndex:
         """The panes as they are now, with what has been read so far."""
-        panes = list(self._panes())
+        panes = self._panes()
         self._shown_in = last_shown_in(self._shown_in, panes)
         self._of_agents = self._agents_say()
         if len(self._histories) > len(panes) + MAX_GONE_SHELLS:
@@ -111,24 +114,35 @@ class Evidence:
         await self._places.update(directories - {""}, again)
         await self._real_paths.update(paths)
         await self._names.update(index.by_shell.keys() if detached else frozenset())
+        self._described.clear()
 
-    def _panes(self) -> Iterator[OwningPane]:
-        bus = self._bus
+    def _panes(self) -> list[OwningPane]:
+        """Each pane that has a shell. This runs at every change, so most come from the last run."""
+        bus, before, self._described = self._bus, self._described, {}
         for pane in bus.panes.values():
             shell, session = bus.shell_of(pane), bus.sessions.get(pane.session)
             if shell and session:
-                agent = bus.agent_of(pane)
-                history = self._history_of(shell, PaneName(session.socket_path, pane.local_id))
-                local_id = self._names.results.get(ShellId.of(shell))
-                yield OwningPane(
-                    pane,
-                    shell,
-                    PaneName(session.socket_path, local_id) if local_id else history.first_name,
-                    directory=(agent and agent.directory) or shell.cwd,
-                    conversation=agent.conversation if agent else "",
-                    agent_is_working=agent is not None and agent.status == "working",
-                    job_started=history.job_started,
-                )
+                facts = pane, shell, session, bus.agent_of(pane)
+                if (known := before.get(pane.id)) is None or known[0] != facts:
+                    known = facts, self._describe(*facts)
+                self._described[pane.id] = known
+        return [owning for _, owning in self._described.values()]
+
+    def _describe(
+        self, pane: Pane, shell: Shell, session: Session, agent: Agent | None
+    ) -> OwningPane:
+        history = self._history_of(shell, PaneName(session.socket_path, pane.local_id))
+        local_id = self._names.results.get(ShellId.of(shell))
+        return OwningPane(
+            pane,
+            shell,
+            ShellId.of(shell),
+            PaneName(session.socket_path, local_id) if local_id else history.first_name,
+            directory=(agent and agent.directory) or shell.cwd,
+            conversation=agent.conversation if agent else "",
+            agent_is_working=agent is not None and agent.status == "working",
+            job_started=history.job_started,
+        )
 
     def _history_of(self, shell: Shell, name: PaneName) -> _History:
         """A shell's history, brought up to date."""

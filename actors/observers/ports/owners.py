@@ -44,6 +44,15 @@ class Ancestor:
     runner: Runner | None
     stdin_is_piped: bool
 
+    @property
+    def is_codex_command(self) -> bool:
+        """Whether this child of Codex is a command, and no MCP server.
+
+        A command that wipes its variables, as gunicorn does, still leads a session.
+        """
+        leads_session = self.process.session == self.process.pid
+        return bool(self.conversation) or (leads_session and not self.stdin_is_piped)
+
 
 @attrs.frozen(kw_only=True)
 class Owner:
@@ -59,6 +68,10 @@ class Owner:
     is_editors: bool
     # pm2 holds the sockets of all its clusters. Each of these is the owner if that worker serves.
     workers: tuple["Owner", ...] = ()
+
+    @property
+    def is_under_codex(self) -> bool:
+        return self.runner is not None and self.runner.runner is Runner.CODEX
 
 
 def find_owners(

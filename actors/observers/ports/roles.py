@@ -38,8 +38,9 @@ def _is_mcp_server(owner: Owner, owning: OwningPane) -> bool:
 def _is_started_as_mcp_server(child: Ancestor, agent: Ancestor) -> bool:
     """Tell an agent's MCP server from a command that it runs, whose stdin may be piped too."""
     if agent.agent == "codex":
-        # Codex names the conversation to each command, and gives an MCP server hardly a variable.
+        # Where pipes cannot be seen, it shows by its own group and its lack of variables.
         is_stripped = agent.pane is not None and child.pane is None
-        return not child.conversation and (child.stdin_is_piped or is_stripped)
+        is_apart = child.process.group == child.process.pid and is_stripped
+        return not child.is_codex_command and (child.stdin_is_piped or is_apart)
     is_command = is_shell(child.process.name) and child.process.group != agent.process.group
     return child.stdin_is_piped and not is_command

@@ -15,31 +15,23 @@ from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.observers.ports.attribution import Hidden, OwningPane, PaneIndex
 from crook.actors.observers.ports.clusters import find_worker
 from crook.actors.observers.ports.evidence import Evidence
+from crook.actors.observers.ports.examination import Examination
 from crook.actors.observers.ports.offers import Offer
 from crook.actors.observers.ports.owners import Owner, find_owners
 from crook.actors.observers.ports.placement import Placement
-from crook.actors.observers.ports.probe import Answer, Outcome, ask_for_page, probe
+from crook.actors.observers.ports.probe import Outcome
 from crook.actors.observers.ports.roles import is_projects
-from crook.actors.support.backoff import backoff
 from crook.actors.support.errors import ScanFailed
 from crook.actors.support.metrics import Metrics
 from crook.actors.support.tasks import KeyedTasks
 from crook.actors.support.threads import in_thread
-from crook.bus import Bus, Flag, Status, Subscription, Writer
+from crook.bus import Bus, Status, Subscription, Writer
 from crook.bus.facts.servers import PaneServers, Server, Surveyed
 from crook.bus.ticker import Ticker
 
 OWNERS_DEADLINE = 10.0
 SURVEY_DEADLINE = 3.0
-PROMPT_ANSWER = 0.4  # Readers wait this long for a first probe.
-FIRST_RETRY = 0.25
-LAST_RETRY = 120.0
-MAX_HANG_UPS = 4
 MAX_PROBES = 256
-# How long a new chip waits to learn what its server offers, so that a wrong one does not flash.
-OFFER_WAIT = 0.3
-LONE_OFFER_WAIT = 0.05  # Only to rule out a server of sockets, which answers at once.
-PAGE_RETRIES = (2.0, 10.0, 60.0)  # For a server that gave an error, as one does while it boots.
 
 log = structlog.get_logger()
 
@@ -49,26 +41,15 @@ class _Socket:
     """What is known about one listener."""
 
     listener: Listener
+    exam: Examination
     owner: Owner | None = None  # None if no process that we may read holds it.
     placement: Placement = attrs.Factory(Placement)
     worker_sought: bool = False
-    is_page: bool = False
-    answer: Answer | None = None  # Only ever HTTP or HTTPS.
-    offer: Offer = Offer.UNKNOWN
-    has_company: bool = False  # Its pane or its work tree has another server.
-    offer_needed: trio.Event = attrs.Factory(trio.Event)
     suspended: bool = False  # It still listens, and answers nobody.
-    probe_started: bool = False
-    first_probe_done: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
 
     @property
     def owning(self) -> OwningPane | None:
         return self.placement.owning
-
-    @property
-    def needs_offer(self) -> bool:
-        """Whether what it offers could change a chip. Otherwise it is spared the question."""
-        return self.is_page and (self.has_company or self.offer is Offer.REFUSED)
 
 
 class _Tasks(NamedTuple):
@@ -133,7 +114,7 @@ class PortScanner:
             self._start_probing(socket)
         with trio.move_on_after(SURVEY_DEADLINE):
             for socket in sockets:
-                await socket.first_probe_done.wait()
+                await socket.exam.first_probe_done.wait()
         return list(self._merge(chosen()))
 
     async def run(self) -> NoReturn:
@@ -206,11 +187,12 @@ class PortScanner:
         self._failure = None
         self._owner_exited -= exited
         for listener in self._sockets.keys() - listeners:
-            self._sockets.pop(listener).first_probe_done.set()
+            self._sockets.pop(listener).exam.first_probe_done.set()
         for tasks in self._tasks or ():
             tasks.retain(listeners)
         for listener in unknown:
-            socket = self._sockets.setdefault(listener, _Socket(listener))
+            exam = Examination(listener, self._probes, self._metrics, self._publish)
+            socket = self._sockets.setdefault(listener, _Socket(listener, exam))
             socket.owner, socket.worker_sought = owners.get(listener), False
             if socket.owner and self._tasks:
                 self._tasks.exit_waits.start(listener, self._notice_exit, listener, socket.owner)
@@ -234,79 +216,9 @@ class PortScanner:
         await self._ticker.sample_now()
 
     def _start_probing(self, socket: _Socket) -> None:
-        if not socket.probe_started and self._tasks:
-            socket.probe_started = True
-            self._tasks.probes.start(socket.listener, self._examine, socket)
-
-    async def _examine(self, socket: _Socket) -> None:
-        """Find out whether a socket is a web server, publish it, and find out what it offers."""
-        finished = Flag()
-
-        async def show(answer: Answer, after: float = 0) -> None:
-            await trio.sleep(after)
-            socket.answer = answer
-            finished.set()
-            self._publish()
-
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._time_out_first_probe, socket, finished)
-            if (answer := await self._probe_until_sure(socket, finished)) is None:
-                return
-            # Next.js would spend seconds of CPU on compiling a page that it surely has.
-            is_next = socket.owner is not None and socket.owner.name == "next-server"
-            socket.offer = Offer.PAGE if is_next else answer.offer
-            if socket.offer.is_known:
-                await show(answer)
-                return
-            if socket.needs_offer:
-                wait = OFFER_WAIT if socket.has_company else LONE_OFFER_WAIT
-                nursery.start_soon(show, answer, wait)
-            else:
-                await show(answer)
-                await socket.offer_needed.wait()
-            for delay in (0, *PAGE_RETRIES):
-                await trio.sleep(delay)
-                socket.offer = await self._ask_for_page(socket, answer)
-                await show(answer)
-                if socket.offer.is_known:
-                    break
-
-    async def _probe_until_sure(self, socket: _Socket, finished: Flag) -> Answer | None:
-        """Probe a socket, ever less often, until it answers or is plainly not a web server."""
-        hang_ups = 0
-        for delay in backoff(FIRST_RETRY, LAST_RETRY):
-            async with self._probes:
-                self._metrics.counts["probes"] += 1
-                answer = await probe(socket.listener.address, socket.listener.port)
-            if answer.outcome in (Outcome.HTTP, Outcome.HTTPS):
-                return answer
-            finished.set()
-            if answer.outcome is Outcome.HUNG_UP:
-                hang_ups += 1
-                # Some versions of Python's websockets hang up on anything but a GET.
-                if hang_ups == 1 and socket.is_page:
-                    offer = await self._ask_for_page(socket, answer)
-                    if offer.is_known:
-                        return Answer(Outcome.HTTP, answer.address, offer)
-            if answer.outcome is Outcome.OTHER or hang_ups == MAX_HANG_UPS:
-                break
-            if not socket.is_page:  # Nobody waits for it: the next survey may ask again.
-                socket.probe_started = answer.outcome is Outcome.HUNG_UP
-                break
-            await trio.sleep(delay * 4**hang_ups)
-        return None
-
-    async def _ask_for_page(self, socket: _Socket, answer: Answer) -> Offer:
-        async with self._probes:
-            tls = answer.outcome is Outcome.HTTPS
-            return await ask_for_page(answer.address, socket.listener.port, tls=tls)
-
-    async def _time_out_first_probe(self, socket: _Socket, finished: Flag) -> None:
-        """Let readers go on once the first probe has ended, or has taken too long."""
-        with trio.move_on_after(PROMPT_ANSWER):
-            await finished.wait()
-        socket.first_probe_done.set()
-        self._publish()
+        if socket.owner and not socket.exam.is_started and self._tasks:
+            socket.exam.is_started = True
+            self._tasks.probes.start(socket.listener, socket.exam.run, socket.owner.name)
 
     def _publish(self) -> bool:
         """Give each socket to its pane, probe the new pages, and publish every pane's servers.
@@ -322,12 +234,14 @@ class PortScanner:
                 continue
             all_placed &= socket.placement.update(owner, index, is_complete, self._processes)
             shown = not self._hidden.covers(socket.listener.port, owner)
-            socket.is_page = bool(shown and socket.owning and is_projects(owner, socket.owning))
+            socket.exam.is_wanted = is_page = bool(
+                shown and socket.owning and is_projects(owner, socket.owning)
+            )
             if shown and owner.workers and not (socket.worker_sought or owner.is_debugger):
                 self._seek_worker(socket, owner, index)
-            now = self._processes.describe(owner.process.pid) if socket.is_page else None
+            now = self._processes.describe(owner.process.pid) if is_page else None
             socket.suspended = now is not None and now.stopped
-            if socket.owning and socket.is_page and not socket.suspended:
+            if socket.owning and is_page and not socket.suspended:
                 pages[socket.owning.pane.id].append(socket)
                 self._start_probing(socket)
         _note_company(pages)
@@ -339,7 +253,7 @@ class PortScanner:
             sockets = pages.get(owning.pane.id, ())
             fact = PaneServers(
                 servers=tuple(server for server, _ in self._merge(sockets)) if sockets else (),
-                probing=not all(socket.first_probe_done.is_set() for socket in sockets),
+                probing=not all(socket.exam.first_probe_done.is_set() for socket in sockets),
             )
             self._servers.put(owning.pane.id, fact)
         return all_placed
@@ -360,9 +274,11 @@ class PortScanner:
         """One server for each port and pane, ascending by port."""
         twins = defaultdict(list)
         for socket in sorted(sockets, key=lambda socket: socket.listener):
-            if socket.answer and socket.owner:
+            if socket.exam.answer and socket.owner:
                 holder = socket.owning.pane.id if socket.owning else str(socket.owner.process.group)
-                twins[socket.listener.port, holder].append((socket, socket.answer, socket.owner))
+                twins[socket.listener.port, holder].append(
+                    (socket, socket.exam.answer, socket.owner)
+                )
         for (port, _), group in sorted(twins.items(), key=lambda item: item[0]):
             first, answer, owner = group[0]
             server = Server(
@@ -375,8 +291,8 @@ class PortScanner:
                 tls=answer.outcome is Outcome.HTTPS,
                 kernel_assigned=port in self._table.ephemeral_ports,
                 tree=first.placement.tree,
-                is_api=first.offer in (Offer.API, Offer.SOCKETS),
-                sockets_only=first.offer is Offer.SOCKETS,
+                is_api=first.exam.offer in (Offer.API, Offer.SOCKETS),
+                sockets_only=first.exam.offer is Offer.SOCKETS,
             )
             yield Surveyed(server, first.owning.pane if first.owning else None)
 
@@ -399,6 +315,4 @@ def _note_company(pages: Mapping[str, Iterable[_Socket]]) -> None:
         for place in places:
             ports_in[place].add(socket.listener.port)
     for socket, places in placed:
-        socket.has_company = any(len(ports_in[place]) > 1 for place in places)
-        if socket.needs_offer:
-            socket.offer_needed.set()
+        socket.exam.note_company(has_company=any(len(ports_in[place]) > 1 for place in places))
