@@ -285,7 +285,7 @@ class NudgeRoutes(_ReviewResource):
             return await drafts.project_of(draft)
         if query.pickId:
             sent = await self._find(query.pickId)
-            return targets.project_in(sent.scope, sent.url) if sent.scope else None
+            return targets.project_in(sent.scope, sent.url, {}) if sent.scope else None
         return await targets.project_of(query.url)
 
 

@@ -37,6 +37,7 @@ def overlay(daemon, cleanup):
 
 def comment(page, text, **update):
     selection = {"box": BOX, "comment": text, "pageUrl": f"{page.base_url}cart"}
+    selection["source"] = {"file": "App.jsx", "line": 1}
     change = {"item": {"id": text, "version": "a.1", "selection": selection}, "seen": []}
     return page.post("/__crook/draft", json={"changes": [change], **update}).json()
 
@@ -47,7 +48,11 @@ def words(view):
 
 def test_a_page_has_only_its_own_devices_draft_of_its_own_tree(herdr, daemon, overlay, repo, home):
     phone, tablet = (daemon.pair(name)["bearer"] for name in ("phone", "tablet"))
-    front, docs, agent = herdr.open(repo), herdr.open(repo), herdr.open(repo).start_agent()
+    for folder in (repo / "front", repo / "docs"):
+        folder.mkdir()
+        (folder / "App.jsx").touch()
+    front, docs = herdr.open(repo / "front"), herdr.open(repo / "docs")
+    agent = herdr.open(repo).start_agent()
     port = front.serve()
     page = overlay(front, port, phone)
     own = comment(page, "one")
@@ -76,6 +81,8 @@ def test_a_page_has_only_its_own_devices_draft_of_its_own_tree(herdr, daemon, ov
     first, again = (daemon.post("/review/send", **body).json() for _ in range(2))
     assert (first["pickId"], first["root"]) == (again["pickId"], str(repo))
     assert len(eventually_sync(agent.heard)) == 1
+    note = Path(first["notePath"]).read_text()
+    assert "front/App.jsx:1\n\n> one" in note and "docs/App.jsx:1\n\n> two" in note
     told = overlay(docs, docs.serve(), phone).get("/__crook/draft")
     assert (words(told.json()), told.json()["pickId"]) == ([], first["pickId"])
     assert not any(secret in told.text for secret in (agent.id, "claude", str(repo)))

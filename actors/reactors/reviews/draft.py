@@ -110,7 +110,7 @@ class Draft:
     id: str
     credential: str = ""
     tree: str = ""
-    directory: str = ""  # Where its server ran.
+    directories: dict[str, str] = attrs.field(factory=dict)  # Where its servers ran, by port.
     url: str = ""  # The page of its first comment, on the server's own origin.
     items: list[DraftItem] = attrs.field(factory=list)
     revision: int = 0

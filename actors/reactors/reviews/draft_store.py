@@ -30,7 +30,7 @@ class Page:
     """Where a change was made."""
 
     url: str  # On the server's own origin.
-    directory: str  # Where that server runs, if it is known to be the draft's tree's.
+    directories: dict[str, str]  # Where that server runs, by its port, if that is news.
 
 
 class DraftStore:
@@ -81,7 +81,9 @@ class DraftStore:
             draft, refused = draft_merge.merge(before, wanted)
             if draft is not before:
                 if page and not before.has_comments:
-                    draft = evolve(draft, url=page.url, directory=page.directory)
+                    draft = evolve(draft, url=page.url, directories={})
+                if page:
+                    draft = evolve(draft, directories=draft.directories | page.directories)
                 draft = self._save(evolve(draft, changed_at=int(time.time() * 1000)))
             self._drop_originals(released, draft)
             return draft, refused

@@ -9,7 +9,7 @@ from crook.actors.reactors.reviews.draft import Draft, DraftUpdate, DraftView
 from crook.actors.reactors.reviews.draft_merge import is_as_expected
 from crook.actors.reactors.reviews.draft_store import DraftStore, Page
 from crook.actors.reactors.reviews.review import Submission
-from crook.actors.reactors.reviews.targets import Project, Targets
+from crook.actors.reactors.reviews.targets import Project, Targets, port_of
 from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT, ReviewTracker
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.support.errors import Conflict
@@ -70,7 +70,7 @@ class Drafts:
         """Its own tree, whatever serves its URL by now. A released draft has only that URL."""
         if not draft.tree:
             return await self.targets.project_of(draft.url)
-        return self.targets.project_in(draft.tree, draft.url, draft.directory)
+        return self.targets.project_in(draft.tree, draft.url, draft.directories)
 
     async def send(self, submission: Submission, *, confirmed: bool) -> str:
         """Send a review, from a draft or not, and give its id. Raises Conflict."""
@@ -94,12 +94,13 @@ class Drafts:
         )
 
     async def _page(self, draft: Draft, url: str) -> Page:
-        project = None
-        if not draft.has_comments:
+        port, project = port_of(url), None
+        if not draft.has_comments or port not in draft.directories:
             with contextlib.suppress(DiskTimeout):
                 project = await self.targets.project_of(url)
-        directory = project.directory if project and project.scope == draft.tree else ""
-        return Page(url=url, directory=directory)
+        if project is None or project.scope != draft.tree:
+            return Page(url=url, directories={})
+        return Page(url=url, directories={port: project.directory})
 
     def _latest_delivery(self, pick_id: str) -> SentReview | None:
         sent = self.bus.reviews.get(pick_id)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import urllib.parse
+from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
 import attrs
@@ -15,6 +16,7 @@ from crook.actors.adapters.git.location import find_repo_root, tree_of
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.reactors.reviews.review import Review
 from crook.actors.reactors.reviews.salvage import salvage
+from crook.actors.reactors.reviews.source_paths import with_tree_paths
 from crook.actors.services.places import place_of
 from crook.actors.support.shapes import evolve, shape
 from crook.actors.support.threads import DiskTimeout, in_thread
@@ -40,6 +42,11 @@ class Project:
     scope: str  # Its work tree's root, or outside git the directory itself.
     pane: str  # Whose server or diff it is.
     origin: str  # The server's own, on localhost. Empty for a diff.
+    # A draft may span several servers of its tree. This is where each ran, by its port.
+    directories: Mapping[str, str] = attrs.Factory(dict)
+
+    def directory_of(self, page_url: str) -> str:
+        return self.directories.get(port_of(page_url), self.directory)
 
 
 @shape
@@ -96,6 +103,14 @@ async def localised(review: Review, project: Project) -> Review:
     return await trio.to_thread.run_sync(rewrite_all)
 
 
+async def with_sources_found(review: Review, project: Project) -> Review:
+    """As `with_tree_paths`, with each selection looked up from its own server's directory."""
+    directories = [project.directory_of(one.pageUrl or "") for one in review.selections]
+    found = {one: await with_tree_paths(review, one, project.scope) for one in set(directories)}
+    selections = [found[one].selections[at] for at, one in enumerate(directories)]
+    return evolve(review, selections=selections)
+
+
 @attrs.frozen
 class Targets:
     """Finds the project behind a URL, and the agents that may be sent a review of it."""
@@ -124,7 +139,7 @@ class Targets:
         scope = await in_thread(lambda: tree_of(directory), key=directory)
         return Project(directory=scope, scope=scope, pane=pane_id, origin="")
 
-    def project_in(self, tree: str, url: str, directory: str = "") -> Project:
+    def project_in(self, tree: str, url: str, directories: Mapping[str, str]) -> Project:
         """The project of a page that this work tree served. Its server may have gone."""
         _, port = _host_and_port(url) or ("", 0)
         panes = sorted(
@@ -135,7 +150,10 @@ class Targets:
         )
         origin = hosts.origin("localhost", port, tls=url.startswith("https:")) if port else ""
         pane = panes[0][1] if panes else ""
-        return Project(directory=directory or tree, scope=tree, pane=pane, origin=origin)
+        directory = directories.get(str(port), tree)
+        return Project(
+            directory=directory, scope=tree, pane=pane, origin=origin, directories=directories
+        )
 
     async def _server_at(self, url: str) -> tuple[str, Server] | None:
         """The pane and the server that a local, direct or relayed URL leads to."""
@@ -214,6 +232,12 @@ class Targets:
         return sorted(
             found, key=lambda one: (one.paneId != project.pane, not one.focused, -one.lastActiveSeq)
         )
+
+
+def port_of(url: str) -> str:
+    """Empty unless it is an HTTP or HTTPS URL."""
+    place = _host_and_port(url)
+    return str(place[1]) if place else ""
 
 
 def _host_and_port(url: str) -> tuple[str, int] | None:

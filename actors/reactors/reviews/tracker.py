@@ -29,8 +29,13 @@ from crook.actors.reactors.reviews.recipient import (
 )
 from crook.actors.reactors.reviews.rereading import summary_of
 from crook.actors.reactors.reviews.review import Review
-from crook.actors.reactors.reviews.source_paths import with_tree_paths
-from crook.actors.reactors.reviews.targets import DIFF, Project, Targets, localised
+from crook.actors.reactors.reviews.targets import (
+    DIFF,
+    Project,
+    Targets,
+    localised,
+    with_sources_found,
+)
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.comments.service import Batch, Comments
 from crook.actors.services.control.panes import Panes
@@ -102,7 +107,7 @@ class ReviewTracker:
         if (found := project or await self.targets.project_of(review.url)) is None:
             raise Conflict(UNKNOWN_PROJECT)
         review, archive = await localised(review, found), self.archive
-        review = await with_tree_paths(review, found.directory, found.scope)
+        review = await with_sources_found(review, found)
 
         async def save_and_queue() -> SentReview:
             async with self._turn:
