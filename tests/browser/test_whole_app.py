@@ -10,13 +10,12 @@ import trustme
 from playwright.sync_api import expect
 
 from tests.support import network
-from tests.support.browser import PHONE
+from tests.support.browser import ONLY_THE_TAILNET, PHONE
 from tests.support.herdr import free_port
 from tests.support.repos import make_repo
 from tests.support.waiting import eventually_sync
 
 APP_SERVER = Path(__file__).parents[1] / "support/app_server.py"
-NO_LOCALHOST = "--host-resolver-rules=MAP localhost ~NOTFOUND, MAP 127.* ~NOTFOUND"
 IMAGE = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>'
 HELPERS = """
 const json = async (...request) => (await fetch(...request)).json();
@@ -32,7 +31,7 @@ const loaded = (element) => new Promise((resolve, reject) => {
 
 @pytest.fixture
 def tab(launch):
-    return launch(NO_LOCALHOST, **PHONE, ignore_https_errors=True).pages[0]
+    return launch(ONLY_THE_TAILNET, **PHONE, ignore_https_errors=True).pages[0]
 
 
 @pytest.fixture
