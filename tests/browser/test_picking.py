@@ -6,8 +6,16 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import button, centre
-from tests.support.design_mode import Desk, comment_on, go, swipe, touch, wait_for_outline
+from tests.support.browser import PHONE, button, centre
+from tests.support.design_mode import (
+    Desk,
+    add_comment,
+    comment_on,
+    go,
+    swipe,
+    touch,
+    wait_for_outline,
+)
 from tests.support.herdr import PYTHON, free_port
 from tests.support.waiting import eventually_sync
 
@@ -82,8 +90,30 @@ def test_the_same_with_a_mouse_through_the_extension(launch, start_daemon, port,
         expect(tab.get_by_label("Own")).to_have_value("")
 
     go(tab, "things.html")
+    x, y = desk.centre_of("Draw")
+    tab.mouse.move(x, y)
+    tab.mouse.down()
+    tab.mouse.move(x + 200, y - 100)
+    tab.mouse.up()
+    eventually_sync(lambda: desk.centre_of("Draw") == pytest.approx((x + 200, y - 100), abs=2))
+    desk.click("Draw")
+    eventually_sync(lambda: desk.find("Drawing"))
+    x, y = centre(tab.locator("em").bounding_box())
+    tab.mouse.move(x - 20, y)
+    tab.mouse.down()
+    tab.mouse.move(x + 20, y, steps=3)
+    tab.mouse.up()
+    eventually_sync(lambda: desk.find("Drawing on <em>"))
+    desk.click("Discard")
     desk.click("Pick")
     eventually_sync(lambda: desk.find(HINT))
+    tab.locator("#scroller").hover()
+    tab.mouse.wheel(0, 100)
+    eventually_sync(lambda: tab.evaluate("scroller.scrollTop"))
+    for tag in ("button", "a", "select", "iframe"):
+        tab.mouse.click(*centre(tab.locator(tag).bounding_box()))
+        eventually_sync(lambda tag=tag: desk.find(f"<{tag}>"))
+    assert tab.evaluate("heard") == []
     desk.toggle()  # Off in the middle of picking, it lets go of the page.
     expect(tab.locator("crook-overlay")).to_have_count(0)
     tab.get_by_role("checkbox").check()
@@ -102,6 +132,8 @@ def test_what_takes_no_click_a_scroller_the_dock_and_a_wide_page(tab, shot):
         touch(tab, target)
         tag = target.evaluate("(element) => element.localName")
         expect(tab.get_by_role("heading", name=f"<{tag}>")).to_be_visible()
+        if tag == "u":
+            expect(tab.get_by_role("heading")).to_have_text("<u> src/Old.jsx:3")
         button(tab, "Close").tap()
 
     button(tab, "Pick").tap()
@@ -117,6 +149,26 @@ def test_what_takes_no_click_a_scroller_the_dock_and_a_wide_page(tab, shot):
     button(tab, "Close").tap()
     assert tab.evaluate("heard") == []
 
+    add_comment(tab, tab.get_by_text("Inert"), "Half a thou")
+    tab.reload()
+    button(tab, "Review (1)").tap()
+    button(tab, "Edit 1").tap()
+    tab.get_by_label("Comment", exact=True).fill("Half a thought")
+    button(tab, "Done").tap()
+    button(tab, "Review (1)").tap()
+    button(tab, "Move").tap()
+    expect(tab.get_by_text(HINT)).to_be_visible()
+    touch(tab, tab.get_by_text("Transformed"))
+    button(tab, "Try edits").tap()
+    tab.get_by_label("text", exact=True).fill("Changed")
+    button(tab, "Parent").tap()  # The edit stays with its element, and is undone on the page.
+    expect(tab.locator("em")).to_have_text("Transformed")
+    button(tab, "Close").tap()
+    button(tab, "Review (1)").tap()
+    expect(tab.get_by_role("listitem")).to_contain_text("<em>Half a thought text: Transformed → Ch")
+    button(tab, "Remove 1").tap()
+    button(tab, "Close").tap()
+
     before = dock.bounding_box()
     x, y = centre(button(tab, "Draw").bounding_box())
     swipe(tab, (x, y), (x, y - 200))
@@ -129,6 +181,12 @@ def test_what_takes_no_click_a_scroller_the_dock_and_a_wide_page(tab, shot):
     assert (collapsed["width"], collapsed["y"]) == pytest.approx((48, before["y"] - 200), abs=2)
     shot(tab, "dock-collapsed")
     button(tab, "Show the tools").tap()
+
+    tab.set_viewport_size({"width": 390, "height": 300})  # What a keyboard leaves.
+    add_comment(tab, tab.get_by_text("Inert"), "Cramped")
+    expect(tab.get_by_label("Comment", exact=True)).to_be_in_viewport(ratio=1)
+    button(tab, "Discard").tap()
+    tab.set_viewport_size(PHONE["viewport"])
 
     go(tab, "wide.html")
     target, devtools = tab.locator("#target"), tab.context.new_cdp_session(tab)

@@ -99,9 +99,12 @@ class Desk:
                 return node["backendDOMNodeId"]
         return None
 
-    def click(self, name):
+    def centre_of(self, name):
         # By role, because the text inside a disabled button is not itself disabled.
         control = eventually_sync(lambda: self.find(name, ("button", "textbox")))
         self.devtools.send("DOM.scrollIntoViewIfNeeded", {"backendNodeId": control})
         quad = self.devtools.send("DOM.getBoxModel", {"backendNodeId": control})["model"]["border"]
-        self.tab.mouse.click((quad[0] + quad[4]) / 2, (quad[1] + quad[5]) / 2)
+        return (quad[0] + quad[4]) / 2, (quad[1] + quad[5]) / 2
+
+    def click(self, name):
+        self.tab.mouse.click(*self.centre_of(name))

@@ -87,12 +87,12 @@ function Pill(props: { label: string; children: ComponentChildren; onGrip?(): vo
   const [left, top] = [`${x * 100}%`, `${y * 100}%`];
   return (
     <div class="screen">
-      <div class="room" style={{ marginBottom: `${place ? 0 : lift}px` }}>
+      <div class="room">
         <nav
           ref={pill}
           class="dock"
           aria-label={props.label}
-          style={{ left, top, translate: `-${left} -${top}` }}
+          style={{ left, top, translate: `-${left} -${top}`, marginTop: `${place ? 0 : -lift}px` }}
           // A mouse can leave in one move, so it is held from the press on.
           onPointerDown={(event) => {
             onPress(event);

@@ -11,7 +11,7 @@ import { boxOfDrawing } from "./Markers";
 import { Sketch } from "./Outline";
 import { Panel } from "./Panel";
 import { elementsUnder, framed, shifted } from "./strokes";
-import { type ToolProps, titleOf } from "./tools";
+import { type ToolProps, titleOf, waitForSource } from "./tools";
 
 const PEN = { color: "#e5484d", width: 3 };
 
@@ -76,7 +76,7 @@ export function Drawing({ host, screenshot, onShowing, onClose }: ToolProps) {
 
   const finish = useAction(async () => {
     const box = drawn && item.current() && boxNow(drawn);
-    await latest.current.located;
+    await waitForSource(latest.current.located);
     const screenshotBlobId = box && (await screenshot(box));
     if (screenshotBlobId) item.patch({ screenshotBlobId });
     onClose();

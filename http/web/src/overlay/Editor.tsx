@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { styleOf } from "./describe";
 import type { Remarks } from "./items";
+import { ownTextsOf } from "./paths";
 
 // The daemon refuses a review with longer ones.
 const MAX_COMMENT = 20_000;
@@ -76,11 +77,8 @@ export function LiveEdits({ element, remarks, onChange }: Props & { element: Ele
   const [open, setOpen] = useState(false);
   const { style } = element as HTMLElement;
   const before = useMemo(() => {
-    const texts = [...element.childNodes].filter(
-      (node) => node.nodeType === Node.TEXT_NODE && node.nodeValue?.trim(),
-    );
     const styles = new Map(EDITABLE.map((property) => [property, styleOf(element, property)]));
-    const node = texts.find((text) => (text.nodeValue?.length ?? 0) <= MAX_EDIT);
+    const node = ownTextsOf(element).find((text) => (text.nodeValue?.length ?? 0) <= MAX_EDIT);
     return { styles, node, text: node?.nodeValue ?? "" };
   }, [element]);
   const { styleChanges = [], textChange } = remarks;

@@ -1,5 +1,5 @@
 // A review's items on the page, and after the agent's edit, word of those that are not there.
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Box, Selection } from "../wire";
 import { Survey } from "./fingerprint";
 import { boxOf, isInLowerHalf, isRendered } from "./geometry";
@@ -122,12 +122,15 @@ function Report({ selections, found }: { selections: Selection[]; found: Map<str
   const [isDue, setDue] = useState(false);
   const [isRead, setRead] = useState(false);
   useEffect(() => {
-    const timer = setTimeout(() => setDue(true), GRACE);
-    return () => clearTimeout(timer);
+    const wait = () => setTimeout(() => setDue(true), GRACE);
+    if (document.readyState === "complete") wait();
+    else addEventListener("load", wait, { once: true });
   }, []);
   const first = [...found.values()].find(({ isShown }) => isShown)?.element;
+  const hasScrolled = useRef(false);
   useEffect(() => {
-    if (!isDue) first?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (!hasScrolled.current) first?.scrollIntoView({ block: "center", inline: "nearest" });
+    hasScrolled.current ||= Boolean(first);
   }, [first]);
 
   const lines = selections.flatMap((selection, at) => {

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { intercept, isTyping, swallow } from "./shield";
+import { intercept, isPageInUse, isTyping, swallow } from "./shield";
 
 /** Calls the latest `onEscape`, and keeps the key from closing the page's dialog too. */
 export function useEscape(onEscape: () => void) {
@@ -38,7 +38,7 @@ export function Panel({ title, atTop = false, leavesTyping, onClose, children }:
     if (leavesTyping) return;
     return intercept((event, isForOverlay) => {
       const comment = panel.current?.querySelector("textarea");
-      if (event.type !== "keydown" || !comment || isTyping()) return;
+      if (event.type !== "keydown" || !comment || isTyping() || isPageInUse()) return;
       const { key = "", ctrlKey, metaKey } = event as KeyboardEvent;
       const isPaste = (ctrlKey || metaKey) && key === "v";
       const isText = key.length === 1 && !ctrlKey && !metaKey && !(isForOverlay && key === " ");

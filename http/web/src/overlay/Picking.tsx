@@ -6,13 +6,13 @@ import { askOrigins, describe, surroundings } from "./describe";
 import { Comment, Finish, LiveEdits } from "./Editor";
 import { boxOf, isInLowerHalf, isRendered, type Spot, spotOf } from "./geometry";
 import { elementAt } from "./hits";
-import { type Remarks, useItem } from "./items";
+import { hasEdits, type Remarks, useItem } from "./items";
 import { Cover, Outline } from "./Outline";
 import { Panel } from "./Panel";
 import { childOf, parentOf, siblingOf } from "./paths";
 import { isTyping } from "./shield";
 import { usePageTaps } from "./taps";
-import { type ToolProps, titleOf } from "./tools";
+import { type ToolProps, titleOf, waitForSource } from "./tools";
 
 type Step = (element: Element) => Element | null;
 
@@ -55,11 +55,8 @@ export function Picking(props: ToolProps & { moving?: string }) {
     if (!element || element === latest.current.picked) return;
     latest.current.picked = element;
     setPicked(element);
-    const { styleChanges, textChange, ...rest } = item.remarks;
-    if (!styleChanges?.length && !textChange) return;
-    // They were about the element before.
-    const remarks = { ...rest, styleChanges: undefined, textChange: undefined };
-    item.write(remarks, {});
+    // A comment goes along. Edits fit only the element they were tried on, so they stay there.
+    if (hasEdits(item.remarks)) item.leave();
   }
 
   // After the render, in which the live edits of the element before were undone.
@@ -95,7 +92,7 @@ export function Picking(props: ToolProps & { moving?: string }) {
 
   const finish = useAction(async () => {
     if (picked && item.current()) {
-      await latest.current.located;
+      await waitForSource(latest.current.located);
       const element = latest.current.picked;
       if (isRendered(element)) {
         const box = boxOf(element);

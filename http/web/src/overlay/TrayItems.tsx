@@ -3,7 +3,7 @@ import { useStore } from "../page/store";
 import { editsOf } from "../review";
 import { Comment, Finish } from "./Editor";
 import { CAPTURE_KEY } from "./events";
-import { findItem, removeItem, useItem } from "./items";
+import { findItem, hasEdits, removeItem, useItem } from "./items";
 import { Panel } from "./Panel";
 import { titleOf } from "./tools";
 import { setCapturing, tray } from "./tray";
@@ -56,7 +56,7 @@ export function TrayItems(props: { onEdit(item: ItemName): void; onMove(id?: str
             >
               Edit
             </button>
-            {selection.kind === "element" && (
+            {selection.kind === "element" && !hasEdits(selection) && (
               <button type="button" onClick={() => props.onMove(selection.id)}>
                 Move
               </button>

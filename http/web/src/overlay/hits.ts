@@ -1,6 +1,6 @@
 // What the person sees at a point, which is not always what a click there would reach.
 import { type Spot, viewportOf } from "./geometry";
-import { innerDocument, type Root } from "./paths";
+import { innerDocument, ownTextsOf, type Root } from "./paths";
 
 /** In a layer, `!important` beats the page's own. */
 const HITTABLE = "@layer crook { * { pointer-events: auto !important } }";
@@ -32,14 +32,36 @@ function isPainted(element: Element): boolean {
   const style = getComputedStyle(element);
   return (
     element.matches(PICTURES) ||
-    [...element.childNodes].some(
-      (node) => node.nodeType === Node.TEXT_NODE && node.nodeValue?.trim(),
-    ) ||
+    ownTextsOf(element).length > 0 ||
     !CLEAR.test(style.backgroundColor) ||
     style.backgroundImage !== "none" ||
     style.borderWidth !== "0px" ||
     ["::before", "::after"].some((part) => /^".+"/.test(getComputedStyle(element, part).content))
   );
+}
+
+/** A gradient, a texture or a sheet of confetti, which is laid over things to be seen through. */
+function isVeil(element: Element): boolean {
+  const { width, height } = element.getBoundingClientRect();
+  const isVast = width * height > (innerWidth * innerHeight) / 2;
+  return isVast || !(element.matches(PICTURES) || element.textContent?.trim());
+}
+
+/** Chooses from all that is at a spot, topmost first. A click there could reach `clickable`. */
+function chooseFrom(stack: Element[], clickable: Element[], spot: Spot): Element | null {
+  const shows = (element: Element): boolean => {
+    const { shadowRoot } = element;
+    const inside = shadowRoot?.elementsFromPoint(spot.x, spot.y) ?? [];
+    return isPainted(element) || inside.some((e) => e.getRootNode() === shadowRoot && shows(e));
+  };
+  const painted = stack.filter(shows).find((element, at, shown) => {
+    const isOverAnother = shown.slice(at + 1).some((other) => !other.contains(element));
+    return clickable.includes(element) || !isOverAnother || !isVeil(element);
+  });
+  // The space between a list's items is the list's, though only what is behind it has a colour.
+  const isItsSpace = (element: Element) =>
+    clickable.includes(element) && (!painted || painted.contains(element));
+  return stack.find((element) => element === painted || isItsSpace(element)) ?? stack[0] ?? null;
 }
 
 /** An icon is one thing, and a chart is many. */
@@ -52,20 +74,15 @@ function wholeIcon(element: Element): Element {
 /** The elements of `root` that are seen at these spots. `skip` is the overlay. */
 function seenIn(root: Root, frame: Element | null, spots: Spot[], skip: Element) {
   const { x, y, scale } = viewportOf(frame);
-  const stacks = () =>
-    spots.map((spot) =>
-      root
-        .elementsFromPoint((spot.x - x) / scale, (spot.y - y) / scale)
-        .filter((element) => element !== skip && element.getRootNode() === root),
-    );
-  const clickable = stacks();
-  const seen = revealing(root, stacks).map((stack, at): Element | null => {
-    const painted = stack.find((element) => element.shadowRoot || isPainted(element));
-    // The space between a list's items is the list's, though only what is behind it has a colour.
-    const isItsSpace = (element: Element) =>
-      clickable[at]?.includes(element) && (!painted || painted.contains(element));
-    return stack.find((element) => element === painted || isItsSpace(element)) ?? stack[0] ?? null;
-  });
+  const local = spots.map((spot) => ({ x: (spot.x - x) / scale, y: (spot.y - y) / scale }));
+  const stackAt = (spot: Spot) =>
+    root
+      .elementsFromPoint(spot.x, spot.y)
+      .filter((element) => element !== skip && element.getRootNode() === root);
+  const clickable = local.map(stackAt);
+  const seen = revealing(root, () =>
+    local.map((spot, at) => chooseFrom(stackAt(spot), clickable[at] ?? [], spot)),
+  );
   for (const outer of new Set(seen)) {
     const inner = outer && (innerDocument(outer) ?? outer.shadowRoot);
     if (!inner) continue;

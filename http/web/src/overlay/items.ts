@@ -30,7 +30,7 @@ export function removeItem(list: keyof Lists, id?: string) {
 }
 
 /** Does nothing if the item has gone. */
-export function patchItem<List extends keyof Lists>(
+function patchItem<List extends keyof Lists>(
   list: List,
   id: string | undefined,
   part: Partial<Lists[List]>,
@@ -48,8 +48,12 @@ function remarksOf({
   return { comment, triage, styleChanges, textChange };
 }
 
-function isBlank({ comment, styleChanges, textChange }: Remarks): boolean {
-  return !comment.trim() && !styleChanges?.length && !textChange;
+export function hasEdits({ styleChanges, textChange }: Partial<Remarks>): boolean {
+  return Boolean(styleChanges?.length || textChange);
+}
+
+function isBlank(remarks: Remarks): boolean {
+  return !remarks.comment.trim() && !hasEdits(remarks);
 }
 
 /**
@@ -79,6 +83,10 @@ export function useItem<List extends keyof Lists>(list: List, existingId?: strin
     /** The item as it is now, which may be long after the render. */
     current: () => findItem(list, id.current),
     patch: (part: Partial<Lists[List]>) => patchItem(list, id.current, part),
+    /** Leaves it in the tray as it is, and begins another. */
+    leave() {
+      id.current = undefined;
+    },
     discard: () => removeItem(list, id.current),
   };
 }

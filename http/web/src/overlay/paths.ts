@@ -38,6 +38,13 @@ export function siblingOf(element: Element, step: "previous" | "next"): Element 
   return sibling && !sibling.getClientRects().length ? siblingOf(sibling, step) : sibling;
 }
 
+/** The text nodes directly in an element that are more than white space. */
+export function ownTextsOf(element: Element): Node[] {
+  return [...element.childNodes].filter(
+    (node) => node.nodeType === Node.TEXT_NODE && node.nodeValue?.trim(),
+  );
+}
+
 /** An element and those that it is drawn inside, innermost first. */
 export function lineageOf(element: Element): Element[] {
   const parent = element.assignedSlot ?? parentOf(element);

@@ -29,6 +29,7 @@ const interceptors = new Set<Interceptor>();
 let overlay: ShadowRoot | undefined;
 let pressed: Element | null = null;
 let isHoldingFocus = false;
+let wasLastPressOnPage = false;
 /** The overlay's field that the person chose, until they choose something else. */
 let chosenField: HTMLElement | undefined;
 
@@ -47,6 +48,11 @@ export function isTyping(): boolean {
   return Boolean(overlay?.activeElement?.matches(FIELDS));
 }
 
+/** Whether the person has turned from an open tool to the page. */
+export function isPageInUse(): boolean {
+  return wasLastPressOnPage;
+}
+
 export function focusedElement(root: DocumentOrShadowRoot = document): HTMLElement | null {
   const element = root.activeElement as HTMLIFrameElement | null;
   const inner = element?.shadowRoot ?? element?.contentDocument;
@@ -57,6 +63,7 @@ export function focusedElement(root: DocumentOrShadowRoot = document): HTMLEleme
 export function holdFocus(): () => void {
   const before = document.activeElement === overlay?.host ? null : focusedElement();
   isHoldingFocus = true;
+  wasLastPressOnPage = false;
   return () => {
     chosenField = undefined;
     const isFree = overlay?.activeElement || document.activeElement === document.body;
@@ -90,8 +97,8 @@ function deliver(event: Event, root: ShadowRoot) {
 
 /** Undoes a script's taking of the focus from a field that the person is typing in. */
 function defendFocus(event: Event, isForOverlay: boolean) {
-  if (event.type === "pointerdown" && !isForOverlay) chosenField = undefined;
-  else if ((event as KeyboardEvent).key === "Tab") chosenField = undefined;
+  if (event.type === "pointerdown") wasLastPressOnPage = !event.cancelBubble;
+  if (wasLastPressOnPage || (event as KeyboardEvent).key === "Tab") chosenField = undefined;
   else if (event.type === "focusin" && !isForOverlay)
     queueMicrotask(() => chosenField?.focus({ preventScroll: true }));
   else if (isForOverlay && isTyping()) chosenField = overlay?.activeElement as HTMLElement;
@@ -101,11 +108,11 @@ function guard(event: Event) {
   if (!overlay?.host.isConnected) return;
   const isForOverlay = event.composedPath().includes(overlay.host);
   const isLeavingForOverlay = (event as FocusEvent).relatedTarget === overlay.host;
-  if (isForOverlay || isLeavingForOverlay || (isHoldingFocus && FOCUS.includes(event.type)))
-    event.stopImmediatePropagation();
+  const isHeld = isHoldingFocus && !wasLastPressOnPage && FOCUS.includes(event.type);
+  if (isForOverlay || isLeavingForOverlay || isHeld) event.stopImmediatePropagation();
   if (event.isTrusted) {
-    defendFocus(event, isForOverlay);
     for (const interceptor of [...interceptors]) interceptor(event, isForOverlay);
+    defendFocus(event, isForOverlay);
   }
   if (isForOverlay && !event.defaultPrevented) deliver(event, overlay);
 }

@@ -2,7 +2,7 @@
 import type { Box, Stroke } from "../wire";
 import type { Spot } from "./geometry";
 import { elementsAt } from "./hits";
-import { lineageOf } from "./paths";
+import { lineageOf, ownTextsOf } from "./paths";
 
 const MARGIN = 24;
 const GRID = 7;
@@ -59,12 +59,8 @@ export function elementsUnder(strokes: Stroke[], overlay: Element): Element[] {
   for (const element of elementsAt(spots, overlay))
     if (element) hits.set(element, (hits.get(element) ?? 0) + 1);
   const holders = new Set([...hits.keys()].flatMap((element) => lineageOf(element).slice(1)));
-  const hasOwnText = (element: Element) =>
-    [...element.childNodes].some(
-      (node) => node.nodeType === Node.TEXT_NODE && node.nodeValue?.trim(),
-    );
   return [...hits]
-    .filter(([element]) => !holders.has(element) || hasOwnText(element))
+    .filter(([element]) => !holders.has(element) || ownTextsOf(element).length)
     .sort(([, one], [, other]) => other - one)
     .slice(0, MAX_COVERED)
     .map(([element]) => element);

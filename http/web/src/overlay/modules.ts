@@ -1,0 +1,120 @@
+// From a place in the code that a dev server made, to the place in the project's file.
+import { FlattenMap, originalPositionFor, type TraceMap } from "@jridgewell/trace-mapping";
+import type { SourceLocation } from "../wire";
+
+export interface DebugSource {
+  fileName: string;
+  lineNumber: number;
+  columnNumber?: number;
+}
+
+interface Module {
+  code: string;
+  map: TraceMap;
+}
+
+export const LIBRARY = /node_modules|jsx-dev-runtime/;
+const FETCH_DEADLINE = 3000;
+const FRAME = /((?:https?|about):\/\/.+?):(\d+):(\d+)\)?$/;
+const ON_SERVER = /^about:\/\/React\/\w+\/(.+)\?\d+$/;
+/** Vite's React plugins write the file's whole path, and each element's place, into the code. */
+const FILE_NAME = /(?:_jsxFileName\w* =|\bfileName:) ("\/(?:[^"\\]|\\u\w{4})+")/;
+const WRITTEN_LINE = /lineNumber: (\d+),\s*columnNumber/g;
+const ESBUILD_ELEMENT = "/* @__PURE__ */ jsxDEV(";
+
+/** Shown by its last few folders. The daemon makes the whole path one in the work tree. */
+export function located(path: string, line: number, column?: number): SourceLocation {
+  if (!path.startsWith("/")) return { file: path, line, column };
+  const parts = path.split("/").slice(1);
+  const from = parts.slice(-5).includes("src") ? parts.lastIndexOf("src") : -2;
+  return { file: parts.slice(from).join("/"), absolute: path, line, column };
+}
+
+async function loadModule(url: string): Promise<Module | undefined> {
+  const signal = AbortSignal.timeout(FETCH_DEADLINE);
+  const [, filename] = url.match(ON_SERVER) ?? [];
+  if (filename) {
+    // A server component's code never reaches the browser, but Next.js serves its map.
+    const link = `/__nextjs_source-map?${new URLSearchParams({ filename })}`;
+    return { code: "", map: new FlattenMap(await (await fetch(link, { signal })).text()) };
+  }
+  const code = await (await fetch(url, { signal })).text();
+  const link = [...code.matchAll(/\/\/# sourceMappingURL=(\S+)/g)].at(-1)?.[1];
+  if (!link) return;
+  // A page's policy may forbid fetching a data URL.
+  const json = link.startsWith("data:")
+    ? new TextDecoder().decode(
+        Uint8Array.from(atob(link.split(",")[1] ?? ""), (c) => c.charCodeAt(0)),
+      )
+    : await (await fetch(new URL(link, url), { signal })).text();
+  return { code, map: new FlattenMap(json, url) };
+}
+
+/** The path in a source map's URL: a whole one, or one from the server's base or the project. */
+function pathIn(url: string): string {
+  const path = url
+    .replace(/\?.*/, "")
+    .replace(/^https?:.*?\/@fs\/|^file:\/\/\//, "/")
+    .replace(/^[\w-]+:\/\/[^/]*\/(\.\/|\[project\]\/)?/, "");
+  return path.replace(/(%[0-9a-f]{2})+/gi, (escaped) => {
+    try {
+      return decodeURIComponent(escaped);
+    } catch {
+      return escaped;
+    }
+  });
+}
+
+function wholePathOf({ code, map }: Module, path: string): string | undefined {
+  const written = map.sources.length === 1 ? code.match(FILE_NAME)?.[1] : undefined;
+  const whole: string | undefined = written && JSON.parse(written);
+  return whole?.endsWith(`/${path.split("/").at(-1)}`) ? whole : undefined;
+}
+
+/** How far off the lines that esbuild wrote are: the first element's, against the source map's. */
+function preambleOf({ code, map }: Module): number {
+  const lines = code.split("\n");
+  const at = lines.findIndex((line) => line.includes(ESBUILD_ELEMENT));
+  const column = lines[at]?.indexOf(ESBUILD_ELEMENT);
+  const written = [...code.matchAll(WRITTEN_LINE)].map(([, line]) => Number(line));
+  if (column === undefined || !written.length) return 0;
+  const first = originalPositionFor(map, {
+    line: at + 1,
+    column: column + ESBUILD_ELEMENT.length - 2,
+  });
+  return first.line ? Math.max(0, Math.min(...written) - first.line) : 0;
+}
+
+/** Fetches each module once. They change as the agent works, so it lasts for one question. */
+export class Modules {
+  private loaded = new Map<string, Promise<Module | undefined>>();
+
+  private load(url: string): Promise<Module | undefined> {
+    const module = this.loaded.get(url) ?? loadModule(url).catch(() => undefined);
+    this.loaded.set(url, module);
+    return module;
+  }
+
+  /** React 19 keeps only the stack of the call that made an element. */
+  async callerIn(stack = ""): Promise<SourceLocation | undefined> {
+    for (const text of stack.split("\n").slice(0, 4)) {
+      const [, url, line, column] = text.match(FRAME) ?? [];
+      const module = url && !LIBRARY.test(url) && (await this.load(url));
+      if (!module) continue;
+      const position = { line: Number(line), column: Number(column) - 1 };
+      const found = originalPositionFor(module.map, position);
+      if (!found.source || LIBRARY.test(found.source)) continue;
+      const path = pathIn(found.source);
+      return located(wholePathOf(module, path) ?? path, found.line, found.column + 1);
+    }
+  }
+
+  /** Earlier ones keep the place, but version 4 of Vite's plugin counts its own lines too. */
+  async corrected(known: DebugSource): Promise<SourceLocation | undefined> {
+    const { fileName, lineNumber, columnNumber } = known;
+    if (LIBRARY.test(fileName)) return;
+    const client = document.querySelector<HTMLScriptElement>('script[src$="/@vite/client"]');
+    const module = client && (await this.load(new URL(`../@fs${fileName}`, client.src).href));
+    return located(fileName, lineNumber - (module ? preambleOf(module) : 0), columnNumber);
+  }
+}
