@@ -87,8 +87,11 @@ def test_a_tray_outlives_tabs_storage_restarts_idleness_and_an_upgrade(
     leave_note(second, "Second tab")
     shows(tab, 2)
 
+    # With no storage and no timers, only the request that is made as it closes can save it.
+    second.evaluate("() => { Storage.prototype.setItem = () => { throw Error() } }")
+    second.evaluate("for (let id = setTimeout(() => {}); id; id--) clearTimeout(id)")
+    second.evaluate("() => { window.setTimeout = () => 0 }")
     write_note(second, "Typed as it closed")
-    second.evaluate("Storage.prototype.setItem = () => { throw Error() }; localStorage.clear()")
     second.close()
     keeps(daemon, ["First tab", "Second tab", "Typed as it closed"])
     tab.evaluate("localStorage.clear()")

@@ -41,10 +41,10 @@ function draftRow({ id, review, root, changedAt }: WaitingDraft): Row {
 function sentRow(sent: SentPick): Row {
   return {
     to: href("sent", sent.pickId),
-    project: projectOf(sent),
+    project: sent.repo ? subjectOf(sent) : projectOf(sent),
     time: sent.sentAt,
     text: sent.summary,
-    subject: subjectOf(sent),
+    subject: sent.repo ? "" : subjectOf(sent),
     state: stateOf(sent),
   };
 }
@@ -56,7 +56,7 @@ function ReviewRow({ to, project, time, text, subject, state }: Row) {
         <h3>{project || "Unknown project"}</h3>
         {time ? <time dateTime={new Date(time).toISOString()}>{timeOf(time)}</time> : null}
         {text && <p class="words">{text}</p>}
-        <p class="muted subject">{subject}</p>
+        {subject && <p class="muted subject">{subject}</p>}
         <p class="muted">{state}</p>
       </a>
     </li>
