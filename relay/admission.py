@@ -23,7 +23,12 @@ class Admission(NamedTuple):
     credential: str
     proof: Proof
     token: bytes
-    page_url: str  # Not empty only if its holder asked to comment.
+    page_url: str  # Empty unless its holder has ever asked to comment at this relay.
+
+    @property
+    def is_commenting(self) -> bool:
+        """Whether new pages get the overlay. A tab that has it keeps saving either way."""
+        return bool(self.page_url) and self.token.endswith(grants.COMMENTING)
 
 
 def admit(
@@ -33,8 +38,7 @@ def admit(
     for proof, token, relay in _offers(request, in_query, own, siblings):
         is_of_its_kind = token.endswith(grants.PASS) == (proof is not Proof.GRANT)
         if is_of_its_kind and (credential := relay.grants.holder_of(token)) is not None:
-            commenting = token.endswith(grants.COMMENTING)
-            page_url = relay.grants.by_credential[credential].page_url if commenting else ""
+            page_url = relay.grants.by_credential[credential].page_url
             return Admission(credential, proof, token, page_url)
     return None
 

@@ -91,7 +91,7 @@ class ClientConnection:
         if serve_overlay and target.startswith(overlay.PREFIX):
             return await self._serve_overlay(serve_overlay, request, target, admitted, endpoints)
         target, choose = _rewriting(
-            request, target, endpoints, with_overlay=bool(admitted.page_url)
+            request, target, endpoints, with_overlay=admitted.is_commenting
         )
         return await self._forward(request, target, endpoints, choose)
 
@@ -121,7 +121,6 @@ class ClientConnection:
             name=target.removeprefix(overlay.PREFIX),
             body=self._browser.unread[: request.body],
             origin=endpoints.origin.decode("latin-1"),
-            author=f"{self._relay.id} {admitted.credential}",
             credential=admitted.credential,
             tree=self._relay.target.tree,
             server_origin=server_origin(self._relay),

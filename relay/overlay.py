@@ -14,7 +14,6 @@ class OverlayRequest(NamedTuple):
     name: bytes  # What follows the prefix.
     body: bytes
     origin: str  # The relay's.
-    author: str  # Stands for one credential at one relay.
     credential: str
     tree: str  # The work tree of the relay's server.
     server_origin: str  # The server's own, on localhost.

@@ -48,6 +48,17 @@ def test_a_request_is_let_in_by_a_secret_of_its_tree_and_by_nothing_else(tree):
 
 
 @pytest.mark.parametrize(
+    ("page_url", "suffix", "commenting"),
+    [("http://box", "_comment", True), ("http://box", "", False), ("", "_comment", False)],
+)
+def test_the_plain_link_ends_the_overlay_and_not_its_saving(tree, page_url, suffix, commenting):
+    token = tree.page.grants.issue("phone", page_url=page_url).token
+    asked = request("GET /", f"Cookie: crook_preview_41000={token}{suffix}")
+    admitted = admit(asked, [], tree.api, tree)
+    assert (admitted.page_url, admitted.is_commenting) == (page_url, commenting)
+
+
+@pytest.mark.parametrize(
     ("origin", "foreign"),
     [("box:41000", False), ("box:42000", False), ("box:4100", True), ("other:41000", True)],
 )
