@@ -186,6 +186,18 @@ async def test_a_tree_is_never_the_root_nor_guessed_to_be_the_home(desk, home, p
     assert [server.tree for server in (await desk.world.servers("a")).servers] == [""]
 
 
+async def test_another_panes_server_is_asked_for_its_page_only_beside_a_wide_one(desk, home):
+    desk.open(a="shop", b="shop", c="blog")
+    desk.serve(5173, "shop", parent=PIDS["a"])
+    desk.serve(9005, "shop", parent=PIDS["b"])
+    desk.world.serve(4000, 4000, address="::", parent=PIDS["c"], cwd=str(home / "blog"))
+    assert (await desk.ports(), desk.world.asked) == ({"a": [5173], "b": [9005], "c": [4000]}, [])
+    desk.world.processes.exit(5173)
+    desk.world.serve(3000, 3000, address="::", parent=PIDS["a"], cwd=str(home / "shop"))
+    await desk.ports()
+    assert desk.world.asked == [9005]
+
+
 async def test_mcp_servers_are_told_from_commands_whose_input_is_piped(desk):
     desk.open(a="shop")
     named = variables("a")

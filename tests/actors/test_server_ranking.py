@@ -29,10 +29,11 @@ def reply(status, *headers, body=""):
         (reply(401, JSON), Offer.UNKNOWN, Offer.API),
         (reply(401, JSON, "WWW-Authenticate: Basic realm=x"), Offer.UNKNOWN, Offer.PAGE),
         (reply(403, HTML), Offer.UNKNOWN, Offer.PAGE),
-        (reply(405, JSON), Offer.REFUSED, Offer.API),
+        (reply(405, JSON), Offer.UNKNOWN, Offer.API),
         (reply(426), Offer.SOCKETS, Offer.SOCKETS),
-        (reply(400, "Sec-Websocket-Version: 13"), Offer.REFUSED, Offer.SOCKETS),
-        (reply(400, HTML, body="<script>new WebSocket"), Offer.REFUSED, Offer.PAGE),
+        (reply(400, "Sec-Websocket-Version: 13"), Offer.MAYBE_SOCKETS, Offer.SOCKETS),
+        (reply(400, "Connection: close"), Offer.UNKNOWN, Offer.PAGE),  # Node's, for no Host.
+        (reply(400, HTML, body="<script>new WebSocket"), Offer.MAYBE_SOCKETS, Offer.PAGE),
         (reply(503, JSON), Offer.UNKNOWN, Offer.UNKNOWN),
         (b"", Offer.UNKNOWN, Offer.UNKNOWN),
     ],
@@ -41,7 +42,7 @@ def test_what_a_reply_shows(given, to_probe, to_browser):
     assert (judge_probe(given), judge_page(given)) == (to_probe, to_browser)
 
 
-def serve(world, port, offer, *, seconds=0, at_probe=Offer.REFUSED, **fields):
+def serve(world, port, offer, *, seconds=0, at_probe=Offer.UNKNOWN, **fields):
     world.at_probe[port], world.at_page[port] = at_probe, (offer, seconds)
     world.serve(port, port, **fields)
 
@@ -59,7 +60,7 @@ async def test_a_page_comes_before_apis_which_stay_known(rig, world, address, sh
 
 
 async def test_a_server_is_not_asked_what_is_known_or_changes_nothing(world):
-    serve(world, 3000, Offer.API, at_probe=Offer.UNKNOWN)
+    serve(world, 3000, Offer.API)
     assert (await world.shown(), world.asked) == ([3000], [])
     serve(world, 3001, Offer.PAGE, name="next-server (v16")
     serve(world, 3002, Offer.PAGE, at_probe=Offer.PAGE)
@@ -67,7 +68,7 @@ async def test_a_server_is_not_asked_what_is_known_or_changes_nothing(world):
 
 
 async def test_a_slow_server_is_shown_as_a_page_until_it_answers(rig, world):
-    serve(world, 3000, Offer.PAGE, seconds=20)
+    serve(world, 3000, Offer.PAGE, seconds=20, at_probe=Offer.MAYBE_SOCKETS)
     await world.servers()
     await rig.advance(LONE_OFFER_WAIT)
     assert await world.shown() == [3000]
@@ -89,8 +90,17 @@ async def test_a_booting_server_is_no_api_and_is_asked_only_a_few_times(rig, wor
     assert (world.asked.count(3000), world.asked.count(3001)) == (2, 1 + len(PAGE_RETRIES))
 
 
+async def test_a_failing_server_is_not_asked_again_once_it_is_alone(rig, world):
+    serve(world, 3000, Offer.UNKNOWN)
+    serve(world, 3001, Offer.PAGE)
+    await world.servers()
+    world.processes.exit(3001)
+    await rig.advance(3600)
+    assert world.asked.count(3000) == 1
+
+
 @pytest.mark.parametrize("outcome", [Outcome.HTTP, Outcome.HUNG_UP])
 async def test_a_server_of_sockets_is_known_and_never_shown(world, outcome):
     world.outcomes[8765] = outcome
-    serve(world, 8765, Offer.SOCKETS)
+    serve(world, 8765, Offer.SOCKETS, at_probe=Offer.MAYBE_SOCKETS)
     assert (await world.ports(), await world.shown()) == ([8765], [])

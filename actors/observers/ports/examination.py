@@ -37,10 +37,10 @@ class Examination:
     offer: Offer = Offer.UNKNOWN
     first_probe_done: trio.Event = attrs.Factory(trio.Event)  # It answered, or is slow to.
     _has_company: bool = False
-    _offer_needed: trio.Event = attrs.Factory(trio.Event)
+    _offer_needed: Flag = attrs.Factory(Flag)
 
     def note_company(self, *, has_company: bool) -> None:
-        """Say whether its pane or its work tree has another server."""
+        """Say whether what it offers bears on another server's chip."""
         self._has_company = has_company
         if self._needs_offer():
             self._offer_needed.set()
@@ -70,17 +70,23 @@ class Examination:
                 )
             else:
                 await show(answer)
-                await self._offer_needed.wait()
             for delay in (0, *PAGE_RETRIES):
                 await trio.sleep(delay)
+                while not self._needs_offer():
+                    self._offer_needed.clear()
+                    await self._offer_needed.wait()
                 self.offer = await self._ask_for_page(answer)
                 await show(answer)
                 if self.offer.is_known:
                     break
 
     def _needs_offer(self) -> bool:
-        """Whether what it offers could change a chip. Otherwise it is spared the question."""
-        return self.is_wanted and (self._has_company or self.offer is Offer.REFUSED)
+        """Whether what it offers could change a chip. Otherwise it is spared the question.
+
+        Unlike the probe, that reaches the program's own code, and a stray request ends a login
+        that waits for its callback.
+        """
+        return self.is_wanted and (self._has_company or self.offer is Offer.MAYBE_SOCKETS)
 
     async def _probe_until_sure(self, finished: Flag) -> Answer | None:
         """Probe it, ever less often, until it answers or is plainly not a web server."""

@@ -16,12 +16,12 @@ class Offer(enum.Enum):
     PAGE = enum.auto()
     API = enum.auto()  # Data, or nothing at all.
     SOCKETS = enum.auto()  # It takes WebSockets only.
-    UNKNOWN = enum.auto()  # Its reply does not tell, but it handles plain requests.
-    REFUSED = enum.auto()  # It did not look at the request, so it may be any of these.
+    UNKNOWN = enum.auto()
+    MAYBE_SOCKETS = enum.auto()  # A WebSocket library refused the probe. It may serve a page too.
 
     @property
     def is_known(self) -> bool:
-        return self not in (Offer.UNKNOWN, Offer.REFUSED)
+        return self not in (Offer.UNKNOWN, Offer.MAYBE_SOCKETS)
 
 
 def _parse(reply: bytes) -> tuple[int, bytes, bytes]:
@@ -35,7 +35,7 @@ def judge_probe(reply: bytes) -> Offer:
     """What the reply to a HEAD with no Host header shows. An error may be due to either."""
     status, media, _ = _parse(reply)
     if status in MALFORMED:
-        return Offer.REFUSED
+        return Offer.MAYBE_SOCKETS if b"websocket" in reply.lower() else Offer.UNKNOWN
     if 200 <= status < 300 or status == UPGRADE_REQUIRED or (status == 404 and b"json" in media):
         return judge_page(reply) if media or status == UPGRADE_REQUIRED else Offer.UNKNOWN
     return Offer.UNKNOWN

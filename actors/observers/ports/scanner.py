@@ -1,9 +1,11 @@
 """PortScanner: samples the LISTEN table, and pays for detail only on sockets that are new."""
 
 import functools
+import itertools
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from ipaddress import ip_address
 from typing import NamedTuple, NoReturn
 
 import attrs
@@ -303,16 +305,17 @@ def _candidates(owners: Iterable[Owner]) -> list[Owner]:
     return [candidate for owner in others for candidate in owner.workers or (owner,)]
 
 
-def _note_company(pages: Mapping[str, Iterable[_Socket]]) -> None:
-    """Mark the sockets that share their pane or their work tree with another port."""
-    placed = [
-        (socket, (pane_id, socket.placement.tree or pane_id))
-        for pane_id, sockets in pages.items()
-        for socket in sockets
-    ]
-    ports_in = defaultdict(set)
-    for socket, places in placed:
-        for place in places:
-            ports_in[place].add(socket.listener.port)
-    for socket, places in placed:
-        socket.exam.note_company(has_company=any(len(ports_in[place]) > 1 for place in places))
+def _note_company(pages: Mapping[str, Collection[_Socket]]) -> None:
+    """Mark the sockets whose offer bears on another port's chip.
+
+    A pane's ports compete for its chips. In a work tree, an API costs a page its direct link.
+    """
+    wide_ports_in = defaultdict(set)
+    for socket in itertools.chain(*pages.values()):
+        if socket.placement.tree and not ip_address(socket.listener.address).is_loopback:
+            wide_ports_in[socket.placement.tree].add(socket.listener.port)
+    for sockets in pages.values():
+        in_pane = {socket.listener.port for socket in sockets}
+        for socket in sockets:
+            others = (in_pane | wide_ports_in[socket.placement.tree]) - {socket.listener.port}
+            socket.exam.note_company(has_company=bool(others))
