@@ -98,6 +98,40 @@ async def test_a_task_with_no_variables_goes_by_its_runners(desk):
     assert await desk.ports() == {"b": [3000]}
 
 
+@pytest.mark.parametrize("daemon", ["tmux: server", "PM2 v6.0.5: God"])
+async def test_a_piped_task_finds_its_pane_from_a_daemon_that_no_pane_started(desk, daemon):
+    desk.open(a="shop", b="blog")
+    desk.spawn(200, "", name=daemon)
+    desk.spawn(201, "blog", name="concurrently", parent=200)
+    desk.serve(3000, "blog", parent=201, piped=True)
+    assert await desk.ports() == {"b": [3000]}
+
+
+async def test_a_submodules_server_goes_to_the_pane_of_its_own_superproject(desk, home):
+    git_dirs = {
+        "shop/api": "shop/.git/modules/api",
+        "shop/api/auth": "shop/.git/modules/api/modules/auth",
+        "shop/trees/vat/api": "shop/.git/worktrees/vat/modules/api",
+    }
+    for folder, git_dir in git_dirs.items():
+        (home / git_dir).mkdir(parents=True)
+        (home / folder).mkdir()
+        (home / folder / ".git").write_text(f"gitdir: {home / git_dir}\n")
+    (home / "shop/clone/.git").mkdir(parents=True)
+    desk.open(a="shop", b="shop/trees/vat")
+    for port, folder in enumerate([*git_dirs, "shop/clone"], 3000):
+        desk.serve(port, folder)
+    desk.serve(3004, "shop/trees/vat/api", environment=variables("a"))
+    assert await desk.ports() == {"a": [3000, 3001, 3004], "b": [3002]}
+
+
+async def test_a_language_server_is_told_from_a_server_named_after_a_language(desk):
+    desk.open(a="shop")
+    for port, name in enumerate(["golang-server", "pyright-langserver", "languageserver"], 3000):
+        desk.serve(port, "shop", parent=PIDS["a"], piped=True, name=name)
+    assert await desk.ports() == {"a": [3000]}
+
+
 async def test_with_no_other_sign_it_goes_to_the_likeliest_pane_of_its_work_tree(desk):
     desk.open(a="shop", b="shop", c="shop/web")
     desk.serve(3001, "shop/web")

@@ -127,9 +127,11 @@ class PaneIndex:
         for viewer in self._panes_among(owner.viewers):
             if self._fits(viewer, place):
                 return Claim(viewer.shell_id, Basis.STARTED)
-        # What a process outside every pane feeds through stdin is that one's helper.
+        # What a process outside every pane feeds through stdin is that one's helper. A runner's
+        # command may have come from a pane, and `concurrently` and its kin feed their tasks too.
         is_fed = owner.lineage[0].stdin_is_piped and len(owner.lineage) > 1
-        return None if is_fed and signer is None else self._guess(owner, place, before, named)
+        is_outside = signer is None and owner.runner is None
+        return None if is_fed and is_outside else self._guess(owner, place, before, named)
 
     def tree_of(self, owner: Owner, owning: OwningPane) -> str:
         """The root of the server's work tree. Empty if nothing tells.

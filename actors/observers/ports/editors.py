@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from crook.actors.adapters.herdr.kinds import program_names
 
 _LANGUAGE_SERVER = re.compile(
-    r"gopls|clangd|rust-analyzer|tsserver|jdtls|pylsp|.*[-_]lsp|.*lang(?:uage)?[-_]?server.*"
+    r"gopls|clangd|rust-analyzer|tsserver|jdtls|pylsp|.*[-_]lsp"
+    r"|(?:.*language|(?:.*[-_])?lang)[-_]?server.*"
 )
 _EDITORS_FOLDER = re.compile(r"/\.(?:vscode|cursor|windsurf)(?:[-a-z]*-server|[-a-z]*/extensions)/")
 # Electron rewrites its helpers' command lines into one word.

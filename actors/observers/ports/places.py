@@ -17,7 +17,7 @@ COLLECTIONS = frozenset(
 )
 MAX_ENTRIES = 200
 # What follows a repo's own git directory in that of a linked work tree or a submodule.
-_INSIDE_GIT_DIR = re.compile(r"(?<=\.git)/modules/.*|/worktrees/[^/]+$")
+_INSIDE_GIT_DIR = re.compile(r"(?<=\.git)/modules/.*|/worktrees/[^/]+(?:/modules/.*)?$")
 
 
 @attrs.frozen(kw_only=True)
@@ -27,12 +27,13 @@ class Place:
     directory: str
     root: str = ""  # Of its work tree. Empty outside git.
     repo: str = ""  # The same for a repo's linked work trees and submodules.
+    superprojects: tuple[str, ...] = ()  # The roots of the work trees that it is a submodule of.
     is_shared: bool = False  # It is outside git, and is no one project's, as the home is not.
 
     def holds(self, other: "Place") -> bool:
-        """Whether the other is in this work tree, or outside git in this project's folder."""
+        """Whether the other is in this work tree, submodules included, or this project's folder."""
         if self.root or other.root:
-            return self.root == other.root
+            return self.root in (other.root, *other.superprojects)
         return not self.is_shared and relative(other.directory, self.directory) is not None
 
     def is_in_another_repo(self, other: "Place") -> bool:
@@ -48,9 +49,21 @@ def read_place(directory: str) -> Place | None:
         root = find_repo_root(directory)
         if root and not _holds_the_home(root):  # A repo of dotfiles is no project.
             repo = _INSIDE_GIT_DIR.sub("", git_dir_at(root) or root)
-            return Place(directory=directory, root=root, repo=repo)
+            return Place(
+                directory=directory, root=root, repo=repo, superprojects=_superprojects(root)
+            )
         return Place(directory=directory, is_shared=_is_shared(directory))
     return None
+
+
+def _superprojects(root: str) -> tuple[str, ...]:
+    """The work trees around this one that keep its git directory among their submodules'."""
+    outer = find_repo_root(os.path.dirname(root))
+    if outer and not _holds_the_home(outer):
+        modules = f"{git_dir_at(outer)}/modules/"
+        if (git_dir_at(root) or "").startswith(modules):
+            return outer, *_superprojects(outer)
+    return ()
 
 
 def _holds_the_home(directory: str) -> bool:
