@@ -77,6 +77,15 @@ async def test_a_shared_daemons_servers_go_to_their_own_panes(desk, daemon, othe
     assert await desk.ports() == {"a": [3001], "b": [3002]}
 
 
+@pytest.mark.parametrize("other", ["", "plain", "shop/trees/vat"])
+async def test_the_pane_that_started_tmux_gets_no_later_server_of_another_project(desk, other):
+    desk.open(a="shop")
+    desk.spawn(200, "shop", name="tmux: server", environment=variables("a"))
+    desk.serve(3001, other, parent=200, environment=variables("a"))
+    desk.serve(3002, other, parent=200, environment=variables("a"), started=60)
+    assert (await desk.ports(), desk.world.probed) == ({"a": [3001]}, [3001])
+
+
 async def test_only_ancestors_put_a_server_on_a_pane_of_another_repo(desk):
     desk.open(a="shop")
     desk.serve(3001, "blog", parent=PIDS["a"])

@@ -159,6 +159,8 @@ class PaneIndex:
         if place and (near := self._panes_around(place)):
             best = min(near, key=lambda o: (o is not holder, *self._doubt(o, owner, place, named)))
             return Claim(best.shell_id, Basis.LIKELY)
+        if place and named and _came_later_to_tmux(owner) and self._is_in_a_project(named):
+            named = None  # It only started tmux, and the server is not its project's.
         others = [owning for owning in (holder, named) if owning and self._fits(owning, place)]
         others += self._panes_among(owner.viewers)
         return Claim(others[0].shell_id, Basis.LIKELY) if others else None
@@ -168,6 +170,10 @@ class PaneIndex:
         there = self._places.get(owning.directory or "")
         is_elsewhere = place and there and place.is_in_another_repo(there)
         return self._is_read(owning.directory) and not is_elsewhere
+
+    def _is_in_a_project(self, owning: OwningPane) -> bool:
+        there = self._places.get(owning.directory or "")
+        return there is not None and not there.is_shared
 
     def _is_read(self, directory: str | None) -> bool:
         """False while the disk has yet to answer about a directory."""
@@ -226,6 +232,13 @@ class PaneIndex:
             owning is not named,
             owning.shell.started,
         )
+
+
+def _came_later_to_tmux(owner: Owner) -> bool:
+    """Whether it runs in a tmux window that the command which started tmux did not open."""
+    if owner.runner is None or owner.runner.runner is not Runner.TMUX:
+        return False
+    return owner.lineage[-1].process.started - owner.runner.process.started > LAUNCH_TIME
 
 
 def _bearers(signer: Ancestor, owner: Owner) -> list[Ancestor]:
