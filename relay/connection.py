@@ -90,9 +90,7 @@ class ClientConnection:
         serve_overlay = self._options.overlay_handler if admitted.page_url else None
         if serve_overlay and target.startswith(overlay.PREFIX):
             return await self._serve_overlay(serve_overlay, request, target, admitted, endpoints)
-        target, choose = _rewriting(
-            request, target, endpoints, with_overlay=admitted.is_commenting
-        )
+        target, choose = _rewriting(request, target, endpoints, with_overlay=admitted.is_commenting)
         return await self._forward(request, target, endpoints, choose)
 
     async def _send(self, response: bytes) -> bytes:

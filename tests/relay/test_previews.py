@@ -10,7 +10,7 @@ import pytest
 import trustme
 
 from tests.support import needs
-from tests.support.herdr import PYTHON, free_port
+from tests.support.herdr import PYTHON, free_port, server_command
 from tests.support.waiting import PATIENCE, eventually_sync
 
 
@@ -159,6 +159,17 @@ def test_a_server_with_its_own_certificate_is_found_and_relayed(herdr, daemon, h
     page = tab.get(link(daemon.watch(), pane))
     posted = tab.post(page.url, headers={"Origin": str(page.url).rstrip("/")})
     assert posted.json()["headers"]["Origin"] == f"https://localhost:{port}"
+
+
+def test_in_the_home_a_page_reaches_the_servers_of_its_own_pane_alone(herdr, daemon, home, tab):
+    pane, other = herdr.open(home), herdr.open(home)
+    ports = [free_port(), free_port(), other.serve()]
+    pane.run(" & ".join(server_command("127.0.0.1", port) for port in ports[:2]))
+    eventually_sync(lambda: len(daemon.json("/ports", pane=pane.id)["ports"]) == 2)
+    link(watcher := daemon.watch(), other)
+    page = tab.get(link(watcher, pane))
+    found = [tab.get(page.url.join(f"/__crook/preview/lookup/{port}")).json() for port in ports]
+    assert [one and one["server"] for one in found] == [*ports[:2], None]
 
 
 def test_revoking_a_device_ends_its_grants_and_nobody_elses(herdr, daemon, home, tab):

@@ -202,5 +202,7 @@ def _without_title(name: str) -> str:
 
 
 def _viewers(session: TmuxSession, processes: ProcessTable) -> tuple[Process, ...]:
-    clients = session.clients(processes.environment(session.server).get("PATH", os.defpath))
+    # Root reads every user's variables, and must not run a program that those choose.
+    variables = processes.environment(session.server) if os.geteuid() else os.environ
+    clients = session.clients(variables.get("PATH", os.defpath))
     return tuple(process for client in clients for process in _lineage(client, processes))

@@ -58,9 +58,8 @@ class RelayPool:
         return self._open.get(relay_id)
 
     def states_beside(self, key: RelayKey) -> list[RelayState]:
-        """The relays of the key's tree at its address, open or closed."""
-        place = key.tree, key.address
-        return [state for k, state in self._states.items() if (k.tree, k.address) == place]
+        """The key's relay and its siblings, open or closed."""
+        return [state for other, state in self._states.items() if key.is_beside(other)]
 
     def revoke(self, credential: str) -> None:
         """End this credential's grants and connections at every relay, open or closed."""
@@ -197,20 +196,19 @@ class RelayPool:
 
 @attrs.frozen
 class TreeRelays:
-    """The relays that one relay's pages may reach. A server whose tree is unknown has no others."""
+    """The relays that one relay's pages may reach."""
 
     pool: RelayPool
     finder: ServerFinder
     key: RelayKey
 
     def known(self) -> Iterable[RelayState]:
-        return self.pool.states_beside(self.key) if self.key.tree else ()
+        return self.pool.states_beside(self.key)
 
     def relay_to(self, port: int) -> RelayState | None:
-        servers = self.finder.in_tree(self.key.tree) if self.key.tree else ()
-        if owner := next((owner for owner, server in servers if server.port == port), None):
+        if key := next((key for key, _ in self.finder.beside(self.key) if key.port == port), None):
             with contextlib.suppress(CannotRelay):
-                return self.pool.open(self.key._replace(owner=owner, port=port)).state
+                return self.pool.open(key).state
         return None
 
     async def look_again(self) -> None:

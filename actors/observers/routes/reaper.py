@@ -158,7 +158,7 @@ class RelayReaper:
             elif key in self._wanted and not routing.needs_relay:
                 # An API that starts beside a page can make its direct link the wrong one.
                 routing.server = now.server
-                if not set(self._others_in_tree(now.server)) <= set(routing.others):
+                if not set(self._others_beside(routing)) <= set(routing.others):
                     self._start_routing(tasks, key, routing)
         for key in self._wanted - self._routings.keys():
             if fresh := self._current_routing(key):
@@ -172,14 +172,15 @@ class RelayReaper:
         self._routes.drop(key)
 
     def _start_routing(self, tasks: KeyedTasks[RouteKey], key: RouteKey, routing: _Routing) -> None:
-        routing.others = self._others_in_tree(routing.server)
+        routing.others = self._others_beside(routing)
         tasks.start(key, self._route, key, routing)
 
-    def _others_in_tree(self, server: Server) -> tuple[Server, ...]:
+    def _others_beside(self, routing: _Routing) -> tuple[Server, ...]:
         """The servers that a page of this one could reach through a relay."""
-        if server.loopback or not (server.tree and self._options.read_script):
+        if routing.server.loopback or not self._options.read_script:
             return ()
-        return tuple(s for _, s in self._finder.in_tree(server.tree) if s.port != server.port)
+        key = RelayKey.of(routing.owner, routing.server)
+        return tuple(server for _, server in self._finder.beside(key) if server.port != key.port)
 
     async def _route(self, key: RouteKey, routing: _Routing) -> None:
         """Work out one route and publish it."""
@@ -237,8 +238,7 @@ class RelayReaper:
         """Open a relay to the server, at the address that this host stands for."""
         address = await local_address(host, self._own_address)
         await trio.lowlevel.checkpoint_if_cancelled()
-        server = routing.server
-        return self._pool.open(RelayKey(routing.owner, server.tree, server.port, address))
+        return self._pool.open(RelayKey.of(routing.owner, routing.server, address))
 
     def _touch_wanted(self) -> None:
         for key in self._wanted:

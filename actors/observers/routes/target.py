@@ -24,6 +24,20 @@ class RelayKey(NamedTuple):
     tree: str
     port: int
     address: str
+    tree_is_shared: bool
+
+    @classmethod
+    def of(cls, owner: ShellId, server: Server, address: str = "") -> "RelayKey":
+        return cls(owner, server.tree, server.port, address, server.tree_is_shared)
+
+    def is_beside(self, other: "RelayKey") -> bool:
+        """Whether each one's pages may reach the other's server.
+
+        Where the tree does not tell a project, only the servers of one pane belong together.
+        """
+        is_project = bool(self.tree) and not (self.tree_is_shared or other.tree_is_shared)
+        same_place = (self.tree, self.address) == (other.tree, other.address)
+        return same_place and (is_project or self.owner == other.owner)
 
 
 @attrs.frozen(kw_only=True)
@@ -34,15 +48,17 @@ class ServerFinder:
     ticker: Ticker
     listeners: ListenerTable
 
-    def in_tree(self, tree: str) -> Iterator[tuple[ShellId, Server]]:
-        """Each server of a work tree, with its owner."""
+    def beside(self, key: RelayKey) -> Iterator[tuple[RelayKey, Server]]:
+        """Each server that this relay's pages may reach, its own too, with its relay's key."""
         for pane, fact in self.bus.servers.items():
-            if fact.servers and (shell := self.bus.shells.get(pane)):
-                yield from ((ShellId.of(shell), s) for s in fact.servers if s.tree == tree)
+            for server in fact.servers:
+                if server.tree == key.tree and (shell := self.bus.shells.get(pane)):
+                    other = RelayKey.of(ShellId.of(shell), server, key.address)
+                    if key.is_beside(other):
+                        yield other, server
 
     def behind(self, key: RelayKey) -> Server | None:
-        found = self.in_tree(key.tree)
-        return next((s for owner, s in found if (owner, s.port) == (key.owner, key.port)), None)
+        return next((server for other, server in self.beside(key) if other == key), None)
 
     async def look_again(self) -> None:
         """Sample the ports now, and give new listeners a moment to answer their first probe."""
