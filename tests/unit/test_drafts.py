@@ -96,6 +96,14 @@ MERGES = {
         [ONE, change("x", "a.2", "new"), change("x", "b.1", None, "a.1")],
         ["new"],
     ),
+    "a removal overtakes the words, which it saw in the browser": (
+        [change("x", "b.1", None, "a.1"), ONE],
+        [],
+    ),
+    "an edit overtakes them": (
+        [ONE, change("x", "b.1", "better", "a.2"), change("x", "a.2", "one more")],
+        ["better"],
+    ),
     "typing on in a removed one": (
         [ONE, change("x", "b.1", None, "a.1"), change("x", "a.2", "new")],
         ["new"],
@@ -216,6 +224,34 @@ async def test_only_empty_drafts_expire_or_make_room(drafts, monkeypatch):
         os.utime(path, (0, 0))
     drafts.restart()
     assert [draft.tree for draft in drafts.archive.drafts()] == ["/shop"]
+
+
+async def test_a_waiting_draft_keeps_its_screenshots(drafts, monkeypatch):
+    monkeypatch.setattr(archive_module, "MAX_BLOBS", 1)
+    kept = drafts.archive.save_blob(archive_module.PNG)
+    await drafts.save(change("x", "a.1", "one", screenshotBlobId=kept))
+    blobs = drafts.folder / ".blobs"
+    for _ in range(3):
+        drafts.archive.save_blob(archive_module.PNG)
+    assert len(list(blobs.iterdir())) == 3
+    for path in blobs.iterdir():
+        os.utime(path, (0, 0))
+    drafts.restart()
+    pick_id = await drafts.send(await drafts.draft())
+    assert [path.name for path in blobs.iterdir()] == [kept]
+    assert (drafts.folder / pick_id / "shot-1.png").exists()
+
+
+async def test_a_whole_review_replaces_the_last_whole_one_and_no_tabs_comment(drafts):
+    async def save_whole(*comments):
+        review = {"url": "/", "selections": [{"box": BOX, "comment": one} for one in comments]}
+        update = await read_update(json.dumps(review).encode())
+        return words((await drafts.store.change((await drafts.draft()).id, update.changes))[0])
+
+    await drafts.save(ONE)
+    assert await save_whole("Big", "Red") == ["one", "Big", "Red"]
+    assert await save_whole("Red", "Bigger") == ["one", "Red", "Bigger"]
+    assert await save_whole("Big") == await save_whole("Big") == ["one", "Big"]
 
 
 async def test_a_released_tray_that_was_saved_is_neither_doubled_nor_sent_again(drafts):

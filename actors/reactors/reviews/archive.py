@@ -61,9 +61,10 @@ class Archive:
     def prune(self) -> set[str]:
         """Remove what is over seven days old, and return the ids of the reviews that are left.
 
-        A draft stays for as long as it has comments.
+        A draft stays for as long as it has comments, and so do their screenshots.
         """
-        for path in (*self._folder.glob("[!.]*"), *self._folder.glob(".*/*")):
+        paths = {*self._folder.glob("[!.]*"), *self._folder.glob(".*/*")}
+        for path in paths - self._blobs_in_drafts():
             with contextlib.suppress(OSError):
                 if time.time() - path.stat().st_mtime <= KEPT or self._has_comments(path):
                     continue
@@ -88,8 +89,9 @@ class Archive:
         if not content.startswith(PNG):
             raise Invalid("That is not a PNG image.")
         waiting = sorted(self._make(self._blobs).iterdir(), key=lambda path: path.stat().st_mtime)
-        for oldest in waiting[:-MAX_BLOBS]:
-            oldest.unlink(missing_ok=True)
+        if oldest := set(waiting[:-MAX_BLOBS]):
+            for path in oldest - self._blobs_in_drafts():
+                path.unlink(missing_ok=True)
         write_private(self._blobs / (blob_id := str(uuid.uuid4())), content)
         return blob_id
 
@@ -178,6 +180,10 @@ class Archive:
     def _has_comments(self, path: Path) -> bool:
         draft = self.draft(path.name) if path.parent == self._drafts else None
         return draft is not None and draft.has_comments
+
+    def _blobs_in_drafts(self) -> set[Path]:
+        selections = (one for draft in self.drafts() for one in draft.as_review().selections)
+        return {self._blobs / one.screenshotBlobId for one in selections if one.screenshotBlobId}
 
     def _new_folder(self) -> Path:
         pick_id = f"{datetime.datetime.now(datetime.UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

@@ -65,7 +65,12 @@ def contents_of(review: Review) -> list[Selection | PageNote | ConsoleEntry]:
 
 
 def writer_of(item: DraftItem) -> str:
-    return item.version.partition(".")[0]
+    return _parts(item.version)[0]
+
+
+def _parts(version: str) -> tuple[str, int]:
+    writer, _, number = version.partition(".")
+    return writer, int(number)
 
 
 def merge(draft: Draft, changes: Iterable[DraftChange]) -> tuple[Draft, dict[str, str]]:
@@ -75,8 +80,8 @@ def merge(draft: Draft, changes: Iterable[DraftChange]) -> tuple[Draft, dict[str
     refused = {}
     for change in sorted(changes, key=lambda one: content_of(one.item) is not None):  # Room first.
         item = change.item
-        writer, _, number = item.version.partition(".")
-        if int(number) <= applied.get(key := f"{item.id} {writer}", -1):
+        writer, number = _parts(item.version)
+        if number <= applied.get(f"{item.id} {writer}", -1):
             continue  # A repeat, or one that a later change has overtaken.
         if change.problem:
             refused[item.version] = change.problem
@@ -87,8 +92,10 @@ def merge(draft: Draft, changes: Iterable[DraftChange]) -> tuple[Draft, dict[str
         elif not item.error:  # The page wrote an error, and may write them without end.
             refused[item.version] = FULL
             continue
-        applied.pop(key, None)
-        applied[key] = int(number)
+        # What it saw may still be on its way here, since tabs share their unsaved changes.
+        for writer, number in map(_parts, (*change.seen, item.version)):
+            key = f"{item.id} {writer}"
+            applied[key] = max(number, applied.pop(key, number))
     if applied == draft.applied:
         return draft, refused
     return revised(draft, items=list(items.values()), applied=_latest(applied)), refused
@@ -114,9 +121,7 @@ def _with_change(
     items: dict[str, DraftItem], change: DraftChange, sent: SentItem | None
 ) -> dict[str, DraftItem]:
     item, stored = change.item, items.get(change.item.id)
-    is_unseen = stored is not None and not (
-        stored.version in change.seen or writer_of(stored) == writer_of(item) or stored.error
-    )
+    is_unseen = stored is not None and not (stored.error or _has_seen(change, stored))
     if (content := content_of(item)) is None:
         return items if is_unseen else {id_: one for id_, one in items.items() if id_ != item.id}
     if stored is None and sent and sent.words == words_of(item):
@@ -127,6 +132,13 @@ def _with_change(
         other_id = digest([stored.id, stored.version])
         changed[other_id] = item_of(content_of(stored) or content, other_id, stored.version)
     return changed
+
+
+def _has_seen(change: DraftChange, stored: DraftItem) -> bool:
+    """Whether its writer wrote the stored item, or knew it or a later wording by the same hand."""
+    writer, number = _parts(stored.version)
+    known = (count for name, count in map(_parts, change.seen) if name == writer)
+    return writer == writer_of(change.item) or any(count >= number for count in known)
 
 
 def _fits(items: Iterable[DraftItem], sizes: dict[tuple[str, str], int]) -> bool:

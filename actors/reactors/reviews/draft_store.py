@@ -13,7 +13,7 @@ from crook.actors.reactors.reviews.archive import Archive
 from crook.actors.reactors.reviews.draft import Draft, DraftChange, DraftItem, Sending
 from crook.actors.reactors.reviews.draft_merge import content_of, revised, words_of, writer_of
 from crook.actors.reactors.reviews.note import quoted
-from crook.actors.reactors.reviews.released_drafts import SAVED, upgraded
+from crook.actors.reactors.reviews.released_drafts import SAVED, in_place_of_last_whole, upgraded
 from crook.actors.reactors.reviews.review import ConsoleEntry, Review
 from crook.actors.support.errors import Busy, Conflict
 from crook.actors.support.shapes import evolve
@@ -78,7 +78,7 @@ class DraftStore:
             is_copy = any(writer_of(change.item) == SAVED for change in changes)
             released = [draft for draft in self._all() if not draft.tree] if is_copy else []
             wanted = [one for one in changes if not self._was_sent(one.item, released, before.tree)]
-            draft, refused = draft_merge.merge(before, wanted)
+            draft, refused = draft_merge.merge(before, in_place_of_last_whole(before, wanted))
             if draft is not before:
                 if page and not before.has_comments:
                     draft = evolve(draft, url=page.url, directories={})
