@@ -149,7 +149,12 @@ def wire(
         comments=comments,
     )
     drafts = Drafts(
-        bus=bus, store=DraftStore(archive), targets=targets, tracker=reviews, background=background
+        bus=bus,
+        store=DraftStore(archive),
+        git=git,
+        targets=targets,
+        tracker=reviews,
+        background=background,
     )
     if settings.sidebar:
         add(SidebarMirror, bus)

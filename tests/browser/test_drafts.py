@@ -197,6 +197,64 @@ def test_a_draft_is_edited_and_sent_once_to_its_own_tree(page, daemon, herdr, re
     shot(screen, "reviews")
 
 
+def test_a_draft_spans_a_trees_servers_and_only_what_was_read_is_sent(page, herdr, repo, shot):
+    def as_the_app(*changes, url=""):
+        post = "(body) => fetch('/__crook/draft', {method: 'POST', body}).then((r) => r.json())"
+        return tab.evaluate(post, json.dumps({"changes": changes, "url": url}))["items"]
+
+    (repo / "admin").mkdir()
+    admin = serve(herdr.open(repo / "admin"), repo / "admin")
+    front, agent = serve(herdr.open(repo), repo), herdr.open(repo).start_agent()
+    (repo / "index.html").write_text(f'{PAGE}</h1><a href="http://localhost:{admin}/">Admin</a>')
+    tab = comment_on(page, front)
+    leave_note(tab, "WIDE WORDS " * 60)
+    tab.get_by_role("link", name="Admin").tap()
+    expect(tab.get_by_role("link", name="Admin")).to_have_count(0)
+    add_comment(tab, tab.get_by_role("heading", name="Shop"), "Big")
+    button(tab, "Add").tap()
+    screen = send_draft(tab)
+    on_heading = screen.get_by_label("Comment on <h1>")
+    on_heading.fill("Bigger")
+    on_heading.blur()
+    expect(screen.get_by_text(f"http://localhost:{admin}/", exact=True)).to_be_visible()
+    long_note = screen.get_by_label("Comment on The whole page")
+    assert long_note.evaluate("(box) => box.scrollHeight - box.clientHeight") == 0
+    git(repo, "switch", "--quiet", "--create", "hotfix")
+    expect(screen.get_by_text("begun on main. The work tree is now on hotfix.")).to_be_visible()
+    button(screen, "Send review").scroll_into_view_if_needed()
+    expect(on_heading).not_to_be_in_viewport()
+
+    eventually_sync(lambda: as_the_app()[1]["selection"]["comment"] == "Bigger")
+    mine = as_the_app()[1]
+    as_the_screen = mine["version"].partition(".")[0] + ".99"
+    reworded = mine | {
+        "version": as_the_screen,
+        "selection": mine["selection"] | {"comment": "Red"},
+    }
+    error = {"id": "e", "version": "app.1", "error": {"level": "error", "message": "Unseen"}}
+    as_the_app({"item": reworded, "seen": []}, {"item": error, "seen": []})
+    expect(on_heading).to_have_value("Red")
+    expect(button(screen, "Send review")).to_have_count(0)
+    shot(screen, "changed")
+    button(screen, "1 comment changed. Read it").tap()
+    expect(on_heading).to_be_in_viewport()
+    shot(screen, "change-shown")
+
+    screen.route("**/review/draft", lambda route: route.abort())
+    as_the_app(
+        *(
+            {"item": {"id": one["id"], "version": "app.2"}, "seen": [one["version"]]}
+            for one in as_the_app()
+        )
+    )
+    anew = {"id": "n", "version": "app.3", "note": {"comment": "Unseen"}}
+    as_the_app({"item": anew, "seen": []}, url="/Unseen")
+    button(screen, "Send review").tap()
+    note = note_of(agent).read_text()
+    assert ("> Red" in note, "Unseen" in note) == (True, False)
+    assert "on 2 pages of your app." in agent.heard()[0]
+
+
 def test_the_extension_merges_tabs_and_names_who_gets_a_reply(
     launch, herdr, start_daemon, repo, home, shot
 ):

@@ -9,6 +9,7 @@ from crook.actors.adapters.git import changes
 from crook.actors.adapters.git.branch import Branch, read_branch
 from crook.actors.adapters.git.location import Location, locate
 from crook.actors.adapters.git.paused import PausedOperation, read_paused_operation
+from crook.actors.adapters.git.refs import HEADS
 from crook.actors.adapters.git.repo import OpenRepo, open_repo
 from crook.actors.adapters.git.runner import Git, GitRunner
 from crook.actors.adapters.git.status import TreeStatus
@@ -67,6 +68,11 @@ class GitReader:
 
     async def locate(self, directory: str) -> Location | None:
         return await locate(Git(self.runner, directory))
+
+    async def branch_name(self, directory: str) -> str:
+        """The branch that is checked out, with no other reading. Empty if HEAD is detached."""
+        head = await Git(self.runner, directory).line("symbolic-ref", "--quiet", "HEAD")
+        return printable(head.removeprefix(HEADS))
 
     async def open(self, location: Location) -> OpenRepo:
         """Read the repo's configuration, and turn off the programs that it names."""

@@ -68,7 +68,8 @@ class DraftView:
     caller's own changes has happened since its `revision`.
     `status` is "draft" while it has comments, and then that of the review `pickId`.
     `delivery_note` is there while the agent has not acknowledged that. Show it, and not "Sent".
-    A previewed page gets a `link` to crook's own page, and no `url` or `root`.
+    `branch` is the one that its work tree, `root`, was on at its first comment.
+    A previewed page gets a `link` to crook's own page, and no `url`, `root` or `branch`.
     """
 
     id: str
@@ -81,6 +82,7 @@ class DraftView:
     delivery_note: Omittable[str] = OMITTED
     url: Omittable[str] = OMITTED
     root: Omittable[str] = OMITTED
+    branch: Omittable[str] = OMITTED
     link: Omittable[str] = OMITTED
 
 
@@ -112,6 +114,7 @@ class Draft:
     tree: str = ""
     directories: dict[str, str] = attrs.field(factory=dict)  # Where its servers ran, by port.
     url: str = ""  # The page of its first comment, on the server's own origin.
+    branch: str = ""  # The tree's at that time.
     items: list[DraftItem] = attrs.field(factory=list)
     revision: int = 0
     changed_at: int = 0  # In Unix milliseconds.

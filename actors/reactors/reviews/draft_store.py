@@ -31,6 +31,7 @@ class Page:
 
     url: str  # On the server's own origin.
     directories: dict[str, str]  # Where that server runs, by its port, if that is news.
+    branch: str  # The work tree's, if this may be the first comment.
 
 
 class DraftStore:
@@ -81,7 +82,7 @@ class DraftStore:
             draft, refused = draft_merge.merge(before, in_place_of_last_whole(before, wanted))
             if draft is not before:
                 if page and not before.has_comments:
-                    draft = evolve(draft, url=page.url, directories={})
+                    draft = evolve(draft, url=page.url, branch=page.branch, directories={})
                 if page:
                     draft = evolve(draft, directories=draft.directories | page.directories)
                 draft = self._save(evolve(draft, changed_at=int(time.time() * 1000)))

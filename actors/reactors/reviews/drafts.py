@@ -4,12 +4,15 @@ import contextlib
 from collections.abc import Awaitable, Callable
 
 import attrs
+import trio
 
-from crook.actors.reactors.reviews.draft import Draft, DraftUpdate, DraftView
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.runner import GitError
+from crook.actors.reactors.reviews.draft import Draft, DraftChange, DraftUpdate, DraftView
 from crook.actors.reactors.reviews.draft_merge import is_as_expected
 from crook.actors.reactors.reviews.draft_store import DraftStore, Page
 from crook.actors.reactors.reviews.review import Submission
-from crook.actors.reactors.reviews.targets import Project, Targets, port_of
+from crook.actors.reactors.reviews.targets import Project, Targets, is_local, port_of
 from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT, ReviewTracker
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.support.errors import Conflict
@@ -18,6 +21,8 @@ from crook.actors.support.threads import DiskTimeout
 from crook.bus import Bus
 from crook.bus.facts.reviews import SentReview
 
+BRANCH_WAIT = 2.0  # A first comment is saved without its branch, rather than later than this.
+
 
 @attrs.frozen(kw_only=True)
 class Drafts:
@@ -25,6 +30,7 @@ class Drafts:
 
     bus: Bus
     store: DraftStore
+    git: GitReader
     targets: Targets
     tracker: ReviewTracker
     background: BackgroundTasks
@@ -47,7 +53,7 @@ class Drafts:
         before = draft
         refused: dict[str, str] = {}
         if update.changes:
-            page = await self._page(draft, url) if url else None
+            page = await self._page(draft, update.changes, url) if url else None
             draft, refused = await self.store.change(draft.id, update.changes, page)
         is_known = (update.draftId, update.revision) == (before.id, before.revision)
         kept = (change for change in update.changes if change.item.version not in refused)
@@ -64,6 +70,7 @@ class Drafts:
             delivery_note=omit_empty(sent.delivery_note if sent and not draft.has_comments else ""),
             url=draft.url,
             root=draft.tree,
+            branch=omit_empty(draft.branch),
         )
 
     async def project_of(self, draft: Draft) -> Project | None:
@@ -78,12 +85,15 @@ class Drafts:
         if (draft := await self.store.get(submission.draftId)) is None:
             return (await self.tracker.send(review, pane, confirmed=confirmed)).id
 
+        # The page can set the draft's URL at any time, so the one that was shown comes first.
+        url = review.url if is_local(review.url) else draft.url or review.url
+
         async def send(before_typing: Callable[[str], Awaitable[None]]) -> str:
             sent = await self.tracker.send(
-                evolve(review, url=draft.url or review.url),
+                evolve(review, url=url),
                 pane,
                 confirmed=confirmed,
-                project=await self.project_of(draft),
+                project=await self.project_of(evolve(draft, url=url)),
                 before_typing=before_typing,
             )
             return sent.id
@@ -93,14 +103,17 @@ class Drafts:
             lambda: self.store.send_once(draft.id, review, versions, send)
         )
 
-    async def _page(self, draft: Draft, url: str) -> Page:
-        port, project = port_of(url), None
+    async def _page(self, draft: Draft, changes: list[DraftChange], url: str) -> Page:
+        port, directories, branch = port_of(url), {}, ""
         if not draft.has_comments or port not in draft.directories:
             with contextlib.suppress(DiskTimeout):
                 project = await self.targets.project_of(url)
-        if project is None or project.scope != draft.tree:
-            return Page(url=url, directories={})
-        return Page(url=url, directories={port: project.directory})
+                if project and project.scope == draft.tree:
+                    directories = {port: project.directory}
+        if not draft.has_comments and any(one.item.selection or one.item.note for one in changes):
+            with contextlib.suppress(GitError), trio.move_on_after(BRANCH_WAIT):
+                branch = await self.git.branch_name(draft.tree)
+        return Page(url=url, directories=directories, branch=branch)
 
     def _latest_delivery(self, pick_id: str) -> SentReview | None:
         sent = self.bus.reviews.get(pick_id)

@@ -157,11 +157,11 @@ def request(path: str) -> str:
     return f"Please read it and act on it: {mention}"
 
 
-def first_prompt(review: Review, origin: str, note_path: str) -> str:
+def first_prompt(review: Review, subject: str, note_path: str) -> str:
     """The line that announces a review. It holds nothing that a page wrote, not even a path."""
     urls = [*(one.pageUrl for one in review.selections), *(note.url for note in review.pageNotes)]
     pages = {url or review.url for url in urls}
-    where = origin if len(pages) == 1 else f"{len(pages)} pages of {origin}"
+    where = subject if len(pages) == 1 else f"{len(pages)} pages of {subject}"
     what = counted(len(review.selections), "selection") if review.selections else "a note"
     return f"I left a review with {what} on {where}. {request(note_path)}"
 

@@ -103,4 +103,5 @@ def _for_the_page(view: DraftView, request: OverlayRequest) -> DraftView:
         link=f"{request.page_url}#/{screen}",
         url=OMITTED,
         root=OMITTED,
+        branch=OMITTED,
     )

@@ -45,6 +45,13 @@ class Project:
     # A draft may span several servers of its tree. This is where each ran, by its port.
     directories: Mapping[str, str] = attrs.Factory(dict)
 
+    @property
+    def subject(self) -> str:
+        """What its agent is told that a review is of."""
+        if not self.origin:
+            return "your changes"
+        return self.origin if self.directories.keys() <= {port_of(self.origin)} else "your app"
+
     def directory_of(self, page_url: str) -> str:
         return self.directories.get(port_of(page_url), self.directory)
 
@@ -238,6 +245,12 @@ def port_of(url: str) -> str:
     """Empty unless it is an HTTP or HTTPS URL."""
     place = _host_and_port(url)
     return str(place[1]) if place else ""
+
+
+def is_local(url: str) -> bool:
+    """Whether it is an HTTP or HTTPS URL on loopback, as a server's own is."""
+    place = _host_and_port(url)
+    return place is not None and hosts.is_loopback(place[0])
 
 
 def _host_and_port(url: str) -> tuple[str, int] | None:

@@ -116,7 +116,7 @@ class ReviewTracker:
                 if before_typing:
                     await before_typing(pick_id)
                 path = str(archive.note_path(pick_id))
-                prompt = note.first_prompt(review, found.origin or "your changes", path)
+                prompt = note.first_prompt(review, found.subject, path)
                 pick = self._new_pick(pick_id, review.url, found.scope, pane, agent, prompt)
                 return await self._queue_first(pick, agent)
 

@@ -1,5 +1,5 @@
 // How a review reads to a person. The overlay, the extension and the page share this.
-import type { Selection, SentPick } from "./wire";
+import type { ReviewTarget, Selection, SentPick } from "./wire";
 
 const STATUS_SENTENCES: Record<string, string> = {
   draft: "Saved as a draft. Nothing is sent until you send it from crook.",
@@ -29,6 +29,12 @@ export function recipientWarning({ recipient, resentAs }: SentPick): string | un
   }
   if (recipient === "unsure") return "crook cannot tell whether this is the agent that got it.";
   return undefined;
+}
+
+/** A draft can wait for weeks, while its work tree is put to other uses. */
+export function branchWarning(begunOn?: string, agent?: ReviewTarget): string | undefined {
+  if (!begunOn || !agent?.branch || agent.branch === begunOn) return undefined;
+  return `This draft was begun on ${begunOn}. The work tree is now on ${agent.branch}.`;
 }
 
 export function headingOf({ kind, source, tag }: Selection): string {

@@ -39,6 +39,7 @@ export class DraftSync {
   private readonly outbox: Outbox;
   private readonly writer = newKey().slice(0, 12);
   private readonly stopping = new AbortController();
+  private readonly written = new WeakSet<DraftItem>();
   private changes = 0;
   private saved: DraftItem[] = [];
   private view?: DraftView;
@@ -130,6 +131,11 @@ export class DraftSync {
     return { draftId: this.draftId, draftVersions: Object.fromEntries(versions) };
   }
 
+  /** Whether it was written in this tab. Its version cannot tell: any writer can claim a name. */
+  wrote(item: DraftItem): boolean {
+    return this.written.has(item);
+  }
+
   private own(): Unsaved[] {
     return this.outbox.all.filter(({ draftId }) => !this.draftId || draftId === this.draftId);
   }
@@ -140,6 +146,7 @@ export class DraftSync {
       .filter((version) => !version.startsWith(`${this.writer}.`))
       .slice(-MAX_SEEN);
     const item = { ...content, version: `${this.writer}.${++this.changes}` };
+    this.written.add(item);
     void this.outbox.add({ change: { item, seen }, draftId: earlier?.draftId ?? this.draftId });
     if (earlier) this.outbox.remove(earlier);
   }

@@ -4,7 +4,7 @@ import { useAgentChoice } from "../page/sheets/AgentChoice";
 import { Settled } from "../page/sheets/Settled";
 import { useStore } from "../page/store";
 import { Problem, useAction, usePoll } from "../page/ui/action";
-import { recipientWarning, statusSentence } from "../review";
+import { branchWarning, recipientWarning, statusSentence } from "../review";
 import type { DraftView } from "../wire";
 import { type Courier, change, draftState, sendTray, tray } from "./tray";
 
@@ -58,6 +58,7 @@ function SendToAgent({ courier }: { courier: Direct }) {
           {agent.repo && `, on ${agent.branch || "no branch"}`} ({agent.paneId})
         </p>
       )}
+      <Problem text={branchWarning(view?.branch, agent)} />
       <SendButton
         shown={String(outsideChanges)}
         label="Send"

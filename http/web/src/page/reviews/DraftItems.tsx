@@ -1,3 +1,4 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { editsOf, headingOf } from "../../review";
 import type { Review } from "../../wire";
 import { counted } from "../home/describe";
@@ -7,15 +8,26 @@ interface Props {
   onChange(review: Review): void;
 }
 
+export const cardId = (itemId?: string) => `comment-${itemId}`;
+
 function Item(props: {
+  id?: string;
   heading: string;
   lines: string[];
   comment: string;
   onComment(text: string): void;
   onRemove(): void;
 }) {
+  const box = useRef<HTMLTextAreaElement>(null);
+  // No word may be scrolled out of sight inside the box.
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    const { scrollHeight, clientHeight, offsetHeight, style } = box.current;
+    if (scrollHeight > clientHeight)
+      style.height = `${scrollHeight + offsetHeight - clientHeight}px`;
+  });
   return (
-    <li class="card item">
+    <li class="card item" id={cardId(props.id)}>
       <h3>{props.heading}</h3>
       {props.lines.map((line) => (
         <p key={line} class="muted">
@@ -24,7 +36,8 @@ function Item(props: {
       ))}
       <textarea
         aria-label={`Comment on ${props.heading}`}
-        rows={props.comment.split("\n").length + Math.floor(props.comment.length / 36)}
+        ref={box}
+        rows={1}
         value={props.comment}
         onInput={(event) => props.onComment(event.currentTarget.value)}
       />
@@ -42,8 +55,10 @@ export function DraftItems({ review, onChange }: Props) {
       {selections.map((selection, at) => (
         <Item
           key={selection.id}
+          id={selection.id}
           heading={headingOf(selection)}
           lines={[
+            selection.pageUrl === review.url ? "" : (selection.pageUrl ?? ""),
             Object.values(selection.triage ?? {}).join(" · "),
             selection.text ?? "",
             ...editsOf(selection),
@@ -58,6 +73,7 @@ export function DraftItems({ review, onChange }: Props) {
       {pageNotes.map((note, at) => (
         <Item
           key={note.id}
+          id={note.id}
           heading="The whole page"
           lines={[note.url ?? review.url]}
           comment={note.comment}

@@ -1,18 +1,19 @@
-import { useEffect, useMemo } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { listsOf } from "../../drafts/items";
 import { canOutliveTab } from "../../drafts/outbox";
 import { localShelf } from "../../drafts/shelf";
 import { DraftSync } from "../../drafts/sync";
-import type { DraftUpdate, Review } from "../../wire";
+import type { DraftItem, DraftUpdate, DraftView } from "../../wire";
 import { ApiError, get, post, postOnce } from "../api";
 import { snapshot } from "../board";
+import { counted } from "../home/describe";
 import { href, replace } from "../route";
 import { ConfirmSheet } from "../sheets/ConfirmSheet";
 import { useStore } from "../store";
 import { Problem, usePoll } from "../ui/action";
 import { Bar, Empty } from "../ui/Bar";
 import { openSheet } from "../ui/Sheet";
-import { DraftItems } from "./DraftItems";
+import { cardId, DraftItems } from "./DraftItems";
 import { folderName, pageName } from "./describe";
 import { SendTo } from "./SendTo";
 
@@ -28,24 +29,77 @@ function exchange(update: DraftUpdate) {
   });
 }
 
-function SendDraft({ id, draft, review }: { id: string; draft: DraftSync; review: Review }) {
+/**
+ * A draft that has comments. The page's own scripts can change it at any moment, far from where
+ * the person is looking. So a comment that changes must be shown before anything can be sent, and
+ * the URL and the console errors stay as they were at first.
+ */
+function OpenDraft({ draft, view }: { draft: DraftSync; view: DraftView }) {
+  const { items, outsideChanges } = useStore(draft.state);
+  const [atFirst] = useState({ url: view.url ?? "", items });
+  const [read, setRead] = useState(items);
+  const comments = items.filter((item) => !item.error);
+  const errors = atFirst.items.filter(
+    ({ id, error }) => error && items.some((now) => now.id === id),
+  );
+  const unread = comments.filter((item) => !read.includes(item) && !draft.wrote(item));
+  const review = { url: atFirst.url, ...listsOf([...comments, ...errors]) };
+
   const load = (signal: AbortSignal) =>
-    get("review/targets", { url: review.url, draftId: id }, signal);
+    get("review/targets", { url: review.url, draftId: view.id }, signal);
   const targets = usePoll(LOOK_AGAIN, load, [useStore(snapshot)]);
 
   async function send(paneId: string, confirm: boolean) {
     const body = { ...review, ...(await draft.toSend()), paneId, confirm };
-    return (await postOnce("review/send", body, { topic: id })).pickId;
+    return (await postOnce("review/send", body, { topic: view.id })).pickId;
   }
 
-  return (
-    <SendTo
-      agents={targets.value?.candidates ?? []}
-      problem={targets.error ?? targets.value?.message}
-      contents={String(draft.state.value.outsideChanges)}
-      isEmpty={false}
-      send={send}
+  async function discard() {
+    draft.remove(items.filter((item) => !unread.includes(item)));
+    await draft.toSend();
+    replace("reviews");
+  }
+
+  function show(item: DraftItem) {
+    document.getElementById(cardId(item.id))?.scrollIntoView();
+    setRead([...read.filter((one) => items.includes(one)), item]);
+  }
+
+  const next = unread[0];
+  const showNext = next && (
+    <button type="button" class="button" onClick={() => show(next)}>
+      {counted(unread.length, "comment")} changed. Read {unread.length > 1 ? "the first" : "it"}
+    </button>
+  );
+  const confirm = (
+    <ConfirmSheet
+      action="Discard the draft"
+      consequence="It will not be sent."
+      onConfirm={discard}
     />
+  );
+  return (
+    <>
+      <DraftItems
+        review={review}
+        onChange={({ selections, pageNotes }) =>
+          draft.replace({ ...listsOf(items), selections, pageNotes })
+        }
+      />
+      {!view.root && <p class="stale">{NO_TREE}</p>}
+      <SendTo
+        agents={targets.value?.candidates ?? []}
+        problem={targets.error ?? targets.value?.message}
+        contents={`${outsideChanges} ${unread.length}`}
+        isEmpty={false}
+        branch={view.branch}
+        first={showNext}
+        send={send}
+      />
+      <button type="button" class="button" onClick={() => openSheet(confirm)}>
+        Discard
+      </button>
+    </>
   );
 }
 
@@ -57,22 +111,7 @@ export function DraftScreen({ id }: { id: string }) {
     return () => draft.stop();
   }, [draft]);
   const { items, view, error, warning } = useStore(draft.state);
-  const review = { url: view?.url ?? "", ...listsOf(items) };
-  const hasComments = review.selections.length + review.pageNotes.length > 0;
-
-  async function discard() {
-    draft.remove(items); // Only those that were on show.
-    await draft.toSend();
-    replace("reviews");
-  }
-
-  const confirm = (
-    <ConfirmSheet
-      action="Discard the draft"
-      consequence="It will not be sent."
-      onConfirm={discard}
-    />
-  );
+  const hasComments = items.some((item) => !item.error);
   return (
     <>
       <Bar
@@ -97,16 +136,7 @@ export function DraftScreen({ id }: { id: string }) {
             Show what was last sent
           </a>
         )}
-        {view && hasComments && (
-          <>
-            <DraftItems review={review} onChange={(edited) => draft.replace(edited)} />
-            {!view.root && <p class="stale">{NO_TREE}</p>}
-            <SendDraft id={id} draft={draft} review={review} />
-            <button type="button" class="button" onClick={() => openSheet(confirm)}>
-              Discard
-            </button>
-          </>
-        )}
+        {view && hasComments && <OpenDraft draft={draft} view={view} />}
       </main>
     </>
   );

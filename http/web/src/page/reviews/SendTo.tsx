@@ -1,4 +1,6 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { branchWarning } from "../../review";
 import type { ReviewTarget } from "../../wire";
 import { replace } from "../route";
 import { useAgentChoice } from "../sheets/AgentChoice";
@@ -14,6 +16,10 @@ interface Props {
   /** Changes when something other than this screen changes what would be sent. */
   contents?: string;
   isEmpty: boolean;
+  /** The branch that it was begun on. */
+  branch?: string;
+  /** What the person must do first. It takes the place of the button. */
+  first?: ComponentChildren;
   /** Gives the id of the review. */
   send(pane: string, confirm: boolean): Promise<string>;
 }
@@ -25,11 +31,14 @@ export function SendTo({
   problem,
   contents = "",
   isEmpty,
+  branch,
+  first,
   send,
 }: Props) {
   const { agent, choice } = useAgentChoice(agents);
   const [warned, setWarned] = useState(false);
   const isWorking = agent?.status === "working";
+  const switched = branchWarning(branch, agent);
 
   const sending = useAction(async () => {
     if (!agent) return;
@@ -42,19 +51,22 @@ export function SendTo({
     <>
       {choice}
       {agent && <Recipient pane={agent.paneId} />}
+      {switched && <p class="stale">{switched}</p>}
       <Problem text={problem ?? sending.error} />
       {warned && isWorking && (
         <p class="stale">This agent is working. The review will wait until its turn ends.</p>
       )}
-      <Settled shown={contents}>
-        <button
-          type="button"
-          class="button primary"
-          disabled={!agent || sending.busy || isEmpty}
-          onClick={() => sending.run()}
-        >
-          {warned && isWorking ? "Send when it is free" : label}
-        </button>
+      <Settled shown={`${contents} ${switched}`}>
+        {first || (
+          <button
+            type="button"
+            class="button primary"
+            disabled={!agent || sending.busy || isEmpty}
+            onClick={() => sending.run()}
+          >
+            {warned && isWorking ? "Send when it is free" : label}
+          </button>
+        )}
       </Settled>
     </>
   );
