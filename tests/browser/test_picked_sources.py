@@ -12,6 +12,7 @@ from tests.support.design_mode import (
     note_of,
     send_draft,
     swipe,
+    touch,
 )
 from tests.support.frameworks import vite_project
 from tests.support.herdr import PYTHON, free_port
@@ -106,6 +107,58 @@ def test_sources_in_a_monorepo_with_a_root_and_a_base(page, herdr, home, shot):
         f'  - Inside "Button", used at {src}/App.jsx:4',
         f"  {in_app}",
     ]
+
+
+HOT_APP = """import { memo, useState } from "react";PADDING
+const Card = memo(function Card() {
+  return <h2>Card</h2>;
+});
+function Either({ on }) {
+  if (on) return <h3>Either</h3>;
+  return <h3>Or</h3>;
+}
+export default function App() {
+  const [on, set] = useState(false);
+  return <main style={{ padding: 60 }}>
+    <h1>TITLE</h1>
+    <button onClick={() => set(true)}>Go</button>
+    {on
+      ? <p>Yes</p>
+      : <p>No</p>}
+    <Card />
+    <Either />
+  </main>;
+}
+"""
+
+
+def test_sources_after_a_change_of_state_and_a_hot_reload(page, herdr, home):
+    project, port = vite_project(home / "app", "react"), free_port()
+    app = project / "src/App.jsx"
+    app.write_text(HOT_APP.replace("PADDING", "").replace("TITLE", "Before"))
+    agent = herdr.open(project).start_agent()
+    herdr.open(project).run(f"npm run dev -- --port {port}")
+    tab = comment_on(page, port)
+
+    def check(text, heading):
+        button(tab, "Pick").tap()
+        touch(tab, tab.get_by_text(text, exact=True))
+        expect(tab.get_by_role("heading", name=heading, exact=True)).to_be_visible()
+        button(tab, "Close").tap()
+
+    button(tab, "Go").tap()
+    check("Yes", "<p> src/App.jsx:15")
+    check("Or", "<h3> src/App.jsx:7")
+    padding = "\nconsole.log(1);" * 10
+    app.write_text(HOT_APP.replace("PADDING", padding).replace("TITLE", "After"))
+    check("After", "<h1> src/App.jsx:22")
+    check("Yes", "<p> src/App.jsx:25")  # So the page was not reloaded.
+    check("Or", "<h3> src/App.jsx")  # Either return may be the one.
+    add_comment(tab, tab.get_by_text("Card", exact=True), "Picked")
+    button(tab, "Add").tap()
+    send_draft(tab).get_by_role("button", name="Send review").tap()
+    places = re.findall(r"src/App.jsx:(\d+)", note_of(agent).read_text())
+    assert places == ["13", "27"]
 
 
 def items(*words):

@@ -13,6 +13,18 @@ interface Module {
   map: TraceMap;
 }
 
+/** What made an element, for finding its call in a module that has been edited since. */
+interface Made {
+  /** Undefined for a component. */
+  tag?: string;
+  ownerCode?: string;
+}
+
+interface Position {
+  line: number;
+  column: number;
+}
+
 export const LIBRARY = /node_modules|jsx-dev-runtime/;
 const FETCH_DEADLINE = 3000;
 const FRAME = /((?:https?|about):\/\/.+?):(\d+):(\d+)\)?$/;
@@ -21,6 +33,9 @@ const ON_SERVER = /^about:\/\/React\/\w+\/(.+)\?\d+$/;
 const FILE_NAME = /(?:_jsxFileName\w* =|\bfileName:) ("\/(?:[^"\\]|\\u\w{4})+")/;
 const WRITTEN_LINE = /lineNumber: (\d+),\s*columnNumber/g;
 const ESBUILD_ELEMENT = "/* @__PURE__ */ jsxDEV(";
+/** A call that makes an element, as Vite serves it, and its tag unless it is a component's. */
+const ELEMENT_CALL = /\b_?jsxDEV\d*\((?:\s*"([^"]+)")?/g;
+const RETURNED = /(?:\breturn|=>)\s*(?:\/\*[^*]*\*\/\s*)?$/;
 
 /** Shown by its last few folders. The daemon makes the whole path one in the work tree. */
 export function located(path: string, line: number, column?: number): SourceLocation {
@@ -85,6 +100,25 @@ function preambleOf({ code, map }: Module): number {
   return first.line ? Math.max(0, Math.min(...written) - first.line) : 0;
 }
 
+/** Where the call that was at `position` is in today's code. Undefined if that cannot be told. */
+function callNow(code: string, position: Position, { tag, ownerCode }: Made): Position | undefined {
+  const calls = [...code.matchAll(ELEMENT_CALL)];
+  if (!calls.length) return position;
+  const alike = calls.filter((call) => call[1] === tag).map((call) => call.index);
+  const above = code.split("\n", position.line - 1);
+  const offset = above.reduce((sum, line) => sum + line.length + 1, position.column);
+  if (alike.includes(offset)) return position;
+
+  const start = ownerCode ? code.indexOf(ownerCode) : -1;
+  if (!ownerCode || start < 0) return;
+  const inOwner = alike.filter((at) => at >= start && at < start + ownerCode.length);
+  const returned = inOwner.filter((at) => RETURNED.test(code.slice(at - 40, at)));
+  const [only, another] = returned.length ? returned : inOwner;
+  if (only === undefined || another !== undefined) return;
+  const lines = code.slice(0, only).split("\n");
+  return { line: lines.length, column: lines.at(-1)?.length ?? 0 };
+}
+
 /** Fetches each module once. They change as the agent works, so it lasts for one question. */
 export class Modules {
   private loaded = new Map<string, Promise<Module | undefined>>();
@@ -95,17 +129,24 @@ export class Modules {
     return module;
   }
 
-  /** React 19 keeps only the stack of the call that made an element. */
-  async callerIn(stack = ""): Promise<SourceLocation | undefined> {
+  /**
+   * React 19 keeps only the stack of the call that made an element. Give `made` if that may be
+   * from before an edit. Where the call cannot be found again, the answer is the file alone.
+   */
+  async callerIn(stack = "", made?: Made): Promise<SourceLocation | undefined> {
     for (const text of stack.split("\n").slice(0, 4)) {
       const [, url, line, column] = text.match(FRAME) ?? [];
       const module = url && !LIBRARY.test(url) && (await this.load(url));
       if (!module) continue;
       const position = { line: Number(line), column: Number(column) - 1 };
-      const found = originalPositionFor(module.map, position);
-      if (!found.source || LIBRARY.test(found.source)) continue;
-      const path = pathIn(found.source);
-      return located(wholePathOf(module, path) ?? path, found.line, found.column + 1);
+      const { code, map } = module;
+      const isOneFile = map.sources.length === 1;
+      const now = made && isOneFile ? callNow(code, position, made) : position;
+      const found = now && originalPositionFor(map, now);
+      const source = found ? found.source : map.resolvedSources[0];
+      if (!source || LIBRARY.test(source)) continue;
+      const path = wholePathOf(module, pathIn(source)) ?? pathIn(source);
+      return found?.line ? located(path, found.line, found.column + 1) : located(path, 0);
     }
   }
 

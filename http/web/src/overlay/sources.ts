@@ -1,30 +1,11 @@
 // Where an element is written, from what frameworks leave on it in development.
 // This must run among the page's own scripts.
 import type { Selection, SourceLocation, Usage } from "../wire";
-import { type DebugSource, LIBRARY, located, Modules } from "./modules";
+import { type Component, codeOf, currentOf, type Fiber, latestStackOf } from "./fibers";
+import { LIBRARY, located, Modules } from "./modules";
 import { parentOf } from "./paths";
 
 export type Origin = Pick<Selection, "source" | "usedAt">;
-
-interface Fiber {
-  type?: Component;
-  name?: string; // Of a server component, which has no fiber.
-  owner?: Fiber;
-  debugStack?: Error;
-  memoizedProps?: { __source?: DebugSource };
-  _debugOwner?: Fiber;
-  _debugSource?: DebugSource;
-  _debugStack?: Error;
-}
-
-interface Component {
-  displayName?: string;
-  name?: string;
-  render?: Component; // Of a forwardRef().
-  type?: Component; // Of a memo().
-  __name?: string;
-  __file?: string;
-}
 
 interface VueInstance {
   type: Component;
@@ -55,10 +36,22 @@ function property<T>(element: Element, prefix: string): T | undefined {
   return key ? Reflect.get(element, key) : undefined;
 }
 
-function nameOf(component?: Component): string | undefined {
+function nameOf(component?: Component | string): string | undefined {
+  if (typeof component === "string") return;
   const name = component?.displayName || component?.__name || component?.name;
   const inner = component?.render ?? component?.type;
   return name || component?.__file?.match(/([^/]+)\.vue$/)?.[1] || (inner && nameOf(inner));
+}
+
+function placeOf(fiber: Fiber, modules: Modules): Promise<SourceLocation | undefined> {
+  const known = fiber._debugSource ?? fiber.memoizedProps?.__source;
+  if (known) return modules.corrected(known);
+  const latest = latestStackOf(fiber);
+  if (latest) return modules.callerIn(latest.stack);
+  return modules.callerIn((fiber._debugStack ?? fiber.debugStack)?.stack, {
+    tag: typeof fiber.type === "string" ? fiber.type : undefined,
+    ownerCode: codeOf(fiber._debugOwner),
+  });
 }
 
 /** The project's places that made an element: its own, then where each component is used. */
@@ -66,10 +59,8 @@ async function reactTrail(own: Fiber, modules: Modules): Promise<Usage[]> {
   const trail: Usage[] = [];
   let fiber: Fiber | undefined = own;
   for (let step = 0; fiber && step < MAX_OWNERS && trail.length <= MAX_USAGES; step++) {
-    const known = fiber._debugSource ?? fiber.memoizedProps?.__source;
-    const source = known
-      ? await modules.corrected(known)
-      : await modules.callerIn((fiber._debugStack ?? fiber.debugStack)?.stack);
+    fiber = currentOf(fiber);
+    const source = await placeOf(fiber, modules);
     // A memo() and the component in it are two fibers, made at one place.
     if (source && JSON.stringify(source) !== JSON.stringify(trail.at(-1)?.source))
       trail.push({ source, component: nameOf(fiber.type) ?? fiber.name });
