@@ -61,11 +61,12 @@ function Pill(props: { label: string; children: ComponentChildren; onGrip?(): vo
     press.current = { from: { x: clientX, y: clientY }, grip, hasMoved: false };
   }
 
-  function onMove({ clientX, clientY, buttons }: PointerEvent) {
+  function onMove({ clientX, clientY, pointerId, target }: PointerEvent) {
     const [own, room] = [pill.current, pill.current?.parentElement].map((element) =>
       element?.getBoundingClientRect(),
     );
-    if (!buttons || !press.current || !own || !room) return;
+    if (!(target as Element).hasPointerCapture(pointerId) || !press.current || !own || !room)
+      return;
     const { from, grip, hasMoved } = press.current;
     const distance = Math.hypot(clientX - from.x, clientY - from.y) * (visualViewport?.scale ?? 1);
     if (!hasMoved && distance < DRAG_AFTER) return;

@@ -2,9 +2,10 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Box, Selection } from "../wire";
 import { Survey } from "./fingerprint";
-import { boxOf, isInLowerHalf, isRendered } from "./geometry";
+import { boxOf, isInLowerHalf } from "./geometry";
 import { Outline, Sketch } from "./Outline";
 import { Panel } from "./Panel";
+import { isRendered } from "./paths";
 import { change } from "./tray";
 
 const LOOK_EVERY = 300;

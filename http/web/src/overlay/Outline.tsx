@@ -1,7 +1,8 @@
 // What is drawn over the page. Each follows its element, whatever scrolls or moves.
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Box, Stroke } from "../wire";
-import { boxOf, clipped, clippersOf, isRendered } from "./geometry";
+import { boxOf, clipped, clippersOf } from "./geometry";
+import { isRendered } from "./paths";
 
 /** Where `box` puts it at each frame, less what the scrollers around `element` cut off. */
 function usePlace(element: Element | null, box: () => Box | undefined, inputs: unknown[]) {

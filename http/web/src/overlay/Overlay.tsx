@@ -88,10 +88,13 @@ export async function mountOverlay(
   await openTray(courier);
   if (document.readyState === "loading")
     await new Promise((done) => addEventListener("DOMContentLoaded", done));
-  const host = new Host(mode);
+  const host = new Host(mode, redraw);
+  function redraw() {
+    render(<Overlay host={host} courier={courier} />, host.layer);
+  }
   function draw() {
     render(null, host.layer);
-    render(<Overlay host={host} courier={courier} />, host.layer);
+    redraw();
   }
   function turn(isOn: boolean) {
     if (isOn) return host.show(draw);

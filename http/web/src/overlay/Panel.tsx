@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { intercept, isPageInUse, isTyping, swallow } from "./shield";
+import { intercept, isPageInUse, isPageTakingText, swallow, typingField } from "./shield";
 
 /** Calls the latest `onEscape`, and keeps the key from closing the page's dialog too. */
 export function useEscape(onEscape: () => void) {
@@ -36,12 +36,17 @@ export function Panel({ title, atTop = false, leavesTyping, onClose, children }:
 
   useLayoutEffect(() => {
     if (leavesTyping) return;
+    // After the effect in which the overlay notes where the focus was.
+    queueMicrotask(() => {
+      if (isPageTakingText()) panel.current?.querySelector("textarea")?.focus();
+    });
     return intercept((event, isForOverlay) => {
       const comment = panel.current?.querySelector("textarea");
-      if (event.type !== "keydown" || !comment || isTyping() || isPageInUse()) return;
+      if (event.type !== "keydown" || !comment || typingField() || isPageInUse()) return;
       const { key = "", ctrlKey, metaKey } = event as KeyboardEvent;
       const isPaste = (ctrlKey || metaKey) && key === "v";
-      const isText = key.length === 1 && !ctrlKey && !metaKey && !(isForOverlay && key === " ");
+      const isPress = key === " " || key === "Enter";
+      const isText = isPress ? !isForOverlay : key.length === 1 && !ctrlKey && !metaKey;
       const isTabIn = key === "Tab" && !isForOverlay;
       if (!(isText || isPaste || isTabIn)) return;
       if (isTabIn) swallow(event);

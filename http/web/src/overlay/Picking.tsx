@@ -4,13 +4,13 @@ import type { Selection } from "../wire";
 import { Hint } from "./Dock";
 import { askOrigins, describe, surroundings } from "./describe";
 import { Comment, Finish, LiveEdits } from "./Editor";
-import { boxOf, isInLowerHalf, isRendered, type Spot, spotOf } from "./geometry";
+import { boxOf, isInLowerHalf, type Spot, spotOf } from "./geometry";
 import { elementAt } from "./hits";
 import { hasEdits, type Remarks, useItem } from "./items";
 import { Cover, Outline } from "./Outline";
 import { Panel } from "./Panel";
-import { childOf, parentOf, siblingOf } from "./paths";
-import { isTyping } from "./shield";
+import { childOf, isRendered, parentOf, siblingOf } from "./paths";
+import { typingField } from "./shield";
 import { usePageTaps } from "./taps";
 import { type ToolProps, titleOf, waitForSource } from "./tools";
 
@@ -81,7 +81,8 @@ export function Picking(props: ToolProps & { moving?: string }) {
   function onKey(key: string): boolean {
     const step = STEPS.find(([name]) => name === key)?.[3];
     const from = latest.current.picked ?? hovered;
-    if (isTyping()) return false;
+    const field = typingField();
+    if (field && (field.value || !field.matches("textarea"))) return false; // Its caret moves.
     if (step) pick(from ? step(from) : document.body);
     else if (key === "Enter" && !picked && hovered) pick(hovered);
     else return false;

@@ -1,6 +1,6 @@
 // Where elements are. Every box and point is in CSS pixels, in the top page's viewport.
 import type { Box } from "../wire";
-import { frameOf, lineageOf } from "./paths";
+import { extentOf, frameOf, lineageOf } from "./paths";
 
 export interface Spot {
   x: number;
@@ -21,7 +21,7 @@ export function viewportOf(frame: Element | null): Spot & { scale: number } {
 }
 
 export function boxOf(element: Element): Box {
-  const { x, y, width, height } = element.getBoundingClientRect();
+  const { x, y, width, height } = extentOf(element).getBoundingClientRect();
   const { scale, ...origin } = viewportOf(frameOf(element));
   return {
     x: origin.x + x * scale,
@@ -34,10 +34,6 @@ export function boxOf(element: Element): Box {
 export function spotOf(event: MouseEvent): Spot {
   const { x, y, scale } = viewportOf(event.view?.frameElement ?? null);
   return { x: x + event.clientX * scale, y: y + event.clientY * scale };
-}
-
-export function isRendered(element: Element | null | undefined): element is Element {
-  return Boolean(element?.isConnected && element.getClientRects().length);
 }
 
 /** The scrollers and frames that cut an element off at their edges. */

@@ -23,7 +23,7 @@ export class Host {
   private stack: Element[] = [];
   private shown?: AbortController;
 
-  constructor(mode: ShadowRootMode) {
+  constructor(mode: ShadowRootMode, redraw: () => void) {
     this.root = this.element.attachShadow({ mode });
     const sheet = new CSSStyleSheet(); // A page's policy does not apply to these.
     sheet.replaceSync(css);
@@ -31,7 +31,7 @@ export class Host {
     this.layer.className = "layer";
     this.layer.popover = "manual";
     this.root.append(this.layer);
-    shield(this.root);
+    shield(this.root, redraw);
     new MutationObserver(() => {
       for (const name of SILENCERS) this.element.removeAttribute(name);
     }).observe(this.element, { attributeFilter: SILENCERS });

@@ -24,18 +24,39 @@ export function parentOf(element: Element): Element | null {
   return element.parentElement ?? hostOf(element) ?? frameOf(element);
 }
 
+/** Not `children`, which a form gives to its field of that name. */
+export function childrenOf(parent?: Node | null): Element[] {
+  return [...(parent?.childNodes ?? [])].filter(
+    (node): node is Element => node.nodeType === Node.ELEMENT_NODE,
+  );
+}
+
+/** What to measure an element by. With `display: contents`, only what is in it has a box. */
+export function extentOf(element: Element): Element | Range {
+  if (element.getClientRects().length || getComputedStyle(element).display !== "contents")
+    return element;
+  const range = element.ownerDocument.createRange();
+  range.selectNodeContents(element);
+  return range;
+}
+
+export function isRendered(element: Element | null | undefined): element is Element {
+  return Boolean(element?.isConnected && extentOf(element).getClientRects().length);
+}
+
 export function childOf(element: Element): Element | null {
   const inside = [
     innerDocument(element)?.body,
-    ...(element.shadowRoot?.children ?? []),
-    ...element.children,
+    ...childrenOf(element.shadowRoot),
+    ...childrenOf(element),
   ];
-  return inside.find((child) => child?.getClientRects().length) ?? null;
+  return inside.find(isRendered) ?? null;
 }
 
 export function siblingOf(element: Element, step: "previous" | "next"): Element | null {
   const sibling = element[`${step}ElementSibling`];
-  return sibling && !sibling.getClientRects().length ? siblingOf(sibling, step) : sibling;
+  if (!sibling) return null;
+  return isRendered(sibling) ? sibling : siblingOf(sibling, step);
 }
 
 /** The text nodes directly in an element that are more than white space. */
@@ -78,7 +99,7 @@ export function selectorOf(element: Element): string {
   const root = element.getRootNode() as ParentNode;
   if (element.id && root.querySelectorAll(byId).length === 1) return byId;
   const name = CSS.escape(element.localName);
-  const alike = [...(element.parentNode?.children ?? [])].filter(
+  const alike = childrenOf(element.parentNode).filter(
     (other) => other.localName === element.localName,
   );
   const step = alike.length > 1 ? `${name}:nth-of-type(${alike.indexOf(element) + 1})` : name;

@@ -20,6 +20,7 @@ const FOCUS = names("focus blur focusin focusout");
 /** A listener that may cancel these would make the page's scrolling wait for it. */
 const PASSIVE = names("touchstart touchmove wheel");
 const COPIED = names("clientX clientY pointerId pointerType isPrimary pressure buttons detail key");
+const DRAGS = names("pointermove mousemove pointerup mouseup");
 const FIELDS = "input, textarea, select";
 
 /** Hears each of the person's events before the page does. */
@@ -27,6 +28,9 @@ type Interceptor = (event: Event, isForOverlay: boolean) => void;
 
 const interceptors = new Set<Interceptor>();
 let overlay: ShadowRoot | undefined;
+let restoreFields = () => {};
+/** The kind of edit that the person has begun in one of the overlay's fields. */
+let begunEdit: string | undefined;
 let pressed: Element | null = null;
 let isHoldingFocus = false;
 let wasLastPressOnPage = false;
@@ -44,8 +48,18 @@ export function swallow(event: Event) {
   if (event.cancelable && !PASSIVE.includes(event.type)) event.preventDefault();
 }
 
-export function isTyping(): boolean {
-  return Boolean(overlay?.activeElement?.matches(FIELDS));
+/** The overlay's field that has the focus. */
+export function typingField(): HTMLInputElement | undefined {
+  const element = overlay?.activeElement;
+  return element?.matches(FIELDS) ? (element as HTMLInputElement) : undefined;
+}
+
+/** Whether the focus is where text can go without a key that the overlay could hear and divert. */
+export function isPageTakingText(): boolean {
+  const element = document.activeElement === overlay?.host ? null : focusedElement();
+  if (!element) return false;
+  const isInFrame = element.ownerDocument !== document || element.matches("iframe");
+  return isInFrame || element.matches(":read-write");
 }
 
 /** Whether the person has turned from an open tool to the page. */
@@ -84,9 +98,18 @@ function targetOf(event: Event, root: ShadowRoot): Element | null {
   return event.buttons || event.type === "pointerup" ? pressed : under;
 }
 
+/** A script's execCommand() edits the field in focus with a trusted event, but gives no warning. */
+function isScriptsEdit(event: Event): boolean {
+  if (!(event instanceof InputEvent)) return false;
+  const wasBegun = begunEdit === event.inputType;
+  begunEdit = event.type === "beforeinput" ? event.inputType : undefined;
+  return event.type === "input" && !wasBegun;
+}
+
 function deliver(event: Event, root: ShadowRoot) {
   const target = targetOf(event, root);
   if (target?.getRootNode() !== root) return;
+  if (root.mode === "closed" && isScriptsEdit(event)) return restoreFields();
   // A button takes no focus, so that a menu which closes on blur stays open.
   if (event.type === "mousedown" && !target.closest(`${FIELDS}, label`)) event.preventDefault();
   // A plain Event has no default action. The original still has its own.
@@ -101,11 +124,14 @@ function defendFocus(event: Event, isForOverlay: boolean) {
   if (wasLastPressOnPage || (event as KeyboardEvent).key === "Tab") chosenField = undefined;
   else if (event.type === "focusin" && !isForOverlay)
     queueMicrotask(() => chosenField?.focus({ preventScroll: true }));
-  else if (isForOverlay && isTyping()) chosenField = overlay?.activeElement as HTMLElement;
+  else if (isForOverlay) chosenField = typingField() ?? chosenField;
 }
 
 function guard(event: Event) {
   if (!overlay?.host.isConnected) return;
+  // A drag that began on the page is the page's to its end, even over the dock.
+  const isDragging = (event as MouseEvent).buttons || event.type.endsWith("up");
+  if (wasLastPressOnPage && isDragging && DRAGS.includes(event.type)) return;
   const isForOverlay = event.composedPath().includes(overlay.host);
   const isLeavingForOverlay = (event as FocusEvent).relatedTarget === overlay.host;
   const isHeld = isHoldingFocus && !wasLastPressOnPage && FOCUS.includes(event.type);
@@ -123,8 +149,10 @@ export function guardEventsOf(target: EventTarget) {
     target.addEventListener(name, guard, { capture: true, passive: PASSIVE.includes(name) });
 }
 
-export function shield(root: ShadowRoot) {
+/** `redraw` must put back in each field what the person wrote there. */
+export function shield(root: ShadowRoot, redraw: () => void) {
   overlay = root;
+  restoreFields = redraw;
 }
 
 if (window.top === window) guardEventsOf(window);
