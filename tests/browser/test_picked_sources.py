@@ -189,8 +189,29 @@ EDITS = {
     "its row removed": (rows("*Oats", "Rice"), rows("Rice")),
     "all reworded": (rows("Jam", "*Ham", label="Buy"), rows("Jam", "*Ham", label="Order")),
     "retagged": ("<h3 *>Prices</h3><p>Low</p>", "<h4 *>Prices</h4><p>Low</p>"),
+    "removed, and the rest renumbered": (
+        items("1. Wash", "*2. Peel", "3. Boil"),
+        items("1. Wash", "2. Boil"),
+    ),
+    "its only row joined by another": (
+        rows("*Soap", label="Keep"),
+        rows("Salt", "*Soap", label="Keep"),
+    ),
+    "removed from a menu that the footer repeats": (
+        items("Home", "*Plans", "Docs") + items("Plans"),
+        items("Home", "Docs", "Blog") + items("Plans"),
+    ),
+    "reworded in a menu that the footer repeats": (
+        items("Shop", "*Jobs") + items("Jobs"),
+        items("Shop", "*Careers") + items("Jobs"),
+    ),
+    "restyled": (
+        "<hr><input class=a *><input class=b>",
+        "<hr><input class=c *><input class=b>",
+    ),
     "one of two twins removed": ("Two <i *>o</i><i>o</i>", "Two <i>o</i>"),
 }
+STYLE = "* { margin: 0 } li { display: inline-block; padding-right: 1em }"
 
 
 def edited_page(version):
@@ -198,7 +219,7 @@ def edited_page(version):
         f"<section>{versions[version].replace('*', f'data-case={number}')}</section>"
         for number, versions in enumerate(EDITS.values(), 1)
     )
-    head = '<meta name="viewport" content="width=device-width"><style>* { margin: 0 }</style>'
+    head = f'<meta name="viewport" content="width=device-width"><style>{STYLE}</style>'
     return f"<!doctype html>{head}<body style='padding: 20px'>{''.join(parts)}"
 
 
@@ -221,7 +242,9 @@ def test_reload_and_show_outlines_the_same_element_or_says_it_is_gone(page, herd
             "2. <li> “Dab” is gone from this page.",
             "4. <li> “Item 2” is gone from this page.",
             "7. <button> “Delete” is gone from this page.",
-            "10. <i> “o” is gone from this page.",
+            "10. <li> “2. Peel” is gone from this page.",
+            "12. <li> “Plans” is gone from this page.",
+            "15. <i> “o” is gone from this page.",
         ]
     )
     shot(tab, "gone")

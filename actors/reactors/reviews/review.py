@@ -88,6 +88,9 @@ class Usage:
     component: Omittable[Text] = OMITTED
 
 
+Hashes = Annotated[list[Annotated[str, Meta(max_length=16)]], Meta(max_length=200)]
+
+
 @shape
 class Descendant:
     """Which of an ancestor's `count` elements with this tag is meant."""
@@ -96,6 +99,7 @@ class Descendant:
     index: Number
     count: Number
     content: Text  # A hash. Empty if another of them had the same.
+    others: Omittable[Hashes] = OMITTED
 
 
 @shape
@@ -107,14 +111,15 @@ class Fingerprint:
 
     tag: Text
     selector: Text
-    content: Text  # A hash, as are `before`, `after` and each of `others`.
+    content: Text  # A hash, as are `before`, `after` and `row`.
     keys: Properties
     words: Text
     classes: Text
     siblings: Number
     before: Text
     after: Text
-    others: Annotated[list[Annotated[str, Meta(max_length=16)]], Meta(max_length=200)]
+    others: Hashes
+    row: Omittable[Text] = OMITTED
     inside: Omittable[Descendant] = OMITTED
 
 

@@ -4,13 +4,14 @@
 // place. Nor is its text, which the edit may have been about. So an element is looked for by what
 // it says, and failing that among those that say something that nothing said before.
 import type { Fingerprint, Selection } from "../wire";
-import { type Root, resolve, rootAt, select, selectorOf } from "./paths";
+import { childrenOf, type Root, resolve, rootAt, select, selectorOf } from "./paths";
 
 const LABELS = ["aria-label", "alt", "title", "placeholder", "href", "src", "type"];
 const KEYS = ["id", "data-testid", "name"];
 /** Ids such as `item-3` and `:r1:` pass to a neighbour when a list changes. */
 const COUNTED = /\d|[:«_]r.{1,4}[:»_]/i;
 const WORD = /[\p{L}\p{N}]+/gu;
+const NUMBER = /^\p{N}+$/u;
 const MAX_OTHERS = 200;
 const MAX_TEXT = 300;
 
@@ -48,11 +49,15 @@ function wordsOf(element: Element): string[] {
   return text.slice(0, MAX_TEXT).toLowerCase().match(WORD) ?? [];
 }
 
-/** Without those that its neighbours have too, as every row of a list has its "Delete". */
+/**
+ * Without those that its neighbours have too, as every row of a list has its "Delete". Numbers count
+ * only where there is nothing else, because a numbered step leaves its number to the next.
+ */
 function ownWordsOf(element: Element): string[] {
   const neighbours = [element.previousElementSibling, element.nextElementSibling];
   const shared = new Set(neighbours.flatMap((one) => (one ? wordsOf(one) : [])));
-  return [...new Set(wordsOf(element))].filter((word) => !shared.has(word));
+  const own = [...new Set(wordsOf(element))].filter((word) => !shared.has(word));
+  return own.every((word) => NUMBER.test(word)) ? own : own.filter((word) => !NUMBER.test(word));
 }
 
 /** The share of their words that two lists have in common. */
@@ -70,8 +75,9 @@ function withTag(root: ParentNode, tag: string): Element[] {
 }
 
 function siblingsOf(element: Element): Element[] {
-  const children = [...(element.parentNode?.children ?? [])];
-  return children.filter((child) => !child.matches("crook-overlay, script, style"));
+  return childrenOf(element.parentNode).filter(
+    (child) => !child.matches("crook-overlay, script, style"),
+  );
 }
 
 /** One look at the page as it is now. It remembers what it has read, so do not keep it. */
@@ -99,6 +105,30 @@ export class Survey {
     return this.saying(this.contentOf(element), withTag(root, element.localName)).length === 1;
   }
 
+  /** What the nearest ancestor that says more than the element says. */
+  private rowOf(element: Element): string {
+    let row = element.parentElement;
+    while (row && textOf(row) === textOf(element)) row = row.parentElement;
+    return this.contentOf(row ?? undefined);
+  }
+
+  /** What the rest of `alike` say, as far as they are near. */
+  private othersOf(element: Element, alike: Element[]): string[] {
+    const from = Math.max(0, alike.indexOf(element) - MAX_OTHERS / 2);
+    const others = alike.filter((other) => other !== element).slice(from, from + MAX_OTHERS);
+    return others.map((other) => this.contentOf(other));
+  }
+
+  /** Those that say something which the `others` of a fingerprint do not account for. */
+  private newAmong(alike: Element[], others: string[]): Set<Element> {
+    const surplus = new Map<string, number>();
+    const count = (content: string, by: number) =>
+      surplus.set(content, (surplus.get(content) ?? 0) + by);
+    for (const element of alike) count(this.contentOf(element), 1);
+    for (const content of others) count(content, -1);
+    return new Set(alike.filter((element) => (surplus.get(this.contentOf(element)) ?? 0) > 0));
+  }
+
   private placeOf(element: Element): Pick<Fingerprint, "siblings" | "before" | "after"> {
     const siblings = siblingsOf(element);
     const at = siblings.indexOf(element);
@@ -112,7 +142,6 @@ export class Survey {
     let anchor = element;
     while (anchor.parentElement && !this.isUniqueIn(root, anchor)) anchor = anchor.parentElement;
     const alike = withTag(root, anchor.localName);
-    const from = Math.max(0, alike.indexOf(anchor) - MAX_OTHERS / 2);
     const keys = KEYS.flatMap((name) => {
       const value = anchor.getAttribute(name);
       const holders = alike.filter((other) => other.getAttribute(name) === value);
@@ -127,10 +156,8 @@ export class Survey {
       words: ownWordsOf(anchor).join(" "),
       classes: anchor.getAttribute("class") ?? "",
       ...this.placeOf(anchor),
-      others: alike
-        .filter((other) => other !== anchor)
-        .slice(from, from + MAX_OTHERS)
-        .map((other) => this.contentOf(other)),
+      row: this.rowOf(anchor),
+      others: this.othersOf(anchor, alike),
       inside:
         anchor === element
           ? undefined
@@ -139,6 +166,7 @@ export class Survey {
               index: inside.indexOf(element),
               count: inside.length,
               content: this.isUniqueIn(anchor, element) ? this.contentOf(element) : "",
+              others: this.othersOf(element, inside),
             },
     };
   }
@@ -158,7 +186,9 @@ export class Survey {
     const candidates = withTag(anchor, inside.tag);
     const same = this.saying(inside.content, candidates);
     if (same.length === 1) return same[0] ?? null;
-    return (candidates.length === inside.count && candidates[inside.index]) || null;
+    const inItsPlace = candidates.length === inside.count && candidates[inside.index];
+    const edited = this.newAmong(candidates, inside.others ?? []);
+    return inItsPlace && edited.has(inItsPlace) ? inItsPlace : null;
   }
 
   private findAnchor(root: Root, print: Fingerprint, askedText?: string): Element | null {
@@ -191,26 +221,24 @@ export class Survey {
     };
 
     const unchanged = this.saying(print.content, alike);
-    if (unchanged.length) return best(unchanged, 0);
-    const surplus = new Map<string, number>();
-    const count = (content: string, by: number) =>
-      surplus.set(content, (surplus.get(content) ?? 0) + by);
-    for (const element of alike) count(this.contentOf(element), 1);
-    for (const content of print.others) count(content, -1);
-    const isNew = (element: Element) => (surplus.get(this.contentOf(element)) ?? 0) > 0;
+    // It may have been given twins, as the button of a list's only row is by a second row.
+    const inItsRow = unchanged.filter((element) => this.rowOf(element) === print.row);
+    if (unchanged.length) return best(inItsRow.length ? inItsRow : unchanged, 0);
+    const fresh = this.newAmong(alike, print.others);
     // Those that were too far off to be among the others would all seem new.
     const isNear = (element: Element) =>
       print.others.length < MAX_OTHERS || element.parentElement === parent;
     const edited = alike.filter(
-      (element) => hasKey(element) || (isNew(element) && isNear(element)),
+      (element) => hasKey(element) || (fresh.has(element) && isNear(element)),
     );
     return best(edited, ENOUGH) ?? this.findRetagged(root, print);
   }
 
   /** A heading that changed its level, say: the same words between the same neighbours. */
   private findRetagged(root: Root, print: Fingerprint): Element | null {
-    const candidates = parentIn(root, print)?.children ?? [select(root, print.selector)];
-    const found = [...candidates].find((element) => {
+    const parent = parentIn(root, print);
+    const candidates = parent ? childrenOf(parent) : [select(root, print.selector)];
+    const found = candidates.find((element) => {
       if (!element || !print.words || ownWordsOf(element).join(" ") !== print.words) return false;
       const { siblings, before, after } = this.placeOf(element);
       return siblings === print.siblings && before === print.before && after === print.after;
