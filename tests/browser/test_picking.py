@@ -192,8 +192,8 @@ def test_the_same_with_a_mouse_through_the_extension(launch, start_daemon, port,
     tab.locator("#scroller").hover()
     tab.mouse.wheel(0, 100)
     eventually_sync(lambda: tab.evaluate("scroller.scrollTop"))
-    for tag in ("button", "a", "select", "iframe"):
-        tab.mouse.click(*centre(tab.locator(tag).bounding_box()))
+    for tag in ("button", "a", "select", "video", "iframe"):
+        tab.mouse.click(*centre(tab.locator(tag).first.bounding_box()))
         eventually_sync(lambda tag=tag: desk.find(f"<{tag}>"))
     assert tab.evaluate("heard") == []
     desk.toggle()  # Off in the middle of picking, it lets go of the page.
@@ -207,7 +207,7 @@ def test_what_takes_no_click_a_scroller_the_dock_and_a_wide_page(tab, shot):
     eventually_sync(lambda: (box := dock.bounding_box())["y"] + box["height"] < bar["y"])
     shot(tab, "dock-above-a-bar")
     targets = tab.locator("[data-pick]").all()
-    assert len(targets) == 12
+    assert len(targets) == 14
     for target in targets:
         button(tab, "Pick").tap()
         expect(tab.get_by_text(HINT)).to_be_visible()

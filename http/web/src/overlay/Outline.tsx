@@ -42,9 +42,9 @@ export function Outline({ element, label }: { element: Element | null; label?: s
   ) : null;
 }
 
-/** Takes the taps on a frame from another origin, whose events the overlay cannot hear. */
-export function Cover({ frame, onTap }: { frame: Element; onTap(event: MouseEvent): void }) {
-  const box = useBox(frame);
+/** Takes the taps on a player or a frame from another origin, which keep their events. */
+export function Cover({ element, onTap }: { element: Element; onTap(event: MouseEvent): void }) {
+  const box = useBox(element);
   return box ? (
     <div
       class="mark cover"

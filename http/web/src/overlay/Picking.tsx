@@ -89,7 +89,7 @@ export function Picking(props: ToolProps & { moving?: string }) {
     return true;
   }
 
-  const foreignFrames = usePageTaps({ onTap: tap, onHover: picked ? undefined : hover, onKey });
+  const unheard = usePageTaps({ onTap: tap, onHover: picked ? undefined : hover, onKey });
 
   const finish = useAction(async () => {
     if (picked && item.current()) {
@@ -111,8 +111,8 @@ export function Picking(props: ToolProps & { moving?: string }) {
   const write = (remarks: Remarks) => item.write(remarks, facts ?? {});
   return (
     <>
-      {foreignFrames.map((frame, at) => (
-        <Cover key={at} frame={frame} onTap={(event) => tap(spotOf(event))} />
+      {unheard.map((element, at) => (
+        <Cover key={at} element={element} onTap={(event) => tap(spotOf(event))} />
       ))}
       <Outline element={picked ?? hovered} />
       {picked && facts ? (

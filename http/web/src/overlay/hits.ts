@@ -4,8 +4,9 @@ import { innerDocument, ownTextsOf, type Root } from "./paths";
 
 /** In a layer, `!important` beats the page's own. */
 const HITTABLE = "@layer crook { * { pointer-events: auto !important } }";
-const PICTURES = "img, video, canvas, iframe, embed, object, input, textarea, select, svg *";
+const PICTURES = "img, video, audio, canvas, iframe, embed, object, input, textarea, select, svg *";
 const CLEAR = /^transparent$|^rgba\(.*, 0\)$|\/ 0\)$/;
+const PARTS = ["::before", "::after"];
 const LARGEST_ICON = 48;
 
 /** Runs `look` while `pointer-events: none` and `inert` hide nothing from a hit test. */
@@ -26,17 +27,27 @@ function revealing<T>(root: Root, look: () => T): T {
   }
 }
 
+function hasPaint({ backgroundColor, backgroundImage, borderWidth }: CSSStyleDeclaration): boolean {
+  return !CLEAR.test(backgroundColor) || backgroundImage !== "none" || borderWidth !== "0px";
+}
+
+/** Whether it is at a spot only by a clear `::after`, as a link that is stretched over its card is. */
+function isStretchedTo(element: Element, { x, y }: Spot): boolean {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  if (left <= x && x <= right && top <= y && y <= bottom) return false;
+  const parts = PARTS.map((part) => getComputedStyle(element, part));
+  const made = parts.filter(({ content }) => content !== "none");
+  return made.length > 0 && made.every((part) => part.content === '""' && !hasPaint(part));
+}
+
 /** Whether it draws anything of its own. Backdrops and the containers of toasts often do not. */
 function isPainted(element: Element): boolean {
   if (element.checkVisibility?.({ checkOpacity: true }) === false) return false;
-  const style = getComputedStyle(element);
   return (
     element.matches(PICTURES) ||
     ownTextsOf(element).length > 0 ||
-    !CLEAR.test(style.backgroundColor) ||
-    style.backgroundImage !== "none" ||
-    style.borderWidth !== "0px" ||
-    ["::before", "::after"].some((part) => /^".+"/.test(getComputedStyle(element, part).content))
+    hasPaint(getComputedStyle(element)) ||
+    PARTS.some((part) => /^".+"/.test(getComputedStyle(element, part).content))
   );
 }
 
@@ -78,7 +89,8 @@ function seenIn(root: Root, frame: Element | null, spots: Spot[], skip: Element)
   const stackAt = (spot: Spot) =>
     root
       .elementsFromPoint(spot.x, spot.y)
-      .filter((element) => element !== skip && element.getRootNode() === root);
+      .filter((element) => element !== skip && element.getRootNode() === root)
+      .filter((element) => !isStretchedTo(element, spot));
   const clickable = local.map(stackAt);
   const seen = revealing(root, () =>
     local.map((spot, at) => chooseFrom(stackAt(spot), clickable[at] ?? [], spot)),

@@ -83,13 +83,15 @@ export function rootsOf(root: Root, skip?: Element): Root[] {
   return roots;
 }
 
-/** Every frame and embedded document, at any depth. */
-export function framesIn(owner: Document): Element[] {
+/** Every frame, embedded document and player with the browser's controls, at any depth. */
+export function embedsIn(owner: Document): Element[] {
   return rootsOf(owner)
-    .flatMap((root) => [...root.querySelectorAll("iframe, embed, object")])
-    .flatMap((frame) => {
-      const inner = innerDocument(frame);
-      return [frame, ...(inner ? framesIn(inner) : [])];
+    .flatMap((root) => [
+      ...root.querySelectorAll("iframe, embed, object, :is(video, audio)[controls]"),
+    ])
+    .flatMap((embed) => {
+      const inner = innerDocument(embed);
+      return [embed, ...(inner ? embedsIn(inner) : [])];
     });
 }
 

@@ -2,11 +2,11 @@
 // A sheet of glass over it would be simpler, but nothing under glass can be scrolled.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Spot, spotOf } from "./geometry";
-import { framesIn, innerDocument } from "./paths";
+import { embedsIn, innerDocument } from "./paths";
 import { guardEventsOf, HOVERS, intercept, KEYS, PRESSES, swallow } from "./shield";
 
 const LONGEST_TAP_MOVE = 10;
-const FIND_FRAMES_EVERY = 500;
+const FIND_EMBEDS_EVERY = 500;
 /** Cancelling these would stop the scrolling too. */
 const UNCANCELLED = ["pointerdown", "touchstart", "touchmove"];
 
@@ -18,11 +18,11 @@ interface Listener {
   onKey(key: string): boolean;
 }
 
-/** Returns the frames that it cannot hear. */
+/** Returns the frames and players whose taps it cannot hear. */
 export function usePageTaps(listener: Listener): Element[] {
   const latest = useRef(listener);
   latest.current = listener;
-  const [foreign, setForeign] = useState<Element[]>([]);
+  const [unheard, setUnheard] = useState<Element[]>([]);
 
   useLayoutEffect(() => {
     let down: PointerEvent | undefined;
@@ -61,15 +61,15 @@ export function usePageTaps(listener: Listener): Element[] {
   }, []);
 
   useLayoutEffect(() => {
-    function findFrames() {
-      const frames = framesIn(document);
-      for (const view of frames.map((frame) => innerDocument(frame)?.defaultView))
+    function findEmbeds() {
+      const embeds = embedsIn(document);
+      for (const view of embeds.map((embed) => innerDocument(embed)?.defaultView))
         if (view) guardEventsOf(view);
-      setForeign(frames.filter((frame) => !innerDocument(frame)));
+      setUnheard(embeds.filter((embed) => !innerDocument(embed)));
     }
-    findFrames();
-    const timer = setInterval(findFrames, FIND_FRAMES_EVERY);
+    findEmbeds();
+    const timer = setInterval(findEmbeds, FIND_EMBEDS_EVERY);
     return () => clearInterval(timer);
   }, []);
-  return foreign;
+  return unheard;
 }
