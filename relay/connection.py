@@ -210,6 +210,11 @@ def _redirect(
     if admitted.token in in_query:
         name = grants.cookie_name(endpoints.own.port)
         cookie = grants.set_cookies(request, name, admitted.token, secure=endpoints.secure)
+        if admitted.is_commenting and endpoints.siblings:
+            # The siblings then go by this cookie, so that the overlay follows a link to them.
+            others = {grants.cookie_name(r.port) for r in endpoints.siblings.known()} - {name}
+            held = (other for other, _ in grants.grant_cookies(request) if other in others)
+            cookie += map(grants.delete_cookie, held)
     # Alone, a path that starts "//" would name another host.
     location = endpoints.origin + target if target[1:2] in (b"/", b"\\") else target
     return responses.redirect(302, location, request, cookie)

@@ -122,5 +122,9 @@ def set_cookies(request: Request, name: bytes, token: bytes, *, secure: bool) ->
     )
     return [
         field(b"Set-Cookie", b"%s=%s; %s" % (name, token, attributes)),
-        *(field(b"Set-Cookie", b"%s=; Path=/; Max-Age=0" % other) for other in stale),
+        *map(delete_cookie, stale),
     ]
+
+
+def delete_cookie(name: bytes) -> Field:
+    return field(b"Set-Cookie", b"%s=; Path=/; Max-Age=0" % name)

@@ -197,13 +197,17 @@ def test_a_draft_is_edited_and_sent_once_to_its_own_tree(page, daemon, herdr, re
     shot(screen, "reviews")
 
 
-def test_a_draft_spans_a_trees_servers_and_only_what_was_read_is_sent(page, herdr, repo, shot):
+def test_a_draft_spans_a_trees_servers_and_only_what_was_read_is_sent(
+    page, daemon, herdr, repo, shot
+):
     def as_the_app(*changes, url=""):
         post = "(body) => fetch('/__crook/draft', {method: 'POST', body}).then((r) => r.json())"
         return tab.evaluate(post, json.dumps({"changes": changes, "url": url}))["items"]
 
     (repo / "admin").mkdir()
-    admin = serve(herdr.open(repo / "admin"), repo / "admin")
+    admin = serve(admin_pane := herdr.open(repo / "admin"), repo / "admin")
+    chip = daemon.watch(host=network.NAME).chip(admin_pane, "dev_server_local")
+    page.context.new_page().goto(chip["params"]["url"])  # Opened plainly before.
     front, agent = serve(herdr.open(repo), repo), herdr.open(repo).start_agent()
     (repo / "index.html").write_text(f'{PAGE}</h1><a href="http://localhost:{admin}/">Admin</a>')
     tab = comment_on(page, front)
