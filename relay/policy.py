@@ -28,7 +28,7 @@ def _fit(policy: str, endpoints: Endpoints, nonce: str, *, overlay: bool) -> str
     if not endpoints.secure:  # Browsers spare localhost, but would ask the relay for HTTPS.
         directives.pop("upgrade-insecure-requests", None)
 
-    crook = (endpoints.origin + PREFIX).decode("latin-1")
+    crook = f"{endpoints.scheme.decode()}://{_source_host(endpoints)}:{endpoints.own.port}{PREFIX.decode()}"
     script = "script-src-elem" if "script-src-elem" in directives else "script-src"
     # The overlay reads the page's source maps too.
     for name, wanted in ((script, crook), ("connect-src", "'self'" if overlay else crook)):
@@ -38,6 +38,11 @@ def _fit(policy: str, endpoints: Endpoints, nonce: str, *, overlay: bool) -> str
             kept = [source for source in given if source != "'none'"]
             directives[name] = [*kept, wanted, *[f"'nonce-{nonce}'"] * by_nonce]
     return "; ".join(" ".join([name, *sources]) for name, sources in directives.items())
+
+
+def _source_host(endpoints: Endpoints) -> str:
+    """The relay's host as a policy can name it. It has no way to write an IPv6 address."""
+    return "*" if b":" in endpoints.host else endpoints.host.decode("latin-1")
 
 
 def _relayed(source: str, endpoints: Endpoints) -> str | None:
@@ -52,4 +57,4 @@ def _relayed(source: str, endpoints: Endpoints) -> str | None:
     # A server that starts after the page has loaded gets a relay whose port is not known yet.
     relay = endpoints.relay_to(int(port)) if port != "*" else None
     prefix = f"{scheme}{'s' if endpoints.secure else ''}://" if scheme else ""
-    return f"{prefix}{own_host}:{relay.port if relay else '*'}{path}"
+    return f"{prefix}{_source_host(endpoints)}:{relay.port if relay else '*'}{path}"

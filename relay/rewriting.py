@@ -14,6 +14,7 @@ from crook.relay.markup import Tag
 
 URL_ATTRIBUTES = (b"src", b"href", b"poster", b"data")
 URL_LISTS = (b"srcset", b"imagesrcset")
+IN_MEDIA = (b"source", b"track")  # Their parent decides whether they send cookies.
 WITH_COOKIES = b"use-credentials"
 _URL_IN_LIST = re.compile(rb"(?<![^\s,])(?:https?:)?//\S*[^\s,]", re.IGNORECASE)
 _IMPORTED = re.compile(rb"""(\b(?:from|import)\s*+\(?+\s*+["'])((?:https?:)?//[^"'\s]+)""")
@@ -35,7 +36,8 @@ def rewrite(
         changes, content = {}, _MAPPED.sub(lambda m: m[1] + _mapped(m[2], endpoints), content)
     elif content:
         content = _IMPORTED.sub(lambda m: m[1] + endpoints.to_relay_url(m[2]), content)
-        changes = {b"crossorigin": WITH_COOKIES} if content != tag.content else {}
+        to_sibling = any(_is_a_siblings(m[2], endpoints) for m in _IMPORTED.finditer(content))
+        changes = {b"crossorigin": WITH_COOKIES} if to_sibling else {}
     else:
         changes = _url_changes(tag, endpoints)
     if content != tag.content and not tag.value(b"nonce"):  # A policy may know it by its hash.
@@ -48,11 +50,17 @@ def _url_changes(tag: Tag, endpoints: Endpoints) -> Changes:
         return {}
     attributes, kinds = tag.attributes(), tag.value(b"rel").lower().split()
 
+    # These go without cookies. Modules are known by their URLs, so no pass can be put in those.
+    is_cors = b"crossorigin" in attributes or tag.value(b"type") == b"module"
+    is_cors = is_cors or b"modulepreload" in kinds or b"manifest" in kinds
+    takes_cookies = is_cors and tag.name in (b"script", b"link")
+    # A style sheet's fonts are let in by the pass that their Referer then has.
+    takes_pass = b"stylesheet" in kinds or tag.name in IN_MEDIA or (is_cors and not takes_cookies)
+
     def relayed(url: bytes) -> bytes:
         plain = endpoints.to_relay_url(url, explain=True)
-        if b"stylesheet" not in kinds or endpoints.relay_named_by(plain) in (None, endpoints.own):
+        if not (takes_pass and _is_a_siblings(plain, endpoints)):
             return plain
-        # Its fonts go without cookies, and are let in by the pass that their Referer then has.
         text = html.unescape(url.decode("latin-1")).encode("latin-1", "xmlcharrefreplace")
         return endpoints.to_relay_url(text, with_pass=True).replace(b"&", b"&amp;")
 
@@ -65,13 +73,15 @@ def _url_changes(tag: Tag, endpoints: Endpoints) -> Changes:
             value = _URL_IN_LIST.sub(lambda url: relayed(url[0]), given)
         if value != given:
             changes[name] = value
-    # These go without cookies. A pass would not do: a module is known by its URL.
-    is_cors = b"crossorigin" in attributes or tag.value(b"type") == b"module"
-    is_cors = is_cors or b"modulepreload" in kinds or b"manifest" in kinds
-    is_own_manifest = b"manifest" in kinds and b"//" not in tag.value(b"href")
-    if is_own_manifest or (is_cors and changes):
+    is_own_manifest = b"manifest" in kinds and (changes or b"//" not in tag.value(b"href"))
+    to_sibling = any(_is_a_siblings(url, endpoints) for url in changes.values())
+    if is_own_manifest or (takes_cookies and to_sibling):
         changes[b"crossorigin"] = WITH_COOKIES
     return changes
+
+
+def _is_a_siblings(url: bytes, endpoints: Endpoints) -> bool:
+    return endpoints.relay_named_by(url) not in (None, endpoints.own)
 
 
 def _mapped(url: bytes, endpoints: Endpoints) -> bytes:

@@ -24,7 +24,6 @@ class Server:
     tls: bool = False
     kernel_assigned: bool = False  # The port lies in the ephemeral range.
     tree: str = ""  # The root of its work tree, or outside git its directory. Empty if unknown.
-    tree_is_shared: bool = False  # It is a folder that is no one project's, such as the home.
     is_api: bool = False  # It is known to have no page at "/" that a person would open.
     sockets_only: bool = False  # It refuses all but WebSockets, so it is an API with no chip.
 

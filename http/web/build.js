@@ -1,5 +1,5 @@
 // Bundles everything that runs in a browser into dist/.
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { iconPng } from "./icon.js";
 
@@ -26,9 +26,11 @@ await build({
   outdir: "dist/page",
 });
 await build({ ...common, entryPoints: ["src/worker/worker.ts"], outdir: "dist/page" });
+await build({ ...common, entryPoints: ["src/preview/worker.ts"], outdir: "dist/preview" });
 await build({
   ...common,
-  entryPoints: ["src/preview/page.ts", "src/preview/worker.ts"],
+  entryPoints: ["src/preview/page.ts"],
+  define: { WORKER_SOURCE: JSON.stringify(readFileSync("dist/preview/worker.js", "utf8")) },
   outdir: "dist/preview",
 });
 

@@ -213,6 +213,10 @@ async def test_an_api_of_its_tree_ends_a_pages_direct_link_and_anothers_does_not
     world.serve("elsewhere", shell_pid=2, port=8000, tree="/other", is_api=True)
     await world.passes(1)
     assert (world.route("p"), len(asked)) == (Direct(), 1)
+    for pid in (7, 8, 9):  # Restarts of another page.
+        world.serve("docs", shell_pid=4, port=8002, pid=pid)
+        await world.passes(1)
+    assert (world.route("p"), len(asked)) == (Direct(), 2)
     world.serve("api", shell_pid=3, port=8001, is_api=True)
     await world.passes(1)
     assert world.route("p").why == "has an API"

@@ -17,6 +17,7 @@ from tests.support.frameworks import (
     replace_in,
     vite_project,
 )
+from tests.support.herdr import free_port
 
 
 def test_the_far_phone_cannot_reach_localhost(herdr, daemon, far_phone, home, tailnet):
@@ -39,6 +40,22 @@ def test_vite_hot_reloads(herdr, daemon, far_phone, home, options):
     far_phone.get_by_role("button", name="Count is 0").tap()
     replace_in(app / "src/App.jsx", "Count is", "Tapped")
     expect(far_phone.get_by_role("button", name="Tapped 1")).to_be_visible()  # Its state was kept.
+
+
+def test_vite_with_a_port_for_hot_reload_outlives_a_restart_of_crook(
+    herdr, daemon, far_phone, home
+):
+    app = vite_project(home / "app", "react")
+    hot_reload = f"server: {{ hmr: {{ port: {free_port()} }} }},"
+    replace_in(app / "vite.config.js", "plugins:", f"{hot_reload} plugins:")
+    pane = herdr.open(app)
+    pane.run("npm run dev")
+    with far_phone.expect_console_message(lambda message: "[vite] connected" in message.text):
+        open_chip(far_phone, daemon, pane)
+    daemon.stop()
+    replace_in(app / "src/App.jsx", "Count is", "Tapped")
+    daemon.start()
+    expect(far_phone.get_by_role("button", name="Tapped 0")).to_be_visible()
 
 
 def test_vite_logs_in_to_an_api_on_another_port(herdr, daemon, far_phone, home, tailnet):

@@ -105,6 +105,8 @@ def test_scripts_reach_the_api_which_sees_a_browser_at_the_desk(app, daemon, tab
     (app.page.folder / "worker.js").write_text(f"{HELPERS} {in_worker}")
     for kind in ("classic", "module"):
         assert run(tab, f"first(new Worker('worker.js', {{ type: '{kind}' }}))") == saw("GET /a")
+    blob = "URL.createObjectURL(await (await fetch('worker.js')).blob())"
+    assert run(tab, f"first(new Worker({blob}))") == saw("GET /a")
     # The API allows PUT and no more, so its CORS rules refuse this as they would at the desk.
     refused = f"fetch('{api}/a', {{ method: 'DELETE' }}).catch(String)"
     assert run(tab, refused) == "TypeError: Failed to fetch"
@@ -159,9 +161,12 @@ def test_assets_links_and_forms_reach_the_api_under_the_pages_policy(app, daemon
     assert run(tab, "document.querySelectorAll('script').length") == 5
     made = f"loaded(Object.assign(new Image(), {{ src: '{api}/a.svg?made' }}))"
     assert run(tab, f"(await {made}).naturalWidth") == 7
-    run(tab, f"""painted.innerHTML = '<img src="{api}/a.svg?inner">'""")
+    cors = f"Object.assign(new Image(), {{ src: '{api}/a.svg?cors', crossOrigin: '' }})"
+    assert run(tab, f"(await loaded({cors})).naturalWidth") == 7
+    markup = f'<img src="{api}/a.svg?inner"><noscript><b>a</b></noscript>'
+    run(tab, f"painted.innerHTML = '{markup}'")
     expect(tab.locator("p img")).to_have_js_property("naturalWidth", 7)
-    assert run(tab, "painted.innerHTML") == f'<img src="{api}/a.svg?inner">'
+    assert run(tab, "painted.innerHTML") == markup
     first_js = "document.querySelector('[src$=\"first.js\"]')"
     assert (
         run(tab, f"{first_js}.outerHTML") == f'<script type="module" src="{api}/first.js"></script>'

@@ -1,6 +1,7 @@
 """Which wide-bound servers get a direct link, judged over real sockets."""
 
 import gzip
+import ssl
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -8,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import flask
 import pytest
 import trio
+import trustme
 import werkzeug.serving
 
 from crook.actors.observers.routes import direct, visitor
@@ -198,6 +200,20 @@ async def test_a_silent_server_is_not_judged(monkeypatch):
             await why_direct_fails(server_on(listener.socket.getsockname()[1]), NAME, ())
 
 
+async def test_a_trusted_server_that_sends_hsts_is_relayed(serve, home, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(NAME).configure_cert(context)
+    authority.cert_pem.write_to_path(home / "ca")
+    monkeypatch.setenv("SSL_CERT_FILE", str(home / "ca"))
+    site = ThreadingHTTPServer(("127.0.0.1", 0), Site)
+    site.socket, site.asked = context.wrap_socket(site.socket, server_side=True), []
+    server = server_on(serve(site), tls=True)
+    site.answer = lambda _: PAGE
+    assert await why_direct_fails(server, NAME, ()) is None
+    site.answer = lambda _: (*PAGE, {"Strict-Transport-Security": "max-age=60"})
+    assert "insist on HTTPS" in await why_direct_fails(server, NAME, ())
+
+
 async def test_a_port_for_sockets_has_no_page(judge):
     with pytest.raises(SocketsOnly):
         await judge({"/": (426, "Upgrade Required")})
@@ -257,6 +273,7 @@ def with_script(source, path="/main.js"):
         (with_script("new WebSocket('ws://[::1]:PORT')"), "PORT"),
         (with_script(f"{'pad();' * 200_000}fetch('//LOCALHOST:5173')"), 5173),
         (with_script('import a from "./a.js"') | {"/a.js": (200, "'localhost:5173'")}, 5173),
+        (with_script("fetch('http://localhost:9000')"), 9000),  # It may start later.
         (with_script('socketHost = `${"localhost" || url.hostname}`', "/@vite/client"), "PORT"),
     ],
 )
@@ -275,7 +292,6 @@ async def test_a_page_that_names_another_port_of_its_host_is_relayed(judge, sour
 @pytest.mark.parametrize(
     "site",
     [
-        with_script("fetch('http://localhost:9000')"),
         with_script('wait({"ms":8000}, `${location.hostname}:PORT`)'),
         with_script('serverHost = "localhost:PORT/"', "/@vite/client"),
     ],

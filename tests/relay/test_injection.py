@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 
+import attrs
 import pytest
 
 from crook.relay import workers
@@ -139,6 +140,16 @@ def test_all_but_what_the_parser_loads_from_the_tree_passes_as_written(text):
             '{"imports": {"a": "http://box:42000/a?crook_preview=PASS"}}</script>',
         ),
         (
+            "<script type=module src=//localhost:5173/m></script>",
+            '<script data-crook="src" type=module src="http://box:41000/m"'
+            " data-crook-src=//localhost:5173/m></script>",
+        ),
+        (
+            "<img crossorigin src=//box:8000/a>",
+            '<img data-crook="src" crossorigin src="http://box:42000/a?crook_preview=PASS"'
+            " data-crook-src=//box:8000/a>",
+        ),
+        (
             "<link rel=manifest href=/m>",
             '<link crossorigin="use-credentials" data-crook="crossorigin" rel=manifest href=/m>',
         ),
@@ -207,6 +218,12 @@ CROOK = "http://box:41000/__crook/"
 )
 def test_a_policy_allows_crooks_script_and_the_relays_of_what_it_allowed(policy, expected):
     assert fit_policies(policy, TREE.endpoints(), "n", overlay=False) == expected
+
+
+def test_a_policy_cannot_name_an_ipv6_address_and_so_names_the_port():
+    endpoints = attrs.evolve(TREE.endpoints(), authority=b"[2001:db8::1]:41000")
+    fitted = fit_policies("connect-src localhost:8000", endpoints, "n", overlay=False)
+    assert fitted == "connect-src localhost:8000 *:42000 http://*:41000/__crook/"
 
 
 def test_the_overlay_may_read_the_pages_source_maps():

@@ -175,10 +175,6 @@ class PaneIndex:
         there = self._places.get(owning.directory or "")
         return there is not None and not there.is_shared
 
-    def is_shared(self, tree: str) -> bool:
-        """Whether a tree is a folder that is no one project's, as the home is not."""
-        return any(p and p.is_shared and p.directory == tree for p in self._places.values())
-
     def _is_read(self, directory: str | None) -> bool:
         """False while the disk has yet to answer about a directory."""
         return not directory or directory in self._places

@@ -18,7 +18,6 @@ class Placement:
 
     owning: OwningPane | None = None
     tree: str = ""  # Once known, it stays.
-    tree_is_shared: bool = False
     _claim: Claim | None = None  # The latest, even while its pane is not listed.
     _reserved_until: float | None = None
 
@@ -43,7 +42,6 @@ class Placement:
         self.owning = index.by_shell.get(self._claim.shell) if self._claim else None
         if self.owning and not self.tree:
             self.tree = index.tree_of(owner, self.owning)
-            self.tree_is_shared = bool(self.tree) and index.is_shared(self.tree)
         return is_sure
 
     def _reserve(self, index: PaneIndex, processes: ProcessTable) -> bool:

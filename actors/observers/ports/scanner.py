@@ -293,7 +293,6 @@ class PortScanner:
                 tls=answer.outcome is Outcome.HTTPS,
                 kernel_assigned=port in self._table.ephemeral_ports,
                 tree=first.placement.tree,
-                tree_is_shared=first.placement.tree_is_shared,
                 is_api=first.exam.offer in (Offer.API, Offer.SOCKETS),
                 sockets_only=first.exam.offer is Offer.SOCKETS,
             )

@@ -60,6 +60,8 @@ async def _why_visit_fails(visitor: Visitor, host: str, others: Sequence[Server]
         raise SocketsOnly
     if server.wildcard and not await _covers(server, host):
         return f"does not listen on the kind of address that {host} has"
+    if server.tls and "strict-transport-security" in page.headers:
+        return f"would make browsers insist on HTTPS for every port of {visitor.name}"
     if page.redirect and (why := _why_address_fails(visitor, page, others)):
         return why
     if await _is_refused(visitor, "/", page):
@@ -97,9 +99,8 @@ async def _why_page_fails(visitor: Visitor, page: Reply, others: Sequence[Server
 
 def _why_address_fails(visitor: Visitor, reply: Reply, others: Sequence[Server]) -> str | None:
     """Why an address in this reply would be out of the caller's reach."""
-    for server in (visitor.server, *others):
-        if replies.names_on_loopback(reply, server.port):
-            return f"sends the browser to localhost:{server.port}"
+    if port := replies.port_on_loopback(reply, visitor.server.port):
+        return f"sends the browser to localhost:{port}"
     for other in others:
         if replies.names_on_host(reply, other.port, visitor.name):
             return f"uses its project's server on port {other.port}"

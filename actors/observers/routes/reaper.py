@@ -1,7 +1,7 @@
 """RelayReaper: publishes a route for each server in demand, and closes relays that go idle."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 import attrs
@@ -45,7 +45,8 @@ class _Routing:
 
     owner: ShellId
     server: Server
-    others: tuple[Server, ...] = ()  # Those of its tree that it was judged beside.
+    # The port of each other server that it has been judged beside, and whether that was an API.
+    judged_beside: set[tuple[int, bool]] = attrs.Factory(set)
     relay: Relay | None = None
     needs_relay: bool = False
 
@@ -158,7 +159,7 @@ class RelayReaper:
             elif key in self._wanted and not routing.needs_relay:
                 # An API that starts beside a page can make its direct link the wrong one.
                 routing.server = now.server
-                if not set(self._others_beside(routing)) <= set(routing.others):
+                if not _kinds(self._others_beside(routing)) <= routing.judged_beside:
                     self._start_routing(tasks, key, routing)
         for key in self._wanted - self._routings.keys():
             if fresh := self._current_routing(key):
@@ -172,7 +173,7 @@ class RelayReaper:
         self._routes.drop(key)
 
     def _start_routing(self, tasks: KeyedTasks[RouteKey], key: RouteKey, routing: _Routing) -> None:
-        routing.others = self._others_beside(routing)
+        routing.judged_beside |= _kinds(self._others_beside(routing))
         tasks.start(key, self._route, key, routing)
 
     def _others_beside(self, routing: _Routing) -> tuple[Server, ...]:
@@ -209,8 +210,9 @@ class RelayReaper:
             await self._relay(key, routing, BEING_CHECKED)
 
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(relay_meanwhile)
-            verdict = await _ask_until_sure(routing, key.host)
+            if self._bus.routes.get(key) != Direct():  # One that is judged again must not flicker.
+                nursery.start_soon(relay_meanwhile)
+            verdict = await _ask_until_sure(routing.server, key.host, self._others_beside(routing))
             nursery.cancel_scope.cancel()
         return verdict
 
@@ -268,11 +270,15 @@ class RelayReaper:
         self._pool.close(relay)
 
 
-async def _ask_until_sure(routing: _Routing, host: str) -> Verdict:
+def _kinds(servers: Sequence[Server]) -> set[tuple[int, bool]]:
+    return {(server.port, server.is_api) for server in servers}
+
+
+async def _ask_until_sure(server: Server, host: str, others: Sequence[Server]) -> Verdict:
     """Ask the server about the host name, a few times more if it is still starting."""
     for delay in itertools.islice(backoff(FIRST_RETRY, LAST_RETRY), MAX_ASKS):
         try:
-            return await why_direct_fails(routing.server, host, routing.others) or Direct()
+            return await why_direct_fails(server, host, others) or Direct()
         except SocketsOnly:
             return NoPage()
         except Undecided:

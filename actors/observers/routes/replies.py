@@ -34,10 +34,11 @@ _UNSEEN = re.compile(rb"<(script|style|svg)\b.*?(?:</\1>|\Z)|<[^>]*>?", re.IGNOR
 _TAG = re.compile(rb"<(script|link|base)\s([^<>]{1,2000})>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(rb"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
 _IMPORT = re.compile(rb"""(?:from|import)\s?\(?["'](\.{0,2}/[^"'\s]{1,500})["']""")
-# What may stand before ":PORT". The second kind ends an expression: `${host}:80`, host + ":80".
-_LOOPBACK_END = re.compile(
-    rb"(?:localhost\.?|\b127(?:\.\d{1,3}){3}|\b0\.0\.0\.0|\[::1?\])\Z", re.IGNORECASE
+_LOOPBACK_URL = re.compile(
+    rb"""[/"'`](?:[\w.-]{1,64}\.)?(?:localhost\.?|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1?\]):(\d{1,5})\b""",
+    re.IGNORECASE,
 )
+# What may stand before ":PORT" at the end of an expression: `${host}:80`, host + ":80".
 _COMPUTED_END = re.compile(rb"""(?:\}|(?:\+ ?|hostname, ?)["'`])\Z""")
 _VITE_SOCKET_ON_LOOPBACK = re.compile(rb'socketHost = `\$\{"(?:localhost|127\.0\.0\.1)"')
 
@@ -162,12 +163,16 @@ def imports_of(reply: Reply) -> list[str]:
     return [url for path in own if (url := _resolve(reply.url, path))]
 
 
-def names_on_loopback(reply: Reply, port: int) -> bool:
-    """Whether it sends the browser to this port at a loopback address, or mentions that."""
+def port_on_loopback(reply: Reply, own_port: int) -> int | None:
+    """A port to which it sends the browser at a loopback address, or whose URL there it mentions.
+
+    Any port counts, because the server that the page wants there may start later.
+    """
     if reply.url.endswith("/@vite/client"):
         # It always mentions its own, for messages and as a fallback.
-        return bool(_VITE_SOCKET_ON_LOOPBACK.search(reply.body))
-    return any(map(_LOOPBACK_END.search, _before_port(reply, port)))
+        return own_port if _VITE_SOCKET_ON_LOOPBACK.search(reply.body) else None
+    mention = _LOOPBACK_URL.search(reply.redirect.encode() if reply.redirect else reply.body)
+    return int(mention[1]) if mention else None
 
 
 def names_on_host(reply: Reply, port: int, name: str) -> bool:

@@ -1,5 +1,6 @@
 """The server behind a relay: whatever one pane's shell has listening on one port, in one tree."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from crook.relay.dial import dial
 
 RESTART_WAIT = 2.0
 START_UP_WAIT = 5.0  # For crook's first look at the panes, after which a missing server is gone.
+NO_PROJECT = ("", os.path.realpath(os.path.expanduser("~")))  # Trees that tell no project.
 
 
 class RelayKey(NamedTuple):
@@ -24,18 +26,17 @@ class RelayKey(NamedTuple):
     tree: str
     port: int
     address: str
-    tree_is_shared: bool
 
     @classmethod
     def of(cls, owner: ShellId, server: Server, address: str = "") -> "RelayKey":
-        return cls(owner, server.tree, server.port, address, server.tree_is_shared)
+        return cls(owner, server.tree, server.port, address)
 
     def is_beside(self, other: "RelayKey") -> bool:
         """Whether each one's pages may reach the other's server.
 
         Where the tree does not tell a project, only the servers of one pane belong together.
         """
-        is_project = bool(self.tree) and not (self.tree_is_shared or other.tree_is_shared)
+        is_project = self.tree not in NO_PROJECT
         same_place = (self.tree, self.address) == (other.tree, other.address)
         return same_place and (is_project or self.owner == other.owner)
 

@@ -11,6 +11,7 @@ interface Change {
 export const MARK = "data-crook";
 
 const { getAttribute, setAttribute } = Element.prototype;
+const outerHtml = Object.getOwnPropertyDescriptor(Element.prototype, "outerHTML")?.get;
 const changes = new WeakMap<Element, Map<string, Change>>();
 let anyChanged = false;
 
@@ -58,12 +59,8 @@ export function isChanged(element: Element) {
 
 export function hideChanges() {
   for (const name of ["innerHTML", "outerHTML"] as const) {
-    const serialise = Object.getOwnPropertyDescriptor(Element.prototype, name)?.get;
     aroundProperty(Element.prototype, name, {
-      get(html, element) {
-        const copy = anyChanged && copyAsWritten(element);
-        return copy ? serialise?.call(copy) : html;
-      },
+      get: (html, element) => (anyChanged ? asWritten(html, element) : html),
     });
   }
   Element.prototype.getAttribute = new Proxy(getAttribute, {
@@ -75,15 +72,21 @@ export function hideChanges() {
   });
 }
 
-/** A copy with crook's changes undone, in a document that loads nothing. None if there are none. */
-function copyAsWritten(root: Element): Element | undefined {
-  const all = (element: Element) => [element, ...element.querySelectorAll("*")];
-  const elements = all(root);
-  if (!elements.some(isChanged)) return undefined;
-  const copy = document.implementation.createHTMLDocument().importNode(root, true);
-  all(copy).forEach((twin, index) => {
-    const element = elements[index] as Element;
-    for (const name of changes.get(element)?.keys() ?? []) restore(element, name, twin);
-  });
-  return copy;
+/** An element's markup, with each start tag that crook changed as it was written. */
+function asWritten(html: string, root: Element) {
+  const changed = [root, ...root.querySelectorAll("*")].filter(isChanged);
+  if (!changed.length) return html;
+  const inert = document.implementation.createHTMLDocument(); // Its elements load nothing.
+  const startTag = (copy: Element) => outerHtml?.call(copy).replace(/<\/[^<>]+>$/, "") ?? "";
+  let [restored, from] = ["", 0];
+  for (const element of changed) {
+    const copy = inert.importNode(element);
+    const tag = startTag(copy);
+    const at = html.indexOf(tag, from);
+    if (at < 0) continue; // The root's own, which innerHTML leaves out.
+    for (const name of changes.get(element)?.keys() ?? []) restore(element, name, copy);
+    restored += html.slice(from, at) + startTag(copy);
+    from = at + tag.length;
+  }
+  return restored + html.slice(from);
 }

@@ -12,7 +12,7 @@ import {
 } from "./attributes";
 import { aroundProperty, beforeCall } from "./patching";
 import { relayStyles } from "./styles";
-import { toRelay, toRelayIn } from "./urls";
+import { toRelay, toRelayIn, type Use } from "./urls";
 
 const URL_IN_LIST = /(?<![^\s,])(?:https?:)?\/\/\S*[^\s,]/gi;
 const URL_IN_SRC = /(?<=<[^<>]*\ssrc=["']?)(?:https?:)?\/\/[^"'\s>]+/gi;
@@ -86,7 +86,7 @@ function patchMode(prototype: Element, property: string) {
   aroundProperty(prototype, property, {
     set(value, element, set) {
       set(value);
-      sendCookies(element);
+      authorise(element);
     },
   });
 }
@@ -104,19 +104,24 @@ function write(element: Element, name: string, value: unknown, set: (url: string
   set(url as string); // An unchanged value keeps its type, which Trusted Types may require.
   if (url !== value) standsFor(element, name, String(value));
   if (loadsBy(element, name)) restore(element, "crossorigin"); // It may now lead elsewhere.
-  sendCookies(element);
+  authorise(element);
 }
 
 function relayed(element: Element, name: string, value: unknown): unknown {
   if (!loadsBy(element, name)) return value;
-  if (name.endsWith("srcset")) {
-    const list = toRelayIn(String(value), URL_IN_LIST, "embed");
-    return list === String(value) ? value : list;
-  }
-  if (element instanceof HTMLIFrameElement) return toRelay(value, "open");
-  // A style sheet's fonts go without cookies, and are let in by the pass that their Referer has.
-  const isSheet = element instanceof HTMLLinkElement && element.relList.contains("stylesheet");
-  return toRelay(value, isSheet ? "load" : "embed");
+  if (!name.endsWith("srcset")) return toRelay(value, useOf(element));
+  const list = toRelayIn(String(value), URL_IN_LIST, useOf(element));
+  return list === String(value) ? value : list;
+}
+
+/** Which elements get a pass, as in relay/rewriting.py. */
+function useOf(element: Element): Use {
+  if (element instanceof HTMLIFrameElement) return "open";
+  if (element instanceof HTMLScriptElement) return "embed";
+  if (element instanceof HTMLLinkElement)
+    return element.relList.contains("stylesheet") ? "load" : "embed";
+  const isInMedia = element instanceof HTMLSourceElement || element instanceof HTMLTrackElement;
+  return isInMedia || element.hasAttribute("crossorigin") ? "load" : "embed";
 }
 
 /** A link is left until it is followed, and a custom element's `src` may mean anything. */
@@ -151,23 +156,36 @@ function relayElement(element: Element) {
     const url = relayed(element, name, value);
     if (url !== value) change(element, name, String(url));
   }
-  sendCookies(element);
+  authorise(element);
   relayStyles(element);
 }
 
-/** Make an element send cookies to a relay where it would not, as relay/rewriting.py does. */
-function sendCookies(element: Element) {
+/** Give a request that would go without cookies either those or a pass. */
+function authorise(element: Element) {
   const link = element instanceof HTMLLinkElement ? element : undefined;
-  if (!(link || isChanged(element)) || actual(element, "crossorigin") === WITH_COOKIES) return;
-  const isManifest = link?.relList.contains("manifest");
-  const isCors =
-    isManifest ||
-    link?.relList.contains("modulepreload") ||
-    actual(element, "type") === "module" ||
-    element.hasAttribute("crossorigin");
-  const isRelayed = ATTRIBUTES.some((name) => written(element, name));
-  const isOwnManifest = isManifest && link?.href.startsWith(`${location.origin}/`);
-  if (isOwnManifest || (isCors && isRelayed)) change(element, "crossorigin", WITH_COOKIES);
+  if (link || element instanceof HTMLScriptElement) {
+    const url = actual(element, link ? "href" : "src") ?? "";
+    const isRelayed = !!written(element, link ? "href" : "src");
+    const isOwn = !url.includes("//") || url.startsWith(`${location.origin}/`);
+    const isCors =
+      link?.relList.contains("modulepreload") ||
+      actual(element, "type") === "module" ||
+      element.hasAttribute("crossorigin");
+    const needed = link?.relList.contains("manifest")
+      ? isOwn || isRelayed
+      : isCors && isRelayed && !isOwn;
+    if (needed && actual(element, "crossorigin") !== WITH_COOKIES) {
+      change(element, "crossorigin", WITH_COOKIES);
+    }
+  } else if (isChanged(element) && element.hasAttribute("crossorigin")) {
+    for (const name of ATTRIBUTES) {
+      const given = written(element, name);
+      const url = given && String(relayed(element, name, given));
+      if (!url || url === actual(element, name)) continue;
+      setActual(element, name, url);
+      standsFor(element, name, given);
+    }
+  }
 }
 
 function change(element: Element, name: string, value: string) {

@@ -21,6 +21,11 @@ export function patchNavigation() {
   for (const method of ["pushState", "replaceState"] as const) {
     beforeCall(History.prototype, method, (parameters) => relayParameter(parameters, 2));
   }
+  // htmx refuses a URL of another origin than the page's, as its own server's now is.
+  addEventListener("htmx:configRequest", (event) => {
+    const request = (event as CustomEvent).detail;
+    request.path = toRelay(request.path, "open");
+  });
   // Nothing can wrap `location`, but the Navigation API can stop what it starts.
   const { navigation } = window as { navigation?: EventTarget };
   navigation?.addEventListener("navigate", (event) => redirect(event as NavigateEvent));

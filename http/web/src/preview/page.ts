@@ -1,5 +1,6 @@
 // What the relay puts first in each page, so that the page's localhost addresses lead to the
 // servers of its work tree. The page goes on seeing those addresses as it wrote them.
+import { patchBlobWorkers } from "./blobWorkers";
 import { patchCookies } from "./cookies";
 import { patchElements } from "./elements";
 import { patchNavigation } from "./navigation";
@@ -14,6 +15,7 @@ if (script?.dataset.ports) {
   startPorts(JSON.parse(script.dataset.ports));
   patchNetwork();
   patchWorkers();
+  patchBlobWorkers();
   patchElements();
   patchStyles();
   patchNavigation();

@@ -20,6 +20,8 @@ const ASK_AHEAD = 60_000;
 const ASK_AGAIN_IF_MISSING = 1000;
 const MAX_PORTS = 256;
 
+/** The page's origin. In a worker made from a blob, `location` has no host. */
+export const here = new URL(location.origin);
 const pageFetch = fetch.bind(self);
 const { open } = XMLHttpRequest.prototype;
 const answers = new Map<number, Answer>();
@@ -38,6 +40,11 @@ export function relayFor(port: number): Relay | undefined {
   const key = relayAt(port)?.server ?? port;
   if ((answers.get(key)?.askAgainAt ?? 0) <= Date.now()) remember(key, askNow(key));
   return answers.get(key)?.relay;
+}
+
+/** The page's own first. */
+export function knownRelays(): Relay[] {
+  return [own, ...[...answers.values()].flatMap(({ relay }) => relay ?? [])];
 }
 
 /** The relay that is known to listen on this port. */

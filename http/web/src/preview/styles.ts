@@ -27,7 +27,7 @@ export function patchStyles() {
 /** Translate an element's `style`, and its rules if it is a <style>. */
 export function relayStyles(element: Element) {
   const style = actual(element, "style") ?? "";
-  const relayed = relayCss(style);
+  const relayed = toRelayIn(style, URL_IN_CSS, "embed"); // A page may save it, so it gets no pass.
   if (relayed !== style && "style" in element) {
     (element as HTMLElement).style.cssText = relayed; // A policy may forbid setting the attribute.
     standsFor(element, "style", style);

@@ -1,16 +1,16 @@
 // Translating between the addresses that a page knows and those of the relays.
 import { explain } from "./notice";
-import { OWN_PATHS, own, recheck, relayAt, relayFor } from "./ports";
+import { here, OWN_PATHS, own, recheck, relayAt, relayFor } from "./ports";
 
 const LOOPBACK =
   /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\])$/;
 const PASS = /[?&]crook_preview=\w+(?=#|$)/;
 // A quick test for long texts. A dot in the host name may match too much, which does no harm.
 const MAY_BE_LOCAL = new RegExp(
-  `//(?:[\\d[]|localhost|[\\w.-]{1,64}\\.localhost|${location.hostname.replace(/\W/g, ".")})`,
+  `//(?:[\\d[]|localhost|[\\w.-]{1,64}\\.localhost|${here.hostname.replace(/\W/g, ".")})`,
   "i",
 );
-const SECURE = location.protocol === "https:";
+const SECURE = here.protocol === "https:";
 
 /**
  * "load" is for what may be sent without cookies, and "anonymous" for what always is.
@@ -33,14 +33,14 @@ export function toRelay<T>(given: T, use: Use): T | string {
     const query = url.search.replace(PASS, "");
     url.search = `${query}${query ? "&" : "?"}crook_preview=${relay.pass}`;
   }
-  moveTo(url, location.hostname, (relay ?? own).port, SECURE);
+  moveTo(url, here.hostname, (relay ?? own).port, SECURE);
   return url.href === before ? given : url.href;
 }
 
 /** The URL that a browser at the desk would show for one of another relay's. */
 export function toDesk(given: string): string {
   const url = parseLocal(given.replace(PASS, ""));
-  const relay = url?.hostname === location.hostname ? relayAt(portOf(url)) : undefined;
+  const relay = url?.hostname === here.hostname ? relayAt(portOf(url)) : undefined;
   if (!url || !relay) return given;
   if (relay.server !== own.server) moveTo(url, "localhost", relay.server, relay.tls);
   return url.href;
@@ -64,7 +64,7 @@ export async function noteFailure(given: string) {
 export function parseLocal(given: unknown): URL | undefined {
   try {
     const url = new URL(String(given), self.document?.baseURI ?? location.href);
-    const isLocal = url.hostname === location.hostname || LOOPBACK.test(url.hostname);
+    const isLocal = url.hostname === here.hostname || LOOPBACK.test(url.hostname);
     return isLocal && /^(?:http|ws)s?:$/.test(url.protocol) ? url : undefined;
   } catch {
     return undefined;
