@@ -124,7 +124,10 @@ class Injector:
         if endpoints.siblings is not None:
             relays = endpoints.open_relays()[:MAX_PORTS_IN_PAGE]
             ports = json.dumps([own_paths.describe(relay, endpoints) for relay in relays])
-            tags.append((own_paths.PAGE_SCRIPT_URL, f" data-ports='{html.escape(ports, False)}'"))
+            facts = f" data-ports='{html.escape(ports, False)}'"
+            if self._response.values(b"content-security-policy"):
+                facts += " data-policy"
+            tags.append((own_paths.PAGE_SCRIPT_URL, facts))
         if self._overlay:
             tags.append((PREFIX + b"overlay.js", ""))
         return b"".join(

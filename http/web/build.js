@@ -26,12 +26,19 @@ await build({
   outdir: "dist/page",
 });
 await build({ ...common, entryPoints: ["src/worker/worker.ts"], outdir: "dist/page" });
-await build({ ...common, entryPoints: ["src/preview/worker.ts"], outdir: "dist/preview" });
-await build({
+// These run among a page's own scripts, which may declare such a name: `const URL = "…"`.
+const GLOBALS = "Blob, Date, Element, Map, Number, Request, Set, String, URL";
+const inPreview = {
   ...common,
+  banner: { js: `(() => { "use strict"; const { ${GLOBALS} } = globalThis;` },
+  footer: { js: "})();" },
+  outdir: "dist/preview",
+};
+await build({ ...inPreview, entryPoints: ["src/preview/worker.ts"] });
+await build({
+  ...inPreview,
   entryPoints: ["src/preview/page.ts"],
   define: { WORKER_SOURCE: JSON.stringify(readFileSync("dist/preview/worker.js", "utf8")) },
-  outdir: "dist/preview",
 });
 
 const withOverlay = { ...common, loader: { ".css": "text" } };

@@ -113,9 +113,9 @@ HOT_APP = """import { memo, useState } from "react";PADDING
 const Card = memo(function Card() {
   return <h2>Card</h2>;
 });
-function Either({ on }) {
+function Either({ on, Tag = "h3" }) {
   if (on) return <h3>Either</h3>;
-  return <h3>Or</h3>;
+  return <Tag>Or</Tag>;
 }
 export default function App() {
   const [on, set] = useState(false);

@@ -102,11 +102,11 @@ def test_scripts_reach_the_api_which_sees_a_browser_at_the_desk(app, daemon, tab
     assert run(tab, f"first(new WebSocket('ws://localhost:{port}/socket'))") == saw("GET /socket")
     assert run(tab, f"first(new EventSource('{api}/events'))") == saw("GET /events")
     in_worker = f"json('{api}/a').then((seen) => postMessage(JSON.stringify(seen)))"
-    (app.page.folder / "worker.js").write_text(f"{HELPERS} {in_worker}")
+    (app.page.folder / "worker.js").write_text(f"const Request = 1, URL = 2; {HELPERS} {in_worker}")
     for kind in ("classic", "module"):
         assert run(tab, f"first(new Worker('worker.js', {{ type: '{kind}' }}))") == saw("GET /a")
-    blob = "URL.createObjectURL(await (await fetch('worker.js')).blob())"
-    assert run(tab, f"first(new Worker({blob}))") == saw("GET /a")
+        blob = "URL.createObjectURL(await (await fetch('worker.js')).blob())"
+        assert run(tab, f"first(new Worker({blob}, {{ type: '{kind}' }}))") == saw("GET /a")
     # The API allows PUT and no more, so its CORS rules refuse this as they would at the desk.
     refused = f"fetch('{api}/a', {{ method: 'DELETE' }}).catch(String)"
     assert run(tab, refused) == "TypeError: Failed to fetch"
@@ -142,6 +142,7 @@ def test_assets_links_and_forms_reach_the_api_under_the_pages_policy(app, daemon
     api, web = app.api.url, app.page.folder
     (web / "index.html").write_text(PAGE.format(api=api))
     policy = f"default-src 'self' {api}; script-src 'nonce-n' {api}; upgrade-insecure-requests"
+    policy += "; worker-src blob:"
     (web / "index.html.headers").write_text(f"Content-Security-Policy: {policy}")
     (web / "manifest.json").write_text('{"name": "Shop"}')
     (web / "own.css").write_text(f"#painted {{ background: url({api}/painted) }}")
@@ -174,6 +175,11 @@ def test_assets_links_and_forms_reach_the_api_under_the_pages_policy(app, daemon
     again = f"Object.assign(document.createElement('script'), {{ src: '{api}/count.js' }})"
     again = f"loaded(document.head.appendChild(Object.assign({again}, {{ type: 'module' }})))"
     assert run(tab, f"{again}.then(() => runs)") == 1
+    with tab.expect_response(lambda reply: "a.svg?mask" in reply.url) as mask:
+        run(tab, f"parsed.style.maskImage = 'url({api}/a.svg?mask)'")
+    assert mask.value.status == 200
+    in_blob = "new Worker(URL.createObjectURL(new Blob(['postMessage(7)'])))"
+    assert run(tab, f"first({in_blob})") == 7  # The policy would not let it import a blob.
     shadow = "painted.attachShadow({ mode: 'open' })"
     run(tab, f"""{shadow}.innerHTML = '<img id="shadowed" src="{api}/a.svg?shadow">'""")
     expect(tab.locator("#shadowed")).to_have_js_property("naturalWidth", 7)

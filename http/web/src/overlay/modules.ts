@@ -104,7 +104,8 @@ function preambleOf({ code, map }: Module): number {
 function callNow(code: string, position: Position, { tag, ownerCode }: Made): Position | undefined {
   const calls = [...code.matchAll(ELEMENT_CALL)];
   if (!calls.length) return position;
-  const alike = calls.filter((call) => call[1] === tag).map((call) => call.index);
+  // A tag that is held in a variable may be any.
+  const alike = calls.filter((call) => (call[1] ?? tag) === tag).map((call) => call.index);
   const above = code.split("\n", position.line - 1);
   const offset = above.reduce((sum, line) => sum + line.length + 1, position.column);
   if (alike.includes(offset)) return position;

@@ -15,7 +15,7 @@ if (script?.dataset.ports) {
   startPorts(JSON.parse(script.dataset.ports));
   patchNetwork();
   patchWorkers();
-  patchBlobWorkers();
+  if (!("policy" in script.dataset)) patchBlobWorkers();
   patchElements();
   patchStyles();
   patchNavigation();

@@ -5,6 +5,7 @@ import { beforeCall, beforeNew } from "./patching";
 import { toRelayIn } from "./urls";
 
 const URL_IN_CSS = /(?<=(?:url\(\s*["']?|@import\s*["']))(?:https?:)?\/\/[^"'\s)]+/gi;
+const WITHOUT_COOKIES = /mask|shape-outside/i;
 const RULES_AT_ONCE = 500; // Reading a rule is slow, and a sheet may have tens of thousands.
 
 function relayCss(css: string) {
@@ -27,7 +28,8 @@ export function patchStyles() {
 /** Translate an element's `style`, and its rules if it is a <style>. */
 export function relayStyles(element: Element) {
   const style = actual(element, "style") ?? "";
-  const relayed = toRelayIn(style, URL_IN_CSS, "embed"); // A page may save it, so it gets no pass.
+  // A page may save the attribute, so it gets a pass only if it cannot do without.
+  const relayed = toRelayIn(style, URL_IN_CSS, WITHOUT_COOKIES.test(style) ? "load" : "embed");
   if (relayed !== style && "style" in element) {
     (element as HTMLElement).style.cssText = relayed; // A policy may forbid setting the attribute.
     standsFor(element, "style", style);
