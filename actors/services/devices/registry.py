@@ -86,7 +86,7 @@ class DeviceRegistry:
 
     def credentials(self) -> set[str]:
         """Every credential that is good at this moment."""
-        return {ADMIN, *(device.id for device in self._by_digest.values())}
+        return set(self.digests())
 
     def digests(self) -> dict[str, str]:
         """The digest of the token of each credential that is good at this moment."""
