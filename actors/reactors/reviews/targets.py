@@ -74,8 +74,11 @@ class ReviewTarget:
 
 def is_within(directory: str, scope: str) -> bool:
     """Whether a directory lies in a scope, and not in a work tree nested there. Reads the disk."""
-    if find_repo_root(directory) or find_repo_root(scope):
-        return tree_of(directory) == scope
+    if (tree := tree_of(directory)) == scope:
+        return True
+    # A project's folder may lie inside a repo that is no project, such as one of dotfiles.
+    if (find_repo_root(directory) or find_repo_root(scope)) and tree != tree_of(scope):
+        return False
     return os.path.commonpath([os.path.realpath(directory), scope]) == scope
 
 
