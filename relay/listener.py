@@ -1,5 +1,7 @@
 """One relay: a listener on one outside address, in front of one server."""
 
+import contextlib
+
 import trio
 
 from crook.relay import hosts
@@ -72,7 +74,10 @@ class Relay:
         with self._listener.socket, self._scope:
             await trio.lowlevel.checkpoint_if_cancelled()
             async with trio.open_nursery() as nursery:
-                await accept_forever(self._listener, self._serve, nursery, MAX_CONNECTIONS)
+                # An accept that a connection has just woken misses the cancellation, and finds
+                # the socket closed.
+                with contextlib.suppress(trio.ClosedResourceError):
+                    await accept_forever(self._listener, self._serve, nursery, MAX_CONNECTIONS)
 
     async def _serve(self, connection: trio.SocketStream) -> None:
         stream: trio.abc.Stream = connection

@@ -1,6 +1,7 @@
 """The relay on real sockets, between a scripted browser and a scripted server."""
 
 import re
+import socket
 
 import pytest
 import trio
@@ -87,6 +88,24 @@ async def test_a_grant_becomes_a_cookie_and_leaves_the_url(rig, cookie):
 async def test_the_redirect_never_leaves_the_relay(rig):
     answer = await rig.refusal(f"GET //evil.example/?crook_preview={rig.grant}")
     assert f"Location: http://{rig.host}//evil.example/\r\n".encode() in answer
+
+
+async def test_a_relay_that_is_closed_just_as_a_browser_connects_ends_quietly():
+    relay = Relay("127.0.0.1", RelayState(target=None), RelayOptions())
+
+    class CloseOnceWoken(trio.abc.Instrument):
+        def before_task_step(self, task):
+            if task.name == "relay" and relay.state.is_open:
+                relay.close()
+
+    with trio.fail_after(10):
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(relay.run, name="relay")
+            await trio.testing.wait_all_tasks_blocked()
+            trio.lowlevel.add_instrument(CloseOnceWoken())
+            browser = socket.create_connection(("127.0.0.1", relay.state.port))
+    with browser, pytest.raises(ConnectionResetError):
+        browser.recv(1)
 
 
 async def test_without_this_relays_grant_it_is_401(rig):
