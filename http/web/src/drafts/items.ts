@@ -1,4 +1,5 @@
 // A review as the items of a draft, and back.
+import { hash } from "../hash";
 import { newKey } from "../requestKeys";
 import type { DraftChange, DraftItem, Review } from "../wire";
 
@@ -6,13 +7,6 @@ export type Lists = Omit<Review, "url">;
 export type Content = Omit<DraftItem, "version">;
 
 export const contentOf = (item: Content) => item.selection ?? item.note ?? item.error;
-
-/** FNV-1a. `crypto.subtle` needs a secure context. */
-function hash(text: string): string {
-  let sum = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) sum = Math.imul(sum ^ text.charCodeAt(at), 0x01000193);
-  return (sum >>> 0).toString(16);
-}
 
 export function listsOf(items: DraftItem[]): Lists {
   return {
@@ -28,7 +22,7 @@ export function contentsOf({ selections, pageNotes, consoleErrors }: Lists): Con
   return [
     ...selections.map((selection) => ({ id: selection.id as string, selection })),
     ...pageNotes.map((note) => ({ id: note.id as string, note })),
-    ...consoleErrors.map((error) => ({ id: `error-${hash(error.message)}`, error })),
+    ...consoleErrors.map((error) => ({ id: `error-${hash(error.message, 16)}`, error })),
   ];
 }
 
@@ -48,7 +42,7 @@ export function withChanges(items: DraftItem[], changes: DraftChange[]): DraftIt
 export function changesOfReleased(tray: Partial<Lists> & { saved?: boolean }): DraftChange[] {
   const { selections = [], pageNotes = [], consoleErrors = [], saved } = tray;
   for (const [at, comment] of [...selections, ...pageNotes].entries()) {
-    comment.id ??= `released-${at}-${hash(JSON.stringify(comment))}`;
+    comment.id ??= `released-${at}-${hash(JSON.stringify(comment), 16)}`;
   }
   return contentsOf({ selections, pageNotes, consoleErrors }).map((content, at) => ({
     item: { ...content, version: `${saved ? "saved" : "released"}.${at}` },

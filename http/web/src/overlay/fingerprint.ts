@@ -3,6 +3,7 @@
 // A path is not enough: when an element is removed, or one is put before it, a sibling takes its
 // place. Nor is its text, which the edit may have been about. So an element is looked for by what
 // it says, and failing that among those that say something that nothing said before.
+import { hash } from "../hash";
 import type { Fingerprint, Selection } from "../wire";
 import { childrenOf, type Root, resolve, rootAt, select, selectorOf } from "./paths";
 
@@ -32,13 +33,6 @@ export type Sought = Pick<Selection, "path" | "fingerprint" | "tag" | "text" | "
 
 export function textOf(element?: Element | null): string {
   return (element?.textContent ?? "").replace(/\s+/g, " ").trim();
-}
-
-/** FNV-1a. */
-function hash(text: string): string {
-  let sum = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) sum = Math.imul(sum ^ text.charCodeAt(at), 0x01000193);
-  return (sum >>> 0).toString(36);
 }
 
 function wordsOf(element: Element): string[] {
@@ -91,7 +85,7 @@ export class Survey {
     if (content === undefined) {
       const picture = () => element.querySelector("img, path, use")?.cloneNode() as Element | null;
       const said = textOf(element) || `${element.getAttribute("class")} ${picture()?.outerHTML}`;
-      content = hash([said, ...LABELS.map((name) => element.getAttribute(name))].join("\n"));
+      content = hash([said, ...LABELS.map((name) => element.getAttribute(name))].join("\n"), 36);
       this.contents.set(element, content);
     }
     return content;

@@ -30,6 +30,13 @@ export function standsFor(element: Element, name: string, written: string | null
   changes.set(element, known.set(name, { written, actual: actual(element, name) }));
 }
 
+/** Give an attribute a value that stands for its present one. */
+export function change(element: Element, name: string, value: string) {
+  const before = actual(element, name);
+  setActual(element, name, value);
+  standsFor(element, name, before);
+}
+
 /** What the page wrote, if crook changed it and the page has not changed it since. */
 export function written(element: Element, name: string): string | null | undefined {
   const change = changes.get(element)?.get(name);

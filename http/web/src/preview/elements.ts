@@ -2,6 +2,7 @@
 import {
   actual,
   adoptMarks,
+  change,
   hideChanges,
   isChanged,
   MARK,
@@ -186,10 +187,4 @@ function authorise(element: Element) {
       standsFor(element, name, given);
     }
   }
-}
-
-function change(element: Element, name: string, value: string) {
-  const before = actual(element, name);
-  setActual(element, name, value);
-  standsFor(element, name, before);
 }

@@ -1,5 +1,5 @@
 // Links, forms and scripts that lead to another page. Each is changed only as it is followed.
-import { actual, setActual, standsFor } from "./attributes";
+import { actual, change } from "./attributes";
 import { beforeCall } from "./patching";
 import { toRelay } from "./urls";
 
@@ -38,9 +38,7 @@ function relayParameter(parameters: unknown[], index: number) {
 function relayAttribute(element: Element, name: string) {
   const before = actual(element, name);
   const url = before && toRelay(before, "open");
-  if (!url || url === before) return;
-  setActual(element, name, url);
-  standsFor(element, name, before);
+  if (url && url !== before) change(element, name, url);
 }
 
 function relayLink(target: EventTarget) {
