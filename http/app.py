@@ -32,6 +32,7 @@ from crook.http.routes import (
     diff_files,
     drafts,
     inside,
+    nudge,
     page,
     pairing,
     ports,
@@ -78,7 +79,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     agents.AgentRoutes,
     waiting.WaitingRoutes,
     questions.QuestionRoutes,
-    reviews.NudgeRoutes,
+    nudge.NudgeRoutes,
     reviews.ReviewRoutes,
     drafts.DraftRoutes,
     alerts.AlertRoutes,
@@ -147,7 +148,7 @@ def describe(error: BaseException) -> tuple[int, str]:
 
 def bare_app() -> QuartTrio:
     app = QuartTrio("crook", static_folder=None, template_folder=None, root_path="/")
-    app.config["MAX_CONTENT_LENGTH"] = reviews.MAX_REVIEW
+    app.config["MAX_CONTENT_LENGTH"] = nudge.MAX_REVIEW
     app.url_map.merge_slashes = False
     return app
 

@@ -5,7 +5,7 @@ from quart_trio import QuartTrio
 
 from crook.actors.support.shapes import shape
 from crook.http.app import bare_app, error_reply
-from crook.http.routes.reviews import NudgePortRoutes
+from crook.http.routes.nudge import NudgePortRoutes
 from crook.http.server.access import token_of
 from crook.http.server.routing import Resource, get
 from crook.http.server.services import Services

@@ -9,17 +9,13 @@ import pytest
 import trio
 
 from crook.actors.adapters.database import Database, StorageError
-from crook.actors.reactors.reviews import targets, tracker
+from crook.actors.reactors.reviews import delivery, targets
 from crook.actors.reactors.reviews.archive import Archive
+from crook.actors.reactors.reviews.follower import RETRY_AFTER
 from crook.actors.reactors.reviews.pick import Pick
 from crook.actors.reactors.reviews.review import PageNote, Review
 from crook.actors.reactors.reviews.targets import Targets
-from crook.actors.reactors.reviews.tracker import (
-    PRUNE_EVERY,
-    RETRY_AFTER,
-    NeedsConfirmation,
-    ReviewTracker,
-)
+from crook.actors.reactors.reviews.tracker import PRUNE_EVERY, NeedsConfirmation, ReviewTracker
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.comments.anchors import Anchor
 from crook.actors.services.comments.comment import Comment
@@ -103,7 +99,7 @@ def database(home):
 @pytest.fixture
 async def unstarted(rig, home, database, monkeypatch):
     world = World(rig, home, database)
-    monkeypatch.setattr(tracker, "send_prompt", world.send_prompt)
+    monkeypatch.setattr(delivery, "send_prompt", world.send_prompt)
     return world
 
 
@@ -379,14 +375,14 @@ async def test_a_reply_is_told_whether_it_would_reach_the_same_agent(world):
     world.agent_is("working", process=ProcessId(7, 1.0))
     review = await world.hold()
     world.agent_is("idle", pane_id="w2:p1", process=ProcessId(7, 1.0))
-    assert world.tracker.recipient_of(review) == ("w2:p1", "same")
+    assert world.tracker.follower.recipient_of(review) == ("w2:p1", "same")
     world.agent_is("idle", process=ProcessId(8, 2.0))
-    assert world.tracker.recipient_of(review) == ("w1:p1", "gone")
+    assert world.tracker.follower.recipient_of(review) == ("w1:p1", "gone")
 
 
 async def test_an_agent_with_no_identity_gets_no_reply_once_another_was_seen_to_go(rig, world):
     review = await world.hold()
-    assert world.tracker.recipient_of(review) == ("w1:p1", "unsure")
+    assert world.tracker.follower.recipient_of(review) == ("w1:p1", "unsure")
     rig.show_panes()
     assert await world.outcome(review) == ("lost", 0)
     world.agent_is("working")

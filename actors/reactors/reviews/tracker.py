@@ -4,28 +4,21 @@ from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
 import attrs
-import structlog
 import trio
 
 from crook.actors.adapters.database import StorageError
-from crook.actors.adapters.git.runner import GitError
-from crook.actors.adapters.herdr import ids
-from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.reactors.reviews import comment_note, note
 from crook.actors.reactors.reviews.archive import Archive
+from crook.actors.reactors.reviews.delivery import NOTHING_TYPED, type_prompt
+from crook.actors.reactors.reviews.follower import Follower
 from crook.actors.reactors.reviews.held_comments import HeldComments
 from crook.actors.reactors.reviews.ledger import Ledger
 from crook.actors.reactors.reviews.pick import Pick
 from crook.actors.reactors.reviews.recipient import (
-    RecipientState,
-    address_to,
-    has_finished_its_turn,
     has_lost_track,
     identity_of,
     is_free,
-    is_same_agent,
     recipient_state,
-    status_now,
 )
 from crook.actors.reactors.reviews.rereading import summary_of
 from crook.actors.reactors.reviews.review import Review
@@ -39,26 +32,17 @@ from crook.actors.reactors.reviews.targets import (
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.comments.service import Batch, Comments
 from crook.actors.services.control.panes import Panes
-from crook.actors.services.control.prompting import NotReady, send_prompt
 from crook.actors.services.places import place_of
 from crook.actors.support.errors import Busy, Conflict, UnknownPane
-from crook.actors.support.threads import DiskTimeout
-from crook.bus import Bus, Status, Subscription, Writer, wait_until
+from crook.bus import Bus, Subscription, Writer
 from crook.bus.facts.agents import Agent
 from crook.bus.facts.herdr import Pane
 from crook.bus.facts.reviews import SentReview
 
-SETTLED = ("done", "lost")
 PRUNE_EVERY = 3600.0
-RETRY_AFTER = 5.0
-SHELL_WAIT = 1.0
 UNKNOWN_PROJECT = "crook cannot tell which project this page is: no pane is serving it."
 AGENT_GONE = "That agent has gone."
 RESENT = "That review has been sent again since, so look at the newer one."
-NOTHING_TYPED = (NotReady, Busy)
-NOT_DELIVERED = (Conflict, Busy, HerdrError, UnknownPane, StorageError, DiskTimeout, GitError)
-
-log = structlog.get_logger()
 
 
 class NeedsConfirmation(Conflict):
@@ -87,7 +71,13 @@ class ReviewTracker:
         self.archive = archive
         self._ledger = Ledger(archive, sent)
         self._held_comments = HeldComments(comments, archive, self._ledger)
-        self._retry_at: dict[str, float] = {}  # By held review: no fact will say when it can go.
+        self.follower = Follower(
+            bus,
+            panes=panes,
+            targets=targets,
+            ledger=self._ledger,
+            held_comments=self._held_comments,
+        )
         self._turn = trio.Lock()  # One decision about the agents at a time.
 
     async def send(
@@ -143,7 +133,9 @@ class ReviewTracker:
                     return self._ledger.fact(again)
                 if not old.scope:
                     raise Conflict("That review's record is damaged, so its project is unknown.")
-                if old.is_held or (old.status != "lost" and self.recipient_of(old.id)[1] == "same"):
+                if old.is_held or (
+                    old.status != "lost" and self.follower.recipient_of(old.id)[1] == "same"
+                ):
                     raise Conflict("Its agent still has that review. Reply to it instead.")
                 pane, agent = await self._ready_agent(pane_id, old.scope, confirmed=confirmed)
                 return await self._queue_copy(old, comment, pane, agent)
@@ -164,16 +156,6 @@ class ReviewTracker:
             return await self._queue_first(new, agent)
         finally:
             await self._ledger.try_to_save(old)
-
-    def recipient_of(self, pick_id: str) -> tuple[str, RecipientState]:
-        """The pane that a reply would go to, and whether the review's own agent is still there."""
-        if (pick := self._ledger.picks.get(pick_id)) is None:
-            return "", "gone"
-        if (pane := self._bus.panes.get(self._pane_of(pick))) is None:
-            return pick.pane, "gone"
-        if pick.shell and pick.shell == identity_of(self._bus.shell_of(pane)):
-            pick = attrs.evolve(pick, terminal_id=pane.terminal_id)  # It changes in a handoff.
-        return pane.id, recipient_state(pick, self._bus.agent_of(pane))
 
     def _repliable(self, pick_id: str) -> Pick:
         if (pick := self._ledger.picks.get(pick_id)) is None:
@@ -241,9 +223,9 @@ class ReviewTracker:
                 pick = self._repliable(pick_id)
                 if pick.resent_as in self._ledger.picks:
                     raise Conflict(RESENT)
-                self._follow_move(pick)
+                self.follower.follow_move(pick)
                 pane, agent = await self._ready_agent(pick.pane, pick.scope, confirmed=confirmed)
-                await self._follow_handoff(pick, pane)
+                await self.follower.follow_handoff(pick, pane)
                 if recipient_state(pick, agent) == "gone":
                     raise Conflict("The agent that got this review has been replaced.")
                 if has_lost_track(pick, agent):
@@ -304,42 +286,13 @@ class ReviewTracker:
     async def _queue(self, pick: Pick, agent: Agent) -> None:
         """Type a new prompt now, or else hold it."""
         try:
-            await (self._type(pick, agent) if is_free(agent) else self._ledger.save(pick))
+            if is_free(agent):
+                await type_prompt(self._panes, self._ledger, pick, agent)
+            else:
+                await self._ledger.save(pick)
         except StorageError:  # The person is told that it failed, and may well send it again.
             await self._ledger.set_status(pick, "lost")
             raise
-
-    def _was_just_prompted(self, pane: Pane, agent: Agent) -> bool:
-        """Whether a review was typed and not yet taken up. The agent still looks idle meanwhile."""
-        return any(
-            (pick.pane, pick.agent_seq) == (pane.id, agent.seq)
-            for pick in self._ledger.picks.values()
-            if pick.status == "queued" and not pick.prompt
-        )
-
-    async def _type(self, pick: Pick, agent: Agent) -> None:
-        """Prompt the agent. It is written as typed first, so that a crash cannot type it twice.
-
-        If that fails, or nothing could be typed, `pick` keeps its prompt. After the latter, the
-        caller must put the disk right.
-        """
-        prompt, earlier_note = pick.prompt, pick.delivery_note
-        pick.agent_seq, pick.acknowledged = agent.seq, False
-        handle = await self._panes.find(pick.pane)
-        await self._ledger.write(attrs.evolve(pick, prompt="", delivery_note=""))
-        pick.prompt = pick.delivery_note = ""
-        try:
-            delivery = await send_prompt(self._panes, handle, prompt)
-        except NOTHING_TYPED:
-            pick.prompt, pick.delivery_note = prompt, earlier_note
-            raise
-        except NOT_DELIVERED as error:
-            pick.delivery_note = str(error)
-            await self._ledger.set_status(pick, "lost")
-            raise
-        pick.acknowledged = delivery.acknowledged
-        pick.delivery_note = "" if delivery.acknowledged else delivery.detail
-        await self._ledger.try_to_save(pick)
 
     async def run(self) -> NoReturn:
         bus, ledger, prune_at = self._bus, self._ledger, trio.current_time() + PRUNE_EVERY
@@ -350,83 +303,6 @@ class ReviewTracker:
                     if (now := trio.current_time()) >= prune_at:
                         prune_at = now + PRUNE_EVERY
                         await ledger.prune()
-                    self._retry_at = {id_: at for id_, at in self._retry_at.items() if at > now}
-                    # First too, or a review that was typed just before a crash could seem lost.
-                    await self._held_comments.settle()
-                    for pick in [p for p in ledger.picks.values() if p.status not in SETTLED]:
-                        await self._advance(pick)
-                    wake_at = [prune_at, *self._retry_at.values()]
-                    if not await self._held_comments.settle():
-                        wake_at.append(trio.current_time() + RETRY_AFTER)
-                with trio.move_on_at(min(wake_at)):
+                    retry_at = await self.follower.advance_all()
+                with trio.move_on_at(min(prune_at, retry_at)):
                     await changes.next()
-
-    def _pane_of(self, pick: Pick) -> str:
-        """Find a pane that moved to another workspace, where it has a new id and its terminal."""
-        if pick.pane in self._bus.panes:
-            return pick.pane
-        same = (p.id for p in self._bus.panes.values() if p.terminal_id == pick.terminal_id)
-        return next(same, pick.pane)
-
-    def _follow_move(self, pick: Pick) -> None:
-        if (pane_id := self._pane_of(pick)) != pick.pane:
-            pick.pane = pane_id
-            self._ledger.publish()
-
-    async def _follow_handoff(self, pick: Pick, pane: Pane) -> bool:
-        """Take the terminal's new id after a live handoff. True until its agent is found again."""
-        if pane.terminal_id == pick.terminal_id or not pick.shell:
-            return False
-        with trio.move_on_after(SHELL_WAIT):
-            await wait_until(lambda: self._bus.shell_of(pane), self._bus.shells)
-        shell = self._bus.shell_of(pane)
-        if shell is None or identity_of(shell) != pick.shell:
-            return False
-        if self._bus.agent_of(pane) is None:
-            return not shell.at_prompt
-        pick.terminal_id = pane.terminal_id  # Saved with the next change, or else found again.
-        return False
-
-    async def _advance(self, pick: Pick) -> None:
-        """Bring a review's status up to date, and type it if it was held and now may go."""
-        bus = self._bus
-        if bus.panes.status_of_scope(ids.split(pick.pane)[0]) is not Status.LIVE:
-            return None
-        self._follow_move(pick)
-        pane = bus.panes.get(pick.pane)
-        if pane and (await self._follow_handoff(pick, pane) or not bus.is_agent_known(pane)):
-            return None
-        agent = bus.agent_of(pane) if pane else None
-        if pane is None or agent is None or not is_same_agent(pick, agent):
-            return await self._ledger.set_status(pick, "lost")
-        if agent.conversation and (agent.conversation != pick.session or pick.process is None):
-            address_to(pick, agent)
-            await self._ledger.try_to_save(pick)
-        await self._ledger.set_status(pick, status_now(pick, agent))
-        is_due = pick.is_held and has_finished_its_turn(agent) and pick.id not in self._retry_at
-        if is_due and not has_lost_track(pick, agent) and not self._was_just_prompted(pane, agent):
-            await self._send_held(pick, pane, agent)
-
-    async def _send_held(self, pick: Pick, pane: Pane, agent: Agent) -> None:
-        """Type a held review. Unless something was typed, a failure leaves it held."""
-        try:
-            with trio.move_on_after(SHELL_WAIT):
-                await wait_until(lambda: self._bus.directory_of(pane), self._bus.shells)
-            if await self.targets.is_in_scope(pane, pick.scope) and await self._renew_note(pick):
-                await self._type(pick, agent)
-            else:
-                await self._ledger.set_status(pick, "lost")
-        except NOT_DELIVERED as error:
-            if not pick.is_held:
-                log.warning("a held review was not delivered", pick=pick.id, reason=str(error))
-                return
-            self._retry_at[pick.id] = trio.current_time() + RETRY_AFTER
-            await self._ledger.keep_held(pick, f"It waits, and will be tried again. {error}")
-
-    async def _renew_note(self, pick: Pick) -> bool:
-        """Bring a held review's note up to date. False if its work tree has gone."""
-        try:
-            await self._held_comments.renew_note(pick)
-        except Conflict:
-            return False
-        return True
