@@ -127,7 +127,16 @@ export default function App() {
       : <p>No</p>}
     <Card />
     <Either />
+    <Row /><Box />
   </main>;
+}
+function Icon() { return <i />; }
+function Row() {
+  return <section title="Icon">Row{[1].map((n) => <Icon key={n} />)}</section>;
+}
+function Box({ loading }) {
+  if (loading) return <Icon />;
+  return !loading && <article>Box</article>;
 }
 """
 
@@ -154,6 +163,8 @@ def test_sources_after_a_change_of_state_and_a_hot_reload(page, herdr, home):
     check("After", "<h1> src/App.jsx:22")
     check("Yes", "<p> src/App.jsx:25")  # So the page was not reloaded.
     check("Or", "<h3> src/App.jsx")  # Either return may be the one.
+    check("Row", "<section> src/App.jsx:34")  # A component is not taken for a tag.
+    check("Box", "<article> src/App.jsx:38")
     add_comment(tab, tab.get_by_text("Card", exact=True), "Picked")
     button(tab, "Add").tap()
     send_draft(tab).get_by_role("button", name="Send review").tap()

@@ -33,8 +33,8 @@ const ON_SERVER = /^about:\/\/React\/\w+\/(.+)\?\d+$/;
 const FILE_NAME = /(?:_jsxFileName\w* =|\bfileName:) ("\/(?:[^"\\]|\\u\w{4})+")/;
 const WRITTEN_LINE = /lineNumber: (\d+),\s*columnNumber/g;
 const ESBUILD_ELEMENT = "/* @__PURE__ */ jsxDEV(";
-/** A call that makes an element, as Vite serves it, and its tag unless it is a component's. */
-const ELEMENT_CALL = /\b_?jsxDEV\d*\((?:\s*"([^"]+)")?/g;
+/** A call that makes an element, as Vite serves it, with its tag or else the name it renders. */
+const ELEMENT_CALL = /\b_?jsxDEV\d*\(\s*(?:"([^"]+)"|([\w$]+))?/g;
 const RETURNED = /(?:\breturn|=>)\s*(?:\/\*[^*]*\*\/\s*)?$/;
 
 /** Shown by its last few folders. The daemon makes the whole path one in the work tree. */
@@ -100,15 +100,23 @@ function preambleOf({ code, map }: Module): number {
   return first.line ? Math.max(0, Math.min(...written) - first.line) : 0;
 }
 
+/** The names that a component's code uses other than to render them. One may hold a tag. */
+function variablesIn(code = ""): Set<string | undefined> {
+  const rest = code.replace(ELEMENT_CALL, "").replace(/"(?:[^"\\\n]|\\.)*"/g, "");
+  return new Set(rest.match(/[\w$]+/g));
+}
+
 /** Where the call that was at `position` is in today's code. Undefined if that cannot be told. */
 function callNow(code: string, position: Position, { tag, ownerCode }: Made): Position | undefined {
   const calls = [...code.matchAll(ELEMENT_CALL)];
   if (!calls.length) return position;
-  // A tag that is held in a variable may be any.
-  const alike = calls.filter((call) => (call[1] ?? tag) === tag).map((call) => call.index);
+  const variables = variablesIn(ownerCode);
+  const alike = calls
+    .filter(([, written, name]) => written === tag || variables.has(name))
+    .map((call) => call.index);
   const above = code.split("\n", position.line - 1);
   const offset = above.reduce((sum, line) => sum + line.length + 1, position.column);
-  if (alike.includes(offset)) return position;
+  if (calls.some((call) => call.index === offset && (call[1] ?? tag) === tag)) return position;
 
   const start = ownerCode ? code.indexOf(ownerCode) : -1;
   if (!ownerCode || start < 0) return;
