@@ -178,6 +178,9 @@ def test_assets_links_and_forms_reach_the_api_under_the_pages_policy(app, daemon
     with tab.expect_response(lambda reply: "a.svg?mask" in reply.url) as mask:
         run(tab, f"parsed.style.maskImage = 'url({api}/a.svg?mask)'")
     assert mask.value.status == 200
+    with tab.expect_response(lambda reply: "a.svg?damask" in reply.url) as plain:
+        run(tab, f"parsed.style.cssText = 'background: url({api}/a.svg?damask)'")
+    assert "crook_preview" not in plain.value.url  # The page may save its style.
     in_blob = "new Worker(URL.createObjectURL(new Blob(['postMessage(7)'])))"
     assert run(tab, f"first({in_blob})") == 7  # The policy would not let it import a blob.
     shadow = "painted.attachShadow({ mode: 'open' })"

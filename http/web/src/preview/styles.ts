@@ -5,7 +5,7 @@ import { beforeCall, beforeNew } from "./patching";
 import { toRelayIn } from "./urls";
 
 const URL_IN_CSS = /(?<=(?:url\(\s*["']?|@import\s*["']))(?:https?:)?\/\/[^"'\s)]+/gi;
-const WITHOUT_COOKIES = /mask|shape-outside/i;
+const WITHOUT_COOKIES = /(?:^|;)\s*[\w-]*(?:mask|shape-outside)[\w-]*\s*:/i;
 const RULES_AT_ONCE = 500; // Reading a rule is slow, and a sheet may have tens of thousands.
 
 function relayCss(css: string) {
