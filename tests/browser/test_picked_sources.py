@@ -127,7 +127,7 @@ export default function App() {
       : <p>No</p>}
     <Card />
     <Either />
-    <Row /><Box />
+    <Row /><Box /><Wrapped />
   </main>;
 }
 function Icon() { return <i />; }
@@ -137,6 +137,12 @@ function Row() {
 function Box({ loading }) {
   if (loading) return <Icon />;
   return !loading && <article>Box</article>;
+}
+const Wrapper = "div";
+function Wrapped() {
+  return <Wrapper>Wrapped
+    <div />
+  </Wrapper>;
 }
 """
 
@@ -165,6 +171,7 @@ def test_sources_after_a_change_of_state_and_a_hot_reload(page, herdr, home):
     check("Or", "<h3> src/App.jsx")  # Either return may be the one.
     check("Row", "<section> src/App.jsx:34")  # A component is not taken for a tag.
     check("Box", "<article> src/App.jsx:38")
+    check("Wrapped", "<div> src/App.jsx:42")
     add_comment(tab, tab.get_by_text("Card", exact=True), "Picked")
     button(tab, "Add").tap()
     send_draft(tab).get_by_role("button", name="Send review").tap()

@@ -35,6 +35,8 @@ const WRITTEN_LINE = /lineNumber: (\d+),\s*columnNumber/g;
 const ESBUILD_ELEMENT = "/* @__PURE__ */ jsxDEV(";
 /** A call that makes an element, as Vite serves it, with its tag or else the name it renders. */
 const ELEMENT_CALL = /\b_?jsxDEV\d*\(\s*(?:"([^"]+)"|([\w$]+))?/g;
+/** A module's own name for a string, or for a choice or a table of them. */
+const STRING_NAME = /(?<=^(?:export )?(?:const|let|var) )[\w$]+(?= = [^;(]*")/gm;
 const RETURNED = /(?:\breturn|=>)\s*(?:\/\*[^*]*\*\/\s*)?$/;
 
 /** Shown by its last few folders. The daemon makes the whole path one in the work tree. */
@@ -100,17 +102,17 @@ function preambleOf({ code, map }: Module): number {
   return first.line ? Math.max(0, Math.min(...written) - first.line) : 0;
 }
 
-/** The names that a component's code uses other than to render them. One may hold a tag. */
-function variablesIn(code = ""): Set<string | undefined> {
-  const rest = code.replace(ELEMENT_CALL, "").replace(/"(?:[^"\\\n]|\\.)*"/g, "");
-  return new Set(rest.match(/[\w$]+/g));
+/** The names that may hold a tag: the module's strings, and what the owner does more than render. */
+function variablesIn(code: string, ownerCode = ""): Set<string | undefined> {
+  const rest = ownerCode.replace(ELEMENT_CALL, "").replace(/"(?:[^"\\\n]|\\.)*"/g, "");
+  return new Set([...(code.match(STRING_NAME) ?? []), ...(rest.match(/[\w$]+/g) ?? [])]);
 }
 
 /** Where the call that was at `position` is in today's code. Undefined if that cannot be told. */
 function callNow(code: string, position: Position, { tag, ownerCode }: Made): Position | undefined {
   const calls = [...code.matchAll(ELEMENT_CALL)];
   if (!calls.length) return position;
-  const variables = variablesIn(ownerCode);
+  const variables = variablesIn(code, ownerCode);
   const alike = calls
     .filter(([, written, name]) => written === tag || variables.has(name))
     .map((call) => call.index);
