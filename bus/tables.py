@@ -12,6 +12,7 @@ from crook.bus.facts.herdr import Pane, Session
 from crook.bus.facts.presence import agent_knowledge
 from crook.bus.facts.presses import Press
 from crook.bus.facts.prompts import WaitingPrompt
+from crook.bus.facts.pulls import PullFact, PullKey
 from crook.bus.facts.reviews import SentReview
 from crook.bus.facts.routes import OpenRelay, Route, RouteKey
 from crook.bus.facts.rows import Row, RowKey
@@ -43,6 +44,8 @@ class Bus:
         self.repos = Table[str, GitFact]("repos")
         # By directory too. The number moves whenever that work tree's diff may have changed.
         self.edits = Table[str, int]("edits")
+        # For each key that `pull_key` gives.
+        self.pulls = Table[PullKey, PullFact]("pulls")
         # Only for what is in demand.
         self.routes = Table[RouteKey, Route]("routes")
         # By relay id.

@@ -13,7 +13,10 @@ class Repo:
 
     root: str  # The work tree's top directory.
     name: str = ""  # The repo's, which its linked work trees share.
+    home: str = ""  # The folder that the repo is known by: its main work tree, or the bare repo.
+    is_linked: bool = False  # Made by `git worktree add`.
     branch: str  # Empty when detached. An unborn branch is named.
+    head: str = ""  # The commit. Empty while the branch is unborn.
     is_trunk: bool = False  # The branch is the base, or is or may be some remote's default.
     upstream: str = ""
     remote: str = ""  # That git pushes the branch to: a name, or a URL without its credentials.
@@ -25,6 +28,7 @@ class Repo:
     forge: Forge = ""  # Of `remote`. Empty when unknown.
     default_branch: str = ""  # The base. Empty when unknown.
     default_ref: str = ""
+    default_commit: str = ""
     default_is_guess: bool = False
     base_repo: str = ""  # [HOST/]OWNER/NAME, if the forge's tool would choose another by itself.
     ahead: int = 0  # Against default_ref.

@@ -1,10 +1,12 @@
 """Owned by SuggestionProjector: each pane's row of chips."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
 import attrs
+
+MAX_CHIPS = 3
 
 
 class RowKey(NamedTuple):
@@ -20,6 +22,14 @@ class Action(enum.StrEnum):
     SHOW_NOTE = "show_note"
     START_AGENT = "start_agent"
     PROMPT_AGENT = "prompt_agent"
+    OPEN_BRANCH_DIFF = "open_branch_diff"
+    RUN_COMMAND = "run_command"
+    CLEAN_UP = "clean_up"
+
+
+ALL_ACTIONS = frozenset(Action)
+# gothalo's, which are all that a client knows unless it names more.
+CONTRACT_ACTIONS = ALL_ACTIONS - {Action.OPEN_BRANCH_DIFF, Action.RUN_COMMAND, Action.CLEAN_UP}
 
 
 @attrs.frozen
@@ -40,11 +50,18 @@ class Suggestion:
     kind: str
     rank: int
     chip: Chip
+    yields_to: frozenset[str] = frozenset()  # The kinds that take its place.
 
 
 @attrs.frozen
 class Row:
-    """A pane's chips, and what they still wait for."""
+    """Every chip that a pane's sources offer, and what they still wait for."""
 
-    suggestions: tuple[Suggestion, ...] = ()  # At most three, the highest rank first.
+    offered: tuple[Suggestion, ...] = ()  # The highest rank first.
     loading: frozenset[str] = frozenset()  # The inputs whose facts are expected in a moment.
+
+    def shown(self, actions: Set[Action]) -> tuple[Suggestion, ...]:
+        """The row of a client that knows these actions. A chip that it would drop takes no slot."""
+        known = [one for one in self.offered if one.chip.action in actions]
+        kinds = {one.kind for one in known}
+        return tuple([one for one in known if kinds.isdisjoint(one.yields_to)][:MAX_CHIPS])

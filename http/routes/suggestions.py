@@ -8,11 +8,12 @@ import attrs
 from quart import request, websocket
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.projectors.suggestions.rules import top_suggestions
+from crook.actors.projectors.suggestions.rules import row_from
 from crook.actors.support.shapes import OMITTED, Omittable, shape
 from crook.bus import Bus, Subscription
+from crook.bus.facts import rows
 from crook.bus.facts.demand import Interest
-from crook.bus.facts.rows import Action, Suggestion
+from crook.bus.facts.rows import ALL_ACTIONS, CONTRACT_ACTIONS, Action, Suggestion
 from crook.http.server.polling import Tagged, long_poll
 from crook.http.server.queries import HeldQuery, PaneQuery
 from crook.http.server.routing import Resource, get, websocket_route
@@ -24,19 +25,36 @@ MAX_NAMED_PANES = 1000
 MAX_SHARED_FRAMES = 1000
 CROWDED_OUT = "It fired, but three chips of higher rank fill the row."
 
+Actions = frozenset[Action]
+
 
 @shape
-class RowQuery(HeldQuery):
-    """Names the pane whose row is wanted."""
+class AllRowsQuery(HeldQuery):
+    """`actions` names those that the client knows, with commas. The default is gothalo's five."""
+
+    actions: str = ""
+
+
+@shape
+class RowQuery(AllRowsQuery):
+    """Names the pane whose row is wanted, and the actions that the client knows."""
 
     pane: str
 
 
 @shape
+class ExplainQuery(PaneQuery):
+    """Names a pane, and the actions that the client knows."""
+
+    actions: str = ""
+
+
+@shape
 class StreamQuery:
-    """Names the panes to follow. With none, all are followed."""
+    """Names the panes to follow. With none, all are followed. `actions` is as for a row."""
 
     pane: list[str] = attrs.Factory(list)
+    actions: str = ""
 
 
 @shape
@@ -135,7 +153,7 @@ class RowFrames:
     def encode(self, row: tuple[Suggestion, ...], pane: str) -> Encoded[RowFrame]:
         """The current caller's frame. One that holds a grant is never shared."""
         latest = self._latest.get(pane)
-        if latest and latest[0] is row:
+        if latest and latest[0] == row:
             return latest[1]
         frame = Encoded(RowFrame(pane=pane, suggestions=_chips(self._services, row, pane)))
         if not any(suggestion.chip.relay_id for suggestion in row):
@@ -156,12 +174,12 @@ class SuggestionRoutes(Resource):
     async def one_row(self, query: RowQuery) -> Tagged[Row]:
         """One pane's row."""
         services, spelled = self.services, query.pane
-        host = caller_host(services, request)
+        host, actions = caller_host(services, request), _known(query.actions)
 
         async def read() -> Row:
             pane = await services.herdr.find_pane(spelled)
             await services.freshness.ensure([pane.id], host)
-            suggestions = _suggestions(services.bus, pane.id, host) or ()
+            suggestions = _suggestions(services.bus, pane.id, host, actions) or ()
             return Row(pane=spelled, suggestions=_chips(services, suggestions, spelled))
 
         return await long_poll(
@@ -169,16 +187,16 @@ class SuggestionRoutes(Resource):
         )
 
     @get("/suggestions/all")
-    async def all_rows(self, query: HeldQuery) -> Tagged[AllRows]:
+    async def all_rows(self, query: AllRowsQuery) -> Tagged[AllRows]:
         """Every row."""
         services, bus = self.services, self.services.bus
-        host = caller_host(services, request)
+        host, actions = caller_host(services, request), _known(query.actions)
         await services.freshness.ensure(None, host)
 
         async def read() -> AllRows:
             await bus.projected()
             panes = {
-                pane: _chips(services, _suggestions(bus, pane, host) or (), pane)
+                pane: _chips(services, _suggestions(bus, pane, host, actions) or (), pane)
                 for pane in sorted(bus.panes)
             }
             return AllRows(panes=panes, sessions=bus.session_states())
@@ -186,16 +204,17 @@ class SuggestionRoutes(Resource):
         return await long_poll(read, lambda: _following(services, None, host), query.wait)
 
     @get("/suggestions/explain")
-    async def explain(self, query: PaneQuery) -> Explanation:
+    async def explain(self, query: ExplainQuery) -> Explanation:
         """Why each source did or did not fire."""
         services, spelled = self.services, query.pane
         host = caller_host(services, request)
         await services.freshness.ensure([(await services.herdr.find_pane(spelled)).id], host)
         seen = services.rules.observe(services.bus, await services.herdr.find_pane(spelled), host)
         verdicts = services.rules.judge(seen)
-        row = top_suggestions(verdicts)
+        row, actions = row_from(verdicts), _known(query.actions)
         sources = [
-            _explained(services, kind, verdict, row, spelled) for kind, verdict in verdicts.items()
+            _explained(services, kind, verdict, row, actions, spelled)
+            for kind, verdict in verdicts.items()
         ]
         return Explanation(pane=spelled, sources=sources)
 
@@ -208,7 +227,9 @@ class SuggestionRoutes(Resource):
             raise Failure(400, f"Name at most {MAX_NAMED_PANES} panes, or none for all of them.")
         await self.services.freshness.ensure(named or None, host)
         async with socket.open():
-            await _push_rows(self.services, self._frames, socket, named, host)
+            await _push_rows(
+                self.services, self._frames, socket, named, host, _known(query.actions)
+            )
 
 
 def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> list[Chip]:
@@ -233,10 +254,18 @@ def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> 
     return chips
 
 
-def _suggestions(bus: Bus, pane_id: str, host: str | None) -> tuple[Suggestion, ...] | None:
+def _known(named: str) -> Actions:
+    """The actions that a client names. It may be newer than crook, so other names are ignored."""
+    names = {name.strip() for name in named.split(",")}
+    return frozenset(one for one in ALL_ACTIONS if one in names) if named else CONTRACT_ACTIONS
+
+
+def _suggestions(
+    bus: Bus, pane_id: str, host: str | None, actions: Actions
+) -> tuple[Suggestion, ...] | None:
     """What is in the pane's row, or None if there is no such pane."""
     row = bus.row_of(pane_id, host)
-    return None if row is None else row.suggestions
+    return None if row is None else row.shown(actions)
 
 
 @contextlib.contextmanager
@@ -255,19 +284,30 @@ def _explained(
     services: Services,
     kind: str,
     verdict: list[Suggestion] | str,
-    row: Sequence[Suggestion],
+    row: rows.Row,
+    actions: Actions,
     pane: str,
 ) -> SourceVerdict:
     if isinstance(verdict, str):
         return SourceVerdict(kind=kind, fired=False, shown=False, reason=verdict)
-    shown = any(suggestion in row for suggestion in verdict)
+    shown = any(suggestion in row.shown(actions) for suggestion in verdict)
     return SourceVerdict(
         kind=kind,
         fired=True,
         shown=shown,
-        reason=OMITTED if shown else CROWDED_OUT,
+        reason=OMITTED if shown else _why_hidden(verdict[0], row, actions),
         suggestions=_chips(services, verdict, pane),
     )
+
+
+def _why_hidden(suggestion: Suggestion, row: rows.Row, actions: Actions) -> str:
+    """Why a chip that was offered is not in this client's row."""
+    if suggestion.chip.action not in actions:
+        return f"It fired, but the request's `actions` does not name {suggestion.chip.action}."
+    for other in row.offered:
+        if other.kind in suggestion.yields_to and other.chip.action in actions:
+            return f"It fired, but {other.chip.label} comes first."
+    return CROWDED_OUT
 
 
 async def _push_rows(
@@ -276,6 +316,7 @@ async def _push_rows(
     socket: RowSocket,
     named: dict[str, str],
     host: str | None,
+    actions: Actions,
 ) -> None:
     """Send the rows of the named panes, or of all, and then each one that changes.
 
@@ -286,7 +327,7 @@ async def _push_rows(
     interests = [Interest(pane, host) for pane in named] or [Interest(None, host)]
     with services.demand.watching(interests), Subscription(bus.rows, bus.sessions) as subscription:
         await bus.projected()
-        present = ((pane, _suggestions(bus, pane, host)) for pane in named or bus.panes)
+        present = ((pane, _suggestions(bus, pane, host, actions)) for pane in named or bus.panes)
         sent = {pane: row for pane, row in present if row is not None}
         sessions = bus.session_states()
         spelled_rows = {named.get(pane, pane): row for pane, row in sent.items()}
@@ -297,7 +338,7 @@ async def _push_rows(
             if bus.sessions in changes:
                 sessions = await _push_sessions(socket, sessions, bus.session_states())
             for pane in {key.pane for key in changes[bus.rows] if not named or key.pane in named}:
-                spelled, row = named.get(pane, pane), _suggestions(bus, pane, host)
+                spelled, row = named.get(pane, pane), _suggestions(bus, pane, host, actions)
                 if row == sent.get(pane):
                     continue
                 if row is None:

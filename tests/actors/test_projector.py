@@ -14,7 +14,7 @@ from crook.bus.demand import LATELY, DemandTracker
 from crook.bus.facts.demand import Interest
 from crook.bus.facts.git import NotARepo, Repo
 from crook.bus.facts.routes import Relayed, RouteKey
-from crook.bus.facts.rows import Action, Chip, RowKey
+from crook.bus.facts.rows import ALL_ACTIONS, Action, Chip, RowKey
 from crook.bus.facts.servers import PaneServers, Server
 from crook.bus.ticker import Ticker
 from tests.support.actors import make_agent, make_pane, make_shell
@@ -42,7 +42,7 @@ class World:
 
     async def labels(self, pane, host=None):
         await self.rig.settle()
-        return [one.chip.label for one in self.rig.bus.row_of(pane, host).suggestions]
+        return [one.chip.label for one in self.rig.bus.row_of(pane, host).shown(ALL_ACTIONS)]
 
     async def begin_request(self, *arguments, **options):
         """Gives a list that is empty for as long as the request waits."""
@@ -204,7 +204,7 @@ async def test_a_request_sees_the_row_of_a_fact_that_was_published_just_before_i
     for changed in range(1, 20):
         rig.writers.repos.put("/shop", attrs.evolve(CLEAN, changed=changed))
         await world.freshness.ensure(["agent"])
-        assert rig.bus.row_of("agent", None).suggestions[0].chip.detail.startswith(f"{changed} ")
+        assert rig.bus.row_of("agent", None).offered[0].chip.detail.startswith(f"{changed} ")
 
 
 async def test_only_a_pane_with_a_server_has_rows_by_host_and_only_while_they_are_in_demand(

@@ -63,7 +63,7 @@ async def test_no_path_is_looked_up_on_the_loop(herdr, home, repo, monkeypatch, 
 
         def kinds(pane):
             row = bus.row_of(pane.id, None)
-            return row and [suggestion.kind for suggestion in row.suggestions]
+            return row and [suggestion.kind for suggestion in row.offered]
 
         await eventually(lambda: kinds(odd[1]) == ["shell_idle"])
         await eventually(lambda: getattr(bus.repos.get(str(far)), "changed", None) == 0)

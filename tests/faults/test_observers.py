@@ -91,7 +91,7 @@ async def test_git_may_hang_on_one_repo(herdr, home, repo, monkeypatch):
         (repo / "new.txt").touch()
         await eventually(lambda: getattr(services.bus.repos.get(str(repo)), "changed", 0))
         await eventually(lambda: getattr(services.bus.repos.get(str(bad)), "reason", ""))
-        assert services.bus.row_of(ill.id, None).suggestions == ()
+        assert services.bus.row_of(ill.id, None).offered == ()
         (home / "ill").unlink()
         await settles(services, {well: None, ill: None})
 

@@ -10,6 +10,7 @@ from crook.actors.adapters.database import Database
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.system.choice import choose_system
 from crook.bus.facts.demand import Interest
+from crook.bus.facts.rows import CONTRACT_ACTIONS
 from crook.ops.daemon.settings import Settings
 from crook.ops.daemon.wiring import wire
 from tests.support.repos import git
@@ -104,7 +105,7 @@ async def settles(services, panes):
             lambda: {pane.id: expected_row(pane, port) for pane, port in panes.items()}
         )
         rows = services.bus.rows.items()
-        actual = {key.pane: list(map(_summary, row.suggestions)) for key, row in rows}
+        actual = {key.pane: list(map(_summary, row.shown(CONTRACT_ACTIONS))) for key, row in rows}
         if actual == expected or trio.current_time() > deadline:
             break
     assert actual == expected

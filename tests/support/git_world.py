@@ -6,7 +6,8 @@ from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitError, GitRunner
 from crook.actors.observers.git.observer import GitObserver
 from crook.actors.projectors.suggestions.observation import Reads
-from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
+from crook.actors.projectors.suggestions.rules import RuleSet, row_from
+from crook.bus.facts.rows import ALL_ACTIONS
 from tests.support.actors import make_pane, make_shell
 from tests.support.fake_system import FakeProcesses
 from tests.support.sources import SOURCES
@@ -60,4 +61,7 @@ class World:
         """The kinds and details that the rules make of the facts as they stand."""
         rules = RuleSet(SOURCES, self.rig.metrics)
         seen = rules.observe(self.rig.bus, self.panes[pane_id], None, Reads())
-        return {found.kind: found.chip.detail for found in top_suggestions(rules.judge(seen))}
+        return {
+            found.kind: found.chip.detail
+            for found in row_from(rules.judge(seen)).shown(ALL_ACTIONS)
+        }

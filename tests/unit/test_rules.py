@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from crook.actors.projectors.suggestions import inputs
 from crook.actors.projectors.suggestions.observation import Observation
-from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
+from crook.actors.projectors.suggestions.rules import RuleSet, row_from
 from crook.actors.support.metrics import Metrics
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
 from crook.bus.facts.herdr import ListedAgent, Pane
 from crook.bus.facts.routes import Direct, NoRoute, Relayed
+from crook.bus.facts.rows import ALL_ACTIONS
 from crook.bus.facts.servers import PaneServers, Server
 from crook.relay import hosts
 from tests.support.actors import make_agent
@@ -59,7 +60,7 @@ def judge(host=None, git=None, servers=None, routes=None):
 
 
 def row(**facts):
-    return [suggestion.chip for suggestion in top_suggestions(judge(**facts))]
+    return [suggestion.chip for suggestion in row_from(judge(**facts)).shown(ALL_ACTIONS)]
 
 
 def create_pr(**changes):

@@ -35,7 +35,10 @@ class Reading:
         return Repo(
             root=printable(location.root),
             name=printable(os.path.basename(location.home).removesuffix(".git")),
+            home=printable(location.home),
+            is_linked=location.git_dir != location.common_dir,
             branch=printable(branch.name),
+            head=branch.head,
             is_trunk=branch.is_trunk,
             upstream=printable(branch.upstream),
             remote=printable(branch.push.remote),
@@ -47,6 +50,7 @@ class Reading:
             forge=branch.forge,
             default_branch=printable(branch.default.name),
             default_ref=printable(branch.default.ref),
+            default_commit=branch.base,
             default_is_guess=branch.default.is_guess,
             base_repo=printable(branch.base_repo),
             ahead=branch.ahead,

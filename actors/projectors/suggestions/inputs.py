@@ -1,4 +1,4 @@
-"""The inputs that several sources share: a pane's shell, agent, directory, repo and servers."""
+"""The inputs that several sources share: a pane's shell, agent, repo, pull request and servers."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from crook.bus import Status
 from crook.bus.facts.agents import Agent, agent_of
 from crook.bus.facts.git import GitFact, Repo, Unreadable
 from crook.bus.facts.presence import agent_knowledge
+from crook.bus.facts.pulls import PullFact, PullKey, UnknownPull, pull_key
 from crook.bus.facts.routes import NoRoute, Route, RouteKey
 from crook.bus.facts.servers import PaneServers
 from crook.bus.facts.shells import Shell, directory_of, shell_of
@@ -79,6 +80,21 @@ def _repo(
 REPO = Input[GitFact | None](
     name="repo", table=lambda bus: bus.repos, read=_repo, needs=[AGENT, DIRECTORY], holds_row=True
 )
+
+
+def _pull(
+    seen: Observation, pulls: Lookup[PullKey, PullFact]
+) -> PullFact | Loading[PullFact | None] | None:
+    repo, has_agent = seen[REPO], isinstance(seen[AGENT], Agent)
+    if not isinstance(repo, Repo) or not (key := pull_key(repo, has_agent=has_agent)):
+        return None
+    if pulls.status_of(key) is Status.UNAVAILABLE:
+        return UnknownPull("crook's forge observer is restarting.")
+    return pulls.get(key) or Loading(None)
+
+
+# None until it is looked up, and for a branch that is not followed.
+PULL = Input[PullFact | None](name="pull", table=lambda bus: bus.pulls, read=_pull, needs=[REPO])
 
 
 def _servers(

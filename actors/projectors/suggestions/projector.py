@@ -7,7 +7,7 @@ import trio
 
 from crook.actors.projectors.suggestions.loading import LoadingTimes
 from crook.actors.projectors.suggestions.observation import FactAddress, Reads
-from crook.actors.projectors.suggestions.rules import RuleSet, top_suggestions
+from crook.actors.projectors.suggestions.rules import RuleSet, row_from
 from crook.actors.support.metrics import Metrics
 from crook.bus import Bus, Changes, Subscription, Writer
 from crook.bus.facts.herdr import Pane
@@ -83,9 +83,9 @@ class SuggestionProjector:
         loading = {name for row in by_host.values() for name in row.loading}
         awaited, held = self._loading.update(pane_id, loading, loading & self._holding)
         for host, old in self._published(pane_id).items() if held else ():
-            by_host[host] = Row(old.suggestions, by_host.get(host, by_host[None]).loading)
+            by_host[host] = Row(old.offered, by_host.get(host, by_host[None]).loading)
         rows = {
-            RowKey(pane_id, host): Row(row.suggestions, row.loading & awaited)
+            RowKey(pane_id, host): Row(row.offered, row.loading & awaited)
             for host, row in by_host.items()
         }
         self._index(pane_id, reads)
@@ -102,7 +102,7 @@ class SuggestionProjector:
             self._metrics.counts["rows_computed"] += 1
             seen = self._rules.observe(self._bus, pane, host, reads)
             loading = frozenset(one.name for one in self._rules.inputs if seen.is_loading(one))
-            rows[host] = Row(top_suggestions(self._rules.judge(seen)), loading)
+            rows[host] = row_from(self._rules.judge(seen), loading)
             if not reads.host:
                 break
         return rows
@@ -113,7 +113,7 @@ class SuggestionProjector:
             (h, self._rows.table.get(RowKey(pane_id, h))) for h in (None, *self._hosts_of(pane_id))
         )
         rows = {host: row for host, row in found if row}
-        return rows if rows.get(None, Row()).suggestions else {}
+        return rows if rows.get(None, Row()).offered else {}
 
     def _index(self, pane_id: str, reads: Reads | None) -> None:
         """Record what the pane's rows were computed from. None forgets the pane."""

@@ -17,9 +17,8 @@ from crook.actors.projectors.suggestions.observation import (
 from crook.actors.support.metrics import Metrics
 from crook.bus import Bus, Table
 from crook.bus.facts.herdr import Pane
-from crook.bus.facts.rows import Chip, Suggestion
+from crook.bus.facts.rows import Chip, Row, Suggestion
 
-MAX_CHIPS = 3
 TURNED_OFF = "this source is turned off in the settings."
 CRASHED = "this source has crashed. crook's log says why."
 
@@ -37,15 +36,36 @@ class Source:
     rank: int
     refusal: str  # The rule's reason completes this sentence.
     inputs: Sequence[Input[Any]]  # With all that they need.
+    is_next_step: bool  # For the branch. Of these, a row shows only the highest.
+    yields_to: frozenset[str]  # Other kinds that take its place.
     rule: Rule
 
 
 def source(
-    kind: str, *, rank: int, refusal: str, inputs: Iterable[Input[Any]]
+    kind: str,
+    *,
+    rank: int,
+    refusal: str,
+    inputs: Iterable[Input[Any]],
+    is_next_step: bool = False,
+    yields_to: Iterable[str] = (),
 ) -> Callable[[Rule], Source]:
     """Make the decorated rule a source. It may read its inputs, and those that they need."""
-    needed = with_needs(inputs)
-    return lambda rule: Source(kind=kind, rank=rank, refusal=refusal, inputs=needed, rule=rule)
+    return lambda rule: Source(
+        kind=kind,
+        rank=rank,
+        refusal=refusal,
+        inputs=with_needs(inputs),
+        is_next_step=is_next_step,
+        yields_to=frozenset(yields_to),
+        rule=rule,
+    )
+
+
+def _displacers(source: Source, sources: Iterable[Source]) -> frozenset[str]:
+    """The kinds whose chip takes the place of this source's."""
+    steps = (one for one in sources if one.is_next_step and source.is_next_step)
+    return source.yields_to | {one.kind for one in steps if one.rank > source.rank}
 
 
 class RuleSet:
@@ -57,6 +77,7 @@ class RuleSet:
         self._sources = sources
         self._metrics = metrics
         self._disabled = disabled
+        self._displacers = {each.kind: _displacers(each, sources) for each in sources}
         # A disabled source's too, because routes such as /ports wait for some through the row.
         self.inputs = with_needs(one for each in sources for one in each.inputs)
         self.enabled_inputs = with_needs(
@@ -101,7 +122,8 @@ class RuleSet:
             verdict = source.rule(seen.limited_to(source.inputs))
             if isinstance(verdict, str):
                 return verdict
-            return [Suggestion(source.kind, source.rank, chip) for chip in verdict]
+            displacers = self._displacers[source.kind]
+            return [Suggestion(source.kind, source.rank, chip, displacers) for chip in verdict]
         except Exception:
             self._report_crash(seen.pane, source=source.kind)
             return CRASHED
@@ -111,7 +133,7 @@ class RuleSet:
         log.exception("a rule crashed", pane=pane.id, **culprit)
 
 
-def top_suggestions(verdicts: Verdicts) -> tuple[Suggestion, ...]:
-    """Those that fit in a row, the highest rank first."""
+def row_from(verdicts: Verdicts, loading: frozenset[str] = frozenset()) -> Row:
+    """The row of all that the verdicts offer."""
     fired = (one for verdict in verdicts.values() if isinstance(verdict, list) for one in verdict)
-    return tuple(sorted(fired, key=lambda one: -one.rank)[:MAX_CHIPS])
+    return Row(tuple(sorted(fired, key=lambda one: -one.rank)), loading)

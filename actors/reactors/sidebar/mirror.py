@@ -13,7 +13,7 @@ from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Refused,
 from crook.actors.support.backoff import backoff
 from crook.bus import Bus, Subscription
 from crook.bus.facts.herdr import Pane
-from crook.bus.facts.rows import Row
+from crook.bus.facts.rows import ALL_ACTIONS, Row
 
 GAP = 0.25  # Herdr passes on ten events a second, and the user's own should not queue behind ours.
 FIRST_RETRY = 0.5
@@ -23,9 +23,9 @@ CLEARING_DEADLINE = 0.3
 
 def token_for(row: Row | None) -> str | None:
     """The text that stands for a row in the sidebar. None clears it."""
-    if not row or not row.suggestions:
+    if not row or not (shown := row.shown(ALL_ACTIONS)):
         return None
-    chip = row.suggestions[0].chip
+    chip = shown[0].chip
     if port := chip.params.get("port"):  # At the desk, no server is out of reach.
         return f"serving :{port}"
     return f"{chip.label}: {chip.detail}"

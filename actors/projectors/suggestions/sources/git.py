@@ -2,65 +2,35 @@
 
 import os
 
-from crook.actors.projectors.suggestions.inputs import AGENT, DIRECTORY, REPO, SHELL, Unseen
+from crook.actors.projectors.suggestions.inputs import AGENT, REPO, SHELL, Unseen
 from crook.actors.projectors.suggestions.observation import Observation
 from crook.actors.projectors.suggestions.rules import source
+from crook.actors.projectors.suggestions.sources.conditions import (
+    agent_repo,
+    pane_repo,
+    paused,
+    prompt_chip,
+)
 from crook.actors.projectors.suggestions.sources.pr_prompt import pr_prompt
 from crook.actors.support.text import counted
-from crook.bus.facts.agents import Agent
-from crook.bus.facts.git import Repo, Unreadable
 from crook.bus.facts.rows import Action, Chip
 
-NO_AGENT = "no agent runs in this pane."
 NO_BASE = "No default branch is known here: fetch it, then run `git remote set-head REMOTE --auto`."
-
-
-def _repo(seen: Observation) -> Repo | str:
-    """The pane's repo, or why there is none."""
-    git = seen[REPO]
-    if isinstance(git, Repo):
-        return git
-    if isinstance(git, Unreadable):
-        return git.reason
-    if seen.is_loading(REPO):
-        return "this pane's directory has not been read yet."
-    if seen[DIRECTORY] is None:
-        return "this pane's directory is gone or cannot be read."
-    return "this pane is not in a git repo."
-
-
-def _paused(repo: Repo) -> str:
-    """What has stopped half-way, in words. Empty if nothing has."""
-    if repo.operation:
-        return f"{repo.operation} in progress"
-    return f"{counted(repo.unmerged, 'file')} in conflict" if repo.unmerged else ""
-
-
-def _agent_repo(seen: Observation) -> Repo | str:
-    """The repo, if the pane has an agent that is free to work in it. Otherwise why not."""
-    if isinstance(agent := seen[AGENT], Unseen):
-        return agent.reason
-    repo = _repo(seen) if agent else NO_AGENT
-    if isinstance(repo, Repo) and _paused(repo):
-        return f"resolve this first: {_paused(repo)}."
-    if isinstance(repo, Repo) and repo.changed is None:
-        return "the work tree has not been read yet."
-    return repo
 
 
 @source("git_conflict", rank=30, refusal="Nothing to resolve", inputs=[REPO])
 def git_conflict(seen: Observation) -> list[Chip] | str:
-    repo = _repo(seen)
+    repo = pane_repo(seen)
     if isinstance(repo, str):
         return repo
-    if not _paused(repo):
+    if not paused(repo):
         return "git has no operation in progress, and no file is in conflict."
-    return [Chip("Resolve", _paused(repo), Action.OPEN_DIFF)]
+    return [Chip("Resolve", paused(repo), Action.OPEN_DIFF)]
 
 
 @source("git_dirty", rank=20, refusal="Nothing to review", inputs=[AGENT, REPO])
 def git_dirty(seen: Observation) -> list[Chip] | str:
-    repo = _agent_repo(seen)
+    repo = agent_repo(seen)
     if isinstance(repo, str):
         return repo
     if not repo.changed:
@@ -69,9 +39,9 @@ def git_dirty(seen: Observation) -> list[Chip] | str:
     return [Chip("Review changes", detail, Action.OPEN_DIFF)]
 
 
-@source("create_pr", rank=18, refusal="No pull request", inputs=[AGENT, REPO])
+@source("create_pr", rank=18, refusal="No pull request", inputs=[AGENT, REPO], is_next_step=True)
 def create_pr(seen: Observation) -> list[Chip] | str:
-    repo = _agent_repo(seen)
+    repo = agent_repo(seen)
     if isinstance(repo, str):
         return repo
     if not repo.branch:
@@ -89,8 +59,6 @@ def create_pr(seen: Observation) -> list[Chip] | str:
         return f"{repo.branch} has no commits or changes to offer."
     if not repo.changed and repo.already_merged:
         return f"the work on {repo.branch} is already in {repo.default_branch}."
-    if isinstance(agent := seen[AGENT], Agent) and agent.status == "blocked":
-        return "the agent is waiting for an answer, and a prompt would be taken as one."
     base = "" if repo.default_is_guess else repo.default_branch
     renamed = "" if repo.remote_branch in ("", repo.branch) else f" as {repo.remote_branch}"
     parts = [
@@ -100,11 +68,16 @@ def create_pr(seen: Observation) -> list[Chip] | str:
         "" if repo.is_pushed else "not pushed yet",
     ]
     detail = " · ".join(filter(None, parts))
-    params = {"prompt": pr_prompt(repo, base), "root": repo.root, "branch": repo.branch}
-    return [Chip("Create PR", detail, Action.PROMPT_AGENT, params)]
+    return prompt_chip(seen, repo, label="Create PR", detail=detail, prompt=pr_prompt(repo, base))
 
 
-@source("shell_idle", rank=10, refusal="No agent to start", inputs=[AGENT, SHELL, REPO])
+@source(
+    "shell_idle",
+    rank=10,
+    refusal="No agent to start",
+    inputs=[AGENT, SHELL, REPO],
+    yields_to=["run_again", "clean_up"],
+)
 def shell_idle(seen: Observation) -> list[Chip] | str:
     if agent := seen[AGENT]:
         return agent.reason if isinstance(agent, Unseen) else "this pane already has one."
@@ -116,7 +89,7 @@ def shell_idle(seen: Observation) -> list[Chip] | str:
         return "crook cannot see this pane's shell."
     if not shell.at_prompt:
         return "the shell is running a command."
-    repo = _repo(seen)
+    repo = pane_repo(seen)
     if isinstance(repo, str):
         return repo
     detail = f"idle shell in {os.path.basename(repo.root) or repo.root}"

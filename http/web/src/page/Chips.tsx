@@ -1,5 +1,6 @@
 import { Fragment } from "preact";
 import type { Chip } from "../wire";
+import { REQUIRED } from "./actions";
 import { rows } from "./board";
 import { deskLink, IS_AT_DESK } from "./desk";
 import { href } from "./route";
@@ -10,14 +11,6 @@ import { useStore } from "./store";
 import { Icon, type IconName } from "./ui/Icon";
 import { useLongPress } from "./ui/longPress";
 import { openSheet } from "./ui/Sheet";
-
-const REQUIRED = new Map<string, (keyof Chip["params"])[]>([
-  ["open_url", ["url"]],
-  ["open_diff", ["pane"]],
-  ["show_note", ["note"]],
-  ["start_agent", ["pane"]],
-  ["prompt_agent", ["prompt", "pane"]],
-]);
 
 const ICONS = new Map<string, IconName>([
   ["git_conflict", "alert"],

@@ -1,5 +1,6 @@
 // The panes and their rows, kept current.
 import type { AllRows, Info, SnapshotReply, Sockets } from "../wire";
+import { actions } from "./actions";
 import { ApiError, get, longPoll } from "./api";
 import { coalesced, follow, type Link } from "./follow";
 import { Store } from "./store";
@@ -49,11 +50,11 @@ const fetchInfo = coalesced(async () => {
 });
 
 export function followBoard(): () => void {
-  const pollRows = longPoll("suggestions/all", {});
+  const pollRows = longPoll("suggestions/all", { actions });
   const stops = [
     follow({
       path: "suggestions/stream",
-      query: {},
+      query: { actions },
       onFrame: applyRows,
       onLink(state) {
         link.value = state;

@@ -1,4 +1,5 @@
 import type { SourceVerdict } from "../../wire";
+import { actions } from "../actions";
 import { get } from "../api";
 import { rows } from "../board";
 import { useStore } from "../store";
@@ -6,7 +7,7 @@ import { Problem, useLoad } from "../ui/action";
 import { Sheet } from "../ui/Sheet";
 
 export async function explain(pane: string, signal?: AbortSignal): Promise<SourceVerdict[]> {
-  return (await get("suggestions/explain", { pane }, signal)).sources;
+  return (await get("suggestions/explain", { pane, actions }, signal)).sources;
 }
 
 function sentence(source: SourceVerdict): string {
