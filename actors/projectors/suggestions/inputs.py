@@ -94,7 +94,9 @@ def _pull(
 
 
 # None until it is looked up, and for a branch that is not followed.
-PULL = Input[PullFact | None](name="pull", table=lambda bus: bus.pulls, read=_pull, needs=[REPO])
+PULL = Input[PullFact | None](
+    name="pull", table=lambda bus: bus.pulls, read=_pull, needs=[AGENT, REPO]
+)
 
 
 def _servers(
