@@ -9,6 +9,7 @@ import attrs
 from crook.actors.adapters.herdr.client import Refused
 from crook.actors.support.json_objects import Json
 from crook.bus import Flag
+from crook.ops.host.checkouts import Checkout
 from crook.ops.host.detection import strip_spinner
 from crook.ops.host.terminal import Terminal, cwd_of
 
@@ -26,6 +27,23 @@ def _without_empty(record: Json) -> Json:
     return {key: value for key, value in record.items() if value not in (None, "", {})}
 
 
+@attrs.frozen
+class Membership:
+    """The checkout that a `worktree.*` method gave a workspace, and that repo's main one."""
+
+    main: Checkout
+    own: Checkout
+
+    def record(self) -> Json:
+        return {
+            "repo_key": self.main.repo_key,
+            "repo_name": self.main.repo_name,
+            "repo_root": self.main.path,
+            "checkout_path": self.own.path,
+            "is_linked_worktree": self.own.is_linked,
+        }
+
+
 @attrs.define(eq=False)
 class Workspace:
     """A group of tabs. It numbers its own tabs and panes."""
@@ -35,12 +53,16 @@ class Workspace:
     tabs: list["Tab"] = attrs.Factory(list)
     active: "Tab | None" = None
     tokens: dict[str, str] = attrs.Factory(dict)
+    membership: Membership | None = None
     tab_numbers: Iterator[int] = attrs.Factory(lambda: itertools.count(1))
     pane_numbers: Iterator[int] = attrs.Factory(lambda: itertools.count(1))
 
     def new_tab(self, label: str | None) -> "Tab":
         number = next(self.tab_numbers)
         return Tab(f"{self.id}:t{short_id(number)}", number, label or str(number), self)
+
+    def panes(self) -> list["Pane"]:
+        return [pane for tab in self.tabs for pane in tab.panes]
 
     def new_pane_id(self) -> str:
         return f"{self.id}:p{short_id(next(self.pane_numbers))}"
@@ -148,6 +170,13 @@ class Layout:
             return workspace
         raise Refused("workspace_not_found", f"workspace {workspace_id} not found")
 
+    def closing_with(self, workspace: Workspace) -> list[Workspace]:
+        """Return a workspace, and if it is a repo's parent, the other members of its group."""
+        member = workspace.membership
+        if member is None or member.own.is_linked:
+            return [workspace]
+        return [w for w in self.workspaces if w.membership and w.membership.main == member.main]
+
     def tab(self, tab_id: str) -> Tab:
         if tab := next((tab for tab in self.tabs() if tab.id == tab_id), None):
             return tab
@@ -167,7 +196,7 @@ class Layout:
         raise Refused("agent_not_found", f"agent target {target} not found")
 
     def workspace_record(self, workspace: Workspace) -> Json:
-        panes = [pane for tab in workspace.tabs for pane in tab.panes]
+        panes = workspace.panes()
         return _without_empty(
             {
                 "workspace_id": workspace.id,
@@ -179,6 +208,7 @@ class Layout:
                 "active_tab_id": workspace.active.id if workspace.active else None,
                 "agent_status": min((pane.status for pane in panes), key=BY_URGENCY.index),
                 "tokens": workspace.tokens,
+                "worktree": workspace.membership and workspace.membership.record(),
             }
         )
 

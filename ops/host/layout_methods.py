@@ -4,6 +4,7 @@ import os
 from collections.abc import Awaitable, Callable
 
 from crook import __version__
+from crook.actors.adapters.herdr.client import Refused
 from crook.actors.support.json_objects import Json
 from crook.ops.host.layout import Pane, Tab, Workspace
 from crook.ops.host.params import Params
@@ -45,6 +46,12 @@ def _emit_if_closed(session: Session, workspace: Workspace) -> Json:
     return OK
 
 
+def _spare_group(session: Session, workspace: Workspace, closing: list[Pane]) -> None:
+    """Refuse to close the last panes of a workspace that would take work trees' along."""
+    if workspace.panes() == closing and len(session.layout.closing_with(workspace)) > 1:
+        raise Refused("confirmation_required", "closing this would close a worktree group")
+
+
 async def workspace_create(session: Session, params: Params) -> Json:
     layout = session.layout
     folder = os.path.basename(usable_directory(params.optional("cwd", str)).rstrip("/"))
@@ -70,8 +77,9 @@ async def workspace_get(session: Session, params: Params) -> Json:
 
 async def workspace_close(session: Session, params: Params) -> Json:
     workspace = _workspace(session, params)
-    for pane in [pane for tab in workspace.tabs for pane in tab.panes]:
-        session.remove(pane)
+    for member in session.layout.closing_with(workspace):
+        for pane in member.panes():
+            session.remove(pane)
     return _emit_if_closed(session, workspace)
 
 
@@ -120,6 +128,7 @@ async def tab_rename(session: Session, params: Params) -> Json:
 
 async def tab_close(session: Session, params: Params) -> Json:
     tab = session.layout.tab(params.required("tab_id", str))
+    _spare_group(session, tab.workspace, tab.panes)
     for pane in list(tab.panes):
         session.remove(pane)
     session.events.emit("tab.closed", tab_id=tab.id, workspace_id=tab.workspace.id)
@@ -157,6 +166,7 @@ async def pane_split(session: Session, params: Params) -> Json:
 
 async def pane_close(session: Session, params: Params) -> Json:
     pane = named_pane(session, params)
+    _spare_group(session, pane.tab.workspace, [pane])
     session.remove(pane)
     session.events.emit("pane.closed", pane_id=pane.id, workspace_id=pane.tab.workspace.id)
     return _emit_if_closed(session, pane.tab.workspace)

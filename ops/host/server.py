@@ -19,14 +19,16 @@ from crook.actors.support.lines import LineReader, LineTooLong
 from crook.actors.support.private_files import write_private
 from crook.ops.daemon.pane_source import is_served
 from crook.ops.errors import UserError
-from crook.ops.host import agent_methods, layout_methods, pane_methods, streaming
+from crook.ops.host import agent_methods, layout_methods, pane_methods, streaming, worktree_methods
 from crook.ops.host.params import Params, invalid
 from crook.ops.host.session import Session
 
 MAX_REQUEST = 1024 * 1024
 REQUEST_DEADLINE = 5.0
 WRITE_DEADLINE = 5.0
-METHODS = layout_methods.METHODS | pane_methods.METHODS | agent_methods.METHODS
+METHODS = (
+    layout_methods.METHODS | pane_methods.METHODS | agent_methods.METHODS | worktree_methods.METHODS
+)
 SUBSCRIBE = "events.subscribe"
 WAITS = (SUBSCRIBE, "agent.wait")  # These end when the client leaves.
 

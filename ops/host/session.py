@@ -29,6 +29,8 @@ class Session:
         self.layout = Layout()
         self.events = Events(self.layout)
         self.nursery = nursery
+        self.changing_checkouts: set[str] = set()
+        self.opening_checkouts = trio.Lock()
         self._socket_path = socket_path
         self._state_changes = itertools.count(1)
 

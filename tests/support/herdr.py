@@ -54,6 +54,17 @@ def prepare_home(home, monkeypatch):
     monkeypatch.setenv("STAND_IN_PAUSE", "1")
 
 
+def subscribe(herdr, cleanup, *entries):
+    connection = cleanup.enter_context(socket.socket(socket.AF_UNIX))
+    connection.settimeout(10)
+    connection.connect(herdr.socket_path)
+    request = {"id": "s", "method": "events.subscribe", "params": {"subscriptions": entries}}
+    connection.sendall(json.dumps(request).encode() + b"\n")
+    lines = map(json.loads, cleanup.enter_context(connection.makefile("rb")))
+    assert next(lines)["result"] == {"type": "subscription_started"}
+    return lines
+
+
 class PaneServer:
     def __init__(self, home, name="default", socket_path=None, environment=None):
         """With an `environment`, the server and its panes get that one and nothing else."""
