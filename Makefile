@@ -6,6 +6,7 @@ NPM := $(BIN)/python -I ops/build_hook.py
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 OPENAPI := $(BIN)/python -c 'import json, crook.http.app as app; print(json.dumps(app.document()))'
 PAGE := http/web/dist/page/app.js
+GITHUB_SCHEMA := tests/github/node_modules
 WEB_SOURCES := $(shell find http/web/src http/web/static -type f) $(wildcard http/web/*.js*)
 
 .PHONY: run demo web test test-fast test-portable test-agents test-apps test-next frameworks bench lint check lock clean
@@ -20,20 +21,25 @@ web: $(PAGE)
 $(PAGE): $(WEB_SOURCES) | .venv/run.stamp
 	@$(NPM)
 
-test: .venv/dev.stamp web
+test: .venv/dev.stamp web $(GITHUB_SCHEMA)
 	$(PYTEST) $(ARGS)
 
 # Pure logic, and each actor alone on a virtual clock. No daemon, shell or browser.
-test-fast: .venv/dev.stamp
+test-fast: .venv/dev.stamp $(GITHUB_SCHEMA)
 	$(PYTEST) tests/unit tests/actors $(ARGS)
 
 # The end-to-end tests again, on the side of the OS seams that macOS and FreeBSD use.
-test-portable: .venv/dev.stamp web
+test-portable: .venv/dev.stamp web $(GITHUB_SCHEMA)
 	TEST_BACKEND=portable $(PYTEST) tests/e2e tests/relay/test_previews.py tests/faults/test_convergence.py $(ARGS)
 
 # Vite, React, Vue, webpack and Express for the browser tests, and the proxy that the benchmark compares with.
-frameworks: .venv/dev.stamp
+frameworks: .venv/dev.stamp $(GITHUB_SCHEMA)
 	$(NPM) ci --prefix ../../tests/frameworks --ignore-scripts --loglevel=error
+
+# GitHub's published GraphQL schema, which the stand-in for GitHub runs every query on.
+$(GITHUB_SCHEMA): tests/github/package-lock.json | .venv/dev.stamp
+	$(NPM) ci --prefix ../../tests/github --ignore-scripts --loglevel=error
+	@touch $@
 
 # The real Claude Code and Codex, against a mock model.
 test-agents: .venv/dev.stamp web
@@ -81,7 +87,7 @@ lock: .venv/dev.stamp
 	$(COMPILE) --group apps --output-file requirements/apps.txt $(ARGS)
 
 clean:
-	rm -rf .venv dist http/web/dist http/web/node_modules tests/frameworks/node_modules $(APPS_VENV) $(APP_MODULES) tests/agents/programs/node_modules
+	rm -rf .venv dist http/web/dist http/web/node_modules tests/frameworks/node_modules $(APPS_VENV) $(APP_MODULES) $(GITHUB_SCHEMA) tests/agents/programs/node_modules
 
 # The dev pins include the run pins.
 .venv/%.stamp: requirements/%.txt pyproject.toml

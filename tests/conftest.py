@@ -106,5 +106,15 @@ def push_service(tailnet, home, monkeypatch, cleanup):
 
 
 @pytest.fixture
+def github(home, monkeypatch, cleanup):
+    """A stand-in for GitHub, which the real gh is logged in to. TEST_GH names another gh."""
+    from tests.support.github import GitHub  # graphql-core is slow to import.
+
+    stand_in = GitHub(home, monkeypatch)
+    cleanup.callback(stand_in.close)
+    return stand_in
+
+
+@pytest.fixture
 def daemon(herdr, start_daemon):
     return start_daemon()

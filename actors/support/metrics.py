@@ -1,10 +1,12 @@
 """Counters and timings. They are not facts, so they stay off the bus and wake nobody."""
 
 import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 
 import trio
+
+from crook.actors.support.quota import Quota
 
 LIMITS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0)  # Seconds.
 MAX_SIGNALS = 4096
@@ -28,6 +30,7 @@ class Metrics:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.push_timings = Timings()
+        self.quotas = defaultdict[str, Quota](Quota)  # By the host of a forge.
         self._signalled_at: dict[tuple[str, Hashable], float] = {}  # Oldest first.
         self._row_since: dict[str, float] = {}
 

@@ -13,7 +13,10 @@ auto = false
 """
 # These two choose what the tests run against. Anything else could lead to a real session.
 KEPT = {"HERDR_BIN", "HERDR_SCHEMA"}
-PREFIXES = ("HERDR_", "CROOK_", "GOTHALO_", "XDG_", "GIT_", "CLAUDE_", "CODEX_", "OPENCODE_")
+PREFIXES = (
+    *("HERDR_", "CROOK_", "GOTHALO_", "XDG_", "GIT_", "CLAUDE_", "CODEX_", "OPENCODE_"),
+    *("GH_", "GITHUB_"),  # With no token and a scratch HOME, gh sends nothing.
+)
 
 
 def scrub_environment(path, monkeypatch):

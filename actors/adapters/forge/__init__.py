@@ -1,0 +1,1 @@
+"""Reading pull requests from a forge, through the user's own `gh`."""

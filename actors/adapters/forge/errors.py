@@ -1,0 +1,21 @@
+"""Why a forge gave no answer. The text of each is one sentence for the user."""
+
+
+class ForgeError(Exception):
+    """The forge cannot be asked, or did not answer."""
+
+
+class NotFound(ForgeError):
+    """The forge has no such thing, or no longer has it, or hides it from this login."""
+
+
+class TooSlow(ForgeError):
+    """The forge gave up on the request, or crook did. A smaller one may do."""
+
+
+class Limited(ForgeError):
+    """The forge wants no request for `wait` seconds."""
+
+    def __init__(self, reason: str, wait: float) -> None:
+        super().__init__(reason)
+        self.wait = wait
