@@ -38,6 +38,26 @@ class Pull:
     # "behind" is only for a base that demands an up-to-date branch. "queued" will merge by itself.
     merge: Literal["ready", "conflicts", "behind", "blocked", "queued", "unknown"] = "unknown"
 
+    @property
+    def lacks_commits(self) -> bool:
+        """Whether the local branch has commits that wait to be pushed."""
+        return self.local in ("ahead", "diverged")
+
+    @property
+    def needs_fixing(self) -> bool:
+        return self.state == "open" and self.checks == "failed" and not self.lacks_commits
+
+    @property
+    def has_feedback(self) -> bool:
+        return self.state == "open" and bool(self.changes_requested_by or self.open_threads)
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether the forge would merge it, and nothing speaks against that."""
+        is_held = self.is_draft or self.lacks_commits or self.has_feedback
+        is_green = self.checks in ("passed", "none") and self.merge == "ready"
+        return self.state == "open" and is_green and not is_held
+
 
 @attrs.frozen
 class NoPull:

@@ -94,16 +94,16 @@ async def test_an_agent_takes_its_chips_to_the_work_tree_that_it_moves_to(rig, w
     assert rig.bus.branch_of("agent") == "fix"
 
 
-def pr_open(pulls):
+def new_source(pulls):
     """A new source, with an input of its own from a table of its own."""
 
     def read(seen, table):
         key = seen[SHELL].cwd
         return Loading(None) if table.status_of(key) is Status.LOADING else table.get(key)
 
-    pull = Input(name="pull", table=lambda bus: pulls.table, read=read, needs=[SHELL])
+    pull = Input(name="extra", table=lambda bus: pulls.table, read=read, needs=[SHELL])
 
-    @source("pr_open", rank=14, refusal="No PR", inputs=[pull])
+    @source("new", rank=14, refusal="No PR", inputs=[pull])
     def rule(seen):
         return [Chip(f"PR #{seen[pull]}", "", Action.OPEN_URL)] if seen[pull] else "none is open."
 
@@ -112,20 +112,20 @@ def pr_open(pulls):
 
 async def test_a_new_source_is_followed_and_waited_for_by_declaring_its_input(rig):
     pulls = Table("pulls").claim()
-    world = World(rig, [*SOURCES, pr_open(pulls)])
+    world = World(rig, [*SOURCES, new_source(pulls)])
     answered = await world.begin_request(["shell"])
     assert not answered
     pulls.put("/docs", 12)
     assert await world.labels("shell") == ["PR #12", "Start an agent"]
     assert answered
-    assert rig.bus.row_of("agent", None).loading == {"pull"}
+    assert rig.bus.row_of("agent", None).loading == {"extra"}
     pulls.owner_stopped()
     assert await world.labels("shell") == ["Start an agent"]
     assert not rig.bus.row_of("agent", None).loading
 
 
 async def test_a_request_waits_only_for_the_inputs_that_it_needs(rig):
-    world = World(rig, [*SOURCES, pr_open(Table("pulls").claim())], disabled={"pr_open"})
+    world = World(rig, [*SOURCES, new_source(Table("pulls").claim())], disabled={"new"})
     assert await world.begin_request()
     rig.writers.servers.put("shell", PaneServers(probing=True))
     assert not await world.begin_request()
@@ -133,10 +133,10 @@ async def test_a_request_waits_only_for_the_inputs_that_it_needs(rig):
 
 
 async def test_an_input_that_never_loads_is_named_once_and_no_longer_waited_for(rig, capsys):
-    world = World(rig, [*SOURCES, pr_open(Table("pulls").claim())])
+    world = World(rig, [*SOURCES, new_source(Table("pulls").claim())])
     await rig.advance(STUCK_AFTER + 1)
     assert await world.begin_request()
-    assert (capsys.readouterr().out.count("input=pull"), rig.metrics.counts["stuck_inputs"]) == (
+    assert (capsys.readouterr().out.count("input=extra"), rig.metrics.counts["stuck_inputs"]) == (
         1,
         1,
     )
@@ -175,7 +175,7 @@ async def test_after_cd_the_row_is_held_for_a_moment_and_no_longer(rig, world, r
     else:
         await rig.advance(HOLD * 0.2)
     assert await world.labels("shell") == []
-    assert rig.bus.row_of("shell", None).loading == (set() if read_in_time else {"repo"})
+    assert rig.bus.row_of("shell", None).loading == (set() if read_in_time else {"repo", "pull"})
 
 
 async def test_a_pane_whose_shell_cannot_be_found_goes_by_herdrs_directory_and_does_not_wait(

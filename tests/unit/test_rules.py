@@ -50,6 +50,7 @@ def judge(host=None, git=None, servers=None, routes=None):
         inputs.AGENT: make_agent(PANE),
         inputs.DIRECTORY: "/r",
         inputs.REPO: git,
+        inputs.PULL: None,
         inputs.SERVERS: servers,
         inputs.ROUTES: routes or {},
     }

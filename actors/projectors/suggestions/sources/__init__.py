@@ -3,13 +3,18 @@
 Ranks put what blocks work first, then what there is to look at, then what could be done next.
 """
 
-from crook.actors.projectors.suggestions.sources import git, servers
+from crook.actors.projectors.suggestions.sources import git, pulls, servers
 
 SOURCES = (
     git.git_conflict,
+    pulls.ci_failed,
+    pulls.pr_feedback,
     servers.dev_server,
     git.git_dirty,
     git.create_pr,
+    pulls.pr_update,
+    pulls.pr_ready,
     servers.dev_server_local,
+    pulls.pr_open,
     git.shell_idle,
 )

@@ -2,17 +2,19 @@
 
 import os
 
-from crook.actors.projectors.suggestions.inputs import AGENT, REPO, SHELL, Unseen
+from crook.actors.projectors.suggestions.inputs import AGENT, PULL, REPO, SHELL, Unseen
 from crook.actors.projectors.suggestions.observation import Observation
 from crook.actors.projectors.suggestions.rules import source
+from crook.actors.projectors.suggestions.sources import pull_prompts
 from crook.actors.projectors.suggestions.sources.conditions import (
     agent_repo,
     pane_repo,
     paused,
     prompt_chip,
 )
-from crook.actors.projectors.suggestions.sources.pr_prompt import pr_prompt
 from crook.actors.support.text import counted
+from crook.bus.facts.git import Repo
+from crook.bus.facts.pulls import Pull
 from crook.bus.facts.rows import Action, Chip
 
 NO_BASE = "No default branch is known here: fetch it, then run `git remote set-head REMOTE --auto`."
@@ -39,11 +41,8 @@ def git_dirty(seen: Observation) -> list[Chip] | str:
     return [Chip("Review changes", detail, Action.OPEN_DIFF)]
 
 
-@source("create_pr", rank=18, refusal="No pull request", inputs=[AGENT, REPO], is_next_step=True)
-def create_pr(seen: Observation) -> list[Chip] | str:
-    repo = agent_repo(seen)
-    if isinstance(repo, str):
-        return repo
+def _nothing_to_offer(repo: Repo) -> str:
+    """Why git alone rules out a pull request. Empty if it does not."""
     if not repo.branch:
         return "HEAD is not on a branch."
     if repo.push_obstacle:
@@ -59,6 +58,21 @@ def create_pr(seen: Observation) -> list[Chip] | str:
         return f"{repo.branch} has no commits or changes to offer."
     if not repo.changed and repo.already_merged:
         return f"the work on {repo.branch} is already in {repo.default_branch}."
+    return ""
+
+
+@source("create_pr", rank=18, refusal="No pull request", inputs=[PULL], is_next_step=True)
+def create_pr(seen: Observation) -> list[Chip] | str:
+    repo = agent_repo(seen)
+    if isinstance(repo, str):
+        return repo
+    if objection := _nothing_to_offer(repo):
+        return objection
+    if seen.is_loading(PULL):
+        return "GitHub is being asked whether there is one."
+    pull = known if isinstance(known := seen[PULL], Pull) else None
+    if pull and (pull.state == "open" or not (pull.lacks_commits or repo.changed)):
+        return f"{repo.branch} already has PR #{pull.number}, which is {pull.state}."
     base = "" if repo.default_is_guess else repo.default_branch
     renamed = "" if repo.remote_branch in ("", repo.branch) else f" as {repo.remote_branch}"
     parts = [
@@ -68,7 +82,8 @@ def create_pr(seen: Observation) -> list[Chip] | str:
         "" if repo.is_pushed else "not pushed yet",
     ]
     detail = " · ".join(filter(None, parts))
-    return prompt_chip(seen, repo, label="Create PR", detail=detail, prompt=pr_prompt(repo, base))
+    prompt = pull_prompts.create(repo, base, earlier=pull)
+    return prompt_chip(seen, repo, label="Create PR", detail=detail, prompt=prompt)
 
 
 @source(
