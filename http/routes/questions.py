@@ -78,10 +78,11 @@ class CycleReply(Ok):
 
 @shape
 class TimelineQuery:
-    """The latest `limit` changes of one pane, or of all."""
+    """The latest `limit` changes of one pane, or of all. `pulls` adds news of pull requests."""
 
     pane: str = ""
     limit: float = TIMELINE_DEFAULT  # Not an int, so that a fraction is refused and not rounded.
+    pulls: bool = False
 
 
 @shape
@@ -136,9 +137,9 @@ class QuestionRoutes(Resource):
 
     @get("/timeline")
     async def timeline(self, query: TimelineQuery) -> Timeline:
-        """Changes of status."""
+        """Changes of status, and with `pulls` the news of pull requests."""
         if query.limit < 1 or query.limit % 1:
             raise Failure(400, "limit must be a positive integer.")
         limit, pane = min(int(query.limit), TIMELINE_MOST), ids.canonical(query.pane)
-        entries = await self.services.timeline.entries(pane or None, limit)
+        entries = await self.services.timeline.entries(pane or None, limit, pulls=query.pulls)
         return Timeline(limit=limit, entries=entries)

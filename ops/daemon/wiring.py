@@ -34,6 +34,7 @@ from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.alerter import Alerter
 from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.reactors.alerts.fcm import Fcm, ServiceAccount
+from crook.actors.reactors.alerts.pull_alerter import PullAlerter
 from crook.actors.reactors.alerts.web_push import WebPush
 from crook.actors.reactors.reviews.archive import Archive
 from crook.actors.reactors.reviews.draft_store import DraftStore
@@ -136,6 +137,7 @@ def wire(
     blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
     add(Alerter, bus, courier, blank, states.read)
     timeline = add(TimelineRecorder, bus, database)
+    add(PullAlerter, bus, courier, blank, timeline.note_pull, settings.disabled_sources)
     targets, archive = Targets(bus, system.processes), Archive(state_folder / "reviews")
     comments = Comments(bus, git, CommentStore(database))
     reviews = add(

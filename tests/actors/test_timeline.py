@@ -103,3 +103,18 @@ async def test_a_damaged_entry_is_skipped(rig, recorder, database):
     await steps(recorder)
     await database.write("UPDATE timeline SET entry = '{\"to\": 1' WHERE id = 1")
     assert await steps(TimelineRecorder(rig.bus, database)) == [("working", "done", True)]
+
+
+async def test_news_of_pull_requests_is_there_only_for_those_who_ask(rig, recorder, database):
+    rig.show_panes(pane := make_pane(status="idle"), predates_crook=True)
+    await rig.settle()
+    recorder.note_pull(pane, "ci_failed", 12, "lint failed")
+    await rig.settle()
+    assert stored(database) == 2
+    assert [entry.to for entry in await recorder.entries(None, 1)] == ["idle"]
+    (news,) = await recorder.entries(pane.id, 1, pulls=True)
+    assert (news.to, news.pull, news.detail) == ("ci_failed", 12, "lint failed")
+
+    restarted = rig.start(TimelineRecorder, rig.bus, database)
+    await rig.settle()
+    assert await steps(restarted) == [(None, "idle", False)]

@@ -26,6 +26,8 @@ class PushMessage:
 
     FCM takes only strings, so `options` is a JSON array of choices inside one. `approvable` is
     "1" if `detail` is the whole command and approving allows just that. Offer Approve only then.
+    With `pull`, it is about that pull request, and leaves the agent's own alert as it is. `news`
+    is then the kind of the chip that deals with it.
     """
 
     type: Literal["alert", "dismiss"]
@@ -44,6 +46,8 @@ class PushMessage:
     fingerprint: Omittable[str] = OMITTED
     detail: Omittable[str] = OMITTED
     approvable: Omittable[str] = OMITTED
+    pull: Omittable[str] = OMITTED
+    news: Omittable[str] = OMITTED
 
 
 @attrs.frozen(kw_only=True)
@@ -62,11 +66,13 @@ class Notice:
     detail: str = ""
     blocked: Blocked | None = None
     question: Question | None = None
+    pull: int = 0  # Set if it is about a pull request. The headline is then the whole text.
+    news: str = ""
 
     @property
     def tag(self) -> str:
         """Names the pane's notification, so that a later one replaces it."""
-        return f"{self.server_id}/{self.pane}"
+        return f"{self.server_id}/{self.pane}" + (f"#{self.pull}" if self.pull else "")
 
     def data(self) -> dict[str, str]:
         """The push message as JSON: all strings, and well inside its 4 KB."""
@@ -74,8 +80,9 @@ class Notice:
         return fields
 
     def _message(self) -> PushMessage:
+        pull = str(self.pull) if self.pull else OMITTED
         if not self.status:
-            return PushMessage(type="dismiss", agent=self.pane, server_id=self.server_id)
+            return PushMessage(type="dismiss", agent=self.pane, server_id=self.server_id, pull=pull)
         blocked = self.blocked
         options = [
             evolve(option, label=one_line(option.label, MAX_LABEL))
@@ -86,7 +93,7 @@ class Notice:
         )
         offered = _safe_to_reject(options)
         command = self._whole_command()
-        lead = "Needs you" if self.status == "blocked" else "Finished"
+        lead = "Needs you" if self.status == "blocked" else "" if self.pull else "Finished"
         said = " · ".join(filter(None, (self.headline, choices)))
         agent_title = one_line(self.title, 60) or self.pane
         return PushMessage(
@@ -98,7 +105,7 @@ class Notice:
             state_change_seq=str(self.seq),
             agent_title=agent_title,
             title=f"{self.server_name} · {agent_title}",
-            body=one_line(f"{lead} — {said}" if said else lead, MAX_BODY),
+            body=one_line(" — ".join(filter(None, (lead, said))), MAX_BODY),
             project=omit_empty(one_line(self.project, 40)),
             question=omit_empty(one_line(blocked.question, 120)) if blocked else OMITTED,
             options=json.dumps(msgspec.to_builtins(offered), ensure_ascii=False)
@@ -108,6 +115,8 @@ class Notice:
             fingerprint=omit_empty(blocked.fingerprint) if blocked else OMITTED,
             detail=omit_empty(command or one_line(self.detail, MAX_DETAIL)) if blocked else OMITTED,
             approvable="1" if command and self._enter_allows_once() else OMITTED,
+            pull=pull,
+            news=omit_empty(self.news),
         )
 
     def _whole_command(self) -> str:

@@ -56,7 +56,8 @@ class Courier:
         async with trio.open_nursery() as nursery:
             for send in sends:
                 nursery.start_soon(attempt, send)
-        self.bus.feed.emit(_event(notice, sent, len(sends)))
+        if not notice.pull:  # Clients take these events to be about the agent.
+            self.bus.feed.emit(_event(notice, sent, len(sends)))
         return sent, len(sends)
 
     async def _by_fcm(self, fcm: Fcm, token: str, notice: Notice) -> None:

@@ -50,11 +50,13 @@ class ServiceAccount:
 def messages_for(notice: Notice) -> list[Json]:
     """The messages for a notice: one for a dismissal, and two for an alert.
 
-    The system draws the first of those two. The app redraws it from the second.
+    The system draws the first of those two. The app redraws it from the second. It keeps one
+    notification for each pane, so it is not handed news of a pull request, which would replace or
+    clear the agent's question.
     """
     data, android = notice.data(), {"priority": "high", "collapse_key": notice.tag}
     if not notice.status:
-        return [{"data": data, "android": android}]
+        return [] if notice.pull else [{"data": data, "android": android}]
     look = {
         "tag": notice.tag,
         "channel_id": f"gothalo_{notice.status}",
@@ -67,7 +69,9 @@ def messages_for(notice: Notice) -> list[Json]:
         "android": android | {"notification": look},
         "webpush": {"headers": {"Urgency": "high", "TTL": "3600"}},
     }
-    return [drawn, {"data": data | {"render": "app"}, "android": android}]
+    return (
+        [drawn] if notice.pull else [drawn, {"data": data | {"render": "app"}, "android": android}]
+    )
 
 
 class Fcm:

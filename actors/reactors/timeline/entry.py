@@ -11,6 +11,8 @@ class TimelineEntry(msgspec.Struct, frozen=True, kw_only=True):
 
     `to` is "gone" if the agent left. `from` is there if the earlier status was seen, and `prev_ms`
     says how long it lasted if its start was seen too.
+
+    One with `pull` is news of that pull request: `to` is "ci_failed", "pr_feedback" or "pr_ready".
     """
 
     ts: int
@@ -22,3 +24,5 @@ class TimelineEntry(msgspec.Struct, frozen=True, kw_only=True):
     session: Omittable[str] = OMITTED
     workspace: Omittable[str] = OMITTED
     title: Omittable[str] = OMITTED
+    pull: Omittable[int] = OMITTED
+    detail: Omittable[str] = OMITTED

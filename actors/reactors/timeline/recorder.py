@@ -1,5 +1,6 @@
-"""TimelineRecorder: one stored entry for each change of an agent's status."""
+"""TimelineRecorder: one stored entry for each change of an agent's status, and for pulls' news."""
 
+import itertools
 import json
 import math
 import sqlite3
@@ -49,39 +50,58 @@ class TimelineRecorder:
         self._unsaved: deque[TimelineEntry] = deque(maxlen=MAX_ENTRIES)
         self._changes: Subscription | None = None
         self._saving = trio.Lock()
-        stored = database.run_now(lambda db: _select(db, None, MAX_ENTRIES))
+        self._due = Flag()
+        stored = database.run_now(lambda db: _select(db, None, MAX_ENTRIES, pulls=False))
         last = {
             entry.pane: _Last(entry.to, "", None, None, unbroken=False) for entry in stored[::-1]
         }
         self._last = {pane: known for pane, known in last.items() if known.status != GONE}
 
-    async def entries(self, pane: str | None, limit: int) -> list[TimelineEntry]:
+    async def entries(
+        self, pane: str | None, limit: int, *, pulls: bool = False
+    ) -> list[TimelineEntry]:
         """The entries of one pane or of all, newest first, up to this very moment."""
         if self._changes:
             await self._changes.caught_up()
         await self._save()
-        return await self._database.run(lambda db: _select(db, pane, limit))
+        return await self._database.run(lambda db: _select(db, pane, limit, pulls=pulls))
+
+    def note_pull(self, pane: Pane, news: str, number: int, detail: str) -> None:
+        """Queue an entry for news of the pull request that this pane's agent works on."""
+        self._unsaved.append(
+            TimelineEntry(
+                ts=now_ms(),
+                pane=pane.id,
+                to=news,
+                session=pane.session,
+                workspace=omit_empty(pane.workspace),
+                title=omit_empty(pane.title),
+                pull=number,
+                detail=detail,
+            )
+        )
+        self._due.set()
 
     async def run(self) -> NoReturn:
-        agents, due = self._bus.agents, Flag()
+        agents = self._bus.agents
         seen = {pane_id for pane_id, last in self._last.items() if last.unbroken}
         for pane_id in seen - set(agents):  # They left while it was down.
             self._on_version(Version(pane_id, None, exists=False))
         with Subscription(history_of=[agents]) as self._changes:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._keep_saving, due)
+                nursery.start_soon(self._keep_saving)
                 while True:
                     for version in (await self._changes.next()).history(agents):
                         self._on_version(version)
                     if self._unsaved:
-                        due.set()
+                        self._due.set()
         raise AssertionError("unreachable")
 
-    async def _keep_saving(self, due: Flag) -> NoReturn:
+    async def _keep_saving(self) -> NoReturn:
         while True:
             with trio.move_on_after(SAVE_RETRY if self._unsaved else math.inf):
-                await due.wait()
-            due.clear()
+                await self._due.wait()
+            self._due.clear()
             await self._save()
 
     def _on_version(self, version: Version[str, Agent]) -> None:
@@ -149,13 +169,18 @@ def _insert(db: sqlite3.Connection, batch: Iterable[TimelineEntry]) -> None:
     )
 
 
-def _select(db: sqlite3.Connection, pane: str | None, limit: int) -> list[TimelineEntry]:
-    query = "SELECT entry FROM timeline WHERE ts >= ? AND pane = coalesce(?, pane)"
-    query += " ORDER BY id DESC LIMIT ?"
-    entries = []
-    for (stored,) in db.execute(query, (now_ms() - KEPT_MS, pane, limit)):
-        try:
-            entries.append(msgspec.convert(decoded(stored), TimelineEntry))
-        except msgspec.ValidationError as error:
-            log.warning("skipping a damaged timeline entry", reason=str(error))
-    return entries
+def _select(
+    db: sqlite3.Connection, pane: str | None, limit: int, *, pulls: bool
+) -> list[TimelineEntry]:
+    query = "SELECT entry FROM timeline WHERE ts >= ? AND pane = coalesce(?, pane) ORDER BY id DESC"
+    rows = db.execute(query, (now_ms() - KEPT_MS, pane)).fetchall()
+    entries = filter(None, (_parsed(stored) for (stored,) in rows))
+    return list(itertools.islice((one for one in entries if pulls or not one.pull), limit))
+
+
+def _parsed(stored: str) -> TimelineEntry | None:
+    try:
+        return msgspec.convert(decoded(stored), TimelineEntry)
+    except msgspec.ValidationError as error:
+        log.warning("skipping a damaged timeline entry", reason=str(error))
+        return None

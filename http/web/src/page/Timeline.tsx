@@ -1,6 +1,6 @@
 import type { TimelineEntry } from "../wire";
 import { get } from "./api";
-import { snapshot } from "./board";
+import { rows, snapshot } from "./board";
 import { href } from "./route";
 import { useStore } from "./store";
 import { useLoad } from "./ui/action";
@@ -13,6 +13,9 @@ const WORDS: Record<string, string> = {
   idle: "Went idle",
   unknown: "Started",
   gone: "Left",
+  ci_failed: "CI failed on",
+  pr_feedback: "Review on",
+  pr_ready: "Ready to merge",
 };
 const SPENT: Record<string, string> = {
   blocked: "waiting",
@@ -28,8 +31,8 @@ function duration(ms: number): string {
 }
 
 export function Timeline() {
-  const load = (signal: AbortSignal) => get("timeline", { limit: 200 }, signal);
-  const { value, error } = useLoad(load, [useStore(snapshot)]);
+  const load = (signal: AbortSignal) => get("timeline", { limit: 200, pulls: true }, signal);
+  const { value, error } = useLoad(load, [useStore(snapshot), useStore(rows)]);
   const days = new Map<string, TimelineEntry[]>();
   for (const change of value?.entries ?? []) {
     const day = new Date(change.ts).toLocaleDateString([], {
@@ -51,7 +54,7 @@ export function Timeline() {
           <section key={day} class="group">
             <h2>{day}</h2>
             <ul class="card">
-              {changes.map(({ ts, pane, to, from = "", prev_ms, title, agent }) => (
+              {changes.map(({ ts, pane, to, from = "", prev_ms, title, agent, pull, detail }) => (
                 <li key={`${ts} ${pane} ${to}`} class="pane">
                   <a class="pane-head" href={href("pane", pane)}>
                     <div class="pane-name">
@@ -59,7 +62,9 @@ export function Timeline() {
                       <p class="facts">
                         <span class="status" data-status={to}>
                           {WORDS[to] ?? to}
+{pull && ` #${pull}`}
                         </span>
+{detail && <span>{detail}</span>}
                         {prev_ms && SPENT[from] && (
                           <span>
                             after {duration(prev_ms)} {SPENT[from]}

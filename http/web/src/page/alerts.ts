@@ -1,6 +1,7 @@
+import type { PushMessage } from "../wire";
 import { ALERTS_CACHE, BEARER_ENTRY } from "../worker/shared";
 import { get, post, token } from "./api";
-import { findPane, snapshot } from "./board";
+import { findPane, rows, snapshot } from "./board";
 
 export function whyNoAlerts(): string | undefined {
   if (!isSecureContext)
@@ -40,9 +41,12 @@ async function closeOutdated() {
   const layout = snapshot.value;
   if (!layout?.panes.length || !navigator.serviceWorker) return;
   for (const shown of await (await navigator.serviceWorker.ready).getNotifications()) {
-    const { agent, status } = shown.data ?? {};
-    if (agent !== "test-agent" && (!agent || findPane(layout, agent)?.agent_status !== status))
-      shown.close();
+    const { agent, status, news }: Partial<PushMessage> = shown.data ?? {};
+    const pane = findPane(layout, agent ?? "");
+    const holds = news
+      ? (rows.value[agent ?? ""]?.some(({ kind }) => kind === news) ?? true)
+      : pane?.agent_status === status;
+    if (agent !== "test-agent" && !(pane && holds)) shown.close();
   }
 }
 

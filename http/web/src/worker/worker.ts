@@ -43,7 +43,7 @@ async function networkFirst(request: Request): Promise<Response> {
 }
 
 function tagOf(alert: Alert): string {
-  return `${alert.server_id}/${alert.agent}`;
+  return `${alert.server_id}/${alert.agent}${alert.pull ? `#${alert.pull}` : ""}`;
 }
 
 async function close(tag: string) {
