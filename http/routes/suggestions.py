@@ -30,7 +30,10 @@ Actions = frozenset[Action]
 
 @shape
 class AllRowsQuery(HeldQuery):
-    """`actions` names those that the client knows, with commas. The default is gothalo's five."""
+    """`actions` names those that the client knows, with commas, or is "all".
+
+    The default is gothalo's five.
+    """
 
     actions: str = ""
 
@@ -257,6 +260,8 @@ def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> 
 def _known(named: str) -> Actions:
     """The actions that a client names. It may be newer than crook, so other names are ignored."""
     names = {name.strip() for name in named.split(",")}
+    if "all" in names:
+        return ALL_ACTIONS
     return frozenset(one for one in ALL_ACTIONS if one in names) if named else CONTRACT_ACTIONS
 
 

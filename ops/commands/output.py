@@ -8,7 +8,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-STYLES = {"git_conflict": "bold red", "dev_server": "bold green", "dev_server_local": "green"}
+STYLES = {
+    "git_conflict": "bold red",
+    "ci_failed": "bold red",
+    "dev_server": "bold green",
+    "dev_server_local": "green",
+}
+
+
+def actions_for(*, as_json: bool) -> str:
+    """`actions` for a row route. People see every chip, and scripts only those of the default."""
+    return "" if as_json else "all"
 
 
 def sanitised(value: object, style: str = "") -> Text:

@@ -3,11 +3,11 @@
 from rich.text import Text
 
 from crook.ops.client import call_daemon
-from crook.ops.commands.output import chip_text, sanitised, show, show_json, table
+from crook.ops.commands.output import actions_for, chip_text, sanitised, show, show_json, table
 
 
 def show_suggestions(pane: str, *, as_json: bool) -> None:
-    answer = call_daemon("/suggestions", pane=pane)
+    answer = call_daemon("/suggestions", pane=pane, actions=actions_for(as_json=as_json))
     if as_json:
         return show_json(answer)
     if not answer["suggestions"]:
@@ -20,7 +20,7 @@ def show_suggestions(pane: str, *, as_json: bool) -> None:
 
 def show_explanation(pane: str, *, as_json: bool) -> None:
     """Print each source's chip for the pane, or its reason for having none."""
-    answer = call_daemon("/suggestions/explain", pane=pane)
+    answer = call_daemon("/suggestions/explain", pane=pane, actions=actions_for(as_json=as_json))
     if as_json:
         return show_json(answer)
     rows = [

@@ -9,7 +9,7 @@ from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
-from crook.ops.commands.output import chip_text, sanitised, show, show_json, table
+from crook.ops.commands.output import actions_for, chip_text, sanitised, show, show_json, table
 from crook.ops.commands.streams import Frame, follow
 from crook.ops.lifetime import run_until_signalled
 
@@ -69,7 +69,8 @@ def _print_line(frame: Frame) -> None:
 
 def run(panes: Sequence[str], *, as_json: bool) -> None:
     """Follow the rows: as a live table on a terminal, and otherwise as lines or JSON."""
-    path = f"/suggestions/stream?{urllib.parse.urlencode([('pane', pane) for pane in panes])}"
+    query = {"pane": panes, "actions": actions_for(as_json=as_json)}
+    path = f"/suggestions/stream?{urllib.parse.urlencode(query, doseq=True)}"
     console, board = Console(), Board()
     if as_json or not console.is_terminal:
         on_frame = show_json if as_json else _print_line
