@@ -1,0 +1,142 @@
+"""Whether a linked work tree had work, and all of that is merged.
+
+The commits alone cannot tell: a new branch and one that was merged by a fast-forward are both
+ancestors of their base. The reflogs say which commits were made on the branch.
+"""
+
+import os
+from collections.abc import Sequence
+
+import attrs
+
+from crook.actors.adapters.git.merged import adds_nothing
+from crook.actors.adapters.git.reflogs import commits_made, read_reflog
+from crook.actors.adapters.git.refs import HEADS, REMOTES
+from crook.actors.adapters.git.repo import OpenRepo
+from crook.actors.adapters.git.runner import Git
+from crook.actors.support.threads import in_thread
+from crook.bus.facts.cleanups import CleanupFact, Merged, Unfinished, why_never_finished
+from crook.bus.facts.git import Repo
+from crook.bus.facts.pulls import Pull
+
+MAX_MADE = 100
+CREATED = "branch: Created from "
+
+
+@attrs.frozen(kw_only=True)
+class Standing:
+    """All that a verdict depends on, so that equal ones need no second look."""
+
+    branch: str
+    head: str
+    default_branch: str
+    bases: tuple[tuple[str, str], ...]  # The base's ref and commit, then its local branch's.
+    pushed_ref: str  # The remote's copy of the branch, if the repo has one.
+    pull: Pull | None  # Only one that is merged.
+    excluded: str  # Why there is nothing to ask.
+
+    @classmethod
+    def of(cls, repo: Repo, pull: object) -> "Standing":
+        """`pull` is whatever is known of the branch's pull request."""
+        local = HEADS + repo.default_branch
+        bases = {repo.default_ref: repo.default_commit}
+        if repo.local_default_commit != repo.default_commit:
+            bases.setdefault(local, repo.local_default_commit)
+        return cls(
+            branch=repo.branch,
+            head=repo.head,
+            default_branch=repo.default_branch,
+            bases=tuple((ref, commit) for ref, commit in bases.items() if commit),
+            pushed_ref=f"{REMOTES}{repo.remote}/{repo.remote_branch}" if repo.is_pushed else "",
+            pull=pull if isinstance(pull, Pull) and pull.state == "merged" else None,
+            excluded=why_never_finished(repo),
+        )
+
+
+async def judge(repo: OpenRepo, standing: Standing) -> CleanupFact:
+    """The verdict, with no look at the tree's files. Raises GitError or DiskTimeout."""
+    if standing.excluded:
+        return Unfinished(standing.excluded)
+    git, branch, head, pull = repo.git, standing.branch, standing.head, standing.pull
+    if pull and pull.head == head:
+        return Merged(branch=branch, head=head, into=pull.base, pull=pull.number)
+    holders = [(ref, tip) for ref, tip in standing.bases if await _holds(git, tip, head)]
+    if pull and await _pull_holds(git, pull, standing):
+        is_ahead = not any([await _is_ancestor(git, head, tip) for _, tip in holders])
+        if is_ahead or await _had_work(repo, standing, *holders[0]):
+            return Merged(branch=branch, head=head, into=pull.base, pull=pull.number)
+    if not standing.bases:
+        return Unfinished(f"no default branch is known, so {branch} cannot be compared with it.")
+    if not holders:
+        return Unfinished(f"{branch} has commits that {standing.default_branch} lacks.")
+    if not await _had_work(repo, standing, *holders[0]):
+        return Unfinished(f"{branch} has had no work in this tree that crook can see.")
+    return Merged(branch=branch, head=head, into=standing.default_branch)
+
+
+async def _is_ancestor(git: Git, commit: str, of: str) -> bool:
+    """False too if the repo lacks either commit."""
+    return (await git.attempt("merge-base", "--is-ancestor", commit, of)).status == 0
+
+
+async def _holds(git: Git, base: str, commit: str) -> bool:
+    """Whether `base` has the commit itself, or its changes."""
+    return await _is_ancestor(git, commit, base) or await adds_nothing(git, base, commit)
+
+
+async def _pull_holds(git: Git, pull: Pull, standing: Standing) -> bool:
+    """Whether a pull request that went on from another commit has ours too."""
+    if await git.line("rev-parse", "--quiet", "--verify", f"{pull.head}^{{commit}}"):
+        return await _is_ancestor(git, standing.head, pull.head)
+    # Its head was never fetched. Ours can be in it only if ours was pushed.
+    is_behind = (pull.local, pull.local_head) == ("behind", standing.head)
+    pushed = standing.pushed_ref
+    return is_behind and bool(pushed) and await _is_ancestor(git, standing.head, pushed)
+
+
+async def _had_work(repo: OpenRepo, standing: Standing, base_ref: str, base: str) -> bool:
+    """Whether a head that the base holds is the branch's own work, and not just where it began."""
+    git, head = repo.git, standing.head
+    tree_log = await read_reflog(git, "HEAD")
+    committed_here = [entry.commit for entry in tree_log if entry.action.startswith("commit")]
+    if not committed_here and await _was_merged_before_tree(repo, base_ref, head):
+        return False
+    log = await read_reflog(git, HEADS + standing.branch)
+    made = commits_made(log)[:MAX_MADE]
+    if head in committed_here or await _reaches_any(git, head, made):
+        return True
+    # After a squash merge, the branch may have been reset or rebased onto the base.
+    if made and await _holds(git, base, made[0]):
+        return True
+    starts = [entry.action for entry in log if entry.action.startswith(CREATED)]
+    is_all_logged = starts and not starts[0].endswith(f"/{standing.branch}")
+    if made or (is_all_logged and not standing.pushed_ref):
+        return False
+    # The work may have been done in another clone, or not logged. A new branch would begin on
+    # the base's own line of commits.
+    return not await _is_on_first_parent_line(git, head, base)
+
+
+async def _was_merged_before_tree(repo: OpenRepo, base_ref: str, head: str) -> bool:
+    """Whether the tree was made on a branch that was finished by then."""
+    marker = os.path.join(repo.location.git_dir, "commondir")  # git writes it only once.
+    try:
+        made_at = int(await in_thread(lambda: os.path.getmtime(marker), key=repo.location.root))
+    except (FileNotFoundError, PermissionError):
+        return False
+    before = (entry for entry in await read_reflog(repo.git, base_ref) if entry.since < made_at)
+    then = next(before, None)
+    return then is not None and await _holds(repo.git, then.commit, head)
+
+
+async def _reaches_any(git: Git, head: str, commits: Sequence[str]) -> bool:
+    """Whether any of these commits is in the history of `head`."""
+    if not commits or head in commits:
+        return bool(commits)
+    beyond = await git.read("rev-list", *commits, f"^{head}", "--")
+    return not set(commits) <= set(beyond.split())
+
+
+async def _is_on_first_parent_line(git: Git, commit: str, tip: str) -> bool:
+    line = await git.read("rev-list", "--first-parent", "--parents", f"{commit}..{tip}", "--")
+    return commit == tip or any(row.split()[1:2] == [commit] for row in line.splitlines()[-1:])

@@ -1,0 +1,1 @@
+"""Finds the linked work trees that are finished and can be removed."""

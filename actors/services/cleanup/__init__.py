@@ -1,0 +1,1 @@
+"""Cleaning up a finished work tree: showing what would go, and then removing just that."""
