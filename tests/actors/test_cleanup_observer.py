@@ -58,6 +58,11 @@ async def test_a_shells_files_are_watched_only_while_its_tree_is_merged(world, r
     assert "has commits that main lacks" in await world.says()
     assert not world.has_read_files()
 
+    world.runner.calls.clear()
+    git(repo, "branch", "unrelated")
+    assert "lacks" in await world.says()
+    assert world.runner.calls == []
+
     squash(repo)  # Into the local main, which is not the base.
     assert await world.says() == CHIP
     write(tree, "deep/new")

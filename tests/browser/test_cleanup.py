@@ -15,7 +15,9 @@ def test_the_sheet_shows_what_goes_and_survives_a_change_and_a_lost_reply(
     pane = herdr.open(tree)
     herdr.open(tree).start_agent()
     comment = {"id": "c1", "root": str(tree), "path": "fix.txt", "line": 1, "text": "Why?"}
-    assert daemon.request("POST", "/comments/add", json=comment | {"code": "fixed"}).status_code == 200
+    assert (
+        daemon.request("POST", "/comments/add", json=comment | {"code": "fixed"}).status_code == 200
+    )
     visit(page, pane)
     page.locator(".chip").filter(has_text="fix was merged into main").tap()
     sheet = page.get_by_role("dialog")

@@ -74,6 +74,8 @@ UNMERGED = {
     "a commit since": "work; squash; tree; edit 25 more",
     "a file removed since": "work; squash; tree; git rm extra; save",
     "a line put back since": "new; edit 5 a; edit 25 b; squash; tree; edit 25 25",
+    "back to a merged version": "new; edit 5 a; edit 5 b; main; add c; git cherry-pick ..fix; "
+    "tree; edit 5 a",
     "a mode changed since": "work; squash; tree; chmod +x extra; save",
     "all undone since": "work; squash; tree; git revert --no-edit HEAD HEAD~",
     "reverted in the base": "work; squash; git revert --no-edit HEAD",

@@ -33,9 +33,7 @@ class BaseFinder:
     def wanted_refs(self, refs: NotedRefs) -> set[str]:
         """The refs that `choose` may look up. Once the remotes' HEADs are read, there are more."""
         heads = {f"{REMOTES}{remote}/HEAD" for remote in self.remotes if remote}
-        return heads | {
-            ref for one in self._candidates(refs) for ref in (one.ref, HEADS + one.name)
-        }
+        return heads | {base.ref for base in self._candidates(refs)}
 
     def choose(self, refs: NotedRefs) -> Base:
         base = next((base for base in self._candidates(refs) if refs.get(base.ref)), Base())

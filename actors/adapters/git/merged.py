@@ -84,7 +84,7 @@ async def _has_taken(git: Git, base: str, fork: str, head: str, ours: Changes) -
     merger = _Merger(git)
     for path in differing:
         original, final = ours[path]
-        past = their_history.get(path, [])
+        past = _since_last_taken(their_history.get(path, []), our_history.get(path, []))
         now = [theirs[path][1]] if path in theirs else []
         # The oldest come early: the merge mostly follows soon after the fork.
         tries = dict.fromkeys([*now, *past[::-1][:MAX_VERSIONS], *past[:MAX_VERSIONS]])
@@ -97,6 +97,12 @@ async def _has_taken(git: Git, base: str, fork: str, head: str, ours: Changes) -
         if not await merger.any_has([current], our_history[path][: MAX_EARLIER + 1], original):
             return False
     return True
+
+
+def _since_last_taken(theirs: list[Version], ours: list[Version]) -> list[Version]:
+    """Their versions back to the newest that is ours. To go back to an older one is new work."""
+    last = next((index for index, version in enumerate(theirs) if version in ours), len(theirs))
+    return theirs[: last + 1]
 
 
 class _Merger:

@@ -10,13 +10,14 @@ import trio
 
 from crook.actors.adapters.git.cleanup.folder import Obstacle
 from crook.actors.adapters.git.cleanup.inspection import STATE_FILES, inspect
-from crook.actors.adapters.git.cleanup.verdict import Standing, judge
+from crook.actors.adapters.git.cleanup.verdict import Standing, judge, local_base
 from crook.actors.adapters.git.reader import GitReader, printable
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.support.backoff import backoff
+from crook.actors.support.paths import lineage, relative
 from crook.actors.support.threads import DiskTimeout
 from crook.bus import Flag
 from crook.bus.facts.cleanups import CleanupFact, Merged, Unfinished
@@ -49,6 +50,10 @@ class Candidate:
         self._inspected: Situation | None = None
         self._found: str | None = None  # The last inspection's obstacle, while that is of use.
         self._git_dir = ""
+        # GitObserver does not read a tree when only the base's local branch moves.
+        self._local_base = ""
+        self._local_base_files: set[str] = set()  # Those that hold it, and their folders.
+        self._may_have_moved = False
 
     def update(self, directory: str, standing: Standing, situation: Situation) -> None:
         """Say how the tree stands. `directory` is any that is in it."""
@@ -69,13 +74,17 @@ class Candidate:
 
     async def run(self, watches: Watches) -> NoReturn:
         retries = backoff(FIRST_RETRY, LAST_RETRY)
-        with watches.join(self._on_file, self._inspect_again) as watched:
+        with (
+            watches.join(self._on_file, self._inspect_again) as watched,
+            watches.join(self._on_ref, self._invalidate_local_base) as refs,
+        ):
             while True:
                 await self._due.wait()
                 self._due.clear()
                 began = trio.current_time()
                 try:
-                    await self._read(watched)
+                    await self._keep_verdict(refs)
+                    await self._keep_inspection(watched)
                 except (GitError, DiskTimeout) as error:
                     self.verdict, self._judged = Unfinished(str(error)), None
                     self._on_change(self._root)
@@ -89,11 +98,27 @@ class Candidate:
                 if self._found is not None or not isinstance(self.verdict, Merged):
                     await trio.sleep(min((trio.current_time() - began) * REST_FACTOR, MAX_REST))
 
-    async def _read(self, watched: WatchSet) -> None:
-        if (standing := self._standing) and standing != self._judged:
-            self.verdict = await judge(await self._open(), standing)
-            self._judged = standing
+    async def _keep_verdict(self, refs: WatchSet) -> None:
+        standing = self._standing
+        if standing is None or (standing == self._judged and not self._may_have_moved):
+            return
+        self._may_have_moved = False
+        repo = await self._open()
+        await self._watch_local_base(refs, repo.location.common_dir, standing.local_ref)
+        local = await local_base(repo.git, standing)
+        if (standing, local) != (self._judged, self._local_base):
+            self.verdict = await judge(repo, standing)
+            self._judged, self._local_base = standing, local
             self._on_change(self._root)
+
+    async def _watch_local_base(self, refs: WatchSet, common_dir: str, ref: str) -> None:
+        stores = (ref, "packed-refs", "reftable/tables.list") if ref else ()
+        ways = (path for store in stores for path in lineage(os.path.join(common_dir, store)))
+        self._local_base_files = {path for path in ways if relative(path, common_dir)}
+        with contextlib.suppress(WatchLimit):
+            await refs.replace(set(map(os.path.dirname, self._local_base_files)), self._root)
+
+    async def _keep_inspection(self, watched: WatchSet) -> None:
         if (situation := self._situation).obstacle != "":
             watched.clear()
         elif situation != self._inspected:
@@ -124,6 +149,14 @@ class Candidate:
         if watched.directories - before:  # Something may have changed before its watch began.
             self._inspect_again()
         return found
+
+    def _on_ref(self, path: str, is_directory: bool) -> None:
+        if path in self._local_base_files:
+            self._invalidate_local_base()
+
+    def _invalidate_local_base(self) -> None:
+        self._may_have_moved = True
+        self._due.set()
 
     def _on_file(self, path: str, is_directory: bool) -> None:
         folder, name = os.path.split(path)

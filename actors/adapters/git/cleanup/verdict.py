@@ -11,7 +11,7 @@ import attrs
 
 from crook.actors.adapters.git.merged import adds_nothing
 from crook.actors.adapters.git.reflogs import commits_made, read_reflog
-from crook.actors.adapters.git.refs import HEADS, REMOTES
+from crook.actors.adapters.git.refs import HEADS, REMOTES, read_refs
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git
 from crook.actors.support.threads import in_thread
@@ -25,12 +25,14 @@ CREATED = "branch: Created from "
 
 @attrs.frozen(kw_only=True)
 class Standing:
-    """All that a verdict depends on, so that equal ones need no second look."""
+    """All that a verdict depends on, but for the commit of `local_ref`."""
 
     branch: str
     head: str
     default_branch: str
-    bases: tuple[tuple[str, str], ...]  # The base's ref and commit, then its local branch's.
+    base_ref: str
+    base: str  # Its commit.
+    local_ref: str  # The local branch of the base's name, unless that is the base.
     pushed_ref: str  # The remote's copy of the branch, if the repo has one.
     pull: Pull | None  # Only one that is merged.
     excluded: str  # Why there is nothing to ask.
@@ -38,19 +40,24 @@ class Standing:
     @classmethod
     def of(cls, repo: Repo, pull: object) -> "Standing":
         """`pull` is whatever is known of the branch's pull request."""
-        local = HEADS + repo.default_branch
-        bases = {repo.default_ref: repo.default_commit}
-        if repo.local_default_commit != repo.default_commit:
-            bases.setdefault(local, repo.local_default_commit)
+        is_remote = repo.default_ref.startswith(REMOTES)
         return cls(
             branch=repo.branch,
             head=repo.head,
             default_branch=repo.default_branch,
-            bases=tuple((ref, commit) for ref, commit in bases.items() if commit),
+            base_ref=repo.default_ref,
+            base=repo.default_commit,
+            local_ref=HEADS + repo.default_branch if is_remote else "",
             pushed_ref=f"{REMOTES}{repo.remote}/{repo.remote_branch}" if repo.is_pushed else "",
             pull=pull if isinstance(pull, Pull) and pull.state == "merged" else None,
             excluded=why_never_finished(repo),
         )
+
+
+async def local_base(git: Git, standing: Standing) -> str:
+    """The commit of the base's local branch, where work may be merged and not yet pushed."""
+    found = (await read_refs(git, [standing.local_ref])).get(standing.local_ref)
+    return found.commit if found else ""
 
 
 async def judge(repo: OpenRepo, standing: Standing) -> CleanupFact:
@@ -60,16 +67,17 @@ async def judge(repo: OpenRepo, standing: Standing) -> CleanupFact:
     git, branch, head, pull = repo.git, standing.branch, standing.head, standing.pull
     if pull and pull.head == head:
         return Merged(branch=branch, head=head, into=pull.base, pull=pull.number)
-    holders = [(ref, tip) for ref, tip in standing.bases if await _holds(git, tip, head)]
+    bases = {await local_base(git, standing): standing.local_ref, standing.base: standing.base_ref}
+    holders = [(ref, tip) for tip, ref in bases.items() if tip and await _holds(git, tip, head)]
     if pull and await _pull_holds(git, pull, standing):
         is_ahead = not any([await _is_ancestor(git, head, tip) for _, tip in holders])
-        if is_ahead or await _had_work(repo, standing, *holders[0]):
+        if is_ahead or await _had_work(repo, standing, *holders[-1]):
             return Merged(branch=branch, head=head, into=pull.base, pull=pull.number)
-    if not standing.bases:
+    if not standing.base:
         return Unfinished(f"no default branch is known, so {branch} cannot be compared with it.")
     if not holders:
         return Unfinished(f"{branch} has commits that {standing.default_branch} lacks.")
-    if not await _had_work(repo, standing, *holders[0]):
+    if not await _had_work(repo, standing, *holders[-1]):
         return Unfinished(f"{branch} has had no work in this tree that crook can see.")
     return Merged(branch=branch, head=head, into=standing.default_branch)
 

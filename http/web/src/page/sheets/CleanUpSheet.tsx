@@ -1,10 +1,10 @@
 // Removing a merged work tree: all that would go, and then the one button that removes it.
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { CleanedUp, CleanupPlan, CleanupPreview, PlannedPane } from "../../wire";
 import { ApiError, getHeld, postOnce } from "../api";
 import { replace } from "../route";
-import { Problem, useAction, useLoad } from "../ui/action";
+import { messageOf, Problem, useAction, useLoad } from "../ui/action";
 import { closeSheet, Sheet, toast } from "../ui/Sheet";
 import { useTapGuard } from "../ui/tapGuard";
 
@@ -135,13 +135,22 @@ function Confirm({ label, busy, onClick }: { label: string; busy: boolean; onCli
   );
 }
 
-function goHome({ branch, commit, branch_kept }: CleanedUp) {
-  replace();
-  toast(
-    branch_kept
-      ? `Removed the folder, but kept ${branch}: ${branch_kept}`
-      : `Cleaned up ${branch}, which was at ${commit.slice(0, SHORT_COMMIT)}`,
+function outcome({ branch, commit, branch_kept }: CleanedUp): string {
+  return branch_kept
+    ? `Removed the folder, but kept ${branch}: ${branch_kept}`
+    : `Cleaned up ${branch}, which was at ${commit.slice(0, SHORT_COMMIT)}`;
+}
+
+/** Whether the sheet is still open. The person may leave while a large folder is deleted. */
+function useIsOpen() {
+  const isOpen = useRef(true);
+  useEffect(
+    () => () => {
+      isOpen.current = false;
+    },
+    [],
   );
+  return isOpen;
 }
 
 export function CleanUpSheet({ root }: { root: string }) {
@@ -152,10 +161,14 @@ export function CleanUpSheet({ root }: { root: string }) {
     [root, looks],
   );
   const preview = value?.looks === looks ? value.preview : undefined;
+  const isOpen = useIsOpen();
   const cleanUp = useAction(async (seen: string) => {
     try {
-      goHome(await postOnce("cleanup", { root, seen }, { topic: root, timeout: REMOVE_TIMEOUT }));
+      const options = { topic: root, timeout: REMOVE_TIMEOUT };
+      toast(outcome(await postOnce("cleanup", { root, seen }, options)));
+      if (isOpen.current) replace();
     } catch (failure) {
+      if (!isOpen.current) toast(messageOf(failure));
       // With no reply, the plan stays, so that the next tap repeats the very same request.
       if (failure instanceof ApiError) lookAgain();
       throw failure;
