@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crook.bus.facts.agents import Agent, agent_of
+from crook.bus.facts.cleanups import CleanupFact
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.health import ActorHealth
@@ -46,6 +47,8 @@ class Bus:
         self.edits = Table[str, int]("edits")
         # For each key that `pull_key` gives.
         self.pulls = Table[PullKey, PullFact]("pulls")
+        # By directory, for each linked work tree that may be finished.
+        self.cleanups = Table[str, CleanupFact]("cleanups")
         # Only for what is in demand.
         self.routes = Table[RouteKey, Route]("routes")
         # By relay id.

@@ -26,6 +26,7 @@ from crook.bus.errors import first_cause
 from crook.http.routes import (
     agents,
     alerts,
+    cleanup,
     comments,
     control,
     diff,
@@ -75,6 +76,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     diff.DiffRoutes,
     diff_files.DiffFileRoutes,
     comments.CommentRoutes,
+    cleanup.CleanupRoutes,
     typing.TypingRoutes,
     agents.AgentRoutes,
     waiting.WaitingRoutes,

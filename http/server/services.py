@@ -12,6 +12,7 @@ from crook.actors.reactors.reviews.drafts import Drafts
 from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
+from crook.actors.services.cleanup.service import Cleanups
 from crook.actors.services.comments.service import Comments
 from crook.actors.services.control.answers import Answers
 from crook.actors.services.control.interrupting import Interrupts
@@ -93,3 +94,4 @@ class Services:
     reviews: ReviewTracker
     drafts: Drafts
     comments: Comments
+    cleanups: Cleanups

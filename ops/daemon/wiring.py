@@ -19,6 +19,7 @@ from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.system.choice import System
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.observer import AgentObserver
+from crook.actors.observers.cleanup.observer import CleanupObserver
 from crook.actors.observers.git.observer import GitObserver
 from crook.actors.observers.herdr.watcher import HerdrEventWatcher
 from crook.actors.observers.ports.attribution import Hidden
@@ -45,6 +46,7 @@ from crook.actors.reactors.reviews.tracker import ReviewTracker
 from crook.actors.reactors.sidebar.mirror import SidebarMirror
 from crook.actors.reactors.timeline.recorder import TimelineRecorder
 from crook.actors.services.background import BackgroundTasks
+from crook.actors.services.cleanup.service import Cleanups
 from crook.actors.services.comments.service import Comments
 from crook.actors.services.comments.store import CommentStore
 from crook.actors.services.control.answers import Answers
@@ -207,6 +209,14 @@ def wire(
         open_file_watcher=system.open_file_watcher,
         metrics=metrics,
     )
+    add(
+        CleanupObserver,
+        bus,
+        bus.cleanups.claim(),
+        reader=git,
+        open_file_watcher=system.open_file_watcher,
+        enabled="clean_up" not in settings.disabled_sources,
+    )
     reaper = add(
         RelayReaper,
         bus,
@@ -227,12 +237,14 @@ def wire(
     )
     devices.on_revoke.append(reaper.revoke)
 
+    freshness = Freshness(bus, ticker, demand, rules.enabled_inputs)
     services = Services(
         identity=identity,
         bus=bus,
         metrics=metrics,
         demand=demand,
-        freshness=Freshness(bus, ticker, demand, rules.enabled_inputs),
+        freshness=freshness,
+        cleanups=Cleanups(panes, git, freshness, system.processes, background),
         herdr=herdr,
         panes=panes,
         background=background,

@@ -88,6 +88,17 @@ class GitRunner:
         except NoSlot:
             raise GitError(f"git is busy: crook waited {MAX_WAIT:g} s for a turn.") from None
 
+    async def write(self, directory: str, arguments: Sequence[str], within: float) -> Output:
+        """Run a command that changes a repo. It takes no slot, where it might be run twice."""
+        command = [await self._find_program(), "-C", directory, *SAFE_OPTIONS, *arguments]
+        process = await self._start(command, {})
+        try:
+            with trio.move_on_after(within):
+                return await _collect(process, MAX_OUTPUT)
+            raise GitError(f"git did not finish within {within:g} s.")
+        finally:
+            await _end(process)
+
     async def _find_program(self) -> str:
         """Find git on PATH. A spawn that did so itself could hang, and cannot be cancelled."""
         if self._program is None or trio.current_time() >= self._find_program_at:

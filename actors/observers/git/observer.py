@@ -18,6 +18,7 @@ from crook.actors.support.metrics import Metrics
 from crook.actors.support.paths import lineage
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Flag, Subscription, Writer
+from crook.bus.facts.cleanups import Merged
 from crook.bus.facts.git import GitFact
 
 
@@ -69,13 +70,14 @@ class GitObserver:
         """Keep `_wanted` in step with where the panes are, and with which diffs are on screen."""
         bus = self._bus
         self._due.set()
-        with Subscription(bus.panes, bus.shells, bus.agents, bus.demand) as changes:
+        with Subscription(bus.panes, bus.shells, bus.agents, bus.demand, bus.cleanups) as changes:
             while True:
                 on_screen = {interest.pane for interest in bus.demand if interest.diff}
                 wanted: dict[str, bool] = {}
                 for pane in bus.panes.values():
                     if directory := bus.directory_of(pane):
                         with_files = bus.may_have_agent(pane) or pane.id in on_screen
+                        with_files |= isinstance(bus.cleanups.get(directory), Merged)
                         wanted[directory] = with_files or wanted.get(directory, False)
                 if wanted != self._wanted:
                     self._wanted = wanted

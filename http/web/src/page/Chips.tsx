@@ -4,6 +4,7 @@ import { REQUIRED } from "./actions";
 import { rows } from "./board";
 import { deskLink, IS_AT_DESK } from "./desk";
 import { href } from "./route";
+import { CleanUpSheet } from "./sheets/CleanUpSheet";
 import { NoteSheet } from "./sheets/NoteSheet";
 import { PromptSheet } from "./sheets/PromptSheet";
 import { StartSheet } from "./sheets/StartSheet";
@@ -18,6 +19,7 @@ const ICONS = new Map<string, IconName>([
   ["git_dirty", "diff"],
   ["create_pr", "pull"],
   ["dev_server_local", "open"],
+  ["clean_up", "check"],
   ["shell_idle", "play"],
 ]);
 
@@ -80,6 +82,7 @@ function ChipButton({ chip }: { chip: Chip }) {
   function open() {
     if (chip.action === "start_agent") openSheet(<StartSheet pane={pane} />);
     else if (chip.action === "prompt_agent") openSheet(<PromptSheet chip={chip} />);
+    else if (chip.action === "clean_up") openSheet(<CleanUpSheet root={chip.params.root ?? ""} />);
     else showNote();
   }
   return (

@@ -7,6 +7,7 @@ export const REQUIRED = new Map<string, (keyof Chip["params"])[]>([
   ["show_note", ["note"]],
   ["start_agent", ["pane"]],
   ["prompt_agent", ["prompt", "pane"]],
+  ["clean_up", ["root"]],
 ]);
 
 /** For the row routes, so that no slot goes to a chip that the page would drop. */
