@@ -1,10 +1,30 @@
 """Owned by GitObserver: what git says about a directory that a pane is in."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import attrs
 
 Forge = Literal["github", "gitlab", ""]
+
+
+class Place(NamedTuple):
+    """Where to ask a forge for a branch's pull request."""
+
+    host: str  # As the remote's URL has it, so it may be a name from ssh's config.
+    repo: str  # OWNER/NAME of the repo that has the branch, or the pull request of `number`.
+    branch: str = ""  # Its name there.
+    base_repo: str = ""  # OWNER/NAME of the repo that the forge's tool would ask.
+    number: int = 0  # In place of `branch`, for a checkout of refs/pull/N/head.
+
+
+@attrs.frozen(kw_only=True)
+class RemoteCopy:
+    """The branch as it is on its forge, as far as this repo knows."""
+
+    place: Place
+    may_exist: bool  # Now, or once. If not, it has no pull request.
+    ref: str = ""  # The remote-tracking ref, if this repo has one.
+    commit: str = ""  # That ref's, which moves with each push.
 
 
 @attrs.frozen(kw_only=True)
@@ -26,6 +46,7 @@ class Repo:
     is_pushed: bool = False
     push_obstacle: str = ""  # Why no push would lead to a pull request, as a sentence.
     forge: Forge = ""  # Of `remote`. Empty when unknown.
+    remote_copy: RemoteCopy | None = None  # None if the branch has no place on a forge.
     default_branch: str = ""  # The base. Empty when unknown.
     default_ref: str = ""
     default_commit: str = ""

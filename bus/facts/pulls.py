@@ -19,13 +19,14 @@ class Pull:
     host: str
     repo: str  # OWNER/NAME of the repo that it asks to merge into.
     number: int
+    id: str = ""  # The forge's own.
     url: str
     state: Literal["open", "merged", "closed"]
     is_draft: bool = False
     base: str  # The branch's name.
     head: str  # The commit that all below is about.
     # How the local branch stood against `head` when it was at `local_head`.
-    # "behind" includes a `head` that this repo has never fetched.
+    # "behind" includes a `head` that this repo has never fetched, unless there is work to push.
     local: Literal["same", "ahead", "behind", "diverged"] = "same"
     local_head: str = ""
     checks: Literal["none", "pending", "passed", "failed"] = "none"
@@ -34,6 +35,8 @@ class Pull:
     changes_requested_by: tuple[str, ...] = ()
     open_threads: int = 0
     feedback_at: str = ""  # The forge's time of the newest of it. Empty if there is none.
+    open_thread_ids: tuple[str, ...] = ()  # The forge's, to read those same threads by.
+    review_ids: tuple[str, ...] = ()  # Likewise, for the reviews that ask for changes.
     awaits_approval: bool = False
     # "behind" is only for a base that demands an up-to-date branch. "queued" will merge by itself.
     merge: Literal["ready", "conflicts", "behind", "blocked", "queued", "unknown"] = "unknown"

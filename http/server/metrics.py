@@ -1,8 +1,9 @@
 """The daemon's counters and timings, in Prometheus's format."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+import trio
 from prometheus_client import generate_latest
 from prometheus_client.core import (
     CounterMetricFamily,
@@ -13,6 +14,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 
 from crook.actors.support.metrics import LIMITS, Timings
+from crook.actors.support.quota import Quota
 from crook.http.server.services import Services
 
 COUNTERS = {
@@ -30,6 +32,30 @@ def _histogram(name: str, meaning: str, timings: Timings) -> Metric:
     limits = [*map(str, LIMITS), "+Inf"]
     buckets = list(zip(limits, itertools.accumulate(timings.counts), strict=True))
     return HistogramMetricFamily(name, meaning, buckets, timings.total)
+
+
+def _forge_metrics(quotas: Mapping[str, Quota]) -> Iterator[Metric]:
+    """Each forge host's account. One that has not said what is left has no figure for it."""
+    now = trio.current_time()
+    requests = CounterMetricFamily("crook_forge_requests", "Made through gh.", labels=["host"])
+    points = CounterMetricFamily("crook_forge_points", "GraphQL points spent.", labels=["host"])
+    lately = GaugeMetricFamily(
+        "crook_forge_last_hour_points",
+        "Points spent in the last hour. Following pull requests takes under 3% of the quota.",
+        labels=["host"],
+    )
+    limit = GaugeMetricFamily("crook_forge_quota", "Points an hour.", labels=["host"])
+    left = GaugeMetricFamily(
+        "crook_forge_remaining_points", "Left of the quota, for all tools.", labels=["host"]
+    )
+    for host, quota in quotas.items():
+        requests.add_metric([host], quota.requests)
+        points.add_metric([host], quota.points)
+        lately.add_metric([host], quota.points_in_last_hour(now))
+        if (remaining := quota.remaining(now)) is not None:
+            limit.add_metric([host], quota.limit)
+            left.add_metric([host], remaining)
+    yield from (requests, points, lately, limit, left)
 
 
 class _Daemon(Collector):
@@ -59,6 +85,7 @@ class _Daemon(Collector):
         yield GaugeMetricFamily(
             "crook_panes", "Panes of live sessions.", len([*bus.panes.values()])
         )
+        yield from _forge_metrics(metrics.quotas)
         yield _histogram(
             "crook_change_to_push_seconds",
             "From the first sign of a change until its row was handed to a subscriber's socket.",

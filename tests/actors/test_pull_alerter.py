@@ -7,7 +7,7 @@ from crook.actors.reactors.alerts.fcm import messages_for
 from crook.actors.reactors.alerts.pull_alerter import PullAlerter
 from crook.bus.facts.pulls import NoPull, UnknownPull
 from tests.support.actors import make_pane, make_shell
-from tests.support.pulls import GREEN, KEY, RED, REPO, REVIEWED, pull
+from tests.support.pull_facts import GREEN, KEY, RED, REPO, REVIEWED, pull
 
 FAILED = "CI failed on #12 — lint and 1 more failed"
 REVIEW = "Review on #12 — reviewer asked for changes · 2 open threads"

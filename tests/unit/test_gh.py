@@ -6,7 +6,7 @@ import pytest
 import trio
 
 from crook.actors.adapters.forge import gh as runner
-from crook.actors.adapters.forge.errors import ForgeError, Limited, NotFound, TooSlow
+from crook.actors.adapters.forge.errors import ForgeError, Limited, NotFound
 from crook.actors.adapters.forge.gh import Gh
 from tests.support.github import schema
 from tests.support.repos import commit, git
@@ -101,7 +101,7 @@ async def test_each_failure_is_a_sentence(github, monkeypatch, home):
 async def test_a_host_that_hangs_is_given_up_on(github, monkeypatch):
     monkeypatch.setattr(runner, "DEADLINE", 0.3)
     github.may_answer.clear()
-    await failure(Gh(), github.host, TooSlow)
+    assert "did not answer within" in str(await failure(Gh(), github.host))
 
 
 async def test_nothing_is_sent_while_a_limit_lasts(github, mock_clock):

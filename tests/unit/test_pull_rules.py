@@ -11,7 +11,7 @@ from crook.actors.support.metrics import Metrics
 from crook.bus.facts.pulls import NoPull, UnknownPull
 from crook.bus.facts.rows import CONTRACT_ACTIONS
 from tests.support.actors import make_agent, make_pane
-from tests.support.pulls import GREEN, HEAD, RED, REPO, REVIEWED, pull
+from tests.support.pull_facts import GREEN, HEAD, RED, REPO, REVIEWED, pull
 
 SOURCES = (
     git.create_pr,

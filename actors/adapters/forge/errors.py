@@ -10,7 +10,7 @@ class NotFound(ForgeError):
 
 
 class TooSlow(ForgeError):
-    """The forge gave up on the request, or crook did. A smaller one may do."""
+    """The request was too much for the forge. A smaller one may do."""
 
 
 class Limited(ForgeError):

@@ -158,7 +158,7 @@ class Gh:
                 if reply.status >= 300:
                     raise replies.refusal(host, reply)
                 return reply, output
-        raise TooSlow(f"{host} did not answer within {DEADLINE:g} s.")
+        raise ForgeError(f"{host} did not answer within {DEADLINE:g} s.")
 
     def _account(self, host: str, api: Api, reply: Reply) -> None:
         """Count a reply's cost, and note any limit that it tells of. Raises Limited."""

@@ -10,11 +10,12 @@ from crook.actors.adapters.git.merged import adds_nothing
 from crook.actors.adapters.git.push import ORIGIN, Push, PushRules
 from crook.actors.adapters.git.reflogs import commits_made_on, commits_pushed_to
 from crook.actors.adapters.git.refs import HEADS, NotedRefs, Ref, read_refs
-from crook.actors.adapters.git.remotes import Remote, base_order, describe_remote, remote_names
+from crook.actors.adapters.git.remote_copy import CopyFinder, owns_upstream
+from crook.actors.adapters.git.remotes import base_order, describe_remote, remote_names
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, GitError
 from crook.actors.support.threads import DiskTimeout, in_thread
-from crook.bus.facts.git import Forge
+from crook.bus.facts.git import Forge, RemoteCopy
 
 NO_REF = Ref("", "", "")
 
@@ -29,6 +30,7 @@ class Branch:
     is_trunk: bool
     push: Push
     forge: Forge
+    remote_copy: RemoteCopy | None
     default: Base
     finds_setting: bool  # The entry in [base_branches] names a branch that the repo has.
     base: str  # The commit of `default`.
@@ -48,7 +50,10 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     head_ref = await git.line("symbolic-ref", "--quiet", "HEAD")
     name = head_ref.removeprefix(HEADS)
     rules = PushRules(config, name)
-    pushed_to, remotes = await _read_remotes(repo, rules.remote)
+    logins = await _read_logins(repo)
+    pushed_to = describe_remote(config, rules.remote, logins)
+    described = [describe_remote(config, one, logins) for one in remote_names(config)]
+    remotes = base_order(config, described, pushed_to)
     finder = BaseFinder(
         remotes=[remote.name for remote in remotes],
         recorded=config.get(f"branch.{name}.gh-merge-base"),
@@ -71,14 +76,18 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     else:
         ahead, behind, merged = 0, 0, False
     near = [one.name for one in remotes if one.may_take_pulls_from(pushed_to)]
-    named = (one for one in remotes[1:] if one.name == default.named_remote and one.forge)
+    named = [one for one in remotes[1:] if one.name == default.named_remote and one.forge]
+    push = await _plan_push(git, rules, refs, trunks, origin_is_near=ORIGIN in near)
+    copies = CopyFinder(git=git, rules=rules, refs=refs, logins=logins, bases=[*named, *remotes])
+    has_place = pushed_to.forge and name and name not in trunks
     return Branch(
         name=name,
         head=head,
         upstream=own.upstream,
         is_trunk=name in trunks,
-        push=await _plan_push(git, rules, refs, trunks, origin_is_near=ORIGIN in near),
+        push=push,
         forge=pushed_to.forge,
+        remote_copy=await copies.find(push, {*trunks, *USUAL_DEFAULTS}) if has_place else None,
         default=default,
         finds_setting=finder.finds_setting(refs),
         base=base,
@@ -90,16 +99,11 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     )
 
 
-async def _read_remotes(repo: OpenRepo, push_remote: str) -> tuple[Remote, list[Remote]]:
-    """The push remote, and all the remotes in `base_order`."""
+async def _read_logins(repo: OpenRepo) -> Mapping[str, Forge]:
     try:
-        logins = await in_thread(read_logins, key=repo.location.root)
+        return await in_thread(read_logins, key=repo.location.root)
     except DiskTimeout as error:
         raise GitError(str(error)) from None
-    config = repo.config
-    pushed_to = describe_remote(config, push_remote, logins)
-    remotes = [describe_remote(config, name, logins) for name in remote_names(config)]
-    return pushed_to, base_order(config, remotes, pushed_to)
 
 
 async def _head_of_bare_repo(repo: OpenRepo) -> str:
@@ -119,7 +123,7 @@ async def _plan_push(
     """
     shared = {*trunks, *USUAL_DEFAULTS}
     is_open = rules.pushes_to_another_name and rules.tracked not in shared
-    if is_open and not await _owns_upstream(git, rules, refs):
+    if is_open and not await owns_upstream(git, rules, refs):
         shared.add(rules.tracked)
     if not (origin_is_near and rules.may_go_to_origin(refs)):
         return rules.plan(refs, shared, rules.remote)
@@ -135,17 +139,6 @@ async def _owns_copy_at_origin(git: Git, rules: PushRules, refs: NotedRefs) -> b
     if await commits_pushed_to(git, rules.copy_at_origin):
         return True
     return copy.commit in await commits_made_on(git, HEADS + rules.branch)
-
-
-async def _owns_upstream(git: Git, rules: PushRules, refs: NotedRefs) -> bool:
-    """Whether the branch that this one tracks is itself under another name, and not a shared one.
-
-    A reflog does not say which branch was pushed, so a local one of that name has the first claim.
-    """
-    if not refs.get(rules.copy_of_tracked) or refs.get(HEADS + rules.tracked):
-        return False
-    made = await commits_made_on(git, HEADS + rules.branch)
-    return not made.isdisjoint(await commits_pushed_to(git, rules.copy_of_tracked))
 
 
 async def _read_wanted_refs(git: Git, finder: BaseFinder, *others: str) -> NotedRefs:

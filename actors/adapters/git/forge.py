@@ -12,7 +12,7 @@ MAX_HOSTS_FILE = 256 * 1024
 _URL = re.compile(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.*)|(?:[^/]*@)?([^/:]+):(?!//)(.*)")
 # Names that no host has: "work", "bitbucket.org-work", "github.personal", "github.com.work".
 _ALIAS = re.compile(r"[^.]*|.*[-_][^.]*|git(?:hub|lab)\.(?!com$)(?:com\.)?[^.]*")
-_YAML_KEY = re.compile(r"^ *['\"]?([\w.-]+)(?::\d+)?['\"]?:(?: *\{\})? *$", re.MULTILINE)
+_YAML_KEY = re.compile(r"^( *)['\"]?([\w.-]+)(?::\d+)?['\"]?:(?: *\{\})? *$", re.MULTILINE)
 
 
 class Address(NamedTuple):
@@ -64,7 +64,8 @@ def read_logins() -> dict[str, Forge]:
                 keys = _YAML_KEY.findall(file.read(MAX_HOSTS_FILE))
         except OSError:
             continue
-        logins |= dict.fromkeys(map(str.lower, keys), forge)
+        # gh has its hosts at the top, with their users below. glab has them under "hosts".
+        logins |= {key.lower(): forge for indent, key in keys if forge == "gitlab" or not indent}
     if host := os.environ.get("GH_HOST"):
         logins[host.lower()] = "github"
     return logins

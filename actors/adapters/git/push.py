@@ -11,7 +11,7 @@ from crook.actors.adapters.git.remotes import remote_names
 
 ORIGIN = "origin"
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
-_PULL_REQUEST = re.compile(r"refs/(?:pull|merge-requests)/\d+/head")
+_PULL_REQUEST = re.compile(r"refs/(?:pull|merge-requests)/([0-9]{1,9})/head")
 
 
 @attrs.frozen(kw_only=True)
@@ -48,7 +48,7 @@ class PushRules:
     @property
     def remote(self) -> str:
         """The name or URL that git pushes the branch to. Empty if git has none."""
-        choices = (self._chosen_remote, self._setting("remote"))
+        choices = (self._chosen_remote, self.setting("remote"))
         # "." is this repo itself, for a branch that tracks a local one.
         named = next((choice for choice in choices if choice not in ("", ".")), "")
         names = remote_names(self.config)
@@ -57,15 +57,15 @@ class PushRules:
     @property
     def tracked(self) -> str:
         """The name of the branch that this one tracks, if any."""
-        return self._setting("merge").removeprefix(HEADS)
+        return self.setting("merge").removeprefix(HEADS)
 
     @property
     def copy_of_tracked(self) -> str:
-        return self._copy_of(self._setting("remote"), self._setting("merge"))
+        return self.copy_of(self.setting("remote"), self.setting("merge"))
 
     @property
     def copy_at_origin(self) -> str:
-        return self._copy_of(ORIGIN, self._own)
+        return self.copy_of(ORIGIN, self._own)
 
     @property
     def pushes_to_another_name(self) -> bool:
@@ -73,12 +73,25 @@ class PushRules:
         mode = self.config.get("push.default")
         return mode in ("upstream", "tracking") and self._tracks_another_name
 
+    @property
+    def checked_out_number(self) -> int:
+        """The number of the pull request whose ref the branch tracks, or 0."""
+        match = _PULL_REQUEST.fullmatch(self.setting("merge"))
+        return int(match[1]) if match else 0
+
+    @property
+    def is_checkout_of_fork(self) -> bool:
+        """`gh pr checkout` gives both settings the URL of a fork that maintainers may push to."""
+        remote = self.setting("remote")
+        return remote == self.setting("pushremote") and self._is_url(remote)
+
     def wanted_refs(self) -> list[str]:
         """The refs that may bear on the push."""
         theirs = (self._own, self._destination(self.remote))
-        copies = (self._copy_of(self.remote, ref) for ref in theirs)
+        copies = (self.copy_of(self.remote, ref) for ref in theirs)
         tracked = (HEADS + self.tracked, self.copy_of_tracked) if self.tracked else ()
-        return [*copies, *tracked, self.copy_at_origin, TAGS + self.branch]
+        namesakes = (self.copy_of(remote, self._own) for remote in remote_names(self.config))
+        return [*copies, *tracked, *namesakes, TAGS + self.branch]
 
     def may_go_to_origin(self, refs: NotedRefs) -> bool:
         """Whether the branch has no place yet at git's remote, and origin would take it."""
@@ -101,7 +114,8 @@ class PushRules:
             is_done=self._has(remote, destination, refs),
         )
 
-    def _setting(self, name: str) -> str:
+    def setting(self, name: str) -> str:
+        """One of the branch's own settings, such as "merge"."""
         return self.config.get(f"branch.{self.branch}.{name}")
 
     @property
@@ -110,11 +124,11 @@ class PushRules:
 
     @property
     def _chosen_remote(self) -> str:
-        return self._setting("pushremote") or self.config.get("remote.pushdefault")
+        return self.setting("pushremote") or self.config.get("remote.pushdefault")
 
     @property
     def _tracks_another_name(self) -> bool:
-        return self._setting("merge") not in ("", self._own)
+        return self.setting("merge") not in ("", self._own)
 
     @property
     def _is_remote_accidental(self) -> bool:
@@ -131,8 +145,8 @@ class PushRules:
         ]
         if mapped := map_ref(refspecs, self._own):
             return mapped if mapped.startswith("refs/") else HEADS + mapped
-        follows = self.pushes_to_another_name and self._setting("remote") == remote
-        return self._setting("merge") if follows and not refspecs else self._own
+        follows = self.pushes_to_another_name and self.setting("remote") == remote
+        return self.setting("merge") if follows and not refspecs else self._own
 
     def _refspec(self, remote: str, destination: str, refs: NotedRefs) -> str:
         if self.config.all(f"remote.{remote}.push") or self.pushes_to_another_name:
@@ -141,30 +155,31 @@ class PushRules:
         is_unclear = self.branch.startswith(("+", "-")) or refs.get(TAGS + self.branch)
         return self._own if is_unclear else self.branch
 
-    def _copy_of(self, remote: str, ref: str) -> str:
+    def copy_of(self, remote: str, ref: str) -> str:
         """This repo's copy of a remote's ref. Empty if it keeps none, as a shallow clone may."""
         copy = map_ref(self.config.all(f"remote.{remote}.fetch"), ref)
         return "" if copy.startswith(HEADS) else copy
 
     def _has(self, remote: str, ref: str, refs: NotedRefs) -> bool:
         """Whether a remote has a ref, as far as this repo knows."""
-        if copy := self._copy_of(remote, ref):
+        if copy := self.copy_of(remote, ref):
             return refs.get(copy) is not None
-        return (self._setting("remote"), self._setting("merge")) == (remote, ref)
+        return (self.setting("remote"), self.setting("merge")) == (remote, ref)
+
+    def _is_url(self, remote: str) -> bool:
+        return remote not in remote_names(self.config) and bool({"/", ":"} & set(remote))
 
     def _obstacle(self, remote: str, destination: str) -> str:
         """Why no push would give a pull request its branch. Empty if one would."""
         names = remote_names(self.config)
-        is_url = remote not in names and bool({"/", ":"} & set(remote))
-        # `gh pr checkout` gives both settings the URL of a fork that maintainers may push to.
-        is_of_fork = is_url and self._setting("remote") == self._setting("pushremote") == remote
+        is_of_fork = self.is_checkout_of_fork and self.setting("remote") == remote
         if not remote and names:
             return "git does not know which remote to push to: set remote.pushDefault."
         if not remote:
             return "the repo has no remote."
-        if remote not in names and not is_url:
+        if remote not in names and not self._is_url(remote):
             return f"git would push to {remote}, and this repo has no such remote."
-        if is_of_fork or _PULL_REQUEST.fullmatch(self._setting("merge")):
+        if is_of_fork or self.checked_out_number:
             return f"{self.branch} is a checkout of one."
         if self.config.is_on(f"remote.{remote}.mirror"):
             return f"git would push to {remote}, which is a mirror."

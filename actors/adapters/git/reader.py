@@ -13,12 +13,18 @@ from crook.actors.adapters.git.refs import HEADS
 from crook.actors.adapters.git.repo import OpenRepo, open_repo
 from crook.actors.adapters.git.runner import Git, GitRunner
 from crook.actors.adapters.git.status import TreeStatus
-from crook.bus.facts.git import Repo
+from crook.bus.facts.git import Place, RemoteCopy, Repo
 
 
 def printable(text: str) -> str:
     """Replace the bytes of a name that are not UTF-8, so that it can go into JSON."""
     return os.fsencode(text).decode(errors="replace")
+
+
+def _printable_copy(copy: RemoteCopy) -> RemoteCopy:
+    host, repo, branch, base_repo, number = copy.place
+    place = Place(printable(host), printable(repo), printable(branch), printable(base_repo), number)
+    return attrs.evolve(copy, place=place, ref=printable(copy.ref))
 
 
 @attrs.frozen(kw_only=True)
@@ -48,6 +54,7 @@ class Reading:
             is_pushed=branch.push.is_done,
             push_obstacle=printable(branch.push.obstacle),
             forge=branch.forge,
+            remote_copy=branch.remote_copy and _printable_copy(branch.remote_copy),
             default_branch=printable(branch.default.name),
             default_ref=printable(branch.default.ref),
             default_commit=branch.base,

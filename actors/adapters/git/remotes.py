@@ -36,9 +36,12 @@ class Remote:
         return path if self.is_alias else f"{host.removeprefix('ssh.')}/{path}"
 
 
-def describe_remote(config: Config, name: str, logins: Mapping[str, Forge]) -> Remote:
+def describe_remote(
+    config: Config, name: str, logins: Mapping[str, Forge], *, for_push: bool = False
+) -> Remote:
     """Find where a remote is. Of its URLs, as git rewrites them or as written, a forge's wins."""
-    written = [*config.all(f"remote.{name}.url"), *config.all(f"remote.{name}.pushurl")] or [name]
+    keys = ("pushurl", "url") if for_push else ("url", "pushurl")
+    written = [url for key in keys for url in config.all(f"remote.{name}.{key}")] or [name]
     found = (_at(name, form, logins) for url in written for form in (_rewritten(config, url), url))
     return max(found, key=lambda remote: (bool(remote.forge), bool(remote.address.host)))
 
@@ -78,7 +81,7 @@ def base_order(config: Config, remotes: Sequence[Remote], pushed_to: Remote) -> 
     for remote in near:
         if recorded := _recorded_base(config, remote.name, pushed_to.forge):
             named = (one for one in near if one.address.path.lower() == recorded)
-            unlisted = attrs.evolve(remote, name="")
+            unlisted = attrs.evolve(remote, name="", address=Address(remote.address.host, recorded))
             first = next(named, unlisted) if "/" in recorded else remote
             return [first, *(one for one in ordered if one is not first)]
     return ordered
