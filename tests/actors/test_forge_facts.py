@@ -1,6 +1,7 @@
 """Which pull request is a branch's, and what its fact says."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -173,20 +174,14 @@ async def test_a_branch_under_another_name_is_not_one_that_it_is_stacked_on(foll
     assert await follow.look(clone) == NoPull()
 
 
-async def test_the_two_ways_in_which_gh_checks_out_a_forks_pull(follow, shop, clone):
+@pytest.mark.parametrize(("branch", "may_push"), [("patch-1", False), ("main", True)])
+async def test_a_forks_pull_that_gh_has_checked_out(follow, shop, clone, branch, may_push):
     theirs = shop.fork("bob")
-    theirs.commit("main", {"bob.txt": "x"})
-    pull = shop.open_pull("main", source=theirs)
-    for name, settings in {
-        "read-only": {"remote": "origin", "merge": "refs/pull/1/head"},
-        "bob/main": {"remote": theirs.url, "pushRemote": theirs.url, "merge": "refs/heads/main"},
-    }.items():
-        git(clone, "fetch", "origin", f"refs/pull/1/head:{name}")
-        git(clone, "switch", name)
-        for key, value in settings.items():
-            git(clone, "config", f"branch.{name}.{key}", value)
-        fact = await follow.look(clone)
-        assert (fact.id, fact.local) == (pull.id, "same")
+    theirs.commit(branch, {"bob.txt": "x"})
+    pull = shop.open_pull(branch, source=theirs, maintainerCanModify=may_push)
+    subprocess.run(["gh", "pr", "checkout", "1"], cwd=clone, check=True)
+    fact = await follow.look(clone)
+    assert (fact.id, fact.local) == (pull.id, "same")
 
 
 async def test_an_ssh_alias_of_an_older_enterprise_server(follow, github, clone, pull, home):

@@ -7,6 +7,8 @@ import attrs
 import pytest
 import trio
 
+from crook.actors.adapters.forge.seam import MAX_POINTS
+from crook.actors.observers.forge.pacing import Budget, Urgency
 from crook.actors.support.quota import HOUR
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.pulls import Pull, UnknownPull
@@ -143,6 +145,15 @@ async def test_when_it_is_turned_off_nothing_is_asked(rig, clone, pull, count):
     assert await follow.look(clone) == UnknownPull("it is off.")
     visit(rig, None)
     assert await count(HOUR) == 0 and not rig.metrics.quotas
+
+
+@pytest.mark.parametrize("cost", range(1, MAX_POINTS + 1))
+def test_the_budget_holds_however_much_each_look_costs(cost):
+    budget, now, spent = Budget(), 0.0, 0
+    while (now := max(now, budget.allows_at(Urgency.PUSHED))) <= HOUR:
+        budget.spend(cost, 5000, now)
+        spent += cost
+    assert 134 <= spent <= 144
 
 
 async def test_twenty_pulls_cost_under_three_percent_at_the_worst(rig, github, shop, clone):

@@ -74,7 +74,7 @@ class Judge:
 
     async def _is_own(self, finished: Report, repo: Repo, copy: RemoteCopy) -> bool:
         """Whether a merged or closed pull request was this branch's, or only had its name."""
-        if repo.head in finished.commits:
+        if copy.place.number or repo.head in finished.commits:
             return True
         for commit in {finished.pull.head, copy.commit} & finished.commits:
             if await self._has_gone_on_from(commit, repo, copy):

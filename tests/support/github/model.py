@@ -211,13 +211,14 @@ class Pull:
     @property
     def head(self):
         """The branch's tip, for as long as the pull request is open."""
-        follows = self.state == "OPEN" and not self.is_lagging
-        if follows and (tip := self.source.tip(self.branch)) and tip != self._head:
-            refspec = f"+{tip}:refs/pull/{self.number}/head"
-            git(self.repo.path, "fetch", "--quiet", self.source.path, refspec)
-            listed = git(self.repo.path, "rev-list", "--reverse", tip, f"^{self.base}").split()
-            self._head, self._commits = tip, listed or [tip]
-        return self._head
+        with self.repo.github.lock:  # A test and the server may both ask.
+            follows = self.state == "OPEN" and not self.is_lagging
+            if follows and (tip := self.source.tip(self.branch)) and tip != self._head:
+                refspec = f"+{tip}:refs/pull/{self.number}/head"
+                git(self.repo.path, "fetch", "--quiet", self.source.path, refspec)
+                listed = git(self.repo.path, "rev-list", "--reverse", tip, f"^{self.base}").split()
+                self._head, self._commits = tip, listed or [tip]
+            return self._head
 
     def review(self, author, state, body="", *, oid=None, at=None):
         """`state` is APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED or PENDING."""
@@ -270,9 +271,10 @@ class Pull:
         assert tree, "it conflicts"
         parents = ["-p", self.base, *(() if squash else ("-p", head))]
         merged = git(path, "commit-tree", *parents, "-m", f"Merge (#{self.number})", tree)
-        git(path, "update-ref", f"refs/heads/{self.base}", merged)
-        self.state = "MERGED"
-        self.fields |= {"mergeCommit": {"oid": merged}, "mergedAt": timestamp()}
+        with self.repo.github.lock:
+            git(path, "update-ref", f"refs/heads/{self.base}", merged)
+            self.state = "MERGED"
+            self.fields |= {"mergeCommit": {"oid": merged}, "mergedAt": timestamp()}
         if delete_branch:
             self.source.delete_branch(self.branch)
 

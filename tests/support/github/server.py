@@ -52,7 +52,7 @@ class GitHub:
         self.refusal = None  # The status, headers and body that crook gets for every request.
         self.may_answer = threading.Event()  # Clear it to keep crook waiting.
         self.may_answer.set()
-        self._nodes, self._numbers, self._lock = {}, itertools.count(1), threading.RLock()
+        self._nodes, self._numbers, self.lock = {}, itertools.count(1), threading.RLock()
 
         (self.folder / "bin").mkdir(parents=True)
         (self.folder / "bin/gh").symlink_to(program)
@@ -114,7 +114,7 @@ class GitHub:
         is_crook = headers.get("User-Agent") == "crook"
         sent = json.loads(body) if path.endswith("/graphql") and body else {}
         log = self.requests if is_crook else self.others
-        with self._lock:
+        with self.lock:
             log.append(Request(headers["Host"], method, path, sent.get("query", ""), 0))
             if path.startswith("/blobs/"):
                 log.pop()  # The second half of a request for a log.
