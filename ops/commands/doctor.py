@@ -10,6 +10,7 @@ import sys
 import urllib.error
 import urllib.parse
 import urllib.request
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +18,10 @@ from typing import Any, NamedTuple
 import trio
 from rich.text import Text
 
+from crook.actors.adapters.forge.errors import ForgeError
+from crook.actors.adapters.forge.gh import PUBLIC_HOST, Gh
 from crook.actors.adapters.git.branch import read_branch
+from crook.actors.adapters.git.forge import read_logins
 from crook.actors.adapters.git.location import Location, home_of, locate
 from crook.actors.adapters.git.repo import open_repo
 from crook.actors.adapters.git.runner import Git, GitError, GitRunner
@@ -29,6 +33,7 @@ from crook.ops.client import call_daemon
 from crook.ops.commands import integrate
 from crook.ops.commands.output import sanitised, show
 from crook.ops.daemon.certificates import Certificates
+from crook.ops.daemon.following import why_not_following
 from crook.ops.daemon.settings import Settings, load_settings
 from crook.ops.daemon.state import find_daemon
 from crook.ops.errors import UserError
@@ -90,6 +95,37 @@ async def _base_branch_problem(root: str, branch: str) -> str:
     except GitError as error:
         return str(error)
     return "" if read.finds_setting else "the repo has no such branch."
+
+
+def _check_gh(settings: Settings) -> Iterator[Finding]:
+    """Ask each host that gh is logged in to who the user is, which costs one point."""
+    if reason := why_not_following(settings):
+        yield Finding(OK, f"gh is never run: {reason}")
+        return
+    logins = [host for host, forge in read_logins().items() if forge == "github"]
+    for host in logins or [PUBLIC_HOST]:
+        yield trio.run(_check_login, host)
+
+
+async def _check_login(host: str) -> Finding:
+    gh = Gh()
+    try:
+        answer = await gh.query(host, "query { viewer { login } }")
+    except ForgeError as error:
+        return Finding(NOTE, f"Pull requests on {host} cannot be followed: {error}")
+    login = (answer.data.get("viewer") or {}).get("login", "an app")
+    quota = gh.quotas[host]
+    remaining = quota.remaining(trio.current_time())
+    left = "" if remaining is None else f", with {remaining} of {quota.limit} points left"
+    return Finding(OK, f"gh reads {host} as {login}{left}.")
+
+
+def _unknown_pulls(facts: list[dict[str, Any]]) -> Iterator[Finding]:
+    """Report the daemon's own reasons: a service may lack this shell's PATH, token or keyring."""
+    pulls = (fact["value"] or {} for fact in facts if fact["table"] == "pulls")
+    for reason, count in Counter(pull["reason"] for pull in pulls if "reason" in pull).items():
+        branches = "1 branch" if count == 1 else f"{count} branches"
+        yield Finding(NOTE, f"The pull request of {branches} is unknown: {reason}")
 
 
 def _check_herdr(settings: Settings) -> Iterator[Finding]:
@@ -172,11 +208,13 @@ def _check_daemon(folders: Folders, settings: Settings) -> Iterator[Finding]:
             call_daemon("/admin/status"),
             call_daemon("/info").get("public_url", ""),
         )
+        facts = [] if why_not_following(settings) else call_daemon("/admin/facts")["facts"]
     except UserError as error:
         yield Finding(BROKEN, str(error), "Restart it, and read its log.")
         return
     yield Finding(OK, f"crook {status['version']} answers at {daemon.url}.")
     yield from crashes(status)
+    yield from _unknown_pulls(facts)
     if status["counts"].get("unwatched_trees", 0) > status["counts"].get("rewatched_trees", 0):
         yield Finding(NOTE, "Some repos are too large to watch, so they lag.", RAISE_WATCHES)
     yield _check_reachable(public_url or settings.public_url, status["address"])
@@ -238,6 +276,7 @@ def findings() -> Iterator[Finding]:
         yield Finding(BROKEN, str(error), "Correct that setting. docs/settings.md lists them all.")
     yield _check_git()
     yield from _check_base_branches(settings)
+    yield from _check_gh(settings)
     yield from _check_herdr(settings)
     yield _check_watch_limit()
     yield from _check_hooks(folders)
