@@ -46,7 +46,7 @@ class Repo:
     is_pushed: bool = False
     push_obstacle: str = ""  # Why no push would lead to a pull request, as a sentence.
     forge: Forge = ""  # Of `remote`. Empty when unknown.
-    remote_copy: RemoteCopy | None = None  # None if the branch has no place on a forge.
+    remote_copy: RemoteCopy | None = None  # None unless its remote is, or may be, on GitHub.
     default_branch: str = ""  # The base. Empty when unknown.
     default_ref: str = ""
     default_commit: str = ""

@@ -82,7 +82,8 @@ def pull_key(repo: Repo, *, has_agent: bool) -> PullKey | None:
 
     A linked work tree is followed after its agent has gone, because its merge is what ends it.
     """
-    is_followed = repo.forge == "github" and (has_agent or repo.is_linked)
+    may_be_github = repo.forge == "github" or repo.remote_copy is not None
+    is_followed = may_be_github and (has_agent or repo.is_linked)
     return (
         PullKey(repo.root, repo.branch)
         if is_followed and repo.branch and not repo.is_trunk

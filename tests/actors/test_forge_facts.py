@@ -1,9 +1,11 @@
 """Which pull request is a branch's, and what its fact says."""
 
+import math
 import os
 import subprocess
 
 import pytest
+import trio
 
 from crook.bus.facts.pulls import NoPull, UnknownPull
 from tests.support import needs
@@ -185,16 +187,19 @@ async def test_a_forks_pull_that_gh_has_checked_out(follow, shop, clone, branch,
 
 
 async def test_an_ssh_alias_of_an_older_enterprise_server(follow, github, clone, pull, home):
-    (home / "ssh_config").write_text("Host github-work\n  HostName Code.Corp.Test\n")
+    (home / "ssh_config").write_text("Host work\n  HostName Code.Corp.Test\n")
     wrapper = github.folder / "bin/ssh"  # ssh does not look in $HOME.
     wrapper.write_text(f'#!/bin/sh\nexec {needs.program("ssh")} -F {home}/ssh_config "$@"\n')
     os.chmod(wrapper, 0o755)
     github.log_in("code.corp.test")
     github.quota = github.remaining = None
     github.lacks = {"PullRequest.isInMergeQueue", "WorkflowRun.event"}
-    git(clone, "remote", "set-url", "origin", "git@github-work:acme/shop.git")
+    git(clone, "remote", "set-url", "origin", "git@nas:acme/shop.git")
+    assert "no login for nas" in (await follow.look(clone)).reason
+    assert trio.lowlevel.current_statistics().seconds_to_next_deadline == math.inf
+    git(clone, "remote", "set-url", "origin", "git@work:acme/shop.git")
     await follow.read(clone)
-    fact = await follow.after(0.1, clone)
+    fact = await follow.after(60, clone)
     assert (fact.host, fact.id, fact.merge) == ("code.corp.test", pull.id, "ready")
     github.lacks.add("PullRequest.mergeStateStatus")
     assert (await follow.look(clone)).merge == "unknown"

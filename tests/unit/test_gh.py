@@ -95,7 +95,7 @@ async def test_each_failure_is_a_sentence(github, monkeypatch, home):
     assert "has no login" in str(await failure(gh, runner.PUBLIC_HOST))  # gh's own word.
     assert len(github.requests) == sent
     monkeypatch.setenv("PATH", str(home))
-    assert str(await failure(gh, host)) == "gh is not installed."
+    assert str(await failure(gh, runner.PUBLIC_HOST)) == "gh is not installed."
 
 
 async def test_a_host_that_hangs_is_given_up_on(github, monkeypatch):

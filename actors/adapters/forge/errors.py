@@ -5,6 +5,10 @@ class ForgeError(Exception):
     """The forge cannot be asked, or did not answer."""
 
 
+class UnknownHost(ForgeError):
+    """The host may be no forge at all, so time alone will not change this."""
+
+
 class NotFound(ForgeError):
     """The forge has no such thing, or no longer has it, or hides it from this login."""
 

@@ -15,7 +15,7 @@ import attrs
 import trio
 
 from crook.actors.adapters.forge import replies
-from crook.actors.adapters.forge.errors import ForgeError, Limited, TooSlow
+from crook.actors.adapters.forge.errors import ForgeError, Limited, TooSlow, UnknownHost
 from crook.actors.adapters.forge.programs import Output, find_program, run_program
 from crook.actors.adapters.forge.replies import Reply
 from crook.actors.adapters.git.forge import read_logins
@@ -139,9 +139,11 @@ class Gh:
         self, host: str, api: Api, arguments: Sequence[str], keep: int, body: bytes = b""
     ) -> tuple[Reply, Output]:
         """Wait for a turn, send one request, and return its reply if the status is a success."""
-        program = await find_program("gh")
         if not await self.knows(host):
-            raise replies.no_login(host)
+            raise UnknownHost(
+                f"gh has no login for {host}: if that is GitHub, run `gh auth login`."
+            )
+        program = await find_program("gh")
         command = [program, "api", "--include", f"--hostname={host}"]
         command += ["--header", "User-Agent: crook", *arguments]
         environment = {k: v for k, v in os.environ.items() if k not in UNSET} | BACKGROUND

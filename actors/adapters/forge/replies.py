@@ -63,10 +63,6 @@ def parse_reply(host: str, output: Output) -> Reply:
     )
 
 
-def no_login(host: str) -> ForgeError:
-    return ForgeError(f"gh has no login for {host}: run `gh auth login --hostname {host}`.")
-
-
 def gh_failed(output: Output) -> ForgeError:
     first_line = output.stderr.strip().partition("\n")[0]
     return ForgeError(f"gh failed: {_quoted(first_line) or f'status {output.status}'}.")
@@ -74,7 +70,7 @@ def gh_failed(output: Output) -> ForgeError:
 
 def _no_reply(host: str, output: Output) -> ForgeError:
     if output.status == NEEDS_LOGIN:
-        return no_login(host)
+        return ForgeError(f"gh has no login for {host}: run `gh auth login`.")
     if "x509" in output.stderr:
         return ForgeError(f"gh does not trust the certificate of {host}.")
     if _OFFLINE.search(output.stderr):

@@ -79,7 +79,7 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     named = [one for one in remotes[1:] if one.name == default.named_remote and one.forge]
     push = await _plan_push(git, rules, refs, trunks, origin_is_near=ORIGIN in near)
     copies = CopyFinder(git=git, rules=rules, refs=refs, logins=logins, bases=[*named, *remotes])
-    has_place = pushed_to.forge and name and name not in trunks
+    has_place = pushed_to.may_be_github and name and name not in trunks
     return Branch(
         name=name,
         head=head,

@@ -12,7 +12,7 @@ from crook.actors.adapters.git.remotes import Remote, describe_remote
 from crook.actors.adapters.git.runner import Git
 from crook.bus.facts.git import Forge, Place, RemoteCopy
 
-_REPO = re.compile(r"[^/]+/.+")
+_REPO = re.compile(r"[^/]+/[^/]+")
 
 
 async def owns_upstream(git: Git, rules: PushRules, refs: NotedRefs) -> bool:
@@ -51,7 +51,11 @@ class CopyFinder:
             return self._at(upstream, rules.tracked, may_exist=True)
         for remote in self.bases:
             ref = rules.copy_of(remote.name, HEADS + rules.branch)
-            if remote.forge and self.refs.get(ref) and await commits_pushed_to(self.git, ref):
+            if (
+                remote.may_be_github
+                and self.refs.get(ref)
+                and await commits_pushed_to(self.git, ref)
+            ):
                 return self._at(remote.name, rules.branch, may_exist=True)
         branch = push.branch or rules.branch
         # A clone of a single branch keeps no record of what it has pushed.
@@ -68,9 +72,9 @@ class CopyFinder:
 
     def _at(self, name: str, branch: str, *, may_exist: bool) -> RemoteCopy | None:
         remote = describe_remote(self.rules.config, name, self.logins, for_push=True)
-        if not (remote.forge and _REPO.fullmatch(remote.address.path)):
+        if not (remote.may_be_github and _REPO.fullmatch(remote.address.path)):
             return None
-        near = (one for one in self.bases if one.forge and one.may_take_pulls_from(remote))
+        near = (one for one in self.bases if one.may_be_github and one.may_take_pulls_from(remote))
         ref = self.rules.copy_of(name, HEADS + branch)
         found = self.refs.get(ref) if ref else None
         return RemoteCopy(

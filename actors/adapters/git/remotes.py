@@ -30,6 +30,13 @@ class Remote:
         return f".{ours}".endswith(f".{theirs}") or theirs.endswith(f".{ours}")
 
     @property
+    def may_be_github(self) -> bool:
+        """An alias such as "work" does not say. Only ssh can, and a reading does not run that."""
+        return self.forge == "github" or bool(
+            self.address.host and self.is_alias and not self.forge
+        )
+
+    @property
     def repo_name(self) -> str:
         """What `gh` and `glab` take after --repo."""
         host, path = self.address

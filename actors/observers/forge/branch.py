@@ -4,7 +4,7 @@ import math
 
 import attrs
 
-from crook.actors.adapters.forge.errors import ForgeError, Limited, TooSlow
+from crook.actors.adapters.forge.errors import ForgeError, Limited, TooSlow, UnknownHost
 from crook.actors.adapters.forge.seam import Ask, Found, Report
 from crook.actors.observers.forge.pacing import Pace, Schedule, Urgency
 from crook.bus.facts.git import RemoteCopy, Repo
@@ -100,7 +100,8 @@ class Branch:
         """Take in the outcome of the look that began last, and plan the next."""
         if isinstance(outcome, ForgeError):
             self.failure = outcome
-            self.schedule.failed(now, outcome.wait if isinstance(outcome, Limited) else None)
+            if not isinstance(outcome, UnknownHost):
+                self.schedule.failed(now, outcome.wait if isinstance(outcome, Limited) else None)
             return
         was_answered, before = self.found is not None, self._open
         self.found, self.failure, self._answered_at = outcome, None, self.schedule.asked_at
