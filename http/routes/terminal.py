@@ -13,6 +13,7 @@ from crook.actors.services.terminals.stream import Size
 from crook.actors.support.errors import Busy
 from crook.actors.support.shapes import shape
 from crook.bus.errors import first_cause
+from crook.bus.facts.demand import Interest
 from crook.http.server.routing import Resource, websocket_route
 from crook.http.server.services import Services
 from crook.http.server.sockets import FAILED, NORMAL, TOO_LARGE, Heartbeat, Socket
@@ -49,6 +50,7 @@ class TerminalRoutes(Resource):
         handle = await services.panes.find(query.pane)
         if len(self._attached) >= MAX_ATTACHED:
             raise Failure(429, f"{MAX_ATTACHED} terminals are already open.")
+        services.demand.note_read(Interest(handle.pane.id, None))  # Its pull request is looked at.
         attachment = Attachment(services.bus, services.panes, handle, mirror=mirror)
 
         async def on_message(message: str | bytes) -> None:

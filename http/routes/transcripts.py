@@ -8,6 +8,7 @@ from crook.actors.services.transcripts.store import NoTranscript, Source
 from crook.actors.services.transcripts.tail import Tail, choose
 from crook.actors.support.shapes import shape
 from crook.actors.support.threads import in_thread
+from crook.bus.facts.demand import Interest
 from crook.bus.facts.herdr import Pane
 from crook.http.server.queries import PaneQuery
 from crook.http.server.routing import Resource, get, websocket_route
@@ -56,6 +57,7 @@ class TranscriptRoutes(Resource):
         """
         services = self.services
         pane, source = await self._find_transcript(query)
+        services.demand.note_read(Interest(pane.id, None))  # Its pull request is looked at.
         tail = Tail(services.bus, services.herdr, services.transcripts, pane, socket.send)
 
         async def on_message(message: str | bytes) -> None:

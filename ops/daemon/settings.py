@@ -63,6 +63,8 @@ class Settings:
         "chips.hide_processes", values.set_of(values.text), frozenset()
     )
     sidebar: bool = _setting("chips.sidebar", values.switch, False)
+    follow_forge: bool = _setting("forge.follow", values.switch, True)
+    forge_interval: float = _setting("forge.interval", values.seconds, 30.0)
     relay_always: bool = _setting("relay.always", values.switch, False)
     whole_app: bool = _setting("relay.whole_app", values.switch, True)
     forwarded_headers: bool = _setting("relay.forwarded_headers", values.switch, False)

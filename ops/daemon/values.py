@@ -32,6 +32,12 @@ def switch(value: object) -> bool:
     return value
 
 
+def seconds(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0.1 <= value <= 3600:
+        raise ValueError("a number of seconds from 0.1 to 3600, without quotes")
+    return float(value)
+
+
 def port(value: object) -> int:
     digits = str(value).strip().removeprefix(":")
     if not re.fullmatch("[0-9]{1,5}", digits) or int(digits) > 65535:

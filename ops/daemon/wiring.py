@@ -12,6 +12,8 @@ from crook.actors.adapters.agents.channel import Channel
 from crook.actors.adapters.agents.claude.channel import ClaudeChannel
 from crook.actors.adapters.agents.codex.channel import CodexChannel
 from crook.actors.adapters.database import Database
+from crook.actors.adapters.forge.gh import Gh
+from crook.actors.adapters.forge.github import GitHub
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitRunner
 from crook.actors.adapters.herdr.desk import someone_is_at_desk
@@ -20,6 +22,8 @@ from crook.actors.adapters.system.choice import System
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.observer import AgentObserver
 from crook.actors.observers.cleanup.observer import CleanupObserver
+from crook.actors.observers.forge.observer import ForgeObserver
+from crook.actors.observers.forge.pacing import Pace
 from crook.actors.observers.git.observer import GitObserver
 from crook.actors.observers.herdr.watcher import HerdrEventWatcher
 from crook.actors.observers.ports.attribution import Hidden
@@ -71,6 +75,7 @@ from crook.bus.ticker import Ticker
 from crook.http.routes.page import DIST
 from crook.http.server.request_keys import RequestKeys
 from crook.http.server.services import Identity, Services
+from crook.ops.daemon.following import why_not_following
 from crook.ops.daemon.settings import Settings
 from crook.ops.errors import UserError
 from crook.relay import hosts
@@ -108,6 +113,7 @@ def wire(
     add = supervisor.add
     identity = _identity(settings, database, address)
     git = GitReader(GitRunner(metrics.counts), settings.base_branches)
+    gh = Gh(metrics.quotas)
     ticker = add(Ticker, bus)
     demand = add(DemandTracker, bus.demand.claim())
     channels: dict[str, Channel] = {
@@ -216,6 +222,15 @@ def wire(
         reader=git,
         open_file_watcher=system.open_file_watcher,
         enabled="clean_up" not in settings.disabled_sources,
+    )
+    add(
+        ForgeObserver,
+        bus,
+        bus.pulls.claim(),
+        forge=GitHub(gh),
+        git=git.runner,
+        pace=Pace(settings.forge_interval),
+        off_because=why_not_following(settings),
     )
     reaper = add(
         RelayReaper,

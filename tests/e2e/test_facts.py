@@ -29,7 +29,7 @@ def test_rows_open_relays_and_sent_reviews_are_facts_and_grants_are_not(
         return [fact["value"] for fact in facts if (fact["table"], fact["owner"]) == (table, owner)]
 
     rows = values("rows", "SuggestionProjector")
-    assert f"Open :{port}" in [one["chip"]["label"] for row in rows for one in row["suggestions"]]
+    assert f"Open :{port}" in [one["chip"]["label"] for row in rows for one in row["offered"]]
     assert [relay["server_port"] for relay in values("relays", "RelayReaper")] == [port]
     assert [sent["id"] for sent in values("reviews", "ReviewTracker")] == [pick["pickId"]]
     assert url.partition("=")[2] not in printed
