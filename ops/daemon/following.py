@@ -10,6 +10,6 @@ def why_not_following(settings: Settings) -> str:
     if not settings.follow_forge:
         return "forge.follow is false in the settings."
     readers = {source.kind for source in SOURCES if PULL in source.inputs}
-    if readers and readers <= settings.disabled_sources:
+    if readers <= settings.disabled_sources:
         return "every chip that needs a pull request is turned off."
     return ""

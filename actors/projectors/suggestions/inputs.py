@@ -8,7 +8,7 @@ from crook.bus import Status
 from crook.bus.facts.agents import Agent, agent_of
 from crook.bus.facts.git import GitFact, Repo, Unreadable
 from crook.bus.facts.presence import agent_knowledge
-from crook.bus.facts.pulls import PullFact, PullKey, UnknownPull, pull_key
+from crook.bus.facts.pulls import Pull, PullFact, PullKey, UnknownPull, pull_key
 from crook.bus.facts.routes import NoRoute, Route, RouteKey
 from crook.bus.facts.servers import PaneServers
 from crook.bus.facts.shells import Shell, directory_of, shell_of
@@ -90,12 +90,14 @@ def _pull(
         return None
     if pulls.status_of(key) is Status.UNAVAILABLE:
         return UnknownPull("crook's forge observer is restarting.")
-    return pulls.get(key) or Loading(None)
+    pull = pulls.get(key)
+    is_outrun = isinstance(pull, Pull) and pull.local_head != repo.head  # By a commit just made.
+    return Loading(None) if pull is None or is_outrun else pull
 
 
 # None until it is looked up, and for a branch that is not followed.
 PULL = Input[PullFact | None](
-    name="pull", table=lambda bus: bus.pulls, read=_pull, needs=[AGENT, REPO]
+    name="pull", table=lambda bus: bus.pulls, read=_pull, needs=[AGENT, REPO], holds_row=True
 )
 
 

@@ -1,6 +1,6 @@
 """The source that offers to remove a work tree whose work is merged."""
 
-from crook.actors.projectors.suggestions.inputs import DIRECTORY, REPO
+from crook.actors.projectors.suggestions.inputs import DIRECTORY, PULL, REPO
 from crook.actors.projectors.suggestions.observation import Input, Loading, Observation
 from crook.actors.projectors.suggestions.rules import source
 from crook.actors.projectors.suggestions.sources.conditions import pane_repo
@@ -32,7 +32,10 @@ CLEANUP = Input[CleanupFact | None](
 )
 
 
-@source("clean_up", rank=11, refusal="Nothing to clean up", inputs=[CLEANUP], is_next_step=True)
+# The verdict rests on the pull request, which is followed only for the sources that name it.
+@source(
+    "clean_up", rank=11, refusal="Nothing to clean up", inputs=[CLEANUP, PULL], is_next_step=True
+)
 def clean_up(seen: Observation) -> list[Chip] | str:
     repo = pane_repo(seen)
     if isinstance(repo, str):
