@@ -9,6 +9,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from crook.actors.adapters.addresses import CannotRelay
 from crook.actors.adapters.database import StorageError
+from crook.actors.adapters.forge.errors import ForgeError
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.reactors.alerts.alert import PushMessage
@@ -37,6 +38,7 @@ from crook.http.routes import (
     page,
     pairing,
     ports,
+    pulls,
     questions,
     reviews,
     snapshot,
@@ -76,6 +78,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     diff.DiffRoutes,
     diff_files.DiffFileRoutes,
     comments.CommentRoutes,
+    pulls.PullRoutes,
     cleanup.CleanupRoutes,
     typing.TypingRoutes,
     agents.AgentRoutes,
@@ -105,6 +108,7 @@ STATUSES: dict[type[Exception], int] = {
     HerdrError: 502,
     ScanFailed: 502,
     GitError: 502,
+    ForgeError: 502,
     DiskTimeout: 504,
     StorageError: 507,
 }

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import attrs
 
+from crook.actors.adapters.forge.seam import Forge
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.projectors.suggestions.rules import RuleSet
 from crook.actors.reactors.alerts.courier import Courier
@@ -83,6 +84,7 @@ class Services:
     ports: PortSurvey
     relays: RelayGrants
     git: GitReader
+    forge: Forge
     rules: RuleSet
     devices: DeviceRegistry
     codes: PairingCodes

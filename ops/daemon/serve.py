@@ -11,6 +11,7 @@ import trio
 
 from crook import __version__
 from crook.actors.adapters.database import Database, StorageError
+from crook.actors.adapters.forge.seam import Forge
 from crook.actors.adapters.system.choice import choose_system
 from crook.bus import Bus
 from crook.http import nudge
@@ -42,6 +43,7 @@ async def run_daemon(
     settings: Settings,
     folders: Folders,
     say: Callable[[str], None] = say,
+    forge: Forge | None = None,
     task_status: trio.TaskStatus[tuple[Core, str]] = trio.TASK_STATUS_IGNORED,
 ) -> None:
     """Start the daemon, and run it until cancelled.
@@ -70,6 +72,7 @@ async def run_daemon(
                 admin_token=token,
                 address=address,
                 tls=tls,
+                forge=forge,
             )
         except StorageError as error:
             raise UserError(str(error)) from None

@@ -14,6 +14,7 @@ from crook.actors.adapters.agents.codex.channel import CodexChannel
 from crook.actors.adapters.database import Database
 from crook.actors.adapters.forge.gh import Gh
 from crook.actors.adapters.forge.github import GitHub
+from crook.actors.adapters.forge.seam import Forge
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitRunner
 from crook.actors.adapters.herdr.desk import someone_is_at_desk
@@ -103,8 +104,9 @@ def wire(
     admin_token: str,
     address: str,
     tls: Callable[[], ssl.SSLContext] | None = None,
+    forge: Forge | None = None,
 ) -> Core:
-    """Make every part. `address` is the IP that the API is bound to.
+    """Make every part. `address` is the IP that the API is bound to, and `forge` is for the demo.
 
     Each table is claimed here, by the one actor that is handed its writer.
     """
@@ -113,7 +115,7 @@ def wire(
     add = supervisor.add
     identity = _identity(settings, database, address)
     git = GitReader(GitRunner(metrics.counts), settings.base_branches)
-    gh = Gh(metrics.quotas)
+    forge = forge or GitHub(Gh(metrics.quotas))
     ticker = add(Ticker, bus)
     demand = add(DemandTracker, bus.demand.claim())
     channels: dict[str, Channel] = {
@@ -227,7 +229,7 @@ def wire(
         ForgeObserver,
         bus,
         bus.pulls.claim(),
-        forge=GitHub(gh),
+        forge=forge,
         git=git.runner,
         pace=Pace(settings.forge_interval),
         off_because=why_not_following(settings),
@@ -270,6 +272,7 @@ def wire(
         ports=scanner,
         relays=reaper,
         git=git,
+        forge=forge,
         rules=rules,
         devices=devices,
         codes=PairingCodes(),

@@ -69,7 +69,7 @@ def test_explain_covers_every_source_and_agrees_with_the_row(herdr, daemon, repo
     pane = herdr.open(repo)
     eventually_sync(lambda: daemon.row(pane))
     sources = daemon.json("/suggestions/explain", pane=pane.id)["sources"]
-    assert len(sources) == 6
+    assert len(sources) == 16
     assert [chip for s in sources if s["fired"] for chip in s["suggestions"]] == daemon.row(pane)
     assert all(source["reason"].endswith(".") for source in sources if not source["fired"])
 

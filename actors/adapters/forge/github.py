@@ -1,19 +1,23 @@
 """GitHub as a Forge: it batches the lookups of a host's branches into queries of one point each."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import attrs
 import structlog
 
 from crook.actors.adapters.forge import queries
 from crook.actors.adapters.forge.errors import ForgeError, TooSlow
+from crook.actors.adapters.forge.evidence import Discussion, FailedCheck
 from crook.actors.adapters.forge.gh import Gh, Rejected
+from crook.actors.adapters.forge.github_evidence import read_discussions, read_failed_checks
 from crook.actors.adapters.forge.hosts import Hosts
 from crook.actors.adapters.forge.lookups import Lookups, Result
 from crook.actors.adapters.forge.queries import Part
 from crook.actors.adapters.forge.replies import graphql_failure
 from crook.actors.adapters.forge.seam import MAX_ASKS, MAX_POINTS, Ask, Found
 from crook.actors.support.quota import Quota
+from crook.bus.facts.pulls import Pull
 
 log = structlog.get_logger()
 
@@ -77,7 +81,7 @@ class GitHub:
         return self._gh.quotas[host]
 
     async def look(self, host: str, asks: Sequence[Ask]) -> Mapping[Ask, Found | ForgeError]:
-        site = self._sites.setdefault(host, _Site(Lookups(host)))
+        site = self._site(host)
         look = _Look(host, site.lookups, asks)
         failure: ForgeError | None = None  # Of the last query.
         for _ in range(MAX_POINTS):
@@ -94,6 +98,22 @@ class GitHub:
                 for ask, result in zip(batch, results, strict=True):
                     look.advance(ask, result)
         return look.outcomes | (dict.fromkeys(look.waiting, failure) if failure else {})
+
+    async def failed_checks(self, pull: Pull) -> Sequence[FailedCheck]:
+        return await read_failed_checks(partial(self._read, pull.host), self._gh, pull)
+
+    async def discussions(self, pull: Pull) -> Sequence[Discussion]:
+        return await read_discussions(partial(self._read, pull.host), pull)
+
+    def _site(self, host: str) -> _Site:
+        return self._sites.setdefault(host, _Site(Lookups(host)))
+
+    async def _read(self, host: str, part: Part) -> object:
+        """Ask for one part alone. What could be had of it will do."""
+        ((value, error),) = await self._ask(host, self._site(host), [part])
+        if value is None and error:
+            raise error
+        return value
 
     async def _ask(self, host: str, site: _Site, parts: Sequence[Part]) -> list[Result]:
         """Run one query. An error in one part is that part's alone."""

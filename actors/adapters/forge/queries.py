@@ -63,7 +63,7 @@ class Part(NamedTuple):
     weight: int
 
 
-def _in_repo(repo: str, fields: str, weight: int, **variables: object) -> Part:
+def in_repo(repo: str, fields: str, weight: int, **variables: object) -> Part:
     owner, _, name = repo.partition("/")
     text = f"repository(owner: $owner, name: $name) {{ {fields} }}"
     return Part(text, {"owner": owner, "name": name, **variables}, weight)
@@ -83,16 +83,16 @@ def pulls_from(repo: str, branch: str) -> Part:
       ref(qualifiedName: $ref) {{
         associatedPullRequests(states: OPEN, first: 10) {{ nodes {{ {_LISTED} }} }}
       }}"""
-    return _in_repo(repo, fields, 3, branch=branch, ref=f"refs/heads/{branch}")
+    return in_repo(repo, fields, 3, branch=branch, ref=f"refs/heads/{branch}")
 
 
 def pulls_into(repo: str, branch: str) -> Part:
     """A repo's pull requests from any branch of this name."""
-    return _in_repo(repo, _OF_BRANCH, 1, branch=branch)
+    return in_repo(repo, _OF_BRANCH, 1, branch=branch)
 
 
 def numbered(repo: str, number: int) -> Part:
-    return _in_repo(repo, f"pullRequest(number: $number) {{ {_LISTED} }}", 1, number=number)
+    return in_repo(repo, f"pullRequest(number: $number) {{ {_LISTED} }}", 1, number=number)
 
 
 def pull(pull_id: str) -> Part:

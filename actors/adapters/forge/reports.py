@@ -65,7 +65,7 @@ def open_report(
     return Report(
         pull=pull,
         change_requests=tuple(
-            Remark(review["id"], _login(review), _commit(review), review["submittedAt"] or "")
+            Remark(review["id"], login(review), _commit(review), review["submittedAt"] or "")
             for review in reviews
             if review["state"] == "CHANGES_REQUESTED"
         ),
@@ -106,14 +106,14 @@ def last_word(thread: Json, pull: Json) -> Remark | None:
     if not comments:
         return None
     last = comments[-1]
-    if last["replyTo"] and last["author"] and _login(last) == _login(pull):
+    if last["replyTo"] and last["author"] and login(last) == login(pull):
         return None
     review = last["pullRequestReview"] or {}
     at = review.get("submittedAt") or last["createdAt"]  # The latter is when it was drafted.
-    return Remark(thread["id"], _login(last), _commit(review), at)
+    return Remark(thread["id"], login(last), _commit(review), at)
 
 
-def _login(node: Json) -> str:
+def login(node: Json) -> str:
     return str((node["author"] or {}).get("login", "ghost"))  # GitHub's word for a deleted account.
 
 

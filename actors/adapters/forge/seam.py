@@ -1,4 +1,4 @@
-"""What ForgeObserver needs of a forge. GitHub is the one implementation."""
+"""What crook needs of a forge. GitHub is the one implementation."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 import attrs
 
 from crook.actors.adapters.forge.errors import ForgeError
+from crook.actors.adapters.forge.evidence import Discussion, FailedCheck
 from crook.actors.support.quota import Quota
 from crook.bus.facts.git import Place
 from crook.bus.facts.pulls import Pull
@@ -61,3 +62,9 @@ class Forge(Protocol):
 
         Those that the points did not reach are left out, which the first never is.
         """
+
+    async def failed_checks(self, pull: Pull) -> Sequence[FailedCheck]:
+        """Raises ForgeError."""
+
+    async def discussions(self, pull: Pull) -> Sequence[Discussion]:
+        """Raises ForgeError."""

@@ -94,7 +94,7 @@ class Repo:
         workflow_run = {"databaseId": job, "event": "pull_request", "workflow": {"name": workflow}}
         run = {
             "__typename": "CheckRun",
-            "id": f"CR_{job}",
+            "id": self.github.register("CR", lambda: run),
             "databaseId": job,
             "name": name,
             "status": state if is_running else "COMPLETED",

@@ -4,6 +4,7 @@ import { useStore } from "../store";
 import { useLoad } from "../ui/action";
 import { Sheet } from "../ui/Sheet";
 import { explain } from "./ExplainSheet";
+import { useFindings } from "./Findings";
 import { type Offer, PromptForm } from "./PromptForm";
 
 function offerOf({ params: { prompt = "", root, branch } }: Chip): Offer {
@@ -23,6 +24,8 @@ export function PromptSheet({ chip }: { chip: Chip }) {
   }
 
   const { value: now, error } = useLoad(current, [useStore(rows)[pane], useStore(link)]);
+  const { attachment, list } = useFindings(now ?? chip);
+  const { detail, params } = now ?? chip;
   return (
     <Sheet title={chip.label} sticky>
       <PromptForm
@@ -31,8 +34,18 @@ export function PromptSheet({ chip }: { chip: Chip }) {
         now={now && offerOf(now)}
         obstacle={error}
         preflight={current}
+        attachment={attachment}
+        isWaiting={attachment === undefined}
       >
-        {!error && <p class="muted">{(now ?? chip).detail}</p>}
+        <p class="muted">
+          {!error && detail}{" "}
+          {params.pull_url && (
+            <a href={params.pull_url} target="_blank" rel="noopener noreferrer">
+              Open the PR
+            </a>
+          )}
+        </p>
+        {list}
       </PromptForm>
     </Sheet>
   );
