@@ -1,9 +1,54 @@
-"""Where Herdr puts new work trees."""
+"""Herdr's list of a repo's work trees, and where it puts new ones."""
 
 import os
 import tomllib
+from typing import NamedTuple
+
+from crook.actors.adapters.herdr.client import HerdrClient, Unsupported, part
+from crook.actors.adapters.herdr.snapshot import records, text
 
 DEFAULT_DIRECTORY = "~/.herdr/worktrees"
+LIST_DEADLINE = 20.0
+
+
+class Tree(NamedTuple):
+    """A work tree, or a bare repo itself."""
+
+    path: str
+    branch: str
+    is_bare: bool
+    is_missing: bool  # git has it on record, but its folder is gone.
+
+
+class Listing(NamedTuple):
+    """A repo as Herdr sees it."""
+
+    git_dir: str
+    repo_name: str
+    root: str
+    trees: list[Tree]
+
+    def folders_to_copy_from(self, default_branch: str) -> list[str]:
+        """The main work tree. A bare repo has none, so its trees, the default branch's first."""
+        if not any(tree.is_bare for tree in self.trees):
+            return [self.root]
+        present = [tree for tree in self.trees if not (tree.is_bare or tree.is_missing)]
+        return [tree.path for tree in sorted(present, key=lambda t: t.branch != default_branch)]
+
+
+async def list_trees(client: HerdrClient, cwd: str) -> Listing:
+    """Ask for the work trees of the repo at `cwd`. Raises HerdrError."""
+    try:
+        reply = await client.call("worktree.list", {"cwd": cwd}, within=LIST_DEADLINE)
+    except Unsupported:
+        raise Unsupported("This Herdr cannot make work trees. Upgrade it.") from None
+    source = part(reply, "source")
+    trees = [
+        Tree(text(t, "path"), text(t, "branch"), bool(t.get("is_bare")), bool(t.get("is_prunable")))
+        for t in records(reply, "worktrees")
+    ]
+    git_dir, name, root = (text(source, key) for key in ("repo_key", "repo_name", "repo_root"))
+    return Listing(git_dir, name, root, trees)
 
 
 def trees_directory() -> str:

@@ -23,6 +23,7 @@ class Launch:
     name: str = ""
     prompt: str = ""
     timeout_ms: int = 0
+    directory: str = ""  # Where it must run, wherever the pane's shell has gone.
 
 
 @shape

@@ -98,9 +98,7 @@ class Lifecycle:
     ) -> tuple[Agent, str]:
         """Run the command, and return the agent and the name that it was given."""
         timeout = min(max(launch.timeout_ms or DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS), MAX_TIMEOUT_MS)
-        agent = await run_agent(
-            self._panes, handle, launch.kind, command, timeout / 1000, is_new=is_new
-        )
+        agent = await run_agent(self._panes, handle, launch, command, timeout / 1000, is_new=is_new)
         default = re.sub("[^a-z0-9_-]", "-", f"{launch.kind}-{handle.pane.local_id}".lower())[:32]
         return agent, await name_agent(handle, launch.name or default)
 

@@ -23,6 +23,7 @@ MIN_GAP, RETRY_EVERY = 0.2, 1.0  # No event says that an input box has become re
 REPLY_WAIT = 8.0
 STARTING = "It goes once the agent is ready."
 ASKING = "It goes once the agent's question has been answered."
+WITHDRAWN = "It was withdrawn."
 
 Send = Callable[[Panes, PaneHandle, str, Callable[[Agent], object]], Awaitable[Delivery]]
 
@@ -39,6 +40,7 @@ class _Held:
     was_idle: bool = False
     attempt: trio.Lock = attrs.Factory(trio.Lock)  # Held while it may be being typed.
     scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
+    ended: trio.Event = attrs.Factory(trio.Event)
 
     def check(self, now: Agent | None) -> Agent:
         """Take in the pane's present agent. Raises Conflict if the prompt must never go to it."""
@@ -115,6 +117,17 @@ class WaitingPrompts:
         async with held.attempt:
             return held.delivery or held.fact
 
+    async def outcome(self, pane: Pane) -> Delivery | WaitingPrompt:
+        """Wait until the prompt that `submit` has just left waiting has gone, or never will."""
+        own = pane.session, pane.terminal_id
+        held = next(
+            held
+            for held in self._held
+            if held.pane.id == pane.id or (held.pane.session, held.pane.terminal_id) == own
+        )
+        await held.ended.wait()
+        return held.delivery or held.fact
+
     def of(self, pane_id: str) -> WaitingPrompt | None:
         """The pane's prompt. Raises Busy while that cannot be told."""
         if self._nursery is None:
@@ -128,14 +141,15 @@ class WaitingPrompts:
             return False
         async with held.attempt:
             if held.delivery is None:
-                self._drop(held, "It was withdrawn.")
+                self._drop(held, WITHDRAWN)
                 self._publish()
         return held.delivery is None
 
     async def _deliver(self, held: _Held) -> None:
         # By the wall clock too, because trio's stands still while the machine sleeps.
         give_up_at, give_up_by_wall = trio.current_time() + MAX_WAIT, time.time() + MAX_WAIT
-        with held.scope, Subscription(self._bus.agents) as changes:
+        with held.scope, Subscription(self._bus.agents) as changes, contextlib.ExitStack() as end:
+            end.callback(held.ended.set)
             while trio.current_time() < give_up_at and time.time() < give_up_by_wall:
                 changes.take()
                 async with held.attempt:

@@ -1,0 +1,1 @@
+"""New tasks: a work tree, its ignored files, its set-up command, and an agent with a prompt."""
