@@ -1,6 +1,8 @@
 import { findPane, info, link, rows, sessions, snapshot } from "../board";
 import { MachineMenu } from "../sheets/MachineMenu";
 import { useStore } from "../store";
+import { NewTaskSheet } from "../tasks/NewTaskSheet";
+import { TaskList } from "../tasks/TaskList";
 import type { Pane } from "../types";
 import { Bar, Empty } from "../ui/Bar";
 import { IconButton } from "../ui/Icon";
@@ -42,7 +44,7 @@ function Workspaces() {
   return (
     <>
       {!groups.length && (
-        <Empty title="No panes yet">Open a workspace in Herdr, and it will appear here.</Empty>
+        <Empty title="No panes yet">Start a new task, or open a workspace in Herdr.</Empty>
       )}
       {groups.map((group) => (
         <section key={group.workspace_id} class="group">
@@ -72,9 +74,13 @@ export function Home() {
   return (
     <>
       <Bar title={useStore(info)?.server_name ?? "crook"} subtitle={status}>
+        <button type="button" class="new-task" onClick={() => openSheet(<NewTaskSheet />)}>
+          New task
+        </button>
         <IconButton name="menu" label="Menu" onClick={() => openSheet(<MachineMenu />)} />
       </Bar>
       <main class="content" data-link={state}>
+        <TaskList />
         <Workspaces />
       </main>
     </>
