@@ -118,6 +118,10 @@ def test_repos_are_offered_once_and_bad_requests_make_nothing(
         assert (refused.status_code, words in refused.text) == (status, True), refused.text
     assert (daemon.json("/tasks")["tasks"], branches(repo)) == ([], ["linked", "main"])
 
+    (bare / "refs/heads/locked.lock").touch()
+    task = task_reaches(daemon, start_task(daemon, bare, "Locked", session="lab"), "failed")
+    assert (task["made_nothing"], task["detail"][:17]) == (True, "Nothing was made:")
+
     started = [start_task(daemon, path, "Docs", session="lab") for path in (repo, bare)]
     for task in started:
         task = task_reaches(daemon, task, "done")
@@ -170,12 +174,17 @@ def test_each_step_can_fail_and_go_on_in_the_same_tree(herdr, start_daemon, repo
 
 
 def test_a_restart_keeps_the_prompt_and_takes_up_the_set_up(herdr, start_daemon, repo, home):
-    hook(repo, "echo 'LFS is missing' >&2; exit 2")
+    hook(repo, "echo 'no node' >&2; exit 2")
     config = setup_table({repo: "echo ran >> runs; echo Token?; read token"})
     daemon = start_daemon(config=config)
+    (repo / ".git/info/attributes").write_text("* filter=broken")
+    git(repo, "config", "filter.broken.required", "true")
     task = task_reaches(daemon, start_task(daemon, repo, "Add a basket", id="one"), "failed")
+    assert task["detail"].startswith("The branch was made, but not its work tree:\n")
+    (repo / ".git/info/attributes").unlink()
+    task = task_reaches(daemon, retry_task(daemon, task), "failed")
     assert (
-        task["detail"] == "The work tree was made, but then a hook or Herdr failed:\nLFS is missing"
+        task["detail"] == "The work tree was made, but then a hook or Herdr failed:\nno node"
     )
     pane = pane_of(herdr, task_prints(daemon, retry_task(daemon, task), "Token?"))
 

@@ -31,8 +31,8 @@ MAX_LINES = 12
 
 SCRIPT = """\
 trap : INT QUIT
-echo $$ > {record}
 printf '\\033[H\\033[2J'
+echo $$ > {record}
 case ${{SHELL##*/}} in sh|ash|bash|dash|ksh|mksh|zsh) strict=-e ;; *) strict= ;; esac
 cd {folder} && CROOK_REPO={repo} "${{SHELL:-/bin/sh}}" $strict -c {command}
 status=$?
