@@ -179,13 +179,12 @@ def test_a_restart_keeps_the_prompt_and_takes_up_the_set_up(herdr, start_daemon,
     daemon = start_daemon(config=config)
     (repo / ".git/info/attributes").write_text("* filter=broken")
     git(repo, "config", "filter.broken.required", "true")
+    git(repo, "config", "filter.broken.smudge", "false")
     task = task_reaches(daemon, start_task(daemon, repo, "Add a basket", id="one"), "failed")
     assert task["detail"].startswith("The branch was made, but not its work tree:\n")
     (repo / ".git/info/attributes").unlink()
     task = task_reaches(daemon, retry_task(daemon, task), "failed")
-    assert (
-        task["detail"] == "The work tree was made, but then a hook or Herdr failed:\nno node"
-    )
+    assert task["detail"] == "The work tree was made, but then a hook or Herdr failed:\nno node"
     pane = pane_of(herdr, task_prints(daemon, retry_task(daemon, task), "Token?"))
 
     daemon.stop()

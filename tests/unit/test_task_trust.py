@@ -22,5 +22,8 @@ $ cd /home/dev/.herdr/worktrees/shop/fix-vat && claude
 
 def test_trust_in_a_work_trees_repo_can_be_given_from_the_phone():
     dialog = read_dialog(SCREEN, "claude")
-    assert (dialog.title, dialog.body.splitlines()[0]) == ("Trust this repository?", "/home/dev/shop")
+    assert (dialog.title, dialog.body.splitlines()[0]) == (
+        "Trust this repository?",
+        "/home/dev/shop",
+    )
     assert [item.effect for item in dialog.items] == ["decline", "grant"]
