@@ -46,6 +46,7 @@ MIGRATIONS = [
     );
     CREATE INDEX unsent_comments ON comments (root) WHERE outcome = '';
     """,
+    "CREATE TABLE tasks (id TEXT PRIMARY KEY, record TEXT NOT NULL);",
 ]
 BUSY_TIMEOUT = 5.0
 DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

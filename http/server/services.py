@@ -25,6 +25,7 @@ from crook.actors.services.devices.codes import PairingCodes
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
 from crook.actors.services.herdr import HerdrSessions
+from crook.actors.services.tasks.service import Tasks
 from crook.actors.services.transcripts.library import TranscriptLibrary
 from crook.actors.support.metrics import Metrics
 from crook.bus import Bus
@@ -78,6 +79,7 @@ class Services:
     panes: Panes
     lifecycle: Lifecycle
     waiting: WaitingPrompts
+    tasks: Tasks
     interrupts: Interrupts
     background: BackgroundTasks
     request_keys: RequestKeys

@@ -75,6 +75,7 @@ class Settings:
     base_branches: Mapping[str, str] = _setting(
         "base_branches", values.table_of(values.path, values.text), {}
     )
+    setups: Mapping[str, str] = _setting("setup", values.table_of(values.path, values.text), {})
 
     @property
     def name(self) -> str:
@@ -104,10 +105,11 @@ def load_settings(config_file: Path, flags: Mapping[str, object] = {}) -> Settin
     for name, value in chosen.items():
         if attrs.fields_dict(Settings)[name].metadata["read"] is values.path and value:
             chosen[name] = os.path.join(config_file.parent, value)
-    chosen["base_branches"] = {
-        os.path.realpath(config_file.parent / root): branch
-        for root, branch in chosen.get("base_branches", {}).items()
-    }
+    for name in ("base_branches", "setups"):
+        chosen[name] = {
+            os.path.realpath(config_file.parent / root): value
+            for root, value in chosen.get(name, {}).items()
+        }
     settings = Settings(**chosen)
     if bool(settings.tls_cert) != bool(settings.tls_key):
         raise UserError(f"{config_file} must give both tls.cert and tls.key, or neither.")

@@ -66,6 +66,10 @@ from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
 from crook.actors.services.herdr import HerdrSessions
+from crook.actors.services.tasks.attempt import Tools
+from crook.actors.services.tasks.planning import Planner
+from crook.actors.services.tasks.service import Tasks
+from crook.actors.services.tasks.store import TaskStore
 from crook.actors.services.transcripts.library import TranscriptLibrary
 from crook.actors.support.metrics import Metrics
 from crook.actors.support.threads import in_thread
@@ -255,6 +259,15 @@ def wire(
     devices.on_revoke.append(reaper.revoke)
 
     freshness = Freshness(bus, ticker, demand, rules.enabled_inputs)
+    task_tools = Tools(
+        panes=panes,
+        lifecycle=lifecycle,
+        waiting=waiting,
+        git=git,
+        planner=Planner(bus, freshness, herdr, git, settings.setups),
+        store=TaskStore(database),
+        scripts=state_folder / "tasks",
+    )
     services = Services(
         identity=identity,
         bus=bus,
@@ -267,6 +280,7 @@ def wire(
         background=background,
         lifecycle=lifecycle,
         waiting=waiting,
+        tasks=add(Tasks, task_tools),
         interrupts=interrupts,
         request_keys=RequestKeys(background, devices),
         ports=scanner,

@@ -2,25 +2,13 @@
 
 import json
 import os
-import socket
 
 import pytest
 
 from crook.actors.adapters.herdr.dialect import EVENT_TYPES
 from tests.support import schema
-from tests.support.herdr import HerdrRefusedError
+from tests.support.herdr import HerdrRefusedError, subscribe
 from tests.support.waiting import eventually_sync
-
-
-def subscribe(herdr, cleanup, *entries):
-    connection = cleanup.enter_context(socket.socket(socket.AF_UNIX))
-    connection.settimeout(10)
-    connection.connect(herdr.socket_path)
-    request = {"id": "s", "method": "events.subscribe", "params": {"subscriptions": entries}}
-    connection.sendall(json.dumps(request).encode() + b"\n")
-    lines = map(json.loads, cleanup.enter_context(connection.makefile("rb")))
-    assert next(lines)["result"] == {"type": "subscription_started"}
-    return lines
 
 
 def test_a_pane_is_a_real_shell_with_herdrs_variables(herdr, repo):
