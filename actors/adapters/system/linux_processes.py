@@ -31,6 +31,7 @@ class Stat(NamedTuple):
     session: int
     foreground_group: int
     started: float
+    child_faults: int = 0  # The page faults of the children that it has waited for.
 
 
 def parse_stat(line: bytes) -> Stat | None:
@@ -47,6 +48,7 @@ def parse_stat(line: bytes) -> Stat | None:
             int(fields[3]),
             int(fields[5]),
             int(fields[19]) / CLOCK_TICKS,
+            int(fields[8]),
         )
     except (IndexError, ValueError, OverflowError):
         return None
@@ -118,7 +120,8 @@ class LinuxShellProbe:
         cwd = None if group == self._pid else _cwd(group)
         if cwd is None:  # Or the leader of a pipeline has exited, or belongs to root.
             cwd = _cwd(self._pid, self._directory)
-        return Foreground(group, self._stat.name, cwd, cwd is not None and cwd.endswith(DELETED))
+        may_be_deleted = cwd is not None and cwd.endswith(DELETED)
+        return Foreground(group, self._stat.name, cwd, may_be_deleted, self._stat.child_faults)
 
     def _sleeps_at_prompt(self) -> bool:
         """Whether the shell is at its prompt and has not run, so that `stat` need not be read.

@@ -49,6 +49,7 @@ class PortableShellProbe:
         self._shell = shell
         self._group = shell.pid
         self._recent_activity: list[object] = [None, None]
+        self._wakings = 0  # Not every system counts what a shell's children have used.
 
     def needs_group_check(self) -> bool:
         """True for two samples after any activity.
@@ -57,6 +58,7 @@ class PortableShellProbe:
         """
         activity = [_ask(pid, _activity_signature) for pid in {self._shell.pid, self._group}]
         changed_lately = self._recent_activity != [activity, activity]
+        self._wakings += self._recent_activity[1] not in (None, activity)
         self._recent_activity = [self._recent_activity[1], activity]
         return changed_lately
 
@@ -69,7 +71,7 @@ class PortableShellProbe:
             return None
         leader = self._group if psutil.pid_exists(self._group) else shell.pid
         cwd = _cwd(leader) or _cwd(shell.pid)
-        return Foreground(self._group, shell.name, cwd, cwd_may_be_deleted=bool(cwd))
+        return Foreground(self._group, shell.name, cwd, bool(cwd), self._wakings)
 
     def close(self) -> None:
         pass

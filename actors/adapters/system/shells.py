@@ -20,6 +20,11 @@ def is_shell(name: str) -> bool:
     return name.lstrip("-") in _NAMES
 
 
+def has_line_editor(name: str) -> bool:
+    """Whether a shell of this name takes each key at its prompt. The plainest read whole lines."""
+    return name.lstrip("-") not in ("sh", "ash", "dash", "csh")
+
+
 def runs_a_script(arguments: Sequence[str]) -> bool:
     """Whether a shell with this command line runs a script, and so never prompts.
 

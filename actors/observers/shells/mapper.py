@@ -1,7 +1,7 @@
 """PaneMapper: asks Herdr once for each pane's shell, then samples that shell from the OS."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NoReturn
 
@@ -11,6 +11,7 @@ import trio
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Unsupported, part
 from crook.actors.adapters.system.processes import Foreground, Process, ProcessTable, ShellProbe
 from crook.actors.adapters.system.shells import is_shell, runs_a_script
+from crook.actors.observers.shells.follower import Sample
 from crook.actors.observers.shells.sampling import Sampler
 from crook.actors.observers.shells.search import find_shell
 from crook.actors.support.backoff import backoff
@@ -58,12 +59,18 @@ class PaneMapper:
     """Publishes each pane's shell, or marks it unavailable while it cannot be found."""
 
     def __init__(
-        self, bus: Bus, shells: Writer[str, Shell], ticker: Ticker, processes: ProcessTable
+        self,
+        bus: Bus,
+        shells: Writer[str, Shell],
+        ticker: Ticker,
+        processes: ProcessTable,
+        on_change: Callable[[Sample], None] | None = None,
     ) -> None:
         self._bus = bus
         self._shells = shells
         self._ticker = ticker
         self._processes = processes
+        self._on_change = on_change
         self._sampler = Sampler()
         self._terminal_of: dict[str, str] = {}  # By pane: the terminal that is being tracked.
         self._sampled: dict[str, _Sampled] = {}
@@ -214,6 +221,8 @@ class PaneMapper:
             shell.last = seen
             fact = shell_fact(shell.pane.terminal_id, shell.process, seen, scripted=shell.scripted)
             self._shells.put(shell.pane.id, fact)
+            if self._on_change:
+                self._on_change(Sample(shell.pane, fact, seen.activity))
 
 
 def _pid(info: Json, key: str) -> int | None:

@@ -1,0 +1,138 @@
+"""Finding on a screen the line that was typed to start a job. No I/O.
+
+A job's processes cannot say that: npm rewrites its arguments, and they know nothing of `a && b`
+or of which variables were set on the line. They can confirm a line that the screen shows.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crook.actors.adapters.system.prompts import is_same_prompt, readings, split_prompt
+from crook.actors.observers.shells.programs import PACKAGE_MANAGERS, program_name
+from crook.actors.observers.shells.syntax import Command, Word, parse
+
+Arguments = Sequence[str]
+
+MAX_INTERPRETER_WORDS = 4  # As in `env node --flag script`.
+ECHO_SIGNS = ("$", ">")  # Package managers print the script that they run after one of these.
+ECHO_WITHIN = {"$": 2, ">": 3}  # Rows below their own line.
+_DID_NOT_RUN = re.compile(
+    r"not found|unknown command|no such file|permission denied|missing script|no rule to make"
+    r"|no module named",
+    re.IGNORECASE,
+)
+
+
+class Screen(NamedTuple):
+    """Rows of plain text, and the width at which they wrap."""
+
+    rows: Sequence[str]
+    columns: int
+
+    @property
+    def prompt(self) -> str:
+        """The prompt in the last row. Empty if there is none."""
+        found = split_prompt(self.rows[-1], self.columns) if self.rows else None
+        return found.prompt if found else ""
+
+
+class Entered(NamedTuple):
+    """What follows a prompt that is no longer the last row."""
+
+    text: str
+    is_whole: bool  # Otherwise it may go on in the next row.
+    did_not_run: bool  # The next row says that there is no such command.
+
+
+def confirmed_line(screen: Screen, processes: Sequence[Arguments]) -> str:
+    """The last line entered, if it has a command for each of these processes. Otherwise empty."""
+    echoes = any(map(is_package_manager, processes))
+    later: set[str] = set()
+    for at in reversed(range(len(screen.rows))) if processes else ():
+        if (row := split_prompt(screen.rows[at], screen.columns)) is None:
+            continue
+        lines = readings(screen.rows, at, screen.columns)
+        if fitting := [line for line in lines if _accounts_for(parse(line), processes)]:
+            is_stale = any(is_same_prompt(row.prompt, other) for other in later)
+            return fitting[0] if len(fitting) == 1 and not is_stale else ""
+        if not (echoes and row.prompt in ECHO_SIGNS):
+            later.add(row.prompt)
+    return ""
+
+
+def last_entered(screen: Screen, prompt: str) -> Entered | None:
+    """The last line on these rows that follows such a prompt, with no process to confirm it."""
+    found: Entered | None = None
+    echoes_end = -1
+    for at, text in enumerate(screen.rows):
+        row = split_prompt(text, screen.columns)
+        if row is None or not is_same_prompt(row.prompt, prompt) or at <= echoes_end:
+            continue
+        if not row.typed or row.typed.endswith("^C"):
+            continue
+        after = " ".join(screen.rows[at + 1 : at + 2])
+        found = Entered(row.typed, not row.may_wrap, bool(_DID_NOT_RUN.search(after)))
+        if any(is_package_manager(command.texts) for command in parse(row.typed)):
+            echoes_end = at + ECHO_WITHIN.get(row.prompt, 0)
+    return found
+
+
+def words_of(arguments: Arguments) -> Arguments:
+    """A process's arguments, or the words of the title that npm has put in their place."""
+    is_title = bool(arguments) and arguments[0].partition(" ")[0] == "npm"
+    return " ".join(arguments).split() if is_title else arguments
+
+
+def is_package_manager(arguments: Arguments) -> bool:
+    """Whether it is npm or one like it, perhaps under `node`."""
+    return any(program_name(word) in PACKAGE_MANAGERS for word in words_of(arguments)[:2])
+
+
+def _accounts_for(commands: Sequence[Command], processes: Sequence[Arguments]) -> bool:
+    return all(any(_started(one, arguments) for one in commands) for arguments in processes)
+
+
+def _started(command: Command, arguments: Arguments) -> bool:
+    """Whether typing this may have left a process with these arguments.
+
+    A wrapper such as `env` is gone from their front, and a script's interpreter is added there.
+    """
+    words = words_of(arguments)
+    if words[0] == "npm":
+        return _fits_npm_title(command, words[1:])
+    return any(
+        program_name(word.text) == program_name(argument)
+        and _expands_to(command.words[typed_at + 1 :], words[at + 1 :])
+        for typed_at, word in enumerate(command.words)
+        for at, argument in enumerate(words[:MAX_INTERPRETER_WORDS])
+    )
+
+
+def _expands_to(words: Sequence[Word], arguments: Arguments) -> bool:
+    """Whether the shell may have made these arguments of these words."""
+    ends = {0}  # How many of the arguments the words so far may have made.
+    for word in words:
+        if word.expands and ends:
+            ends = set(range(min(ends), len(arguments) + 1))
+        else:
+            ends = {end + 1 for end in ends if [*arguments[end : end + 1]] == [word.text]}
+    return len(arguments) in ends
+
+
+def _fits_npm_title(command: Command, title: Arguments) -> bool:
+    """npm's title has its arguments unquoted, less its own options, and `exec` for `npx`."""
+    names = [program_name(text) for text in command.texts]
+    if (at := next((n for n, name in enumerate(names) if name in ("npm", "npx")), None)) is None:
+        return False
+    words = [Word("exec", expands=False)] if names[at] == "npx" else []
+    has_options, previous = True, ""
+    for word in command.words[at + 1 :]:
+        if has_options and word.text == "--":
+            has_options = False
+        elif has_options and (word.text.startswith("-") or previous.startswith("-")):
+            words.append(Word(word.text, expands=True))  # An option or its value: in it or not.
+        else:
+            words += [Word(part, word.expands) for part in word.text.split()]
+        previous = word.text
+    return not title or _expands_to(words, title)  # For a moment it is `npm` alone.

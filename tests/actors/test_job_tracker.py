@@ -1,0 +1,169 @@
+"""JobTracker and its source, against a scripted process table and screen."""
+
+import attrs
+import pytest
+
+from crook.actors.adapters.system.terminals import TerminalState
+from crook.actors.observers.shells import follower, reruns
+from crook.actors.observers.shells.tracker import JobTracker
+from crook.actors.projectors.suggestions.rules import RuleSet
+from crook.actors.projectors.suggestions.sources.jobs import run_again
+from crook.bus.facts.servers import PaneServers, Server
+from tests.support.actors import make_pane, make_shell
+from tests.support.fake_system import FakeProcesses
+
+SHELL = 100
+
+
+class World:
+    """It is its own Herdr, which answers reads of the screen."""
+
+    def __init__(self, rig):
+        self.rig, self.processes, self.pane = rig, FakeProcesses(), make_pane("p")
+        self.processes.spawn(SHELL, arguments=("bash",))
+        self.rows, self.reads, self.reaped = ["$"], 0, 0
+        self.tracker = rig.start(JobTracker, rig.bus, rig.writers.jobs, self.processes)
+        rig.show_panes(self.pane)
+        self.serve()
+
+    async def call(self, method, params, within):
+        self.reads += 1
+        return {"read": {"text": "\r\n".join(self.rows)}}
+
+    def serve(self, *ports, pid=0):
+        where = {"binds": ("::1",), "dial": "::1", "socket_id": 1, "pid": pid, "process": ""}
+        servers = tuple(Server(port=port, **where) for port in ports)
+        self.rig.writers.servers.put("p", PaneServers(servers=servers))
+
+    async def sample(self, group=SHELL, cwd="/shop"):
+        shell = attrs.evolve(make_shell(cwd, at_prompt=group == SHELL), foreground_group=group)
+        self.rig.writers.shells.put("p", shell)
+        self.tracker.note(follower.Sample(self.pane, shell, self.reaped))
+        await self.rig.settle()
+
+    async def start(self, line, pid=101):
+        self.rows[-1:] = [f"$ {line}", "output"]
+        self.processes.spawn(pid, parent=SHELL, name=line.split()[0], arguments=line.split())
+        await self.sample(pid)
+
+    async def end(self, pid=101):
+        self.processes.exit(pid)
+        self.rows.append("$")
+        self.reaped += 1
+        await self.sample()
+
+    async def run_unseen(self, line, output="output"):
+        self.rows[-1:] = [f"$ {line}", output, "$"]
+        self.reaped += 1
+        await self.sample()
+
+    def verdict(self):
+        """The chip's label and command, or the reason."""
+        rules = RuleSet([run_again], self.rig.metrics)
+        found = rules.judge(rules.observe(self.rig.bus, self.pane, None))["run_again"]
+        if isinstance(found, str):
+            return found.removeprefix("Nothing to run again: ")
+        return found[0].chip.label, found[0].chip.params["command"]
+
+
+@pytest.fixture
+async def world(rig, monkeypatch):
+    world = World(rig)
+    monkeypatch.setattr(follower, "HerdrClient", lambda path: world)
+    monkeypatch.setattr(follower, "terminal_of", lambda pid: TerminalState(80, 24, True, False))
+    await rig.settle()
+    await world.sample()
+    return world
+
+
+async def test_a_shell_that_does_nothing_costs_nothing(rig, world):
+    await rig.advance(60)
+    assert (world.reads, world.verdict()) == (0, "crook has not seen a job end in this shell.")
+
+
+async def test_a_test_run_is_offered_from_its_end_until_the_next_job(world):
+    await world.start("vitest --watch")
+    assert world.verdict() == "the shell is running a command."
+    await world.end()
+    assert world.verdict() == ("Run tests again", "vitest --watch")
+    await world.run_unseen("", output="$")  # A prompt's own hook has run.
+    assert world.verdict() == ("Run tests again", "vitest --watch")
+    await world.run_unseen("ls")
+    assert world.verdict() == reruns.NEITHER.reason
+
+
+async def test_a_server_is_its_jobs_own_and_is_remembered_if_it_next_dies_at_once(rig, world):
+    world.serve(9000, pid=world.processes.spawn(50, parent=SHELL).pid)
+    await world.start("sleep 9")
+    await world.end()
+    assert world.verdict() == reruns.NEITHER.reason
+    await world.start("serve")
+    world.serve(5173, pid=world.processes.spawn(102, parent=101).pid)
+    await rig.settle()
+    await world.end()
+    assert world.verdict() == "this pane still serves :5173."
+    world.serve()
+    assert world.verdict() == ("Restart :5173", "serve")
+    await world.run_unseen("ls")
+    await world.run_unseen("serve", output="SyntaxError")
+    assert world.verdict() == ("Restart :5173", "serve")
+
+
+async def test_an_agents_server_is_not_offered(rig, world):
+    await world.start("claude")
+    world.serve(5173, pid=world.processes.spawn(102, parent=101).pid)
+    await rig.settle()
+    world.serve()
+    await world.end()
+    assert world.verdict() == "its last job was an agent."
+
+
+async def test_a_stopped_job_is_offered_only_once_it_has_ended_in_front(world):
+    await world.start("pytest -x")
+    world.rows.append("$")
+    await world.sample()
+    assert world.verdict() == reruns.STOPPED.reason
+    world.rows[-1:] = ["$ fg"]
+    await world.sample(101)
+    await world.end()
+    assert world.verdict() == ("Run tests again", "pytest -x")
+
+
+async def test_a_cd_takes_it_away_for_good(world):
+    await world.run_unseen("make test")
+    assert world.verdict() == ("Run tests again", "make test")
+    for cwd in ("/elsewhere", "/shop"):
+        await world.sample(cwd=cwd)
+        assert world.verdict() == reruns.MOVED.reason
+
+
+async def test_a_command_that_was_not_found_or_went_to_the_background_is_not_offered(world):
+    await world.run_unseen("pytest", output="bash: pytest: command not found")
+    assert world.verdict() == reruns.NEITHER.reason
+    await world.run_unseen("pytest &")
+    assert world.verdict() == reruns.STOPPED.reason
+
+
+async def test_it_waits_for_a_prompt_that_is_slow_to_be_drawn(rig, world):
+    world.rows, world.reaped = ["$ make test", "ok"], 1
+    await world.sample()
+    world.rows.append("$")
+    await rig.advance(0.1)
+    assert world.verdict() == ("Run tests again", "make test")
+
+
+async def test_after_a_crash_it_knows_nothing_until_the_next_job(rig, world):
+    await world.run_unseen("make test")
+    await rig.crash(world.tracker)
+    assert world.verdict() == "crook's job tracker is restarting."
+    await rig.restart(world.tracker)
+    assert world.verdict() == "crook has not seen a job end in this shell."
+    await world.run_unseen("make check")
+    assert world.verdict() == ("Run tests again", "make check")
+
+
+async def test_a_closed_pane_is_forgotten(rig, world):
+    await world.run_unseen("make test")
+    rig.writers.shells.drop("p")
+    await rig.settle()
+    assert "p" not in rig.bus.jobs
