@@ -4,6 +4,8 @@ import { usable } from "../Chips";
 import { deskLink } from "../desk";
 import { paneTitle } from "../home/describe";
 import { go, href } from "../route";
+import { CommandsSheet, PromptsSheet } from "../running/lists";
+import { OutputSheet } from "../running/OutputSheet";
 import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Problem, useAction } from "../ui/action";
@@ -29,6 +31,12 @@ export function PaneMenu({ pane }: { pane: Pane }) {
       onConfirm={() => postOnce("pane/close", { pane_id: id }, { topic })}
     />
   );
+  const toRun = Object.entries({
+    ...(pane.agent
+      ? { "Saved prompts": <PromptsSheet pane={id} /> }
+      : { "Send this output to the agent": <OutputSheet pane={id} /> }),
+    "Project commands": <CommandsSheet pane={id} />,
+  });
   const finalSteps = Object.entries({
     ...(pane.agent && {
       "Restart the agent": <RestartSheet pane={pane} />,
@@ -51,6 +59,11 @@ export function PaneMenu({ pane }: { pane: Pane }) {
             onClick={() => openSheet(<NoteSheet chip={chip} />)}
           >
             {chip.params.url || deskLink(chip) ? "Comment on" : "About"} :{chip.params.port}
+          </button>
+        ))}
+        {toRun.map(([label, sheet]) => (
+          <button key={label} type="button" onClick={() => openSheet(sheet)}>
+            {label}
           </button>
         ))}
         <button type="button" onClick={() => openSheet(<ExplainSheet pane={id} />)}>

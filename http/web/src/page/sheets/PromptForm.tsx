@@ -25,7 +25,7 @@ interface Props {
   /** Why nothing can be sent now. */
   obstacle?: string;
   /** Looks once more just before sending, and may throw. */
-  preflight(): Promise<unknown>;
+  preflight?(): Promise<unknown>;
   children?: ComponentChildren;
 }
 
@@ -56,7 +56,7 @@ export function PromptForm({ pane, first, now, obstacle, preflight, children }: 
   const send = useAction(async () => {
     if (!pane) return;
     setLastTried(basis);
-    await preflight();
+    await preflight?.();
     const { root, branch, conflict } = basis;
     const known = await sendPrompt(pane, text, { root, branch, in_conflict: Boolean(conflict) });
     if (known) return setDoubt(known);
