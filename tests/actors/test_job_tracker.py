@@ -22,13 +22,15 @@ class World:
         self.rig, self.processes, self.pane = rig, FakeProcesses(), make_pane("p")
         self.processes.spawn(SHELL, arguments=("bash",))
         self.rows, self.reads, self.reaped = ["$"], 0, 0
+        self.scrollback = []
         self.tracker = rig.start(JobTracker, rig.bus, rig.writers.jobs, self.processes)
         rig.show_panes(self.pane)
         self.serve()
 
     async def call(self, method, params, within):
         self.reads += 1
-        return {"read": {"text": "\r\n".join(self.rows)}}
+        above = self.scrollback if params["source"] == "recent" else []
+        return {"read": {"text": "\r\n".join(above + self.rows)}}
 
     def serve(self, *ports, pid=0):
         where = {"binds": ("::1",), "dial": "::1", "socket_id": 1, "pid": pid, "process": ""}
@@ -41,8 +43,8 @@ class World:
         self.tracker.note(follower.Sample(self.pane, shell, self.reaped))
         await self.rig.settle()
 
-    async def start(self, line, pid=101):
-        self.rows[-1:] = [f"$ {line}", "output"]
+    async def start(self, line, pid=101, shown=None):
+        self.rows[-1:] = [shown or f"$ {line}", "output"]
         self.processes.spawn(pid, parent=SHELL, name=line.split()[0], arguments=line.split())
         await self.sample(pid)
 
@@ -127,6 +129,35 @@ async def test_a_stopped_job_is_offered_only_once_it_has_ended_in_front(world):
     await world.sample(101)
     await world.end()
     assert world.verdict() == ("Run tests again", "pytest -x")
+
+
+async def test_an_alias_is_offered_as_it_was_typed(world):
+    for _ in range(2):
+        await world.start("pytest -x", shown="$ t")
+        await world.end()
+        assert world.verdict() == ("Run tests again", "t")
+
+
+@pytest.mark.parametrize("garbled", ["^Cpytest -xq", "outpytest -x"])
+async def test_a_line_that_bash_drew_over_is_never_taken_for_the_one_above(world, garbled):
+    await world.run_unseen("rm -r build")
+    await world.start("pytest -x", shown=garbled)
+    await world.end()
+    assert world.verdict() == reruns.UNKNOWN_LINE.reason
+    await world.start("pytest -x", shown="$ make && pytest -x")
+    await world.end()
+    await world.start("pytest -x", shown=garbled)
+    await world.end()
+    assert world.verdict() == ("Run tests again", "make && pytest -x")
+
+
+async def test_the_scrollback_counts_after_long_output_but_not_after_a_clear(world):
+    world.scrollback, world.reaped = ["$ make test"], 1
+    await world.sample()
+    assert world.verdict() == "crook has not seen a job end in this shell."
+    world.rows, world.reaped = ["output"] * 23 + ["$"], 2
+    await world.sample()
+    assert world.verdict() == ("Run tests again", "make test")
 
 
 async def test_a_cd_takes_it_away_for_good(world):

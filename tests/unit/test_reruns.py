@@ -98,6 +98,11 @@ def test_a_line_that_other_processes_or_a_later_line_contradict_is_not_taken():
     assert confirmed_line(screen("$ A=1 pytest", "ok", "$ t"), [PYTEST]) == ""
 
 
+def test_a_pasted_line_that_bash_drew_over_its_prompt_is_restored():
+    rows = screen("me@box:~/shop$ ls", "^Cme@box:~/shopPORT=3002 npm startrt", "listening")
+    assert last_entered(rows, "me@box:~/shop$").text == "PORT=3002 npm start"
+
+
 def test_what_a_package_manager_echoes_is_no_line():
     rows = screen("$ yarn test", "yarn run v1.22.22", "$ vitest run", "ok")
     assert confirmed_line(rows, [["node", "yarn.js", "test"]]) == "yarn test"
@@ -122,9 +127,8 @@ def test_an_autosuggestion_that_was_left_behind_is_not_part_of_the_line():
 
 
 def command(line, **inspected):
-    return reruns.command_for(
-        reruns.SeenJob(group=1, inspection=Inspection(**inspected)), line, {1}
-    )
+    job = reruns.SeenJob(group=1, line=line, inspection=Inspection(**inspected))
+    return reruns.command_for(job, {1})
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,7 @@ class Follower:
         self._latest = self._handled = first
         self._changed = Flag()
         self._job: SeenJob | None = None  # The last one seen in front, until it is concluded.
+        self._previous: SeenJob | None = None
         self._stopped = deque[SeenJob](maxlen=MAX_STOPPED)
         self._fact: EndedJob | NoJob = NOTHING_YET
         self._last_server: EndedJob | None = None
@@ -144,7 +145,7 @@ class Follower:
                 self._publish(reruns.NEITHER if job else self._fact)  # The row need not wait.
             return False
         entered = _last_before_prompt(screen)
-        if screen.prompt and entered is None:
+        if screen.prompt and screen.has_scrolled and entered is None:
             entered = _last_before_prompt(await self._screen(sample, history=HISTORY))
         fact = await self._conclude(sample, screen.prompt, entered)
         if isinstance(fact, EndedJob) and fact.directory != sample.shell.cwd:
@@ -163,9 +164,10 @@ class Follower:
             return reruns.STOPPED
         job, self._job = self._job, None
         if job and (job.inspection.commands or job.port):
-            line = reruns.line_of(job, prompt)
-            if not line or not entered or _is_about(entered, line) or job.echoes_like(prompt):
-                return self._of_seen(sample, job, line)
+            job.line = reruns.line_of(job, prompt, self._previous, self._entered)
+            job.screen, self._previous = None, job
+            if entered in (None, self._entered) or not _is_later(entered, job, prompt):
+                return self._of_seen(sample, job)
         elif not job and (entered in (None, self._entered) or not self._has_run(sample)):
             return self._fact
         return await self._of_unseen(sample, entered) if entered else reruns.NEITHER
@@ -173,12 +175,12 @@ class Follower:
     def _has_run(self, sample: Sample) -> bool:
         return sample.activity != self._handled.activity
 
-    def _of_seen(self, sample: Sample, job: SeenJob, line: str) -> EndedJob | NoJob:
+    def _of_seen(self, sample: Sample, job: SeenJob) -> EndedJob | NoJob:
         if job.inspection.is_agent:
             return NoJob("its last job was an agent.")
-        command = reruns.command_for(job, line, self._exported)
+        command = reruns.command_for(job, self._exported)
         directory = job.inspection.directory or ""
-        if job.is_test_run or reruns.ends_in_tests(line):
+        if job.is_test_run:
             return _ended(sample, command, directory, None)
         port = job.port or self._port_of(command, directory)
         return _ended(sample, command, directory, port) if port else reruns.NEITHER
@@ -228,8 +230,8 @@ class Follower:
             reply = part(await client.call("pane.read", params, within=READ_DEADLINE), "read")
             read = partial(terminal_of, sample.shell.pid)
             if terminal := await in_thread(read, key=self, within=READ_DEADLINE):
-                shown = without_suggestions(str(reply.get("text", "")))
-                return Screen(plain_rows(shown), terminal.columns)
+                rows = plain_rows(without_suggestions(str(reply.get("text", ""))))
+                return Screen(rows, terminal.columns, len(rows) >= terminal.rows - 1)
         return NO_SCREEN
 
 
@@ -254,8 +256,9 @@ def _last_before_prompt(screen: Screen) -> Entered | None:
     return last_entered(Screen(screen.rows[:-1], screen.columns), screen.prompt)
 
 
-def _is_about(entered: Entered, line: str) -> bool:
-    """Whether the last line entered started or resumed this job, and not a later, unseen one."""
-    if entered.text.startswith(reruns.RESUMES):
-        return True
-    return line == entered.text if entered.is_whole else line.startswith(entered.text)
+def _is_later(entered: Entered | None, job: SeenJob, prompt: str) -> bool:
+    """Whether the last line entered is that of a later job, which came and went unseen."""
+    if not entered or not job.line or job.echoes_like(prompt):
+        return False
+    is_its_own = job.line == entered.text if entered.is_whole else job.line.startswith(entered.text)
+    return not is_its_own and not entered.text.startswith(reruns.RESUMES)

@@ -37,7 +37,7 @@ class SeenJob:
 
     group: int
     inspection: Inspection = attrs.Factory(Inspection)
-    line: str = ""  # As typed, and confirmed by its processes.
+    line: str = ""  # As typed. Until it has ended, only one that its processes confirm.
     screen: Screen | None = None  # As it was then, if it showed no such line.
     port: int | None = None
 
@@ -61,26 +61,35 @@ def ends_in_tests(line: str) -> bool:
     return False
 
 
-def line_of(job: SeenJob, prompt: str) -> str:
-    """The line that started the job, now that the shell's prompt is known. Empty if none shows.
+def line_of(job: SeenJob, prompt: str, previous: SeenJob | None, earlier: Entered | None) -> str:
+    """The line that started the job, now that the shell's prompt is known. Empty if none is known.
 
-    One that no process confirms is an alias, a function, or a script that ended in `exec`.
+    `earlier` is the last line that was entered before it. A job that is just like the `previous`
+    one has that one's line, if its own does not show.
     """
-    if job.line or job.screen is None or not prompt or job.echoes_like(prompt):
-        return job.line
-    entered = last_entered(job.screen, prompt)
-    if not entered or not entered.is_whole or not (commands := parse(entered.text)):
+    if line := job.line or _unconfirmed_line(job, prompt, earlier):
+        return line
+    return previous.line if previous and job.inspection.is_like(previous.inspection) else ""
+
+
+def _unconfirmed_line(job: SeenJob, prompt: str, earlier: Entered | None) -> str:
+    """A line that no process confirms is an alias, a function, or a script that ended in `exec`."""
+    if job.screen is None or not prompt or job.echoes_like(prompt):
         return ""
-    return "" if any(one.texts[0].startswith(RESUMES) for one in commands) else entered.text
+    entered = last_entered(job.screen, prompt)
+    if not entered or not entered.is_whole or (earlier and earlier.text == entered.text):
+        return ""
+    names = [command.texts[0] for command in parse(entered.text)]
+    return entered.text if names and not any(name.startswith(RESUMES) for name in names) else ""
 
 
-def command_for(job: SeenJob, line: str, exported: Set[int]) -> str | NoJob:
+def command_for(job: SeenJob, exported: Set[int]) -> str | NoJob:
     """What to type to run the job again. `exported` are variables that the shell is known to set.
 
     With no line, a variable that the shell is not known to set may have been typed on it.
     """
-    if line:
-        return _repeatable(line)
+    if job.line:
+        return _repeatable(job.line)
     words = job.inspection.plain_words
     if not words or not job.inspection.variables <= exported:
         return UNKNOWN_LINE

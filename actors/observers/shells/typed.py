@@ -15,6 +15,7 @@ from crook.actors.observers.shells.syntax import Command, Word, parse
 Arguments = Sequence[str]
 
 MAX_INTERPRETER_WORDS = 4  # As in `env node --flag script`.
+PROMPT_START = 6  # Characters by which a prompt is known in the middle of a row.
 ECHO_SIGNS = ("$", ">")  # Package managers print the script that they run after one of these.
 ECHO_WITHIN = {"$": 2, ">": 3}  # Rows below their own line.
 _DID_NOT_RUN = re.compile(
@@ -29,6 +30,7 @@ class Screen(NamedTuple):
 
     rows: Sequence[str]
     columns: int
+    has_scrolled: bool = False  # The rows fill the pane, so what is above them led up to them.
 
     @property
     def prompt(self) -> str:
@@ -66,16 +68,30 @@ def last_entered(screen: Screen, prompt: str) -> Entered | None:
     found: Entered | None = None
     echoes_end = -1
     for at, text in enumerate(screen.rows):
-        row = split_prompt(text, screen.columns)
-        if row is None or not is_same_prompt(row.prompt, prompt) or at <= echoes_end:
+        row = split_prompt(_as_before_redraw(text, prompt), screen.columns)
+        if row is None or not is_same_prompt(row.prompt, prompt):
+            found = None if _may_be_garbled_line(text, prompt) else found
             continue
-        if not row.typed or row.typed.endswith("^C"):
+        if at <= echoes_end or not row.typed or row.typed.endswith("^C"):
             continue
         after = " ".join(screen.rows[at + 1 : at + 2])
         found = Entered(row.typed, not row.may_wrap, bool(_DID_NOT_RUN.search(after)))
         if any(is_package_manager(command.texts) for command in parse(row.typed)):
             echoes_end = at + ECHO_WITHIN.get(row.prompt, 0)
     return found
+
+
+def _as_before_redraw(row: str, prompt: str) -> str:
+    """Undo what bash does to a pasted line after `^C`: it draws it again, two cells to the left."""
+    start = f"^C{prompt} "[:-2]
+    is_redrawn = row.startswith(start) and len(row) >= len(start) + 4 and row[-4:-2] == row[-2:]
+    return f"{prompt} {row[len(start) : -2]}" if is_redrawn else row
+
+
+def _may_be_garbled_line(row: str, prompt: str) -> bool:
+    """bash draws over its own prompt if that follows output with no line end, such as `^C`."""
+    has_prompt = len(prompt) >= PROMPT_START and prompt[:PROMPT_START] in row
+    return has_prompt or (row.startswith("^C") and row.strip("^C") != "")
 
 
 def words_of(arguments: Arguments) -> Arguments:
