@@ -10,6 +10,7 @@ from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.health import ActorHealth
 from crook.bus.facts.herdr import Pane, Session
+from crook.bus.facts.jobs import JobFact
 from crook.bus.facts.presence import agent_knowledge
 from crook.bus.facts.presses import Press
 from crook.bus.facts.prompts import WaitingPrompt
@@ -37,6 +38,8 @@ class Bus:
         self.snapshots = Table[str, dict[str, Any]]("snapshots")
         # By pane id. Read it through `shell_of`.
         self.shells = Table[str, Shell]("shells")
+        # By pane id. Empty while `run_again` is turned off.
+        self.jobs = Table[str, JobFact]("jobs")
         # By pane id. Read it through `agent_of`. Unavailable while the pane's session is down.
         self.agents = Table[str, Agent]("agents")
         # By pane id. Every pane with a shell has an entry, usually an empty one.

@@ -25,6 +25,7 @@ from crook.actors.services.devices.codes import PairingCodes
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
 from crook.actors.services.herdr import HerdrSessions
+from crook.actors.services.running.commands import Commands
 from crook.actors.services.tasks.service import Tasks
 from crook.actors.services.transcripts.library import TranscriptLibrary
 from crook.actors.support.metrics import Metrics
@@ -99,3 +100,5 @@ class Services:
     drafts: Drafts
     comments: Comments
     cleanups: Cleanups
+    commands: Commands
+    prompts: Mapping[str, str]  # The user's saved ones, by name.

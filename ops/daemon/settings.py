@@ -72,6 +72,9 @@ class Settings:
     service_account: str = _setting("push.service_account", values.path, "")
     fcm_project: str = _setting("push.project", values.text, "")
     machines: Mapping[str, str] = _setting("machines", values.table_of(values.text, values.url), {})
+    prompts: Mapping[str, str] = _setting(
+        "prompts", values.table_of(values.words, values.words), {}
+    )
     base_branches: Mapping[str, str] = _setting(
         "base_branches", values.table_of(values.path, values.text), {}
     )

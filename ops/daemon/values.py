@@ -25,6 +25,13 @@ def text(value: object) -> str:
     return value.strip()
 
 
+def words(value: object) -> str:
+    """Parse text that is not blank."""
+    if not (written := text(value)):
+        raise ValueError("text that is not empty")
+    return written
+
+
 def switch(value: object) -> bool:
     """Parse a boolean."""
     if not isinstance(value, bool):

@@ -32,6 +32,7 @@ from crook.actors.observers.ports.scanner import PortScanner
 from crook.actors.observers.routes.reaper import RelayReaper
 from crook.actors.observers.routes.store import RelayStore
 from crook.actors.observers.shells.mapper import PaneMapper
+from crook.actors.observers.shells.tracker import JobTracker
 from crook.actors.projectors.events.narrator import LayoutNarrator
 from crook.actors.projectors.suggestions.projector import SuggestionProjector
 from crook.actors.projectors.suggestions.rules import RuleSet
@@ -66,6 +67,7 @@ from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
 from crook.actors.services.herdr import HerdrSessions
+from crook.actors.services.running.commands import Commands
 from crook.actors.services.tasks.attempt import Tools
 from crook.actors.services.tasks.planning import Planner
 from crook.actors.services.tasks.service import Tasks
@@ -191,7 +193,9 @@ def wire(
         open_file_watcher=system.open_file_watcher,
         metrics=metrics,
     )
-    add(PaneMapper, bus, bus.shells.claim(), ticker, system.processes)
+    jobs = add(JobTracker, bus, bus.jobs.claim(), system.processes)
+    note_job = None if "run_again" in settings.disabled_sources else jobs.note
+    add(PaneMapper, bus, bus.shells.claim(), ticker, system.processes, note_job)
     add(
         AgentObserver,
         bus,
@@ -298,6 +302,8 @@ def wire(
         reviews=reviews,
         drafts=drafts,
         comments=comments,
+        commands=Commands(panes, system.processes),
+        prompts=settings.prompts,
     )
     return Core(services=services, supervisor=supervisor)
 

@@ -9,7 +9,6 @@ import json
 import os
 import shutil
 import subprocess
-import termios
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ import trio
 
 from crook.actors.adapters.herdr.discovery import SESSION_NAME
 from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
+from crook.actors.adapters.system.terminals import terminal_of
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support.lines import LineReader, LineTooLong
 
@@ -37,17 +37,8 @@ def real_size(shell_pid: int) -> Size | None:
 
     It blocks, so use a thread.
     """
-    with contextlib.suppress(psutil.Error, OSError, termios.error):
-        # psutil learns the names of terminals once, and so misses those opened since.
-        link = f"/proc/{shell_pid}/fd/0"
-        device = link if os.path.exists(link) else psutil.Process(shell_pid).terminal() or ""
-        descriptor = os.open(device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
-        try:
-            rows, cols = termios.tcgetwinsize(descriptor)
-        finally:
-            os.close(descriptor)
-        return Size(cols, rows) if cols and rows else None
-    return None
+    terminal = terminal_of(shell_pid)
+    return Size(terminal.columns, terminal.rows) if terminal else None
 
 
 def find_program(shell_pid: int | None) -> str | None:

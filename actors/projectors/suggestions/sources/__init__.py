@@ -3,7 +3,7 @@
 Ranks put what blocks work first, then what there is to look at, then what could be done next.
 """
 
-from crook.actors.projectors.suggestions.sources import cleanup, git, pulls, servers
+from crook.actors.projectors.suggestions.sources import cleanup, git, jobs, pulls, servers
 
 SOURCES = (
     git.git_conflict,
@@ -16,6 +16,7 @@ SOURCES = (
     pulls.pr_ready,
     servers.dev_server_local,
     pulls.pr_open,
+    jobs.run_again,
     cleanup.clean_up,
     git.shell_idle,
 )

@@ -4,6 +4,7 @@ import { REQUIRED } from "./actions";
 import { rows } from "./board";
 import { deskLink, IS_AT_DESK } from "./desk";
 import { href } from "./route";
+import { RunAgainSheet } from "./running/RunSheet";
 import { CleanUpSheet } from "./sheets/CleanUpSheet";
 import { NoteSheet } from "./sheets/NoteSheet";
 import { PromptSheet } from "./sheets/PromptSheet";
@@ -20,6 +21,7 @@ const ICONS = new Map<string, IconName>([
   ["create_pr", "pull"],
   ["dev_server_local", "open"],
   ["clean_up", "check"],
+  ["run_again", "terminal"],
   ["shell_idle", "play"],
 ]);
 
@@ -83,6 +85,7 @@ function ChipButton({ chip }: { chip: Chip }) {
     if (chip.action === "start_agent") openSheet(<StartSheet pane={pane} />);
     else if (chip.action === "prompt_agent") openSheet(<PromptSheet chip={chip} />);
     else if (chip.action === "clean_up") openSheet(<CleanUpSheet root={chip.params.root ?? ""} />);
+    else if (chip.action === "run_command") openSheet(<RunAgainSheet chip={chip} />);
     else showNote();
   }
   return (

@@ -62,9 +62,9 @@ export function Timeline() {
                       <p class="facts">
                         <span class="status" data-status={to}>
                           {WORDS[to] ?? to}
-{pull && ` #${pull}`}
+                          {pull && ` #${pull}`}
                         </span>
-{detail && <span>{detail}</span>}
+                        {detail && <span>{detail}</span>}
                         {prev_ms && SPENT[from] && (
                           <span>
                             after {duration(prev_ms)} {SPENT[from]}

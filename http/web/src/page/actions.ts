@@ -8,6 +8,7 @@ export const REQUIRED = new Map<string, (keyof Chip["params"])[]>([
   ["start_agent", ["pane"]],
   ["prompt_agent", ["prompt", "pane"]],
   ["clean_up", ["root"]],
+  ["run_command", ["command", "directory", "pane"]],
 ]);
 
 /** For the row routes, so that no slot goes to a chip that the page would drop. */

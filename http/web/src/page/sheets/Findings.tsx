@@ -58,10 +58,14 @@ export function useFindings(chip: Chip) {
   const [tries, setTries] = useState(0);
   const [unticked, setUnticked] = useState<string[]>([]);
   const wanted = JSON.stringify([head, chip.detail, feedback_at, tries]);
-  const { value } = useLoad(async (signal) => {
-    const found = route && (await getHeld(route, { pane }, signal).catch((error: Error) => error));
-    return { wanted, found };
-  }, [wanted]);
+  const { value } = useLoad(
+    async (signal) => {
+      const found =
+        route && (await getHeld(route, { pane }, signal).catch((error: Error) => error));
+      return { wanted, found };
+    },
+    [wanted],
+  );
   if (!route) return { attachment: "", list: null };
 
   const found = value?.wanted === wanted ? value.found : undefined;
@@ -80,7 +84,9 @@ export function useFindings(chip: Chip) {
 
   const chosen = found.findings.map(({ quoted }) => quoted).filter((q) => !unticked.includes(q));
   const toggle = (quoted: string) =>
-    setUnticked(chosen.includes(quoted) ? [...unticked, quoted] : unticked.filter((q) => q !== quoted));
+    setUnticked(
+      chosen.includes(quoted) ? [...unticked, quoted] : unticked.filter((q) => q !== quoted),
+    );
   const list = (
     <>
       <ul class="items">
