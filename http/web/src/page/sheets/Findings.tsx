@@ -50,7 +50,7 @@ function Log({ text }: { text: string }) {
 
 /**
  * The list for a chip's sheet, and the text that goes after its prompt: exactly those that are
- * ticked. That is undefined while they are read, which they are again when the chip changes.
+ * ticked. That is null while they are read, which they are again when the chip changes.
  */
 export function useFindings(chip: Chip) {
   const route = ROUTES.get(chip.kind);
@@ -69,7 +69,7 @@ export function useFindings(chip: Chip) {
   if (!route) return { attachment: "", list: null };
 
   const found = value?.wanted === wanted ? value.found : undefined;
-  if (!found) return { list: <p class="muted">Reading from GitHub…</p> };
+  if (!found) return { attachment: null, list: <p class="muted">Reading from GitHub…</p> };
   if (found instanceof Error) {
     const list = (
       <>

@@ -26,6 +26,8 @@ interface Props {
   obstacle?: string;
   /** Looks once more just before sending, and may throw. */
   preflight?(): Promise<unknown>;
+  /** Goes after the person's words, and `children` must show it. Null while it is being read. */
+  attachment?: string | null;
   children?: ComponentChildren;
 }
 
@@ -43,7 +45,8 @@ function mismatch(basis: Offer, now: Offer): string {
  * Nothing reaches an agent by a tap alone: the text is shown, editable, and confirmed here.
  * Only the person changes it. When the suggestion changes, they are offered the new one.
  */
-export function PromptForm({ pane, first, now, obstacle, preflight, children }: Props) {
+export function PromptForm(props: Props) {
+  const { pane, first, now, obstacle, preflight, attachment = "", children } = props;
   const [basis, setBasis] = useState(first);
   const [text, setText] = useState(first.prompt);
   const [replaced, setReplaced] = useState<string[]>([]);
@@ -58,7 +61,8 @@ export function PromptForm({ pane, first, now, obstacle, preflight, children }: 
     setLastTried(basis);
     await preflight?.();
     const { root, branch, conflict } = basis;
-    const known = await sendPrompt(pane, text, { root, branch, in_conflict: Boolean(conflict) });
+    const whole = attachment ? `${text.trimEnd()}\n\n${attachment}` : text;
+    const known = await sendPrompt(pane, whole, { root, branch, in_conflict: Boolean(conflict) });
     if (known) return setDoubt(known);
     closeSheet();
     toast("Sent to the agent");
@@ -96,7 +100,7 @@ export function PromptForm({ pane, first, now, obstacle, preflight, children }: 
         </>
       )}
       {newer && !outgrown && <p class="stale">The work tree has changed since this was written.</p>}
-      <Settled shown={JSON.stringify([basis, newer])}>
+      <Settled shown={JSON.stringify([basis, newer, attachment === null])}>
         {newer && (
           <button type="button" class="button" disabled={send.busy} onClick={() => take(newer)}>
             {newer.branch && newer.branch !== basis.branch
@@ -107,7 +111,9 @@ export function PromptForm({ pane, first, now, obstacle, preflight, children }: 
         <button
           type="button"
           class={doubt ? "button" : "button primary"}
-          disabled={!pane || !now || Boolean(refusal) || send.busy || !text.trim()}
+          disabled={
+            !pane || !now || Boolean(refusal) || attachment === null || send.busy || !text.trim()
+          }
           onClick={() => send.run()}
         >
           {send.busy ? "Sending…" : doubt ? "Send again" : "Send"}

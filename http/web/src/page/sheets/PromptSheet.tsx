@@ -35,7 +35,6 @@ export function PromptSheet({ chip }: { chip: Chip }) {
         obstacle={error}
         preflight={current}
         attachment={attachment}
-        isWaiting={attachment === undefined}
       >
         <p class="muted">
           {!error && detail}{" "}
