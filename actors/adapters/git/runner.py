@@ -50,6 +50,14 @@ class GitError(Exception):
     """git is missing, slow or failing. Its text is one sentence for the user."""
 
 
+class TooMuchOutput(GitError):
+    """git printed more than crook will read."""
+
+
+class MissingObjects(GitError):
+    """A partial clone has not fetched what was asked for."""
+
+
 class Output(NamedTuple):
     """What one git process printed, and its exit status."""
 
@@ -78,11 +86,16 @@ class GitRunner:
         self._unkillable: dict[trio.Process, str] = {}  # With their directories.
 
     async def run(
-        self, directory: str, arguments: Sequence[str], environment: Mapping[str, str], limit: int
+        self,
+        directory: str,
+        arguments: Sequence[str],
+        environment: Mapping[str, str],
+        limit: int,
+        stdin: bytes = b"",
     ) -> Output:
         """Run git in a directory, and collect up to `limit` bytes from it. Raises GitError."""
         command = [await self._find_program(), "-C", directory, *SAFE_OPTIONS, *arguments]
-        call = partial(self._run_now, directory, command, environment, limit)
+        call = partial(self._run_now, directory, command, environment, limit, stdin)
         try:
             return await self._slots.run(directory, call, slow=directory in self._hung)
         except NoSlot:
@@ -115,17 +128,22 @@ class GitRunner:
         return self._program
 
     async def _run_now(
-        self, directory: str, command: list[str], environment: Mapping[str, str], limit: int
+        self,
+        directory: str,
+        command: list[str],
+        environment: Mapping[str, str],
+        limit: int,
+        stdin: bytes,
     ) -> Output:
         """Run one process to its end or the deadline, and note if the directory hangs."""
         # A process in a dead mount can outlive SIGKILL, and each retry would add another.
         self._unkillable = {p: place for p, place in self._unkillable.items() if p.poll() is None}
         if directory in self._unkillable.values():
             raise GitError("an earlier git still hangs here: its mount may be hung.")
-        process = await self._start(command, environment)
+        process = await self._start(command, environment, has_input=bool(stdin))
         try:
             with trio.move_on_after(DEADLINE):
-                output = await _collect(process, limit)
+                output = await _collect(process, limit, stdin)
                 self._hung.pop(directory, None)
                 return output
             self._hung[directory] = None
@@ -137,12 +155,14 @@ class GitRunner:
             if process.returncode is None:
                 self._unkillable[process] = directory
 
-    async def _start(self, command: list[str], environment: Mapping[str, str]) -> trio.Process:
+    async def _start(
+        self, command: list[str], environment: Mapping[str, str], *, has_input: bool
+    ) -> trio.Process:
         self._counts["git_processes"] += 1
         try:
             return await trio.lowlevel.open_process(
                 command,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE if has_input else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env={**self._environment, **environment},
@@ -161,8 +181,15 @@ async def _read(stream: trio.abc.ReceiveStream | None, into: bytearray, limit: i
         into += chunk
 
 
-async def _collect(process: trio.Process, limit: int) -> Output:
-    """Read both pipes and wait for the exit. It stops early past `limit` bytes of output."""
+async def _write(stream: trio.abc.SendStream, content: bytes) -> None:
+    """Send a process all its input. If it stops reading, its status says why."""
+    async with stream:
+        with contextlib.suppress(trio.BrokenResourceError):
+            await stream.send_all(content)
+
+
+async def _collect(process: trio.Process, limit: int, stdin: bytes) -> Output:
+    """Serve the pipes and wait for the exit. It stops early past `limit` bytes of output."""
     stdout, stderr = bytearray(), bytearray()
 
     async def read_stderr() -> None:
@@ -172,6 +199,8 @@ async def _collect(process: trio.Process, limit: int) -> Output:
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(read_stderr)
+        if process.stdin:
+            nursery.start_soon(_write, process.stdin, stdin)
         await _read(process.stdout, stdout, limit)
         if len(stdout) > limit:
             nursery.cancel_scope.cancel()
@@ -190,7 +219,7 @@ async def _end(process: trio.Process) -> None:
             with contextlib.suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)  # With its filters.
             await process.wait()
-    for pipe in (process.stdout, process.stderr):
+    for pipe in (process.stdin, process.stdout, process.stderr):
         if isinstance(pipe, trio.lowlevel.FdStream):
             pipe.close()
 
@@ -202,23 +231,28 @@ class Git:
     runner: GitRunner
     directory: str
     overrides: tuple[str, ...] = ()
+    environment: Mapping[str, str] = attrs.field(factory=dict, hash=False)  # For every call.
 
     async def attempt(
         self, *arguments: str, environment: Mapping[str, str] = {}, limit: int = MAX_OUTPUT
     ) -> Output:
         """Run a command and return its output whatever its status, where failure is an answer."""
         return await self.runner.run(
-            self.directory, [*self.overrides, *arguments], environment, limit
+            self.directory,
+            [*self.overrides, *arguments],
+            {**self.environment, **environment},
+            limit,
         )
 
     async def read(self, *arguments: str) -> str:
         """Run a command and return all that it printed. Raises GitError if it fails."""
-        output = await self.attempt(*arguments)
-        if output.cut:
-            raise GitError(f"git {arguments[0]} printed too much.")
-        if output.status:
-            raise failure(output)
-        return os.fsdecode(output.stdout)
+        return os.fsdecode(_all_of(await self.attempt(*arguments), arguments[0]))
+
+    async def feed(self, stdin: bytes, *arguments: str) -> bytes:
+        """Like `read`, for a command that takes input. Its output is not decoded."""
+        command = [*self.overrides, *arguments]
+        output = await self.runner.run(self.directory, command, self.environment, MAX_OUTPUT, stdin)
+        return _all_of(output, arguments[0])
 
     async def line(self, *arguments: str) -> str:
         """Run a command that prints one line, or says "there is none" with status 1."""
@@ -228,10 +262,18 @@ class Git:
         return os.fsdecode(output.stdout).removesuffix("\n")
 
 
+def _all_of(output: Output, command: str) -> bytes:
+    if output.cut:
+        raise TooMuchOutput(f"git {command} printed too much.")
+    if output.status:
+        raise failure(output)
+    return output.stdout
+
+
 def failure(output: Output) -> GitError:
     """The error to raise for a command that failed."""
     if "promisor remote" in output.error_line:
-        return GitError(
+        return MissingObjects(
             "This partial clone lacks some files, and crook never fetches. "
             "Run the same diff once in a terminal to get them."
         )

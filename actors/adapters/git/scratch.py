@@ -5,12 +5,15 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from typing import TypeVar
 
 import trio
 
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.support.threads import DiskTimeout, in_thread
+
+T = TypeVar("T")
 
 WRITE_DEADLINE = 5.0
 REMOVE_DEADLINE = 0.25  # It delays a cancellation. A thread that has begun finishes anyway.
@@ -25,16 +28,18 @@ class _Scratch:
         self._directory: str | None = None
         self._removed = False
 
-    def write(self, contents: Sequence[bytes]) -> list[str]:
+    def make(self) -> str:
         with self._lock:
             if self._removed:
-                return []
+                raise FileNotFoundError
             self._directory = tempfile.mkdtemp(prefix="crook-merge-")
-            paths = [os.path.join(self._directory, str(n)) for n in range(len(contents))]
-            for path, content in zip(paths, contents, strict=True):
-                with open(path, "wb") as file:
-                    file.write(content)
-            return paths
+            return self._directory
+
+    def change(self, write: Callable[[], T]) -> T:
+        with self._lock:
+            if self._removed:
+                raise FileNotFoundError
+            return write()
 
     def remove(self) -> None:
         with self._lock:
@@ -43,16 +48,48 @@ class _Scratch:
                 shutil.rmtree(self._directory, ignore_errors=True)
 
 
+class ScratchDirectory:
+    """A temporary directory to put files in."""
+
+    def __init__(self, scratch: _Scratch, path: str) -> None:
+        self._scratch = scratch
+        self.path = path
+
+    async def write(self, files: Mapping[str, bytes]) -> None:
+        """Write these files, by their paths from here, with their folders. Raises GitError."""
+
+        def write_all() -> None:
+            for name, content in files.items():
+                path = os.path.join(self.path, name)
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                with open(path, "wb") as file:
+                    file.write(content)
+
+        await _on_disk(lambda: self._scratch.change(write_all))
+
+
+async def _on_disk(write: Callable[[], T]) -> T:
+    try:
+        return await in_thread(write, key=KEY, within=WRITE_DEADLINE)
+    except OSError as error:
+        raise GitError(f"crook cannot write a temporary file: {error.strerror}.") from None
+
+
 @contextlib.asynccontextmanager
-async def scratch_files(contents: Sequence[bytes]) -> AsyncIterator[list[str]]:
-    """The paths of files with these contents, which last for the block. Raises GitError."""
+async def scratch_directory() -> AsyncIterator[ScratchDirectory]:
+    """An empty directory, which lasts for the block. Raises GitError."""
     scratch = _Scratch()
     try:
-        try:
-            paths = await in_thread(lambda: scratch.write(contents), key=KEY, within=WRITE_DEADLINE)
-        except OSError as error:
-            raise GitError(f"crook cannot write a temporary file: {error.strerror}.") from None
-        yield paths
+        yield ScratchDirectory(scratch, await _on_disk(scratch.make))
     finally:
         with trio.CancelScope(shield=True), contextlib.suppress(DiskTimeout):
             await in_thread(scratch.remove, key=KEY, within=REMOVE_DEADLINE)
+
+
+@contextlib.asynccontextmanager
+async def scratch_files(contents: Sequence[bytes]) -> AsyncIterator[list[str]]:
+    """The paths of files with these contents, which last for the block. Raises GitError."""
+    async with scratch_directory() as directory:
+        files = {str(number): content for number, content in enumerate(contents)}
+        await directory.write(files)
+        yield [os.path.join(directory.path, name) for name in files]

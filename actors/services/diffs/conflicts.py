@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from crook.actors.adapters.git.runner import Git
+from crook.actors.adapters.git.scratch_index import Entry
 from crook.actors.services.diffs import patches
 from crook.actors.services.diffs.comparison import Comparison, count_fitting, empty_tree
 from crook.actors.services.diffs.rows import Row
-from crook.actors.services.diffs.scratch_index import Entry, with_index
+from crook.actors.services.diffs.scratch_index import with_index
 
 DELETED_BY_THEM = "UD"
 DELETED_BY_US = "DU"
