@@ -1,0 +1,199 @@
+"""Merges two trees with git's own merge in a scratch repo, to learn what would conflict."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import attrs
+import trio
+
+from crook.actors.adapters.git import merge_rules
+from crook.actors.adapters.git.ancestry import Ancestry, ancestry_of, is_ancestor
+from crook.actors.adapters.git.location import git_dir_at
+from crook.actors.adapters.git.objects import GITLINK, TREE, Difference, Node, Object, commit_of
+from crook.actors.adapters.git.repo import OpenRepo
+from crook.actors.adapters.git.runner import Git, GitError, Output, failure
+from crook.actors.adapters.git.scratch_repo import ScratchRepo
+from crook.actors.support.threads import in_thread
+
+USAGE = 129
+TOO_OLD = "this needs git 2.38 or newer."
+BASE, OURS, THEIRS = "1", "2", "3"
+
+Stages = dict[str, Node]  # A conflicted path's nodes, by BASE, OURS and THEIRS.
+
+
+@attrs.frozen
+class Conflicts:
+    """What a merge would stop at."""
+
+    certain: frozenset[str] = frozenset()
+    # Only a merge driver or a filter that crook does not run could tell for these.
+    undecided: frozenset[str] = frozenset()
+
+    @property
+    def paths(self) -> frozenset[str]:
+        return self.certain | self.undecided
+
+    def without(self, paths: Collection[str]) -> "Conflicts":
+        return Conflicts(self.certain.difference(paths), self.undecided.difference(paths))
+
+
+class Merged(NamedTuple):
+    """The outcome of a trial."""
+
+    tree: str  # In the scratch repo.
+    conflicts: Conflicts
+
+
+class TrialMerger:
+    """Makes trial merges of one repo's trees. It reads nothing twice, so keep it only briefly."""
+
+    def __init__(self, scratch: ScratchRepo) -> None:
+        self._scratch = scratch
+        self._attributes: dict[str, dict[str, Mapping[str, str]]] = {}  # By root.
+
+    async def merge(
+        self,
+        repo: OpenRepo,
+        bases: Sequence[str],
+        ours: str,
+        theirs: str,
+        *,
+        uncommitted: Collection[str] = (),
+        prefer_ours: bool = False,
+    ) -> Merged:
+        """Merge as `git merge` would in this work tree. Raises GitError or DiskTimeout.
+
+        `ours` and `theirs` are commits or trees, whose `uncommitted` paths came from a work tree.
+        `prefer_ours` settles each conflict between lines of text, as `-X ours` does.
+        """
+        scratch, git = self._scratch, repo.git
+        ancestry = await ancestry_of(git, bases)
+        versions = list(dict.fromkeys((*ancestry, ours, theirs)))
+        changes = [await scratch.differences(git, bases[0], version) for version in versions]
+        objects, files = await trio.to_thread.run_sync(_needs, changes, len(bases) > 1)
+        roots = await scratch.roots(git, versions)
+        await scratch.copy(git, objects.union(roots[version] for version in versions))
+        attributes = await self._attributes_of(repo, files)
+
+        commits, tips = _stand_ins(ancestry, bases, roots, (ours, theirs))
+        rules = merge_rules.attributes_file(repo.config, attributes, prefer_ours=prefer_ours)
+        await scratch.add(commits, {"info/attributes": rules})
+        options = merge_rules.options(repo.config)
+        output = await scratch.git.attempt(*options, "merge-tree", "--write-tree", "-z", *tips)
+        tree, conflicted = _parse(output, tips)
+
+        certain, undecided = set(), set()
+        for path, stages in conflicted.items():
+            if _needs_program(repo, attributes.get(path, {}), stages, path in uncommitted):
+                undecided.add(path)
+            elif not await _is_submodule_fast_forward(repo, path, stages):
+                certain.add(path)
+        return Merged(tree, Conflicts(frozenset(certain), frozenset(undecided)))
+
+    async def _attributes_of(self, repo: OpenRepo, paths: set[str]) -> merge_rules.Attributes:
+        known = self._attributes.setdefault(repo.location.root, {})
+        known.update(await merge_rules.read_attributes(repo, paths - known.keys()))
+        return {path: known[path] for path in paths}
+
+
+def _needs(
+    changes: Sequence[Sequence[Difference]], is_criss_cross: bool
+) -> tuple[set[str], set[str]]:
+    """The objects that git may read to merge versions with these changes, and the files' paths.
+
+    It reads each changed folder, and each file that two versions changed. Where one removed what
+    another changed, it also compares that one's new files with its old ones to find renames.
+    """
+    counts = Counter(path for version in changes for path in {one.path for one in version})
+    objects, paths = set(), set()
+    for version in changes:
+        seeks_renames = is_criss_cross or any(not new and counts[at] > 1 for at, _, new in version)
+        for path, old, new in version:
+            is_read = counts[path] > 1 or (seeks_renames and not (old and new))
+            for node in filter(None, (old, new)):
+                if node.mode == TREE:
+                    objects.add(node.object_id)
+                elif node.is_blob and is_read:
+                    objects.add(node.object_id)
+                    paths.add(path)
+    return objects, paths
+
+
+def _stand_ins(
+    ancestry: Ancestry, bases: Sequence[str], roots: Mapping[str, str], sides: Iterable[str]
+) -> tuple[dict[str, Object], list[str]]:
+    """Commits that give the sides these merge bases and no other history, and the sides' ids."""
+    commits: dict[str, Object] = {}
+    ids: dict[str, str] = {}
+
+    def stand_in(version: str, parents: Iterable[str], label: str) -> str:
+        commit = commit_of(roots[version], map(ids.__getitem__, parents), label, len(commits) + 1)
+        commits[object_id := commit.id_like(version)] = commit
+        return object_id
+
+    for commit, parents in ancestry.items():
+        ids[commit] = stand_in(commit, parents, commit)
+    return commits, [stand_in(side, bases, "side") for side in sides]
+
+
+def _parse(output: Output, tips: Sequence[str]) -> tuple[str, dict[str, Stages]]:
+    """The tree that `git merge-tree -z` made, and its conflicts."""
+    if output.status == USAGE:
+        raise GitError(TOO_OLD)
+    tree, *fields = os.fsdecode(output.stdout).split("\0")
+    if output.status not in (0, 1) or output.cut or not tree:
+        raise failure(output)
+
+    def own_name(path: str) -> str:
+        """git moves a file that is in another's way to PATH~COMMIT."""
+        return path.removesuffix(f"~{tips[0]}").removesuffix(f"~{tips[1]}")
+
+    conflicted: dict[str, Stages] = {}
+    rows = iter(fields)
+    while row := next(rows, ""):
+        meta, _, path = row.partition("\t")
+        mode, object_id, stage = meta.split()
+        conflicted.setdefault(own_name(path), {})[stage] = Node(mode, object_id)
+    # Some conflicts leave no file unmerged, such as that of a folder which was split in two.
+    while output.status and (count := next(rows, "")).isdecimal():
+        paths = [next(rows, "") for _ in range(int(count))]
+        kind, _ = next(rows, ""), next(rows, "")
+        if kind.startswith("CONFLICT") and conflicted.keys().isdisjoint(map(own_name, paths)):
+            conflicted[own_name(paths[0])] = {}
+    if output.status and not conflicted:
+        raise failure(output)
+    return tree, conflicted
+
+
+def _needs_program(
+    repo: OpenRepo, attributes: Mapping[str, str], stages: Stages, is_uncommitted: bool
+) -> bool:
+    """Whether a conflict may be only for want of a merge driver or a filter."""
+    if not all(side in stages and stages[side].mode.startswith("100") for side in (OURS, THEIRS)):
+        return False
+    if is_uncommitted and merge_rules.lacks_filter(repo, attributes):
+        return True
+    return merge_rules.driver_of(repo.config, attributes) is None
+
+
+async def _is_submodule_fast_forward(repo: OpenRepo, path: str, stages: Stages) -> bool:
+    """Whether git would settle a conflict by taking the later commit of a submodule.
+
+    It can only where the submodule is checked out, which it is not in the scratch repo.
+    """
+    if len(stages) < 3 or any(node.mode != GITLINK for node in stages.values()):
+        return False
+    root = os.path.join(repo.location.root, path)
+    if not (git_dir := await in_thread(lambda: git_dir_at(root), key=repo.location.root)):
+        return False
+    git = Git(repo.git.runner, root, (f"--git-dir={git_dir}",))
+    base, ours, theirs = (stages[stage].object_id for stage in (BASE, OURS, THEIRS))
+    if (await git.attempt("rev-list", "--no-walk", base, ours, theirs, "--")).status:
+        return False  # git too gives up if the submodule lacks one.
+    for early, late in ((ours, theirs), (theirs, ours)):
+        if await is_ancestor(git, early, late):
+            return await is_ancestor(git, base, early)
+    return False
