@@ -19,6 +19,7 @@ from crook.actors.support.paths import lineage
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Flag, Subscription, Writer
 from crook.bus.facts.cleanups import Merged
+from crook.bus.facts.clashes import TreeState
 from crook.bus.facts.git import GitFact
 
 
@@ -30,6 +31,7 @@ class GitObserver:
         bus: Bus,
         repos: Writer[str, GitFact],
         edits: Writer[str, int],
+        states: Writer[str, TreeState],
         *,
         reader: GitReader,
         processes: ProcessTable,
@@ -39,6 +41,7 @@ class GitObserver:
         self._bus = bus
         self._repos = repos
         self._edits = edits
+        self._states = states
         self._metrics = metrics
         self._reader = reader
         self._processes = processes
@@ -93,6 +96,7 @@ class GitObserver:
         wanted = self._wanted
         self._repos.retain(wanted)
         self._edits.retain(wanted)
+        self._states.retain(wanted)
         self._served = {}
         for directory, root in roots.found.items():
             if isinstance(root, str):
@@ -100,6 +104,7 @@ class GitObserver:
             else:
                 self._repos.put(directory, root)
                 self._edits.put(directory, 0)
+                self._states.drop(directory)
         # After a `cd` within a repo, its tree is left as it is until the new directory is placed.
         unplaced = wanted.keys() - roots.found.keys()
         expected = {parent for directory in unplaced for parent in lineage(directory)}
@@ -129,6 +134,10 @@ class GitObserver:
         if self._trees.get(tree.root) is not tree:
             return
         for directory in self._served.get(tree.root, ()):
+            if tree.state.fact is None:
+                self._states.drop(directory)
+            else:
+                self._states.put(directory, tree.state.fact)
             if tree.fact is None:
                 self._repos.drop(directory)
             else:

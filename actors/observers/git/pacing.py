@@ -11,9 +11,10 @@ LONGEST_REST = 10.0
 
 
 class Throttle:
-    """Counts the time spent reading one repo, and imposes rests to keep it to SHARE."""
+    """Counts the time spent reading one repo, and imposes rests to keep it to its share."""
 
-    def __init__(self) -> None:
+    def __init__(self, share: float = SHARE) -> None:
+        self._share = share
         self._debt_paid_at = 0.0
 
     @contextlib.contextmanager
@@ -24,9 +25,13 @@ class Throttle:
             yield
         finally:
             now = trio.current_time()
-            paid_at = max(self._debt_paid_at, started) + (now - started) / SHARE
-            self._debt_paid_at = min(paid_at, now + BURST / SHARE + LONGEST_REST)
+            paid_at = max(self._debt_paid_at, started) + (now - started) / self._share
+            self._debt_paid_at = min(paid_at, now + BURST / self._share + LONGEST_REST)
+
+    @property
+    def needs_rest(self) -> bool:
+        return trio.current_time() < self._debt_paid_at - BURST / self._share
 
     async def rest(self) -> None:
         """Wait until more work is allowed."""
-        await trio.sleep_until(self._debt_paid_at - BURST / SHARE)
+        await trio.sleep_until(self._debt_paid_at - BURST / self._share)

@@ -19,6 +19,7 @@ from crook.actors.adapters.system.watches import Watches
 from crook.actors.observers.git.pacing import Throttle
 from crook.actors.observers.git.shared_refs import SharedRefs
 from crook.actors.observers.git.signals import Pending
+from crook.actors.observers.git.tree_state import StateKeeper
 from crook.actors.observers.git.tree_watches import TreeWatches
 from crook.actors.observers.git.watch_limit import UNWATCHED_EVERY, WatchFallback
 from crook.actors.support.backoff import backoff
@@ -53,6 +54,7 @@ class WorkTree:
         self.root = root
         self.fact: GitFact | None = None
         self.edit_number = 0  # Moves whenever a diff of this tree may have changed.
+        self.state = StateKeeper()
         self.signalled_at: float | None = None  # For the read that is under way.
         self._metrics = metrics
         self._reader = reader
@@ -135,6 +137,8 @@ class WorkTree:
         """Read what is pending, publish the fact, and watch any new directories."""
         before = self._reading
         may_watch = self._fallback.begin_try(is_whole=pending.state and pending.rules)
+        if self.state.note_refs(pending):
+            self._publish(self)
         with self._throttle.working():
             if before and not pending.state:
                 pending.state = await self._have_refs_moved(before, pending)
@@ -158,11 +162,14 @@ class WorkTree:
         edited = not before or (before.branch, before.paused) != (reading.branch, reading.paused)
         with self._throttle.working():
             edited |= await self._read_files(repo, pending)
+            if self._status is not None and pending.rules:
+                await self.state.read_settings(repo)
         self._reading = reading
         self._shared_refs.expect(self, reading.branch.refs)
         self.fact = reading.fact(self._status)
         if edited:
             self.edit_number = next(_edit_numbers)
+        self.state.update(repo.location, self._status, self.edit_number)
         self._publish(self)
         if self._status is not None and may_watch:
             with self._fallback.guard():
@@ -270,7 +277,7 @@ class WorkTree:
 
     def _forget(self, fact: GitFact) -> None:
         """Drop what was read, and publish this fact in its place."""
-        self._reading = self._status = None
+        self._reading = self._status = self.state.fact = None
         self._watches.unwatch_files()
         if fact != self.fact:
             self.fact, self.edit_number = fact, next(_edit_numbers)

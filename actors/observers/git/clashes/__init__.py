@@ -1,0 +1,1 @@
+"""The observers that find out what would conflict, from what GitObserver has published."""
