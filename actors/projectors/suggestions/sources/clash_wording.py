@@ -1,0 +1,95 @@
+"""What the two warnings of a conflict say, to the person and to the agent."""
+
+import os
+import shlex
+from collections.abc import Sequence
+
+from crook.actors.support.text import one_line
+from crook.bus.facts.clashes import BaseMerge, Clash
+from crook.bus.facts.git import Repo
+from crook.bus.facts.pulls import Pull
+
+MAX_NAME = 200
+IN_DETAIL, IN_PROMPT, IN_NOTE = 2, 5, 20  # How many files each names.
+MAX_TREES_IN_NOTE = 10
+
+
+def _listed(names: Sequence[str], total: int) -> str:
+    """The names on one line, with a count of those that were left out."""
+    more = f" and {total - len(names)} more" if total > len(names) else ""
+    return _inert(", ".join(names)) + more
+
+
+def _inert(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+def files_detail(files: Sequence[str]) -> str:
+    """The files, short enough for a chip."""
+    names = [one_line(os.path.basename(path), MAX_NAME) for path in files[:IN_DETAIL]]
+    return _listed(names, len(files))
+
+
+def _files_in_note(files: Sequence[str]) -> str:
+    return _listed([one_line(path, MAX_NAME) for path in files[:IN_NOTE]], len(files))
+
+
+def tree_name(clash: Clash) -> str:
+    return _inert(clash.branch or os.path.basename(clash.root))
+
+
+def overlap_note(clashes: Sequence[Clash]) -> str:
+    """A paragraph for each other tree, and then what follows."""
+    paragraphs = [
+        f"The work here would conflict with that on {clash.branch or 'a detached HEAD'}, "
+        f"in the work tree {_inert(clash.root)}: {_files_in_note(clash.files)}."
+        for clash in clashes[:MAX_TREES_IN_NOTE]
+    ]
+    if rest := clashes[MAX_TREES_IN_NOTE:]:
+        paragraphs.append(f"It also clashes with {', '.join(map(tree_name, rest))}.")
+    ending = "Uncommitted changes count. Whichever is merged later will have to resolve this."
+    return "\n\n".join([*paragraphs, ending])
+
+
+def base_note(merge: BaseMerge) -> str:
+    return f"Merging {merge.base} would conflict in {_files_in_note(merge.files)}."
+
+
+def update_prompt(repo: Repo, merge: BaseMerge, pull: Pull | None) -> str:
+    """The prompt to merge the base. With an open pull request, it asks for a push too.
+
+    It is one line, because an agent without bracketed paste submits at a newline.
+    """
+    quoted = [shlex.quote(path[:MAX_NAME]) for path in merge.files[:IN_PROMPT]]
+    sentences = [
+        f"Update the branch {shlex.quote(repo.branch)} from {shlex.quote(merge.base)}.",
+        "First commit all pending work." if repo.changed else "",
+        "Its pull request has commits that this copy lacks, so fetch and merge those first."
+        if pull and pull.local in ("behind", "diverged")
+        else "",
+        _merge_sentence(merge),
+        f"Expect conflicts in {_listed(quoted, len(merge.files))}." if quoted else "",
+        "Resolve any conflicts so that what both sides meant is kept, run the tests, and commit.",
+        f"Then push with `{_push_command(repo)}`." if pull else "Do not push.",
+        "Stay on this branch: do not switch, rebase or force-push.",
+    ]
+    return _inert(" ".join(filter(None, sentences)))
+
+
+def _merge_sentence(merge: BaseMerge) -> str:
+    name = merge.ref.removeprefix("refs/remotes/").removeprefix("refs/heads/") or "FETCH_HEAD"
+    command = _git("merge", "--no-edit", operands=[name])
+    if not merge.remote:
+        return f"Run `{command}`."
+    # A plus sign would be read as a part of the refspec.
+    branch = f"refs/heads/{merge.base}" if merge.base.startswith("+") else merge.base
+    return f"Run `{_git('fetch', operands=[merge.remote, branch])}`, then `{command}`."
+
+
+def _push_command(repo: Repo) -> str:
+    return _git("push", operands=[repo.remote, repo.refspec] if repo.refspec else [])
+
+
+def _git(*words: str, operands: Sequence[str]) -> str:
+    end_of_options = ["--"] if any(word.startswith("-") for word in operands) else []
+    return shlex.join(["git", *words, *end_of_options, *operands])

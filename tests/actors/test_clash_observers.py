@@ -1,0 +1,229 @@
+"""When the observers of conflicts run git, what they publish meanwhile, and how they recover."""
+
+import tempfile
+
+import attrs
+import pytest
+
+from crook.actors.adapters.git import pair_merge, uncommitted
+from crook.actors.observers.git.clashes import siblings
+from crook.bus.facts.pulls import Pull, PullKey
+from tests.support.clashes import ClashWorld, add_tree, commit_all, text
+from tests.support.repos import commit, git, make_repo
+
+
+@pytest.fixture
+async def world(rig):
+    return ClashWorld(rig)
+
+
+@pytest.fixture
+def repo(home):
+    repo = make_repo(home / "shop")
+    commit(repo, {name: text(name) for name in ("a.txt", "b.txt")})
+    return repo
+
+
+def edit(tree, name="a.txt", **lines):
+    (tree / name).write_text(text(name, **(lines or {"line3": tree.name})))
+
+
+def clashing_trees(repo):
+    trees = add_tree(repo, "ours"), add_tree(repo, "theirs")
+    for tree in trees:
+        edit(tree)
+    return trees
+
+
+async def test_only_trees_with_agents_are_compared_and_one_alone_costs_nothing(world, repo, home):
+    ours, theirs = clashing_trees(repo)
+    (ours / "sub").mkdir()
+    edit(elsewhere := make_repo(home / "elsewhere"))
+    world.put_pane(theirs, "theirs")
+    await world.start_agents(ours, ours / "sub", elsewhere)
+    assert world.verdict(ours, "tree_overlap").endswith(
+        "no other work tree of this repo has an agent."
+    )
+    assert world.commands() == []
+
+    await world.start_agents(theirs)
+    assert world.verdict(ours / "sub", "tree_overlap").label == "Clashes with theirs"
+    world.put_pane(theirs, "theirs")
+    await world.rig.settle()
+    assert world.clashes(ours) == {}
+
+
+async def test_the_cost_follows_what_changed(world, repo):
+    ours, theirs = clashing_trees(repo)
+    others = [add_tree(repo, f"other{number}") for number in range(3)]
+    for tree in others:
+        edit(tree, f"{tree.name}.txt")
+    await world.start_agents(ours, theirs, *others)
+    assert world.merges() == 1
+
+    edit(ours, "b.txt")
+    edit(others[0], "other0.txt", line5="again")
+    edit(ours)  # Saved unchanged.
+    await world.rig.advance(60)
+    assert world.commands() == []
+    commit_all(ours)
+    await world.settle()
+    assert (world.merges(), world.clashes(ours)) == (0, {"theirs": {"a.txt"}})
+
+    edit(theirs, line20="elsewhere")
+    await world.settle()
+    assert (world.merges(), world.clashes(ours)) == (1, {})
+    edit(theirs)
+    await world.settle()
+    assert (world.commands(), world.clashes(ours)) == ([], {"theirs": {"a.txt"}})
+    git(theirs, "restore", "a.txt")
+    await world.settle()
+    assert (world.commands(), world.clashes(ours)) == ([], {})
+
+
+async def test_commits_that_all_the_trees_share_cost_no_merge(world, home):
+    repo = make_repo(home / "shop", remote=True)
+    git(repo, "mv", "app.txt", "unpushed.txt")
+    commit_all(repo)
+    trees = [add_tree(repo, f"tree{number}") for number in range(3)]
+    for tree in trees:
+        edit(tree, f"{tree.name}.txt")
+    await world.start_agents(repo, *trees)
+    assert (world.merges(), world.clashes(repo)) == (0, {})
+
+
+async def test_a_busy_agent_is_paced_and_its_warning_stays_meanwhile(world, repo):
+    ours, theirs = clashing_trees(repo)
+    await world.start_agents(ours, theirs)
+    world.commands()
+    for number in range(20):
+        edit(ours, line3=str(number))
+        await world.rig.advance(siblings.MIN_GAP / 10)
+        assert world.verdict(theirs, "tree_overlap").detail == "a.txt"
+    assert 1 <= world.merges() <= 3
+
+
+async def test_a_verdict_is_not_kept_for_a_file_that_changed_under_it(world, repo, monkeypatch):
+    ours, theirs = clashing_trees(repo)
+
+    async def stage_after_an_edit(*arguments):
+        monkeypatch.setattr(pair_merge, "stage", uncommitted.stage)
+        edit(ours, line20="elsewhere")
+        return await uncommitted.stage(*arguments)
+
+    monkeypatch.setattr(pair_merge, "stage", stage_after_an_edit)
+    await world.start_agents(ours, theirs)
+    assert world.clashes(ours) == {}
+    edit(ours)
+    await world.settle()
+    assert world.clashes(ours) == {"theirs": {"a.txt"}}
+
+
+async def test_a_tree_that_cannot_be_compared_is_not_called_clean(world, repo, monkeypatch):
+    ours, theirs = clashing_trees(repo)
+    world.own_runner.failing.add(str(ours))
+    await world.start_agents(ours, theirs)
+    assert world.verdict(theirs, "tree_overlap").endswith("with ours: git failed: bad object.")
+    world.own_runner.failing.clear()
+    await world.settle()
+    assert world.clashes(theirs) == {"ours": {"a.txt"}}
+
+    world.runner.failing.add(str(ours))
+    edit(ours, "b.txt")
+    await world.settle()
+    assert world.verdict(theirs, "tree_overlap").endswith("compared: git failed: bad object.")
+    world.runner.failing.clear()
+    monkeypatch.setattr(uncommitted, "MAX_UNCOMMITTED", 1)
+    await world.rig.advance(5)
+    assert "ours cannot be compared: it has over" in world.verdict(theirs, "tree_overlap")
+
+    commit_all(ours)
+    commit(repo, {"a.txt": "main\n"})
+    git(ours, "rebase", "main", check=False)
+    await world.settle()
+    assert world.verdict(theirs, "tree_overlap").endswith("it is in the middle of a rebase.")
+
+
+async def test_trees_with_no_base_are_compared_from_what_they_share(world, repo):
+    ours, theirs = clashing_trees(repo)
+    git(repo, "branch", "--move", "main", "release")
+    commit_all(ours)
+    git(ours, "switch", "--quiet", "--detach")
+    await world.start_agents(ours, theirs)
+    assert world.verdict(theirs, "tree_overlap").label == "Clashes with ours"
+    assert world.verdict(theirs, "base_conflict").endswith("has no base to be compared with.")
+
+
+async def test_both_survive_a_crash_and_leave_no_temporary_file(
+    rig, world, repo, home, monkeypatch
+):
+    (temporary := home / 'odd: "tmp"').mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    ours, theirs = clashing_trees(repo)
+    commit(ours, {"b.txt": "ours\n"})
+    commit(repo, {"b.txt": "main\n"})
+    await world.start_agents(ours, theirs)
+    for actor, kind in ((world.base, "base_conflict"), (world.overlap, "tree_overlap")):
+        chip = world.verdict(ours, kind)
+        assert chip.detail.endswith(".txt")
+        await rig.crash(actor)
+        assert world.verdict(ours, kind).endswith("is restarting.")
+        await rig.restart(actor)
+        await world.settle()
+        assert world.verdict(ours, kind) == chip
+    await rig.crash(world.observer)
+    await rig.restart(world.observer)
+    await world.settle()
+    assert (world.base_conflicts(ours), world.clashes(ours)) == ({"b.txt"}, {"theirs": {"a.txt"}})
+    assert list(temporary.iterdir()) == []
+
+
+async def test_turned_off_they_run_no_git_and_keep_no_row_waiting(rig, repo):
+    ours, theirs = clashing_trees(repo)
+    commit_all(ours)
+    commit(repo, {"a.txt": "main\n"})
+    world = ClashWorld(rig, is_on=False)
+    await world.start_agents(ours, theirs)
+    assert (world.base_conflicts(ours), world.clashes(ours), world.commands()) == (set(), {}, [])
+
+
+async def test_a_pull_requests_own_base_is_followed_on_its_own_remote(rig, world, repo):
+    for remote, owner in (("origin", "me"), ("upstream", "Acme")):
+        git(repo, "remote", "add", remote, f"git@github.com:{owner}/shop.git")
+        git(repo, "update-ref", f"refs/remotes/{remote}/main", "main")
+    ours = add_tree(repo, "ours")
+    commit(ours, {"a.txt": "ours\n"})
+    commit(repo, {"a.txt": "the release's\n"})
+    await world.start_agents(ours)
+    assert (world.base_conflicts(ours), world.commands()) == (set(), [])
+
+    async def open_pull(**changes):
+        head = git(ours, "rev-parse", "HEAD")
+        pull = Pull(
+            host="github.com",
+            repo="acme/shop",
+            number=7,
+            url="",
+            state="open",
+            base="v2",
+            head=head,
+        )
+        rig.writers.pulls.put(PullKey(str(ours), "ours"), attrs.evolve(pull, **changes))
+        await world.settle()
+        return world.verdict(ours, "base_conflict")
+
+    assert (await open_pull()).endswith("this repo has not fetched v2.")
+    prompt = (await open_pull(merge="conflicts")).params["prompt"]
+    assert "`git fetch upstream v2`, then `git merge --no-edit FETCH_HEAD`" in prompt
+    prompt = (await open_pull(merge="conflicts", repo="third/shop")).params["prompt"]
+    assert "`git fetch https://github.com/third/shop.git v2`" in prompt
+
+    await open_pull()
+    git(repo, "update-ref", "refs/remotes/upstream/v2", "main")
+    await world.settle()
+    chip = world.verdict(ours, "base_conflict")
+    assert (chip.label, chip.detail) == ("Update from v2", "conflicts in a.txt")
+    assert "`git merge --no-edit upstream/v2`" in chip.params["prompt"]
+    git(ours, "merge", "--quiet", "--strategy=ours", "upstream/v2")
+    await world.settle()
+    assert world.verdict(ours, "base_conflict").endswith("not conflict with v2 as last fetched.")

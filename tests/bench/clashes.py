@@ -1,0 +1,86 @@
+"""What tree_overlap costs with many work trees and one agent that never stops writing."""
+
+import contextlib
+import time
+
+from crook.actors.observers.git.pacing import LONGEST_REST
+from tests.bench.world import Meter, Result, Rows, World, median, ms, now
+from tests.support.clashes import add_tree
+from tests.support.repos import commit, git
+
+TREES = 20
+WRITING = 20.0
+WRITES_A_SECOND = 20
+SHARED = "routes.txt"
+TURNED_OFF = 'chips.disable = ["tree_overlap"]'
+
+
+def _routes(changes):
+    """A file with room for each tree to change a line of its own."""
+    return "".join(f"{changes.get(line, line)}\n" for line in range(5 * TREES))
+
+
+def _git_processes_at_rest(daemon):
+    count = None
+    while count != (count := daemon.metric("git_processes")):
+        time.sleep(LONGEST_REST + 1)
+    return count
+
+
+def _write_busily(daemon, path):
+    """The share of a core that crook and its gits took, and how many of those ran each second."""
+    before, meter = _git_processes_at_rest(daemon), Meter(daemon.process.pid)
+    while meter.elapsed() < WRITING:
+        path.write_text(_routes({0: now()}))
+        time.sleep(1 / WRITES_A_SECOND)
+    processes = daemon.metric("git_processes") - before
+    return meter.seconds() / meter.elapsed(), processes / meter.elapsed()
+
+
+def _delays(daemon, agent, tree):
+    """Seconds from an edit until a warning comes, and from another until it goes."""
+    rows, delays = Rows.of(daemon), []
+    for number in range(6):
+        time.sleep(LONGEST_REST)
+        is_clash, started = number % 2 == 0, now()
+        (tree / SHARED).write_text(_routes({5 if is_clash else 0: number + 1000}))
+        delays.append(rows.when(agent, "tree_overlap", present=is_clash) - started)
+    return delays
+
+
+def overlap(_):
+    """Every tree has changed a line of one file, so all 190 pairs share a path, and none clashes."""
+    with contextlib.ExitStack() as cleanup:
+        world = World(cleanup, 1)
+        repo = world.projects[0].repo
+        git(repo, "switch", "--quiet", "main")
+        commit(repo, {SHARED: _routes({})})
+        git(repo, "push", "--quiet")
+        trees = [add_tree(repo, f"tree{number}") for number in range(TREES)]
+        agents = [world.herdr.open(tree) for tree in trees]
+        for number, (tree, agent) in enumerate(zip(trees, agents, strict=True)):
+            (tree / SHARED).write_text(_routes({5 * number: tree.name}))
+            agent.run("claude")
+        for agent in agents:
+            agent.wait_for_agent()
+        files = {
+            "its own file": trees[0] / "own.txt",
+            "the file that all changed": trees[0] / SHARED,
+        }
+        with world.daemon(config=TURNED_OFF) as daemon:
+            start_when_off = _git_processes_at_rest(daemon)
+            off = _write_busily(daemon, files["its own file"])
+        with world.daemon() as daemon:
+            start = _git_processes_at_rest(daemon)
+            costs = {name: _write_busily(daemon, path) for name, path in files.items()}
+            delays = _delays(daemon, agents[0], trees[0])
+
+    def described(cost):
+        return f"{cost[0]:.0%} of a core, {cost[1]:.0f} git processes a second"
+
+    name, against = f"{TREES} trees that changed one file", f"turned off: {start_when_off:.0f}"
+    yield Result(f"{name}: start-up", f"{start:.0f} git processes", against, "", None)
+    for file, cost in costs.items():
+        against, is_met = f"turned off: {described(off)}", cost[0] - off[0] < 0.15
+        yield Result(f"One writes {file}", described(cost), against, "under 15% more", is_met)
+    yield Result("Edit → warning comes or goes (median)", ms(median(delays)), "", "", None)
