@@ -9,6 +9,7 @@ from crook.bus.facts.git import Repo
 from crook.bus.facts.pulls import Pull
 
 Edit = Literal["added", "deleted", "modified"]
+NOT_YET = "that is still being worked out."
 
 
 @attrs.frozen(kw_only=True)

@@ -214,6 +214,16 @@ async def test_what_the_base_did_between_two_forks_is_not_the_later_trees_doing(
     assert world.clashes(early) == {"late": {"a.txt", "renamed.txt"}}
 
 
+async def test_a_file_that_the_base_added_can_be_where_a_rename_went(world, repo):
+    early = add_tree(repo, "early")
+    commit(repo, {"c.txt": "main's\n"})
+    late = add_tree(repo, "late")
+    move("a.txt", "c.txt")(late)
+    edit("a.txt", line3="early")(early)
+    await world.start_agents(early, late)
+    assert world.clashes(early) == {}
+
+
 async def test_a_stacked_branch_clashes_only_with_what_came_after_it_left(world, repo):
     lower = add_tree(repo, "lower")
     commit(lower, {"a.txt": text("a.txt", line3="lower"), "b.txt": text("b.txt", line3="lower")})

@@ -144,6 +144,19 @@ async def test_a_tree_that_cannot_be_compared_is_not_called_clean(world, repo, m
     assert world.verdict(theirs, "tree_overlap").endswith("it is in the middle of a rebase.")
 
 
+async def test_a_merge_that_is_under_way_is_not_called_clean(world, repo):
+    ours, theirs = clashing_trees(repo)
+    commit(ours, {})
+    edit(theirs, line20="elsewhere")
+    await world.start_agents(ours, theirs)
+    world.own_runner.hanging.add(str(ours))
+    commit(repo, {"a.txt": "main\n"})
+    edit(theirs, line21="elsewhere")
+    await world.settle()
+    assert world.verdict(ours, "base_conflict").endswith("still being worked out.")
+    assert world.verdict(ours, "tree_overlap").endswith("still being worked out.")
+
+
 async def test_trees_with_no_base_are_compared_from_what_they_share(world, repo):
     ours, theirs = clashing_trees(repo)
     git(repo, "branch", "--move", "main", "release")

@@ -38,10 +38,10 @@ def _write_busily(daemon, path):
 
 
 def _delays(daemon, agent, tree):
-    """Seconds from an edit until a warning comes, and from another until it goes."""
+    """Seconds from an edit until a warning comes, and from another until it goes, after a rest."""
     rows, delays = Rows.of(daemon), []
     for number in range(6):
-        time.sleep(LONGEST_REST)
+        _git_processes_at_rest(daemon)
         is_clash, started = number % 2 == 0, now()
         (tree / SHARED).write_text(_routes({5 if is_clash else 0: number + 1000}))
         delays.append(rows.when(agent, "tree_overlap", present=is_clash) - started)
@@ -49,7 +49,7 @@ def _delays(daemon, agent, tree):
 
 
 def overlap(_):
-    """Every tree has changed a line of one file, so all 190 pairs share a path, and none clashes."""
+    """Each tree has changed a line of one file, so all 190 pairs share a path, and none clashes."""
     with contextlib.ExitStack() as cleanup:
         world = World(cleanup, 1)
         repo = world.projects[0].repo

@@ -28,6 +28,10 @@ class _Scratch:
         self._directory: str | None = None
         self._removed = False
 
+    @property
+    def is_made(self) -> bool:
+        return self._directory is not None
+
     def make(self) -> str:
         with self._lock:
             if self._removed:
@@ -82,8 +86,10 @@ async def scratch_directory() -> AsyncIterator[ScratchDirectory]:
     try:
         yield ScratchDirectory(scratch, await _on_disk(scratch.make))
     finally:
+        # With a key of its own it has a thread at once. In a queue it could miss its deadline.
+        key = scratch if scratch.is_made else KEY
         with trio.CancelScope(shield=True), contextlib.suppress(DiskTimeout):
-            await in_thread(scratch.remove, key=KEY, within=REMOVE_DEADLINE)
+            await in_thread(scratch.remove, key=key, within=REMOVE_DEADLINE)
 
 
 @contextlib.asynccontextmanager

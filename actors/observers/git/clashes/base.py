@@ -24,7 +24,7 @@ from crook.actors.observers.git.pacing import Throttle
 from crook.actors.support.backoff import backoff
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Flag, Writer
-from crook.bus.facts.clashes import BaseMerge, is_merged
+from crook.bus.facts.clashes import NOT_YET, BaseMerge, is_merged
 
 SHARE = 0.05  # Of the time, for one work tree.
 MIN_GAP = 0.25
@@ -111,7 +111,10 @@ class BaseConflictObserver:
             if isinstance(question, BaseMerge):
                 self._merges.put(root, question)
                 continue
-            if (check := before.get(root)) is None:
+            check, last = before.get(root), self._bus.base_merges.get(root)
+            if last and not last.files and (check is None or check.question != question):
+                self._merges.put(root, attrs.evolve(last, unknown=NOT_YET))
+            if check is None:
                 check = BaseCheck(question, self._runner, partial(self._merges.put, root))
                 tasks.start(root, check.run)
             check.ask(question)
@@ -121,12 +124,12 @@ class BaseConflictObserver:
 
 
 class BaseCheck:
-    """Answers the latest question about one work tree. The last answer stands meanwhile."""
+    """Answers the latest question about one work tree. A warning stands meanwhile."""
 
     def __init__(
         self, question: Question, runner: GitRunner, publish: Callable[[BaseMerge], None]
     ) -> None:
-        self._question = question
+        self.question = question
         self._runner = runner
         self._publish = publish
         self._asked = Flag()
@@ -134,15 +137,15 @@ class BaseCheck:
         self._verdicts = Memo[Conflicts](REMEMBERED)
 
     def ask(self, question: Question) -> None:
-        if question != self._question:
-            self._question = question
+        if question != self.question:
+            self.question = question
             self._asked.set()
 
     async def run(self) -> NoReturn:
         throttle, retries = Throttle(SHARE), backoff(trees.FIRST_RETRY, trees.LAST_RETRY)
         while True:
             self._asked.clear()
-            question, retry_in = self._question, math.inf
+            question, retry_in = self.question, math.inf
             merge = question.default
             try:
                 with throttle.working():

@@ -34,14 +34,16 @@ class Work:
             return self.uncommitted[path] == "deleted"
         return path in self.committed.deleted
 
-    def relevant_to(self, contested: Set[str]) -> frozenset[str]:
-        """The changed files that can decide whether these paths conflict."""
+    def relevant_to(self, contested: Set[str], other: "Work") -> frozenset[str]:
+        """The changed files that can decide whether these paths conflict with the other's work."""
         committed, emptied = self.committed, self.committed.emptied | self.emptied
         versions = self.versions()
         paths = versions.keys() & contested
         paths.update(path for path in versions if os.path.basename(path) == ".gitattributes")
         if any(path in emptied or self.has_deleted(path) for path in contested):
-            # It may have been renamed, to any new file.
+            # It may have been renamed, to any file that is new since their merge base.
+            if not committed.bases_with(other.committed):
+                return frozenset(versions)
             paths.update(committed.added, committed.deleted)
             paths.update(path for path, edit in self.uncommitted.items() if edit != "modified")
         return frozenset(paths)
@@ -56,7 +58,10 @@ def contests(works: Mapping[str, Work]) -> dict[Pair, dict[str, frozenset[str]]]
             paths[one].add(its_path)
             paths[other].add(other_path)
     return {
-        pair: {root: works[root].relevant_to(paths[root]) for root in pair}
+        pair: {
+            one: works[one].relevant_to(paths[one], works[other])
+            for one, other in (pair, pair[::-1])
+        }
         for pair, paths in contested.items()
     }
 

@@ -127,7 +127,10 @@ class Referee:
                     verdict = trees.reason_for(error, question.first.location.root)
                 # `ask` may have answered a later question meanwhile.
                 if self.is_open(pair) or self.questions.get(pair) == question:
+                    was_clashing = self._is_clashing(pair)
                     self.answers[pair] = Answer(question, verdict)
+                    if self._is_clashing(pair) != was_clashing:
+                        self._on_answer()
 
     async def _open_merger(self, stack: contextlib.AsyncExitStack, about: Question) -> PairMerger:
         scratch = await stack.enter_async_context(scratch_repo(self._runner, about.first.head))

@@ -20,7 +20,7 @@ from crook.actors.observers.git.clashes.work_reader import WorkReader
 from crook.actors.observers.git.pacing import Throttle
 from crook.actors.support.backoff import backoff
 from crook.bus import Flag, Writer
-from crook.bus.facts.clashes import Clash, Overlaps
+from crook.bus.facts.clashes import NOT_YET, Clash, Overlaps
 
 SHARE = 0.05  # Of the time, for finding the pairs. The referee has its own for merging them.
 MIN_GAP = 0.25
@@ -146,7 +146,7 @@ class Siblings:
         for pair in pairs:
             other = pair[pair[0] == root]
             answer = self._referee.answers.get(pair)
-            doubt = "that is still being worked out." if self._referee.is_open(pair) else ""
+            doubt = NOT_YET if self._referee.is_open(pair) else ""
             if answer and isinstance(answer.verdict, str):
                 doubt = answer.verdict
             elif answer and not isinstance(verdict := answer.verdict, str):

@@ -7,14 +7,13 @@ from crook.actors.projectors.suggestions.sources import clash_wording as wording
 from crook.actors.projectors.suggestions.sources.conditions import agent_repo, prompt_chip
 from crook.bus import Status
 from crook.bus.facts.agents import Agent
-from crook.bus.facts.clashes import BaseMerge, Overlaps, holds_head, is_merged
+from crook.bus.facts.clashes import NOT_YET, BaseMerge, Overlaps, holds_head, is_merged
 from crook.bus.facts.git import Repo
 from crook.bus.facts.pulls import Pull
 from crook.bus.facts.rows import Action, Chip
 from crook.bus.table import Lookup
 
 RESTARTING = "crook's observer of conflicts is restarting."
-NOT_YET = "that is still being worked out."
 
 
 def _followed_repo(seen: Observation) -> Repo | None:
