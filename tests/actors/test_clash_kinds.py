@@ -224,6 +224,16 @@ async def test_a_file_that_the_base_added_can_be_where_a_rename_went(world, repo
     assert world.clashes(early) == {}
 
 
+async def test_a_new_file_is_merged_with_one_where_its_folder_went(world, repo):
+    commit(repo, {"old/a.txt": text("old")})
+    ours = add_tree(repo, "ours")
+    commit(ours, {"old/b.txt": "ours\n"})
+    move("old", "new")(repo)
+    commit(repo, {"new/b.txt": "main's\n"})
+    await world.start_agents(ours)
+    assert world.base_conflicts(ours) == real_conflicts(repo, "ours", "main")[1] == {"new/b.txt"}
+
+
 async def test_a_stacked_branch_clashes_only_with_what_came_after_it_left(world, repo):
     lower = add_tree(repo, "lower")
     commit(lower, {"a.txt": text("a.txt", line3="lower"), "b.txt": text("b.txt", line3="lower")})

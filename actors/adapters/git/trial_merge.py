@@ -105,12 +105,17 @@ def _needs(
     """The objects that git may read to merge versions with these changes, and the files' paths.
 
     It reads each changed folder, and each file that two versions changed. Where one removed what
-    another changed, it also compares that one's new files with its old ones to find renames.
+    another changed, it also compares that one's new files with its old ones to find renames. A
+    folder's rename also moves the other's new files, perhaps onto one that they must merge with.
     """
     counts = Counter(path for version in changes for path in {one.path for one in version})
+    removed = [
+        [old for at, old, new in one if old and not new and counts[at] > 1] for one in changes
+    ]
+    may_move_folder = any(node.mode == TREE for nodes in removed for node in nodes)
     objects, paths = set(), set()
-    for version in changes:
-        seeks_renames = is_criss_cross or any(not new and counts[at] > 1 for at, _, new in version)
+    for version, sources in zip(changes, removed, strict=True):
+        seeks_renames = is_criss_cross or may_move_folder or bool(sources)
         for path, old, new in version:
             is_read = counts[path] > 1 or (seeks_renames and not (old and new))
             for node in filter(None, (old, new)):
