@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crook.bus.facts.agents import Agent, agent_of
+from crook.bus.facts.clashes import BaseMerge, Overlaps, TreeState
 from crook.bus.facts.cleanups import CleanupFact
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact, Repo
@@ -48,6 +49,11 @@ class Bus:
         self.repos = Table[str, GitFact]("repos")
         # By directory too. The number moves whenever that work tree's diff may have changed.
         self.edits = Table[str, int]("edits")
+        # By directory too, while the work tree's files are followed.
+        self.trees = Table[str, TreeState]("trees")
+        # By `Repo.root`, for each work tree that has an agent.
+        self.base_merges = Table[str, BaseMerge]("base_merges")
+        self.overlaps = Table[str, Overlaps]("overlaps")
         # For each key that `pull_key` gives.
         self.pulls = Table[PullKey, PullFact]("pulls")
         # By directory, for each linked work tree that may be finished.

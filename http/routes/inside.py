@@ -12,7 +12,7 @@ from crook.bus.facts.health import ActorHealth
 from crook.http.server.routing import Resource, get, websocket_route
 from crook.http.server.sockets import Socket
 
-PRIVATE_TABLES = ("snapshots",)  # Large, and /snapshot shows it.
+PRIVATE_TABLES = ("snapshots", "trees")  # Large, and /snapshot and /diff show them.
 
 
 @shape

@@ -17,22 +17,10 @@ from crook.actors.adapters.forge.github import GitHub
 from crook.actors.adapters.forge.seam import Forge
 from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitRunner
-from crook.actors.adapters.herdr.desk import someone_is_at_desk
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.system.choice import System
-from crook.actors.observers.agents.numbers import Numbers
-from crook.actors.observers.agents.observer import AgentObserver
-from crook.actors.observers.cleanup.observer import CleanupObserver
-from crook.actors.observers.forge.observer import ForgeObserver
-from crook.actors.observers.forge.pacing import Pace
-from crook.actors.observers.git.observer import GitObserver
-from crook.actors.observers.herdr.watcher import HerdrEventWatcher
-from crook.actors.observers.ports.attribution import Hidden
-from crook.actors.observers.ports.scanner import PortScanner
 from crook.actors.observers.routes.reaper import RelayReaper
 from crook.actors.observers.routes.store import RelayStore
-from crook.actors.observers.shells.mapper import PaneMapper
-from crook.actors.observers.shells.tracker import JobTracker
 from crook.actors.projectors.events.narrator import LayoutNarrator
 from crook.actors.projectors.suggestions.projector import SuggestionProjector
 from crook.actors.projectors.suggestions.rules import RuleSet
@@ -82,7 +70,7 @@ from crook.bus.ticker import Ticker
 from crook.http.routes.page import DIST
 from crook.http.server.request_keys import RequestKeys
 from crook.http.server.services import Identity, Services
-from crook.ops.daemon.following import why_not_following
+from crook.ops.daemon.observers import Observers
 from crook.ops.daemon.settings import Settings
 from crook.ops.errors import UserError
 from crook.relay import hosts
@@ -114,7 +102,7 @@ def wire(
 ) -> Core:
     """Make every part. `address` is the IP that the API is bound to, and `forge` is for the demo.
 
-    Each table is claimed here, by the one actor that is handed its writer.
+    Each table is claimed here, or in `Observers`, by the one actor that is handed its writer.
     """
     bus, metrics = Bus(), Metrics()
     supervisor = Supervisor(bus.health.claim())
@@ -183,65 +171,9 @@ def wire(
     add(LayoutNarrator, bus)
 
     # Observers
-    add(
-        HerdrEventWatcher,
-        bus,
-        bus.sessions.claim(),
-        bus.panes.claim(),
-        bus.snapshots.claim(),
-        paths=sessions,
-        open_file_watcher=system.open_file_watcher,
-        metrics=metrics,
-    )
-    jobs = add(JobTracker, bus, bus.jobs.claim(), system.processes)
-    note_job = None if "run_again" in settings.disabled_sources else jobs.note
-    add(PaneMapper, bus, bus.shells.claim(), ticker, system.processes, note_job)
-    add(
-        AgentObserver,
-        bus,
-        bus.agents.claim(),
-        processes=system.processes,
-        channels=channels,
-        numbers=Numbers(database),
-        someone_is_at_desk=someone_is_at_desk,
-    )
-    scanner = add(
-        PortScanner,
-        bus,
-        bus.servers.claim(),
-        ticker=ticker,
-        table=system.listeners,
-        processes=system.processes,
-        hidden=Hidden(settings.hidden_ports, settings.hidden_processes),
-        metrics=metrics,
-    )
-    add(
-        GitObserver,
-        bus,
-        bus.repos.claim(),
-        bus.edits.claim(),
-        reader=git,
-        processes=system.processes,
-        open_file_watcher=system.open_file_watcher,
-        metrics=metrics,
-    )
-    add(
-        CleanupObserver,
-        bus,
-        bus.cleanups.claim(),
-        reader=git,
-        open_file_watcher=system.open_file_watcher,
-        enabled="clean_up" not in settings.disabled_sources,
-    )
-    add(
-        ForgeObserver,
-        bus,
-        bus.pulls.claim(),
-        forge=forge,
-        git=git.runner,
-        pace=Pace(settings.forge_interval),
-        off_because=why_not_following(settings),
-    )
+    observe = Observers(settings, bus, supervisor, system, metrics)
+    scanner = observe.panes(sessions, ticker, channels, database)
+    observe.repos(git, forge)
     reaper = add(
         RelayReaper,
         bus,

@@ -7,7 +7,7 @@ import resource
 import shutil
 import sys
 
-from tests.bench import features, freshness, scale, serving
+from tests.bench import clashes, features, freshness, scale, serving
 from tests.bench.world import World
 from tests.support import network
 
@@ -22,6 +22,7 @@ USUAL = [
     features.transcripts,
     features.every_feature,
     scale.work_trees,
+    clashes.overlap,
     scale.ten_times,
 ]
 PARTS = {part.__name__: part for part in (*USUAL, scale.churn)}

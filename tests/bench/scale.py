@@ -49,7 +49,8 @@ def work_trees(_):
             agent.run("claude")
         for agent in agents:
             agent.wait_for_agent()
-        with world.daemon() as daemon:
+        # All these commits clash with each other. clashes.py measures what that costs.
+        with world.daemon(config='chips.disable = ["tree_overlap"]') as daemon:
             rows, counts = Rows.of(daemon), [_git_processes_at_rest(daemon)]
             for some in (slice(1), slice(1, None)):
                 for tree, agent in zip(trees[some], agents[some], strict=True):

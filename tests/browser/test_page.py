@@ -7,6 +7,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from crook.actors.projectors.suggestions.sources import SOURCES
 from tests.support.daemon import CROOK
 from tests.support.repos import commit, diverge, git
 from tests.support.waiting import eventually_sync
@@ -146,20 +147,14 @@ def test_it_polls_where_websockets_fail(page, herdr, repo):
     expect(page.get_by_text("second")).to_be_visible()
 
 
-def test_the_demo_earns_all_six_chips_and_cleans_up(phone, tailnet, cleanup, shot):
+def test_the_demo_earns_every_kind_of_chip_and_cleans_up(phone, tailnet, cleanup, shot):
     command = [CROOK, "demo", "--addr", f"{tailnet.ADDRESS}:0"]
     demo = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
     cleanup.callback(demo.terminate)
     phone.goto(next(line for line in demo.stdout if line.startswith("Open ")).split()[1])
-    for kind in (
-        "git_conflict",
-        "dev_server",
-        "git_dirty",
-        "create_pr",
-        "dev_server_local",
-        "shell_idle",
-    ):
-        expect(phone.locator(f"[data-kind={kind}]").first).to_be_attached()
+    later = ["pr_update", "run_again"]  # The demo's first step brings them.
+    for kind in [*(one.kind for one in SOURCES if one.kind not in later), *later]:
+        expect(phone.locator(f"[data-kind={kind}]").first).to_be_attached(timeout=40_000)
     shot(phone, "home")
     expect(phone.get_by_label("The agent's question")).to_be_visible()
     sides = phone.locator("a, button").evaluate_all(

@@ -22,7 +22,7 @@ class Runner(GitRunner):
         super().__init__()
         self.calls, self.failing, self.hanging = [], set(), set()
 
-    async def run(self, directory, arguments, environment, limit):
+    async def run(self, directory, arguments, environment, limit, stdin=b""):
         self.calls.append((directory, arguments))
         if directory in self.hanging:
             await trio.sleep_forever()
@@ -30,7 +30,7 @@ class Runner(GitRunner):
             raise GitError("git failed: bad object.")
         call = super().run
         return await trio.to_thread.run_sync(
-            trio.from_thread.run, call, directory, arguments, environment, limit
+            trio.from_thread.run, call, directory, arguments, environment, limit, stdin
         )
 
 
@@ -42,6 +42,7 @@ class World:
             rig.bus,
             rig.writers.repos,
             rig.writers.edits,
+            rig.writers.trees,
             reader=GitReader(self.runner),
             processes=self.processes,
             open_file_watcher=open_file_watcher,

@@ -13,7 +13,7 @@ LIMIT = 6
 class Process:
     """Stands in for a git process that takes this long."""
 
-    pid = stdout = stderr = returncode = None
+    pid = stdin = stdout = stderr = returncode = None
 
     def __init__(self, seconds):
         self.seconds = seconds
@@ -51,7 +51,7 @@ class Repos:
         self.most = max(self.most, sum(p.returncode is None for p in self.processes))
         return process
 
-    async def collect(self, process, limit):
+    async def collect(self, process, limit, stdin):
         await trio.sleep(process.seconds)
         process.returncode = 0
         return Output(0, b"answered", "")

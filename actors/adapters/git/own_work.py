@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import attrs
 import trio
 
-from crook.actors.adapters.git.ancestry import merge_bases
+from crook.actors.adapters.git.merge_bases import merge_bases
 from crook.actors.adapters.git.objects import TREE, Difference, Node
 from crook.actors.adapters.git.runner import Git, GitError
 from crook.actors.adapters.git.scratch_repo import read_differences

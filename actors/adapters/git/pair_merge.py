@@ -4,8 +4,8 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import attrs
 
-from crook.actors.adapters.git.ancestry import merge_bases
 from crook.actors.adapters.git.location import Location
+from crook.actors.adapters.git.merge_bases import merge_bases
 from crook.actors.adapters.git.repo import OpenRepo, open_repo
 from crook.actors.adapters.git.runner import GitRunner
 from crook.actors.adapters.git.scratch_repo import ScratchRepo

@@ -104,10 +104,10 @@ class GitRunner:
     async def write(self, directory: str, arguments: Sequence[str], within: float) -> Output:
         """Run a command that changes a repo. It takes no slot, where it might be run twice."""
         command = [await self._find_program(), "-C", directory, *SAFE_OPTIONS, *arguments]
-        process = await self._start(command, {})
+        process = await self._start(command, {}, has_input=False)
         try:
             with trio.move_on_after(within):
-                return await _collect(process, MAX_OUTPUT)
+                return await _collect(process, MAX_OUTPUT, b"")
             raise GitError(f"git did not finish within {within:g} s.")
         finally:
             await _end(process)

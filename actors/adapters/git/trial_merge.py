@@ -9,8 +9,8 @@ import attrs
 import trio
 
 from crook.actors.adapters.git import merge_rules
-from crook.actors.adapters.git.ancestry import Ancestry, ancestry_of, is_ancestor
 from crook.actors.adapters.git.location import git_dir_at
+from crook.actors.adapters.git.merge_bases import Ancestry, ancestry_of, is_ancestor
 from crook.actors.adapters.git.objects import GITLINK, TREE, Difference, Node, Object, commit_of
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, GitError, Output, failure

@@ -18,8 +18,8 @@ from crook.actors.support.metrics import Metrics
 from crook.actors.support.paths import lineage
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Flag, Subscription, Writer
-from crook.bus.facts.cleanups import Merged
 from crook.bus.facts.clashes import TreeState
+from crook.bus.facts.cleanups import Merged
 from crook.bus.facts.git import GitFact
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from crook.actors.adapters.git.ancestry import is_ancestor, is_on_line_of
 from crook.actors.adapters.git.merged import adds_nothing
 from crook.actors.adapters.git.reflogs import commits_made, read_reflog
 from crook.actors.adapters.git.refs import HEADS, REMOTES, read_refs
@@ -70,7 +71,7 @@ async def judge(repo: OpenRepo, standing: Standing) -> CleanupFact:
     bases = {await local_base(git, standing): standing.local_ref, standing.base: standing.base_ref}
     holders = [(ref, tip) for tip, ref in bases.items() if tip and await _holds(git, tip, head)]
     if pull and await _pull_holds(git, pull, standing):
-        is_ahead = not any([await _is_ancestor(git, head, tip) for _, tip in holders])
+        is_ahead = not any([await is_ancestor(git, head, tip) for _, tip in holders])
         if is_ahead or await _had_work(repo, standing, *holders[-1]):
             return Merged(branch=branch, head=head, into=pull.base, pull=pull.number)
     if not standing.base:
@@ -82,24 +83,19 @@ async def judge(repo: OpenRepo, standing: Standing) -> CleanupFact:
     return Merged(branch=branch, head=head, into=standing.default_branch)
 
 
-async def _is_ancestor(git: Git, commit: str, of: str) -> bool:
-    """False too if the repo lacks either commit."""
-    return (await git.attempt("merge-base", "--is-ancestor", commit, of)).status == 0
-
-
 async def _holds(git: Git, base: str, commit: str) -> bool:
     """Whether `base` has the commit itself, or its changes."""
-    return await _is_ancestor(git, commit, base) or await adds_nothing(git, base, commit)
+    return await is_ancestor(git, commit, base) or await adds_nothing(git, base, commit)
 
 
 async def _pull_holds(git: Git, pull: Pull, standing: Standing) -> bool:
     """Whether a pull request that went on from another commit has ours too."""
     if await git.line("rev-parse", "--quiet", "--verify", f"{pull.head}^{{commit}}"):
-        return await _is_ancestor(git, standing.head, pull.head)
+        return bool(await is_ancestor(git, standing.head, pull.head))
     # Its head was never fetched. Ours can be in it only if ours was pushed.
     is_behind = (pull.local, pull.local_head) == ("behind", standing.head)
     pushed = standing.pushed_ref
-    return is_behind and bool(pushed) and await _is_ancestor(git, standing.head, pushed)
+    return bool(is_behind and pushed and await is_ancestor(git, standing.head, pushed))
 
 
 async def _had_work(repo: OpenRepo, standing: Standing, base_ref: str, base: str) -> bool:
@@ -122,7 +118,7 @@ async def _had_work(repo: OpenRepo, standing: Standing, base_ref: str, base: str
         return False
     # The work may have been done in another clone, or not logged. A new branch would begin on
     # the base's own line of commits.
-    return not await _is_on_first_parent_line(git, head, base)
+    return not await is_on_line_of(git, head, base)
 
 
 async def _was_merged_before_tree(repo: OpenRepo, base_ref: str, head: str) -> bool:
@@ -143,8 +139,3 @@ async def _reaches_any(git: Git, head: str, commits: Sequence[str]) -> bool:
         return bool(commits)
     beyond = await git.read("rev-list", *commits, f"^{head}", "--")
     return not set(commits) <= set(beyond.split())
-
-
-async def _is_on_first_parent_line(git: Git, commit: str, tip: str) -> bool:
-    line = await git.read("rev-list", "--first-parent", "--parents", f"{commit}..{tip}", "--")
-    return commit == tip or any(row.split()[1:2] == [commit] for row in line.splitlines()[-1:])

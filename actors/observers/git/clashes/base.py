@@ -8,8 +8,8 @@ from typing import NamedTuple, NoReturn
 import attrs
 import trio
 
-from crook.actors.adapters.git.ancestry import merge_bases
 from crook.actors.adapters.git.location import Location
+from crook.actors.adapters.git.merge_bases import merge_bases
 from crook.actors.adapters.git.pull_base import remote_for
 from crook.actors.adapters.git.reader import printable
 from crook.actors.adapters.git.refs import REMOTES, read_refs

@@ -10,7 +10,7 @@ from typing import NamedTuple, NoReturn
 import attrs
 import trio
 
-from crook.actors.adapters.git.ancestry import merge_bases
+from crook.actors.adapters.git.merge_bases import merge_bases
 from crook.actors.adapters.git.pair_merge import PairMerger, Side
 from crook.actors.adapters.git.runner import Git, GitRunner
 from crook.actors.adapters.git.scratch_repo import scratch_repo

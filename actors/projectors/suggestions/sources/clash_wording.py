@@ -4,6 +4,12 @@ import os
 import shlex
 from collections.abc import Sequence
 
+from crook.actors.projectors.suggestions.sources.pull_prompts import (
+    STAY,
+    as_line,
+    catch_up,
+    push_command,
+)
 from crook.actors.support.text import one_line
 from crook.bus.facts.clashes import BaseMerge, Clash
 from crook.bus.facts.git import Repo
@@ -17,11 +23,7 @@ MAX_TREES_IN_NOTE = 10
 def _listed(names: Sequence[str], total: int) -> str:
     """The names on one line, with a count of those that were left out."""
     more = f" and {total - len(names)} more" if total > len(names) else ""
-    return _inert(", ".join(names)) + more
-
-
-def _inert(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)
+    return as_line(", ".join(names)) + more
 
 
 def files_detail(files: Sequence[str]) -> str:
@@ -35,14 +37,14 @@ def _files_in_note(files: Sequence[str]) -> str:
 
 
 def tree_name(clash: Clash) -> str:
-    return _inert(clash.branch or os.path.basename(clash.root))
+    return as_line(clash.branch or os.path.basename(clash.root))
 
 
 def overlap_note(clashes: Sequence[Clash]) -> str:
     """A paragraph for each other tree, and then what follows."""
     paragraphs = [
         f"The work here would conflict with that on {clash.branch or 'a detached HEAD'}, "
-        f"in the work tree {_inert(clash.root)}: {_files_in_note(clash.files)}."
+        f"in the work tree {as_line(clash.root)}: {_files_in_note(clash.files)}."
         for clash in clashes[:MAX_TREES_IN_NOTE]
     ]
     if rest := clashes[MAX_TREES_IN_NOTE:]:
@@ -64,16 +66,14 @@ def update_prompt(repo: Repo, merge: BaseMerge, pull: Pull | None) -> str:
     sentences = [
         f"Update the branch {shlex.quote(repo.branch)} from {shlex.quote(merge.base)}.",
         "First commit all pending work." if repo.changed else "",
-        "Its pull request has commits that this copy lacks, so fetch and merge those first."
-        if pull and pull.local in ("behind", "diverged")
-        else "",
+        catch_up(pull) if pull else "",
         _merge_sentence(merge),
         f"Expect conflicts in {_listed(quoted, len(merge.files))}." if quoted else "",
         "Resolve any conflicts so that what both sides meant is kept, run the tests, and commit.",
-        f"Then push with `{_push_command(repo)}`." if pull else "Do not push.",
-        "Stay on this branch: do not switch, rebase or force-push.",
+        f"Then push with `{push_command(repo)}`." if pull else "Do not push.",
+        STAY,
     ]
-    return _inert(" ".join(filter(None, sentences)))
+    return as_line(*sentences)
 
 
 def _merge_sentence(merge: BaseMerge) -> str:
@@ -84,10 +84,6 @@ def _merge_sentence(merge: BaseMerge) -> str:
     # A plus sign would be read as a part of the refspec.
     branch = f"refs/heads/{merge.base}" if merge.base.startswith("+") else merge.base
     return f"Run `{_git('fetch', operands=[merge.remote, branch])}`, then `{command}`."
-
-
-def _push_command(repo: Repo) -> str:
-    return _git("push", operands=[repo.remote, repo.refspec] if repo.refspec else [])
 
 
 def _git(*words: str, operands: Sequence[str]) -> str:

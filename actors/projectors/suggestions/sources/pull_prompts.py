@@ -61,7 +61,7 @@ def _request_sentence(repo: Repo, base: str) -> str:
     return f"Then run `{shlex.join([*command, *words])}` {WRITE_UP}."
 
 
-def _catch_up(pull: Pull) -> str:
+def catch_up(pull: Pull) -> str:
     """For a pull request that someone else has pushed to, which would refuse a plain push."""
     if pull.local == "behind":
         return "The PR has commits that this branch lacks, so pull them first."
@@ -76,7 +76,7 @@ def _catch_up(pull: Pull) -> str:
 def fix_ci(repo: Repo, pull: Pull) -> str:
     return as_line(
         f"Checks failed on commit {pull.head} of {pull.url} .",
-        _catch_up(pull),
+        catch_up(pull),
         "Find the cause and fix it, without weakening or skipping a check.",
         "The uncommitted changes here may already be part of the fix." if repo.changed else "",
         f"Then commit, and push with `{push_command(repo)}`.",
@@ -89,7 +89,7 @@ def fix_ci(repo: Repo, pull: Pull) -> str:
 def address_review(repo: Repo, pull: Pull) -> str:
     return as_line(
         f"Address the open review comments on {pull.url} .",
-        _catch_up(pull),
+        catch_up(pull),
         "Make the code changes that they rightly ask for, and tell me of any that you would not.",
         f"Then commit, and push with `{push_command(repo)}`.",
         "Do not reply to or resolve anything on GitHub.",
@@ -102,7 +102,7 @@ def update(repo: Repo, pull: Pull) -> str:
     return as_line(
         f"Update {pull.url} with the work on this branch.",
         COMMIT_FIRST if repo.changed else "",
-        _catch_up(pull),
+        catch_up(pull),
         f"Push with `{push_command(repo)}`.",
         STAY,
     )

@@ -28,6 +28,8 @@ const ICONS = new Map<string, IconName>([
   ["clean_up", "check"],
   ["run_again", "terminal"],
   ["shell_idle", "play"],
+  ["base_conflict", "alert"],
+  ["git_review", "diff"],
 ]);
 
 /** A newer daemon may send chips that this page cannot act on. Those are not shown. */
@@ -79,9 +81,10 @@ function ChipButton({ chip }: { chip: Chip }) {
       </a>
     );
   }
-  if (chip.action === "open_diff") {
+  if (chip.action === "open_diff" || chip.action === "open_branch_diff") {
+    const view = chip.action === "open_diff" ? [] : ["branch"];
     return (
-      <a {...common} href={href("diff", pane)}>
+      <a {...common} href={href("diff", pane, ...view)}>
         {face}
       </a>
     );

@@ -4,6 +4,7 @@ import type { Chip } from "../wire";
 export const REQUIRED = new Map<string, (keyof Chip["params"])[]>([
   ["open_url", ["url"]],
   ["open_diff", ["pane"]],
+  ["open_branch_diff", ["pane"]],
   ["show_note", ["note"]],
   ["start_agent", ["pane"]],
   ["prompt_agent", ["prompt", "pane"]],
