@@ -214,7 +214,7 @@ async def test_noise_hides_no_precious_file_and_looking_writes_nothing(home, rep
     write(tree, *(f"a{n}.pyc" for n in range(100)), *(f"a{n}.log" for n in range(100)))
     write(tree, "scratch/notes.md", "scratch/deep/dev.sqlite", "node_modules/.env")
     before = fingerprint(home)
-    contents, _ = await inspect(await open_tree(tree))
+    contents = (await inspect(await open_tree(tree))).contents
     assert await verdict(tree) == "merged"
     assert fingerprint(home) == before
     assert contents.lines == [
@@ -226,8 +226,24 @@ async def test_noise_hides_no_precious_file_and_looking_writes_nothing(home, rep
         ("**/*.pyc", "generated", 100),
         ("node_modules/", "generated", 100),
     ]
-    (tree / "z/z/.env").write_text("another key\n")
-    assert (await inspect(await open_tree(tree))).contents.stamp != contents.stamp
+
+
+async def test_what_a_running_server_adds_is_no_change(repo):
+    tree = merged_tree(repo)
+    opened = await open_tree(tree)
+
+    async def is_change(*paths):
+        before = (await inspect(opened)).contents.stamp
+        write(tree, *paths)
+        return (await inspect(opened)).contents.stamp != before
+
+    assert await is_change("a.log")
+    assert await is_change("node_modules/a", "scratch/logs/a")
+    assert not await is_change("b.log", "node_modules/.cache/b", "scratch/logs/b", "scratch/tmp/c")
+    assert await is_change("scratch/notes.md")
+    assert await is_change("scratch/tmp/dev.sqlite")
+    (tree / ".env").write_text("another key\n")
+    assert await is_change(".env")
 
 
 def test_the_list_is_bounded_and_counts_the_rest():

@@ -29,8 +29,8 @@ class Contents:
 
     lines: list[Line]
     unlisted: int  # The files that no line had room for.
-    stamp: int  # Changes when one comes or goes, or a secret is edited.
-    handmade: Set[int]  # One for each that is not generated.
+    handmade: Set[int]  # One for each that no program would make again. A secret's follows edits.
+    stamp: int  # Of those, and of only the folders of the rest, which a server may be filling.
 
 
 class _Place(NamedTuple):
@@ -52,7 +52,7 @@ class Walk:
         self._submodules = submodules
         self._files = Counter[tuple[str, Kind]]()
         self._handmade: set[int] = set()
-        self._stamp = 0
+        self._output_folders: set[str] = set()
 
     def run(self) -> Contents:
         deadline, seen, places = time.monotonic() + WALK_DEADLINE, 0, [_Place("")]
@@ -73,7 +73,8 @@ class Walk:
                 else:
                     self._count(place, entry)
         lines, unlisted = ignored.summarise(Line(*key, n) for key, n in self._files.items())
-        return Contents(lines=lines, unlisted=unlisted, stamp=self._stamp, handmade=self._handmade)
+        stamp = sum(self._handmade) + sum(map(hash, self._output_folders))
+        return Contents(lines=lines, unlisted=unlisted, handmade=self._handmade, stamp=stamp)
 
     def _list(self, place: _Place, device: int) -> list[os.DirEntry[str]]:
         name = place.path.rstrip("/")
@@ -114,10 +115,11 @@ class Walk:
             return
         is_precious = not place.is_third_party and ignored.is_precious(name)
         is_generated = place.is_generated or ignored.is_generated(name, is_folder=False)
-        mark = hash((path, _edit_stamp(entry) if is_precious and ignored.is_secret(name) else None))
-        self._stamp += mark
-        if is_precious or not is_generated:
-            self._handmade.add(mark)
+        if is_precious or not (is_generated or ignored.is_transient(path)):
+            is_secret = is_precious and ignored.is_secret(name)
+            self._handmade.add(hash((path, _edit_stamp(entry) if is_secret else None)))
+        else:
+            self._output_folders.add(f"/{place.top or place.path}")
         if is_precious:
             self._files[path, "precious"] += 1
         elif place.top:

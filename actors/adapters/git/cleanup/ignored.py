@@ -23,6 +23,8 @@ OUTPUT = frozenset(
     | {"build", "dist", "target", "coverage"}
 )
 _LITTER = re.compile(r".*\.(pyc|pyo|o|class|tsbuildinfo)|\.DS_Store|\.eslintcache")
+# What a server keeps adding to while it runs.
+_TRANSIENT = re.compile(r"(.*/)?(logs?|te?mp|cache)/.*|.*\.log(\.\d+)?", re.DOTALL)
 _SECRET = re.compile(
     r"\.env(rc|\..*)?|.*\.env|\.dev\.vars|\.(npmrc|netrc|pypirc)|id_(rsa|ecdsa|ed25519)"
     r"|.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|.*\.local(\.\w+)?"
@@ -50,6 +52,10 @@ def is_precious(name: str) -> bool:
 
 def is_generated(name: str, *, is_folder: bool) -> bool:
     return name in DEPENDENCIES or name in OUTPUT if is_folder else bool(_LITTER.fullmatch(name))
+
+
+def is_transient(path: str) -> bool:
+    return bool(_TRANSIENT.fullmatch(path))
 
 
 def summarise(lines: Iterable[Line]) -> tuple[list[Line], int]:
