@@ -1,5 +1,6 @@
 """The clean_up chip, from GitObserver and CleanupObserver on real repos, with a virtual clock."""
 
+import os
 import shutil
 
 import pytest
@@ -106,6 +107,10 @@ async def test_obstacles_that_git_status_does_not_show_come_and_go(world, repo):
     git(tree, "worktree", "lock", ".")
     assert "locked" in await world.says()
     git(tree, "worktree", "unlock", ".")
+    for pid, words in [(os.getpid(), "Claude Code has locked it"), (999_999_999, CHIP)]:
+        git(tree, "worktree", "lock", "--reason", f"claude session fix (pid {pid} start 1)", ".")
+        assert words in await world.says()
+        git(tree, "worktree", "unlock", ".")
     assert await world.says() == CHIP
     git(tree, "update-index", "--skip-worktree", "app.txt")
     assert await world.says() == CHIP

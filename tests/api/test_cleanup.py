@@ -1,5 +1,6 @@
 """Cleaning up a work tree, through real panes."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 from crook.bus.facts.pulls import Pull
@@ -41,6 +42,11 @@ def test_all_that_was_shown_goes_and_nothing_else(start_herdr, herdr, daemon, re
     agent = type(home)(herdr, opened["root_pane"])
     eventually_sync(lambda: "$" in agent.screen())
     agent.start_agent()
+    git(repo, "worktree", "lock", "--reason", f"claude session fix (pid {os.getpid()})", tree)
+    assert "from outside its panes" in daemon.get("/cleanup/plan", root=str(tree)).text
+    git(repo, "worktree", "unlock", tree)
+    reason = f"claude session fix (pid {agent.job().pid} start 3218034)"  # As `--worktree` does.
+    git(repo, "worktree", "lock", "--reason", reason, tree)
     elsewhere = split(agent, repo.parent)
     far = lab.open(tree / "node_modules")
     far.run("sleep 601 & sleep 600")
@@ -54,6 +60,7 @@ def test_all_that_was_shown_goes_and_nothing_else(start_herdr, herdr, daemon, re
     assert [pane["pane"] for pane in plan["staying"]] == [elsewhere.id]
     assert [one["path"] for one in plan["ignored"]] == [".env", "node_modules/"]
     assert (plan["subject"], plan["other_programs"]) == ("Round the VAT", [])
+    assert plan["lifts_lock"]
 
     with ThreadPoolExecutor() as pool:
         replies = list(pool.map(lambda key: confirm(daemon, plan, key), "aab"))

@@ -10,6 +10,7 @@ import trio
 
 from crook.actors.adapters.git.cleanup.folder import Obstacle
 from crook.actors.adapters.git.cleanup.inspection import STATE_FILES, inspect
+from crook.actors.adapters.git.cleanup.locks import check_lock
 from crook.actors.adapters.git.cleanup.verdict import Standing, judge, local_base
 from crook.actors.adapters.git.reader import GitReader, printable
 from crook.actors.adapters.git.repo import OpenRepo
@@ -32,6 +33,7 @@ class Situation(NamedTuple):
 
     obstacle: str | None  # Empty if the bus knows of none. None while the files are unread.
     activity: object = None  # Changes when something may have happened in an ignored folder.
+    agents: frozenset[int] = frozenset()  # The pids of those in its panes.
 
 
 class Candidate:
@@ -140,7 +142,9 @@ class Candidate:
         with contextlib.suppress(WatchLimit):
             await watched.add([self._git_dir], self._root)
         try:
-            found, folders = "", (await inspect(repo)).blind_spots
+            inspection = await inspect(repo)
+            check_lock(inspection.lock, self._situation.agents)
+            found, folders = "", inspection.blind_spots
         except Obstacle as obstacle:
             found, folders = printable(str(obstacle)), {obstacle.folder} - {""}
         before = set(watched.directories)

@@ -112,4 +112,9 @@ class CleanupObserver:
         if repo.changed != 0:
             return Situation(obstacle=uncommitted(repo.changed) if repo.changed else None)
         jobs = frozenset(shell.foreground_group for shell in map(bus.shell_of, panes) if shell)
-        return Situation(obstacle="", activity=(repo.head, bus.edits.get(directory), jobs))
+        agents = (agent.process for agent in map(bus.agent_of, panes) if agent)
+        return Situation(
+            obstacle="",
+            activity=(repo.head, bus.edits.get(directory), jobs),
+            agents=frozenset(process.pid for process in agents if process),
+        )

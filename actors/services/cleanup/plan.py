@@ -37,6 +37,7 @@ class CleanupPlan:
     `other_programs` run in the folder outside those panes, and are not stopped.
     `unlisted_files` counts the ignored files that `ignored` had no room for.
     `keeps_branch` is set if another work tree is using the branch.
+    `lifts_lock` is set if Claude Code has locked the tree, and has ended or is in `closing`.
     `pull` is the number of the merged pull request, if the forge has one.
     """
 
@@ -47,6 +48,7 @@ class CleanupPlan:
     merged_into: str
     pull: Omittable[int] = OMITTED
     keeps_branch: bool
+    lifts_lock: bool
     closing: list[PlannedPane]
     staying: list[PlannedPane]
     other_programs: list[str]

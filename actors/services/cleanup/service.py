@@ -11,6 +11,7 @@ import structlog
 from crook.actors.adapters.git.cleanup import removal
 from crook.actors.adapters.git.cleanup.folder import Contents, Obstacle
 from crook.actors.adapters.git.cleanup.inspection import inspect
+from crook.actors.adapters.git.cleanup.locks import AgentLock, check_lock
 from crook.actors.adapters.git.cleanup.verdict import Standing, judge
 from crook.actors.adapters.git.reader import GitReader, printable
 from crook.actors.adapters.git.repo import OpenRepo
@@ -58,6 +59,7 @@ class Finished:
     merged: Merged
     keeps_branch: bool
     contents: Contents
+    lock: AgentLock | None
 
 
 def _parts(tree: Finished, occupancy: Occupancy) -> dict[str, object]:
@@ -105,6 +107,7 @@ class Cleanups:
             merged_into=merged.into,
             pull=omit_empty(merged.pull),
             keeps_branch=tree.keeps_branch,
+            lifts_lock=tree.lock is not None,
             closing=[occupancy.shown[pane.id] for pane in occupancy.panes],
             staying=[occupancy.shown[pane.id] for pane in occupancy.neighbours],
             other_programs=occupancy.other_programs,
@@ -144,6 +147,7 @@ class Cleanups:
             occupancy = await self._census.take(root)
             if occupancy.busy:
                 raise Obstacle(occupancy.busy)
+            check_lock(tree.lock, {process.pid for process in occupancy.processes})
         except Obstacle as obstacle:
             raise Conflict(f"This cannot be cleaned up: {printable(str(obstacle))}") from None
         return tree, occupancy
@@ -159,12 +163,14 @@ class Cleanups:
         verdict = await judge(repo, Standing.of(fact, self._merged_pull(fact)))
         if not isinstance(verdict, Merged):
             raise Obstacle(verdict.reason)
+        inspection = await inspect(repo)
         return Finished(
             repo=repo,
             branch=reading.branch.name,
             merged=verdict,
             keeps_branch=await removal.is_used_elsewhere(repo, reading.branch.name),
-            contents=(await inspect(repo)).contents,
+            contents=inspection.contents,
+            lock=inspection.lock,
         )
 
     def _merged_pull(self, repo: Repo) -> Pull | None:
@@ -183,7 +189,8 @@ class Cleanups:
         left = "crook left the folder and the branch"
         try:
             await self._close_panes(occupancy, closed)
-            await self._check_after_closing(root, tree)
+            if (await self._check_after_closing(root, tree)).lock:
+                await removal.unlock(tree.repo)
             log.info("removing a work tree", root=root, branch=tree.branch, at=tree.merged.head)
             left = "The branch is still there, and the folder may be partly deleted"
             await removal.remove_work_tree(tree.repo)
@@ -233,12 +240,15 @@ class Cleanups:
         if not await holds_within(EXIT_WAIT, have_ended) and (names := survivors()):
             raise Obstacle(f"{names[0]} still runs, and may be writing in it.")
 
-    async def _check_after_closing(self, root: str, before: Finished) -> None:
+    async def _check_after_closing(self, root: str, before: Finished) -> Finished:
         """Raise Obstacle if a program saved anything as it ended, or a pane has come in since."""
         now = await self._check_tree(root)
         if (now.branch, now.merged.head) != (before.branch, before.merged.head):
             raise Obstacle("the branch has changed meanwhile.")
+        if now.lock and not (before.lock and before.lock.pid == now.lock.pid):
+            raise Obstacle("Claude Code has locked it meanwhile.")
         if not now.contents.handmade <= before.contents.handmade:
             raise Obstacle("ignored files were written meanwhile, which you have not seen.")
         if panes := (await self._census.take(root)).panes:
             raise Obstacle(f"pane {panes[0].id} is in it.")
+        return now

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import trio
 
 from crook.actors.adapters.git.cleanup.folder import WALK_DEADLINE, Contents, Obstacle, Walk
+from crook.actors.adapters.git.cleanup.locks import LOCK, AgentLock, read_lock
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.status import SUBMODULES, parse_status
@@ -19,7 +20,7 @@ from crook.actors.support.text import counted
 from crook.actors.support.threads import in_thread
 
 # The names in a tree's own git directory whose change calls for a new inspection.
-LOCK, MODULES, PLACE = "locked", "modules", "gitdir"
+MODULES, PLACE = "modules", "gitdir"
 STATE_FILES = frozenset({LOCK, MODULES, PLACE, "index"})
 GITLINK = "160000"
 MAX_OVERLOOKED = 5000
@@ -32,6 +33,7 @@ class Inspection(NamedTuple):
 
     contents: Contents  # The ignored files that would go.
     blind_spots: Set[str]  # Folders with files whose changes `git status` would not show.
+    lock: AgentLock | None  # For the caller to check, which knows what runs in the panes.
 
 
 def uncommitted(count: int) -> str:
@@ -41,6 +43,7 @@ def uncommitted(count: int) -> str:
 async def inspect(repo: OpenRepo) -> Inspection:
     """Check all of a tree. Raises Obstacle, GitError or DiskTimeout."""
     git, root = repo.git, repo.location.root
+    lock = await in_thread(partial(read_lock, repo.location.git_dir), key=root)
     await in_thread(partial(_check_git_dir, repo.location), key=root)
     options = ("--untracked-files=all", "--ignored=matching", SUBMODULES)
     listing = await git.read("status", "--porcelain=v1", "-z", *options)
@@ -59,13 +62,11 @@ async def inspect(repo: OpenRepo) -> Inspection:
     blind = {os.path.dirname(os.path.join(root, path)) for path in overlooked}
     if not repo.config.shows_untracked:
         blind.add(root)
-    return Inspection(contents, frozenset(sorted(blind)[:MAX_BLIND_SPOTS]))
+    return Inspection(contents, frozenset(sorted(blind)[:MAX_BLIND_SPOTS]), lock)
 
 
 def _check_git_dir(location: Location) -> None:
     """Reads the disk."""
-    if os.path.lexists(os.path.join(location.git_dir, LOCK)):
-        raise Obstacle("the work tree is locked. `git worktree unlock` lifts that.")
     if os.path.isdir(os.path.join(location.git_dir, MODULES)):
         raise Obstacle("git removes no work tree in which submodules have been checked out.")
     try:

@@ -29,6 +29,10 @@ async def _write(repo: OpenRepo, *arguments: str, within: float = DEADLINE) -> N
         raise failure(output)
 
 
+async def unlock(repo: OpenRepo) -> None:
+    await _write(repo, "worktree", "unlock", repo.location.root)
+
+
 async def remove_work_tree(repo: OpenRepo) -> None:
     """Delete the folder, and git's record of it. git refuses one that has changes."""
     strict = ("-c", "status.showUntrackedFiles=all")

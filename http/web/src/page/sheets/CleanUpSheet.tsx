@@ -96,6 +96,7 @@ function Plan({ preview: { plan, unsent_comments, design_drafts } }: { preview: 
         <p>
           <code>{plan.root}</code>
         </p>
+        {plan.lifts_lock && <p class="muted">Claude Code's lock on it is lifted first.</p>}
         <Ignored plan={plan} />
       </Part>
       <Branch plan={plan} />
