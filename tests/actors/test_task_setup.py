@@ -1,13 +1,16 @@
-"""A set-up command's deadlines, in a real pane."""
+"""A set-up command's deadlines, and what a task types, in a real pane."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from crook.actors.services.tasks import setup_step
+from crook.actors.services.tasks import attempt, setup_step
+from crook.actors.services.tasks.service import TaskRequest
 from crook.actors.services.tasks.setup_step import Setup, SetupFiles
 from crook.actors.services.tasks.task import StepFailed
 from tests.support.core import running_core
+from tests.support.herdr import Pane
 from tests.support.waiting import eventually
 
 
@@ -34,3 +37,17 @@ async def test_a_command_that_never_ends_or_never_begins_is_given_up(herdr, home
         with pytest.raises(StepFailed, match="did not run the set-up command"):
             await setup.follow(outputs.append)
         assert not files.script.exists()
+
+
+async def test_what_was_typed_while_files_were_copied_is_not_run(herdr, home, repo, monkeypatch):
+    async def copy_included(*_):
+        pane = Pane(herdr, herdr.call("pane.list")["panes"][-1])
+        await eventually(lambda: "$" in pane.screen())
+        pane.call("pane.send_text", text="touch half; ")
+
+    monkeypatch.setattr(attempt, "copy_included", copy_included)
+    async with running_core(home) as (services, _):
+        await eventually(lambda: services.bus.sessions.get("default"))
+        task = await services.tasks.start(TaskRequest(repo=str(repo), prompt="Go", kind="claude"))
+        await eventually(lambda: services.tasks.all()[0].state == "done")
+    assert not Path(task.folder, "half").exists()

@@ -11,6 +11,7 @@ from crook.actors.adapters.herdr.client import part
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.adapters.herdr.worktrees import list_trees
 from crook.actors.services.control.agents import Launch
+from crook.actors.services.control.launching import CLEAR_LINE
 from crook.actors.services.control.layout import reaches_prompt
 from crook.actors.services.control.lifecycle import Lifecycle
 from crook.actors.services.control.panes import PaneHandle, Panes
@@ -121,7 +122,7 @@ class Attempt:
         if not self.task.setup:
             return None
         if not await self._setup.is_under_way():
-            handle = await self._pane()
+            handle = await self._pane_to_type_in()
             await self._setup.begin(self.task, handle, is_new=self._pane_is_new)
         self._pane_is_new = False
         await self._setup.follow(lambda output: self._show(output=output))
@@ -129,7 +130,7 @@ class Attempt:
         return StepResult(step="setup", text="The set-up command succeeded.")
 
     async def _start_agent(self) -> StepResult:
-        kind, handle = self.task.kind, await self._pane()
+        kind, handle = self.task.kind, await self._pane_to_type_in()
         outcome = await self._give_prompt(handle)
         if isinstance(outcome, WaitingPrompt) and outcome.state == "waiting":
             self._show(
@@ -188,3 +189,10 @@ class Attempt:
         if handle := await self._find_pane():
             return handle
         return await self._take_pane(await (await self._tree()).open())
+
+    async def _pane_to_type_in(self) -> PaneHandle:
+        """A launch takes a new pane's line to be empty, but this one was open during the copy."""
+        handle = await self._pane()
+        if self._pane_is_new and await handle.at_prompt():
+            await handle.press(*CLEAR_LINE)
+        return handle
