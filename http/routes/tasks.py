@@ -2,7 +2,7 @@
 
 from typing import Literal, Never
 
-from crook.actors.services.tasks.planning import TaskPlan, TaskRepo
+from crook.actors.services.tasks.planning import TaskPlan, TaskRepos
 from crook.actors.services.tasks.service import TaskRequest
 from crook.actors.services.tasks.task import Step, Task
 from crook.actors.support.shapes import shape
@@ -11,13 +11,6 @@ from crook.http.server.queries import HeldQuery
 from crook.http.server.routing import Resource, get, post, websocket_route
 from crook.http.server.sockets import Socket
 from crook.http.server.wire import Ok
-
-
-@shape
-class TaskRepos:
-    """The repos that panes are in, and then those that the settings name."""
-
-    repos: list[TaskRepo]
 
 
 @shape
@@ -47,10 +40,14 @@ class TaskChoice:
 
 @shape
 class RetryRequest(TaskChoice):
-    """The step at which the task failed. With `skip`, it goes on from the next."""
+    """The step at which the task failed. With `skip`, it goes on from the next.
+
+    `setup` is the command that the person was shown, and any other is a 409.
+    """
 
     step: Step
     skip: bool = False
+    setup: str | None = None
 
 
 class TaskRoutes(Resource):
@@ -59,7 +56,7 @@ class TaskRoutes(Resource):
     @get("/tasks/repos")
     async def repos(self) -> TaskRepos:
         """The repos to offer for a new task."""
-        return TaskRepos(repos=await self.services.tasks.repos())
+        return await self.services.tasks.repos()
 
     @post("/tasks/plan")
     async def plan(self, body: PlanRequest) -> TaskPlan:
@@ -95,7 +92,7 @@ class TaskRoutes(Resource):
     @post("/tasks/retry")
     async def retry(self, body: RetryRequest) -> Task:
         """Go on with a task that failed, in the same work tree."""
-        return self.services.tasks.retry(body.id, body.step, skip=body.skip)
+        return self.services.tasks.retry(body.id, body.step, skip=body.skip, setup=body.setup)
 
     @post("/tasks/cancel")
     async def cancel(self, body: TaskChoice) -> Task:

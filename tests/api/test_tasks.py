@@ -90,10 +90,11 @@ def test_repos_are_offered_once_and_bad_requests_make_nothing(
     (home / "trees/shop/docs").mkdir(parents=True)
     lab, bare = start_herdr("lab"), home / "shop-origin.git"
     lab.open(home / "linked")
-    bases = '[base_branches]\n"~/linked" = "main"\n'
-    daemon = start_daemon(config=setup_table({home / "empty": "", bare: "", "~/no": ""}) + bases)
-    offered = [str(repo), str(home / "empty"), str(bare), str(home / "no")]
+    setups = setup_table(dict.fromkeys([home / "empty", "~/no", "~/linked"], ""))
+    daemon = start_daemon(config=f'{setups}[base_branches]\n"{bare}" = "main"\n')
+    offered = [str(repo), str(home / "empty"), str(bare)]
     eventually_sync(lambda: [r["path"] for r in daemon.json("/tasks/repos")["repos"]] == offered)
+    assert daemon.json("/tasks/repos")["unused_setups"] == [str(home / "no"), str(home / "linked")]
 
     plan = accepted(daemon.post("/tasks/plan", repo=str(home / "linked"), prompt="docs"))
     assert (plan["session"], plan["folder"]) == ("lab", str(home / "trees/shop/docs-2"))
@@ -192,6 +193,7 @@ def test_a_restart_keeps_the_prompt_and_takes_up_the_set_up(herdr, start_daemon,
     task = start_task(daemon, repo, "Add a basket", id="one")
     assert (task["state"], task["step"]) == ("failed", "setup")
     assert task["detail"].startswith("crook stopped during the set-up.")
+    assert "has changed" in daemon.post("/tasks/retry", id="one", step="setup", setup="old").text
     retry_task(daemon, task)
     task_prints(daemon, task, "Token?")
     agent = home / "bin/claude"

@@ -45,6 +45,17 @@ class TaskRepo:
 
 
 @shape
+class TaskRepos:
+    """The repos that panes are in, and then those that the settings name.
+
+    `unused_setups` has each key of [setup] that is no repo's main folder, and so has no effect.
+    """
+
+    repos: list[TaskRepo]
+    unused_setups: list[str]
+
+
+@shape
 class TaskPlan:
     """What a task would do.
 
@@ -122,22 +133,24 @@ class Planner:
     _git: GitReader
     setups: Mapping[str, str]  # The [setup] table, by the repo's folder.
 
-    async def repos(self) -> list[TaskRepo]:
-        """The repos that panes are in, and then those that the settings name."""
+    async def repos(self) -> TaskRepos:
         await self._freshness.ensure(needs=[REPO])
         named = {path: path for path in (*self.setups, *self._git.base_branches)}
 
-        async def resolve(path: str) -> None:  # One that is no repo stays, so its plan says so.
-            with contextlib.suppress(GitError):
-                if location := await locate_repo(self._git.runner, path):
-                    named[path] = location.home
+        async def resolve(path: str) -> None:
+            with contextlib.suppress(GitError):  # It stays on offer, and its plan says why not.
+                location = await locate_repo(self._git.runner, path)
+                named[path] = location.home if location else ""
 
         with trio.move_on_after(LOCATE_WAIT):
             async with trio.open_nursery() as nursery:
                 for path in named:
                     nursery.start_soon(resolve, path)
         homes = [repo.home for _, repo in self._repos_of_panes()] + list(named.values())
-        return [_repo_at(home) for home in dict.fromkeys(homes)]
+        return TaskRepos(
+            repos=[_repo_at(home) for home in dict.fromkeys(homes) if home],
+            unused_setups=[printable(path) for path in self.setups if named[path] != path],
+        )
 
     async def locate(self, folder: str) -> Location:
         """The main work tree, or the bare repo, of the repo that has this folder."""

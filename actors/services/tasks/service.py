@@ -14,7 +14,7 @@ from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.services.control.agents import Launch, check_launch
 from crook.actors.services.tasks.attempt import DOING, Attempt, Tools, pane_of
-from crook.actors.services.tasks.planning import TaskPlan, TaskRepo
+from crook.actors.services.tasks.planning import TaskPlan, TaskRepos
 from crook.actors.services.tasks.setup_step import SetupFiles
 from crook.actors.services.tasks.task import (
     OPTIONAL_STEPS,
@@ -116,7 +116,7 @@ class Tasks:
         with Subscription(self._tools.panes.bus.panes) as panes:
             yield wait
 
-    async def repos(self) -> list[TaskRepo]:
+    async def repos(self) -> TaskRepos:
         return await self._tools.planner.repos()
 
     async def plan(self, repo: str, prompt: str, branch: str, session: str) -> TaskPlan:
@@ -143,8 +143,7 @@ class Tasks:
         plan = survey.plan(request.prompt, self._store.tasks.values())
         if plan.problem:
             raise Conflict(plan.problem)
-        if request.setup not in (None, plan.setup):
-            raise Conflict("The set-up command has changed since it was shown. Look again.")
+        _check_shown(request.setup, plan.setup)
         if sum(task.state != "done" for task in self._store.tasks.values()) >= MAX_UNFINISHED:
             raise Busy(f"{MAX_UNFINISHED} tasks are unfinished. Dismiss some first.")
         task = Task(
@@ -167,11 +166,12 @@ class Tasks:
             self._begin(task)
         return task
 
-    def retry(self, task_id: str, step: Step, *, skip: bool) -> Task:
+    def retry(self, task_id: str, step: Step, *, skip: bool, setup: str | None) -> Task:
         """Go on with a task that failed at this step: by doing that again, or without it."""
         task = self._task(task_id)
         if task.state != "failed" or task.step != step:
             raise Conflict("This task has moved on meanwhile.")
+        _check_shown(setup, task.setup)
         if skip:
             if step not in OPTIONAL_STEPS:
                 raise Invalid("Only the files and the set-up can be skipped.")
@@ -240,6 +240,11 @@ class Tasks:
             made_nothing=isinstance(failure, NothingMade),
         )
         await self._store.save(ended)
+
+
+def _check_shown(shown: str | None, setup: str) -> None:
+    if shown not in (None, setup):
+        raise Conflict("The set-up command has changed since it was shown. Look again.")
 
 
 async def _failure_of(attempt: Attempt) -> Exception | None:

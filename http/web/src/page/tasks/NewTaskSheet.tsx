@@ -62,6 +62,16 @@ function PlanFacts({ plan }: { plan: TaskPlan }) {
   );
 }
 
+function UnusedSetups({ keys = [] }: { keys?: string[] }) {
+  if (!keys.length) return null;
+  return (
+    <p class="task-warning">
+      A key under <code>[setup]</code> must be a repo's main folder, so crook ignores{" "}
+      {keys.join(", ")}.
+    </p>
+  );
+}
+
 export function NewTaskSheet() {
   const { id, prompt, branch, repo: wanted } = useStore(draft);
   const isOffline = useStore(link) === "stale";
@@ -98,6 +108,7 @@ export function NewTaskSheet() {
           crook knows no repo yet. Open a pane in one, or name one under <code>[setup]</code> in
           crook's settings.
         </p>
+        <UnusedSetups keys={offer.value?.unused_setups} />
       </Sheet>
     );
   }
@@ -110,6 +121,7 @@ export function NewTaskSheet() {
         Prompt
         <textarea
           rows={4}
+          dir="auto"
           value={prompt}
           onInput={(event) => editDraft({ prompt: event.currentTarget.value })}
         />
@@ -127,6 +139,7 @@ export function NewTaskSheet() {
         />
       </label>
       {plan && <PlanFacts plan={plan} />}
+      {plan && !plan.setup && <UnusedSetups keys={offer.value?.unused_setups} />}
       <Problem text={offer.error || error || noAgents || start.error || plan?.problem} />
       <button
         type="button"

@@ -20,9 +20,11 @@ const WITHOUT: Partial<Record<Task["step"], string>> = {
 function Steps({ task }: { task: Task }) {
   const hasFailed = task.state === "failed";
   const later = STEPS.slice(STEPS.indexOf(task.step) + 1);
+  // A restart may have changed the command since Go, and Try again would run it.
+  const willSetUp = later.includes("setup") && task.setup;
   const undone = [
     later.includes("files") && "copy ignored files",
-    later.includes("setup") && task.setup && "run the set-up",
+    willSetUp && "run the set-up",
     later.includes("agent") && `start ${task.kind}`,
   ].filter(Boolean);
   return (
@@ -52,6 +54,11 @@ function Steps({ task }: { task: Task }) {
           <p>
             {hasFailed ? "Not done" : "Next"}: {undone.join(", ")}.
           </p>
+          {hasFailed && willSetUp && (
+            <pre>
+              $ <Visible text={task.setup} isCode />
+            </pre>
+          )}
         </li>
       )}
     </ol>
@@ -65,12 +72,12 @@ export function TaskCard({ task }: { task: Task }) {
   const action = useAction((work: () => Promise<unknown>) => work());
 
   async function retry(skip: boolean) {
-    await post("tasks/retry", { id, step, skip });
+    await post("tasks/retry", { id, step, skip, setup: task.setup });
     awaited.value = id;
   }
   async function edit() {
+    takeBack(task); // First, since crook forgets the prompt even if its reply is lost.
     await post("tasks/dismiss", { id });
-    takeBack(task);
     openSheet(<NewTaskSheet />);
   }
   async function dismiss() {
@@ -94,7 +101,7 @@ export function TaskCard({ task }: { task: Task }) {
       <h2>
         {task.branch} <small>in {task.name}</small>
       </h2>
-      <blockquote>{task.prompt}</blockquote>
+      <blockquote dir="auto">{task.prompt}</blockquote>
       <Steps task={task} />
       <Problem text={action.error} />
       <fieldset class="notice-actions" disabled={action.busy || !guard.isReady} {...guard.handlers}>

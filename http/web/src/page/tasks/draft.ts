@@ -33,5 +33,6 @@ export function handOver(task: Task) {
 /** Puts a task's prompt back in the draft, after whatever is there. */
 export function takeBack({ repo, prompt }: Task) {
   const typed = draft.value.prompt.trim();
+  if (draft.value.prompt.endsWith(prompt)) return;
   editDraft({ repo, prompt: typed ? `${typed}\n\n${prompt}` : prompt });
 }
