@@ -14,6 +14,7 @@ from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitError, GitRunner
 from crook.bus.facts.cleanups import Merged
 from crook.bus.facts.pulls import Pull
+from tests.support import needs, network
 from tests.support.repos import add_submodule, commit, fingerprint, git, make_repo
 from tests.support.work_trees import add_tree, merged_tree, write
 
@@ -195,6 +196,17 @@ async def test_what_git_would_refuse_or_lose_is_an_obstacle(repo, script, words)
         await removal.remove_work_tree(await open_tree(tree))
         assert not tree.exists()
         assert (repo / "app.txt").exists()
+
+
+async def test_a_folder_of_the_same_disk_that_is_mounted_inside_is_an_obstacle(home, repo, cleanup):
+    if not network.is_isolated():
+        needs.missing("no mount namespace can be made here")
+    tree = merged_tree(repo)
+    write(home, "photos/a.jpg")
+    (inside := tree / "scratch/my photos").mkdir(parents=True)
+    subprocess.run([needs.program("mount"), "--bind", home / "photos", inside], check=True)
+    cleanup.callback(subprocess.run, ["umount", inside])
+    assert await obstacle(tree) == "scratch/my photos is a mount."
 
 
 async def test_submodules_are_an_obstacle_only_once_they_hold_something(home, repo):

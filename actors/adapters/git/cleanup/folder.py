@@ -1,6 +1,7 @@
 """One walk over all of a work tree, for what git does not look at. It reads the disk."""
 
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Set
@@ -50,12 +51,14 @@ class Walk:
         self._root = root
         self._ignored = ignored_paths
         self._submodules = submodules
+        self._mounts: Set[str] = set()
         self._files = Counter[tuple[str, Kind]]()
         self._handmade: set[int] = set()
         self._output_folders: set[str] = set()
 
     def run(self) -> Contents:
         deadline, seen, places = time.monotonic() + WALK_DEADLINE, 0, [_Place("")]
+        self._mounts = _mount_points()
         try:
             device = os.stat(self._root).st_dev
             if not os.access(parent := os.path.dirname(self._root), os.W_OK):
@@ -80,8 +83,8 @@ class Walk:
         name = place.path.rstrip("/")
         folder, shown = os.path.normpath(os.path.join(self._root, name)), name or "the folder"
         try:
-            if os.stat(folder).st_dev != device:
-                raise Obstacle(f"{shown} is a mount of another disk.", folder)
+            if os.stat(folder).st_dev != device or folder in self._mounts:
+                raise Obstacle(f"{shown} is a mount.", folder)
             with os.scandir(folder) as listing:
                 entries = list(listing)
         except (FileNotFoundError, NotADirectoryError):
@@ -127,6 +130,17 @@ class Walk:
             self._files[place.top, "generated" if is_output else "other"] += 1
         else:
             self._files[path, "generated" if is_generated else "other"] += 1
+
+
+def _mount_points() -> set[str]:
+    """Linux's list of them. It can mount a folder of the same disk, which `stat` does not show."""
+    try:
+        with open("/proc/self/mountinfo", "rb") as table:
+            escaped = [line.split(b" ")[4] for line in table]
+    except OSError:
+        return set()
+    octal = re.compile(rb"\\([0-7]{3})")
+    return {os.fsdecode(octal.sub(lambda code: bytes([int(code[1], 8)]), one)) for one in escaped}
 
 
 def _any_generated(folder_names: list[str]) -> bool:
