@@ -277,6 +277,21 @@ async def test_checks(follow, shop, clone, pull):
         assert await verdict() == ("failed", names, "blocked")
 
 
+async def test_a_token_that_may_not_read_check_runs_gets_githubs_summary(follow, shop, clone, pull):
+    shop.hides_check_runs = True
+    shop.status(pull.head, "preview", "SUCCESS")
+    for state, expected in [
+        ("IN_PROGRESS", ("pending", "blocked")),
+        ("FAILURE", ("failed", "blocked")),
+        ("SUCCESS", ("passed", "ready")),
+    ]:
+        shop.check(pull.head, "test", state)
+        fact = await follow.look(clone)
+        assert (fact.checks, fact.merge) == expected
+    del shop.checks[pull.head][0]
+    assert (await follow.look(clone)).checks == "passed"
+
+
 async def test_ready_means_that_github_would_merge_it(follow, shop, clone, pull):
     async def merge():
         return (await follow.look(clone)).merge

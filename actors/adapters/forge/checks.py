@@ -56,4 +56,4 @@ def summarise(checks: Iterable[Json], *, whole: str | None = None) -> Checks:
         return Checks("failed", tuple(sorted(failed)), is_running)
     if is_running:
         return Checks("pending", is_running=True)
-    return Checks("passed" if states else "none")
+    return Checks("passed" if states or whole else "none")

@@ -9,8 +9,8 @@ import attrs
 class FailedCheck:
     name: str
     url: str
-    fails_on_base: bool
-    output: str  # The end of its log, or else what it says of itself.
+    fails_on_base: bool = False
+    output: str = ""  # The end of its log, or else what it says of itself.
     why_no_log: str = ""
 
 

@@ -19,6 +19,8 @@ from crook.actors.adapters.forge.seam import MAX_ASKS, MAX_POINTS, Ask, Found
 from crook.actors.support.quota import Quota
 from crook.bus.facts.pulls import Pull
 
+MISSHAPEN = LookupError, TypeError, AttributeError, ValueError  # From an answer of another shape.
+
 log = structlog.get_logger()
 
 
@@ -57,9 +59,8 @@ class _Look:
             self.end(ask, stop.value)
         except ForgeError as error:
             self.end(ask, error)
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
-            log.warning("cannot read a forge's answer", host=self._host, error=repr(error))
-            self.end(ask, ForgeError(f"{self._host} gave an answer that crook cannot read."))
+        except MISSHAPEN as error:
+            self.end(ask, _unreadable(self._host, error))
 
     def end(self, ask: Ask, outcome: Found | ForgeError) -> None:
         del self.waiting[ask]
@@ -100,10 +101,16 @@ class GitHub:
         return look.outcomes | (dict.fromkeys(look.waiting, failure) if failure else {})
 
     async def failed_checks(self, pull: Pull) -> Sequence[FailedCheck]:
-        return await read_failed_checks(partial(self._read, pull.host), self._gh, pull)
+        try:
+            return await read_failed_checks(partial(self._read, pull.host), self._gh, pull)
+        except MISSHAPEN as error:
+            raise _unreadable(pull.host, error) from None
 
     async def discussions(self, pull: Pull) -> Sequence[Discussion]:
-        return await read_discussions(partial(self._read, pull.host), pull)
+        try:
+            return await read_discussions(partial(self._read, pull.host), pull)
+        except MISSHAPEN as error:
+            raise _unreadable(pull.host, error) from None
 
     def _site(self, host: str) -> _Site:
         return self._sites.setdefault(host, _Site(Lookups(host)))
@@ -122,11 +129,18 @@ class GitHub:
         failures: dict[str, ForgeError] = {}
         for error in errors:
             match error.get("path"):
+                case list(path) if queries.is_in_one_check(path):
+                    pass  # It leaves a null among the checks, and GitHub's own summary stands in.
                 case [str(name), *_]:
                     failures.setdefault(name, graphql_failure(host, error))
                 case _:
                     raise graphql_failure(host, error)
         return [Result(data.get(name), failures.get(name)) for name in aliases]
+
+
+def _unreadable(host: str, error: Exception) -> ForgeError:
+    log.warning("cannot read a forge's answer", host=host, error=repr(error))
+    return ForgeError(f"{host} gave an answer that crook cannot read.")
 
 
 def _adapt(site: _Site, look: _Look, batch: Mapping[Ask, Part], error: ForgeError) -> bool:

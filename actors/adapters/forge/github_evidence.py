@@ -1,4 +1,7 @@
-"""Reads a pull request's failed checks and its reviews from GitHub. Each raises ForgeError."""
+"""Reads a pull request's failed checks and its reviews from GitHub.
+
+Each raises ForgeError, or what reports.py raises for an answer that makes no sense.
+"""
 
 import contextlib
 import re
@@ -12,7 +15,7 @@ from crook.actors.adapters.forge.evidence import Comment, Discussion, FailedChec
 from crook.actors.adapters.forge.gh import Gh
 from crook.actors.adapters.forge.job_logs import telling_end
 from crook.actors.adapters.forge.queries import PAGE, Part, in_repo
-from crook.actors.adapters.forge.reports import login, nodes
+from crook.actors.adapters.forge.reports import hides_some, login, nodes
 from crook.actors.support.json_objects import Json
 from crook.bus.facts.pulls import Pull
 
@@ -22,6 +25,7 @@ LOG_BYTES = 1024 * 1024  # Room for all that runs after the step that failed.
 LOGS_DEADLINE = 20.0
 MAX_REPLIES = 10
 CODE_LINES = 4
+HIDDEN = "gh's login may not read them, as a fine-grained token may not."
 
 _CHECKS = """... on Commit { statusCheckRollup { contexts(first: 100 %s) {
   pageInfo { hasNextPage endCursor }
@@ -49,21 +53,25 @@ Read = Callable[[Part], Awaitable[object]]
 
 async def read_failed_checks(read: Read, gh: Gh, pull: Pull) -> list[FailedCheck]:
     """Those that the pull request's fact names, and that have not been run again since."""
-    found = await _checks_of(read, pull.repo, pull.head)
+    found, has_hidden = await _checks_of(read, pull.repo, pull.head)
     failed = [
         check
         for check in found
         if checks.state_of(check) in checks.FAILING
         or (checks.state_of(check) == checks.CANCELLED and check["name"] in pull.failed_checks)
     ]
-    on_base = await _checks_of(read, pull.repo, f"refs/heads/{pull.base}") if failed else []
+    if not failed:
+        unread = FailedCheck(name="Check runs", url=f"{pull.url}/checks", why_no_log=HIDDEN)
+        return [unread] if has_hidden else []
+    on_base, _ = await _checks_of(read, pull.repo, f"refs/heads/{pull.base}")
     failing_there = {_key(one) for one in on_base if checks.state_of(one) in checks.FAILING}
+    jobs = list(filter(_is_job, failed))
     deadline, described = trio.current_time() + LOGS_DEADLINE, []
-    for index, check in enumerate(failed):
+    for check in failed:
         log, why_not = "", ""
-        if ((check.get("checkSuite") or {}).get("app") or {}).get("slug") != "github-actions":
+        if check not in jobs:
             why_not = "Its log is not on GitHub."
-        elif index >= MAX_LOGS:
+        elif check not in jobs[:MAX_LOGS]:
             why_not = f"Only the first {MAX_LOGS} logs are read."
         else:
             log, why_not = await _log_of(read, gh, pull, check, deadline)
@@ -80,8 +88,10 @@ async def read_failed_checks(read: Read, gh: Gh, pull: Pull) -> list[FailedCheck
     return described
 
 
-async def _checks_of(read: Read, repo: str, revision: str) -> list[Json]:
+async def _checks_of(read: Read, repo: str, revision: str) -> tuple[list[Json], bool]:
+    """A commit's checks, and whether it has more that this login may not see."""
     found: list[Json] = []
+    has_hidden = False
     after: dict[str, str] = {}
     for _ in range(MAX_PAGES):
         fields = _CHECKS % (", after: $cursor" if after else "")
@@ -89,11 +99,18 @@ async def _checks_of(read: Read, repo: str, revision: str) -> list[Json]:
         match await read(in_repo(repo, wanted, 1, revision=revision, **after)):
             case {"object": {"statusCheckRollup": {"contexts": dict(page)}}}:
                 found += nodes(page)
+                has_hidden |= hides_some(page)
                 if page["pageInfo"]["hasNextPage"]:
                     after = {"cursor": page["pageInfo"]["endCursor"]}
                     continue
         break
-    return checks.latest(found)
+    return checks.latest(found), has_hidden
+
+
+def _is_job(check: Json) -> bool:
+    """Whether it is one of GitHub Actions, whose log can be asked for."""
+    app = (check.get("checkSuite") or {}).get("app") or {}
+    return app.get("slug") == "github-actions" and bool(check["databaseId"])
 
 
 def _key(check: Json) -> tuple[str, object]:
@@ -130,14 +147,14 @@ async def _when_it_failed(read: Read, check: Json) -> str:
 
 
 async def read_discussions(read: Read, pull: Pull) -> list[Discussion]:
-    """The reviews and the threads that the pull request's fact counts, less any resolved since."""
+    """The reviews and the threads that the pull request's fact counts, less any gone since."""
     ids = [*pull.review_ids, *pull.open_thread_ids][:PAGE]
     found = await read(Part(_DISCUSSIONS, {"ids": ids}, 2 * len(ids))) if ids else []
     present = (node for node in (found if isinstance(found, list) else ()) if node)
     return [
         _thread(node) if "path" in node else _review(node)
         for node in present
-        if not node.get("isResolved")
+        if not node.get("isResolved") and ("path" not in node or nodes(node["start"]))
     ]
 
 
@@ -161,7 +178,9 @@ def _thread(node: Json) -> Discussion:
 
 def _comments(found: Iterable[Json]) -> tuple[Comment, ...]:
     """A pending one is the user's own draft, which nobody else has seen."""
-    return tuple(Comment(login(one), one["body"]) for one in found if one.get("state") != "PENDING")
+    return tuple(
+        Comment(login(one), one["body"] or "") for one in found if one.get("state") != "PENDING"
+    )
 
 
 def _link(url: object) -> str:

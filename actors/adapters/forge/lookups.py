@@ -133,6 +133,8 @@ class Lookups:
             if not (rollup := commit and commit["statusCheckRollup"]):
                 break
             checks += nodes(rollup["contexts"])
+            if reports.hides_some(rollup["contexts"]):
+                return summarise(checks, whole=rollup["state"])
             page = rollup["contexts"]["pageInfo"]
             if not page["hasNextPage"]:
                 break

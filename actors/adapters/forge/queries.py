@@ -4,6 +4,7 @@ GitHub counts each time that it would fetch a list if every page were full, divi
 rounds. That count is a part's weight, and a query of up to MAX_WEIGHT costs the least: one point.
 """
 
+import itertools
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -137,6 +138,11 @@ def join(parts: Sequence[Part], lacking: Collection[str]) -> tuple[str, Json]:
     for name, selection in OPTIONAL.items():
         text = text.replace(f"<{name}>", "" if name in lacking else selection)
     return " ".join(text.split()), variables
+
+
+def is_in_one_check(path: Sequence[object]) -> bool:
+    """Whether an error is one check's alone, as for each check run with a fine-grained token."""
+    return ("contexts", "nodes") in itertools.pairwise(path)
 
 
 def missing_fields(errors: Sequence[Json]) -> set[str]:

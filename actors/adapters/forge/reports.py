@@ -28,6 +28,11 @@ def nodes(connection: Json | None) -> list[Json]:
     return [node for node in (connection or {}).get("nodes") or () if node]
 
 
+def hides_some(connection: Json) -> bool:
+    """Whether a list has entries that this login may not see."""
+    return None in (connection.get("nodes") or ())
+
+
 def listed(host: str, node: Json) -> Pull:
     """What any list says of a pull request. Its head goes to git, and its URL into a link."""
     if not (_COMMIT.fullmatch(node["headRefOid"]) and re.match("https?://", node["url"])):

@@ -30,6 +30,7 @@ class Repo:
         self.pulls, self.fields = [], {}
         self.checks = {}  # Check runs and statuses, by commit.
         self.failure = None  # A Failure that every query of this repo meets.
+        self.hides_check_runs = False  # As a private repo does from a fine-grained token.
         self.requires_approval = self.requires_up_to_date = self.requires_checks = False
         self.path.parent.mkdir(parents=True, exist_ok=True)
         if parent:
@@ -129,9 +130,13 @@ class Repo:
         return "PENDING" if states - {*GOOD} else "SUCCESS" if states else None
 
     def commit_node(self, oid):
+        def shown(check):
+            is_hidden = self.hides_check_runs and check["__typename"] == "CheckRun"
+            return Failure("FORBIDDEN", "Resource not accessible") if is_hidden else check
+
         def rollup():
             state = self.rollup_state(oid)
-            return state and {"state": state, "contexts": self.checks[oid]}
+            return state and {"state": state, "contexts": [*map(shown, self.checks[oid])]}
 
         return {"__typename": "Commit", "oid": oid, "statusCheckRollup": rollup}
 
