@@ -118,11 +118,37 @@ async def test_no_answer_is_unknown_within_two_seconds(rig, github, clone, pull)
     assert (await follow.after(1, clone)).number == 1
 
 
+async def test_one_lost_request_changes_nothing(rig, github, clone, pull):
+    follow = Follower(rig)
+    fact = await follow.look(clone)
+    for _ in range(2):
+        github.is_offline = True
+        assert await follow.look(clone) == fact == await follow.after(14, clone)
+        github.is_offline = False
+        assert await follow.after(2, clone) == fact
+    github.refusal = 401, {}, {}
+    assert "gh auth login" in (await follow.look(clone)).reason
+
+
+async def test_a_pull_opened_soon_after_a_push_is_found_unprompted(rig, shop, clone, count):
+    follow = Follower(rig)
+    await follow.look(clone)
+    for name in ("unasked.txt", "asked.txt"):
+        assert await count(1500) <= 9
+        commit(clone, {name: "x"})
+        git(clone, "push")
+        await follow.read(clone, status="working")
+    await rig.advance(8)
+    shop.open_pull("fix")
+    assert (await follow.after(8, clone)).number == 1
+
+
 async def test_it_backs_off_obeys_limits_and_keeps_a_reserve(rig, github, clone, pull, count):
     follow = Follower(rig)
     await follow.look(clone)
     github.refusal = 500, {}, {}
-    assert isinstance(await follow.look(clone), UnknownPull)
+    await follow.look(clone)
+    assert isinstance(await follow.after(16, clone), UnknownPull)
     assert await count(HOUR) < 17
     github.limit(retry_after=900)
     assert "limited" in (await follow.look(clone)).reason

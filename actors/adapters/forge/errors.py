@@ -13,7 +13,11 @@ class NotFound(ForgeError):
     """The forge has no such thing, or no longer has it, or hides it from this login."""
 
 
-class TooSlow(ForgeError):
+class Unreachable(ForgeError):
+    """The network or the forge has failed, which often lasts only a moment."""
+
+
+class TooSlow(Unreachable):
     """The request was too much for the forge. A smaller one may do."""
 
 

@@ -15,7 +15,13 @@ import attrs
 import trio
 
 from crook.actors.adapters.forge import replies
-from crook.actors.adapters.forge.errors import ForgeError, Limited, TooSlow, UnknownHost
+from crook.actors.adapters.forge.errors import (
+    ForgeError,
+    Limited,
+    TooSlow,
+    UnknownHost,
+    Unreachable,
+)
 from crook.actors.adapters.forge.programs import Output, find_program, run_program
 from crook.actors.adapters.forge.replies import Reply
 from crook.actors.adapters.git.forge import read_logins
@@ -160,7 +166,7 @@ class Gh:
                 if reply.status >= 300:
                     raise replies.refusal(host, reply)
                 return reply, output
-        raise ForgeError(f"{host} did not answer within {DEADLINE:g} s.")
+        raise Unreachable(f"{host} did not answer within {DEADLINE:g} s.")
 
     def _account(self, host: str, api: Api, reply: Reply) -> None:
         """Count a reply's cost, and note any limit that it tells of. Raises Limited."""

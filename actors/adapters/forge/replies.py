@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import attrs
 
-from crook.actors.adapters.forge.errors import ForgeError, NotFound, TooSlow
+from crook.actors.adapters.forge.errors import ForgeError, NotFound, TooSlow, Unreachable
 from crook.actors.adapters.forge.programs import Output
 from crook.actors.support.json_objects import Json, decoded
 from crook.actors.support.quota import HOUR
@@ -16,7 +16,9 @@ from crook.actors.support.text import one_line
 NEEDS_LOGIN = 4  # gh's exit status.
 MAX_QUOTED = 160
 _HEAD = re.compile(rb"HTTP/[\d.]+ (\d{3})[^\n]*\n((?:[^\r\n]+\r?\n)*)\r?\n")
-_OFFLINE = re.compile(r"error connecting|dial |no such host|connection re|timeout|\bEOF\b")
+_OFFLINE = re.compile(
+    r"error connecting|dial |no such host|connection (?:re|lost)|unreachable|timeout|\bEOF\b"
+)
 
 
 @attrs.frozen(kw_only=True)
@@ -74,7 +76,7 @@ def _no_reply(host: str, output: Output) -> ForgeError:
     if "x509" in output.stderr:
         return ForgeError(f"gh does not trust the certificate of {host}.")
     if _OFFLINE.search(output.stderr):
-        return ForgeError(f"{host} cannot be reached: this machine may be offline.")
+        return Unreachable(f"{host} cannot be reached: this machine may be offline.")
     return gh_failed(output)
 
 
@@ -103,7 +105,8 @@ def refusal(host: str, reply: Reply) -> ForgeError:
         return NotFound(f"{host} does not have that, or gh's login cannot see it.")
     if reply.status in (502, 504):
         return TooSlow(f"{host} did not answer in time (HTTP {reply.status}).")
-    return ForgeError(f"{host} answered HTTP {reply.status}{f': {message}' if message else ''}.")
+    kind = Unreachable if reply.status >= 500 else ForgeError
+    return kind(f"{host} answered HTTP {reply.status}{f': {message}' if message else ''}.")
 
 
 def graphql_failure(host: str, error: Json) -> ForgeError:

@@ -4,7 +4,13 @@ import math
 
 import attrs
 
-from crook.actors.adapters.forge.errors import ForgeError, Limited, TooSlow, UnknownHost
+from crook.actors.adapters.forge.errors import (
+    ForgeError,
+    Limited,
+    TooSlow,
+    UnknownHost,
+    Unreachable,
+)
 from crook.actors.adapters.forge.seam import Ask, Found, Report
 from crook.actors.observers.forge.pacing import Pace, Schedule, Urgency
 from crook.bus.facts.git import RemoteCopy, Repo
@@ -23,7 +29,8 @@ class Branch:
         self.host = ""  # What the copy's host stands for. Empty until that is known.
         self.schedule = Schedule(self._pace)
         self.found: Found | None = None  # None until the forge has answered.
-        self.failure: ForgeError | None = None  # Of the last look.
+        self.failure: ForgeError | None = None  # Of the last look, unless that may be a blip.
+        self._failing_since = math.inf
         self.waiting_since = now  # For the first answer.
         self._answered_at = -math.inf  # When the look that gave `found` began.
         self._head_since = -math.inf  # When the head was seen to change, or the pull to appear.
@@ -99,10 +106,13 @@ class Branch:
     def take(self, outcome: Found | ForgeError, now: float) -> None:
         """Take in the outcome of the look that began last, and plan the next."""
         if isinstance(outcome, ForgeError):
-            self.failure = outcome
+            self._failing_since = min(self._failing_since, now)
+            if not self._may_be_blip(outcome, now):
+                self.failure = outcome
             if not isinstance(outcome, UnknownHost):
                 self.schedule.failed(now, outcome.wait if isinstance(outcome, Limited) else None)
             return
+        self._failing_since = math.inf
         was_answered, before = self.found is not None, self._open
         self.found, self.failure, self._answered_at = outcome, None, self.schedule.asked_at
         head = self._open.pull.head if self._open else ""
@@ -116,7 +126,13 @@ class Branch:
             return
         pushed = self.copy.commit if self.copy else ""
         is_over = any(not pushed or pushed in one.commits for one in outcome)
-        self.schedule.answered(now, None if is_over else self._pace.slowest, "", frozenset())
+        wait = None if is_over else self._pace.without_pull(now - self._head_since)
+        self.schedule.answered(now, wait, "", frozenset())
+
+    def _may_be_blip(self, error: ForgeError, now: float) -> bool:
+        """The last answer stands until a retry fails too, or the row would flash Create PR."""
+        is_new = self.failure is None and now < self._failing_since + self._pace.first_retry
+        return is_new and self.found is not None and isinstance(error, Unreachable)
 
 
 def _was_deleted(old: RemoteCopy, new: RemoteCopy) -> bool:

@@ -45,6 +45,10 @@ class Pace:
         return self.running * 10
 
     @property
+    def first_retry(self) -> float:
+        return self.running / 2
+
+    @property
     def pane_floor(self) -> float:
         """An answer this young will do for someone who opens the pane."""
         return self.running / 3
@@ -52,6 +56,10 @@ class Pace:
     @property
     def home_floor(self) -> float:
         return self.running * 2
+
+    def without_pull(self, since_push: float) -> float:
+        """The wait for a branch that has none. Most are opened soon after a push."""
+        return min(max(2 * since_push, self.soonest), self.slowest)
 
     def during(self, work: Work, age: float) -> float:
         """The wait while the forge is at work. It grows, since some work never ends."""
@@ -122,5 +130,5 @@ class Schedule:
             self.due[Urgency.ROUTINE] = now + wait
 
     def failed(self, now: float, asked_wait: float | None = None) -> None:
-        self._retry = min(max(self._retry * 2, self.pace.running / 2), self.pace.slowest)
+        self._retry = min(max(self._retry * 2, self.pace.first_retry), self.pace.slowest)
         self.due[Urgency.ROUTINE] = now + (asked_wait or self._retry)
