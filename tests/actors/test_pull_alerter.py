@@ -86,6 +86,13 @@ async def test_neither_an_outage_nor_a_crash_repeats_or_dismisses(rig, phone):
     assert await phone.after(pull(**GREEN)) == [READY]
 
 
+async def test_what_happens_during_a_rebase_is_still_news(rig, phone):
+    await phone.after(pull())
+    rig.writers.pulls.drop(KEY)
+    await rig.settle()
+    assert await phone.after(pull(**REVIEWED)) == [REVIEW]
+
+
 async def test_a_source_that_is_turned_off_raises_nothing(rig):
     phone = Phone(rig, disabled=["ci_failed"])
     await phone.after(pull())

@@ -65,6 +65,7 @@ class PullAlerter:
         self._looked_up.add(key)
         if isinstance(pull, NoPull):
             return self._dismissal(key)
+        was_looked_up |= pull.url in self._told  # A rebase takes the branch away for a while.
         new = [
             news for news in self._told_of(pull).take_new(pull) if news.kind not in self._disabled
         ]
