@@ -40,6 +40,7 @@ class Pull:
     awaits_approval: bool = False
     # "behind" is only for a base that demands an up-to-date branch. "queued" will merge by itself.
     merge: Literal["ready", "conflicts", "behind", "blocked", "queued", "unknown"] = "unknown"
+    merge_method: str = ""  # "merge", "squash" or "rebase": what the forge's button would do.
 
     @property
     def lacks_commits(self) -> bool:

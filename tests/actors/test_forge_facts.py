@@ -51,7 +51,8 @@ async def test_a_branch_from_its_first_commit_to_its_merge(follow, github, shop,
     assert (fact.repo, fact.number, fact.url, fact.base) == ("acme/shop", 1, pull.url, "main")
     assert (fact.head, fact.local, fact.checks) == (pull.head, "same", "none")
     assert fact.merge == "unknown"  # Its checks may be about to appear.
-    assert (await follow.after(60, clone)).merge == "ready"
+    fact = await follow.after(60, clone)
+    assert (fact.merge, fact.merge_method) == ("ready", "squash")
 
     pull.merge(delete_branch=True)
     git(clone, "fetch", "--prune")

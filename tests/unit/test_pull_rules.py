@@ -117,6 +117,8 @@ def test_after_a_pull_request_has_ended_only_new_work_is_offered_another(state):
 def test_merge_names_the_commit_that_was_checked():
     (chip,) = chips(pull(**GREEN, local="behind"), head="f" * 40)
     assert f"`gh pr merge {pull().url} --match-head-commit {HEAD}`" in chip.params["prompt"]
+    (chip,) = chips(pull(**GREEN, merge_method="squash"))
+    assert f" --squash --match-head-commit {HEAD}`. Merge that" in chip.params["prompt"]
 
 
 @pytest.mark.parametrize("changes", [{"failed_checks": ("obey",), "checks": "failed"}, REVIEWED])

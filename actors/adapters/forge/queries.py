@@ -20,6 +20,7 @@ OPTIONAL = {
     "isInMergeQueue": "isInMergeQueue",
     "mergeStateStatus": "mergeStateStatus",
     "reviewDecision": "reviewDecision",
+    "viewerDefaultMergeMethod": "viewerDefaultMergeMethod",
     "workflowRun": "workflowRun { <event> workflow { name } }",
     "event": "event",
 }
@@ -47,7 +48,8 @@ _THREADS = """
     pageInfo { hasPreviousPage startCursor } nodes { id isResolved }
   }"""
 _PULL = f"""
-  {_LISTED} updatedAt author {{ login }} repository {{ viewerPermission isArchived }}
+  {_LISTED} updatedAt author {{ login }}
+  repository {{ viewerPermission isArchived <viewerDefaultMergeMethod> }}
   mergeable <mergeStateStatus> <reviewDecision> <autoMergeRequest> <isInMergeQueue>
   reviews(last: 1) {{ totalCount nodes {{ id submittedAt }} }}
   latestOpinionatedReviews(last: 100) {{

@@ -19,6 +19,7 @@ STATES: dict[str, Literal["open", "merged", "closed"]] = {
     "MERGED": "merged",
     "CLOSED": "closed",
 }
+METHODS = {"MERGE": "merge", "SQUASH": "squash", "REBASE": "rebase"}
 MAY_MERGE = ("ADMIN", "MAINTAIN", "WRITE", None)  # An app's token is told no permission.
 _COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
@@ -60,6 +61,7 @@ def open_report(
         failed_checks=checks.failed,
         awaits_approval=node.get("reviewDecision") in ("REVIEW_REQUIRED", "CHANGES_REQUESTED"),
         merge="unknown" if merge == "ready" and has_unread_threads else merge,
+        merge_method=METHODS.get(node["repository"].get("viewerDefaultMergeMethod"), ""),
     )
     work = set[Work]()
     if checks.is_running or node.get("isInMergeQueue"):

@@ -176,6 +176,7 @@ class Repo:
             "url": self.page,
             "viewerPermission": "WRITE",
             "squashMergeAllowed": True,
+            "viewerDefaultMergeMethod": "SQUASH",
             "isFork": bool(self.parent),
             "parent": self.parent and self.parent.node,
             "defaultBranchRef": lambda: self.ref_node("main"),

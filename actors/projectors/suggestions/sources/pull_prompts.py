@@ -109,11 +109,15 @@ def update(repo: Repo, pull: Pull) -> str:
 
 
 def merge(pull: Pull) -> str:
-    """It names the commit, so that GitHub refuses if anything has been pushed since."""
-    command = shlex.join(["gh", "pr", "merge", pull.url, "--match-head-commit", pull.head])
+    """It names the commit, so that GitHub refuses if anything has been pushed since.
+
+    Outside a terminal gh will not merge without a method.
+    """
+    method = [f"--{pull.merge_method}"] if pull.merge_method else []
+    command = shlex.join(["gh", "pr", "merge", pull.url, *method, "--match-head-commit", pull.head])
     return as_line(
-        f"Merge PR #{pull.number} into {shlex.quote(pull.base)} with `{command}`,",
-        "adding --squash, --merge or --rebase, whichever this repo uses.",
+        f"Merge PR #{pull.number} into {shlex.quote(pull.base)} with `{command}`.",
+        "" if method else "Add --squash, --merge or --rebase, whichever this repo uses.",
         "Merge that commit only. If GitHub refuses, tell me why, and do not use --admin.",
         "Do not delete the branch or switch away from it.",
     )
