@@ -3,6 +3,8 @@
 import re
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9\\])@")  # An agent would attach the file that follows it.
+# Codex would load the skill of that name, even after a backslash. $HOME and its like are left.
+_SKILL = re.compile(r"\$(?=[A-Z0-9_:-]*[a-z])")
 # They pass for printable, yet can carry words that nobody sees.
 _SELECTORS = re.compile("[\ufe00-\ufe0e\U000e0100-\U000e01ef]")
 
@@ -15,4 +17,5 @@ def visible(line: str) -> str:
 
 def quoted_line(line: str) -> str:
     """With its own mark, a line can neither end the quotation nor begin with a command's slash."""
-    return ("> " + _MENTION.sub(r"\\@", visible(line))).rstrip()
+    inert = _SKILL.sub(r"$\\", _MENTION.sub(r"\\@", visible(line)))
+    return f"> {inert}".rstrip()

@@ -4,16 +4,21 @@ A log does not end where its job failed: later steps upload reports and clean up
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 MAX_LINES = 50
 MAX_LINE = 300
+END_ROOM, EARLIER_ROOM = 3000, 1200  # In characters.
 ERROR, STEP, GROUP_END = "##[error]", "##[group]Run ", "##[endgroup]"
 CLEAN_UP = ("Post job cleanup.", "Cleaning up orphan processes")
 _STAMP = re.compile(r"\ufeff?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)\.\d+Z ?")
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _MARKER = re.compile(r"\A##\[(\w+)\]")
+# How the runner, compilers and test runners begin a line about something that failed.
+_FAILURE = re.compile(
+    r"\s*(?:Error: |(?:--- )?FAIL(?:ED)?\b|not ok \d|● .* › |(?:\S+ )?error(?:\[\w+\]| TS\d+)?: )"
+)
 _MARKER_WORDS = {"error": "Error: ", "warning": "Warning: "}
 
 
@@ -23,13 +28,30 @@ class _Line(NamedTuple):
 
 
 def telling_end(log: str, failed_at: str = "") -> str:
-    """The last lines of the step that failed, under its command. `failed_at` is when it ended."""
+    """The failed step's command, its earlier errors and its last lines.
+
+    A linter's warnings, or the tests that passed, often come after what failed.
+    `failed_at` is when the step ended.
+    """
     lines = [_parse(line) for line in _ESCAPES.sub("", log).split("\n")]
     texts = [line.text for line in lines[: _end_of_failure(lines, failed_at)]]
     command, output = _last_step(texts)
     said = (_MARKER.sub(lambda m: _MARKER_WORDS.get(m[1], ""), text) for text in output)
-    kept = [text for text in said if text.strip()][-MAX_LINES:]
-    return "\n".join(map(_shortened, [*command, *kept]))
+    shown = [_shortened(text) for text in said if text.strip()]
+    end = _fitting(reversed(shown[-MAX_LINES:]), END_ROOM)[::-1]
+    errors = dict.fromkeys(filter(_FAILURE.match, shown[: len(shown) - len(end)]))
+    earlier = [*_fitting(errors, EARLIER_ROOM), "…"] if errors else []
+    return "\n".join([*map(_shortened, command), *earlier, *end])
+
+
+def _fitting(texts: Iterable[str], room: int) -> list[str]:
+    """The first of these lines that take up no more than `room`."""
+    kept = []
+    for text in texts:
+        if (room := room - len(text) - 1) < 0:
+            break
+        kept.append(text)
+    return kept
 
 
 def _parse(line: str) -> _Line:
