@@ -9,6 +9,9 @@ const ROUTES = new Map<string, "pull/checks" | "pull/threads">([
   ["pr_feedback", "pull/threads"],
 ]);
 
+/** It outlasts a new reply or a longer log, so that what was unticked stays so. */
+const identity = ({ url, title }: Finding) => JSON.stringify([url, title]);
+
 interface CardProps {
   finding: Finding;
   isLog: boolean;
@@ -82,11 +85,10 @@ export function useFindings(chip: Chip) {
     return { attachment: "", list };
   }
 
-  const chosen = found.findings.map(({ quoted }) => quoted).filter((q) => !unticked.includes(q));
-  const toggle = (quoted: string) =>
-    setUnticked(
-      chosen.includes(quoted) ? [...unticked, quoted] : unticked.filter((q) => q !== quoted),
-    );
+  const isChosen = (finding: Finding) => !unticked.includes(identity(finding));
+  const chosen = found.findings.filter(isChosen).map(({ quoted }) => quoted);
+  const toggle = (key: string) =>
+    setUnticked(unticked.includes(key) ? unticked.filter((k) => k !== key) : [...unticked, key]);
   const list = (
     <>
       <ul class="items">
@@ -95,8 +97,8 @@ export function useFindings(chip: Chip) {
             key={at}
             finding={finding}
             isLog={route === "pull/checks"}
-            isChosen={chosen.includes(finding.quoted)}
-            onToggle={() => toggle(finding.quoted)}
+            isChosen={isChosen(finding)}
+            onToggle={() => toggle(identity(finding))}
           />
         ))}
       </ul>

@@ -39,7 +39,7 @@ export function PromptSheet({ chip }: { chip: Chip }) {
         <p class="muted">
           {!error && detail}{" "}
           {params.pull_url && (
-            <a href={params.pull_url} target="_blank" rel="noopener noreferrer">
+            <a class="pull-link" href={params.pull_url} target="_blank" rel="noopener noreferrer">
               Open the PR
             </a>
           )}
