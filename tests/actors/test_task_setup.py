@@ -9,9 +9,12 @@ from crook.actors.services.tasks import attempt, setup_step
 from crook.actors.services.tasks.service import TaskRequest
 from crook.actors.services.tasks.setup_step import Setup, SetupFiles
 from crook.actors.services.tasks.task import StepFailed
+from crook.ops.daemon.settings import Settings
+from tests.support import needs
 from tests.support.core import running_core
 from tests.support.herdr import Pane
-from tests.support.waiting import eventually
+from tests.support.repos import make_repo
+from tests.support.waiting import PATIENCE, eventually
 
 
 async def test_a_command_that_never_ends_or_never_begins_is_given_up(herdr, home, monkeypatch):
@@ -39,15 +42,22 @@ async def test_a_command_that_never_ends_or_never_begins_is_given_up(herdr, home
         assert not files.script.exists()
 
 
-async def test_what_was_typed_while_files_were_copied_is_not_run(herdr, home, repo, monkeypatch):
-    async def copy_included(*_):
+async def test_fish_runs_the_set_up_and_not_what_was_half_typed(start_herdr, home, monkeypatch):
+    async def type_meanwhile(*_):
         pane = Pane(herdr, herdr.call("pane.list")["panes"][-1])
-        await eventually(lambda: "$" in pane.screen())
         pane.call("pane.send_text", text="touch half; ")
+        await eventually(lambda: "touch half" in pane.screen() and pane.at_prompt())
 
-    monkeypatch.setattr(attempt, "copy_included", copy_included)
+    monkeypatch.setenv("SHELL", needs.program("fish"))
+    herdr, repo = start_herdr(), str(make_repo(home / "Ann's $hop \\ 1"))
+    settings = Settings(setups={repo: "true; and echo $version > version"})
+    monkeypatch.setattr("tests.support.core.Settings", lambda: settings)
+    monkeypatch.setattr(attempt, "copy_included", type_meanwhile)
     async with running_core(home) as (services, _):
         await eventually(lambda: services.bus.sessions.get("default"))
-        task = await services.tasks.start(TaskRequest(repo=str(repo), prompt="Go", kind="claude"))
-        await eventually(lambda: services.tasks.all()[0].state == "done")
+        await services.tasks.start(TaskRequest(repo=repo, prompt="Hello", kind="claude"))
+        await eventually(lambda: services.tasks.all()[0].state == "done", within=PATIENCE * 2)
+        (task,) = services.tasks.all()
+    assert Pane(herdr, {"pane_id": task.pane_id}).heard() == ["Hello"]
+    assert Path(task.folder, "version").read_text()[0].isdigit()
     assert not Path(task.folder, "half").exists()

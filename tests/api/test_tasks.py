@@ -6,9 +6,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.support import needs
 from tests.support.herdr import Pane
-from tests.support.repos import commit, git, make_repo
+from tests.support.repos import commit, git
 from tests.support.tasks import (
     accepted,
     retry_task,
@@ -209,12 +208,3 @@ def test_a_restart_keeps_the_prompt_and_takes_up_the_set_up(herdr, start_daemon,
     assert (pane.heard(), Path(task["folder"], "runs").read_text()) == (["Add a basket"], "ran\n")
     accepted(daemon.post("/tasks/dismiss", id="one"))
     assert (daemon.json("/tasks")["tasks"], os.listdir(daemon.state / "tasks")) == ([], [])
-
-
-def test_fish_runs_the_set_up_in_its_own_language(start_herdr, start_daemon, home, monkeypatch):
-    monkeypatch.setenv("SHELL", needs.program("fish"))
-    herdr, repo = start_herdr(), make_repo(home / "Ann's $hop \\ 1")
-    daemon = start_daemon(config=setup_table({repo: "true; and echo $version > version"}))
-    task = task_reaches(daemon, start_task(daemon, repo, "Hello"), "done")
-    assert pane_of(herdr, task).heard() == ["Hello"]
-    assert Path(task["folder"], "version").read_text()[0].isdigit()
