@@ -160,6 +160,37 @@ async def test_the_scrollback_counts_after_long_output_but_not_after_a_clear(wor
     assert world.verdict() == ("Run tests again", "make test")
 
 
+async def test_a_command_that_was_only_printed_is_not_offered(world):
+    for _ in range(2):
+        await world.run_unseen("cat README", output="$ make clean && make test")
+        assert world.verdict() == reruns.NEITHER.reason
+    await world.run_unseen("make test")
+    assert world.verdict() == ("Run tests again", "make test")
+    world.scrollback, world.rows = ["$ cat LONG"], ["text"] * 23 + ["$ make check", "$"]
+    world.reaped += 1
+    await world.sample()
+    assert world.verdict() == reruns.NEITHER.reason
+    await world.start("scaffold")
+    world.rows.append("$ npm test")
+    await world.end()
+    assert world.verdict() == reruns.NEITHER.reason
+
+
+async def test_a_loop_of_short_jobs_is_not_read_but_one_that_lasts_is(rig, world):
+    world.rows = ["$ for n in $(seq 40); do date; done; pytest"]
+    for pid in range(101, 141):
+        world.processes.spawn(pid, parent=SHELL, name="date", arguments=["date"])
+        await world.sample(pid)
+        await rig.advance(0.125)
+        world.processes.exit(pid)
+    assert world.reads == follower.MAX_QUICK_JOBS
+    world.processes.spawn(200, parent=SHELL, name="pytest", arguments=["pytest"])
+    await world.sample(200)
+    await rig.advance(2 * follower.LASTING)
+    await world.end(200)
+    assert world.verdict() == ("Run tests again", world.rows[0].removeprefix("$ "))
+
+
 async def test_a_cd_takes_it_away_for_good(world):
     await world.run_unseen("make test")
     assert world.verdict() == ("Run tests again", "make test")

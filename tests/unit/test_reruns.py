@@ -59,7 +59,7 @@ def test_a_test_runner_is_known_under_its_wrappers(line):
         *("pip install pytest", "uv add pytest", "npm install jest", "vim test", "test -f x"),
         *("git commit -m test", "make -C test", "make deploy", "go build ./test", "cat pytest"),
         *("npm run build", "cargo new test", "python app.py test", "npm run latest", "cd tests"),
-        *("cargo run test", "go run test.go", "cargo clean"),
+        *("cargo run test", "go run test.go", "cargo clean", "pytest --version", "npx jest -h"),
     ],
 )
 def test_other_commands_are_not_test_runs(line):
@@ -96,6 +96,7 @@ def test_a_line_that_other_processes_or_a_later_line_contradict_is_not_taken():
     assert confirmed_line(screen("$ pytest -x"), [PYTEST]) == ""
     assert confirmed_line(screen("$ npm run dev"), [["npm run build"]]) == ""
     assert confirmed_line(screen("$ A=1 pytest", "ok", "$ t"), [PYTEST]) == ""
+    assert confirmed_line(screen("$ A=1 pytest", "^CA=2 pytestst"), [PYTEST]) == ""
 
 
 def test_a_pasted_line_that_bash_drew_over_its_prompt_is_restored():
@@ -104,9 +105,16 @@ def test_a_pasted_line_that_bash_drew_over_its_prompt_is_restored():
 
 
 def test_what_a_package_manager_echoes_is_no_line():
-    rows = screen("$ yarn test", "yarn run v1.22.22", "$ vitest run", "ok")
-    assert confirmed_line(rows, [["node", "yarn.js", "test"]]) == "yarn test"
+    rows = screen("$ yarn test", "yarn run v1.22.22", "$ playwright test", "ok")
+    assert confirmed_line(rows, [["node", "/x/yarn.js", "test"]]) == "yarn test"
     assert last_entered(rows, "$").text == "yarn test"
+    rows = screen("me@box:~$ pnpm dev", "", "> shop@1.0.0 dev", "> next dev")
+    assert confirmed_line(rows, [["node", "/x/bin/pnpm", "dev"]]) == "pnpm dev"
+
+
+def test_vitests_marks_are_not_starships_prompt():
+    rows = screen("❯ npm test", " ❯ src/vat.test.js (1 test | 1 failed)", " ❯ src/vat.test.js:2:25")
+    assert last_entered(rows, "❯").text == "npm test"
 
 
 @pytest.mark.parametrize("columns", range(20, 50))

@@ -26,9 +26,7 @@ class Foreground(NamedTuple):
     shell_name: str  # Changes when the shell is replaced by `exec`.
     cwd: str | None  # The group leader's, else the shell's. None if unreadable.
     cwd_may_be_deleted: bool = False  # Only a look at the disk can tell.
-    activity: int = (
-        0  # Moves when the shell has waited for a job, however short, and maybe oftener.
-    )
+    activity: int = 0  # Moves when the shell has waited for a job, and maybe oftener.
 
 
 class ShellProbe(Protocol):

@@ -91,12 +91,18 @@ def _reaches_edge(row: str, columns: int) -> bool:
     return width_of(row) >= columns - 1  # A space in the last cell is not read.
 
 
+def is_bare(prompt: str) -> bool:
+    """Whether the prompt is a sign alone, as manuals put before their examples."""
+    return len(prompt) == 1
+
+
 def is_same_prompt(one: str, other: str) -> bool:
     """Whether two prompts may be one shell's, which shows another directory, time or status."""
     one, other = (_CHANGEABLE.sub("", prompt) for prompt in (one, other))
     if one[:1] == other[:1] == "➜":
         return True
-    if one[-1:] != other[-1:]:
+    # Vitest marks failures with an indented sign.
+    if one[-1:] != other[-1:] or one.startswith(" ") != other.startswith(" "):
         return False
     # Output seldom has the rarer signs, and a transient prompt shrinks to its sign.
     starts = {re.sub(r"\d", "0", re.sub(r"\A[~/].*", "/", prompt)[:2]) for prompt in (one, other)}

@@ -10,7 +10,7 @@ import trio
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, part
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.adapters.system.prompts import plain_rows, without_suggestions
+from crook.actors.adapters.system.prompts import is_bare, plain_rows, without_suggestions
 from crook.actors.adapters.system.shells import has_line_editor
 from crook.actors.adapters.system.terminals import terminal_of
 from crook.actors.observers.shells import reruns
@@ -28,6 +28,9 @@ MAX_STOPPED = 8
 READ_DEADLINE = 3.0
 # A job may still be a copy of its shell, and a prompt may not have been drawn yet.
 LOOK_AGAIN_AFTER = (0.05, 0.15, 0.4)
+# After this many jobs with no prompt between them, as in a loop, only one that lasts is read.
+MAX_QUICK_JOBS = 3
+LASTING = 0.5
 NO_SCREEN = Screen((), 0)
 
 
@@ -57,6 +60,7 @@ class Follower:
         self._last_server: EndedJob | None = None
         self._entered: Entered | None = None  # The last line that `_fact` takes account of.
         self._exported = frozenset[int]()
+        self._jobs_since_prompt = 0
         publish(self._fact)
         if not first.shell.at_prompt:
             self._changed.set()
@@ -107,6 +111,11 @@ class Follower:
         """Learn what the job in front is. Returns whether there is no more to learn."""
         pid, group = sample.shell.pid, sample.shell.foreground_group
         if self._job is None or self._job.group != group:
+            self._jobs_since_prompt += 1
+            if self._jobs_since_prompt > MAX_QUICK_JOBS:
+                await trio.sleep(LASTING)
+                if self._latest.shell.foreground_group != group:
+                    return True
             self._set_aside_if_stopped()
             resumed = (job for job in self._stopped if job.group == group and self._lives(job))
             self._job = next(resumed, SeenJob(group=group))
@@ -144,9 +153,14 @@ class Follower:
             if self._latest is sample and not (job and (job.port or job.is_test_run)):
                 self._publish(reruns.NEITHER if job else self._fact)  # The row need not wait.
             return False
-        entered = _last_before_prompt(screen)
-        if screen.prompt and screen.has_scrolled and entered is None:
-            entered = _last_before_prompt(await self._screen(sample, history=HISTORY))
+        self._jobs_since_prompt = 0
+        entered = self._last_entered(screen)
+        if (
+            screen.prompt
+            and screen.has_scrolled
+            and (entered is None or _may_be_shown(screen, entered))
+        ):
+            entered = self._last_entered(await self._screen(sample, history=HISTORY))
         fact = await self._conclude(sample, screen.prompt, entered)
         if isinstance(fact, EndedJob) and fact.directory != sample.shell.cwd:
             fact = reruns.MOVED
@@ -156,6 +170,12 @@ class Follower:
         if self._latest is sample or not self._latest.shell.at_prompt:
             self._publish(fact)
         return True
+
+    def _last_entered(self, screen: Screen) -> Entered | None:
+        if not screen.prompt:
+            return None
+        above = Screen(screen.rows[:-1], screen.columns)
+        return last_entered(above, screen.prompt, self._entered.text if self._entered else "")
 
     async def _conclude(
         self, sample: Sample, prompt: str, entered: Entered | None
@@ -168,6 +188,8 @@ class Follower:
             job.screen, self._previous = None, job
             if entered in (None, self._entered) or not _is_later(entered, job, prompt):
                 return self._of_seen(sample, job)
+            if is_bare(prompt):  # That line may as well be the job's output.
+                return reruns.NEITHER
         elif not job and (entered in (None, self._entered) or not self._has_run(sample)):
             return self._fact
         return await self._of_unseen(sample, entered) if entered else reruns.NEITHER
@@ -250,10 +272,9 @@ def _has_only_moved(before: Sample, after: Sample) -> bool:
     return is_idle and before.activity == after.activity and before.shell.cwd != after.shell.cwd
 
 
-def _last_before_prompt(screen: Screen) -> Entered | None:
-    if not screen.prompt:
-        return None
-    return last_entered(Screen(screen.rows[:-1], screen.columns), screen.prompt)
+def _may_be_shown(screen: Screen, entered: Entered) -> bool:
+    """Whether this may be a test command in a file, whose `cat` has scrolled out of view."""
+    return is_bare(screen.prompt) and reruns.ends_in_tests(entered.text)
 
 
 def _is_later(entered: Entered | None, job: SeenJob, prompt: str) -> bool:

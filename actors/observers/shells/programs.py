@@ -33,6 +33,11 @@ _TAKES_VALUE = frozenset(
     | {"--filter", "--workspace", "workspace", "--with", "--extra", "--group", "--python"}
     | {"--project", "--package", "--env-file", "-p", "-e", "--import", "--require"}
 )
+_PRINTS_TEXT = frozenset(
+    {"cat", "bat", "batcat", "head", "tail", "less", "more", "grep", "rg", "sed", "awk", "glow"}
+    | {"gh", "curl", "man", "tldr"}
+)
+_ONLY_ASKS = frozenset({"--version", "--help", "-h"})
 _TEST_TASK = re.compile(r"(?:run[-_]?)?(?:tests?|nextest|spec|e2e)(?:[-_:.].*)?|.*[-_:]tests?")
 _SUFFIX = re.compile(r"(?:-cli)?\.(?:[cm]?js|py|sh|rb|phar)\Z|[\d.]+\Z")
 
@@ -42,8 +47,17 @@ def program_name(word: str) -> str:
     return _SUFFIX.sub("", os.path.basename(word)).lower()
 
 
+def prints_text(words: Sequence[str]) -> bool:
+    """Whether this shows what somebody wrote, which may have commands in it."""
+    if words[0] == "git":
+        return not {"show", "log", "cat-file"}.isdisjoint(words)
+    return program_name(words[0]) in _PRINTS_TEXT
+
+
 def runs_tests(words: Sequence[str]) -> bool:
     """Whether this is a test runner, under any wrappers. `pip install pytest` is not."""
+    if not _ONLY_ASKS.isdisjoint(words):
+        return False
     launcher = previous = ""
     for word in words:
         takes_value = previous in _TAKES_VALUE or (previous, launcher) == ("-w", "npm")

@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crook.actors.adapters.system.prompts import is_same_prompt, readings, split_prompt
-from crook.actors.observers.shells.programs import PACKAGE_MANAGERS, program_name
+from crook.actors.adapters.system.prompts import is_bare, is_same_prompt, readings, split_prompt
+from crook.actors.observers.shells.programs import PACKAGE_MANAGERS, prints_text, program_name
 from crook.actors.observers.shells.syntax import Command, Word, parse
 
 Arguments = Sequence[str]
@@ -44,7 +44,7 @@ class Entered(NamedTuple):
 
     text: str
     is_whole: bool  # Otherwise it may go on in the next row.
-    did_not_run: bool  # The next row says that there is no such command.
+    did_not_run: bool  # There is no such command, or this may be a line of a file.
 
 
 def confirmed_line(screen: Screen, processes: Sequence[Arguments]) -> str:
@@ -53,6 +53,8 @@ def confirmed_line(screen: Screen, processes: Sequence[Arguments]) -> str:
     later: set[str] = set()
     for at in reversed(range(len(screen.rows))) if processes else ():
         if (row := split_prompt(screen.rows[at], screen.columns)) is None:
+            if _follows_interrupt(screen.rows[at]):
+                break
             continue
         lines = readings(screen.rows, at, screen.columns)
         if fitting := [line for line in lines if _accounts_for(parse(line), processes)]:
@@ -63,10 +65,14 @@ def confirmed_line(screen: Screen, processes: Sequence[Arguments]) -> str:
     return ""
 
 
-def last_entered(screen: Screen, prompt: str) -> Entered | None:
-    """The last line on these rows that follows such a prompt, with no process to confirm it."""
+def last_entered(screen: Screen, prompt: str, known: str = "") -> Entered | None:
+    """The last line on these rows that follows such a prompt, with no process to confirm it.
+
+    `known` was the last when the shell was last seen at its prompt. If a later one printed a file,
+    what looks like further lines at a bare prompt may be that file's.
+    """
     found: Entered | None = None
-    echoes_end = -1
+    echoes_end, after_text = -1, False
     for at, text in enumerate(screen.rows):
         row = split_prompt(_as_before_redraw(text, prompt), screen.columns)
         if row is None or not is_same_prompt(row.prompt, prompt):
@@ -75,8 +81,12 @@ def last_entered(screen: Screen, prompt: str) -> Entered | None:
         if at <= echoes_end or not row.typed or row.typed.endswith("^C"):
             continue
         after = " ".join(screen.rows[at + 1 : at + 2])
-        found = Entered(row.typed, not row.may_wrap, bool(_DID_NOT_RUN.search(after)))
-        if any(is_package_manager(command.texts) for command in parse(row.typed)):
+        commands = [command.texts for command in parse(row.typed)]
+        did_not_run = after_text or bool(_DID_NOT_RUN.search(after))
+        found = Entered(row.typed, not row.may_wrap, did_not_run)
+        after_text |= is_bare(prompt) and any(map(prints_text, commands[:1]))
+        after_text &= row.typed != known
+        if any(map(is_package_manager, commands)):
             echoes_end = at + ECHO_WITHIN.get(row.prompt, 0)
     return found
 
@@ -91,7 +101,11 @@ def _as_before_redraw(row: str, prompt: str) -> str:
 def _may_be_garbled_line(row: str, prompt: str) -> bool:
     """bash draws over its own prompt if that follows output with no line end, such as `^C`."""
     has_prompt = len(prompt) >= PROMPT_START and prompt[:PROMPT_START] in row
-    return has_prompt or (row.startswith("^C") and row.strip("^C") != "")
+    return has_prompt or _follows_interrupt(row)
+
+
+def _follows_interrupt(row: str) -> bool:
+    return row.startswith("^C") and row.strip("^C") != ""
 
 
 def words_of(arguments: Arguments) -> Arguments:
@@ -117,11 +131,13 @@ def _started(command: Command, arguments: Arguments) -> bool:
     words = words_of(arguments)
     if words[0] == "npm":
         return _fits_npm_title(command, words[1:])
+    paths = (at for at, word in enumerate(words[:MAX_INTERPRETER_WORDS]) if at and "/" in word)
+    starts = (0, next(paths, 0))  # The program, or the script that it interprets.
     return any(
-        program_name(word.text) == program_name(argument)
+        program_name(word.text) == program_name(words[at])
         and _expands_to(command.words[typed_at + 1 :], words[at + 1 :])
         for typed_at, word in enumerate(command.words)
-        for at, argument in enumerate(words[:MAX_INTERPRETER_WORDS])
+        for at in starts
     )
 
 
