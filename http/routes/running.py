@@ -1,8 +1,9 @@
-"""/pane/run, /pane/commands and /pane/output."""
+"""/pane/run, /pane/prompt, /pane/commands and /pane/output."""
 
 from crook.actors.projectors.suggestions.inputs import AGENT, REPO
 from crook.actors.reactors.reviews.targets import ReviewTarget
 from crook.actors.services.places import place_of
+from crook.actors.services.running.commands import PromptInUse
 from crook.actors.services.running.output import output_prompt, read_output
 from crook.actors.services.running.project import Listing, ProjectCommand, project_commands
 from crook.actors.support.errors import Conflict, Invalid
@@ -19,14 +20,33 @@ class RunRequest:
     """One line to run in `directory`.
 
     It is a 409 unless the pane is still the terminal `terminal_id`, and its shell is at an empty
-    prompt in that directory. With `new_shell` it runs in a new tab of the pane's workspace instead.
+    prompt in that directory. With `interrupt`, Ctrl-C is pressed first to empty the prompt; it is
+    never sent to a job. With `new_shell` it runs in a new tab of the pane's workspace instead.
     """
 
     pane: str
     command: str
     directory: str
     terminal_id: str = ""
+    interrupt: bool = False
     new_shell: bool = False
+
+
+@shape
+class PromptQuery:
+    """The shell that a command is meant for."""
+
+    pane: str
+    directory: str
+    terminal_id: str
+
+
+@shape
+class ShellPrompt:
+    """Why `POST /pane/run` would now refuse, if at all, and whether `interrupt` gets past that."""
+
+    obstacle: str = ""
+    can_interrupt: bool = False
 
 
 @shape
@@ -83,11 +103,26 @@ class RunningRoutes(Resource):
             pane = await commands.run_in_new_shell(pane, body.command, directory=directory)
         elif body.terminal_id:
             await commands.run(
-                pane, body.command, directory=directory, terminal_id=body.terminal_id
+                pane,
+                body.command,
+                directory=directory,
+                terminal_id=body.terminal_id,
+                interrupt=body.interrupt,
             )
         else:
             raise Invalid("Give terminal_id or new_shell.")
         return RunReply(pane_id=pane)
+
+    @get("/pane/prompt")
+    async def prompt(self, query: PromptQuery) -> ShellPrompt:
+        """Whether a pane's shell would take a command now."""
+        try:
+            await self.services.commands.check(
+                query.pane, directory=query.directory, terminal_id=query.terminal_id
+            )
+        except Conflict as error:
+            return ShellPrompt(obstacle=str(error), can_interrupt=isinstance(error, PromptInUse))
+        return ShellPrompt()
 
     @get("/pane/commands")
     async def commands(self, query: PaneQuery) -> PaneCommands:

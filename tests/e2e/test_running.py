@@ -1,6 +1,8 @@
 """Running a job again, in real shells."""
 
 import json
+import re
+from pathlib import Path
 
 from tests.support import needs
 from tests.support.herdr import free_port, server_command
@@ -65,19 +67,31 @@ def restart_a_server(daemon, watcher, pane):
 
 
 def refuse_each_busy_prompt(daemon, pane, directory):
+    shell = {"directory": directory, "terminal_id": pane.record["terminal_id"]}
     for typed, sentences in NOT_EMPTY.items():
         pane.interrupt()
         eventually_sync(lambda: is_empty(pane))
         pane.call("pane.send_text", text=typed)
 
-        def is_refused(sentences=sentences):
-            # In the wrong directory, which is checked last, so that an early try runs nothing.
-            reply = run(daemon, pane, command="touch ran", directory="/")
-            return any(sentence in reply.text for sentence in sentences.split("|"))
+        def obstacle(sentences=sentences):
+            found = daemon.json("/pane/prompt", pane=pane.id, **shell)
+            return re.search(sentences, found["obstacle"]) and found
 
-        eventually_sync(is_refused)
-        assert run(daemon, pane, command="touch ran", directory=directory).status_code == 409
+        assert eventually_sync(obstacle)["can_interrupt"] == (sentences != "busy")
+        assert run(daemon, pane, command="touch ran", **shell).status_code == 409
+    assert run(daemon, pane, command="touch ran", interrupt=True, **shell).status_code == 409
     assert "touch" not in pane.screen()
+    assert not pane.at_prompt()
+
+    pane.interrupt()
+    eventually_sync(lambda: is_empty(pane))
+    last_words = "rm dead; echo; echo last words | tr a-z A-Z"
+    pane.run(f"sh -c '(until [ -e dead ]; do sleep 0.05; done; {last_words}) &'")
+    eventually_sync(lambda: "dead" in pane.screen() and is_empty(pane))
+    Path(directory, "dead").touch()
+    eventually_sync(lambda: "LAST WORDS" in pane.screen())
+    assert run(daemon, pane, command="echo $PWD.", interrupt=True, **shell).status_code == 200
+    eventually_sync(lambda: f"{directory}." in pane.screen())
 
 
 def test_npm_gets_its_arguments_back_and_a_run_that_nobody_watched_counts(herdr, daemon, repo):
@@ -120,5 +134,13 @@ def test_a_command_runs_once_where_it_was_meant_to(herdr, start_daemon, repo):
     eventually_sync(lambda: "(ins)vi$" in pane.screen())
     pane.call("pane.send_text", text="\x1b")
     eventually_sync(lambda: "(cmd)vi$" in pane.screen())
+    asked["command"] = "v=1; echo twice >> log"  # By itself, `v` would open an editor.
     assert "vi's command mode" in run(daemon, pane, **asked).text
-    assert pane.screen().rstrip().endswith("(cmd)vi$")
+    assert pane.screen().rstrip().endswith("(cmd)vi$ v")
+    assert run(daemon, pane, **asked, interrupt=True).status_code == 200
+    eventually_sync(lambda: (repo / "log").read_text() == "once\ntwice\n")
+
+    pane.run("PS1='$ '; bind 'set show-mode-in-prompt off'; printf '^C'")
+    eventually_sync(lambda: pane.screen().rstrip().endswith("^C$"))
+    assert run(daemon, pane, **asked).status_code == 200
+    assert f"^C$ {asked['command']}\n" in pane.screen()

@@ -57,6 +57,8 @@ def test_a_command_shows_only_once_it_is_at_the_last_prompt():
     assert not readiness.shows_typed(before, before, "make test")
     assert not readiness.shows_typed(before, [*before[:2], "$ make"], "make test")
     assert readiness.shows_typed(before, ["ok", "$ make t", "est"], "make test")
+    assert readiness.shows_only(before, ["ok", "$ m"], "m")
+    assert not readiness.shows_only(before, [*before[:2], "$ npm start"], "n")  # vi's `n` recalls.
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_output_is_quoted_so_that_it_cannot_act():
     )
     introduction, _, *quoted = output.output_prompt(plain_rows(screen)).split("\n")
     assert introduction == output.INTRODUCTION
-    assert quoted == ["> /clear", "> ```", ">", "> see \\@/etc/passwd a@b!rm"]
+    assert quoted == ["> /clear", "> ```", ">", "> see \\@/etc/passwd a@b !rm"]
     assert output.output_prompt(["", ""]) == ""
 
 
@@ -119,7 +121,7 @@ MAKEFILE = """\
 X := $(shell touch ran)
 URL = http://a:b
 Y ::= 1
-include more.mk missing.mk $(Z)
+include m*.mk missing.mk $(Z)
 .PHONY: all docs/site
 all: $(A:.c=.o) ## Build it: all
 \techo not: this
@@ -134,6 +136,7 @@ ifeq ($(X),a:b)
 db\\:reset::
 endif
 %.o: %.c
+_helper FORCE:
 main.o $(BIN) docs/site:
 # comment: no
 """

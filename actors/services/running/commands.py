@@ -2,6 +2,7 @@
 
 import contextlib
 import unicodedata
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import attrs
@@ -18,15 +19,20 @@ from crook.actors.support.errors import Conflict, Invalid
 from crook.actors.support.threads import in_thread
 
 ECHO_WAIT = 3.0
-PROBE_WAIT = 1.0
+FIRST_LETTER_WAIT = 1.0
 LEAVE_WAIT = 1.0
 UNKNOWN_PROMPT_WAIT = 2.0
 READ_DEADLINE = 5.0
-# In vi's command mode these take a paste as text. bash would take its letters as commands.
-PASTE_IN_ANY_MODE = ("zsh", "fish")
-PROBE = ")"  # No command in vi mode.
+# In vi's command mode these take the letters of a paste as commands. zsh and fish do not.
+NO_PASTE_IN_VI_MODE = ("bash", "sh", "ash", "ksh", "mksh", "oksh", "tcsh", "yash")
+QUOTE_NEXT = "\x16"  # Ctrl-V.
 BUSY = "This pane is busy: its shell is running a command."
 NOTHING_TYPED = "Nothing was typed."
+VI_MODE = "The shell did not show the command's first letter: it may be in vi's command mode."
+
+
+class PromptInUse(Conflict):
+    """The shell is the right one, but its prompt may not be empty. Ctrl-C would give a new one."""
 
 
 class _Look(NamedTuple):
@@ -60,19 +66,29 @@ class Commands:
     _panes: Panes
     _processes: ProcessTable
 
-    async def run(self, pane_id: str, command: str, *, directory: str, terminal_id: str) -> None:
-        """Run it in the pane's own shell, if that is still this terminal and in this directory."""
+    async def check(self, pane_id: str, *, directory: str, terminal_id: str) -> None:
+        """Raise what `run` would raise at this moment, and type nothing."""
+        look = await self._look_if_same(await self._panes.find(pane_id), directory, terminal_id)
+        if look.objection:
+            raise PromptInUse(look.objection)
+
+    async def run(
+        self, pane_id: str, command: str, *, directory: str, terminal_id: str, interrupt: bool
+    ) -> None:
+        """Run it in the pane's own shell, if that is still this terminal and in this directory.
+
+        With `interrupt`, press Ctrl-C first, which has the shell drop its line and prompt again.
+        """
         command = checked_command(command)
         handle = await self._panes.find(pane_id)
         async with self._panes.turn(handle):
-            terminals = {handle.pane.terminal_id, (await self._panes.fresh(pane_id)).terminal_id}
-            if terminals != {terminal_id}:
-                raise Conflict(f"This pane now holds another terminal. {NOTHING_TYPED}")
-            if await self._panes.fresh_agent(pane_id):
-                raise Conflict(f"An agent runs in this pane. {NOTHING_TYPED}")
-            look = await self._look(handle)
-            if reason := look.objection or _elsewhere(look, directory):
-                raise Conflict(f"{reason} {NOTHING_TYPED}")
+            with _nothing_typed():
+                look = await self._look_if_same(handle, directory, terminal_id)
+                if interrupt:
+                    await handle.press("ctrl+c")
+                    look = await self._new_prompt(handle, directory, before=look.rows)
+                elif look.objection:
+                    raise Conflict(look.objection)
             await _enter(handle, look, command)
 
     async def run_in_new_shell(self, beside: str, command: str, *, directory: str) -> str:
@@ -84,33 +100,50 @@ class Commands:
         handle = await layout.open_pane(self._panes.bus, self._panes, new)
         try:
             async with self._panes.turn(handle):
-                look = await self._first_prompt(handle)
-                if reason := _elsewhere(look, directory):
-                    raise Conflict(f"{reason} {NOTHING_TYPED}")
+                with _nothing_typed():
+                    look = await self._new_prompt(handle, directory)
                 await _enter(handle, look, command)
         except Conflict as error:
             raise Conflict(f"A new shell is open in pane {handle.pane.id}. {error}") from None
         return handle.pane.id
 
-    async def _first_prompt(self, handle: PaneHandle) -> _Look:
-        """Wait for a new shell to read its start-up files.
+    async def _look_if_same(self, handle: PaneHandle, directory: str, terminal_id: str) -> _Look:
+        """Raises Conflict unless this terminal's shell has the pane, and is in this directory."""
+        fresh = await self._panes.fresh(handle.pane.id)
+        if {handle.pane.terminal_id, fresh.terminal_id} != {terminal_id}:
+            raise Conflict("This pane now holds another terminal.")
+        if await self._panes.fresh_agent(handle.pane.id):
+            raise Conflict("An agent runs in this pane.")
+        return _if_in(directory, await self._look(handle))
 
-        Nobody has typed in it, so a last row that stays and asks nothing is its prompt.
+    async def _new_prompt(
+        self, handle: PaneHandle, directory: str, before: list[str] | None = None
+    ) -> _Look:
+        """Wait for the prompt of a new shell, or of one that showed `before` as it got Ctrl-C.
+
+        Nothing is typed at it, so a last row that stays and asks nothing is the prompt.
         """
         reason, rows, since = BUSY, list[str](), trio.current_time()
         with trio.move_on_after(layout.PROMPT_WAIT):
             while True:
                 with contextlib.suppress(Conflict):
                     look = await self._look(handle)
-                    if not (reason := look.objection):
-                        return look
+                    reason = look.objection
                     if look.rows != rows or reason == readiness.READING:
                         rows, since = look.rows, trio.current_time()
                     has_stayed = trio.current_time() - since > UNKNOWN_PROMPT_WAIT
-                    if has_stayed and not readiness.may_be_asking(rows):
-                        return look
+                    is_new = rows != before
+                    if not reason and (is_new or has_stayed):
+                        break
+                    # At an empty line, fish draws nothing for Ctrl-C.
+                    is_settled = has_stayed and (is_new or look.shell == "fish")
+                    if is_settled and not readiness.may_be_asking(rows):
+                        reason = ""
+                        break
                 await trio.sleep(layout.POLL)
-        raise Conflict(f"{reason} {NOTHING_TYPED}")
+        if reason:
+            raise Conflict(reason)
+        return _if_in(directory, look)
 
     async def _look(self, handle: PaneHandle) -> _Look:
         """Raises Conflict unless the pane's own shell has the terminal."""
@@ -120,17 +153,26 @@ class Commands:
             lambda: (self._processes.cwd(pid), terminal_of(pid)), key=pid, within=READ_DEADLINE
         )
         if not await handle.at_prompt():
-            raise Conflict(f"{BUSY} {NOTHING_TYPED}")
+            raise Conflict(BUSY)
         if terminal is None or (shell := self._processes.describe(pid)) is None:
-            raise Conflict(f"crook cannot see this pane's shell. {NOTHING_TYPED}")
+            raise Conflict("crook cannot see this pane's shell.")
         return _Look(shell.name.lstrip("-"), directory, terminal, rows)
 
 
-def _elsewhere(look: _Look, directory: str) -> str:
+@contextlib.contextmanager
+def _nothing_typed() -> Iterator[None]:
+    try:
+        yield
+    except Conflict as error:
+        raise Conflict(f"{error} {NOTHING_TYPED}") from None
+
+
+def _if_in(directory: str, look: _Look) -> _Look:
     if look.directory is None:
-        return "The shell's directory is gone."
-    is_there = look.directory == directory
-    return "" if is_there else f"The shell is now in {look.directory}, not in {directory}."
+        raise Conflict("The shell's directory is gone.")
+    if look.directory != directory:
+        raise Conflict(f"The shell is now in {look.directory}, not in {directory}.")
+    return look
 
 
 async def _rows(handle: PaneHandle) -> list[str]:
@@ -140,26 +182,28 @@ async def _rows(handle: PaneHandle) -> list[str]:
 async def _enter(handle: PaneHandle, look: _Look, command: str) -> None:
     """Type the command, and press Enter once the screen shows it at the prompt."""
 
-    async def shows(text: str, within: float) -> bool:
-        async def is_shown() -> bool:
-            return readiness.shows_typed(look.rows, await _rows(handle), text)
+    async def shows_first() -> bool:
+        return readiness.shows_only(look.rows, await _rows(handle), first)
 
-        return await layout.holds_within(within, is_shown)
+    async def shows_all() -> bool:
+        return readiness.shows_typed(look.rows, await _rows(handle), command)
 
     async def has_left_prompt() -> bool:
         return await _rows(handle) != typed or not await handle.at_prompt()
 
-    if look.terminal.is_raw and look.shell not in PASTE_IN_ANY_MODE:
-        # Nothing outside the shell shows vi's command mode, so try one key that does nothing there.
-        await handle.call("pane.send_text", text=PROBE)
-        takes_text = await shows(PROBE, PROBE_WAIT)
-        await handle.press("backspace")
-        if not takes_text:
-            raise Conflict(
-                "The shell does not take text: it may be in vi's command mode. Nothing was run."
-            )
-    await handle.call("pane.send_input", text=command)
-    if not await shows(command, ECHO_WAIT) or not await handle.at_prompt():
+    first = ""
+    if look.terminal.is_raw and look.shell in NO_PASTE_IN_VI_MODE:
+        # Nothing outside the shell shows vi's command mode, so the first letter goes alone.
+        # There `v` would open an editor. Quoted, it shows in any mode, so the next letter tells.
+        first = command[: len(command) - len(command.lstrip("v")) + 1]
+        await handle.call("pane.send_text", text=first.replace("v", f"{QUOTE_NEXT}v"))
+        if not await layout.holds_within(FIRST_LETTER_WAIT, shows_first):
+            raise Conflict(f"{VI_MODE} Nothing was run.")
+    if rest := command.removeprefix(first):
+        # After `^C`, bash draws a paste over its prompt, and the next chip could not read the line.
+        is_typed = first and "".join(look.rows[-1:]).startswith("^C")
+        await handle.call("pane.send_text" if is_typed else "pane.send_input", text=rest)
+    if not await layout.holds_within(ECHO_WAIT, shows_all) or not await handle.at_prompt():
         raise Conflict("The command did not show at the prompt, so Enter was not pressed.")
     typed = await _rows(handle)
     await handle.press("enter")

@@ -1,10 +1,12 @@
 """A project's own commands: its package.json scripts and make targets, read and never run."""
 
 import codecs
+import glob
 import json
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import attrs
@@ -121,10 +123,11 @@ def _targets(folders: Sequence[Path]) -> Iterator[ProjectCommand]:
     if (path := next(filter(os.path.exists, paths), None)) is None:
         return
     targets, phony, includes = parse_makefile(_text_of(path))
-    for name in includes[:MAX_INCLUDES]:
+    names = (one for name in includes for one in sorted(glob.glob(name, root_dir=path.parent)))
+    for name in islice(names, MAX_INCLUDES):
         try:
             included = parse_makefile(_text_of(path.parent / name))
-        except _Unusable:  # make may be about to make it.
+        except _Unusable:
             continue
         targets |= {one: about for one, about in included.targets.items() if one not in targets}
         phony |= included.phony
@@ -132,7 +135,8 @@ def _targets(folders: Sequence[Path]) -> Iterator[ProjectCommand]:
     make = ["make"] if is_here else ["make", "-C", os.path.relpath(path.parent, folders[0])]
     for name, about in targets.items():
         is_file = "." in name or "/" in name
-        if about or name in phony or not is_file:
+        is_internal = name.startswith("_") or name == "FORCE"
+        if about or (not is_internal and (name in phony or not is_file)):
             yield from _command(make, name, about)
 
 

@@ -11,7 +11,7 @@ HALF_TYPED = "Something is already typed at the shell's prompt."
 UNFINISHED = "The shell is waiting for the rest of a command."
 READING = "The shell is waiting for an answer, or is still running a command."
 SEARCHING = "The shell is searching its history."
-NO_PROMPT = "The terminal's last line is not a prompt that crook recognises."
+NO_PROMPT = "The terminal's last line is output, or a prompt that crook does not recognise."
 STARSHIP_CONTINUES = "∙"
 
 _SEARCH = re.compile(r"\((?:failed )?(?:reverse-)?i-search\)|(?:failing )?\w+-i-search:|search:")
@@ -81,12 +81,24 @@ def shows_typed(before: Sequence[str], after: Sequence[str], text: str) -> bool:
 
     Only ASCII is compared, because a shell may spell out other characters or a terminal lose them.
     """
-    if after == before:
-        return False
+    shown = iter(_visible_ascii(_from_prompt(before, after)))
+    return after != before and all(char in shown for char in _visible_ascii(text))
+
+
+def shows_only(before: Sequence[str], after: Sequence[str], text: str) -> bool:
+    """Whether the prompt that was the last row has gained this text, and no other."""
+    prompt, shown = (
+        _visible_ascii("".join(before[-1:])),
+        _visible_ascii(_from_prompt(before, after)),
+    )
+    return after != before and shown == prompt + _visible_ascii(text)
+
+
+def _from_prompt(before: Sequence[str], after: Sequence[str]) -> str:
+    """The rows of `after`, joined, from the one that was the last. The screen may have scrolled."""
     above = list(before[:-1])
     scrolled = next(n for n in range(len(above) + 1) if after[: len(above) - n] == above[n:])
-    shown = iter(_visible_ascii("".join(after[len(above) - scrolled :])))
-    return all(char in shown for char in _visible_ascii(text))
+    return "".join(after[len(above) - scrolled :])
 
 
 def _visible_ascii(text: str) -> str:

@@ -1,13 +1,27 @@
 import { useState } from "preact/hooks";
-import type { Chip } from "../../wire";
-import { ApiError, postOnce, useTopic } from "../api";
+import type { Chip, ShellPrompt } from "../../wire";
+import { ApiError, get, postOnce, useTopic } from "../api";
 import { go } from "../route";
 import { Settled } from "../sheets/Settled";
-import { Problem, useAction } from "../ui/action";
+import { Problem, useAction, usePoll } from "../ui/action";
 import { rowsFor } from "../ui/rows";
 import { closeSheet, openSheet, Sheet } from "../ui/Sheet";
 import { Visible } from "../ui/Visible";
 import { OutputSheet } from "./OutputSheet";
+
+const LOOK_AGAIN = 2000;
+const WAYS = {
+  here: "Run",
+  interrupt: "Press Ctrl-C, then run",
+  newShell: "Run in a new shell",
+};
+type Way = keyof typeof WAYS;
+
+/** The ways that would work now, the best first. A refusal may be for what no look can show. */
+function waysFor(prompt: ShellPrompt | undefined, wasRefused: boolean): Way[] {
+  if (prompt?.obstacle) return prompt.can_interrupt ? ["interrupt", "newShell"] : ["newShell"];
+  return wasRefused ? ["here", "interrupt", "newShell"] : ["here"];
+}
 
 interface Props {
   title: string;
@@ -28,17 +42,27 @@ export function RunSheet({ title, pane, directory, terminal, detail, hasOutput, 
   const [wasRefused, setRefused] = useState(false);
   const topic = useTopic();
 
-  const run = useAction(async (inNewShell: boolean) => {
-    const body = { pane, command, directory, terminal_id: terminal, new_shell: inNewShell };
+  const look = async (signal: AbortSignal) =>
+    terminal ? get("pane/prompt", { pane, directory, terminal_id: terminal }, signal) : undefined;
+  const { value: prompt } = usePoll(LOOK_AGAIN, look, [wasRefused]);
+  const [tried, setTried] = useState<Way>("here");
+
+  const run = useAction(async (way: Way) => {
+    const how = { interrupt: way === "interrupt", new_shell: way === "newShell" };
+    const body = { pane, command, directory, terminal_id: terminal, ...how };
+    setTried(way);
     try {
       const { pane_id } = await postOnce("pane/run", body, { topic });
       closeSheet();
       go("terminal", pane_id);
     } catch (error) {
-      if (!inNewShell) setRefused(error instanceof ApiError && error.status === 409);
+      if (error instanceof ApiError && error.status === 409) setRefused(true);
       throw error;
     }
   });
+  // A run that is under way, or whose reply was lost, may itself be what the look has found.
+  const isPending = run.busy || run.isInDoubt;
+  const ways: Way[] = isPending ? [tried] : terminal ? waysFor(prompt, wasRefused) : ["newShell"];
   const isOff = run.busy || !command.trim();
 
   return (
@@ -64,20 +88,19 @@ export function RunSheet({ title, pane, directory, terminal, detail, hasOutput, 
       </label>
       {detail && command === first.command && <p class="muted run-detail">{detail}</p>}
       <Problem text={run.error} />
-      <Settled shown={String(wasRefused)}>
-        <button
-          type="button"
-          class="button primary"
-          disabled={isOff}
-          onClick={() => run.run(!terminal)}
-        >
-          {run.busy ? "Running…" : terminal ? "Run" : "Run in a new shell"}
-        </button>
-        {wasRefused && (
-          <button type="button" class="button" disabled={isOff} onClick={() => run.run(true)}>
-            Run in a new shell
+      {!run.error && !isPending && prompt?.obstacle && <p role="status">{prompt.obstacle}</p>}
+      <Settled shown={ways.join()}>
+        {ways.map((way, at) => (
+          <button
+            key={way}
+            type="button"
+            class={at ? "button" : "button primary"}
+            disabled={isOff}
+            onClick={() => run.run(way)}
+          >
+            {run.busy ? "Running…" : WAYS[way]}
           </button>
-        )}
+        ))}
         {hasOutput && (
           <button
             type="button"
