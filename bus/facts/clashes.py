@@ -32,7 +32,7 @@ class BaseMerge:
     branch: str
     base: str = ""  # The branch's name. Empty if there is nothing to compare.
     remote: str = ""  # To fetch it from: a name or a URL. Empty for a local branch.
-    ref: str = ""  # This repo's copy of it, if it has one that such a fetch updates.
+    ref: str = ""  # Where this repo keeps it, or would. Empty if `remote` is a URL.
     files: tuple[str, ...] = ()  # That would conflict.
     unknown: str = ""  # Why there may be others, as a sentence.
 

@@ -227,16 +227,17 @@ async def test_a_pull_requests_own_base_is_followed_on_its_own_remote(rig, world
 
     assert (await open_pull()).endswith("this repo has not fetched v2.")
     prompt = (await open_pull(merge="conflicts")).params["prompt"]
-    assert "`git fetch upstream v2`, then `git merge --no-edit FETCH_HEAD`" in prompt
+    assert "`git fetch upstream +refs/heads/v2:refs/remotes/upstream/v2`" in prompt
     prompt = (await open_pull(merge="conflicts", repo="third/shop")).params["prompt"]
-    assert "`git fetch https://github.com/third/shop.git v2`" in prompt
+    assert "`git fetch https://github.com/third/shop.git +refs/heads/v2`" in prompt
+    assert "--no-edit FETCH_HEAD`" in prompt
 
     await open_pull()
     git(repo, "update-ref", "refs/remotes/upstream/v2", "main")
     await world.settle()
     chip = world.verdict(ours, "base_conflict")
     assert (chip.label, chip.detail) == ("Update from v2", "conflicts in a.txt")
-    assert "`git merge --no-edit upstream/v2`" in chip.params["prompt"]
+    assert "--no-edit refs/remotes/upstream/v2`" in chip.params["prompt"]
     git(ours, "merge", "--quiet", "--strategy=ours", "upstream/v2")
     await world.settle()
     assert world.verdict(ours, "base_conflict").endswith("not conflict with v2 as last fetched.")

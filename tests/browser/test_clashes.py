@@ -35,7 +35,7 @@ def test_a_branch_is_reviewed_clashes_and_is_updated(page, herdr, repo, shot):
     page.keyboard.press("Escape")
     chip("Update from main").tap()
     prompt = page.get_by_role("dialog").get_by_role("textbox")
-    assert "`git fetch origin main`" in prompt.input_value()
+    assert "`git fetch origin +refs/heads/main:" in prompt.input_value()
     shot(page, "clashes-update")
 
     git(vat, "restore", name)

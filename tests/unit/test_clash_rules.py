@@ -13,6 +13,7 @@ from crook.bus.facts.clashes import BaseMerge, Clash, Overlaps
 from crook.bus.facts.git import Repo
 from crook.bus.facts.pulls import NoPull, Pull, UnknownPull
 from tests.support.actors import make_agent, make_pane
+from tests.support.repos import commit, git
 
 REPO = Repo(
     root="/r",
@@ -98,7 +99,10 @@ def commands_in(chip):
 
 
 def test_the_prompt_pushes_only_for_a_pull_request_and_fetches_only_from_a_remote():
-    update = [["git", "fetch", "origin", "main"], ["git", "merge", "--no-edit", "origin/main"]]
+    update = [
+        ["git", "fetch", "origin", "+refs/heads/main:refs/remotes/origin/main"],
+        ["git", "merge", "--ff", "--no-edit", "refs/remotes/origin/main"],
+    ]
     assert commands_in(judge(clashes.base_conflict, merge=CONFLICT)) == update
     chip = judge(clashes.base_conflict, merge=CONFLICT, pull=pull(), changed=1)
     assert commands_in(chip) == [*update, ["git", "push", "fork", "fix"]]
@@ -106,16 +110,32 @@ def test_the_prompt_pushes_only_for_a_pull_request_and_fetches_only_from_a_remot
     assert "src/a.py, b.py, c.py" in chip.params["note"]
     local = attrs.evolve(CONFLICT, remote="", ref="refs/heads/main")
     assert commands_in(judge(clashes.base_conflict, merge=local)) == [
-        ["git", "merge", "--no-edit", "main"]
+        ["git", "merge", "--ff", "--no-edit", "refs/heads/main"]
     ]
+
+
+def test_the_prompts_commands_merge_the_newest_base_whatever_the_clone(repo, home):
+    """This one fetches a single branch, refuses merges, and has tags named like the base."""
+    git(repo, "tag", "main")
+    git(repo, "tag", "origin/main")
+    git(repo, "branch", "fix", "HEAD")
+    options = ("--single-branch", "--branch=fix", "--config=merge.ff=only")
+    git(home, "clone", "--quiet", *options, repo, clone := home / "clone")
+    git(clone, "fetch", "--quiet", "origin", f"refs/heads/main:{CLEAN.ref}")
+    commit(clone, {"ours.txt": ""})
+    for merge in (CONFLICT, attrs.evolve(CONFLICT, remote=str(repo), ref="")):
+        commit(repo, {"app.txt": merge.remote})
+        for _, *arguments in commands_in(judge(clashes.base_conflict, merge=merge)):
+            git(clone, *arguments)
+        assert (clone / "app.txt").read_text() == merge.remote
 
 
 def test_names_in_the_prompt_stay_text():
     base = "-x;$(id)'"
-    merge = BaseMerge(branch="fix", base=base, remote="origin", files=("a\nb\x1b[201~",))
+    merge = BaseMerge(branch="fix", base=base, remote="-o", files=("a\nb\x1b[201~",))
     chip = judge(clashes.base_conflict, merge=merge)
     assert chip.params["prompt"].isprintable()
-    assert commands_in(chip)[0] == ["git", "fetch", "--", "origin", base]
+    assert commands_in(chip)[0] == ["git", "fetch", "--", "-o", f"+refs/heads/{base}"]
 
 
 def test_a_clash_names_each_tree_and_its_files():

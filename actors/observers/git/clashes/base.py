@@ -177,18 +177,20 @@ class BaseCheck:
         )
         # With no remote of that name, the repo was renamed or is the parent of our only remote.
         ref = f"{REMOTES}{remote or default.remote}/{wanted.name}"
+        unknown = ""
         if ref == default.ref:
             commit = question.default_commit if question.has_diverged else ""
         else:
             place = (f"--git-dir={question.location.git_dir}",)
             found = await read_refs(Git(self._runner, question.location.root, place), [ref])
-            ref, commit = (ref, found[ref].commit) if ref in found else ("", "")
+            commit = found[ref].commit if ref in found else ""
+            unknown = "" if commit else f"this repo has not fetched {wanted.name}."
         merge = BaseMerge(
             branch=default.branch,
             base=wanted.name,
             remote=printable(remote) or f"https://{wanted.host}/{wanted.repo}.git",
             ref=printable(ref) if remote else "",
-            unknown="" if ref else f"this repo has not fetched {wanted.name}.",
+            unknown=unknown,
         )
         return merge, commit
 

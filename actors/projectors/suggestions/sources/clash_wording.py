@@ -77,13 +77,16 @@ def update_prompt(repo: Repo, merge: BaseMerge, pull: Pull | None) -> str:
 
 
 def _merge_sentence(merge: BaseMerge) -> str:
-    name = merge.ref.removeprefix("refs/remotes/").removeprefix("refs/heads/") or "FETCH_HEAD"
-    command = _git("merge", "--no-edit", operands=[name])
+    """Refs are named in full, as git prefers a tag to a branch of the same name.
+
+    The fetch says where to store the branch, which a single-branch clone would not do by itself.
+    `--ff` is git's default, and overrides `merge.ff=only`.
+    """
+    command = _git("merge", "--ff", "--no-edit", operands=[merge.ref or "FETCH_HEAD"])
     if not merge.remote:
         return f"Run `{command}`."
-    # A plus sign would be read as a part of the refspec.
-    branch = f"refs/heads/{merge.base}" if merge.base.startswith("+") else merge.base
-    return f"Run `{_git('fetch', operands=[merge.remote, branch])}`, then `{command}`."
+    refspec = f"+refs/heads/{merge.base}" + (merge.ref and f":{merge.ref}")
+    return f"Run `{_git('fetch', operands=[merge.remote, refspec])}`, then `{command}`."
 
 
 def _git(*words: str, operands: Sequence[str]) -> str:
