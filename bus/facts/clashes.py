@@ -55,14 +55,8 @@ class Overlaps:
     unknown: str = ""  # Why there may be more, as a sentence.
 
 
-def holds_head(pull: Pull, repo: Repo) -> bool:
-    """Whether the pull request is known to have all of the branch's commits."""
-    is_current = pull.local_head in ("", repo.head)
-    return pull.head == repo.head or (is_current and pull.local in ("same", "behind"))
-
-
 def is_merged(repo: Repo, pull: Pull | None) -> bool:
     """Whether the base has the branch's commits, though squashed, or not yet fetched."""
     if pull and pull.state == "open" and pull.base != repo.default_branch:
         return False
-    return repo.already_merged or bool(pull and pull.state == "merged" and holds_head(pull, repo))
+    return repo.already_merged or bool(pull and pull.state == "merged" and not pull.lacks_commits)

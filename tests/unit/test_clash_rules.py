@@ -75,7 +75,6 @@ def test_an_update_is_offered(facts, detail):
         ({}, "fix does not conflict with main as last fetched."),
         ({"pull": pull("ahead", merge="conflicts")}, "does not conflict"),
         ({"pull": pull("diverged", merge="behind")}, "does not conflict"),
-        ({"pull": pull(merge="conflicts"), "head": "just committed"}, "does not conflict"),
         ({"pull": pull(merge="conflicts", state="closed")}, "does not conflict"),
         ({"merge": CONFLICT, "pull": pull("behind", merge="ready")}, "has newer commits"),
         ({"merge": CONFLICT, "pull": pull(state="merged")}, "already merged"),
@@ -172,7 +171,6 @@ def test_commits_that_no_pull_request_holds_are_offered_for_review(found, more):
     [
         ({"pull": pull()}, "PR #7 has all of its commits."),
         ({"pull": pull("behind", state="merged")}, "PR #7 has all of its commits."),
-        ({"pull": pull(), "head": "just committed"}, "not been compared with PR #7 yet"),
         ({"changed": 1}, "uncommitted changes"),
         ({"changed": None}, "not been read yet"),
         ({"ahead": 0}, "no commits that main lacks"),

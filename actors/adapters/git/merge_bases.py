@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from crook.actors.adapters.git.runner import Git, GitError, failure
+from crook.actors.adapters.git.ancestry import is_ancestor
+from crook.actors.adapters.git.runner import Git, GitError
 
 MAX_BASES = 40
 UNRELATED = "the two have no commit in common here, as in a shallow clone."
@@ -16,13 +17,6 @@ async def merge_bases(git: Git, commit: str, *others: str) -> tuple[str, ...]:
     if others == (commit,):
         return others
     return tuple((await git.line("merge-base", "--all", commit, *others)).split())
-
-
-async def is_ancestor(git: Git, old: str, new: str) -> bool:
-    output = await git.attempt("merge-base", "--is-ancestor", old, new)
-    if output.status not in (0, 1):
-        raise failure(output)
-    return output.status == 0
 
 
 async def ancestry_of(git: Git, bases: Sequence[str]) -> Ancestry:

@@ -9,8 +9,9 @@ import attrs
 import trio
 
 from crook.actors.adapters.git import merge_rules
+from crook.actors.adapters.git.ancestry import is_ancestor
 from crook.actors.adapters.git.location import git_dir_at
-from crook.actors.adapters.git.merge_bases import Ancestry, ancestry_of, is_ancestor
+from crook.actors.adapters.git.merge_bases import Ancestry, ancestry_of
 from crook.actors.adapters.git.objects import GITLINK, TREE, Difference, Node, Object, commit_of
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, GitError, Output, failure
@@ -187,7 +188,7 @@ def _needs_program(
 async def _is_submodule_fast_forward(repo: OpenRepo, path: str, stages: Stages) -> bool:
     """Whether git would settle a conflict by taking the later commit of a submodule.
 
-    It can only where the submodule is checked out, which it is not in the scratch repo.
+    It can only where the submodule is checked out and has all three, so not in the scratch repo.
     """
     if len(stages) < 3 or any(node.mode != GITLINK for node in stages.values()):
         return False
@@ -196,9 +197,7 @@ async def _is_submodule_fast_forward(repo: OpenRepo, path: str, stages: Stages) 
         return False
     git = Git(repo.git.runner, root, (f"--git-dir={git_dir}",))
     base, ours, theirs = (stages[stage].object_id for stage in (BASE, OURS, THEIRS))
-    if (await git.attempt("rev-list", "--no-walk", base, ours, theirs, "--")).status:
-        return False  # git too gives up if the submodule lacks one.
     for early, late in ((ours, theirs), (theirs, ours)):
         if await is_ancestor(git, early, late):
-            return await is_ancestor(git, base, early)
+            return bool(await is_ancestor(git, base, early))
     return False

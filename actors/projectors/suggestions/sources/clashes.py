@@ -7,13 +7,14 @@ from crook.actors.projectors.suggestions.sources import clash_wording as wording
 from crook.actors.projectors.suggestions.sources.conditions import agent_repo, prompt_chip
 from crook.bus import Status
 from crook.bus.facts.agents import Agent
-from crook.bus.facts.clashes import NOT_YET, BaseMerge, Overlaps, holds_head, is_merged
+from crook.bus.facts.clashes import NOT_YET, BaseMerge, Overlaps, is_merged
 from crook.bus.facts.git import Repo
 from crook.bus.facts.pulls import Pull
 from crook.bus.facts.rows import Action, Chip
 from crook.bus.table import Lookup
 
 RESTARTING = "crook's observer of conflicts is restarting."
+FORGE_DETAILS = {"conflicts": "has conflicts", "behind": "must be up to date"}
 
 
 def _followed_repo(seen: Observation) -> Repo | None:
@@ -74,7 +75,7 @@ def base_conflict(seen: Observation) -> list[Chip] | str:
         return merge.unknown or f"{repo.branch} has no base to be compared with."
     if merge is None or (pull and pull.base != merge.base):
         return NOT_YET
-    if not (detail := _why_update(repo, merge, pull)):
+    if not (detail := _why_update(merge, pull)):
         return _why_not_update(repo, merge, pull)
     prompt = wording.update_prompt(repo, merge, pull)
     note = {"note": wording.base_note(merge)} if merge.files else {}
@@ -87,17 +88,15 @@ def _is_updated_elsewhere(pull: Pull | None) -> bool:
     return bool(pull and pull.local == "behind" and pull.merge not in ("conflicts", "unknown"))
 
 
-def _why_update(repo: Repo, merge: BaseMerge, pull: Pull | None) -> str:
+def _why_update(merge: BaseMerge, pull: Pull | None) -> str:
     """The chip's detail. Empty if there is no need.
 
     The forge knows the newest base, but its word is only about what has been pushed.
     """
     if merge.files and not _is_updated_elsewhere(pull):
         return f"conflicts in {wording.files_detail(merge.files)}"
-    if pull and holds_head(pull, repo) and pull.merge == "conflicts":
-        return f"PR #{pull.number} has conflicts"
-    if pull and holds_head(pull, repo) and pull.merge == "behind":
-        return f"PR #{pull.number} must be up to date"
+    if pull and not pull.lacks_commits and pull.merge in FORGE_DETAILS:
+        return f"PR #{pull.number} {FORGE_DETAILS[pull.merge]}"
     return ""
 
 

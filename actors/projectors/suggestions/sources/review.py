@@ -5,7 +5,6 @@ from crook.actors.projectors.suggestions.observation import Observation
 from crook.actors.projectors.suggestions.rules import source
 from crook.actors.projectors.suggestions.sources.conditions import agent_repo
 from crook.actors.support.text import counted
-from crook.bus.facts.clashes import holds_head
 from crook.bus.facts.git import Repo
 from crook.bus.facts.pulls import Pull
 from crook.bus.facts.rows import Action, Chip
@@ -20,10 +19,8 @@ def git_review(seen: Observation) -> list[Chip] | str:
         return reason
     detail = f"{counted(repo.ahead, 'commit')} ahead of {repo.default_branch}"
     if isinstance(pull, Pull) and pull.state != "closed":
-        if holds_head(pull, repo):
+        if not pull.lacks_commits:
             return f"PR #{pull.number} has all of its commits."
-        if pull.local in ("same", "behind"):
-            return f"its newest commit has not been compared with PR #{pull.number} yet."
         detail += f" · newer than #{pull.number}"
     return [Chip("Review branch", detail, Action.OPEN_BRANCH_DIFF)]
 
