@@ -2,13 +2,13 @@
 
 import tempfile
 
-import attrs
 import pytest
 
 from crook.actors.adapters.git import pair_merge, uncommitted
 from crook.actors.observers.git.clashes import siblings
-from crook.bus.facts.pulls import Pull, PullKey
+from crook.bus.facts.pulls import PullKey
 from tests.support.clashes import ClashWorld, add_tree, commit_all, text
+from tests.support.pull_facts import pull as make_pull
 from tests.support.repos import commit, git, make_repo
 
 
@@ -200,6 +200,22 @@ async def test_turned_off_they_run_no_git_and_keep_no_row_waiting(rig, repo):
     assert (world.base_conflicts(ours), world.clashes(ours), world.commands()) == (set(), {}, [])
 
 
+async def test_a_clash_outlasts_the_others_merge_until_that_is_fetched(rig, world, repo):
+    git(repo, "remote", "add", "origin", "git@github.com:acme/shop.git")
+    ours, theirs = clashing_trees(repo)
+    commit_all(ours)
+    commit_all(theirs)
+    head = git(theirs, "rev-parse", "HEAD")
+    merged = make_pull(state="merged", head=head, local_head=head)
+    rig.writers.pulls.put(PullKey(str(theirs), "theirs"), merged)
+    await world.start_agents(ours, theirs)
+    assert world.verdict(ours, "tree_overlap").label == "Clashes with theirs"
+    assert world.verdict(theirs, "tree_overlap").endswith("is already merged.")
+    commit(repo, {"a.txt": (theirs / "a.txt").read_text()})
+    await world.settle()
+    assert (world.base_conflicts(ours), world.clashes(ours)) == ({"a.txt"}, {})
+
+
 async def test_a_pull_requests_own_base_is_followed_on_its_own_remote(rig, world, repo):
     for remote, owner in (("origin", "me"), ("upstream", "Acme")):
         git(repo, "remote", "add", remote, f"git@github.com:{owner}/shop.git")
@@ -212,16 +228,8 @@ async def test_a_pull_requests_own_base_is_followed_on_its_own_remote(rig, world
 
     async def open_pull(**changes):
         head = git(ours, "rev-parse", "HEAD")
-        pull = Pull(
-            host="github.com",
-            repo="acme/shop",
-            number=7,
-            url="",
-            state="open",
-            base="v2",
-            head=head,
-        )
-        rig.writers.pulls.put(PullKey(str(ours), "ours"), attrs.evolve(pull, **changes))
+        pull = make_pull(base="v2", head=head, local_head=head, **changes)
+        rig.writers.pulls.put(PullKey(str(ours), "ours"), pull)
         await world.settle()
         return world.verdict(ours, "base_conflict")
 

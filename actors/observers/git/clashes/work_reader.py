@@ -17,7 +17,6 @@ from crook.actors.observers.git.clashes.contest import Work
 from crook.actors.observers.git.clashes.memo import Memo
 from crook.actors.observers.git.clashes.trees import AgentTree
 from crook.actors.support.threads import in_thread
-from crook.bus.facts.clashes import is_merged
 
 
 class WorkReader:
@@ -35,7 +34,10 @@ class WorkReader:
         self._stamped_at = 0  # An edit number.
 
     async def read(self, tree: AgentTree, base: str) -> Work:
-        """The tree's own work: what it has that the commit `base` lacks."""
+        """The tree's own work: what it has that the commit `base` lacks.
+
+        That includes what the forge has merged since the last fetch: no other warning covers it.
+        """
         repo, edits, self._git = tree.repo, tree.state.uncommitted, None
         if repo.unmerged or repo.operation not in ("", "bisect"):
             raise GitError(f"it is in the middle of a {repo.operation or 'merge'}.")
@@ -73,7 +75,7 @@ class WorkReader:
     async def _read_committed(self, tree: AgentTree, base: str) -> Committed:
         repo, head = tree.repo, tree.repo.head
         is_counted = base == repo.default_commit
-        if is_merged(repo, tree.pull) or (is_counted and not repo.ahead):
+        if repo.already_merged or (is_counted and not repo.ahead):
             return Committed(forks=(head,))
 
         async def find_forks() -> tuple[str, ...]:

@@ -109,11 +109,13 @@ def _why_not_update(repo: Repo, merge: BaseMerge, pull: Pull | None) -> str:
     return f"{repo.branch} does not conflict with {merge.base}{fetched}."
 
 
-@source("tree_overlap", rank=22, refusal="No clash to show", inputs=[AGENT, REPO, OVERLAPS])
+@source("tree_overlap", rank=22, refusal="No clash to show", inputs=[AGENT, REPO, PULL, OVERLAPS])
 def tree_overlap(seen: Observation) -> list[Chip] | str:
-    repo, overlaps = agent_repo(seen), seen[OVERLAPS]
+    repo, overlaps, pull = agent_repo(seen), seen[OVERLAPS], seen[PULL]
     if isinstance(repo, str):
         return repo
+    if not repo.changed and is_merged(repo, pull if isinstance(pull, Pull) else None):
+        return f"the work on {repo.branch} is already merged."
     if not (clashes := overlaps.clashes):
         if overlaps.unknown:
             return overlaps.unknown
