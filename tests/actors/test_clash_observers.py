@@ -6,6 +6,7 @@ import pytest
 
 from crook.actors.adapters.git import pair_merge, uncommitted
 from crook.actors.observers.git.clashes import siblings
+from crook.bus.facts.clashes import NOT_YET
 from crook.bus.facts.pulls import PullKey
 from tests.support.clashes import ClashWorld, add_tree, commit_all, text
 from tests.support.pull_facts import pull as make_pull
@@ -155,6 +156,16 @@ async def test_a_merge_that_is_under_way_is_not_called_clean(world, repo):
     await world.settle()
     assert world.verdict(ours, "base_conflict").endswith("still being worked out.")
     assert world.verdict(ours, "tree_overlap").endswith("still being worked out.")
+
+
+async def test_a_slow_first_merge_keeps_no_row_loading(rig, world, repo):
+    ours, theirs = clashing_trees(repo)
+    commit_all(ours)
+    commit(repo, {"a.txt": "main\n"})
+    world.own_runner.hanging.add(str(ours))
+    await world.start_agents(ours, theirs)
+    for table in (rig.bus.base_merges, rig.bus.overlaps):
+        assert table.get(str(ours)).unknown == NOT_YET
 
 
 async def test_trees_with_no_base_are_compared_from_what_they_share(world, repo):

@@ -28,10 +28,6 @@ class Throttle:
             paid_at = max(self._debt_paid_at, started) + (now - started) / self._share
             self._debt_paid_at = min(paid_at, now + BURST / self._share + LONGEST_REST)
 
-    @property
-    def needs_rest(self) -> bool:
-        return trio.current_time() < self._debt_paid_at - BURST / self._share
-
     async def rest(self) -> None:
         """Wait until more work is allowed."""
         await trio.sleep_until(self._debt_paid_at - BURST / self._share)

@@ -19,6 +19,7 @@ from crook.actors.adapters.git.scratch_repo import scratch_repo
 from crook.actors.adapters.git.trial_merge import Conflicts, TrialMerger
 from crook.actors.observers.git.clashes import trees
 from crook.actors.observers.git.clashes.memo import Memo
+from crook.actors.observers.git.clashes.patience import Patience
 from crook.actors.observers.git.clashes.trees import AgentTree
 from crook.actors.observers.git.pacing import Throttle
 from crook.actors.support.backoff import backoff
@@ -90,13 +91,27 @@ class BaseConflictObserver:
 
     async def run(self) -> NoReturn:
         checks: dict[str, BaseCheck] = {}
+        patience = Patience()
         async with trio.open_nursery() as nursery:
             tasks = KeyedTasks[str](nursery)
             with trees.subscribe(self._bus) as changes:
                 while True:
                     checks = self._follow(checks, tasks)
-                    await changes.next()
+                    self._stop_waiting(checks, patience)
+                    with trio.move_on_at(patience.deadline):
+                        await changes.next()
         raise AssertionError("unreachable")
+
+    def _stop_waiting(self, checks: dict[str, "BaseCheck"], patience: Patience) -> None:
+        """Say "not yet" for each branch whose first merge is slow."""
+        waiting = [
+            root
+            for root, check in checks.items()
+            if not (last := self._bus.base_merges.get(root))
+            or last.branch != check.question.default.branch
+        ]
+        for root in patience.overdue(waiting):
+            self._merges.put(root, attrs.evolve(checks[root].question.default, unknown=NOT_YET))
 
     def _follow(
         self, before: dict[str, "BaseCheck"], tasks: KeyedTasks[str]

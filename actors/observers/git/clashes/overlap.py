@@ -7,11 +7,12 @@ import trio
 
 from crook.actors.adapters.git.runner import GitRunner
 from crook.actors.observers.git.clashes import trees
+from crook.actors.observers.git.clashes.patience import Patience
 from crook.actors.observers.git.clashes.siblings import Members, Siblings
 from crook.actors.observers.git.clashes.trees import AgentTree
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Writer
-from crook.bus.facts.clashes import Overlaps
+from crook.bus.facts.clashes import NOT_YET, Overlaps
 from crook.bus.facts.git import NotARepo, Unreadable
 
 
@@ -29,14 +30,22 @@ class OverlapObserver:
         self._siblings: dict[str, Siblings] = {}  # By common directory.
 
     async def run(self) -> NoReturn:
-        self._siblings = {}
+        self._siblings, patience = {}, Patience()
         async with trio.open_nursery() as nursery:
             tasks = KeyedTasks[str](nursery)
             with trees.subscribe(self._bus) as changes:
                 while True:
                     self._follow(tasks)
-                    await changes.next()
+                    self._stop_waiting(patience)
+                    with trio.move_on_at(patience.deadline):
+                        await changes.next()
         raise AssertionError("unreachable")
+
+    def _stop_waiting(self, patience: Patience) -> None:
+        """Say "not yet" for each tree whose first comparison is slow."""
+        roots = {tree.repo.root for tree in self._last_seen.values()}
+        for root in patience.overdue(at for at in roots if self._bus.overlaps.get(at) is None):
+            self._overlaps.put(root, Overlaps(unknown=NOT_YET))
 
     def _follow(self, tasks: KeyedTasks[str]) -> None:
         repos, before, self._siblings = self._members_by_repo(), self._siblings, {}

@@ -61,10 +61,6 @@ class Referee:
         self._bases = Memo[tuple[str, ...]](REMEMBERED)  # By the two heads.
         self._verdicts = Memo[Conflicts](REMEMBERED)
 
-    @property
-    def is_resting(self) -> bool:
-        return self._throttle.needs_rest
-
     def is_open(self, pair: Pair) -> bool:
         """Whether the pair's latest question has yet to be answered."""
         answer = self.answers.get(pair)

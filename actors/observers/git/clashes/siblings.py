@@ -122,9 +122,7 @@ class Siblings:
             f"{names[at] or at} cannot be compared: {why}" for at, why in obstacles.items() if why
         ]
         for root in members:
-            is_expected_soon = root not in self._compared or (
-                not referee.is_resting and any(map(referee.is_open, pairs[root]))
-            )
+            is_expected_soon = root not in self._compared or any(map(referee.is_open, pairs[root]))
             if is_expected_soon and self._overlaps.table.get(root) is None:
                 continue
             clashes, doubts = self._verdicts_on(root, pairs[root], names)
