@@ -4,7 +4,7 @@ import tempfile
 
 import pytest
 
-from crook.actors.adapters.git import pair_merge, uncommitted
+from crook.actors.adapters.git import pair_merge, scratch, uncommitted
 from crook.actors.observers.git.clashes import siblings
 from crook.bus.facts.clashes import NOT_YET
 from crook.bus.facts.pulls import PullKey
@@ -200,6 +200,15 @@ async def test_both_survive_a_crash_and_leave_no_temporary_file(
     await world.settle()
     assert (world.base_conflicts(ours), world.clashes(ours)) == ({"b.txt"}, {"theirs": {"a.txt"}})
     assert list(temporary.iterdir()) == []
+
+
+async def test_what_a_killed_daemon_left_is_removed_but_not_what_is_in_use(rig, home, monkeypatch):
+    (temporary := home / "[tmp]").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    (temporary / f"{scratch.PREFIX}left/objects").mkdir(parents=True)
+    async with scratch.scratch_files([b"in use"]) as (file,):
+        await ClashWorld(rig).settle()
+        assert list(map(str, temporary.glob("*/*"))) == [file]
 
 
 async def test_turned_off_they_run_no_git_and_keep_no_row_waiting(rig, repo):

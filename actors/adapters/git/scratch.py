@@ -1,6 +1,8 @@
 """Temporary files for git to read. The temporary directory too may be on a mount that hangs."""
 
 import contextlib
+import fcntl
+import glob
 import os
 import shutil
 import tempfile
@@ -18,14 +20,19 @@ T = TypeVar("T")
 WRITE_DEADLINE = 5.0
 REMOVE_DEADLINE = 0.25  # It delays a cancellation. A thread that has begun finishes anyway.
 KEY = "the temporary directory"
+PREFIX = "crook-scratch-"
 
 
 class _Scratch:
-    """A temporary directory. Its methods run in threads, which may end in either order."""
+    """A temporary directory. Its methods run in threads, which may end in either order.
+
+    It is locked before anything is put in it, to tell it from one that a killed daemon has left.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._directory: str | None = None
+        self._descriptor: int | None = None
         self._removed = False
 
     @property
@@ -36,7 +43,10 @@ class _Scratch:
         with self._lock:
             if self._removed:
                 raise FileNotFoundError
-            self._directory = tempfile.mkdtemp(prefix="crook-merge-")
+            self._directory = tempfile.mkdtemp(prefix=PREFIX)
+            self._descriptor = os.open(self._directory, os.O_RDONLY)
+            with contextlib.suppress(OSError):  # Where nobody can lock, nobody sweeps.
+                fcntl.flock(self._descriptor, fcntl.LOCK_EX)
             return self._directory
 
     def change(self, write: Callable[[], T]) -> T:
@@ -50,6 +60,8 @@ class _Scratch:
             self._removed = True
             if self._directory:
                 shutil.rmtree(self._directory, ignore_errors=True)
+            if self._descriptor is not None:
+                os.close(self._descriptor)
 
 
 class ScratchDirectory:
@@ -70,6 +82,22 @@ class ScratchDirectory:
                     file.write(content)
 
         await _on_disk(lambda: self._scratch.change(write_all))
+
+
+async def remove_abandoned() -> None:
+    """Remove the directories that a killed daemon has left, with their copies of users' files."""
+    with contextlib.suppress(OSError):
+        await in_thread(_remove_abandoned, key=KEY, within=WRITE_DEADLINE)
+
+
+def _remove_abandoned() -> None:
+    for path in glob.glob(os.path.join(glob.escape(tempfile.gettempdir()), f"{PREFIX}*")):
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            stack.callback(os.close, descriptor)
+            if os.fstat(descriptor).st_uid == os.getuid() and os.listdir(descriptor):
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(path)
 
 
 async def _on_disk(write: Callable[[], T]) -> T:

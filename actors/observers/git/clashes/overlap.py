@@ -6,6 +6,7 @@ from typing import NoReturn
 import trio
 
 from crook.actors.adapters.git.runner import GitRunner
+from crook.actors.adapters.git.scratch import remove_abandoned
 from crook.actors.observers.git.clashes import trees
 from crook.actors.observers.git.clashes.patience import Patience
 from crook.actors.observers.git.clashes.siblings import Members, Siblings
@@ -32,6 +33,7 @@ class OverlapObserver:
     async def run(self) -> NoReturn:
         self._siblings, patience = {}, Patience()
         async with trio.open_nursery() as nursery:
+            nursery.start_soon(remove_abandoned)
             tasks = KeyedTasks[str](nursery)
             with trees.subscribe(self._bus) as changes:
                 while True:
