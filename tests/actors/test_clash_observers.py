@@ -5,7 +5,7 @@ import tempfile
 import pytest
 
 from crook.actors.adapters.git import pair_merge, scratch, uncommitted
-from crook.actors.observers.git.clashes import siblings
+from crook.actors.observers.git.clashes import kept_merger, referee
 from crook.bus.facts.clashes import NOT_YET
 from crook.bus.facts.pulls import PullKey
 from tests.support.clashes import ClashWorld, add_tree, commit_all, text
@@ -93,15 +93,19 @@ async def test_commits_that_all_the_trees_share_cost_no_merge(world, home):
     assert (world.merges(), world.clashes(repo)) == (0, {})
 
 
-async def test_a_busy_agent_is_paced_and_its_warning_stays_meanwhile(world, repo):
+async def test_a_busy_agent_is_merged_seldom_and_the_quiet_tree_is_not_read_again(world, repo):
     ours, theirs = clashing_trees(repo)
     await world.start_agents(ours, theirs)
     world.commands()
-    for number in range(20):
+    for number in range(int(referee.BUSY_GAP / 0.5)):
         edit(ours, line3=str(number))
-        await world.rig.advance(siblings.MIN_GAP / 10)
+        await world.rig.advance(0.5)
         assert world.verdict(theirs, "tree_overlap").detail == "a.txt"
-    assert 1 <= world.merges() <= 3
+    assert str(theirs) not in dict(world.own_runner.calls)
+    assert world.merges() == 1
+    edit(ours, line20="elsewhere")
+    await world.settle()
+    assert world.clashes(ours) == {}
 
 
 async def test_a_verdict_is_not_kept_for_a_file_that_changed_under_it(world, repo, monkeypatch):
@@ -199,6 +203,7 @@ async def test_both_survive_a_crash_and_leave_no_temporary_file(
     await rig.restart(world.observer)
     await world.settle()
     assert (world.base_conflicts(ours), world.clashes(ours)) == ({"b.txt"}, {"theirs": {"a.txt"}})
+    await rig.advance(kept_merger.LIFETIME)
     assert list(temporary.iterdir()) == []
 
 

@@ -1,6 +1,7 @@
 """Whether the work of two work trees would conflict, leaving aside what their base has done."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -18,29 +19,37 @@ class Side:
     """One work tree's part in a merge."""
 
     location: Location
+    settings: int  # As TreeState has it.
     head: str
     forks: tuple[str, ...]  # What it has beyond these commits is its own work.
     files: Mapping[str, Stamp | None]  # The uncommitted ones that may matter. None is deleted.
 
 
+class _Staged(NamedTuple):
+    """A side that is ready to merge."""
+
+    repo: OpenRepo
+    tree: str
+    trials: TrialMerger  # With the attributes that this side gives to paths.
+
+
 class PairMerger:
-    """Merges work trees of one repo. It reads nothing twice, so keep it only briefly."""
+    """Merges work trees of one repo. It reads each side once, and its scratch repo only grows."""
 
     def __init__(self, runner: GitRunner, scratch: ScratchRepo) -> None:
         self._runner = runner
         self._scratch = scratch
-        self._trials = TrialMerger(scratch)
-        self._repos: dict[Location, OpenRepo] = {}
-        self._staged: dict[Hashable, str] = {}
+        self._staged: dict[Hashable, _Staged] = {}
+        self._bases: dict[tuple[str, str], tuple[str, ...]] = {}  # Of a head and a fork.
 
     async def conflicts(self, first: Side, second: Side, bases: Sequence[str]) -> Conflicts:
         """What would conflict if both committed, and one merged the other.
 
         `bases` are the merge bases of their heads. Raises GitError or DiskTimeout.
         """
-        trees = await self._tree_of(first), await self._tree_of(second)
-        repo, uncommitted = await self._open(first), first.files.keys() | second.files.keys()
-        found = (await self._trials.merge(repo, bases, *trees, uncommitted=uncommitted)).conflicts
+        (repo, ours, trials), theirs = await self._stage(first), (await self._stage(second)).tree
+        uncommitted = first.files.keys() | second.files.keys()
+        found = (await trials.merge(repo, bases, ours, theirs, uncommitted=uncommitted)).conflicts
         for early, late in ((first, second), (second, first)):
             for fork in late.forks:
                 if found.paths and fork not in (*early.forks, *bases):
@@ -52,31 +61,29 @@ class PairMerger:
 
         To tell, it brings `early` up to that base, keeping its own lines, and merges again.
         """
-        repo, merge = await self._open(early), self._trials.merge
-        bases = await merge_bases(repo.git, early.head, fork)
-        if bases == (fork,):
+        (repo, ours, trials), theirs = await self._stage(early), (await self._stage(late)).tree
+        if (early.head, fork) not in self._bases:
+            self._bases[early.head, fork] = await merge_bases(repo.git, early.head, fork)
+        if (bases := self._bases[early.head, fork]) == (fork,):
             return frozenset()
-        ours, theirs = await self._tree_of(early), await self._tree_of(late)
-        with_base = (await merge(repo, bases, ours, fork)).conflicts.paths
+        with_base = (await trials.merge(repo, bases, ours, fork)).conflicts.paths
+        if not with_base:
+            return with_base
         changes = await self._scratch.differences(repo.git, fork, theirs)
         touched = with_base.intersection(change.path for change in changes)
         if not touched:
             return with_base
-        updated = await merge(repo, bases, ours, fork, prefer_ours=True)
-        with_late = await merge(repo, [fork], updated.tree, theirs)
+        updated = await trials.merge(repo, bases, ours, fork, prefer_ours=True)
+        with_late = await trials.merge(repo, [fork], updated.tree, theirs)
         # What is left unsettled is about a whole file, such as its deletion.
         return with_base - with_late.conflicts.paths - (updated.conflicts.paths & touched)
 
-    async def _open(self, side: Side) -> OpenRepo:
-        if side.location not in self._repos:
-            self._repos[side.location] = await open_repo(self._runner, side.location)
-        return self._repos[side.location]
-
-    async def _tree_of(self, side: Side) -> str:
-        if not side.files:
-            return side.head
-        key = (side.location, side.head, frozenset(side.files.items()))
+    async def _stage(self, side: Side) -> _Staged:
+        """Only this step may run a filter, so the config that it goes by is always fresh."""
+        files = ((path, one and (one.content, one.changed_at)) for path, one in side.files.items())
+        key = (side.location, side.settings, side.head, frozenset(files))
         if key not in self._staged:
-            repo = await self._open(side)
-            self._staged[key] = await stage(self._scratch, repo, side.head, side.files)
+            repo = await open_repo(self._runner, side.location)
+            tree = await stage(self._scratch, repo, side.head, side.files)
+            self._staged[key] = _Staged(repo, tree, TrialMerger(self._scratch))
         return self._staged[key]

@@ -83,6 +83,15 @@ class ScratchDirectory:
 
         await _on_disk(lambda: self._scratch.change(write_all))
 
+    async def size(self) -> int:
+        """The bytes in all its files. Raises GitError."""
+
+        def add_up() -> int:
+            found = (f"{top}/{name}" for top, _, names in os.walk(self.path) for name in names)
+            return sum(map(os.path.getsize, found))
+
+        return await _on_disk(add_up)
+
 
 async def remove_abandoned() -> None:
     """Remove the directories that a killed daemon has left, with their copies of users' files."""

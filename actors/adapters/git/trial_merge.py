@@ -49,11 +49,11 @@ class Merged(NamedTuple):
 
 
 class TrialMerger:
-    """Makes trial merges of one repo's trees. It reads nothing twice, so keep it only briefly."""
+    """Makes trial merges in one work tree. Keep it only while that tree's attributes stay."""
 
     def __init__(self, scratch: ScratchRepo) -> None:
         self._scratch = scratch
-        self._attributes: dict[str, dict[str, Mapping[str, str]]] = {}  # By root.
+        self._attributes: dict[str, Mapping[str, str]] = {}  # By path.
 
     async def merge(
         self,
@@ -95,7 +95,7 @@ class TrialMerger:
         return Merged(tree, Conflicts(frozenset(certain), frozenset(undecided)))
 
     async def _attributes_of(self, repo: OpenRepo, paths: set[str]) -> merge_rules.Attributes:
-        known = self._attributes.setdefault(repo.location.root, {})
+        known = self._attributes
         known.update(await merge_rules.read_attributes(repo, paths - known.keys()))
         return {path: known[path] for path in paths}
 

@@ -13,8 +13,9 @@ LONGEST_REST = 10.0
 class Throttle:
     """Counts the time spent reading one repo, and imposes rests to keep it to its share."""
 
-    def __init__(self, share: float = SHARE) -> None:
+    def __init__(self, share: float = SHARE, burst: float = BURST) -> None:
         self._share = share
+        self._credit = burst / share
         self._debt_paid_at = 0.0
 
     @contextlib.contextmanager
@@ -26,8 +27,8 @@ class Throttle:
         finally:
             now = trio.current_time()
             paid_at = max(self._debt_paid_at, started) + (now - started) / self._share
-            self._debt_paid_at = min(paid_at, now + BURST / self._share + LONGEST_REST)
+            self._debt_paid_at = min(paid_at, now + self._credit + LONGEST_REST)
 
     async def rest(self) -> None:
         """Wait until more work is allowed."""
-        await trio.sleep_until(self._debt_paid_at - BURST / self._share)
+        await trio.sleep_until(self._debt_paid_at - self._credit)

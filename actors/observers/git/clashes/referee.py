@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Set
 from functools import partial
 from typing import NamedTuple, NoReturn
 
@@ -11,13 +11,13 @@ import attrs
 import trio
 
 from crook.actors.adapters.git.merge_bases import merge_bases
-from crook.actors.adapters.git.pair_merge import PairMerger, Side
+from crook.actors.adapters.git.pair_merge import Side
 from crook.actors.adapters.git.runner import Git, GitRunner
-from crook.actors.adapters.git.scratch_repo import scratch_repo
 from crook.actors.adapters.git.trial_merge import Conflicts
 from crook.actors.adapters.git.uncommitted import is_as_stamped
 from crook.actors.observers.git.clashes import trees
 from crook.actors.observers.git.clashes.contest import Pair
+from crook.actors.observers.git.clashes.kept_merger import KeptMerger
 from crook.actors.observers.git.clashes.memo import Memo
 from crook.actors.observers.git.pacing import Throttle
 from crook.actors.support.backoff import backoff
@@ -25,7 +25,10 @@ from crook.actors.support.threads import in_thread
 from crook.bus import Flag
 
 SHARE = 0.1  # Of the time, for one repo.
-BATCH_TIME = 0.5  # The merges within it share one scratch repo.
+BURST = 10.0  # Seconds of merging that need no rest, as at start-up.
+BATCH_TIME = 0.5
+QUIET = 0.75  # A pair that was just merged is merged again once it has not changed for so long,
+BUSY_GAP = 10.0  # or after so long if it never stops.
 REMEMBERED = 2000
 
 
@@ -46,6 +49,7 @@ class Question:
 class Answer(NamedTuple):
     question: Question
     verdict: Conflicts | str  # Or why there is none.
+    at: float
 
 
 class Referee:
@@ -57,7 +61,9 @@ class Referee:
         self.questions: Mapping[Pair, Question] = {}
         self.answers: dict[Pair, Answer] = {}
         self._asked = Flag()
-        self._throttle = Throttle(SHARE)
+        self._throttle = Throttle(SHARE, BURST)
+        self._merger = KeptMerger(runner)
+        self._asked_at: dict[Pair, float] = {}
         self._bases = Memo[tuple[str, ...]](REMEMBERED)  # By the two heads.
         self._verdicts = Memo[Conflicts](REMEMBERED)
 
@@ -68,35 +74,43 @@ class Referee:
 
     def ask(self, questions: Mapping[Pair, Question]) -> None:
         """Replace all the questions, and answer at once those that were answered before."""
+        now = trio.current_time()
+        self._asked_at = {
+            pair: self._asked_at[pair] if question == self.questions.get(pair) else now
+            for pair, question in questions.items()
+        }
         self.questions = questions
         self.answers = {pair: self.answers[pair] for pair in self.answers.keys() & questions.keys()}
         for pair in filter(self.is_open, questions):
             question = questions[pair]
             bases = question.bases or self._bases.get(question.heads)
             if verdict := self._verdicts.get(_key(question, bases)):
-                self.answers[pair] = Answer(question, verdict)
+                self.answers[pair] = Answer(question, verdict, now)
             else:
                 self._asked.set()
 
     async def run(self) -> NoReturn:
         retries, retry_at = backoff(trees.FIRST_RETRY, trees.LAST_RETRY), math.inf
-        while True:
-            with trio.move_on_at(retry_at):
-                await self._asked.wait()
-            self._asked.clear()
-            is_retry = trio.current_time() >= retry_at
-            due = [*filter(self.is_open, self.questions), *(self._failed() if is_retry else ())]
-            # A warning that may be stale comes first.
-            queue = deque(sorted(dict.fromkeys(due), key=lambda pair: not self._is_clashing(pair)))
-            while queue:
-                await self._throttle.rest()
-                with self._throttle.working():
-                    await self._answer_some(queue)
-                self._on_answer()
-            if not self._failed():
-                retries, retry_at = backoff(trees.FIRST_RETRY, trees.LAST_RETRY), math.inf
-            elif is_retry or retry_at == math.inf:
-                retry_at = trio.current_time() + next(retries)
+        async with contextlib.aclosing(self._merger):
+            while True:
+                due_times = map(self._due_at, filter(self.is_open, self.questions))
+                with trio.move_on_at(min(retry_at, self._merger.expires_at, *due_times)):
+                    await self._asked.wait()
+                self._asked.clear()
+                if (now := trio.current_time()) >= self._merger.expires_at:
+                    await self._merger.aclose()
+                due = [at for at in filter(self.is_open, self.questions) if self._due_at(at) <= now]
+                is_retry = now >= retry_at
+                await self._answer_all({*due, *(self._failed() if is_retry else ())})
+                if not self._failed():
+                    retries, retry_at = backoff(trees.FIRST_RETRY, trees.LAST_RETRY), math.inf
+                elif is_retry or retry_at == math.inf:
+                    retry_at = trio.current_time() + next(retries)
+
+    def _due_at(self, pair: Pair) -> float:
+        """When to merge an open pair. After a calm spell, that is at once."""
+        answered_at = self.answers[pair].at if pair in self.answers else -math.inf
+        return min(self._asked_at[pair] + QUIET, answered_at + BUSY_GAP)
 
     def _failed(self) -> list[Pair]:
         return [pair for pair, answer in self.answers.items() if isinstance(answer.verdict, str)]
@@ -105,42 +119,46 @@ class Referee:
         verdict = self.answers[pair].verdict if pair in self.answers else None
         return isinstance(verdict, Conflicts) and bool(verdict.certain)
 
-    async def _answer_some(self, queue: deque[Pair]) -> None:
-        """Answer pairs from the front of the queue, for BATCH_TIME."""
-        until = trio.current_time() + BATCH_TIME
-        async with contextlib.AsyncExitStack() as stack:
-            merger: PairMerger | None = None
-            while queue and trio.current_time() < until:
-                if (question := self.questions.get(pair := queue.popleft())) is None:
-                    continue
-                verdict: Conflicts | str | None
-                try:
-                    bases = question.bases or await self._find_bases(question)
-                    if (verdict := self._verdicts.get(_key(question, bases))) is None:
-                        merger = merger or await self._open_merger(stack, question)
-                        verdict = await self._merge(merger, question, bases)
-                except Exception as error:
-                    verdict = trees.reason_for(error, question.first.location.root)
-                # `ask` may have answered a later question meanwhile.
-                if self.is_open(pair) or self.questions.get(pair) == question:
-                    was_clashing = self._is_clashing(pair)
-                    self.answers[pair] = Answer(question, verdict)
-                    if self._is_clashing(pair) != was_clashing:
-                        self._on_answer()
+    async def _answer_all(self, pairs: Set[Pair]) -> None:
+        """A warning that may be stale comes first."""
+        queue = deque(sorted(pairs, key=lambda pair: (not self._is_clashing(pair), pair)))
+        started = trio.current_time()  # One time for all, so that they come due together again.
+        while queue:
+            await self._throttle.rest()
+            with self._throttle.working():
+                # With the questions of one moment, a busy tree is read once for the batch.
+                questions, until = self.questions, trio.current_time() + BATCH_TIME
+                while queue and trio.current_time() < until:
+                    if (pair := queue.popleft()) in questions:
+                        await self._answer(pair, questions[pair], started)
+                await self._merger.close_if_spent()
+            self._on_answer()
+        if any(pair in pairs for pair in self._failed()):
+            await self._merger.aclose()  # Its scratch repo may be what failed.
 
-    async def _open_merger(self, stack: contextlib.AsyncExitStack, about: Question) -> PairMerger:
-        scratch = await stack.enter_async_context(scratch_repo(self._runner, about.first.head))
-        return PairMerger(self._runner, scratch)
+    async def _answer(self, pair: Pair, question: Question, at: float) -> None:
+        verdict: Conflicts | str
+        try:
+            bases = question.bases or await self._find_bases(question)
+            known = self._verdicts.get(_key(question, bases))
+            verdict = known or await self._merge(question, bases)
+        except Exception as error:
+            verdict = trees.reason_for(error, question.first.location.root)
+        # `ask` may have answered a later question meanwhile.
+        if self.is_open(pair) or self.questions.get(pair) == question:
+            was_clashing = self._is_clashing(pair)
+            self.answers[pair] = Answer(question, verdict, at)
+            if self._is_clashing(pair) != was_clashing:
+                self._on_answer()
 
     async def _find_bases(self, question: Question) -> tuple[str, ...]:
         location = question.first.location
         git = Git(self._runner, location.root, (f"--git-dir={location.git_dir}",))
         return await self._bases.recall(question.heads, partial(merge_bases, git, *question.heads))
 
-    async def _merge(
-        self, merger: PairMerger, question: Question, bases: tuple[str, ...]
-    ) -> Conflicts:
+    async def _merge(self, question: Question, bases: tuple[str, ...]) -> Conflicts:
         """Merge, and remember the verdict if it is sure to be about the contents in question."""
+        merger = await self._merger.get(like=question.first.head)
         verdict = await merger.conflicts(question.first, question.second, bases)
         for side in (question.first, question.second):
             check = partial(is_as_stamped, side.location.root, side.files)

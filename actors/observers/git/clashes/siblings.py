@@ -181,9 +181,11 @@ def _questions(
             own = {path: stamps[root][path] for path in files[root] & work.uncommitted.keys()}
             contents = {path: work.committed.files.get(path) for path in sorted(files[root])}
             contents |= {path: stamp and stamp.content for path, stamp in own.items()}
-            forks = work.committed.forks
-            digest.update(ascii((root, forks, tree.state.settings, contents)).encode())
-            sides.append(Side(location=tree.location, head=tree.repo.head, forks=forks, files=own))
+            forks, settings, head = work.committed.forks, tree.state.settings, tree.repo.head
+            digest.update(ascii((root, forks, settings, contents)).encode())
+            sides.append(
+                Side(location=tree.location, settings=settings, head=head, forks=forks, files=own)
+            )
         bases = works[pair[0]].committed.bases_with(works[pair[1]].committed)
         questions[pair] = Question(sides[0], sides[1], bases, digest.digest())
     return questions
