@@ -104,7 +104,7 @@ def test_the_prompt_pushes_only_for_a_pull_request_and_fetches_only_from_a_remot
     ]
     assert commands_in(judge(clashes.base_conflict, merge=CONFLICT)) == update
     chip = judge(clashes.base_conflict, merge=CONFLICT, pull=pull(), changed=1)
-    assert commands_in(chip) == [*update, ["git", "push", "fork", "fix"]]
+    assert commands_in(chip) == [*update, ["git", "push", "-u", "fork", "fix"]]
     assert "First commit all pending work." in chip.params["prompt"]
     assert "src/a.py, b.py, c.py" in chip.params["note"]
     local = attrs.evolve(CONFLICT, remote="", ref="refs/heads/main")
