@@ -30,7 +30,7 @@ def test_a_branch_is_reviewed_clashes_and_is_updated(page, herdr, repo, shot):
     expect(chip("Update from main")).to_contain_text("conflicts in tax.py")
     shot(page, "clashes-row")
     chip("Clashes with fix/vat").tap()
-    expect(page.get_by_role("dialog")).to_contain_text(f"fix/vat, in the work tree {vat}: {name}")
+    expect(page.get_by_role("dialog")).to_contain_text(f"fix/vat in {name}. Its work tree is {vat}")
     shot(page, "clashes-note")
     page.keyboard.press("Escape")
     chip("Update from main").tap()

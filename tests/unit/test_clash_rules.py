@@ -145,8 +145,8 @@ def test_a_clash_names_each_tree_and_its_files():
     chip = judge(clashes.tree_overlap, overlaps=Overlaps(clashes=(loose, vat)), status="blocked")
     assert chip.label == "Clashes with loose +1"
     first, second, _ = chip.params["note"].split("\n\n")
-    assert first.endswith("and 79 more.")
-    assert second.endswith("on fix/vat, in the work tree /trees/vat: src/tax.py.")
+    assert first.endswith("and 79 more. Its work tree is /trees/loose.")
+    assert second == "Conflicts with fix/vat in src/tax.py. Its work tree is /trees/vat."
 
 
 @pytest.mark.parametrize(

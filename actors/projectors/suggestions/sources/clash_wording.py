@@ -43,13 +43,13 @@ def tree_name(clash: Clash) -> str:
 def overlap_note(clashes: Sequence[Clash]) -> str:
     """A paragraph for each other tree, and then what follows."""
     paragraphs = [
-        f"The work here would conflict with that on {clash.branch or 'a detached HEAD'}, "
-        f"in the work tree {as_line(clash.root)}: {_files_in_note(clash.files)}."
+        f"Conflicts with {tree_name(clash)} in {_files_in_note(clash.files)}. "
+        f"Its work tree is {as_line(clash.root)}."
         for clash in clashes[:MAX_TREES_IN_NOTE]
     ]
     if rest := clashes[MAX_TREES_IN_NOTE:]:
         paragraphs.append(f"It also clashes with {', '.join(map(tree_name, rest))}.")
-    ending = "Uncommitted changes count. Whichever is merged later will have to resolve this."
+    ending = "Uncommitted changes count. The work that is merged later will have to resolve this."
     return "\n\n".join([*paragraphs, ending])
 
 
