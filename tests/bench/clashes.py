@@ -37,15 +37,11 @@ def _write_busily(daemon, path):
     return meter.seconds() / meter.elapsed(), processes / meter.elapsed()
 
 
-def _delays(daemon, agent, tree):
-    """Seconds from an edit until a warning comes, and from another until it goes, after a rest."""
-    rows, delays = Rows.of(daemon), []
-    for number in range(6):
-        _git_processes_at_rest(daemon)
-        is_clash, started = number % 2 == 0, now()
-        (tree / SHARED).write_text(_routes({5 if is_clash else 0: number + 1000}))
-        delays.append(rows.when(agent, "tree_overlap", present=is_clash) - started)
-    return delays
+def _delay(rows, agent, tree, *, is_clash):
+    """Seconds from an edit until the warning comes or goes."""
+    started = now()
+    (tree / SHARED).write_text(_routes({5 if is_clash else 0: started}))
+    return rows.when(agent, "tree_overlap", present=is_clash) - started
 
 
 def overlap(_):
@@ -72,8 +68,12 @@ def overlap(_):
             off = _write_busily(daemon, files["its own file"])
         with world.daemon() as daemon:
             start = _git_processes_at_rest(daemon)
+            rows = Rows.of(daemon)
             costs = {name: _write_busily(daemon, path) for name, path in files.items()}
-            delays = _delays(daemon, agents[0], trees[0])
+            after_writing, delays = _delay(rows, agents[0], trees[0], is_clash=True), []
+            for is_clash in (False, True, False):
+                _git_processes_at_rest(daemon)
+                delays.append(_delay(rows, agents[0], trees[0], is_clash=is_clash))
 
     def described(cost):
         return f"{cost[0]:.0%} of a core, {cost[1]:.0f} git processes a second"
@@ -84,3 +84,4 @@ def overlap(_):
         against, is_met = f"turned off: {described(off)}", cost[0] - off[0] < 0.15
         yield Result(f"One writes {file}", described(cost), against, "under 15% more", is_met)
     yield Result("Edit → warning comes or goes (median)", ms(median(delays)), "", "", None)
+    yield Result("The same, at the end of that writing", ms(after_writing), "", "", None)
