@@ -224,8 +224,11 @@ async def test_after_a_crash_it_knows_nothing_until_the_next_job(rig, world):
     assert world.verdict() == ("Run tests again", "make check")
 
 
-async def test_a_closed_pane_is_forgotten(rig, world):
+async def test_a_job_is_kept_while_its_shell_is_looked_for_and_goes_with_its_pane(rig, world):
     await world.run_unseen("make test")
     rig.writers.shells.drop("p")
+    await rig.settle()
+    assert rig.bus.jobs.get("p").command == "make test"
+    rig.show_panes()
     await rig.settle()
     assert "p" not in rig.bus.jobs

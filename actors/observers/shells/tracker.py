@@ -42,14 +42,15 @@ class JobTracker:
         try:
             async with trio.open_nursery() as nursery:
                 self._tasks = tasks = KeyedTasks[str](nursery)
-                with Subscription(bus.shells, bus.servers) as changes:
+                with Subscription(bus.panes, bus.servers) as changes:
                     samples, self._samples = self._samples, {}
-                    for pane_id in filter(bus.shells.__contains__, samples):
+                    for pane_id in filter(bus.panes.__contains__, samples):
                         self.note(samples[pane_id])
                     while True:
                         changed = await changes.next()
-                        for pane_id in changed[bus.shells]:
-                            if pane_id not in bus.shells:
+                        for pane_id in changed[bus.panes]:
+                            # Not its shell's fact, which goes whenever that is looked for again.
+                            if pane_id not in bus.panes:
                                 tasks.cancel(pane_id)
                                 self._samples.pop(pane_id, None)
                                 self._followers.pop(pane_id, None)
