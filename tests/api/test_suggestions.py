@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -10,6 +11,7 @@ from websockets.exceptions import InvalidStatus
 
 from tests.support.daemon import TOKEN
 from tests.support.waiting import eventually_sync
+from tests.support.work_trees import merged_tree
 
 CLIENTS = 10
 
@@ -101,3 +103,21 @@ def test_thousands_of_host_names_cost_little_memory(herdr, daemon, home):
         daemon.row(pane, host="last.example")[0]["params"]["url"] == f"http://last.example:{port}"
     )
     assert psutil.Process(daemon.process.pid).memory_info().rss - before < 15_000_000
+
+
+def test_a_chip_whose_action_a_client_does_not_know_takes_no_slot(herdr, daemon, repo):
+    pane = herdr.open(merged_tree(repo))
+    daemon.watch("?actions=clean_up,from_the_future").chip(pane, "clean_up")
+
+    def kinds(**query):
+        row = daemon.json("/suggestions", pane=pane.id, **query)["suggestions"]
+        assert row == daemon.json("/suggestions/all", **query)["panes"][pane.id]
+        assert row == daemon.watch(f"?{urllib.parse.urlencode(query)}").rows[pane.id]
+        sources = daemon.json("/suggestions/explain", pane=pane.id, **query)["sources"]
+        assert row == [chip for one in sources if one["shown"] for chip in one["suggestions"]]
+        return [chip["kind"] for chip in row]
+
+    assert kinds() == kinds(actions="") == kinds(actions="start_agent") == ["shell_idle"]
+    assert kinds(actions="start_agent, clean_up") == kinds(actions="all") == ["clean_up"]
+    assert kinds(actions="unheard_of") == []
+    assert "does not name clean_up" in daemon.why_not(pane, "clean_up")

@@ -8,13 +8,25 @@ import shutil
 import pytest
 import trio
 
-from tests.support.core import running_core, settles
+from crook.bus.facts.rows import ALL_ACTIONS
+from crook.ops.daemon.settings import Settings
+from tests.support.branches import FILES, NAMES, Branch
+from tests.support.core import rows_become, running_core, settles
 from tests.support.repos import commit, git, make_repo
 from tests.support.waiting import eventually_sync
 
 PATHS = ("a.txt", "b.log", "src/c.txt", "src/deep/d.txt", "lib/e f.txt", "build/out.txt", "app.txt")
 FOLDERS = ("src", "lib", "build", "src/deep")
 SEEDS = range(int(os.environ.get("TEST_SEEDS", "4")))
+OWNERS = (
+    *(
+        f"{name}Observer"
+        for name in ("Git", "Forge", "BaseConflict", "Overlap", "Cleanup", "Agent")
+    ),
+    "JobTracker",
+    "PaneMapper",
+    "SuggestionProjector",
+)
 
 
 def change_files(chance, repo):
@@ -102,3 +114,54 @@ async def test_settled_rows_equal_rows_computed_from_scratch(chaos, home, seed):
                 else:
                     chaos.inject(b"")
             await settles(services, steady | panes)
+
+
+def change_branch(chance, branch):
+    chance.choice(
+        [
+            *[lambda: branch.edit_shared(chance.randrange(2))] * 2,
+            *[lambda: branch.check(chance.choice(["FAILURE", "QUEUED", "SUCCESS"]))] * 4,
+            *[branch.push, branch.merge] * 3,
+            branch.edit_own,
+            branch.undo,
+            branch.commit,
+            branch.review,
+            branch.resolve,
+            branch.move_base,
+            branch.fetch,
+            branch.update,
+        ]
+    )()
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+async def test_so_do_the_rows_of_branches_on_their_way_to_a_merge(chaos, github, home, seed):
+    chance, shop = random.Random(seed), github.create_repo(files=FILES)
+    chaos.reorder, chaos.loss = True, 0.5
+    github.quota = github.remaining = 10**7  # The budget is a share of it, and the waits are short.
+    clone = shop.clone(home / "shop")
+    branches = [Branch(shop, clone, name) for name in NAMES]
+    agents = {chaos.herdr.open(branch.tree).start_agent().id: branch for branch in branches}
+    shell, shells_kind = chaos.herdr.open(clone), "shell_idle"
+
+    def expect():
+        rows = {pane: branch.expected_kinds(branches) for pane, branch in agents.items()}
+        return rows | {shell.id: [shells_kind]}
+
+    async with running_core(home, Settings(forge_interval=0.1)) as (services, actors):
+        for turn in range(16):
+            for _ in range(chance.randint(2, 5)):
+                await trio.to_thread.run_sync(change_branch, chance, chance.choice(branches))
+            if turn % 3 == 1:
+                is_serving = shells_kind == "dev_server_local"
+                await trio.to_thread.run_sync(shell.interrupt if is_serving else shell.serve)
+                shells_kind = "run_again" if is_serving else "dev_server_local"
+            elif chance.random() < 0.5:
+                actors[owner := chance.choice(OWNERS)].crash()
+                if (owner, shells_kind) == ("JobTracker", "run_again"):
+                    shells_kind = (
+                        "shell_idle"  # Nothing but its memory tells of a job that has ended.
+                    )
+            await rows_become(
+                services, expect, lambda row: [one.kind for one in row.shown(ALL_ACTIONS)]
+            )

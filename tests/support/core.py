@@ -36,12 +36,12 @@ class Crashable:
 
 
 @contextlib.asynccontextmanager
-async def running_core(home, **seams):
+async def running_core(home, settings=None, **seams):
     """Run every actor, with all panes watched. `seams` replace fields of the System."""
     system = choose_system(portable=os.environ.get("TEST_BACKEND") == "portable")
     with contextlib.closing(Database(str(home / "crook.db"))) as database:
         core = wire(
-            Settings(),
+            settings or Settings(),
             system=attrs.evolve(system, **seams),
             sessions=SessionPaths.from_environment({}),
             database=database,
@@ -99,14 +99,20 @@ def _summary(suggestion):
 
 async def settles(services, panes):
     """Wait until the rows are as expected. `panes` maps each to the port it serves, if any."""
+    await rows_become(
+        services,
+        lambda: {pane.id: expected_row(pane, port) for pane, port in panes.items()},
+        lambda row: list(map(_summary, row.shown(CONTRACT_ACTIONS))),
+    )
+
+
+async def rows_become(services, expect, summarise):
+    """Wait until each pane's row, summarised, is what `expect` gives for it."""
     deadline = trio.current_time() + PATIENCE
     while True:
-        expected = await trio.to_thread.run_sync(
-            lambda: {pane.id: expected_row(pane, port) for pane, port in panes.items()}
-        )
-        rows = services.bus.rows.items()
-        actual = {key.pane: list(map(_summary, row.shown(CONTRACT_ACTIONS))) for key, row in rows}
+        expected = await trio.to_thread.run_sync(expect)
+        actual = {key.pane: summarise(row) for key, row in services.bus.rows.items()}
         if actual == expected or trio.current_time() > deadline:
             break
-    assert actual == expected
+    assert actual == expected, f"{actual} != {expected}"
     assert not services.metrics.counts["git_drift"] + services.metrics.counts["herdr_drift"]
