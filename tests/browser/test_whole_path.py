@@ -152,7 +152,7 @@ def test_from_a_new_task_to_cleaning_up(
     shot(page, "merge")
     (merge,) = commands_in(agent.send())
     assert (checked in merge, pull.state) == (True, "OPEN")
-    agent.run(f"{merge} --squash")
+    agent.run(merge)
     assert git(shop.path, "show", "main:app.txt") == "both"
 
     # Cleaning up

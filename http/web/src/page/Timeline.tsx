@@ -64,7 +64,7 @@ export function Timeline() {
                           {WORDS[to] ?? to}
                           {pull && ` #${pull}`}
                         </span>
-                        {detail && <span>{detail}</span>}
+                        {detail && <span class="shrinks">{detail}</span>}
                         {prev_ms && SPENT[from] && (
                           <span>
                             after {duration(prev_ms)} {SPENT[from]}
