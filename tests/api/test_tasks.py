@@ -128,11 +128,14 @@ def test_repos_are_offered_once_and_bad_requests_make_nothing(
         assert (task["pane_id"][:4], pane_of(lab, task).heard()) == ("lab/", ["Docs"])
 
 
-def test_each_step_can_fail_and_go_on_in_the_same_tree(herdr, start_daemon, repo, home):
+def test_each_step_can_fail_and_go_on_in_the_same_tree(
+    push_service, herdr, start_daemon, repo, home
+):
     hook(repo, f"touch {home}/begun; until [ -e {home}/go ]; do sleep 0.05; done")
     (repo / ".worktreeinclude").write_text("#" * 300_000)
     command = f'echo $$ > {home}/pid; echo Token?\nread token; eval "$token"\necho went on'
     daemon = start_daemon(config=setup_table({repo: command}))
+    push_service.subscribe(daemon)
     task = start_task(daemon, repo, "Add a basket")
 
     eventually_sync((home / "begun").exists)
@@ -145,6 +148,9 @@ def test_each_step_can_fail_and_go_on_in_the_same_tree(herdr, start_daemon, repo
 
     task = task_reaches(daemon, task, "failed")
     assert (task["step"], "over 256 KB" in task["detail"]) == ("files", True)
+    alert = push_service.wait_for(1)  # The first: the cancelling raised none.
+    assert (alert["agent"], alert["agent_title"]) == ("", "add-basket")
+    assert alert["body"].endswith(task["detail"])
     retry_task(daemon, task, skip=True)
     assert daemon.post("/tasks/retry", id=task["id"], step="files", skip=True).status_code == 409
 

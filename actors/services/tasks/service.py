@@ -67,8 +67,10 @@ class TaskRequest:
 class Tasks:
     """An actor whose nursery holds the attempts. Its methods raise what Planner's do."""
 
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, on_failure: Callable[[Task], Awaitable[None]]) -> None:
+        """`on_failure` is not called for a task that was cancelled."""
         self._tools = tools
+        self._on_failure = on_failure
         self._store = tools.store
         self._attempts: dict[str, Attempt] = {}
         self._nursery: trio.Nursery | None = None
@@ -240,6 +242,8 @@ class Tasks:
             made_nothing=isinstance(failure, NothingMade),
         )
         await self._store.save(ended)
+        if failure and not attempt.scope.cancel_called:
+            await self._on_failure(ended)
 
 
 def _check_shown(shown: str | None, setup: str) -> None:
