@@ -3,8 +3,6 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from crook.bus.facts.pulls import Pull
-from tests.support.core import running_core
 from tests.support.repos import commit, git
 from tests.support.waiting import eventually_sync
 from tests.support.work_trees import add_tree, merged_tree, squash, write
@@ -126,18 +124,18 @@ def test_what_a_program_saves_as_it_dies_is_kept(herdr, daemon, repo):
     assert git(repo, "rev-parse", "fix") == plan["commit"]
 
 
-async def test_the_forges_word_outlasts_the_last_pane(home, herdr, repo, monkeypatch):
+def test_the_forges_word_is_enough_and_outlasts_the_last_pane(github, herdr, daemon, home):
+    hub = github.create_repo()
+    repo = hub.clone(home / "shop")
     tree = add_tree(repo)
     commit(tree, {"fix.txt": "fixed\n"})
-    place = {"host": "github.com", "repo": "o/r", "number": 12, "url": "", "base": "main"}
-    pull = Pull(state="merged", head=git(tree, "rev-parse", "HEAD"), **place)
-    pane = herdr.open(tree)
-    async with running_core(home) as (services, _):
-        bus = services.bus
-        await services.herdr.find_pane(pane.id)
-        monkeypatch.setattr(bus.pulls, "get", lambda key: pull if pane.id in bus.panes else None)
-        plan = await services.cleanups.plan(str(tree))
-        assert plan.pull == 12
-        await services.cleanups.clean_up(plan.root, plan.seen)
+    git(tree, "push", "--quiet", "--set-upstream", "origin", "fix")
+    pull = hub.open_pull("fix")
+    hub.commit("fix", {"fix.txt": "as a reviewer suggests\n"})
+    pull.merge(delete_branch=True)
+    git(repo, "fetch", "--quiet", "--prune")
+
+    daemon.watch(ACTIONS).chip(herdr.open(tree), "clean_up", detail="fix was merged in #1")
+    assert confirm(daemon, plan_of(daemon, tree)).status_code == 200
     assert not tree.exists()
     assert git(repo, "branch", "--list", "fix") == ""

@@ -154,10 +154,11 @@ async def test_the_forges_word_counts_only_for_what_it_can_have_had(home):
     assert await verdict(tree, pull(later)) == "merged"
     assert "lacks" in await verdict(tree, pull(later, "closed"))
     assert "lacks" in await verdict(tree, pull(pushed))
-    assert "lacks" in await verdict(tree, pull("1" * 40, local="behind", local_head=later))
+    assert "lacks" in await verdict(tree, pull("1" * 40, has_local_head=True, local_head=pushed))
+    assert await verdict(tree, pull("1" * 40, has_local_head=True, local_head=later)) == "merged"
     git(tree, "reset", "--hard", pushed)
     assert await verdict(tree, pull(later)) == "merged"
-    assert await verdict(tree, pull("1" * 40, local="behind", local_head=pushed)) == "merged"
+    assert "lacks" in await verdict(tree, pull("1" * 40, local="behind", local_head=pushed))
     git(tree, "reset", "--hard", start)
     assert "no work" in await verdict(tree, pull(later))
 

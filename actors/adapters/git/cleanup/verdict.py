@@ -70,7 +70,7 @@ async def judge(repo: OpenRepo, standing: Standing) -> CleanupFact:
         return Merged(branch=branch, head=head, into=pull.base, pull=pull.number)
     bases = {await local_base(git, standing): standing.local_ref, standing.base: standing.base_ref}
     holders = [(ref, tip) for tip, ref in bases.items() if tip and await _holds(git, tip, head)]
-    if pull and await _pull_holds(git, pull, standing):
+    if pull and await _pull_holds(git, pull, head):
         is_ahead = not any([await is_ancestor(git, head, tip) for _, tip in holders])
         if is_ahead or await _had_work(repo, standing, *holders[-1]):
             return Merged(branch=branch, head=head, into=pull.base, pull=pull.number)
@@ -88,14 +88,10 @@ async def _holds(git: Git, base: str, commit: str) -> bool:
     return await is_ancestor(git, commit, base) or await adds_nothing(git, base, commit)
 
 
-async def _pull_holds(git: Git, pull: Pull, standing: Standing) -> bool:
+async def _pull_holds(git: Git, pull: Pull, head: str) -> bool:
     """Whether a pull request that went on from another commit has ours too."""
-    if await git.line("rev-parse", "--quiet", "--verify", f"{pull.head}^{{commit}}"):
-        return bool(await is_ancestor(git, standing.head, pull.head))
-    # Its head was never fetched. Ours can be in it only if ours was pushed.
-    is_behind = (pull.local, pull.local_head) == ("behind", standing.head)
-    pushed = standing.pushed_ref
-    return bool(is_behind and pushed and await is_ancestor(git, standing.head, pushed))
+    is_listed = pull.has_local_head and pull.local_head == head
+    return is_listed or bool(await is_ancestor(git, head, pull.head))
 
 
 async def _had_work(repo: OpenRepo, standing: Standing, base_ref: str, base: str) -> bool:
