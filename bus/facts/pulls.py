@@ -29,6 +29,7 @@ class Pull:
     # "behind" includes a `head` that this repo has never fetched, unless there is work to push.
     local: Literal["same", "ahead", "behind", "diverged"] = "same"
     local_head: str = ""
+    has_local_head: bool = False  # It is merged or closed, and lists that among its commits.
     checks: Literal["none", "pending", "passed", "failed"] = "none"
     failed_checks: tuple[str, ...] = ()  # Their names.
     # Feedback since the last push: who asks for changes, and the threads that are unresolved.

@@ -4,6 +4,7 @@ import secrets
 import ssl
 import urllib.parse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import attrs
@@ -30,6 +31,7 @@ from crook.actors.reactors.alerts.alerter import Alerter
 from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.reactors.alerts.fcm import Fcm, ServiceAccount
 from crook.actors.reactors.alerts.pull_alerter import PullAlerter
+from crook.actors.reactors.alerts.task_alert import alert_failure
 from crook.actors.reactors.alerts.web_push import WebPush
 from crook.actors.reactors.reviews.archive import Archive
 from crook.actors.reactors.reviews.draft_store import DraftStore
@@ -216,7 +218,7 @@ def wire(
         background=background,
         lifecycle=lifecycle,
         waiting=waiting,
-        tasks=add(Tasks, task_tools),
+        tasks=add(Tasks, task_tools, partial(alert_failure, courier, blank)),
         interrupts=interrupts,
         request_keys=RequestKeys(background, devices),
         ports=scanner,

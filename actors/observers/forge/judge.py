@@ -37,7 +37,8 @@ class Judge:
             return await self._placed(await self._with_feedback(report, copy), repo, copy)
         for old in () if report else branch.found or ():  # A failure does not undo a merge.
             if await self._is_own(old, repo, copy):
-                return await self._placed(old.pull, repo, copy)
+                pull = attrs.evolve(old.pull, has_local_head=repo.head in old.commits)
+                return await self._placed(pull, repo, copy)
         if failure:
             return UnknownPull(str(failure))
         return None if branch.found is None else NoPull()
