@@ -56,6 +56,8 @@ class Repo:
     behind: int = 0
     # The commits ahead add nothing to the default branch, as after a squash merge.
     already_merged: bool = False
+    # The commits ahead are the local base's, not yet pushed. None was made in this linked tree.
+    is_new: bool = False
     # None while the work tree is not watched (no agent is in it) or not yet read. Not "clean".
     changed: int | None = None
     # These three stay as they were while the git process that is making them still runs.

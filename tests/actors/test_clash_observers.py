@@ -82,7 +82,7 @@ async def test_the_cost_follows_what_changed(world, repo):
     assert (world.commands(), world.clashes(ours)) == ([], {})
 
 
-async def test_commits_that_all_the_trees_share_cost_no_merge(world, home):
+async def test_unpushed_commits_of_the_base_are_no_trees_own_work(world, home):
     repo = make_repo(home / "shop", remote=True)
     git(repo, "mv", "app.txt", "unpushed.txt")
     commit_all(repo)
@@ -91,6 +91,16 @@ async def test_commits_that_all_the_trees_share_cost_no_merge(world, home):
         edit(tree, f"{tree.name}.txt")
     await world.start_agents(repo, *trees)
     assert (world.merges(), world.clashes(repo)) == (0, {})
+
+    new = add_tree(repo, "new")
+    commit(repo, {"later.txt": ""})
+    await world.start_agents(new)
+    assert world.chips("new") == {}
+    assert world.verdict(new, "git_review").endswith("no commits that main lacks.")
+    commit(new, {"own.txt": ""})
+    await world.settle()
+    assert world.verdict(new, "git_review").label == "Review branch"
+    assert "create_pr" in world.chips("new")
 
 
 async def test_a_busy_agent_is_merged_seldom_and_the_quiet_tree_is_not_read_again(world, repo):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import attrs
 
+from crook.actors.adapters.git.ancestry import is_ancestor
 from crook.actors.adapters.git.base import USUAL_DEFAULTS, Base, BaseFinder
 from crook.actors.adapters.git.forge import read_logins
 from crook.actors.adapters.git.merged import adds_nothing
@@ -38,6 +39,7 @@ class Branch:
     ahead: int
     behind: int
     already_merged: bool
+    is_new: bool
     refs: Mapping[str, str] = attrs.field(eq=False)  # All that this came from, with their values.
 
 
@@ -95,6 +97,7 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
         ahead=ahead,
         behind=behind,
         already_merged=merged,
+        is_new=bool(ahead) and await _is_new_on_local_base(repo, refs, name, head, default),
         refs=refs.noted,
     )
 
@@ -155,6 +158,24 @@ async def _is_merged(git: Git, base: str, head: str) -> bool:
         return await adds_nothing(git, base, head)
     except GitError:  # A partial clone may lack the trees, and the rest is still worth knowing.
         return False
+
+
+async def _is_new_on_local_base(
+    repo: OpenRepo, refs: NotedRefs, name: str, head: str, default: Base
+) -> bool:
+    """Whether a linked work tree began on the base's local branch, and has made no commit.
+
+    In the main work tree, such a branch was mostly made to take commits off the base.
+    """
+    local_ref = HEADS + default.name
+    local = refs.found.get(local_ref)
+    if repo.location.git_dir == repo.location.common_dir or not (name and local):
+        return False
+    is_ahead = local.commit != refs.found[default.ref].commit
+    if not (is_ahead and await is_ancestor(repo.git, head, local.commit)):
+        return False
+    refs.get(local_ref)  # Only now is it worth following.
+    return not await commits_made_on(repo.git, HEADS + name)
 
 
 async def _count(git: Git, base: str, head: str) -> tuple[int, int]:

@@ -63,6 +63,7 @@ class Reading:
             ahead=branch.ahead,
             behind=branch.behind,
             already_merged=branch.already_merged,
+            is_new=branch.is_new,
             changed=None if status is None else len(status.changes),
             operation=self.paused.operation,
             paused_branch=printable(self.paused.branch),

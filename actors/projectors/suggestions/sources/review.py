@@ -35,7 +35,7 @@ def _why_nothing_to_review(repo: Repo) -> str:
         return "the work tree has uncommitted changes, which come first."
     if not repo.default_branch:
         return f"{repo.branch} has no base to be compared with."
-    if not repo.ahead:
+    if not repo.ahead or repo.is_new:
         return f"{repo.branch} has no commits that {repo.default_branch} lacks."
     if repo.already_merged:
         return f"the work on {repo.branch} is already in {repo.default_branch}."
