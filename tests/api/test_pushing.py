@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import trio
 
+from crook.bus.facts.rows import ALL_ACTIONS
 from crook.http.app import create_app
 from crook.http.routes import suggestions
 from crook.http.server import sockets
@@ -28,7 +29,9 @@ async def test_a_slow_subscriber_skips_to_the_latest_and_delays_nobody(herdr, ho
         frames = suggestions.RowFrames(services)
         for send in (send_quickly, send_slowly):
             socket = SimpleNamespace(send=send, send_encoded=send)
-            nursery.start_soon(suggestions._push_rows, services, frames, socket, {}, None)
+            nursery.start_soon(
+                suggestions._push_rows, services, frames, socket, {}, None, ALL_ACTIONS
+            )
         await eventually(lambda: quick and slow)
         for count in range(2, 7):
             (repo / "first").touch()

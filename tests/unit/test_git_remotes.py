@@ -27,7 +27,11 @@ OTHER_SITES = ("https://gitlab.com", "https://github.com", "https://example.org"
 async def offer(repo, base=""):
     """The Create PR chip, or why there is none."""
     pane = make_pane("p", "idle")
-    values = {inputs.AGENT: make_agent(pane), inputs.REPO: await read_repo(repo, base)}
+    values = {
+        inputs.AGENT: make_agent(pane),
+        inputs.REPO: await read_repo(repo, base),
+        inputs.PULL: None,
+    }
     verdict = create_pr.rule(Observation(pane, None, values))
     return verdict if isinstance(verdict, str) else verdict[0]
 
