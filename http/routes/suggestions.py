@@ -2,21 +2,34 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from typing import Literal, Never
+from typing import Never
 
-import attrs
 from quart import request, websocket
 
 from crook.actors.adapters.herdr import ids
 from crook.actors.projectors.suggestions.rules import row_from
-from crook.actors.support.shapes import OMITTED, Omittable, shape
+from crook.actors.support.shapes import OMITTED
 from crook.bus import Bus, Subscription
 from crook.bus.facts import rows
 from crook.bus.facts.demand import Interest
 from crook.bus.facts.rows import ALL_ACTIONS, CONTRACT_ACTIONS, Action, Suggestion
 from crook.http.server.polling import Tagged, long_poll
-from crook.http.server.queries import HeldQuery, PaneQuery
 from crook.http.server.routing import Resource, get, websocket_route
+from crook.http.server.row_shapes import (
+    AllRows,
+    AllRowsFrame,
+    AllRowsQuery,
+    Chip,
+    ExplainQuery,
+    Explanation,
+    GoneFrame,
+    Row,
+    RowFrame,
+    RowQuery,
+    SessionFrame,
+    SourceVerdict,
+    StreamQuery,
+)
 from crook.http.server.services import Services
 from crook.http.server.sockets import Encoded, Socket
 from crook.http.server.wire import Failure, caller_host, credential
@@ -26,121 +39,6 @@ MAX_SHARED_FRAMES = 1000
 CROWDED_OUT = "It fired, but three chips of higher rank fill the row."
 
 Actions = frozenset[Action]
-
-
-@shape
-class AllRowsQuery(HeldQuery):
-    """`actions` names those that the client knows, with commas, or is "all".
-
-    The default is gothalo's five.
-    """
-
-    actions: str = ""
-
-
-@shape
-class RowQuery(AllRowsQuery):
-    """Names the pane whose row is wanted, and the actions that the client knows."""
-
-    pane: str
-
-
-@shape
-class ExplainQuery(PaneQuery):
-    """Names a pane, and the actions that the client knows."""
-
-    actions: str = ""
-
-
-@shape
-class StreamQuery:
-    """Names the panes to follow. With none, all are followed. `actions` is as for a row."""
-
-    pane: list[str] = attrs.Factory(list)
-    actions: str = ""
-
-
-@shape
-class Chip:
-    """Something worth doing to a pane. Drop a chip whose `action` you do not know."""
-
-    kind: str
-    performer: Literal["app", "agent"]
-    label: str
-    detail: Omittable[str] = OMITTED
-    action: str
-    params: dict[str, str]
-    rank: int
-
-
-@shape
-class Row:
-    """A pane's chips: at most three, the highest rank first."""
-
-    pane: str
-    suggestions: list[Chip]
-
-
-@shape
-class AllRows:
-    """Each pane's chips, and whether each session is "live" or "down"."""
-
-    panes: dict[str, list[Chip]]
-    sessions: dict[str, str]
-
-
-@shape
-class SourceVerdict:
-    """What one source made of a pane. `reason` says why it is not in the row."""
-
-    kind: str
-    fired: bool
-    shown: bool
-    reason: Omittable[str] = OMITTED
-    suggestions: Omittable[list[Chip]] = OMITTED
-
-
-@shape
-class Explanation:
-    """Every source's verdict on a pane."""
-
-    pane: str
-    sources: list[SourceVerdict]
-
-
-@shape
-class AllRowsFrame:
-    """The first frame: each pane's chips, and whether each session is "live" or "down"."""
-
-    type: Literal["snapshot"] = "snapshot"
-    panes: dict[str, list[Chip]]
-    sessions: dict[str, str]
-
-
-@shape
-class RowFrame:
-    """A pane has appeared, or its row has changed."""
-
-    type: Literal["row"] = "row"
-    pane: str
-    suggestions: list[Chip]
-
-
-@shape
-class GoneFrame:
-    """A pane has closed."""
-
-    type: Literal["gone"] = "gone"
-    pane: str
-
-
-@shape
-class SessionFrame:
-    """A session is now "live" or "down". A down session's rows are emptied."""
-
-    type: Literal["session"] = "session"
-    name: str
-    status: str
 
 
 RowSocket = Socket[AllRowsFrame | RowFrame | GoneFrame | SessionFrame, Never]

@@ -147,14 +147,24 @@ def test_it_polls_where_websockets_fail(page, herdr, repo):
     expect(page.get_by_text("second")).to_be_visible()
 
 
+KINDS = "(chips) => chips.map((chip) => chip.dataset.kind)"
+
+
 def test_the_demo_earns_every_kind_of_chip_and_cleans_up(phone, tailnet, cleanup, shot):
     command = [CROOK, "demo", "--addr", f"{tailnet.ADDRESS}:0"]
     demo = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
     cleanup.callback(demo.terminate)
     phone.goto(next(line for line in demo.stdout if line.startswith("Open ")).split()[1])
-    later = ["pr_update", "run_again"]  # The demo's first step brings them.
-    for kind in [*(one.kind for one in SOURCES if one.kind not in later), *later]:
-        expect(phone.locator(f"[data-kind={kind}]").first).to_be_attached(timeout=40_000)
+    unseen = {source.kind for source in SOURCES}
+
+    def has_shown_all():  # Some come only with the demo's first step, which takes others away.
+        unseen.difference_update(phone.locator(".chip").evaluate_all(KINDS))
+        return not unseen
+
+    try:
+        eventually_sync(has_shown_all, within=90)
+    finally:
+        print("Not shown:", unseen)
     shot(phone, "home")
     expect(phone.get_by_label("The agent's question")).to_be_visible()
     sides = phone.locator("a, button").evaluate_all(
