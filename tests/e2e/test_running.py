@@ -17,12 +17,15 @@ START_UP = {
     ),
     ".local/share/fish/generated_completions/none": "",  # Or fish would go and make them.
 }
-NOT_EMPTY = {
-    "echo half": "already typed",
-    "echo 'open\r": "rest of a command|already typed",
-    "read answer\r": "waiting for an answer|already typed",
-    "sleep 60\r": "busy",
-}
+SHELLS = ("bash", "dash", "zsh", "fish")
+# What is typed, the obstacle, and the shells in which that looks enough like a prompt for Ctrl-C.
+NOT_EMPTY = [
+    ("echo half", "already typed", SHELLS),
+    ("echo 'open\r", "rest of a command|already typed", SHELLS),
+    ("read answer\r", "waiting for an answer|already typed", ("dash", "fish")),
+    ("echo $(sleep 60)\r", "still running|already typed|busy", ()),
+    ("sleep 60\r", "busy", ()),
+]
 
 
 def is_empty(pane):
@@ -42,12 +45,12 @@ def test_a_server_is_restarted_as_typed_and_only_at_an_empty_prompt(herdr, daemo
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)
     watcher = daemon.watch("?actions=run_command,open_url,show_note,start_agent")
-    for shell in ("bash", "dash", "zsh", "fish"):
+    for shell in SHELLS:
         pane = herdr.open(repo)
         pane.run(f"clear; echo in-$((6*7)); PS1='$ ' exec {needs.program(shell)}")
         eventually_sync(lambda pane=pane: "in-42" in pane.screen() and is_empty(pane))
         restart_a_server(daemon, watcher, pane)
-        refuse_each_busy_prompt(daemon, pane, f"{repo}/web")
+        refuse_each_busy_prompt(daemon, pane, f"{repo}/web", shell)
 
 
 def restart_a_server(daemon, watcher, pane):
@@ -66,20 +69,21 @@ def restart_a_server(daemon, watcher, pane):
     assert pane.job().environ()["MODE"] == "a b"
 
 
-def refuse_each_busy_prompt(daemon, pane, directory):
+def refuse_each_busy_prompt(daemon, pane, directory, name):
     shell = {"directory": directory, "terminal_id": pane.record["terminal_id"]}
-    for typed, sentences in NOT_EMPTY.items():
+    for typed, sentences, shells in NOT_EMPTY:
+        is_offered = name in shells
         pane.interrupt()
         eventually_sync(lambda: is_empty(pane))
         pane.call("pane.send_text", text=typed)
 
-        def obstacle(sentences=sentences):
+        def is_in_the_way(sentences=sentences, is_offered=is_offered):
             found = daemon.json("/pane/prompt", pane=pane.id, **shell)
-            return re.search(sentences, found["obstacle"]) and found
+            return re.search(sentences, found["obstacle"]) and found["can_interrupt"] == is_offered
 
-        assert eventually_sync(obstacle)["can_interrupt"] == (sentences != "busy")
-        assert run(daemon, pane, command="touch ran", **shell).status_code == 409
-    assert run(daemon, pane, command="touch ran", interrupt=True, **shell).status_code == 409
+        eventually_sync(is_in_the_way)
+        reply = run(daemon, pane, command="touch ran", interrupt=not is_offered, **shell)
+        assert reply.status_code == 409
     assert "touch" not in pane.screen()
     assert not pane.at_prompt()
 
@@ -134,9 +138,9 @@ def test_a_command_runs_once_where_it_was_meant_to(herdr, start_daemon, repo):
     eventually_sync(lambda: "(ins)vi$" in pane.screen())
     pane.call("pane.send_text", text="\x1b")
     eventually_sync(lambda: "(cmd)vi$" in pane.screen())
-    asked["command"] = "v=1; echo twice >> log"  # By itself, `v` would open an editor.
+    asked["command"] = "v=1; echo twice >> log"  # There, `v` would open an editor.
     assert "vi's command mode" in run(daemon, pane, **asked).text
-    assert pane.screen().rstrip().endswith("(cmd)vi$ v")
+    assert pane.screen().rstrip().endswith("(cmd)vi$")
     assert run(daemon, pane, **asked, interrupt=True).status_code == 200
     eventually_sync(lambda: (repo / "log").read_text() == "once\ntwice\n")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -9,7 +10,8 @@ from crook.actors.adapters.system.prompts import plain_rows
 from crook.actors.adapters.system.terminals import TerminalState
 from crook.actors.services.running import output, project, readiness
 from crook.actors.services.running.commands import checked_command
-from crook.actors.support.errors import Invalid
+from crook.actors.services.running.entering import enter
+from crook.actors.support.errors import Conflict, Invalid
 
 EDITING = TerminalState(columns=40, rows=24, is_raw=True, echoes=False)
 COOKED = EDITING._replace(is_raw=False, echoes=True)
@@ -57,8 +59,16 @@ def test_a_command_shows_only_once_it_is_at_the_last_prompt():
     assert not readiness.shows_typed(before, before, "make test")
     assert not readiness.shows_typed(before, [*before[:2], "$ make"], "make test")
     assert readiness.shows_typed(before, ["ok", "$ make t", "est"], "make test")
-    assert readiness.shows_only(before, ["ok", "$ m"], "m")
-    assert not readiness.shows_only(before, [*before[:2], "$ npm start"], "n")  # vi's `n` recalls.
+    assert readiness.has_gained(before, ["ok", "$ x"], "x")
+    assert readiness.has_gained(["box%    12:00"], ["box% x  12:00"], "x")
+    assert not readiness.has_gained(["box%"], ["box%"], "x")
+
+
+async def test_a_command_that_does_not_show_is_erased(autojump_clock):
+    handle = AsyncMock(**{"screen.return_value": "$ something else"})
+    with pytest.raises(Conflict, match="did not show"):
+        await enter(handle, readiness.Look(1, "zsh", "/", EDITING, ["$"]), "make")
+    handle.press.assert_awaited_once_with("ctrl+u")
 
 
 @pytest.mark.parametrize(

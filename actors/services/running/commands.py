@@ -3,49 +3,29 @@
 import contextlib
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import attrs
 import trio
 
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.adapters.system.prompts import plain_rows
-from crook.actors.adapters.system.terminals import TerminalState, terminal_of
+from crook.actors.adapters.system.terminals import terminal_of
 from crook.actors.services.control import layout
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.quoting import MAX_LINE
 from crook.actors.services.running import readiness
+from crook.actors.services.running.entering import enter, visible_rows
+from crook.actors.services.running.readiness import Look
 from crook.actors.support.errors import Conflict, Invalid
 from crook.actors.support.threads import in_thread
 
-ECHO_WAIT = 3.0
-FIRST_LETTER_WAIT = 1.0
-LEAVE_WAIT = 1.0
 UNKNOWN_PROMPT_WAIT = 2.0
 READ_DEADLINE = 5.0
-# In vi's command mode these take the letters of a paste as commands. zsh and fish do not.
-NO_PASTE_IN_VI_MODE = ("bash", "sh", "ash", "ksh", "mksh", "oksh", "tcsh", "yash")
-QUOTE_NEXT = "\x16"  # Ctrl-V.
 BUSY = "This pane is busy: its shell is running a command."
 NOTHING_TYPED = "Nothing was typed."
-VI_MODE = "The shell did not show the command's first letter: it may be in vi's command mode."
 
 
 class PromptInUse(Conflict):
     """The shell is the right one, but its prompt may not be empty. Ctrl-C would give a new one."""
-
-
-class _Look(NamedTuple):
-    """A shell that has its terminal, as it is at one moment."""
-
-    shell: str
-    directory: str | None
-    terminal: TerminalState
-    rows: list[str]
-
-    @property
-    def objection(self) -> str:
-        return readiness.objection(self.rows, self.terminal, self.shell)
 
 
 def checked_command(text: str) -> str:
@@ -68,9 +48,11 @@ class Commands:
 
     async def check(self, pane_id: str, *, directory: str, terminal_id: str) -> None:
         """Raise what `run` would raise at this moment, and type nothing."""
-        look = await self._look_if_same(await self._panes.find(pane_id), directory, terminal_id)
+        handle = await self._panes.find(pane_id)
+        look = await self._look_if_same(handle, directory, terminal_id)
         if look.objection:
-            raise PromptInUse(look.objection)
+            may_interrupt = await self._may_interrupt(handle, look)
+            raise (PromptInUse if may_interrupt else Conflict)(look.objection)
 
     async def run(
         self, pane_id: str, command: str, *, directory: str, terminal_id: str, interrupt: bool
@@ -85,11 +67,13 @@ class Commands:
             with _nothing_typed():
                 look = await self._look_if_same(handle, directory, terminal_id)
                 if interrupt:
+                    if not await self._may_interrupt(handle, look):
+                        raise Conflict(BUSY)
                     await handle.press("ctrl+c")
                     look = await self._new_prompt(handle, directory, before=look.rows)
                 elif look.objection:
                     raise Conflict(look.objection)
-            await _enter(handle, look, command)
+            await enter(handle, look, command)
 
     async def run_in_new_shell(self, beside: str, command: str, *, directory: str) -> str:
         """Run it in a new tab of that pane's workspace, and return the new pane's id."""
@@ -102,12 +86,12 @@ class Commands:
             async with self._panes.turn(handle):
                 with _nothing_typed():
                     look = await self._new_prompt(handle, directory)
-                await _enter(handle, look, command)
+                await enter(handle, look, command)
         except Conflict as error:
             raise Conflict(f"A new shell is open in pane {handle.pane.id}. {error}") from None
         return handle.pane.id
 
-    async def _look_if_same(self, handle: PaneHandle, directory: str, terminal_id: str) -> _Look:
+    async def _look_if_same(self, handle: PaneHandle, directory: str, terminal_id: str) -> Look:
         """Raises Conflict unless this terminal's shell has the pane, and is in this directory."""
         fresh = await self._panes.fresh(handle.pane.id)
         if {handle.pane.terminal_id, fresh.terminal_id} != {terminal_id}:
@@ -116,9 +100,25 @@ class Commands:
             raise Conflict("An agent runs in this pane.")
         return _if_in(directory, await self._look(handle))
 
+    async def _may_interrupt(self, handle: PaneHandle, look: Look) -> bool:
+        """Whether Ctrl-C would end no work.
+
+        A shell also has its terminal between a loop's jobs, and runs `$(...)` in its own group.
+        """
+
+        def is_alone() -> bool:
+            others = (self._processes.describe(pid) for pid in self._processes.pids())
+            return not any(one and one.group == look.pid != one.pid for one in others)
+
+        return (
+            readiness.is_waiting(look.terminal, look.shell)
+            and await in_thread(is_alone, key=look.pid, within=READ_DEADLINE)
+            and await handle.at_prompt()
+        )
+
     async def _new_prompt(
         self, handle: PaneHandle, directory: str, before: list[str] | None = None
-    ) -> _Look:
+    ) -> Look:
         """Wait for the prompt of a new shell, or of one that showed `before` as it got Ctrl-C.
 
         Nothing is typed at it, so a last row that stays and asks nothing is the prompt.
@@ -145,10 +145,10 @@ class Commands:
             raise Conflict(reason)
         return _if_in(directory, look)
 
-    async def _look(self, handle: PaneHandle) -> _Look:
+    async def _look(self, handle: PaneHandle) -> Look:
         """Raises Conflict unless the pane's own shell has the terminal."""
         pid = (await handle.processes()).get("shell_pid") or 0
-        rows = await _rows(handle)
+        rows = await visible_rows(handle)
         directory, terminal = await in_thread(
             lambda: (self._processes.cwd(pid), terminal_of(pid)), key=pid, within=READ_DEADLINE
         )
@@ -156,7 +156,7 @@ class Commands:
             raise Conflict(BUSY)
         if terminal is None or (shell := self._processes.describe(pid)) is None:
             raise Conflict("crook cannot see this pane's shell.")
-        return _Look(shell.name.lstrip("-"), directory, terminal, rows)
+        return Look(pid, shell.name.lstrip("-"), directory, terminal, rows)
 
 
 @contextlib.contextmanager
@@ -167,44 +167,9 @@ def _nothing_typed() -> Iterator[None]:
         raise Conflict(f"{error} {NOTHING_TYPED}") from None
 
 
-def _if_in(directory: str, look: _Look) -> _Look:
+def _if_in(directory: str, look: Look) -> Look:
     if look.directory is None:
         raise Conflict("The shell's directory is gone.")
     if look.directory != directory:
         raise Conflict(f"The shell is now in {look.directory}, not in {directory}.")
     return look
-
-
-async def _rows(handle: PaneHandle) -> list[str]:
-    return plain_rows(await handle.screen("visible", "ansi"))
-
-
-async def _enter(handle: PaneHandle, look: _Look, command: str) -> None:
-    """Type the command, and press Enter once the screen shows it at the prompt."""
-
-    async def shows_first() -> bool:
-        return readiness.shows_only(look.rows, await _rows(handle), first)
-
-    async def shows_all() -> bool:
-        return readiness.shows_typed(look.rows, await _rows(handle), command)
-
-    async def has_left_prompt() -> bool:
-        return await _rows(handle) != typed or not await handle.at_prompt()
-
-    first = ""
-    if look.terminal.is_raw and look.shell in NO_PASTE_IN_VI_MODE:
-        # Nothing outside the shell shows vi's command mode, so the first letter goes alone.
-        # There `v` would open an editor. Quoted, it shows in any mode, so the next letter tells.
-        first = command[: len(command) - len(command.lstrip("v")) + 1]
-        await handle.call("pane.send_text", text=first.replace("v", f"{QUOTE_NEXT}v"))
-        if not await layout.holds_within(FIRST_LETTER_WAIT, shows_first):
-            raise Conflict(f"{VI_MODE} Nothing was run.")
-    if rest := command.removeprefix(first):
-        # After `^C`, bash draws a paste over its prompt, and the next chip could not read the line.
-        is_typed = first and "".join(look.rows[-1:]).startswith("^C")
-        await handle.call("pane.send_text" if is_typed else "pane.send_input", text=rest)
-    if not await layout.holds_within(ECHO_WAIT, shows_all) or not await handle.at_prompt():
-        raise Conflict("The command did not show at the prompt, so Enter was not pressed.")
-    typed = await _rows(handle)
-    await handle.press("enter")
-    await layout.holds_within(LEAVE_WAIT, has_left_prompt)  # The next turn must see that it has.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from crook.actors.adapters.system.prompts import is_same_prompt, split_prompt, width_of
 from crook.actors.adapters.system.shells import has_line_editor
@@ -26,14 +27,32 @@ _READS = re.compile(r"(?:\A|[;&|{] *)(?:(?:while|do|then) )?(?:read|vared|select
 _QUESTION = re.compile(r"\?|[\[(]y(?:es)?/n|pass(?:word|phrase)", re.IGNORECASE)
 
 
+class Look(NamedTuple):
+    """A shell that has its terminal, as it is at one moment."""
+
+    pid: int
+    shell: str
+    directory: str | None
+    terminal: TerminalState
+    rows: list[str]
+
+    @property
+    def objection(self) -> str:
+        return objection(self.rows, self.terminal, self.shell)
+
+
+def is_waiting(terminal: TerminalState, shell: str) -> bool:
+    """Whether the terminal is set as it is while this shell waits for a line."""
+    # A line editor leaves raw mode to run a builtin. Without one, only a password is not echoed.
+    return terminal.is_raw or (terminal.echoes and not has_line_editor(shell))
+
+
 def objection(rows: Sequence[str], terminal: TerminalState, shell: str) -> str:
     """Why what is typed now would not be a command by itself. Empty at an empty prompt."""
     last = rows[-1] if rows else ""
     if _SEARCH.match(last):
         return SEARCHING
-    # A line editor leaves raw mode to run a builtin. Without one, only a password is not echoed.
-    is_waiting = terminal.is_raw or (terminal.echoes and not has_line_editor(shell))
-    if not is_waiting or last.startswith(_ASKS):
+    if not is_waiting(terminal, shell) or last.startswith(_ASKS):
         return READING
     if (row := split_prompt(last, terminal.columns)) is None:
         return UNFINISHED if last == STARSHIP_CONTINUES else NO_PROMPT
@@ -85,13 +104,10 @@ def shows_typed(before: Sequence[str], after: Sequence[str], text: str) -> bool:
     return after != before and all(char in shown for char in _visible_ascii(text))
 
 
-def shows_only(before: Sequence[str], after: Sequence[str], text: str) -> bool:
-    """Whether the prompt that was the last row has gained this text, and no other."""
-    prompt, shown = (
-        _visible_ascii("".join(before[-1:])),
-        _visible_ascii(_from_prompt(before, after)),
-    )
-    return after != before and shown == prompt + _visible_ascii(text)
+def has_gained(before: Sequence[str], after: Sequence[str], text: str) -> bool:
+    """Whether the last row has gained this text and no other, perhaps before a right-hand part."""
+    expected = _visible_ascii("".join(before[-1:]) + text)
+    return sorted(_visible_ascii(_from_prompt(before, after))) == sorted(expected)
 
 
 def _from_prompt(before: Sequence[str], after: Sequence[str]) -> str:
