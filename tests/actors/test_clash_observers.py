@@ -103,6 +103,33 @@ async def test_unpushed_commits_of_the_base_are_no_trees_own_work(world, home):
     assert "create_pr" in world.chips("new")
 
 
+async def test_a_branch_whose_commits_the_local_base_also_has_may_still_offer_them(world, home):
+    repo = make_repo(home / "shop", remote=True)
+    merged, forgotten = add_tree(repo, "merged"), add_tree(repo, "forgotten")
+    for tree in (merged, forgotten):
+        commit(tree, {f"{tree.name}.txt": ""})
+        git(repo, "merge", "--quiet", "--no-edit", tree.name)
+    git(repo, "reflog", "expire", "--expire=now", "--all")
+    commit(merged, {"more.txt": ""})
+    git(repo, "merge", "--quiet", "--no-edit", "merged")
+    git(repo, "switch", "--quiet", "--detach")
+    git(repo, "worktree", "add", "--quiet", mistaken := home / "mistaken", "main")
+    commit(mistaken, {"mistake.txt": ""})
+    git(mistaken, "switch", "--quiet", "--create", "mistaken")
+    pushed, rescued = add_tree(repo, "pushed"), add_tree(repo, "rescued")
+    trees = [merged, forgotten, mistaken, pushed, rescued]
+
+    async def offering():
+        await world.settle()
+        return [tree for tree in trees if "create_pr" in world.chips(tree.name)]
+
+    await world.start_agents(*trees)
+    git(pushed, "push", "--quiet", "origin", "pushed")
+    assert await offering() == trees[:-1]
+    git(repo, "branch", "--force", "main", "origin/main")
+    assert await offering() == trees
+
+
 async def test_a_busy_agent_is_merged_seldom_and_the_quiet_tree_is_not_read_again(world, repo):
     ours, theirs = clashing_trees(repo)
     await world.start_agents(ours, theirs)

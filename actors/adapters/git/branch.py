@@ -9,7 +9,12 @@ from crook.actors.adapters.git.base import USUAL_DEFAULTS, Base, BaseFinder
 from crook.actors.adapters.git.forge import read_logins
 from crook.actors.adapters.git.merged import adds_nothing
 from crook.actors.adapters.git.push import ORIGIN, Push, PushRules
-from crook.actors.adapters.git.reflogs import commits_made_on, commits_pushed_to
+from crook.actors.adapters.git.reflogs import (
+    commits_made,
+    commits_made_on,
+    commits_pushed_to,
+    read_reflog,
+)
 from crook.actors.adapters.git.refs import HEADS, NotedRefs, Ref, read_refs
 from crook.actors.adapters.git.remote_copy import CopyFinder, owns_upstream
 from crook.actors.adapters.git.remotes import base_order, describe_remote, remote_names
@@ -19,6 +24,7 @@ from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus.facts.git import Forge, RemoteCopy
 
 NO_REF = Ref("", "", "")
+CREATED = "branch: Created from "  # A reflog that lacks this entry has lost its start.
 
 
 @attrs.frozen(kw_only=True)
@@ -82,6 +88,7 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     push = await _plan_push(git, rules, refs, trunks, origin_is_near=ORIGIN in near)
     copies = CopyFinder(git=git, rules=rules, refs=refs, logins=logins, bases=[*named, *remotes])
     has_place = pushed_to.may_be_github and name and name not in trunks
+    is_new = bool(ahead) and not push.is_done and await _is_new(repo, refs, name, head, default)
     return Branch(
         name=name,
         head=head,
@@ -97,7 +104,7 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
         ahead=ahead,
         behind=behind,
         already_merged=merged,
-        is_new=bool(ahead) and await _is_new_on_local_base(repo, refs, name, head, default),
+        is_new=is_new,
         refs=refs.noted,
     )
 
@@ -160,10 +167,8 @@ async def _is_merged(git: Git, base: str, head: str) -> bool:
         return False
 
 
-async def _is_new_on_local_base(
-    repo: OpenRepo, refs: NotedRefs, name: str, head: str, default: Base
-) -> bool:
-    """Whether a linked work tree began on the base's local branch, and has made no commit.
+async def _is_new(repo: OpenRepo, refs: NotedRefs, name: str, head: str, default: Base) -> bool:
+    """Whether the reflogs show that a linked work tree has only followed the base's local branch.
 
     In the main work tree, such a branch was mostly made to take commits off the base.
     """
@@ -175,7 +180,11 @@ async def _is_new_on_local_base(
     if not (is_ahead and await is_ancestor(repo.git, head, local.commit)):
         return False
     refs.get(local_ref)  # Only now is it worth following.
-    return not await commits_made_on(repo.git, HEADS + name)
+    log = await read_reflog(repo.git, HEADS + name)
+    if not (log and log[-1].action.startswith(CREATED)) or commits_made(log):
+        return False
+    # This tree may have made the commit on the base by mistake, or on no branch.
+    return head not in await commits_made_on(repo.git, "HEAD")
 
 
 async def _count(git: Git, base: str, head: str) -> tuple[int, int]:

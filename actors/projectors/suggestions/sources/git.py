@@ -54,7 +54,9 @@ def _nothing_to_offer(repo: Repo) -> str:
         return f"{repo.branch} is, or may be, a remote's default branch.{advice}"
     if not repo.changed and not repo.default_branch:
         return f"{repo.branch} has nothing to be compared with. {NO_BASE}"
-    if not repo.changed and (not repo.ahead or repo.is_new):
+    if not repo.changed and repo.is_new:
+        return f"{repo.branch} has only the unpushed commits of {repo.default_branch}."
+    if not repo.changed and not repo.ahead:
         return f"{repo.branch} has no commits or changes to offer."
     if not repo.changed and repo.already_merged:
         return f"the work on {repo.branch} is already in {repo.default_branch}."
