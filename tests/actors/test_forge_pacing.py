@@ -45,6 +45,13 @@ def count(rig, github):
     return requests_in
 
 
+def pushed(template, branch, head):
+    """The fact of a tree at /BRANCH, which saves making one."""
+    place = template.remote_copy.place._replace(branch=branch)
+    copy = attrs.evolve(template.remote_copy, place=place, commit=head, ref="")
+    return attrs.evolve(template, root=f"/{branch}", head=head, remote_copy=copy)
+
+
 def visit(rig, pane):
     rig.writers.demand.put(Interest(pane, None), Demand(watched=True))
 
@@ -179,7 +186,25 @@ def test_the_budget_holds_however_much_each_look_costs(cost):
     while (now := max(now, budget.allows_at(Urgency.PUSHED))) <= HOUR:
         budget.spend(cost, 5000, now)
         spent += cost
-    assert 134 <= spent <= 144
+    assert 130 <= spent < 150
+
+
+async def test_a_burst_of_work_leaves_no_chip_stale(rig, shop, clone):
+    """Eight agents each push, open a pull request and merge it, all within three minutes."""
+    follow, template = Follower(rig), await read_repo(clone)
+    shop.check(template.head, "test", "IN_PROGRESS")
+    pulls = []
+    for name in "abcdefgh":
+        (shop.path / "refs/heads" / name).write_text(template.head)
+        follow.show(pushed(template, name, template.head))
+        await rig.advance(8)
+        pulls.append(shop.open_pull(name))
+        follow.show(pushed(template, name, template.head), seq=2)
+        assert (await follow.after(1, f"/{name}")).state == "open"
+    for pull in pulls:
+        pull.state = "MERGED"
+        follow.show(pushed(template, pull.branch, template.head), seq=3)
+        assert (await follow.after(15, f"/{pull.branch}")).state == "merged"
 
 
 async def test_twenty_pulls_cost_under_three_percent_at_the_worst(rig, github, shop, clone):
@@ -190,18 +215,12 @@ async def test_twenty_pulls_cost_under_three_percent_at_the_worst(rig, github, s
     heads = [template.head, shop.tip("fix")]
     pulls, spent_at = [], []
 
-    def push(number, head, seq):
-        place = template.remote_copy.place._replace(branch=f"b{number}")
-        copy = attrs.evolve(template.remote_copy, place=place, commit=head, ref="")
-        repo = attrs.evolve(template, root=f"/b{number}", head=head, remote_copy=copy)
-        follow.show(repo, seq=seq)
-
     for head in heads:
         shop.check(head, "test", "IN_PROGRESS")
     for number in range(20):
         (shop.path / f"refs/heads/b{number}").write_text(heads[0])
         pulls.append(shop.open_pull(f"b{number}"))
-        push(number, heads[0], 0)
+        follow.show(pushed(template, f"b{number}", heads[0]), seq=0)
     await rig.advance(1)
     assert [request.cost for request in github.requests] == [1, 1]  # To find them, and to read.
     await rig.advance(30)
@@ -212,7 +231,7 @@ async def test_twenty_pulls_cost_under_three_percent_at_the_worst(rig, github, s
         pulls[number].fields["headRefOid"] = head
         if step % 7 == 0:
             pulls[number].thread("anna", "Why?", oid=head)
-        push(number, head, step)
+        follow.show(pushed(template, f"b{number}", head), seq=step)
         rig.writers.demand.retain([])
         await rig.advance(4)
         visit(rig, f"/b{step * 7 % 20}")

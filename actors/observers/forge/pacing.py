@@ -2,6 +2,7 @@
 
 import enum
 import math
+from collections import deque
 from collections.abc import Set
 
 import attrs
@@ -10,18 +11,19 @@ from crook.actors.adapters.forge.seam import Work
 from crook.actors.support.quota import HOUR, USUAL_LIMIT
 
 # Shares of a host's hourly quota. No hour's looks cost more than STEADY + BURST and one look more,
-# which of GitHub's 5,000 points is 120 + 14 + 10.
-STEADY = 0.024
-BURST = 0.0028
+# which of GitHub's 5,000 points is 90 + 49 + 10. The burst is large because people work in bursts.
+STEADY = 0.018
+BURST = 0.0098
 RESERVE = 0.1  # Left for the user's other tools, whoever has spent the rest.
+WIDEST_GAP = 1.5  # Between looks, as the points that STEADY repays meanwhile: a minute on GitHub.
 
 
 class Urgency(enum.Enum):
-    """Why a look is due, and how much of the burst it may use: a push still finds some left."""
+    """Why a look is due, with the shares of the burst at which its gap opens and is widest."""
 
-    ROUTINE = 0.5
-    PROMPTED = 0.75  # Someone has opened the pane, or its agent's turn has ended.
-    PUSHED = 1.0  # Or the branch has not been looked at yet.
+    ROUTINE = 0.4, 0.7
+    PROMPTED = 0.7, 1.0  # Someone has opened the pane, or its agent's turn has ended.
+    PUSHED = 0.8, 1.0  # Or the branch has not been looked at yet.
 
 
 @attrs.frozen
@@ -70,19 +72,32 @@ class Pace:
 
 @attrs.define
 class Budget:
-    """A leaky bucket of one host's points."""
+    """A leaky bucket of the points that one host's looks have cost in the last hour.
 
+    As it fills, looks are spaced out. To stop them when it is full would leave every chip stale
+    for minutes, just when the user is busiest.
+    """
+
+    _spent: deque[tuple[float, int]] = attrs.Factory(deque)  # When and how many, oldest first.
     _debt: float = 0.0
-    _at: float = 0.0
+    _at: float = -math.inf  # Of the last look.
     _limit: int = USUAL_LIMIT
 
     def spend(self, points: int, limit: int, now: float) -> None:
         """`limit` is the host's hourly quota."""
-        repaid = (now - self._at) * self._rate
-        self._debt, self._at, self._limit = max(self._debt - repaid, 0) + points, now, limit
+        if not points:
+            return
+        self._spent.append((now, points))
+        while self._spent[0][0] < now - HOUR:
+            self._spent.popleft()
+        self._debt, self._at, self._limit = 0.0, -math.inf, limit
+        for at, cost in self._spent:
+            self._debt, self._at = max(self._debt - (at - self._at) * self._rate, 0) + cost, at
 
     def allows_at(self, urgency: Urgency) -> float:
-        return self._at + (self._debt - urgency.value * BURST * self._limit) / self._rate
+        burst, (opens, widest) = BURST * self._limit, urgency.value
+        pressure = (self._debt / burst - opens) / (widest - opens)
+        return self._at + max(min(pressure, 1) * WIDEST_GAP, self._debt - burst) / self._rate
 
     @property
     def _rate(self) -> float:
