@@ -105,7 +105,7 @@ def test_what_a_program_saves_as_it_dies_is_kept(herdr, daemon, repo):
     pane = herdr.open(repo)
     # Herdr closes all of a repo's work trees with the last pane of the repo's own workspace.
     sibling = herdr.call("worktree.open", cwd=str(repo), path=str(other))["root_pane"]
-    last_words = "trap 'echo key > .env; exit' HUP; echo up-$((6*7)); while :; do sleep 0.02; done"
+    last_words = "trap 'echo >last.log; exit' HUP; echo up-$((6*7)); while :; do sleep 0.02; done"
     (repo.parent / "dying.sh").write_text(last_words)
     pane.run(f"cd {tree}; sh ../dying.sh")
     eventually_sync(lambda: "up-42" in pane.screen())
@@ -117,7 +117,7 @@ def test_what_a_program_saves_as_it_dies_is_kept(herdr, daemon, repo):
 
     git(repo, "switch", "--ignore-other-worktrees", "fix")
     plan = plan_of(daemon, tree)
-    assert (plan["closing"], plan["ignored"][0]["path"]) == ([], ".env")
+    assert (plan["closing"], plan["ignored"][0]["path"]) == ([], "last.log")
     assert plan["keeps_branch"]
     assert confirm(daemon, plan).json()["branch_kept"] == "another work tree is using it."
     assert not tree.exists()

@@ -3,7 +3,9 @@
 import os
 import subprocess
 import time
+from pathlib import Path
 
+import psutil
 import pytest
 
 from crook.actors.adapters.git.cleanup import ignored, removal
@@ -251,12 +253,35 @@ async def test_what_a_running_server_adds_is_no_change(repo):
         return (await inspect(opened)).contents.stamp != before
 
     assert await is_change("a.log")
-    assert await is_change("node_modules/a", "scratch/logs/a")
-    assert not await is_change("b.log", "node_modules/.cache/b", "scratch/logs/b", "scratch/tmp/c")
-    assert await is_change("scratch/notes.md")
-    assert await is_change("scratch/tmp/dev.sqlite")
+    assert await is_change("node_modules/a", "scratch/logs/a", "scratch/tmp/a", "lib/a.pyc")
+    assert not await is_change("b.log", "node_modules/.cache/b", "scratch/logs/new/b", "lib/b.pyc")
+    for unseen in ("notes.md", "tmp/notes.md", "cache/a", "logs/dev.sqlite"):
+        assert await is_change(f"scratch/{unseen}"), unseen
+    assert await is_change("lib/crash.log")
     (tree / ".env").write_text("another key\n")
     assert await is_change(".env")
+
+
+async def test_only_the_lock_of_a_claude_that_has_ended_is_lifted(repo):
+    opened = await open_tree(tree := merged_tree(repo))
+    lock_file = Path(opened.location.git_dir, "locked")
+    lock_file.write_text("claude session fix (pid 999999999 start 1)\n")
+    stale = (await inspect(opened)).lock
+    for newer in ("On my USB disk", f"claude session fix (pid {os.getpid()})"):
+        lock_file.write_text(newer)
+        with pytest.raises(Obstacle, match="locked"):
+            await removal.unlock(opened, stale)
+        assert lock_file.exists()
+
+    # In a container it has a pid that means nothing here.
+    lock = 'echo "claude session fix (pid $$ start $(cut -d" " -f22 /proc/$$/stat))" > "$0"'
+    contained = [needs.program("unshare"), "--user", "--map-root-user", "--pid", "--fork"]
+    command = [*contained, "--mount-proc", "sh", "-c", f"{lock}; echo; read _", lock_file]
+    with subprocess.Popen(command, cwd=tree, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as box:
+        if not box.stdout.readline():
+            needs.missing("no pid namespace can be made here")
+        (claude,) = psutil.Process(box.pid).children()
+        assert (await inspect(opened)).lock.holder == claude.pid
 
 
 def test_the_list_is_bounded_and_counts_the_rest():

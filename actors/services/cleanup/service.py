@@ -189,8 +189,8 @@ class Cleanups:
         left = "crook left the folder and the branch"
         try:
             await self._close_panes(occupancy, closed)
-            if (await self._check_after_closing(root, tree)).lock:
-                await removal.unlock(tree.repo)
+            await self._check_after_closing(root, tree)
+            await removal.unlock(tree.repo, tree.lock)
             log.info("removing a work tree", root=root, branch=tree.branch, at=tree.merged.head)
             left = "The branch is still there, and the folder may be partly deleted"
             await removal.remove_work_tree(tree.repo)
@@ -240,15 +240,12 @@ class Cleanups:
         if not await holds_within(EXIT_WAIT, have_ended) and (names := survivors()):
             raise Obstacle(f"{names[0]} still runs, and may be writing in it.")
 
-    async def _check_after_closing(self, root: str, before: Finished) -> Finished:
+    async def _check_after_closing(self, root: str, before: Finished) -> None:
         """Raise Obstacle if a program saved anything as it ended, or a pane has come in since."""
         now = await self._check_tree(root)
         if (now.branch, now.merged.head) != (before.branch, before.merged.head):
             raise Obstacle("the branch has changed meanwhile.")
-        if now.lock and not (before.lock and before.lock.pid == now.lock.pid):
-            raise Obstacle("Claude Code has locked it meanwhile.")
-        if not now.contents.handmade <= before.contents.handmade:
+        if not now.contents.marks <= before.contents.marks:
             raise Obstacle("ignored files were written meanwhile, which you have not seen.")
         if panes := (await self._census.take(root)).panes:
             raise Obstacle(f"pane {panes[0].id} is in it.")
-        return now

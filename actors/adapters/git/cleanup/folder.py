@@ -30,8 +30,10 @@ class Contents:
 
     lines: list[Line]
     unlisted: int  # The files that no line had room for.
-    handmade: Set[int]  # One for each that no program would make again. A secret's follows edits.
-    stamp: int  # Of those, and of only the folders of the rest, which a server may be filling.
+    # One for each that no tool would make again. A secret's follows its edits, and the logs or the
+    # cache of one folder share one, since a server may be adding to them.
+    marks: Set[int]
+    stamp: int  # Of those, and of the folders that have generated files.
 
 
 class _Place(NamedTuple):
@@ -39,6 +41,7 @@ class _Place(NamedTuple):
 
     path: str  # From the root, ending in a slash. Empty for the root.
     top: str = ""  # The ignored folder that it is, or is in.
+    server_folder: str = ""  # The ignored folder of logs, or the cache, that it is or is in.
     is_generated: bool = False
     is_third_party: bool = False
 
@@ -53,7 +56,7 @@ class Walk:
         self._submodules = submodules
         self._mounts: Set[str] = set()
         self._files = Counter[tuple[str, Kind]]()
-        self._handmade: set[int] = set()
+        self._marks: set[int] = set()
         self._output_folders: set[str] = set()
 
     def run(self) -> Contents:
@@ -76,8 +79,8 @@ class Walk:
                 else:
                     self._count(place, entry)
         lines, unlisted = ignored.summarise(Line(*key, n) for key, n in self._files.items())
-        stamp = sum(self._handmade) + sum(map(hash, self._output_folders))
-        return Contents(lines=lines, unlisted=unlisted, handmade=self._handmade, stamp=stamp)
+        stamp = sum(self._marks) + sum(map(hash, self._output_folders))
+        return Contents(lines=lines, unlisted=unlisted, marks=self._marks, stamp=stamp)
 
     def _list(self, place: _Place, device: int) -> list[os.DirEntry[str]]:
         name = place.path.rstrip("/")
@@ -108,6 +111,7 @@ class Walk:
         return _Place(
             path,
             top=parent.top or path,
+            server_folder=parent.server_folder or (path if name in ignored.SERVER_FOLDERS else ""),
             is_generated=parent.is_generated or _any_generated(names),
             is_third_party=parent.is_third_party or bool(is_below_package),
         )
@@ -118,11 +122,13 @@ class Walk:
             return
         is_precious = not place.is_third_party and ignored.is_precious(name)
         is_generated = place.is_generated or ignored.is_generated(name, is_folder=False)
-        if is_precious or not (is_generated or ignored.is_transient(path)):
-            is_secret = is_precious and ignored.is_secret(name)
-            self._handmade.add(hash((path, _edit_stamp(entry) if is_secret else None)))
-        else:
+        if is_precious:
+            self._marks.add(hash((path, _edit_stamp(entry) if ignored.is_secret(name) else None)))
+        elif is_generated:
             self._output_folders.add(f"/{place.top or place.path}")
+        else:
+            own = f"{place.path}*.log" if ignored.is_log(name) else path
+            self._marks.add(hash(place.server_folder or own))
         if is_precious:
             self._files[path, "precious"] += 1
         elif place.top:

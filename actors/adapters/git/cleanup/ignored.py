@@ -23,8 +23,9 @@ OUTPUT = frozenset(
     | {"build", "dist", "target", "coverage"}
 )
 _LITTER = re.compile(r".*\.(pyc|pyo|o|class|tsbuildinfo)|\.DS_Store|\.eslintcache")
-# What a server keeps adding to while it runs.
-_TRANSIENT = re.compile(r"(.*/)?(logs?|te?mp|cache)/.*|.*\.log(\.\d+)?", re.DOTALL)
+# What a server keeps adding to while it runs. Not tmp, where people and agents keep their notes.
+SERVER_FOLDERS = frozenset({"log", "logs", "cache"})
+_LOG = re.compile(r".*\.log(\.\d+)?")
 _SECRET = re.compile(
     r"\.env(rc|\..*)?|.*\.env|\.dev\.vars|\.(npmrc|netrc|pypirc)|id_(rsa|ecdsa|ed25519)"
     r"|.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|.*\.local(\.\w+)?"
@@ -54,8 +55,8 @@ def is_generated(name: str, *, is_folder: bool) -> bool:
     return name in DEPENDENCIES or name in OUTPUT if is_folder else bool(_LITTER.fullmatch(name))
 
 
-def is_transient(path: str) -> bool:
-    return bool(_TRANSIENT.fullmatch(path))
+def is_log(name: str) -> bool:
+    return bool(_LOG.fullmatch(name))
 
 
 def summarise(lines: Iterable[Line]) -> tuple[list[Line], int]:

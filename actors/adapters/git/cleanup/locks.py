@@ -4,22 +4,25 @@ Claude Code locks the tree of its `--worktree` in the name of its process, and l
 behind when its pane closes. That lock ends with the process. Any other is the user's own.
 """
 
+import contextlib
 import os
 import re
 from collections.abc import Container
+from pathlib import Path
 from typing import NamedTuple
 
 from crook.actors.adapters.git.cleanup.folder import Obstacle
 
 LOCK = "locked"
-_CLAUDES = re.compile(rb"claude (?:session|agent) .* \(pid ([1-9]\d{0,8})(?: start [^)]*)?\)")
+START_FIELD = 19  # Of /proc/PID/stat, after the name.
+_CLAUDES = re.compile(rb"claude (?:session|agent) .* \(pid ([1-9]\d{0,8})(?: start ([^)]*))?\)")
 
 
 class AgentLock(NamedTuple):
     """A lock that Claude Code took."""
 
-    pid: int
-    is_held: bool  # That process exists.
+    reason: bytes
+    holder: int | None  # The pid of its process, unless that has ended.
 
 
 def read_lock(git_dir: str) -> AgentLock | None:
@@ -33,13 +36,26 @@ def read_lock(git_dir: str) -> AgentLock | None:
         reason = b""
     if not (found := _CLAUDES.fullmatch(reason)):
         raise Obstacle("the work tree is locked. `git worktree unlock` lifts that.")
-    return AgentLock(pid := int(found[1]), _exists(pid))
+    pid, started = int(found[1]), found[2]
+    holder = _find_in_container(pid, started) if started else None
+    return AgentLock(reason, holder or (pid if _exists(pid) else None))
 
 
 def check_lock(lock: AgentLock | None, closing: Container[int]) -> None:
     """Raise Obstacle if the lock's holder would outlast the processes that a clean-up ends."""
-    if lock and lock.is_held and lock.pid not in closing:
-        raise Obstacle(f"Claude Code has locked it from outside its panes, as process {lock.pid}.")
+    if lock and (pid := lock.holder) and pid not in closing:
+        raise Obstacle(f"Claude Code has locked it from outside its panes, as process {pid}.")
+
+
+def _find_in_container(inner_pid: int, started: bytes) -> int | None:
+    """Our pid for a process that knows itself by another. Its start is the same on both sides."""
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError, IndexError):
+            if (folder / "stat").read_bytes().rpartition(b")")[2].split()[START_FIELD] != started:
+                continue
+            if re.search(rb"(?m)^NSpid:.*\t%d$" % inner_pid, (folder / "status").read_bytes()):
+                return int(folder.name)
+    return None
 
 
 def _exists(pid: int) -> bool:

@@ -4,6 +4,8 @@ import contextlib
 import os
 from functools import partial
 
+from crook.actors.adapters.git.cleanup.folder import Obstacle
+from crook.actors.adapters.git.cleanup.locks import AgentLock, read_lock
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.paused import BRANCH_FILES
 from crook.actors.adapters.git.programs import overrides
@@ -29,8 +31,13 @@ async def _write(repo: OpenRepo, *arguments: str, within: float = DEADLINE) -> N
         raise failure(output)
 
 
-async def unlock(repo: OpenRepo) -> None:
-    await _write(repo, "worktree", "unlock", repo.location.root)
+async def unlock(repo: OpenRepo, seen: AgentLock | None) -> None:
+    """Lift the lock whose holder is known to have ended. Raises Obstacle if there is another."""
+    location = repo.location
+    if lock := await in_thread(partial(read_lock, location.git_dir), key=location.root):
+        if not seen or lock.reason != seen.reason:
+            raise Obstacle("Claude Code has locked it meanwhile.")
+        await _write(repo, "worktree", "unlock", location.root)
 
 
 async def remove_work_tree(repo: OpenRepo) -> None:
