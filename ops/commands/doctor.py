@@ -27,6 +27,7 @@ from crook.actors.adapters.git.repo import open_repo
 from crook.actors.adapters.git.runner import Git, GitError, GitRunner
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.adapters.herdr.discovery import SessionPaths
+from crook.actors.services.tasks.planning import main_folder
 from crook.actors.support.json_objects import decoded
 from crook.actors.support.text import counted
 from crook.ops.client import call_daemon
@@ -95,6 +96,19 @@ async def _base_branch_problem(root: str, branch: str) -> str:
     except GitError as error:
         return str(error)
     return "" if read.finds_setting else "the repo has no such branch."
+
+
+def _check_setups(settings: Settings) -> Iterator[Finding]:
+    """Name each key of [setup] that has no effect."""
+    for folder in settings.setups:
+        try:
+            main = trio.run(main_folder, GitRunner(), folder)
+        except GitError as error:
+            yield Finding(NOTE, f"[setup] has a command for {folder}, but git fails there: {error}")
+            continue
+        if main != folder:
+            text = f"[setup] has a command for {folder}, which is ignored."
+            yield Finding(NOTE, text, f"Give the repo's main folder{main and ', '}{main}.")
 
 
 def _check_gh(settings: Settings) -> Iterator[Finding]:
@@ -276,6 +290,7 @@ def findings() -> Iterator[Finding]:
         yield Finding(BROKEN, str(error), "Correct that setting. docs/settings.md lists them all.")
     yield _check_git()
     yield from _check_base_branches(settings)
+    yield from _check_setups(settings)
     yield from _check_gh(settings)
     yield from _check_herdr(settings)
     yield _check_watch_limit()

@@ -3,6 +3,7 @@
 import json
 import os
 import plistlib
+import re
 import socket
 import ssl
 import subprocess
@@ -84,7 +85,7 @@ def test_doctor_fails_only_when_something_is_broken(herdr, start_daemon, home):
     )
 
 
-def test_doctor_names_each_base_branch_that_has_no_effect(repo, home):
+def test_doctor_names_each_base_branch_and_set_up_that_has_no_effect(repo, home):
     (repo / "src").mkdir()
     git(repo, "worktree", "add", "--quiet", home / "linked")
     entries = {"shop": "origin/main", "linked": "mian", "shop/src": "main", "gone": "main"}
@@ -93,8 +94,11 @@ def test_doctor_names_each_base_branch_that_has_no_effect(repo, home):
     git(repo, "config", "branch.linked.gh-merge-base", "main")
     lines = "".join(f'"~/{folder}" = "{branch}"\n' for folder, branch in entries.items())
     (home / ".config/crook").mkdir(parents=True, exist_ok=True)
-    (home / ".config/crook/config.toml").write_text(f"[base_branches]\n{lines}")
+    (home / ".config/crook/config.toml").write_text(f"[base_branches]\n{lines}[setup]\n{lines}")
     said = " ".join(crook("doctor").stdout.split())
+    unused = re.findall(rf"\[setup] has a command for {home}/(\S+), which is ignored", said)
+    assert unused == ["linked", "shop/src", "gone", "shop/.git"]
+    assert f"linked, which is ignored. Give the repo's main folder, {repo}." in said
     assert said.count("[base_branches]") == 5
     assert f"{repo}/.git, which is ignored: that repo's top folder is {repo}." in said
     assert f"{home}/trees" not in said

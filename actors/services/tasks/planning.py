@@ -17,7 +17,7 @@ from crook.actors.adapters.git.branching import (
 )
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.reader import GitReader, printable
-from crook.actors.adapters.git.runner import GitError
+from crook.actors.adapters.git.runner import GitError, GitRunner
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrDown
 from crook.actors.adapters.herdr.worktrees import list_trees, trees_directory
@@ -139,8 +139,7 @@ class Planner:
 
         async def resolve(path: str) -> None:
             with contextlib.suppress(GitError):  # It stays on offer, and its plan says why not.
-                location = await locate_repo(self._git.runner, path)
-                named[path] = location.home if location else ""
+                named[path] = await main_folder(self._git.runner, path)
 
         with trio.move_on_after(LOCATE_WAIT):
             async with trio.open_nursery() as nursery:
@@ -167,8 +166,9 @@ class Planner:
     async def survey(self, folder: str, branch: str, session: str) -> Survey:
         """Look at a repo. An empty branch or session is left to crook."""
         location = await self.locate(folder)
-        repo, opened = _repo_at(location.home), await self._git.open(location)
-        branching = await read_branching(opened, self._git.base_branches.get(location.home, ""))
+        home = _home_of(location)
+        repo, opened = _repo_at(home), await self._git.open(location)
+        branching = await read_branching(opened, self._git.base_branches.get(home, ""))
         if (start := branching.start) is None:
             raise Conflict(f"{repo.name} has no commit to start a branch from. Make one first.")
         session = session or await self._session_for(repo.path)
@@ -221,6 +221,17 @@ class Planner:
         if not live:
             raise HerdrDown("Herdr is not running.")
         return min(live, key=lambda name: (live[name], name != ids.DEFAULT_SESSION, name))
+
+
+async def main_folder(runner: GitRunner, folder: str) -> str:
+    """The key in [setup] of this folder's repo. Empty if it is the top of none. Raises GitError."""
+    location = await locate_repo(runner, folder)
+    return _home_of(location) if location else ""
+
+
+def _home_of(location: Location) -> str:
+    """A `.bare` is known by the folder that holds it, as it is from its work trees."""
+    return location.home.removesuffix("/.bare")
 
 
 def _repo_at(home: str) -> TaskRepo:
