@@ -232,3 +232,19 @@ async def test_a_job_is_kept_while_its_shell_is_looked_for_and_goes_with_its_pan
     rig.show_panes()
     await rig.settle()
     assert "p" not in rig.bus.jobs
+
+
+async def test_a_job_that_is_interrupted_as_the_screen_is_read_keeps_its_line(world):
+    read = world.call
+
+    async def read_late(*arguments, **options):
+        world.call = read
+        world.processes.exit(101)
+        world.rows += ["^CTraceback (most recent call last):", "$"]
+        return await read(*arguments, **options)
+
+    world.call = read_late
+    await world.start("pytest", shown="$ make && pytest")
+    world.reaped += 1
+    await world.sample()
+    assert world.verdict() == ("Run tests again", "make && pytest")

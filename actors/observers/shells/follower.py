@@ -135,7 +135,9 @@ class Follower:
     async def _find_line(self, job: SeenJob, sample: Sample) -> None:
         commands = job.inspection.commands
         visible = await self._screen(sample)
-        job.line = confirmed_line(visible, commands)
+        has_ended = visible.prompt and not self._lives(job)  # So that prompt is the next one.
+        own = visible._replace(rows=visible.rows[:-1]) if has_ended else visible
+        job.line = confirmed_line(own, commands)
         if not job.line:
             job.line = confirmed_line(await self._screen(sample, history=HISTORY), commands)
         shell = self._processes.describe(sample.shell.pid)

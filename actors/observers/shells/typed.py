@@ -8,7 +8,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crook.actors.adapters.system.prompts import is_bare, is_same_prompt, readings, split_prompt
+from crook.actors.adapters.system.prompts import (
+    is_bare,
+    is_same_prompt,
+    readings,
+    split_prompt,
+    width_of,
+)
 from crook.actors.observers.shells.programs import PACKAGE_MANAGERS, prints_text, program_name
 from crook.actors.observers.shells.syntax import Command, Word, parse
 
@@ -53,7 +59,7 @@ def confirmed_line(screen: Screen, processes: Sequence[Arguments]) -> str:
     later: set[str] = set()
     for at in reversed(range(len(screen.rows))) if processes else ():
         if (row := split_prompt(screen.rows[at], screen.columns)) is None:
-            if _follows_interrupt(screen.rows[at]):
+            if _may_have_started(screen.rows[at], screen.columns, processes):
                 break
             continue
         lines = readings(screen.rows, at, screen.columns)
@@ -102,6 +108,14 @@ def _may_be_garbled_line(row: str, prompt: str) -> bool:
     """bash draws over its own prompt if that follows output with no line end, such as `^C`."""
     has_prompt = len(prompt) >= PROMPT_START and prompt[:PROMPT_START] in row
     return has_prompt or _follows_interrupt(row)
+
+
+def _may_have_started(row: str, columns: int, processes: Sequence[Arguments]) -> bool:
+    """Whether a row after `^C` may be their garbled line, and not what they said as they ended."""
+    words = (word for one in processes for word in words_of(one)[:MAX_INTERPRETER_WORDS])
+    names = {"npx", *map(program_name, words)} - {""}
+    may_wrap = width_of(row) >= columns - 1
+    return _follows_interrupt(row) and (may_wrap or any(name in row for name in names))
 
 
 def _follows_interrupt(row: str) -> bool:
