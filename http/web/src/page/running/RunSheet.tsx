@@ -87,6 +87,9 @@ export function RunSheet({ title, pane, directory, terminal, detail, hasOutput, 
         />
       </label>
       {detail && command === first.command && <p class="muted run-detail">{detail}</p>}
+      <p class="footnote">
+        In bash, crook first types an x and erases it, to see that the shell takes text.
+      </p>
       <Problem text={run.error} />
       {!run.error && !isPending && prompt?.obstacle && <p role="status">{prompt.obstacle}</p>}
       <Settled shown={ways.join()}>
