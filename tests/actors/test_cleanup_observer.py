@@ -55,8 +55,10 @@ async def test_a_shells_files_are_watched_only_while_its_tree_is_merged(world, r
     assert await world.says() == "Nothing to clean up: this is the repo's main work tree."
     world.put_pane(tree := add_tree(repo))
     assert "no work" in await world.says()
+    world.runner.calls.clear()
     commit(tree, {"fix.txt": "fixed\n"})
     assert "has commits that main lacks" in await world.says()
+    assert not [arguments for _, arguments in world.runner.calls if "merge-base" in arguments]
     assert not world.has_read_files()
 
     world.runner.calls.clear()
@@ -148,3 +150,14 @@ async def test_turned_off_it_reads_nothing(rig, repo):
     assert "turned off" in await world.says()
     assert not world.has_read_files()
     assert not any("--walk-reflogs" in arguments for _, arguments in world.runner.calls)
+
+
+async def test_a_branch_that_has_merged_its_own_squash_is_merged(world, repo):
+    world.put_pane(tree := add_tree(repo))
+    commit(tree, {"fix.txt": "fixed\n"})
+    assert "lacks" in await world.says()
+    squash(repo)
+    git(repo, "push", "--quiet")
+    assert await world.says() == CHIP
+    git(tree, "merge", "--no-edit", "origin/main")
+    assert await world.says() == CHIP

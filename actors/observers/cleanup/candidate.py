@@ -11,10 +11,10 @@ import trio
 from crook.actors.adapters.git.cleanup.folder import Obstacle
 from crook.actors.adapters.git.cleanup.inspection import STATE_FILES, inspect
 from crook.actors.adapters.git.cleanup.locks import check_lock
-from crook.actors.adapters.git.cleanup.verdict import Standing, judge, local_base
+from crook.actors.adapters.git.cleanup.verdict import Standing, judge, local_base, quick_verdict
 from crook.actors.adapters.git.reader import GitReader, printable
 from crook.actors.adapters.git.repo import OpenRepo
-from crook.actors.adapters.git.runner import GitError
+from crook.actors.adapters.git.runner import Git, GitError
 from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.support.backoff import backoff
@@ -103,6 +103,13 @@ class Candidate:
     async def _keep_verdict(self, refs: WatchSet) -> None:
         standing = self._standing
         if standing is None or (standing == self._judged and not self._may_have_moved):
+            return
+        last = None if self._may_have_moved else self._judged
+        knows_local = last is not None and last.local_ref == standing.local_ref
+        git = Git(self._reader.runner, self._directory)
+        if knows_local and (quick := await quick_verdict(git, standing, self._local_base)):
+            self.verdict, self._judged = quick, standing
+            self._on_change(self._root)
             return
         self._may_have_moved = False
         repo = await self._open()

@@ -33,6 +33,8 @@ class Standing:
     default_branch: str
     base_ref: str
     base: str  # Its commit.
+    is_ahead: bool  # By commits that the repo's own reading has not found squashed.
+    is_behind: bool
     local_ref: str  # The local branch of the base's name, unless that is the base.
     pushed_ref: str  # The remote's copy of the branch, if the repo has one.
     pull: Pull | None  # Only one that is merged.
@@ -48,11 +50,35 @@ class Standing:
             default_branch=repo.default_branch,
             base_ref=repo.default_ref,
             base=repo.default_commit,
+            is_ahead=bool(repo.ahead) and not repo.already_merged,
+            is_behind=bool(repo.behind),
             local_ref=HEADS + repo.default_branch if is_remote else "",
             pushed_ref=f"{REMOTES}{repo.remote}/{repo.remote_branch}" if repo.is_pushed else "",
             pull=pull if isinstance(pull, Pull) and pull.state == "merged" else None,
             excluded=why_never_finished(repo),
         )
+
+
+async def quick_verdict(git: Git, standing: Standing, local: str) -> Unfinished | None:
+    """The verdict for work in progress, by at most one process. `local` is from `local_base`."""
+    if (
+        standing.excluded
+        or standing.pull
+        or not standing.is_ahead
+        or local not in ("", standing.base)
+    ):
+        return None
+    if not standing.is_behind:  # A branch that has merged its own squash is ahead by nothing.
+        trees = await git.read(
+            "rev-parse", f"{standing.head}^{{tree}}", f"{standing.base}^{{tree}}"
+        )
+        if len(set(trees.split())) == 1:
+            return None
+    return _unmerged(standing)
+
+
+def _unmerged(standing: Standing) -> Unfinished:
+    return Unfinished(f"{standing.branch} has commits that {standing.default_branch} lacks.")
 
 
 async def local_base(git: Git, standing: Standing) -> str:
@@ -77,7 +103,7 @@ async def judge(repo: OpenRepo, standing: Standing) -> CleanupFact:
     if not standing.base:
         return Unfinished(f"no default branch is known, so {branch} cannot be compared with it.")
     if not holders:
-        return Unfinished(f"{branch} has commits that {standing.default_branch} lacks.")
+        return _unmerged(standing)
     if not await _had_work(repo, standing, *holders[-1]):
         return Unfinished(f"{branch} has had no work in this tree that crook can see.")
     return Merged(branch=branch, head=head, into=standing.default_branch)
