@@ -10,7 +10,7 @@ from crook.bus.facts.clashes import NOT_YET
 from crook.bus.facts.pulls import PullKey
 from tests.support.clashes import ClashWorld, add_tree, commit_all, text
 from tests.support.pull_facts import pull as make_pull
-from tests.support.repos import commit, git, make_repo
+from tests.support.repos import commit, git, make_repo, read_repo
 
 
 @pytest.fixture
@@ -311,3 +311,17 @@ async def test_a_pull_requests_own_base_is_followed_on_its_own_remote(rig, world
     git(ours, "merge", "--quiet", "--strategy=ours", "upstream/v2")
     await world.settle()
     assert world.verdict(ours, "base_conflict").endswith("not conflict with v2 as last fetched.")
+
+
+async def test_a_new_tree_of_a_bare_repo_has_no_work_either(home):
+    bare, main, new = (home / "shop" / name for name in (".bare", "main", "new"))
+    git(home, "clone", "--quiet", "--bare", make_repo(home / "origin"), bare)
+    git(bare, "config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+    git(bare, "fetch", "--quiet")
+    git(bare, "worktree", "add", "--quiet", main, "main")
+    commit(main, {"unpushed.txt": ""})
+    git(bare, "worktree", "add", "--quiet", "-b", "new", new, "main")
+    fact = await read_repo(new)
+    assert (fact.ahead, fact.is_new) == (1, True)
+    commit(new, {"own.txt": ""})
+    assert not (await read_repo(new)).is_new

@@ -10,6 +10,7 @@ from crook.actors.adapters.git.forge import read_logins
 from crook.actors.adapters.git.merged import adds_nothing
 from crook.actors.adapters.git.push import ORIGIN, Push, PushRules
 from crook.actors.adapters.git.reflogs import (
+    CREATED,
     commits_made,
     commits_made_on,
     commits_pushed_to,
@@ -24,7 +25,6 @@ from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus.facts.git import Forge, RemoteCopy
 
 NO_REF = Ref("", "", "")
-CREATED = "branch: Created from "  # A reflog that lacks this entry has lost its start.
 
 
 @attrs.frozen(kw_only=True)
@@ -181,7 +181,9 @@ async def _is_new(repo: OpenRepo, refs: NotedRefs, name: str, head: str, default
         return False
     refs.get(local_ref)  # Only now is it worth following.
     log = await read_reflog(repo.git, HEADS + name)
-    if not (log and log[-1].action.startswith(CREATED)) or commits_made(log):
+    # A bare repo does not log that it made a branch.
+    is_whole = repo.config.is_on("core.bare") or (log and log[-1].action.startswith(CREATED))
+    if not is_whole or commits_made(log):
         return False
     # This tree may have made the commit on the base by mistake, or on no branch.
     return head not in await commits_made_on(repo.git, "HEAD")

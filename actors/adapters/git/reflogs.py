@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from crook.actors.adapters.git.runner import Git
 
+CREATED = "branch: Created from "  # A reflog that lacks this entry has lost its start.
 MAKING_COMMANDS = ("commit", "am", "cherry-pick", "revert", "merge", "pull", "rebase")
 _FAST_FORWARD = re.compile(r"(?!commit).*: fast-forward(?: \(.*\))?", re.IGNORECASE)
 _ENTRY = re.compile(r"^(\w+) \S*@\{(\d+)\} ?(.*)$", re.MULTILINE)

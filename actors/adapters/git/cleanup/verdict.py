@@ -11,7 +11,7 @@ import attrs
 
 from crook.actors.adapters.git.ancestry import is_ancestor, is_on_line_of
 from crook.actors.adapters.git.merged import adds_nothing
-from crook.actors.adapters.git.reflogs import commits_made, read_reflog
+from crook.actors.adapters.git.reflogs import CREATED, commits_made, read_reflog
 from crook.actors.adapters.git.refs import HEADS, REMOTES, read_refs
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git
@@ -21,7 +21,6 @@ from crook.bus.facts.git import Repo
 from crook.bus.facts.pulls import Pull
 
 MAX_MADE = 100
-CREATED = "branch: Created from "
 
 
 @attrs.frozen(kw_only=True)
