@@ -34,11 +34,18 @@ class Agent:
         before = len(self.pane.heard())
         start()
         (prompt,) = eventually_sync(lambda: self.pane.heard()[before:])
-        eventually_sync(lambda: not self.is_busy())
+        self.wait_for_replies()
         return prompt
 
-    def is_busy(self):
-        return "❯" not in self.pane.screen()
+    def wait_for_replies(self):
+        """Wait until it has answered every prompt, and is back at its input box."""
+
+        def replies():
+            transcripts = self.pane.server.home.glob(".claude/projects/*/*.jsonl")
+            return sum(path.read_text().count('"type": "text"') for path in transcripts)
+
+        eventually_sync(lambda: replies() == len(self.pane.heard()))
+        eventually_sync(lambda: "❯" in self.pane.screen())
 
     def send(self):
         """Confirm the open sheet. Returns what the agent was told."""
@@ -79,8 +86,8 @@ def test_from_a_new_task_to_cleaning_up(
     pane = Pane(herdr, next(one for one in herdr.call("pane.list")["panes"] if "agent" in one))
     tree, agent = Path(pane.record["cwd"]), Agent(page, pane)
     assert pane.heard() == ["Round VAT"]
-    eventually_sync(lambda: not agent.is_busy())
-    agent.row_is()
+    agent.wait_for_replies()
+    assert daemon.json("/suggestions", pane=pane.id, actions="all")["suggestions"] == []
 
     # An edit, and its review
     (tree / "app.txt").write_text("rounded\n")

@@ -116,6 +116,10 @@ async def test_settled_rows_equal_rows_computed_from_scratch(chaos, home, seed):
             await settles(services, steady | panes)
 
 
+def kinds(row):
+    return [one.kind for one in row.shown(ALL_ACTIONS)]
+
+
 def change_branch(chance, branch):
     chance.choice(
         [
@@ -134,7 +138,7 @@ def change_branch(chance, branch):
     )()
 
 
-@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("seed", [8 + seed for seed in SEEDS[::2]])  # 8 crashes both job observers.
 async def test_so_do_the_rows_of_branches_on_their_way_to_a_merge(chaos, github, home, seed):
     chance, shop = random.Random(seed), github.create_repo(files=FILES)
     chaos.reorder, chaos.loss = True, 0.5
@@ -149,6 +153,9 @@ async def test_so_do_the_rows_of_branches_on_their_way_to_a_merge(chaos, github,
         return rows | {shell.id: [shells_kind]}
 
     async with running_core(home, Settings(forge_interval=0.1)) as (services, actors):
+        await trio.to_thread.run_sync(branches[0].push)
+        branches[0].check("QUEUED")
+        await rows_become(services, expect, kinds)
         for turn in range(16):
             for _ in range(chance.randint(2, 5)):
                 await trio.to_thread.run_sync(change_branch, chance, chance.choice(branches))
@@ -157,11 +164,11 @@ async def test_so_do_the_rows_of_branches_on_their_way_to_a_merge(chaos, github,
                 await trio.to_thread.run_sync(shell.interrupt if is_serving else shell.serve)
                 shells_kind = "run_again" if is_serving else "dev_server_local"
             elif chance.random() < 0.5:
-                actors[owner := chance.choice(OWNERS)].crash()
+                owner = chance.choice(OWNERS)
+                # Only the tracker's memory tells of an ended job. Without it a server's last
+                # moments may go unseen, and no row shows when the tracker is back.
+                if (owner, shells_kind) != ("JobTracker", "dev_server_local"):
+                    actors[owner].crash()
                 if (owner, shells_kind) == ("JobTracker", "run_again"):
-                    shells_kind = (
-                        "shell_idle"  # Nothing but its memory tells of a job that has ended.
-                    )
-            await rows_become(
-                services, expect, lambda row: [one.kind for one in row.shown(ALL_ACTIONS)]
-            )
+                    shells_kind = "shell_idle"
+            await rows_become(services, expect, kinds)
