@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from tests.support import needs
-from tests.support.herdr import free_port, server_command
+from tests.support.herdr import PAGE_SERVER, PYTHON, free_port
 from tests.support.waiting import eventually_sync
 
 # zsh's and fish's have two lines and a right-hand part.
@@ -41,6 +41,9 @@ def run(daemon, pane, key=None, /, **body):
 
 def test_a_server_is_restarted_as_typed_and_only_at_an_empty_prompt(herdr, daemon, home, repo):
     (repo / "web").mkdir()
+    # So that the line does not wrap: fish garbles one if Herdr resizes the pane as it starts.
+    (repo / "web/python").symlink_to(PYTHON)
+    (repo / "web/serve.py").symlink_to(PAGE_SERVER)
     for name, text in START_UP.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)
@@ -55,7 +58,7 @@ def test_a_server_is_restarted_as_typed_and_only_at_an_empty_prompt(herdr, daemo
 
 def restart_a_server(daemon, watcher, pane):
     port = free_port()
-    line = f"MODE='a b' {server_command('127.0.0.1', port)}"
+    line = f"MODE='a b' ./python -IS serve.py 127.0.0.1 {port}"
     pane.run(f"cd web && {line}")
     watcher.chip(pane, "dev_server_local")
     pane.interrupt()

@@ -82,6 +82,7 @@ def test_the_line_is_found_after_any_prompt_and_before_a_right_hand_one(prompt):
         ("npm start", [["npm", "", ""]]),
         ("npx vite --host", [["npm exec vite --host"]]),
         ("npm test -- -t 'a b'", [["npm test -t a b"]]),
+        ("./bin/serve -p 1", [["node", "/shop/bin/serve", "-p", "1"]]),
         ("yarn dev", [["node", "/x/bin/yarn.js", "dev"]]),
         ("make && env A=1 pytest t/*.py", [[*PYTEST, "t/a.py", "t/b.py"]]),
         ("pytest 2>&1 | tail -3 >log", [PYTEST, ["tail", "-3"]]),
@@ -94,6 +95,7 @@ def test_processes_confirm_the_line_that_started_them(line, processes):
 
 def test_a_line_that_other_processes_or_a_later_line_contradict_is_not_taken():
     assert confirmed_line(screen("$ pytest -x"), [PYTEST]) == ""
+    assert confirmed_line(screen("$ python /suport/a.py"), [["python", "/support/a.py"]]) == ""
     assert confirmed_line(screen("$ npm run dev"), [["npm run build"]]) == ""
     assert confirmed_line(screen("$ A=1 pytest", "ok", "$ t"), [PYTEST]) == ""
     assert confirmed_line(screen("$ A=1 pytest", "^CA=2 pytestst"), [PYTEST]) == ""

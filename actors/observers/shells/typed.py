@@ -148,11 +148,17 @@ def _started(command: Command, arguments: Arguments) -> bool:
     paths = (at for at, word in enumerate(words[:MAX_INTERPRETER_WORDS]) if at and "/" in word)
     starts = (0, next(paths, 0))  # The program, or the script that it interprets.
     return any(
-        program_name(word.text) == program_name(words[at])
-        and _expands_to(command.words[typed_at + 1 :], words[at + 1 :])
+        _names(word, words[at]) and _expands_to(command.words[typed_at + 1 :], words[at + 1 :])
         for typed_at, word in enumerate(command.words)
         for at in starts
     )
+
+
+def _names(word: Word, program: str) -> bool:
+    """Whether a typed word is this program. A path must agree whole: a redraw may have cut it."""
+    if "/" in word.text and "/" in program and not word.expands:
+        return f"/{program}".endswith(f"/{word.text.lstrip('./')}")
+    return program_name(word.text) == program_name(program)
 
 
 def _expands_to(words: Sequence[Word], arguments: Arguments) -> bool:
