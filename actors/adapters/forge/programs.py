@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -12,12 +11,12 @@ from typing import NamedTuple
 import trio
 
 from crook.actors.adapters.forge.errors import ForgeError
+from crook.actors.support.children import end_child
 from crook.actors.support.threads import DiskTimeout, in_thread
 
 KEPT_START = 32 * 1024  # Room for a reply's headers.
 KEPT_STDERR = 8 * 1024
 SEARCH_DEADLINE = 2.0
-KILL_WAIT = 0.5
 
 
 class Output(NamedTuple):
@@ -74,7 +73,7 @@ async def run_program(
             await process.stdin.aclose()
         status = await process.wait()
     finally:
-        await _end(process)
+        await end_child(process)
     complaint = stderr.end.decode(errors="replace")
     return Output(status, bytes(stdout.start), bytes(stdout.end), stdout.size, complaint)
 
@@ -92,15 +91,3 @@ class _Ends:
             self.start += chunk[: KEPT_START - len(self.start)]
             self.end += chunk
             del self.end[: max(len(self.end) - self._keep, 0)]
-
-
-async def _end(process: trio.Process) -> None:
-    """Kill the process and its children if it still runs, and close its pipes."""
-    with trio.move_on_after(KILL_WAIT, shield=True):
-        if process.returncode is None:
-            with contextlib.suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
-    for pipe in (process.stdin, process.stdout, process.stderr):
-        if isinstance(pipe, trio.lowlevel.FdStream):
-            pipe.close()

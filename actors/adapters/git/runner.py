@@ -4,7 +4,6 @@ import contextlib
 import math
 import os
 import shutil
-import signal
 import subprocess
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,13 +14,13 @@ import attrs
 import trio
 
 from crook.actors.adapters.git.slots import MAX_WAIT, NoSlot, Slots
+from crook.actors.support.children import end_child
 from crook.actors.support.threads import DiskTimeout, in_thread
 
 DEADLINE = 20.0
 MAX_OUTPUT = 64 * 1024 * 1024
 MAX_STDERR = 16 * 1024
 MAX_HUNG = 1000
-KILL_WAIT = 0.5
 SEARCH_EVERY = 10.0  # For git on PATH.
 SEARCH_DEADLINE = 2.0
 SEARCH_AFTER_HANG = 60.0
@@ -110,7 +109,7 @@ class GitRunner:
                 return await _collect(process, MAX_OUTPUT, b"")
             raise GitError(f"git did not finish within {within:g} s.")
         finally:
-            await _end(process)
+            await end_child(process)
 
     async def _find_program(self) -> str:
         """Find git on PATH. A spawn that did so itself could hang, and cannot be cancelled."""
@@ -151,7 +150,7 @@ class GitRunner:
                 del self._hung[next(iter(self._hung))]
             raise GitError(f"git did not answer within {DEADLINE:g} s.")
         finally:
-            await _end(process)
+            await end_child(process)
             if process.returncode is None:
                 self._unkillable[process] = directory
 
@@ -210,18 +209,6 @@ async def _collect(process: trio.Process, limit: int, stdin: bytes) -> Output:
     fatal = [line.removeprefix("fatal: ") for line in lines if line.startswith("fatal: ")]
     error_lines = fatal or lines or [""]
     return Output(await process.wait(), bytes(stdout), error_lines[0][:200])
-
-
-async def _end(process: trio.Process) -> None:
-    """Kill the process and its children if it still runs, and close its pipes."""
-    with trio.move_on_after(KILL_WAIT, shield=True):
-        if process.returncode is None:
-            with contextlib.suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)  # With its filters.
-            await process.wait()
-    for pipe in (process.stdin, process.stdout, process.stderr):
-        if isinstance(pipe, trio.lowlevel.FdStream):
-            pipe.close()
 
 
 @attrs.frozen
