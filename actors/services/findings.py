@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from crook.actors.adapters.forge.evidence import Discussion, FailedCheck
 from crook.actors.support.quotation import quoted_line, visible
 from crook.actors.support.shapes import shape
-from crook.actors.support.text import one_line
+from crook.actors.support.text import one_line, shortened
 
 MAX_TITLE = 200
 MAX_TEXT = 4600  # The telling end of a log is never longer.
@@ -58,20 +58,16 @@ def _finding(kind: str, title: str, url: str, note: str, text: str, code: str = 
     return Finding(title=title, url=url, note=note, code=code, text=text, quoted=quoted)
 
 
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"
-
-
 def of_check(check: FailedCheck) -> Finding:
     notes = ["The base branch fails this check too." * check.fails_on_base, check.why_no_log]
-    text = _shortened(check.output, MAX_TEXT)
+    text = shortened(check.output, MAX_TEXT)
     return _finding("A failed check", check.name, check.url, " ".join(filter(None, notes)), text)
 
 
 def of_discussion(discussion: Discussion) -> Finding:
     share = min(MAX_COMMENT, MAX_THREAD // max(len(discussion.comments), 1))
     said = [
-        f"{author}: {_shortened(body, share)}"
+        f"{author}: {shortened(body, share)}"
         for author, body in discussion.comments
         if body.strip()
     ]

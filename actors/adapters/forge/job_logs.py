@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from crook.actors.support.text import shortened
+
 MAX_LINES = 50
 MAX_LINE = 300
 END_ROOM, EARLIER_ROOM = 3000, 1200  # In characters.
@@ -37,11 +39,11 @@ def telling_end(log: str, failed_at: str = "") -> str:
     texts = [line.text for line in lines[: _end_of_failure(lines, failed_at)]]
     command, output = _last_step(texts)
     said = (_MARKER.sub(lambda m: _MARKER_WORDS.get(m[1], ""), text) for text in output)
-    shown = [_shortened(text) for text in said if text.strip()]
+    shown = [shortened(text, MAX_LINE) for text in said if text.strip()]
     end = _fitting(reversed(shown[-MAX_LINES:]), END_ROOM)[::-1]
     errors = dict.fromkeys(filter(_FAILURE.match, shown[: len(shown) - len(end)]))
     earlier = [*_fitting(errors, EARLIER_ROOM), "…"] if errors else []
-    return "\n".join([*map(_shortened, command), *earlier, *end])
+    return "\n".join([*(shortened(text, MAX_LINE) for text in command), *earlier, *end])
 
 
 def _fitting(texts: Iterable[str], room: int) -> list[str]:
@@ -80,7 +82,3 @@ def _last_step(texts: Sequence[str]) -> tuple[list[str], Sequence[str]]:
     header, *rest = texts[starts[-1] :]
     output = rest[rest.index(GROUP_END) + 1 :] if GROUP_END in rest else rest
     return [f"$ {header.removeprefix(STEP)}"], output
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_LINE else f"{text[:MAX_LINE]}…"

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from crook.actors.support.shapes import shape
+from crook.actors.support.text import shortened
 
 MAX_SUMMARY = 200
 _FOLLOW_UP = re.compile(r"Follow-up [0-9]+")
@@ -39,4 +40,4 @@ def summary_of(note: str) -> str:
     """The start of its words, on one line."""
     said = (one.text or " ".join(one.edits) for one in remarks_in(note) if not one.reply)
     text = " · ".join(filter(None, (" ".join(one[: MAX_SUMMARY + 1].split()) for one in said)))
-    return text if len(text) <= MAX_SUMMARY else f"{text[:MAX_SUMMARY]}…"
+    return shortened(text, MAX_SUMMARY)

@@ -9,6 +9,7 @@ from crook.actors.adapters.git.runner import Git, failure
 from crook.actors.services.diffs.patches import text_of
 from crook.actors.support.errors import Invalid
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
+from crook.actors.support.text import shortened
 
 MAX_COMMITS = 200
 RECENT_COMMITS = 20
@@ -65,17 +66,13 @@ def parse_log(listing: bytes) -> list[Logged]:
         commit_id, parents, time, author, subject, body = entry[: len(FIELDS)]
         commit = Commit(
             id=commit_id,
-            subject=_shortened(subject, MAX_LINE),
-            body=_shortened(body.rstrip(), MAX_BODY),
-            author=_shortened(author, MAX_LINE),
+            subject=shortened(subject, MAX_LINE),
+            body=shortened(body.rstrip(), MAX_BODY),
+            author=shortened(author, MAX_LINE),
             time=int(time) if time.isdecimal() and len(time) < 16 else 0,
         )
         logged.append(Logged(commit, parents.partition(" ")[0]))
     return logged
-
-
-def _shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}…"
 
 
 async def resolve(git: Git, given: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from crook.actors.adapters.system.prompts import plain_rows
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support.quotation import quoted_line
+from crook.actors.support.text import shortened
 
 MAX_LINES = 80
 MAX_LINE = 500
@@ -35,4 +36,4 @@ def output_prompt(lines: Sequence[str]) -> str:
 
 
 def _quoted(line: str) -> str:
-    return quoted_line(line if len(line) <= MAX_LINE else f"{line[:MAX_LINE]}…")
+    return quoted_line(shortened(line, MAX_LINE))
