@@ -15,6 +15,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 # A real phone's localhost is the phone. This rule covers IP literals too.
 ONLY_THE_TAILNET = f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {network.NAME}"
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+PNG = {"name": "a.png", "mimeType": "image/png", "buffer": b"\x89PNG\r\n\x1a\n"}
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -87,6 +88,10 @@ def pair(phone, daemon):
 
 def visit(page, pane, screen="pane"):
     page.evaluate("(to) => { location.hash = to }", f"#/{screen}/{quote(pane.id, safe='')}")
+
+
+def chip(page, label):
+    return page.locator(".chip").filter(has_text=label)
 
 
 def card(within):

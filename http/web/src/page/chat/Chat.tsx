@@ -1,43 +1,14 @@
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { Dock } from "../pane/Dock";
-import { addPending, dropPending, hasArrived, type Pending, pending, sendPrompt } from "../prompts";
-import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Empty } from "../ui/Bar";
 import { Composer } from "./Composer";
-import { addToDraft } from "./drafts";
 import { Entries, SubagentFold } from "./Entries";
+import { useOutbox } from "./Outbox";
 import { useTranscript } from "./transcript";
 
 const NEAR = 60;
 const NEAR_TOP = 400;
-
-/** A prompt that is not in the transcript yet. One in doubt can be taken back, to send again. */
-function PendingMessage({ prompt }: { prompt: Pending }) {
-  const dismiss = () => dropPending((other) => other === prompt);
-
-  function takeBack() {
-    addToDraft(prompt.pane, prompt.text);
-    dismiss();
-  }
-
-  return (
-    <div class="message" data-role="user" data-pending>
-      {prompt.text}
-      <small role="status">{prompt.doubt || "Sent"}</small>
-      {prompt.doubt && (
-        <div class="notice-actions">
-          <button type="button" onClick={takeBack}>
-            Put in the message box
-          </button>
-          <button type="button" onClick={dismiss}>
-            Dismiss
-          </button>
-        </div>
-      )}
-    </div>
-  );
-}
 
 const sizeOf = (list: HTMLElement) => `${list.clientHeight} ${list.scrollHeight}`;
 
@@ -73,20 +44,7 @@ function useScrolling(firstSeq: number | undefined, onNearTop: () => void) {
 export function Chat({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
   const { session, entries, subagents, hasOlder, problem, loadOlder } = useTranscript(id);
-  const isShown = (prompt: Pending) => prompt.pane === id && hasArrived(prompt, session, entries);
-  const awaited = useStore(pending).filter((prompt) => prompt.pane === id && !isShown(prompt));
-  useEffect(() => dropPending(isShown));
-  useEffect(() => () => dropPending((prompt) => prompt.pane === id && !prompt.doubt), [id]);
-
-  // If a reply was lost, the prompt may be in the transcript before the second tap.
-  const firstTry = useRef<Pending | undefined>(undefined);
-  async function send(text: string) {
-    if (firstTry.current?.text !== text || firstTry.current.pane !== id)
-      firstTry.current = { pane: id, text, session, after: entries.at(-1)?.seq };
-    addPending({ ...firstTry.current, doubt: await sendPrompt(id, text) });
-    firstTry.current = undefined;
-  }
-
+  const { send, bubbles } = useOutbox(id, session, entries);
   const calls = new Set(entries.map((entry) => entry.tool?.id));
   const unplaced = subagents.filter(
     (subagent) => !calls.has(subagent.tool_use_id) && !(subagent.done && subagent.tool_use_id),
@@ -101,7 +59,7 @@ export function Chat({ pane }: { pane: Pane }) {
             </button>
           )}
           {problem && <Empty title="No conversation to show">{problem}</Empty>}
-          {session !== undefined && !entries.length && !awaited.length && (
+          {session !== undefined && !entries.length && !bubbles.length && (
             <Empty title="Nothing has been said yet" />
           )}
           <Entries key={session} entries={entries} pane={id} subagents={subagents} />
@@ -113,9 +71,7 @@ export function Chat({ pane }: { pane: Pane }) {
               subagents={subagents}
             />
           ))}
-          {awaited.map((prompt, at) => (
-            <PendingMessage key={at} prompt={prompt} />
-          ))}
+          {bubbles}
         </div>
       </main>
       <Dock pane={pane} place="chat" />

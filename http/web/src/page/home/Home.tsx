@@ -5,17 +5,11 @@ import { NewTaskSheet } from "../tasks/NewTaskSheet";
 import { TaskList } from "../tasks/TaskList";
 import type { Pane } from "../types";
 import { Bar, Empty } from "../ui/Bar";
+import { LinkStatus } from "../ui/Connection";
 import { IconButton } from "../ui/Icon";
 import { openSheet } from "../ui/Sheet";
 import { urgency } from "./describe";
 import { PaneCard } from "./PaneCard";
-
-const LINK_WORDS = {
-  connecting: "Connecting…",
-  live: "Live",
-  polling: "Live, by polling",
-  stale: "Offline",
-};
 
 function Workspaces() {
   const layout = useStore(snapshot);
@@ -66,14 +60,9 @@ function Workspaces() {
 
 export function Home() {
   const state = useStore(link);
-  const status = (
-    <span class="status" data-status={state}>
-      {LINK_WORDS[state]}
-    </span>
-  );
   return (
     <>
-      <Bar title={useStore(info)?.server_name ?? "crook"} subtitle={status}>
+      <Bar title={useStore(info)?.server_name ?? "crook"} subtitle={<LinkStatus />}>
         <button type="button" class="new-task" onClick={() => openSheet(<NewTaskSheet />)}>
           New task
         </button>

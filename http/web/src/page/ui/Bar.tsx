@@ -1,6 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { link } from "../board";
-import { useStore } from "../store";
+import { StaleBanner } from "./Connection";
 import { Icon } from "./Icon";
 
 interface Props {
@@ -14,7 +13,6 @@ interface Props {
 
 /** The top of every screen. It is also where the page admits that it is out of date. */
 export function Bar({ title, subtitle, back, warning, children }: Props) {
-  const isStale = useStore(link) === "stale";
   return (
     <header class="bar">
       <div class="bar-row">
@@ -29,11 +27,7 @@ export function Bar({ title, subtitle, back, warning, children }: Props) {
         </div>
         {children}
       </div>
-      {(isStale || warning) && (
-        <p class="stale" role="alert">
-          {isStale ? "Cannot reach crook, so this may be out of date. Reconnecting…" : warning}
-        </p>
-      )}
+      <StaleBanner warning={warning} />
     </header>
   );
 }

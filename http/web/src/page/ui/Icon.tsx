@@ -20,6 +20,11 @@ const PATHS = {
   check: "M5 12.5l4.5 4.5L19 7.5",
   file: "M6 3h8l4 4v14H6zM9.5 12h5M9.5 16h5",
   folder: "M3 6h6l2 2.5h10V19H3z",
+  search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13M15.5 15.5L20 20",
+  inbox: "M4 13l2.5-8h11l2.5 8v6H4zM4 13h5l1 2.5h4l1-2.5h5",
+  plus: "M12 5v14M5 12h14",
+  right: "M9 6l6 6-6 6",
+  wrap: "M4 6h16M4 12h13a3 3 0 0 1 0 6h-5M14 16l-2 2 2 2M4 18h4",
   menu: "M4 7h16M4 12h16M4 17h16",
 };
 
