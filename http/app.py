@@ -33,6 +33,7 @@ from crook.http.routes import (
     diff,
     diff_files,
     drafts,
+    inbox,
     inside,
     nudge,
     page,
@@ -74,6 +75,7 @@ class AboutRoutes(Resource):
 RESOURCES: tuple[type[Resource], ...] = (
     AboutRoutes,
     suggestions.SuggestionRoutes,
+    inbox.InboxRoutes,
     ports.PortRoutes,
     pairing.PairingRoutes,
     snapshot.SnapshotRoutes,

@@ -1,0 +1,1 @@
+"""The inbox: a summary of each pane, and what is unread."""
