@@ -44,7 +44,7 @@ function useScrolling(firstSeq: number | undefined, onNearTop: () => void) {
 export function Chat({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
   const { session, entries, subagents, hasOlder, problem, loadOlder } = useTranscript(id);
-  const { send, bubbles } = useOutbox(id, session, entries);
+  const { box, bubbles } = useOutbox(pane, session, entries);
   const calls = new Set(entries.map((entry) => entry.tool?.id));
   const unplaced = subagents.filter(
     (subagent) => !calls.has(subagent.tool_use_id) && !(subagent.done && subagent.tool_use_id),
@@ -75,7 +75,7 @@ export function Chat({ pane }: { pane: Pane }) {
         </div>
       </main>
       <Dock pane={pane} place="chat" />
-      <Composer pane={pane} onSend={send} />
+      <Composer pane={pane} box={box} />
     </>
   );
 }

@@ -63,7 +63,13 @@ function Mode({ pane }: { pane: Pane }) {
   ) : null;
 }
 
-export function Composer({ pane, onSend }: { pane: Pane; onSend(text: string): Promise<void> }) {
+export function Composer({
+  pane,
+  box,
+}: {
+  pane: Pane;
+  box: { send(text: string): Promise<void> };
+}) {
   const id = pane.pane_id;
   const text = useStore(drafts)[id] ?? "";
   const field = useRef<HTMLTextAreaElement>(null);
@@ -76,7 +82,7 @@ export function Composer({ pane, onSend }: { pane: Pane; onSend(text: string): P
   const addPath = (path: string) =>
     changeDraft(id, (now) => `${now}${/\S$/.test(now) ? " " : ""}${path}`);
   const send = useAction(async () => {
-    await onSend(text.trim());
+    await box.send(text.trim());
     // What was typed meanwhile stays.
     changeDraft(id, (now) => (now.startsWith(text) ? now.slice(text.length).trimStart() : now));
   });

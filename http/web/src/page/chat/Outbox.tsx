@@ -2,6 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { Entry } from "../../wire";
 import { addPending, dropPending, hasArrived, type Pending, pending, sendPrompt } from "../prompts";
 import { useStore } from "../store";
+import type { Pane } from "../types";
 import { addToDraft } from "./drafts";
 
 /** A prompt that is not in the transcript yet. One in doubt can be taken back, to send again. */
@@ -32,7 +33,8 @@ function PendingMessage({ prompt }: { prompt: Pending }) {
 }
 
 /** Sends a pane's messages, and draws those that its transcript does not have yet. */
-export function useOutbox(id: string, session: string | undefined, entries: Entry[]) {
+export function useOutbox(pane: Pane, session: string | undefined, entries: Entry[]) {
+  const id = pane.pane_id;
   const isShown = (prompt: Pending) => prompt.pane === id && hasArrived(prompt, session, entries);
   const awaited = useStore(pending).filter((prompt) => prompt.pane === id && !isShown(prompt));
   useEffect(() => dropPending(isShown));
@@ -48,5 +50,5 @@ export function useOutbox(id: string, session: string | undefined, entries: Entr
   }
 
   const bubbles = awaited.map((prompt, at) => <PendingMessage key={at} prompt={prompt} />);
-  return { send, bubbles };
+  return { box: { send }, bubbles };
 }
