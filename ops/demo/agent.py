@@ -30,7 +30,7 @@ PASTE_START, PASTE_END, SHIFT_TAB, INTERRUPT = "\x1b[200~", "\x1b[201~", "\x1b[Z
 KEY = re.compile(
     r"\x1b\[200~.*?\x1b\[201~|\x1b\[(?!200~)[0-9;]*[A-Z~]|\x1b(?!\[)|[^\x1b]", re.DOTALL
 )
-COMMAND = "rm -rf build && make"
+COMMAND = os.environ.get("STAND_IN_COMMAND", "rm -rf build && make")
 
 
 def keys() -> Iterator[str]:

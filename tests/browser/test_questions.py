@@ -75,14 +75,15 @@ def test_a_command_and_an_edit_are_shown_whole(page, asker, shot):
     assert fits(page)
     shot(page, "command")
     page.get_by_label("Back").tap()
-    expect(page.locator(".pane").get_by_role("button", name="ask again")).to_be_enabled()
+    expect(page.locator(".pane .command")).to_contain_text("for f in")
+    expect(card(page).get_by_role("button")).to_have_count(0)  # The inbox shows only its start.
     shot(page, "command-home")
+    page.get_by_role("link", name="Read the command").tap()
     asked.get_by_role("button", name="ask again").tap()
     assert asker.last_answer() == ("always", "", [])
 
     hunk = " select *\n--- old note\n+++ new note\n-from carts where open\n+from orders where open"
     diff = f"--- a/q.sql\n+++ b/q.sql\n@@ -1,3 +1,203 @@\n{hunk}\n" + "+  -- more\n" * 200
-    visit(page, asker.pane)
     asked = asker.ask("edit", "Edit q.sql?", body=diff)
     expect(asked.locator(".line")).to_have_text(diff.splitlines())
     expect(asked.locator("[data-change=deleted]")).to_have_count(2)

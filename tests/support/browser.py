@@ -15,6 +15,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 # A real phone's localhost is the phone. This rule covers IP literals too.
 ONLY_THE_TAILNET = f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {network.NAME}"
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+LAPTOP = {"viewport": {"width": 1280, "height": 800}}
 PNG = {"name": "a.png", "mimeType": "image/png", "buffer": b"\x89PNG\r\n\x1a\n"}
 
 expect.set_options(timeout=PATIENCE * 1000)

@@ -1,4 +1,4 @@
-import { Fragment } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import type { Chip } from "../wire";
 import { REQUIRED } from "./actions";
 import { rows } from "./board";
@@ -14,6 +14,8 @@ import { Icon, type IconName } from "./ui/Icon";
 import { useLongPress } from "./ui/longPress";
 import { openSheet } from "./ui/Sheet";
 
+/** A chip's icon and padding, in characters. */
+const AROUND_A_LABEL = 8;
 const ICONS = new Map<string, IconName>([
   ["git_conflict", "alert"],
   ["dev_server", "open"],
@@ -42,12 +44,14 @@ export function usable(chips: Chip[] = []): Chip[] {
   );
 }
 
-function ChipButton({ chip }: { chip: Chip }) {
+function ChipButton({ chip, isBrief }: { chip: Chip; isBrief: boolean }) {
   const { pane = "", url, note } = chip.params;
   const showNote = () => openSheet(<NoteSheet chip={chip} />);
   const common = {
     class: "chip",
+    title: chip.detail,
     "data-kind": chip.kind,
+    "data-action": chip.action,
     ...useLongPress(note || url ? showNote : undefined),
   };
   const face = (
@@ -58,7 +62,7 @@ function ChipButton({ chip }: { chip: Chip }) {
           {chip.label}
           {chip.performer === "agent" && "…"}
         </b>{" "}
-        {chip.detail && <small>{chip.detail}</small>}
+        {chip.detail && <small class={isBrief ? "unseen" : undefined}>{chip.detail}</small>}
       </span>
     </>
   );
@@ -66,10 +70,11 @@ function ChipButton({ chip }: { chip: Chip }) {
   const atDesk = deskLink(chip);
   if (atDesk) {
     return (
-      <a {...common} data-kind="dev_server" href={atDesk} target="_blank" rel="noopener noreferrer">
+      <a {...common} data-action="open_url" href={atDesk} target="_blank" rel="noopener noreferrer">
         <Icon name="open" />
         <span class="chip-text">
-          <b>Open :{chip.params.port}</b> <small>on this computer</small>
+          <b>Open :{chip.params.port}</b>{" "}
+          <small class={isBrief ? "unseen" : undefined}>on this computer</small>
         </span>
       </a>
     );
@@ -116,23 +121,46 @@ function CommentButton({ chip }: { chip: Chip }) {
     >
       <Icon name="note" />
       <span class="chip-text">
-        <b>Comment…</b> <small>on its page</small>
+        <b>Comment…</b>
       </span>
     </button>
   );
 }
 
-export function ChipRow({ pane }: { pane: string }) {
-  const chips = usable(useStore(rows)[pane]);
-  if (!chips.length) return null;
+/** The chips whose details fit whole in a line of so many characters, the best chip's first. */
+function withRoomForDetail(chips: Chip[], room: number): Chip[] {
+  let left = room - chips.reduce((sum, chip) => sum + chip.label.length + AROUND_A_LABEL, 0);
+  return chips.filter(({ detail = "" }) => {
+    if (detail.length > left) return false;
+    left -= detail.length;
+    return true;
+  });
+}
+
+interface Props {
+  chips: Chip[];
+  /** In characters. Details that would not fit are left out. */
+  room?: number;
+  /** What follows the chips in their row. */
+  children?: ComponentChildren;
+}
+
+export function Chips({ chips, room = Infinity, children }: Props) {
+  const detailed = withRoomForDetail(chips, room);
   return (
     <div class="chips">
       {chips.map((chip) => (
-        <Fragment key={`${chip.kind} ${chip.params.port}`}>
-          <ChipButton chip={chip} />
+        <Fragment key={`${chip.kind} ${chip.params.port} ${chip.params.pane}`}>
+          <ChipButton chip={chip} isBrief={!detailed.includes(chip)} />
           <CommentButton chip={chip} />
         </Fragment>
       ))}
+      {children}
     </div>
   );
+}
+
+export function ChipRow({ pane }: { pane: string }) {
+  const chips = usable(useStore(rows)[pane]);
+  return chips.length ? <Chips chips={chips} /> : null;
 }

@@ -6,6 +6,7 @@ import { followBoard } from "./board";
 import { DiffScreen } from "./diff/DiffScreen";
 import { viewAt } from "./diff/views";
 import { Home } from "./home/Home";
+import { followInbox, useMarkRead } from "./home/inbox";
 import { Pairing } from "./Pairing";
 import { PaneScreen } from "./pane/PaneScreen";
 import { DraftScreen } from "./reviews/DraftScreen";
@@ -14,10 +15,14 @@ import { SentScreen } from "./reviews/SentScreen";
 import { route } from "./route";
 import { useStore } from "./store";
 import { Timeline } from "./Timeline";
+import { Empty } from "./ui/Bar";
 import { SheetHost } from "./ui/Sheet";
+import { useIsWide } from "./ui/screen";
 
-function Screen() {
-  const [name, id = "", ...rest] = useStore(route);
+const OF_A_PANE = ["pane", "terminal", "diff"];
+
+/** Nothing, for the inbox. */
+function screenAt([name, id = "", ...rest]: string[]) {
   switch (name) {
     case "diff":
       return <DiffScreen key={id} pane={id} view={viewAt(rest)} />;
@@ -33,12 +38,37 @@ function Screen() {
     case "sent":
       return <SentScreen key={id} id={id} />;
     default:
-      return <Home />;
+      return null;
   }
+}
+
+function Screen() {
+  const parts = useStore(route);
+  const [name = "", id] = parts;
+  const [screen, isWide] = [screenAt(parts), useIsWide()];
+  const pane = OF_A_PANE.includes(name) ? id : undefined;
+  useMarkRead(pane);
+  // A diff has a list of its own there: its files.
+  if (!isWide || name === "diff") return screen ?? <Home />;
+  return (
+    <div class="split">
+      <nav class="side" aria-label="Inbox">
+        <Home isBeside openPane={pane} />
+      </nav>
+      <div class="detail">
+        {screen ?? (
+          <main>
+            <Empty title="Nothing is open">Choose a piece of work from the list.</Empty>
+          </main>
+        )}
+      </div>
+    </div>
+  );
 }
 
 function Paired() {
   useEffect(followBoard, []);
+  useEffect(followInbox, []);
   useEffect(keepAlertsCurrent, []);
   return (
     <>

@@ -13,11 +13,23 @@ export const route = new Store(read());
 /** Counts the moves that the person has made, which leaves out each `redirect`. */
 export const navigations = new Store(0);
 
+/** The address of the entry before this one in the history, if that is the page's own. */
+export function cameFrom(): string | undefined {
+  return history.state?.from;
+}
+
 function navigated() {
   route.value = read();
   navigations.value++;
 }
-addEventListener("hashchange", navigated);
+
+// Each screen keeps its own place, as its rows may have changed since.
+history.scrollRestoration = "manual";
+history.replaceState(history.state ?? {}, "");
+addEventListener("hashchange", () => {
+  if (!history.state) history.replaceState({ from: href(...route.value) }, "");
+  navigated();
+});
 
 export function href(...parts: string[]): string {
   return `#/${parts.map(encodeURIComponent).join("/")}`;
@@ -27,9 +39,16 @@ export function go(...parts: string[]) {
   location.hash = href(...parts);
 }
 
+/** For a link's click. If it leads to where the person came from, the history does not grow. */
+export function stepBack(event: MouseEvent, address: string) {
+  if (address !== cameFrom() || event.metaKey || event.ctrlKey) return;
+  event.preventDefault();
+  history.back();
+}
+
 /** Leaves no entry in the history. */
 export function replace(...parts: string[]) {
-  history.replaceState(null, "", href(...parts));
+  history.replaceState(history.state, "", href(...parts));
   navigated();
 }
 
@@ -37,6 +56,6 @@ export function replace(...parts: string[]) {
 export function redirect(...parts: string[]) {
   // The person has just moved, and `hashchange` is still to come. Their move wins.
   if (href(...read()) !== href(...route.value)) return;
-  history.replaceState(null, "", href(...parts));
+  history.replaceState(history.state, "", href(...parts));
   route.value = read();
 }

@@ -6,6 +6,7 @@ export type AgentStatus = "blocked" | "done" | "working" | "idle" | "unknown";
 export interface Pane extends PaneRecord {
   pane_id: string;
   workspace_id: string;
+  tab_id: string;
   agent?: string;
   agent_status: AgentStatus;
   label?: string;

@@ -1,77 +1,76 @@
-import { findPane, info, link, rows, sessions, snapshot } from "../board";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { info } from "../board";
 import { MachineMenu } from "../sheets/MachineMenu";
 import { useStore } from "../store";
 import { NewTaskSheet } from "../tasks/NewTaskSheet";
-import { TaskList } from "../tasks/TaskList";
-import type { Pane } from "../types";
-import { Bar, Empty } from "../ui/Bar";
+import { Bar } from "../ui/Bar";
 import { LinkStatus } from "../ui/Connection";
-import { IconButton } from "../ui/Icon";
+import { Icon, IconButton } from "../ui/Icon";
 import { openSheet } from "../ui/Sheet";
-import { urgency } from "./describe";
-import { PaneCard } from "./PaneCard";
+import { needWords } from "./describe";
+import { needCount } from "./inbox";
+import { filter, setFilter } from "./view";
+import { WorkList } from "./WorkList";
 
-function Workspaces() {
-  const layout = useStore(snapshot);
-  const chips = useStore(rows);
-  const states = Object.entries(useStore(sessions));
-  const down = states.filter(([, state]) => state === "down").map(([name]) => name);
-  if (!layout) return <Empty title="Loading your panes…" />;
-  if (states.length && down.length === states.length) {
-    return (
-      <Empty title="Herdr is not running">
-        Start it on your computer, and its panes will appear here.
-      </Empty>
-    );
-  }
-
-  const rank = (pane?: Pane) => (pane ? urgency(pane, chips[pane.pane_id]) : 0);
-  const groups = layout.workspaces
-    .map((workspace) => ({
-      ...workspace,
-      panes: layout.panes
-        .filter((pane) => pane.workspace_id === workspace.workspace_id)
-        .map((pane) => findPane(layout, pane.pane_id) ?? pane)
-        .sort((a, b) => rank(a) - rank(b)),
-    }))
-    .sort((a, b) => rank(a.panes[0]) - rank(b.panes[0]));
+function FilterField({ text }: { text: string }) {
+  const field = useRef<HTMLInputElement>(null);
+  // Not after Back, where a keyboard would cover what was found.
+  useLayoutEffect(() => void (text || field.current?.focus()), []);
   return (
-    <>
-      {!groups.length && (
-        <Empty title="No panes yet">Start a new task, or open a workspace in Herdr.</Empty>
-      )}
-      {groups.map((group) => (
-        <section key={group.workspace_id} class="group">
-          <h2>
-            {group.label}
-            {group.session !== "default" && <small> in {group.session}</small>}
-          </h2>
-          <ul class="card">
-            {group.panes.map((pane) => (
-              <PaneCard key={pane.pane_id} pane={pane} />
-            ))}
-          </ul>
-        </section>
-      ))}
-      {down.length > 0 && <p class="footnote">Sessions that are not running: {down.join(", ")}</p>}
-    </>
+    <search class="filter">
+      <input
+        ref={field}
+        type="search"
+        aria-label="Filter"
+        placeholder="Task, repo, branch or command"
+        autoCapitalize="off"
+        spellcheck={false}
+        value={text}
+        onInput={(event) => setFilter(event.currentTarget.value)}
+        onKeyDown={({ key, currentTarget }) => {
+          if (key === "Escape") setFilter(null);
+          else if (key === "Enter") currentTarget.blur();
+        }}
+      />
+      <IconButton name="close" label="Close the filter" onClick={() => setFilter(null)} />
+    </search>
   );
 }
 
-export function Home() {
-  const state = useStore(link);
+/** The inbox. With `isBeside` it stands beside another screen, which may show `openPane`. */
+export function Home({ isBeside, openPane }: { isBeside?: boolean; openPane?: string }) {
+  const [count, text] = [useStore(needCount), useStore(filter)];
+  const subtitle = (
+    <>
+      {count > 0 && <b class="needs">{needWords(count)}</b>}
+      <LinkStatus />
+    </>
+  );
+  const list = <WorkList filter={text?.trim() ?? ""} openPane={openPane} />;
   return (
     <>
-      <Bar title={useStore(info)?.server_name ?? "crook"} subtitle={<LinkStatus />}>
-        <button type="button" class="new-task" onClick={() => openSheet(<NewTaskSheet />)}>
-          New task
-        </button>
+      <Bar
+        title={useStore(info)?.server_name ?? "crook"}
+        subtitle={subtitle}
+        below={text !== null && <FilterField text={text} />}
+      >
+        {text === null && (
+          <IconButton name="search" label="Filter the list" onClick={() => setFilter("")} />
+        )}
         <IconButton name="menu" label="Menu" onClick={() => openSheet(<MachineMenu />)} />
+        <button
+          type="button"
+          class="new-task"
+          aria-label="New task"
+          onClick={() => openSheet(<NewTaskSheet />)}
+        >
+          <span>
+            <Icon name="plus" />
+            New task
+          </span>
+        </button>
       </Bar>
-      <main class="content" data-link={state}>
-        <TaskList />
-        <Workspaces />
-      </main>
+      {isBeside ? list : <main>{list}</main>}
     </>
   );
 }

@@ -1,4 +1,5 @@
-import type { Chip } from "../../wire";
+// The words for a pane. No I/O.
+import type { PaneSummary } from "../../wire";
 import type { AgentStatus, Pane } from "../types";
 
 export const STATUS_WORDS: Record<AgentStatus, string> = {
@@ -10,30 +11,39 @@ export const STATUS_WORDS: Record<AgentStatus, string> = {
 };
 
 const WITH_TRANSCRIPTS = ["claude", "codex", "opencode"];
-// A shell's user@host and path, and the words that Codex blinks while it waits.
-const SAID_ELSEWHERE = /^\S+@\S+:.*|^\[ . \] Action Required(?: \| )?/;
+const NAMES = new Map([
+  ["claude", "Claude Code"],
+  ["codex", "Codex"],
+]);
+const MINUTE = 60_000;
 
 export function hasChat(pane: Pane): boolean {
   return WITH_TRANSCRIPTS.includes(pane.agent ?? "");
 }
 
-export function folderOf(pane: Pane): string {
-  return (pane.foreground_cwd ?? pane.cwd ?? "").split("/").findLast(Boolean) ?? "";
+export function agentName({ agent = "" }: Pane): string {
+  return NAMES.get(agent) ?? agent;
 }
 
-export function paneTitle(pane: Pane): string {
-  const title = pane.terminal_title_stripped?.replace(SAID_ELSEWHERE, "");
-  return pane.label || title || pane.agent || "Shell";
+/** The person's own name for it, or else what its agent's task is or what its shell runs. */
+export function paneTitle(pane: Pane, summary?: PaneSummary): string {
+  if (pane.label) return pane.label;
+  return pane.agent ? (summary?.task ?? agentName(pane)) : (summary?.runs ?? "Shell");
 }
 
-/** Lower comes first: a question, a stopped rebase, a finished turn, then the rest. */
-export function urgency(pane: Pane, chips: Chip[] = []): number {
-  if (pane.agent_status === "blocked") return 0;
-  if (chips.some((chip) => chip.kind === "git_conflict")) return 1;
-  // Working and idle rank alike, so that rows do not jump about under a thumb at every turn.
-  return pane.agent_status === "done" ? 2 : pane.agent ? 3 : 4;
+/** A span of time as a list shows it. A phone whose clock is behind makes it negative. */
+export function age(ms: number): string {
+  const minutes = Math.floor(ms / MINUTE);
+  if (minutes < 1) return "now";
+  if (minutes < 60) return `${minutes} min`;
+  const hours = Math.floor(minutes / 60);
+  return hours < 48 ? `${hours} h` : `${Math.floor(hours / 24)} d`;
 }
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function needWords(count: number): string {
+  return `${count} ${count === 1 ? "needs" : "need"} you`;
 }

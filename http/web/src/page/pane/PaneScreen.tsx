@@ -1,9 +1,10 @@
 import { useEffect } from "preact/hooks";
 import { findPane, snapshot } from "../board";
 import { ChipRow } from "../Chips";
-import { hasChat, paneTitle } from "../home/describe";
-import { PaneFacts } from "../home/PaneCard";
-import { href, replace } from "../route";
+import { hasChat, paneTitle, STATUS_WORDS } from "../home/describe";
+import { summaries } from "../home/inbox";
+import { Whereabouts } from "../home/Whereabouts";
+import { cameFrom, href, replace } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
 import { useStore } from "../store";
 import type { Pane } from "../types";
@@ -38,23 +39,42 @@ function followKeyboard() {
   return () => visualViewport?.removeEventListener("resize", fit);
 }
 
+/** The list that the pane was opened from, or else the inbox. */
+function wayBack(): string {
+  const from = cameFrom() ?? "";
+  return /^#\/(timeline|reviews|sent)\b/.test(from) ? from : href();
+}
+
 export function PaneScreen({ id, wantsTerminal }: { id: string; wantsTerminal: boolean }) {
   const layout = useStore(snapshot);
   const pane = findPane(layout, id);
+  const summary = useStore(summaries)?.[id];
   useEffect(followKeyboard, []);
   if (!pane) {
     return (
       <>
-        <Bar title={id} back={href()} />
-        <Empty title={layout ? "This pane is not open" : "Loading…"} />
+        <Bar title={layout ? "Closed" : "Loading…"} back={wayBack()} />
+        <main>
+          {layout && <Empty title="This pane is not open">Go back for those that are.</Empty>}
+        </main>
       </>
     );
   }
   const view = hasChat(pane) && !wantsTerminal ? "chat" : "terminal";
+  const subtitle = (
+    <>
+      {pane.agent && (
+        <span class="status" data-status={pane.agent_status}>
+          {STATUS_WORDS[pane.agent_status] ?? pane.agent_status}
+        </span>
+      )}
+      <Whereabouts pane={pane} summary={summary} />
+    </>
+  );
   return (
     <div class="viewport">
       <div class="screen">
-        <Bar title={paneTitle(pane)} subtitle={<PaneFacts pane={pane} />} back={href()}>
+        <Bar title={paneTitle(pane, summary)} subtitle={subtitle} back={wayBack()}>
           <Interrupt pane={pane} />
           {hasChat(pane) && (
             <IconButton

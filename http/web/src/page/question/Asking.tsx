@@ -5,7 +5,8 @@ import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Notice } from "../ui/Notice";
 import { type Attempt, answering, attempts, dropAttempt, typedIn } from "./attempts";
-import { type Place, QuestionCard } from "./QuestionCard";
+import { BriefQuestion } from "./BriefQuestion";
+import { QuestionCard } from "./QuestionCard";
 import { useQuestion } from "./useQuestion";
 
 const GONE = "That question has closed. This is what you had typed for it.";
@@ -37,7 +38,7 @@ function Leftover({ attempt, pane }: { attempt: Attempt; pane: Pane }) {
 }
 
 /** A pane's open question, if it has one, under what is left of its earlier ones. */
-export function Asking({ pane, place }: { pane: Pane; place: Place }) {
+export function Asking({ pane, place }: { pane: Pane; place: "home" | "chat" | "terminal" }) {
   const id = pane.pane_id;
   const { question, error, lookAgain } = useQuestion(pane);
   const underWay = useStore(answering);
@@ -59,7 +60,10 @@ export function Asking({ pane, place }: { pane: Pane; place: Place }) {
           {place !== "terminal" && <a href={href("terminal", id)}>Open the terminal</a>}
         </Notice>
       )}
-      {question && (
+      {question && place === "home" && (
+        <BriefQuestion key={question.id} pane={id} question={question} onTried={lookAgain} />
+      )}
+      {question && place !== "home" && (
         <QuestionCard
           key={question.id}
           pane={id}

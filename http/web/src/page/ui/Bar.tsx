@@ -1,4 +1,9 @@
 import type { ComponentChildren } from "preact";
+import { needWords } from "../home/describe";
+import { needCount } from "../home/inbox";
+import { showNeeds } from "../home/view";
+import { href, stepBack } from "../route";
+import { useStore } from "../store";
 import { StaleBanner } from "./Connection";
 import { Icon } from "./Icon";
 
@@ -8,25 +13,45 @@ interface Props {
   back?: string;
   /** Why this screen may be out of date although crook can be reached. */
   warning?: string;
+  /** A second row. */
+  below?: ComponentChildren;
   children?: ComponentChildren;
 }
 
+/** How many things need the person, and the way to them. */
+function NeedsLink() {
+  const count = useStore(needCount);
+  if (!count) return null;
+  return (
+    <a class="needs-link" href={href()} aria-label={needWords(count)} onClick={showNeeds}>
+      <b class="needs">{count}</b>
+    </a>
+  );
+}
+
 /** The top of every screen. It is also where the page admits that it is out of date. */
-export function Bar({ title, subtitle, back, warning, children }: Props) {
+export function Bar({ title, subtitle, back, warning, below, children }: Props) {
   return (
     <header class="bar">
       <div class="bar-row">
         {back && (
-          <a class="icon-button" href={back} aria-label="Back">
+          <a
+            class="icon-button back"
+            href={back}
+            aria-label="Back"
+            onClick={(event) => stepBack(event, back)}
+          >
             <Icon name="back" />
           </a>
         )}
+        {back && <NeedsLink />}
         <div class="bar-title">
           <h1>{title}</h1>
           {subtitle && <p>{subtitle}</p>}
         </div>
         {children}
       </div>
+      {below}
       <StaleBanner warning={warning} />
     </header>
   );

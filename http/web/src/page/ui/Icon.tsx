@@ -1,4 +1,5 @@
 // Strokes on a 24-unit grid.
+const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18";
 const PATHS = {
   back: "M15 5l-7 7 7 7",
   close: "M6 6l12 12M18 6L6 18",
@@ -12,7 +13,7 @@ const PATHS = {
   diff: "M12 4v9M7.5 8.5h9M7.5 19h9",
   pull: "M6 4v16M18 20V10a3 3 0 0 0-3-3h-4M13.5 4l-3 3 3 3",
   play: "M8 5l11 7-11 7z",
-  note: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5M12 8v.1",
+  note: `${RING}M12 11v5M12 8v.1`,
   send: "M12 19V5M6 11l6-6 6 6",
   image: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15.5 9v.1",
   terminal: "M4 5h16v14H4zM8 10l3 2.5-3 2.5M13 15h3",
@@ -25,6 +26,10 @@ const PATHS = {
   plus: "M12 5v14M5 12h14",
   right: "M9 6l6 6-6 6",
   wrap: "M4 6h16M4 12h13a3 3 0 0 1 0 6h-5M14 16l-2 2 2 2M4 18h4",
+  asking: `${RING}M9.6 9.6a2.4 2.4 0 1 1 3.6 2.1c-.8.5-1.2.9-1.2 1.6M12 16.4v.1`,
+  done: `${RING}M8.3 12.3l2.6 2.6 4.8-5.2`,
+  working: "M12 3a9 9 0 1 1-9 9",
+  idle: RING,
   menu: "M4 7h16M4 12h16M4 17h16",
 };
 

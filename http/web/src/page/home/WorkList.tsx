@@ -1,0 +1,123 @@
+// The pieces of work, in sections by how much they need the person.
+import { useRef } from "preact/hooks";
+import { findPane, link, rows, sessions, snapshot } from "../board";
+import { usable } from "../Chips";
+import { useStore } from "../store";
+import { TaskList } from "../tasks/TaskList";
+import { Empty } from "../ui/Bar";
+import { Icon } from "../ui/Icon";
+import { useNow } from "../ui/screen";
+import { summaries } from "./inbox";
+import { useHeld, useKeptPlace } from "./steady";
+import { justRead, showsQuiet } from "./view";
+import { WorkRow } from "./WorkRow";
+import { arrange, type Member, matches, type Section, type Work } from "./work";
+
+const HEADINGS: Record<Section, string> = {
+  asking: "Needs an answer",
+  unread: "Unread",
+  todo: "To do",
+  working: "Working",
+  open: "Open",
+  quiet: "Quiet",
+};
+/** So few rows fit a screen, and folding would save nothing. */
+const FEW = 5;
+
+/** Undefined until crook has said what there is. */
+function useSections(): [Section, Work[]][] | undefined {
+  const [layout, chips, told] = [useStore(snapshot), useStore(rows), useStore(summaries)];
+  const [now, kept] = [useNow(), useStore(justRead)];
+  if (!layout || !told) return undefined;
+  const members = layout.panes.flatMap(({ pane_id: id }): Member[] => {
+    const [pane, summary] = [findPane(layout, id), told[id]];
+    if (!pane || !summary) return [];
+    const workspace = layout.workspaces.find((one) => one.workspace_id === pane.workspace_id);
+    return [{ pane, summary, chips: usable(chips[id]), workspace: workspace?.label }];
+  });
+  return arrange(members, now, kept);
+}
+
+interface Props {
+  filter: string;
+  openPane?: string;
+}
+
+function Sections({ sections, filter, openPane }: Props & { sections: [Section, Work[]][] }) {
+  const all = sections.flatMap(([, works]) => works);
+  const kinds = new Set(all.map(({ pane }) => pane.agent).filter(Boolean));
+  const isQuietShown = useStore(showsQuiet) ?? (all.length <= FEW || sections.length === 1);
+  const found = sections
+    .map(([name, works]) => [name, works.filter((work) => matches(work, filter))] as const)
+    .filter(([, works]) => works.length);
+  if (!all.length)
+    return <Empty title="No panes yet">Start a new task, or open a workspace in Herdr.</Empty>;
+  if (!found.length) return <Empty title="Nothing matches">Try fewer words.</Empty>;
+
+  function toggleQuiet() {
+    showsQuiet.value = !isQuietShown;
+  }
+
+  return found.map(([name, works]) => {
+    const folds = name === "quiet" && !filter;
+    const heading = (
+      <>
+        {HEADINGS[name]} <span>{works.length}</span>
+      </>
+    );
+    return (
+      <section key={name} class="work" data-section={name}>
+        <h2>
+          {folds ? (
+            <button type="button" aria-expanded={isQuietShown} onClick={toggleQuiet}>
+              {heading}
+              <Icon name={isQuietShown ? "down" : "right"} />
+            </button>
+          ) : (
+            heading
+          )}
+        </h2>
+        {(!folds || isQuietShown) && (
+          <ul>
+            {works.map((work) => (
+              <WorkRow
+                key={work.pane.pane_id}
+                work={work}
+                openPane={openPane}
+                namesAgent={kinds.size > 1}
+              />
+            ))}
+          </ul>
+        )}
+      </section>
+    );
+  });
+}
+
+export function WorkList(props: Props) {
+  const list = useRef<HTMLDivElement>(null);
+  const states = Object.entries(useStore(sessions));
+  const down = states.filter(([, state]) => state === "down").map(([name]) => name);
+  const isAllDown = states.length > 0 && down.length === states.length;
+  const sections = useHeld(list, useSections());
+  useKeptPlace(list);
+  return (
+    <div ref={list} class="inbox" data-link={useStore(link)}>
+      <div class="tasks" data-row="">
+        <TaskList />
+      </div>
+      {isAllDown ? (
+        <Empty title="Herdr is not running">
+          Start it on your computer, and its panes will appear here.
+        </Empty>
+      ) : sections ? (
+        <Sections sections={sections} {...props} />
+      ) : (
+        <Empty title="Loading your panes…" />
+      )}
+      {!isAllDown && down.length > 0 && (
+        <p class="footnote">Sessions that are not running: {down.join(", ")}</p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,120 @@
+import type { PaneSummary } from "../../wire";
+import { Chips } from "../Chips";
+import { Asking } from "../question/Asking";
+import { href } from "../route";
+import { PaneMenu } from "../sheets/PaneMenu";
+import { Icon, IconButton, type IconName } from "../ui/Icon";
+import { openSheet } from "../ui/Sheet";
+import { useNow } from "../ui/screen";
+import { age, agentName, paneTitle, STATUS_WORDS } from "./describe";
+import { Whereabouts } from "./Whereabouts";
+import type { Member, Work } from "./work";
+
+/** About how many characters of chips fit across a phone. */
+const LINE = 50;
+const NEWS: Record<NonNullable<PaneSummary["unread"]>, string> = {
+  done: "",
+  ci_failed: "CI failed.",
+  pr_feedback: "The pull request has a new review.",
+  pr_ready: "Ready to merge.",
+};
+const MARKS: Record<string, IconName> = {
+  blocked: "asking",
+  done: "done",
+  working: "working",
+  idle: "idle",
+  unknown: "idle",
+  shell: "terminal",
+};
+
+/** The row's third line. A question says it better, unless that is shown elsewhere. */
+function latestOf({ pane, summary }: Member, hasQuestion: boolean): string | undefined {
+  if (!pane.agent) return pane.label && summary.runs;
+  if (pane.agent_status === "blocked") return hasQuestion ? undefined : "Waiting for your answer";
+  if (pane.agent_status === "working") return summary.doing ?? "Working";
+  return (summary.unread && NEWS[summary.unread]) || summary.says;
+}
+
+/** Herdr names a workspace after its folder or branch. Only a name that the person gave is news. */
+function isOwnName({ workspace, summary: { project, branch, directory } }: Member): boolean {
+  return Boolean(workspace) && ![project, branch, directory].join("\n").includes(workspace ?? "");
+}
+
+function Mark({ pane, summary }: Member) {
+  const state = summary.unread === "done" ? "done" : pane.agent_status;
+  const status = pane.agent ? state : "shell";
+  return (
+    <span class="mark" data-status={status}>
+      <Icon name={MARKS[status] ?? "idle"} />
+      <span class="unseen">
+        {pane.agent && STATUS_WORDS[state]}
+        {summary.unread && ", unread"}
+      </span>
+    </span>
+  );
+}
+
+interface Props {
+  work: Work;
+  /** The pane that is open beside the list. */
+  openPane?: string;
+  /** Agents of several kinds are running, so the kind tells them apart. */
+  namesAgent: boolean;
+}
+
+export function WorkRow({ work, openPane, namesAgent }: Props) {
+  const { pane, summary, shells, section } = work;
+  const [id, title, now] = [pane.pane_id, paneTitle(pane, summary), useNow()];
+  const isOpen = id === openPane;
+  const latest = latestOf(work, !isOpen);
+  const current = (one: string) => (one === openPane ? "page" : undefined);
+  return (
+    <li
+      class="pane"
+      data-pane={id}
+      data-row={`${section} ${id}`}
+      data-unread={summary.unread ? "" : undefined}
+    >
+      <a class="pane-link" href={href("pane", id)} aria-current={current(id)}>
+        <Mark {...work} />
+        <p class="facts">
+          <Whereabouts pane={pane} summary={summary} />
+          {isOwnName(work) && <span class="shrinks">{work.workspace}</span>}
+          {namesAgent && pane.agent && title !== agentName(pane) && <span>{agentName(pane)}</span>}
+          {summary.since && (
+            <time dateTime={new Date(summary.since).toISOString()}>{age(now - summary.since)}</time>
+          )}
+        </p>
+        <h3 dir="auto" data-command={!pane.label && summary.runs ? "" : undefined}>
+          {title}
+        </h3>
+        {latest && (
+          <p class="latest" dir="auto">
+            {latest}
+          </p>
+        )}
+      </a>
+      <IconButton
+        name="more"
+        label={`More for ${title}`}
+        onClick={() => openSheet(<PaneMenu pane={pane} />)}
+      />
+      {!isOpen && <Asking pane={pane} place="home" />}
+      {(work.chips.length > 0 || shells.length > 0) && (
+        <Chips chips={work.chips} room={shells.length ? 0 : LINE}>
+          {shells.map((shell) => (
+            <a
+              key={shell.pane.pane_id}
+              class="shell"
+              href={href("pane", shell.pane.pane_id)}
+              aria-current={current(shell.pane.pane_id)}
+            >
+              <Icon name="terminal" />
+              <span>{paneTitle(shell.pane, shell.summary)}</span>
+            </a>
+          ))}
+        </Chips>
+      )}
+    </li>
+  );
+}
