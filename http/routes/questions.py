@@ -17,6 +17,7 @@ from crook.http.server.routing import Resource, get, post
 from crook.http.server.wire import Failure, Ok
 
 TIMELINE_DEFAULT, TIMELINE_MOST = 100, 500
+LARGEST_ID = 2**63 - 1  # SQLite's.
 
 
 @shape
@@ -78,19 +79,27 @@ class CycleReply(Ok):
 
 @shape
 class TimelineQuery:
-    """The latest `limit` changes of one pane, or of all. `pulls` adds news of pull requests."""
+    """The latest `limit` changes of one pane, or of all. `pulls` adds news of pull requests.
+
+    `before` is an entry's id, for the page of those before it. `repeats` adds each question or
+    finish that followed another with no other status between: its `from` is the same as its `to`.
+    """
 
     pane: str = ""
     limit: float = TIMELINE_DEFAULT  # Not an int, so that a fraction is refused and not rounded.
     pulls: bool = False
+    repeats: bool = False
+    before: int | None = None
 
 
 @shape
 class Timeline:
-    """Changes of status, newest first."""
+    """Changes of status, newest first. `conversations` has the terminal id of each open one."""
 
     limit: int
     entries: list[TimelineEntry]
+    has_older: bool
+    conversations: dict[str, str]
 
 
 class QuestionRoutes(Resource):
@@ -140,6 +149,16 @@ class QuestionRoutes(Resource):
         """Changes of status, and with `pulls` the news of pull requests."""
         if query.limit < 1 or query.limit % 1:
             raise Failure(400, "limit must be a positive integer.")
+        if query.before is not None and not 0 < query.before <= LARGEST_ID:
+            raise Failure(400, "before must be the id of an entry.")
         limit, pane = min(int(query.limit), TIMELINE_MOST), ids.canonical(query.pane)
-        entries = await self.services.timeline.entries(pane or None, limit, pulls=query.pulls)
-        return Timeline(limit=limit, entries=entries)
+        entries = await self.services.timeline.entries(
+            pane or None, limit + 1, before=query.before, pulls=query.pulls, repeats=query.repeats
+        )
+        agents = self.services.bus.agents.values()
+        return Timeline(
+            limit=limit,
+            entries=entries[:limit],
+            has_older=len(entries) > limit,
+            conversations={one.conversation: one.terminal_id for one in agents if one.conversation},
+        )

@@ -2,12 +2,15 @@
 
 import threading
 
+import attrs
 import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
 from crook.actors.reactors.timeline.recorder import SAVE_RETRY, TimelineRecorder
-from tests.support.actors import make_pane
+from crook.actors.reactors.timeline.wording import MAX_SAID, quote_message, quote_question
+from crook.bus.facts.questions import Field
+from tests.support.actors import QUESTION, make_pane
 
 
 @pytest.fixture
@@ -118,3 +121,86 @@ async def test_news_of_pull_requests_is_there_only_for_those_who_ask(rig, record
     restarted = rig.start(TimelineRecorder, rig.bus, database)
     await rig.settle()
     assert await steps(restarted) == [(None, "idle", False)]
+
+
+async def said(recorder, **options):
+    entries = reversed(await recorder.entries(None, 100, **options))
+    return [(entry.to, entry.said or "") for entry in entries]
+
+
+async def test_an_entry_has_the_question_or_the_last_words_of_its_own_turn(rig, recorder):
+    for seq, (status, message) in enumerate(
+        [
+            ("working", ""),
+            ("blocked", "Let me build it."),
+            ("done", "It is **built**."),
+            ("idle", "It is **built**."),
+            ("working", "It is **built**."),
+            ("idle", "It is **built**."),
+            ("working", ""),
+            ("idle", "Seen at the desk."),
+        ]
+    ):
+        rig.show_panes(make_pane(status=status, seq=seq), last_message=message)
+    assert [step for step in await said(recorder) if step[1]] == [
+        ("blocked", "Do you want to proceed? make"),
+        ("done", "It is built."),
+        ("idle", "Seen at the desk."),
+    ]
+    entries = await recorder.entries(None, 100)
+    assert {(entry.project, entry.terminal_id) for entry in entries} == {("shop", "t")}
+
+
+async def test_words_that_come_late_or_only_in_the_transcript_are_added(rig, database):
+    async def recent_messages(pane):
+        return ["Earlier.", "From the file."] if pane.id == "quiet" else []
+
+    recorder = rig.start(TimelineRecorder, rig.bus, database, recent_messages)
+    await rig.settle()
+    rig.show_panes(make_pane("quiet", "done"))
+    assert await said(recorder) == [("done", "From the file.")]
+    for message in ("", "Late.", "Later still."):
+        rig.show_panes(make_pane("quiet", "done"), make_pane("late", "done"), last_message=message)
+        await rig.settle()
+    assert await said(recorder) == [("done", "From the file."), ("done", "Late.")]
+
+
+async def test_a_question_straight_after_another_is_there_for_those_who_ask(rig, recorder):
+    second = attrs.evolve(QUESTION, title="Push?", body="")
+    for seq, question in ((1, QUESTION), (1, None), (2, second)):
+        rig.show_panes(make_pane(status="blocked", seq=seq), question=question)
+    assert len(await said(recorder)) == 1
+    assert (await said(recorder, repeats=True))[1:] == [("blocked", "Push?")]
+
+
+async def test_a_move_is_told_from_leaving(rig, recorder):
+    for panes in ([make_pane("w1:p1", "idle")], [make_pane("w2:p1", "idle")], []):
+        rig.show_panes(*panes)
+        await rig.settle()
+    gone = [entry for entry in await recorder.entries(None, 100) if entry.to == "gone"]
+    assert [(entry.pane, bool(entry.moved)) for entry in gone] == [
+        ("w2:p1", False),
+        ("w1:p1", True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "quoted"),
+    [
+        ({"kind": "plan", "body": "# Cart\n\n1. Fix `tax`"}, "Go? Cart 1. Fix tax"),
+        ({"kind": "edit", "body": "--- a/x.js\n+++ b/x.js\n@@\n+1"}, "Go? x.js"),
+        ({"kind": "form", "fields": (Field(question="Which?"),)}, "Which?"),
+        ({"kind": "unreadable", "body": "─────"}, "Go?"),
+        ({"body": "rm **/*.o\n`pwd`"}, "Go? rm **/*.o `pwd`"),
+    ],
+)
+def test_a_question_is_quoted_with_its_subject(fields, quoted):
+    assert quote_question(attrs.evolve(QUESTION, title="Go?", **fields)) == quoted
+
+
+def test_what_is_quoted_is_bounded():
+    for quoted in (
+        quote_message("a" * 9999),
+        quote_question(attrs.evolve(QUESTION, body="a" * 9999)),
+    ):
+        assert (len(quoted), quoted[-1]) == (MAX_SAID, "…")
