@@ -1,84 +1,96 @@
-import type { TimelineEntry } from "../wire";
-import { get } from "./api";
-import { rows, snapshot } from "./board";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { href } from "./route";
-import { useStore } from "./store";
-import { useLoad } from "./ui/action";
+import { TimelineRow } from "./timeline/TimelineRow";
+import { type Entry, paneOf, useTimeline } from "./timeline/useTimeline";
+import { Problem } from "./ui/action";
 import { Bar, Empty } from "./ui/Bar";
 
-const WORDS: Record<string, string> = {
-  blocked: "Asked",
-  done: "Finished",
-  working: "Started work",
-  idle: "Went idle",
-  unknown: "Started",
-  gone: "Left",
-  ci_failed: "CI failed on",
-  pr_feedback: "Review on",
-  pr_ready: "Ready to merge",
-};
-const SPENT: Record<string, string> = {
-  blocked: "waiting",
-  working: "working",
-  idle: "idle",
-  done: "idle",
-};
+/** Whatever scrolls this element: the page, or its column on a wide screen. */
+function scrollerOf(element: Element): Element {
+  for (let outer = element.parentElement; outer; outer = outer.parentElement) {
+    if (/auto|scroll/.test(getComputedStyle(outer).overflowY)) return outer;
+  }
+  return document.documentElement;
+}
 
-function duration(ms: number): string {
-  const seconds = Math.max(1, Math.round(ms / 1000));
-  if (seconds < 90) return `${seconds} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+function dayOf(ts: number): string {
+  const [day, today, yesterday] = [new Date(ts), new Date(), new Date()];
+  yesterday.setDate(today.getDate() - 1);
+  if (day.toDateString() === today.toDateString()) return "Today";
+  if (day.toDateString() === yesterday.toDateString()) return "Yesterday";
+  return day.toLocaleDateString([], { weekday: "long", day: "numeric", month: "long" });
+}
+
+function byDay(entries: Entry[]): [string, Entry[]][] {
+  const days = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    const day = dayOf(entry.ts);
+    days.set(day, [...(days.get(day) ?? []), entry]);
+  }
+  return [...days];
 }
 
 export function Timeline() {
-  const load = (signal: AbortSignal) => get("timeline", { limit: 200, pulls: true }, signal);
-  const { value, error } = useLoad(load, [useStore(snapshot), useStore(rows)]);
-  const days = new Map<string, TimelineEntry[]>();
-  for (const change of value?.entries ?? []) {
-    const day = new Date(change.ts).toLocaleDateString([], {
-      weekday: "long",
-      day: "numeric",
-      month: "long",
-    });
-    days.set(day, [...(days.get(day) ?? []), change]);
+  const list = useRef<HTMLElement>(null);
+  const scroller = () => scrollerOf(list.current ?? document.body);
+  const { pages, error, loadOlder, showNewest, leave } = useTimeline(
+    () => scroller().scrollTop < 1,
+  );
+  useLayoutEffect(() => scroller().scrollTo(0, pages?.scrolled ?? 0), []);
+
+  const shown = pages?.entries.filter(({ id }) => id <= pages.newestShown) ?? [];
+  const hasNews = pages && shown.length < pages.entries.length;
+
+  function goToNews() {
+    showNewest();
+    scroller().scrollTo(0, 0);
   }
+
   return (
     <>
       <Bar title="Timeline" back={href()} />
-      <main class="content">
-        {error && <Empty title="Cannot show the timeline">{error}</Empty>}
-        {value && !days.size && (
+      <main class="timeline" ref={list}>
+        {hasNews && (
+          <button type="button" class="timeline-news" onClick={goToNews}>
+            Show what is new
+          </button>
+        )}
+        {!pages && <Empty title={error ? "Cannot show the timeline" : "Loading…"}>{error}</Empty>}
+        {pages && !shown.length && (
           <Empty title="Nothing yet">Your agents' last three days will show here.</Empty>
         )}
-        {[...days].map(([day, changes]) => (
-          <section key={day} class="group">
+        {byDay(shown).map(([day, entries]) => (
+          <section key={day}>
             <h2>{day}</h2>
-            <ul class="card">
-              {changes.map(({ ts, pane, to, from = "", prev_ms, title, agent, pull, detail }) => (
-                <li key={`${ts} ${pane} ${to}`} class="pane">
-                  <a class="pane-head" href={href("pane", pane)}>
-                    <div class="pane-name">
-                      <h3>{title || agent || pane}</h3>
-                      <p class="facts">
-                        <span class="status" data-status={to}>
-                          {WORDS[to] ?? to}
-                          {pull && ` #${pull}`}
-                        </span>
-                        {detail && <span class="shrinks">{detail}</span>}
-                        {prev_ms && SPENT[from] && (
-                          <span>
-                            after {duration(prev_ms)} {SPENT[from]}
-                          </span>
-                        )}
-                      </p>
-                    </div>
-                    <time>{new Date(ts).toLocaleTimeString([], { timeStyle: "short" })}</time>
-                  </a>
-                </li>
+            <ol>
+              {entries.map((entry) => (
+                <TimelineRow
+                  key={entry.id}
+                  entry={entry}
+                  pane={pages && paneOf(entry, pages)}
+                  onOpen={() => leave(scroller().scrollTop)}
+                />
               ))}
-            </ul>
+            </ol>
           </section>
         ))}
+        {shown.length > 0 && (
+          <footer>
+            <Problem text={loadOlder.error || error} />
+            {pages?.hasOlder ? (
+              <button
+                type="button"
+                class="button"
+                aria-busy={loadOlder.busy}
+                onClick={() => loadOlder.run()}
+              >
+                {loadOlder.busy ? "Loading…" : "Show earlier"}
+              </button>
+            ) : (
+              <p class="footnote">That is all. crook keeps three days, or 1,500 entries.</p>
+            )}
+          </footer>
+        )}
       </main>
     </>
   );
