@@ -46,14 +46,13 @@ def start_with_a_first_prompt_in_an_untrusted_folder(seat, repo):
     expect(page.locator(".notice")).to_have_count(0)
 
 
-def tap_again_after_a_lost_reply(seat):
+def reload_after_a_lost_reply(seat):
     word = seat.script()
     lose_reply(seat.page, "/prompt")
     seat.send(word)
     expect(seat.page.get_by_role("alert")).to_contain_text("crook did not answer")
     seat.shot("lost-reply")
-    seat.wait_for(lambda: seat.model.prompts(word))
-    button(seat.page, "Send").tap()
+    seat.page.reload()
     expect_sent(seat, word)
     expect(seat.page.locator("[data-pending]")).to_have_count(0)
 
@@ -150,7 +149,7 @@ def test_a_prompt_reaches_the_agent_once_and_nothing_else(push_service, seat, ho
     repo = make_repo(home / "untrusted")
     seat.open(repo, then="tee out")
     start_with_a_first_prompt_in_an_untrusted_folder(seat, repo)
-    tap_again_after_a_lost_reply(seat)
+    reload_after_a_lost_reply(seat)
     interrupt_a_turn(seat)
     send_over_a_draft(seat)
     send_a_review(seat, repo)
@@ -159,13 +158,14 @@ def test_a_prompt_reaches_the_agent_once_and_nothing_else(push_service, seat, ho
     send_after_the_agent_has_quit(seat, repo)
 
 
-def restart(seat, way):
+def restart(seat, way, box):
     seat.page.get_by_label("More", exact=True).tap()
     button(seat.page, "Restart the agent").tap()
     button(seat.page, way).tap()
     expect(seat.page.get_by_role("dialog")).to_have_count(0, timeout=START_WAIT * 1000)
     expect(seat.page.locator(".toast")).to_contain_text("Restarted")
     seat.agents.wait_for_box(seat.pane, seat.kind)
+    expect(seat.page.get_by_label("Message")).to_have_value(box)
     seat.send(word := seat.script())
     expect_sent(seat, word)
 
@@ -176,9 +176,42 @@ def test_a_restart_resumes_the_conversation_or_shows_none_of_it(seat, repo):
     seat.start()
     seat.send(word := seat.script())
     expect_sent(seat, word)
-    restart(seat, "Resume this conversation")
+    seat.page.get_by_label("Message").fill("half written")
+    restart(seat, "Resume this conversation", box="half written")
     assert seat.was_told(word)
     expect(seat.page.locator(".chat")).to_contain_text(word)
-    restart(seat, "Start afresh")
+    seat.page.get_by_label("Message").fill("left behind")
+    restart(seat, "Start afresh", box="")
+    expect(seat.page.locator(".left-drafts")).to_contain_text("left behind")
     assert not seat.was_told(word)
     expect(seat.page.locator(".chat")).not_to_contain_text(word)
+    queue_prompts_and_clear(seat)
+    read_the_timeline(seat)
+
+
+def queue_prompts_and_clear(seat):
+    page, bubbles = seat.page, seat.page.locator("[data-pending]")
+    word = seat.script(release := threading.Event())
+    seat.send(word)
+    eventually_sync(lambda: seat.model.prompts(word))
+    expect(page.locator(".bar")).to_contain_text("Working")
+    for text in ("queued once", "queued twice"):
+        expect(page.get_by_label("Message")).to_have_value("")
+        seat.send(text)
+    expect(bubbles).to_have_count(2)
+    seat.shot("queued")
+    release.set()
+    seat.wait_for(lambda: seat.was_told("queued twice"))
+    expect(bubbles).to_have_count(0)
+    seat.send("/clear")
+    expect(page.get_by_label("Message")).to_have_value("")
+    expect(page.locator(".chat")).not_to_contain_text(word)
+    expect(bubbles).to_have_count(0)
+
+
+def read_the_timeline(seat):
+    seat.ask(seat.runs("touch asked"))
+    seat.page.evaluate("location.hash = '#/timeline'")
+    expect(seat.page.locator(".event[data-kind=blocked] a")).to_contain_text("touch asked")
+    expect(seat.page.locator(".event[data-kind=done] .event-said").first).not_to_be_empty()
+    seat.shot("timeline")

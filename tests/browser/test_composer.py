@@ -1,16 +1,57 @@
 """The message box."""
 
+import re
+
+import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import PNG
+from tests.support.browser import PNG, button, visit
+from tests.support.pane_ids import reuse_id
 from tests.support.transcripts import Claude
+from tests.support.waiting import eventually_sync
+
+IMAGE_PATH = r"\S+/\.gothalo/images/\S+\.png "
 
 
-def test_a_command_or_an_image_is_pending_until_in_the_transcript(page, herdr, repo, home, shot):
-    herdr.open(repo).pose_as("claude")
-    page.route("**/prompt", lambda route: route.fulfill(json={"ok": True, "acknowledged": True}))
-    page.get_by_role("link", name="claude").tap()
+@pytest.fixture
+def pane(page, herdr, repo):
+    pane = herdr.open(repo).pose_as("claude")
+    visit(page, pane)
     expect(page.get_by_text("Nothing has been said yet")).to_be_visible()
+    return pane
+
+
+@pytest.fixture
+def converse(page, home, repo):
+    """Has a pane's agent take up this conversation, and waits until the page shows it."""
+
+    def converse(pane, session):
+        store = Claude(home, repo, session)
+        store.say("assistant", f"This is {session}")
+        pane.report_session(session)
+        expect(page.locator(".chat")).to_contain_text(f"This is {session}")
+        return store
+
+    return converse
+
+
+def box(page):
+    return page.get_by_label("Message", exact=True)
+
+
+def acknowledge_prompts(page, acknowledged=True):
+    reply = {"ok": True, "acknowledged": acknowledged, "detail": "It has left the box."}
+    page.route("**/prompt", lambda route: route.fulfill(json=reply))
+
+
+def send(page, text):
+    box(page).fill(text)
+    button(page, "Send").tap()
+    expect(box(page)).to_have_value("")
+
+
+def test_a_command_or_an_image_is_pending_until_in_the_transcript(page, pane, repo, home, shot):
+    acknowledge_prompts(page)
     store = Claude(home, repo)
     page.get_by_label("Message").fill("/comp")
     expect(page.get_by_role("button", name="/compact")).to_be_visible()
@@ -27,3 +68,166 @@ def test_a_command_or_an_image_is_pending_until_in_the_transcript(page, herdr, r
     expect(page.locator("[data-pending]")).to_contain_text(".png")
     store.say("user", "[Image #1]")
     expect(page.locator("[data-pending]")).to_have_count(0)
+
+
+def test_a_draft_belongs_to_its_conversation(page, pane, converse, herdr, repo, shot):
+    box(page).fill("for one")
+    page.reload()
+    expect(box(page)).to_have_value("for one")
+    converse(pane, "one")
+    expect(box(page)).to_have_value("for one")
+
+    converse(pane, "two")
+    expect(box(page)).to_have_value("")
+    expect(page.locator(".notice")).to_contain_text("for one")
+    box(page).fill("for two")
+    shot(page, "draft-left")
+
+    moved = pane.call("pane.move", destination={"type": "new_workspace"})["move_result"]["pane"]
+    pane = type(pane)(herdr, moved)
+    visit(page, pane)
+    converse(pane, "two")
+    expect(box(page)).to_have_value("for two")
+
+    # It is resumed in another pane.
+    pane.call("pane.close")
+    visit(page, pane := herdr.open(repo).pose_as("claude"))
+    converse(pane, "one")
+    expect(box(page)).to_have_value("for one")
+    page.get_by_text("Unsent drafts from closed panes (1)").tap()
+    expect(button(page, "Put in the message box")).to_be_enabled()
+    shot(page, "draft-of-closed-pane")
+    button(page, "Put in the message box").tap()
+    expect(box(page)).to_have_value("for one\n\nfor two")
+    expect(page.locator(".left-drafts")).to_have_count(0)
+
+
+def test_a_pane_that_reuses_an_id_gets_neither_draft_nor_bubble(page, pane, herdr, repo):
+    acknowledge_prompts(page, acknowledged=False)
+    send(page, "in doubt")
+    box(page).fill("for the first")
+    reuse_id(herdr, pane, repo).pose_as("claude")
+    expect(page.get_by_text("Unsent drafts from closed panes (1)")).to_be_visible()
+    expect(box(page)).to_have_value("")
+    expect(page.locator("[data-pending]")).to_have_count(0)
+
+
+def test_drafts_outlast_their_tabs_within_bounds(page, pane, herdr, home):
+    other = herdr.open(home).pose_as("codex")
+    page.evaluate(
+        """(pane) => {
+            sessionStorage.setItem(`crook.draft.${pane}`, "from the release");
+            localStorage.setItem("crook.message.damaged", "{");
+            for (let at = 0; at < 60; at++)
+                localStorage.setItem(`crook.message.old ${at}`, JSON.stringify({ text: "x", at }));
+        }""",
+        pane.id,
+    )
+    page.reload()
+    expect(box(page)).to_have_value("from the release")
+    expect(page.get_by_text("Unsent drafts from closed panes (49)")).to_be_visible()
+
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    expect(box(tab)).to_have_value("from the release")
+    box(tab).fill("from the tab")
+    expect(box(page)).to_have_value("from the tab")
+    visit(tab, other)
+    expect(box(tab)).to_have_value("")
+    box(tab).fill("for the other")
+    box(page).fill("for the first")
+    tab.close()
+    page.reload()
+    expect(box(page)).to_have_value("for the first")
+    visit(page, other)
+    expect(box(page)).to_have_value("for the other")
+
+    box(page).fill(long := "word " * 41_000)
+    expect(page.get_by_role("alert")).to_contain_text("no room")
+    assert box(page).input_value() == long
+
+
+def test_every_pending_bubble_can_be_resolved(page, pane, converse, shot):
+    bubbles, store = page.locator("[data-pending]"), converse(pane, "one")
+    acknowledge_prompts(page)
+    send(page, "see @cart")
+    expect(bubbles).to_have_count(1)
+    store.say("user", "see src/cart.js")
+    expect(bubbles).to_have_count(0)
+
+    pane.pose_as("claude", "working")
+    expect(page.locator(".bar")).to_contain_text("Working")
+    for text in ("again", "again", "first", "second", "never"):
+        send(page, text)
+    page.reload()
+    expect(bubbles.get_by_role("status")).to_have_text(["Sent. The agent has queued it."] * 5)
+    store.say("user", "again")
+    expect(bubbles).to_have_count(4)
+    store.say("user", "again\nfirst\nsecond")
+    expect(bubbles).to_contain_text(["never"])
+    expect(bubbles).to_have_count(1)
+
+    acknowledge_prompts(page, acknowledged=False)
+    send(page, "/clear")
+    expect(bubbles.get_by_role("link", name="Open the terminal")).to_be_visible()
+    shot(page, "bubbles")
+    converse(pane, "two")
+    expect(bubbles).to_have_count(1)
+    expect(bubbles).to_contain_text("before the conversation changed")
+    button(bubbles, "Dismiss").tap()
+    expect(bubbles).to_have_count(0)
+
+
+def attach_and_hold(page):
+    """Attach an image, and give its request, which has not reached crook yet."""
+    held = []
+    page.route("**/image?*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/image?*"):
+        page.get_by_label("Attach an image").set_input_files(PNG)
+    expect(page.get_by_text("Uploading the image…")).to_be_visible()
+    return held[0]
+
+
+def test_an_image_is_kept_until_its_path_is_in_the_draft(page, pane, shot):
+    box(page).fill("look")
+    route = attach_and_hold(page)
+    expect(button(page, "Send")).to_be_disabled()
+    shot(page, "uploading")
+    route.abort()
+    expect(page.get_by_role("alert")).to_contain_text("did not upload")
+    expect(button(page, "Send")).to_be_disabled()
+    shot(page, "upload-failed")
+    button(page, "Try again").tap()
+    expect(box(page)).to_have_value(re.compile(f"^look {IMAGE_PATH}$"))
+
+    # It goes again by itself at a reconnect, with its screen closed.
+    attach_and_hold(page).abort()
+    expect(page.get_by_role("alert")).to_contain_text("did not upload")
+    page.get_by_label("Back").tap()
+    with page.expect_response("**/image?*"):
+        page.evaluate("dispatchEvent(new Event('online'))")
+    visit(page, pane)
+    expect(box(page)).to_have_value(re.compile(f"^look {IMAGE_PATH * 2}$"))
+
+    attach_and_hold(page)
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("attach it again")
+    expect(button(page, "Send")).to_be_disabled()
+    button(page, "Remove the image").tap()
+    expect(button(page, "Send")).to_be_enabled()
+
+
+def test_a_terminals_image_waits_for_a_tap_once_the_person_has_left(page, herdr, repo, shot):
+    visit(page, pane := herdr.open(repo), "terminal")
+    route = attach_and_hold(page)
+    page.get_by_label("Back").tap()
+    expect(page.get_by_label("Attach an image")).to_have_count(0)
+    visit(page, pane, "terminal")
+    expect(page.locator(".xterm-rows")).to_contain_text("$")
+    route.continue_()
+    expect(button(page, "Type its path")).to_be_visible()
+    shot(page, "terminal-image")
+    assert ".gothalo" not in pane.screen()
+    button(page, "Type its path").tap()
+    eventually_sync(lambda: ".gothalo" in pane.screen().replace("\n", ""))
+    expect(page.locator(".upload")).to_have_count(0)

@@ -1,10 +1,11 @@
 """Sending from the page to the stand-in agent, over a link that loses replies."""
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import network
 from tests.support.browser import button, card, lose_reply, visit
-from tests.support.waiting import eventually_sync
 
 NO_REPLY = "crook did not answer"
 
@@ -16,23 +17,81 @@ def pane(page, herdr, repo):
     return pane
 
 
-def test_a_prompt_whose_reply_was_lost_is_typed_once(page, pane):
+def hold_prompt(page):
+    """Tap Send, and give its request, which has not reached crook yet."""
+    held = []
+    page.route("**/prompt", lambda route: held.append(route), times=1)
+    with page.expect_request("**/prompt"):
+        button(page, "Send").tap()
+    expect(button(page, "Send")).to_be_disabled()
+    return held[0]
+
+
+def pass_on(request):
+    """Give crook a request whose page is no longer there for the reply."""
+    url = request.url.replace(network.NAME, network.ADDRESS)
+    body = request.post_data_buffer
+    return httpx.post(url, headers=request.headers, content=body, trust_env=False, timeout=60)
+
+
+def test_a_prompt_whose_reply_was_lost_is_typed_once_and_leaves_the_box(page, pane):
     message, send = page.get_by_label("Message"), button(page, "Send")
-    message.fill("go on")
-    for status in (None, 502, 504):
+    ways_to_find_out = {None: send.tap, 502: page.reload, 504: lambda: None}
+    for times, (status, find_out) in enumerate(ways_to_find_out.items(), 1):
+        message.fill("go on")
         lose_reply(page, "/prompt", status)
         send.tap()
         expect(page.get_by_role("alert")).to_contain_text(NO_REPLY)
-        page.reload()
         expect(message).to_have_value("go on")
-    send.tap()
-    expect(message).to_have_value("")
-    assert pane.heard() == ["go on"]
+        find_out()
+        expect(page.locator(".message[data-role=user]:not([data-pending])")).to_have_count(times)
+        expect(message).to_have_value("")
+        expect(page.locator(".composer [role=alert], [data-pending]")).to_have_count(0)
+        assert pane.heard() == ["go on"] * times
 
-    expect(page.locator(".chat")).to_contain_text("I am only a script")
-    message.fill("go on")
-    send.tap()
-    eventually_sync(lambda: pane.heard() == ["go on", "go on"])
+
+def test_a_draft_leaves_its_box_when_it_is_sent_whatever_the_page_does_meanwhile(page, pane, shot):
+    message = page.get_by_label("Message")
+    message.fill("one")
+    route = hold_prompt(page)
+    expect(message).to_have_value("one")
+    shot(page, "sending")
+    message.press_sequentially(" two")
+    visit(page, pane, "terminal")
+    expect(message).to_have_count(0)
+    with page.expect_response("**/prompt"):
+        route.continue_()
+    visit(page, pane)
+    expect(message).to_have_value("two")
+
+    # A reload, with a request that crook got.
+    assert pass_on(hold_prompt(page).request).is_success
+    page.reload()
+    message.press_sequentially("three")
+    expect(message).to_have_value("three")
+
+    # And with one that it did not get, which must not be typed if it turns up later.
+    late = hold_prompt(page).request
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("no record")
+    expect(message).to_have_value("three")
+    assert pass_on(late).status_code == 422
+    assert pane.heard() == ["one", "two"]
+    button(page, "Send").tap()
+    expect(message).to_have_value("")
+    assert pane.heard() == ["one", "two", "three"]
+
+
+def test_the_transcript_tells_that_a_prompt_was_sent_if_crook_has_restarted(page, pane, daemon):
+    expect(page.get_by_text("Nothing has been said yet")).to_be_visible()
+    page.get_by_label("Message").fill("go on")
+    assert pass_on(hold_prompt(page).request).is_success
+    daemon.stop()
+    daemon.start()
+    page.reload()
+    expect(page.locator(".chat")).to_contain_text("go on")
+    expect(page.get_by_label("Message")).to_have_value("")
+    assert pane.heard() == ["go on"]
 
 
 def test_a_refusal_keeps_the_text_and_frees_the_key(page, pane):

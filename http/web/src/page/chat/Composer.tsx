@@ -1,16 +1,19 @@
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Command } from "../../wire";
 import { get, postOnce, useTopic } from "../api";
-import { ImageButton, uploadImage } from "../pane/ImageButton";
-import { abandonPrompt } from "../prompts";
+import { ImagePicker } from "../pane/ImageButton";
 import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Problem, useAction, useLoad } from "../ui/action";
 import { Icon } from "../ui/Icon";
 import { rowsFor } from "../ui/rows";
-import { changeDraft, drafts } from "./drafts";
+import { Attachments, attach } from "./Attachments";
+import { claimDraft, draftId, draftIn, setText, shelf } from "./drafts";
+import { LeftDrafts } from "./LeftDrafts";
+import type { SendingBox } from "./Outbox";
 
 const MOST_SUGGESTED = 30;
+const NOT_STORED = "The browser has no room for this draft. Keep the page open until it is sent.";
 const MODE_WORDS: Record<string, string> = {
   default: "Asks first",
   acceptEdits: "Accepts edits",
@@ -63,64 +66,51 @@ function Mode({ pane }: { pane: Pane }) {
   ) : null;
 }
 
-export function Composer({
-  pane,
-  box,
-}: {
-  pane: Pane;
-  box: { send(text: string): Promise<void> };
-}) {
-  const id = pane.pane_id;
-  const text = useStore(drafts)[id] ?? "";
+export function Composer({ pane, box }: { pane: Pane; box: SendingBox }) {
+  useStore(shelf.records);
+  useLayoutEffect(() => claimDraft(box));
+  const { text, images = [], attempt, problem } = draftIn(box);
   const field = useRef<HTMLTextAreaElement>(null);
-
-  function setText(next: string) {
-    if (!next.trim()) abandonPrompt(id);
-    changeDraft(id, () => next);
-  }
-
-  const addPath = (path: string) =>
-    changeDraft(id, (now) => `${now}${/\S$/.test(now) ? " " : ""}${path}`);
-  const send = useAction(async () => {
-    await box.send(text.trim());
-    // What was typed meanwhile stays.
-    changeDraft(id, (now) => (now.startsWith(text) ? now.slice(text.length).trimStart() : now));
-  });
   const isBlocked = pane.agent_status === "blocked";
+  const isSending = attempt?.state === "sending";
 
   return (
     <div class="composer">
-      {/^\/\S*$/.test(text) && (
+      {!isBlocked && <LeftDrafts box={box} />}
+      {/^\/\S*$/.test(text) && !isSending && (
         <Commands
-          pane={id}
+          pane={pane.pane_id}
           typed={text.slice(1)}
           onPick={(picked) => {
-            setText(picked);
+            setText(box, picked);
             field.current?.focus();
           }}
         />
       )}
-      <Problem text={send.error} />
+      <Problem text={problem} />
+      {!shelf.isStored(draftId(box)) && <Problem text={NOT_STORED} />}
+      <Attachments box={box} images={images} />
       {pane.agent === "claude" && !isBlocked && <Mode pane={pane} />}
       <div class="composer-row">
-        <ImageButton pane={id} onPath={addPath} />
+        <ImagePicker onPick={(file) => attach(box, file)} />
         <textarea
           ref={field}
           aria-label="Message"
           placeholder={isBlocked ? "Answer the question first" : `Message ${pane.agent}`}
           rows={rowsFor(text)}
           value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
-          onPaste={({ clipboardData }) =>
-            clipboardData?.files[0] && uploadImage(id, clipboardData.files[0], addPath)
-          }
+          onInput={(event) => setText(box, event.currentTarget.value)}
+          onPaste={({ clipboardData }) => {
+            for (const file of clipboardData?.files ?? []) attach(box, file);
+          }}
         />
         <button
           type="button"
           class="icon-button send"
           aria-label="Send"
-          disabled={isBlocked || send.busy || !text.trim()}
-          onClick={() => send.run()}
+          aria-busy={isSending}
+          disabled={isBlocked || isSending || images.length > 0 || !text.trim()}
+          onClick={box.send}
         >
           <Icon name="send" />
         </button>

@@ -1,29 +1,58 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Entry } from "../../wire";
-import { addPending, dropPending, hasArrived, type Pending, pending, sendPrompt } from "../prompts";
+import { terminalOf } from "../pane/terminals";
+import { type Pending, pending } from "../prompts";
+import { href } from "../route";
 import { useStore } from "../store";
 import type { Pane } from "../types";
-import { addToDraft } from "./drafts";
+import { findPrompt, isCommand, isOfEarlierConversation, wasTakenUnseen } from "./arrival";
+import { addToDraft, type Box, draftIn, shelf } from "./drafts";
+import { send, takeOutOfBox } from "./sending";
 
-/** A prompt that is not in the transcript yet. One in doubt can be taken back, to send again. */
-function PendingMessage({ prompt }: { prompt: Pending }) {
-  const dismiss = () => dropPending((other) => other === prompt);
+/** A prompt is in the transcript well within this time, unless something is amiss. */
+const EXPECTED_WITHIN = 5000;
+/** For how long a pane's id alone identifies a pane that was new. */
+const NEW_PANE_TIME = 60_000;
+
+function useIsOverdue({ at }: Pending): boolean {
+  const [isOverdue, setOverdue] = useState(Date.now() > at + EXPECTED_WITHIN);
+  useEffect(() => {
+    const timer = setTimeout(() => setOverdue(true), at + EXPECTED_WITHIN - Date.now());
+    return () => clearTimeout(timer);
+  }, [at]);
+  return isOverdue;
+}
+
+function statusOf(prompt: Pending, { pane, session }: Box, isOverdue: boolean): string {
+  if (isOfEarlierConversation(prompt, session))
+    return "Sent before the conversation changed. The agent may not have read it.";
+  if (prompt.doubt) return prompt.doubt;
+  if (prompt.isQueued && ["working", "blocked"].includes(pane.agent_status))
+    return "Sent. The agent has queued it.";
+  return isOverdue ? "Sent, but it has not shown up in the conversation." : "Sent";
+}
+
+/** A prompt that is not in the transcript yet. It can be taken back, to send again. */
+function PendingMessage({ id, prompt, box }: { id: string; prompt: Pending; box: Box }) {
+  const isOverdue = useIsOverdue(prompt);
+  const pane = box.pane.pane_id;
 
   function takeBack() {
-    addToDraft(prompt.pane, prompt.text);
-    dismiss();
+    addToDraft(pane, prompt.text);
+    pending.remove(id);
   }
 
   return (
     <div class="message" data-role="user" data-pending>
       {prompt.text}
-      <small role="status">{prompt.doubt || "Sent"}</small>
-      {prompt.doubt && (
+      <small role="status">{statusOf(prompt, box, isOverdue)}</small>
+      {(prompt.doubt || isOverdue) && (
         <div class="notice-actions">
+          {isCommand(prompt) && <a href={href("terminal", pane)}>Open the terminal</a>}
           <button type="button" onClick={takeBack}>
             Put in the message box
           </button>
-          <button type="button" onClick={dismiss}>
+          <button type="button" onClick={() => pending.remove(id)}>
             Dismiss
           </button>
         </div>
@@ -32,23 +61,66 @@ function PendingMessage({ prompt }: { prompt: Pending }) {
   );
 }
 
-/** Sends a pane's messages, and draws those that its transcript does not have yet. */
-export function useOutbox(pane: Pane, session: string | undefined, entries: Entry[]) {
-  const id = pane.pane_id;
-  const isShown = (prompt: Pending) => prompt.pane === id && hasArrived(prompt, session, entries);
-  const awaited = useStore(pending).filter((prompt) => prompt.pane === id && !isShown(prompt));
-  useEffect(() => dropPending(isShown));
-  useEffect(() => () => dropPending((prompt) => prompt.pane === id && !prompt.doubt), [id]);
+function belongsTo(prompt: Pending, { pane, session }: Box): boolean {
+  if (session && prompt.session === session) return true;
+  if (prompt.terminal) return prompt.terminal === terminalOf(pane);
+  return prompt.pane === pane.pane_id && Date.now() < prompt.at + NEW_PANE_TIME;
+}
 
-  // If a reply was lost, the prompt may be in the transcript before the second tap.
-  const firstTry = useRef<Pending | undefined>(undefined);
-  async function send(text: string) {
-    if (firstTry.current?.text !== text || firstTry.current.pane !== id)
-      firstTry.current = { pane: id, text, session, after: entries.at(-1)?.seq };
-    addPending({ ...firstTry.current, doubt: await sendPrompt(id, text) });
-    firstTry.current = undefined;
+/** The box's prompts, oldest first. */
+function promptsOf(box: Box): [string, Pending][] {
+  return Object.entries(pending.records.value)
+    .filter(([, prompt]) => belongsTo(prompt, box))
+    .sort(([, a], [, b]) => a.at - b.at);
+}
+
+/** Lets go of the oldest prompt that the transcript accounts for. The redraw leads to the next. */
+function settleOne(box: Box, entries: Entry[]) {
+  const { pane, session } = box;
+  if (session === undefined) return;
+  const prompts = promptsOf(box);
+  for (const [id, prompt] of prompts) {
+    const entry = findPrompt(prompt, session, entries);
+    if (entry || wasTakenUnseen(prompt, session, entries)) {
+      // An entry accounts for one prompt, or for several different ones that were queued.
+      for (const [otherId, other] of prompts) {
+        if (!entry || (other.isQueued && other.text !== prompt.text)) continue;
+        const after = Math.max(entry.seq, (other.session === session && other.after) || 0);
+        pending.put(otherId, { ...other, session, after });
+      }
+      return pending.remove(id);
+    }
+    if (!prompt.terminal) return pending.put(id, { ...prompt, terminal: terminalOf(pane) });
   }
+  // If crook has restarted, only the transcript can tell that a message was sent.
+  const { attempt } = draftIn(box);
+  const isForgotten = attempt?.state === "unrecorded" && attempt.prompt.session !== undefined;
+  if (isForgotten && findPrompt(attempt.prompt, session, entries)) takeOutOfBox(attempt);
+}
 
-  const bubbles = awaited.map((prompt, at) => <PendingMessage key={at} prompt={prompt} />);
-  return { box: { send }, bubbles };
+export interface SendingBox extends Box {
+  send(): void;
+}
+
+/** Gives the conversation's message box, and draws the prompts that its transcript lacks. */
+export function useOutbox(pane: Pane, session: string | undefined, entries: Entry[]) {
+  const box: SendingBox = { pane, session, send: () => void send({ pane, session }, entries) };
+  const prompts = useStore(pending.records);
+  const attempt = useAttemptState(box);
+  useLayoutEffect(() => settleOne(box, entries), [prompts, attempt, session, entries]);
+  const bubbles = promptsOf(box).map(([id, prompt]) => (
+    <PendingMessage key={id} id={id} prompt={prompt} box={box} />
+  ));
+  return { box, bubbles };
+}
+
+/** Not `useStore`, which would draw the whole conversation again at each keystroke. */
+function useAttemptState(box: Box) {
+  const read = () => draftIn(box).attempt?.state;
+  const [state, setState] = useState(read);
+  useEffect(() => {
+    setState(read());
+    return shelf.records.subscribe(() => setState(read()));
+  }, [box.pane.pane_id, terminalOf(box.pane), box.session]);
+  return state;
 }

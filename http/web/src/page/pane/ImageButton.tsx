@@ -1,24 +1,45 @@
-import { post } from "../api";
-import { messageOf } from "../ui/action";
+// Attaching an image. It is saved beside the agent's work, and only its path is typed.
+import { useLayoutEffect } from "preact/hooks";
+import { findPane, snapshot } from "../board";
+import { addToDraft } from "../chat/drafts";
+import { navigations } from "../route";
+import { useStore } from "../store";
+import type { Pane } from "../types";
 import { Icon } from "../ui/Icon";
 import { toast } from "../ui/Sheet";
+import { paneWith, terminalOf } from "./terminals";
+import { UploadRow } from "./UploadRow";
+import { removeUpload, startUpload, tryUpload, type Upload, uploads } from "./uploads";
 
-export async function uploadImage(pane: string, file: Blob, onPath: (path: string) => void) {
-  toast("Uploading…");
-  try {
-    const { path } = await post("image", file, {
-      query: { pane },
-      timeout: 60_000,
-    });
-    onPath(`${/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`} `);
-    toast("");
-  } catch (error) {
-    toast(messageOf(error));
-  }
+/** After this long the person may be doing something else, so a path waits for their tap. */
+const EXPECTED_WITHIN = 10_000;
+
+/** Types a path. False says that it cannot just now. */
+type OnPath = (path: string) => unknown;
+
+/** By pane, the keyboard of the terminal that is on the screen. */
+const keyboards = new Map<string, OnPath>();
+
+/** Changes when a key would go to something else: another program, a question or another screen. */
+function situation(pane: Pane | undefined): string {
+  return `${pane?.pane_id} ${pane?.agent} ${pane?.agent_status === "blocked"} ${navigations.value}`;
 }
 
-/** The image is saved beside the agent's work, and only its path is typed. */
-export function ImageButton({ pane, onPath }: { pane: string; onPath(path: string): void }) {
+/** Uploads an image for a terminal. Its path is typed unasked only while that is still expected. */
+export function uploadImage(paneId: string, file: Blob, onPath: OnPath) {
+  const pane = findPane(snapshot.value, paneId);
+  const [terminal, then, deadline] = [
+    terminalOf(pane),
+    situation(pane),
+    Date.now() + EXPECTED_WITHIN,
+  ];
+  const isExpected = () =>
+    !document.hidden && Date.now() < deadline && situation(paneWith(terminal)) === then;
+  const take = (path: string) => isExpected() && (keyboards.get(paneId) ?? onPath)(path) !== false;
+  startUpload({ file, terminal, isForTerminal: true, take });
+}
+
+export function ImagePicker({ onPick }: { onPick(file: Blob): void }) {
   return (
     <label class="icon-button file-button">
       <Icon name="image" />
@@ -28,10 +49,45 @@ export function ImageButton({ pane, onPath }: { pane: string; onPath(path: strin
         aria-label="Attach an image"
         onChange={({ currentTarget }) => {
           const file = currentTarget.files?.[0];
-          if (file) void uploadImage(pane, file, onPath);
+          if (file) onPick(file);
           currentTarget.value = "";
         }}
       />
     </label>
   );
+}
+
+/** A terminal's button. */
+export function ImageButton({ pane, onPath }: { pane: string; onPath: OnPath }) {
+  useLayoutEffect(() => {
+    keyboards.set(pane, onPath);
+    return () => void keyboards.delete(pane);
+  });
+  return <ImagePicker onPick={(file) => uploadImage(pane, file, onPath)} />;
+}
+
+/** The images that were attached in a pane's terminal, and whose paths have not been typed. */
+export function TerminalImages({ pane, place }: { pane: Pane; place: "chat" | "terminal" }) {
+  function use({ id, path = "" }: Upload) {
+    const type = keyboards.get(pane.pane_id);
+    if (place === "chat") addToDraft(pane.pane_id, path);
+    else if (!type || type(path) === false)
+      return toast("The terminal is not connected. Try again when it is.");
+    removeUpload(id);
+  }
+
+  return useStore(uploads)
+    .filter(({ isForTerminal, terminal }) => isForTerminal && terminal === terminalOf(pane))
+    .map((upload) => (
+      <UploadRow
+        key={upload.id}
+        upload={upload}
+        onRetry={() => tryUpload(upload.id)}
+        onRemove={() => removeUpload(upload.id)}
+      >
+        <button type="button" onClick={() => use(upload)}>
+          {place === "chat" ? "Add its path" : "Type its path"}
+        </button>
+      </UploadRow>
+    ));
 }

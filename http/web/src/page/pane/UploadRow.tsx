@@ -1,0 +1,55 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Icon, IconButton } from "../ui/Icon";
+import type { Upload } from "./uploads";
+
+const LOST = "An image had not uploaded when the page closed. Remove this, and attach it again.";
+
+function Thumbnail({ file }: { file?: Blob }) {
+  const [address, setAddress] = useState("");
+  useEffect(() => {
+    if (!file) return;
+    const made = URL.createObjectURL(file);
+    setAddress(made);
+    return () => URL.revokeObjectURL(made);
+  }, [file]);
+  return (
+    <span class="thumbnail">
+      {address ? (
+        <img src={address} alt="" onError={() => setAddress("")} />
+      ) : (
+        <Icon name="image" />
+      )}
+    </span>
+  );
+}
+
+interface Props {
+  /** Nothing, if the image was held by a page that has closed. */
+  upload?: Upload;
+  onRetry(): void;
+  onRemove(): void;
+  /** What can be done with it once it is uploaded. */
+  children?: ComponentChildren;
+}
+
+/** An image whose path has not been typed yet. */
+export function UploadRow({ upload, onRetry, onRemove, children }: Props) {
+  const problem = upload ? upload.problem : LOST;
+  const isUploaded = upload?.state === "uploaded";
+  return (
+    <div class="upload" data-problem={problem ? "" : undefined}>
+      <Thumbnail file={upload?.file} />
+      <p key={problem} role={problem ? "alert" : "status"}>
+        {problem || (isUploaded ? "The image is uploaded." : "Uploading the image…")}
+      </p>
+      {upload && problem && (
+        <button type="button" onClick={onRetry}>
+          Try again
+        </button>
+      )}
+      {isUploaded && children}
+      <IconButton name="close" label="Remove the image" onClick={onRemove} />
+    </div>
+  );
+}
