@@ -23,7 +23,7 @@ def chip(page, label):
 def expect_sent(seat, word):
     expect(seat.page.get_by_label("Message")).to_have_value("")
     seat.wait_for(lambda: seat.model.prompts(word))
-    expect(button(seat.page, "Put in the message box")).to_have_count(0)
+    expect(seat.page.locator("[data-pending]")).to_have_count(0)
     assert [text.strip() for text in seat.model.prompts(word)] == [word]
 
 
@@ -54,7 +54,6 @@ def reload_after_a_lost_reply(seat):
     seat.shot("lost-reply")
     seat.page.reload()
     expect_sent(seat, word)
-    expect(seat.page.locator("[data-pending]")).to_have_count(0)
 
 
 def clear_at_desk(seat, draft):
@@ -183,6 +182,7 @@ def test_a_restart_resumes_the_conversation_or_shows_none_of_it(seat, repo):
     seat.page.get_by_label("Message").fill("left behind")
     restart(seat, "Start afresh", box="")
     expect(seat.page.locator(".left-drafts")).to_contain_text("left behind")
+    button(seat.page, "Discard").tap()
     assert not seat.was_told(word)
     expect(seat.page.locator(".chat")).not_to_contain_text(word)
     queue_prompts_and_clear(seat)

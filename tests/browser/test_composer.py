@@ -28,7 +28,14 @@ def converse(page, home, repo):
     def converse(pane, session):
         store = Claude(home, repo, session)
         store.say("assistant", f"This is {session}")
-        pane.report_session(session)
+        # Herdr takes a second session of one agent only with the reason for the change.
+        pane.call(
+            "pane.report_agent_session",
+            source="herdr:claude",
+            agent="claude",
+            agent_session_id=session,
+            session_start_source="resume",
+        )
         expect(page.locator(".chat")).to_contain_text(f"This is {session}")
         return store
 

@@ -24,8 +24,9 @@ def test_it_pages_back_keeps_its_place_and_opens_only_its_own_panes(
 ):
     pane, ts = herdr.open(repo), now_ms()
     old = {"ts": ts, "pane": pane.id, "to": "done"}
-    own = {"terminal_id": pane.record["terminal_id"], "project": "oldest", "said": "<b>Hi</b>"}
-    store(home, [old | own, *(old | {"title": f"old {n}"} for n in range(OLD))])
+    own = {"terminal_id": pane.record["terminal_id"], "project": "first", "said": "<b>Hi</b>"}
+    quiet = [old | {"to": "idle", "title": "quiet"}] * 3
+    store(home, [old | own, *quiet, *(old | {"title": f"old {n}"} for n in range(OLD))])
     for bad in ("0", "-1", "x", 2**63):
         assert daemon.get("/timeline", before=bad).status_code == 400
 
@@ -38,7 +39,7 @@ def test_it_pages_back_keeps_its_place_and_opens_only_its_own_panes(
 
     # What comes in while the person is further down neither moves nor upsets the pages.
     button(page, "Show earlier").tap()
-    expect(page.locator(".event")).to_have_count(200)
+    expect(page.get_by_text("old 60", exact=True)).to_be_attached()
     where = page.get_by_text("old 130", exact=True).bounding_box()
     moved = pane.call("pane.move", destination={"type": "new_workspace"})["move_result"]["pane"]
     expect(button(page, "Show what is new")).to_be_in_viewport()
@@ -49,17 +50,22 @@ def test_it_pages_back_keeps_its_place_and_opens_only_its_own_panes(
     expect(olds.get_by_role("link")).to_have_count(0)
     expect(button(page, "Show earlier")).to_have_count(0)
 
+    expect(page.get_by_text("quiet", exact=True)).to_have_count(1)
+    button(page, "2 more changes").last.tap()
+    expect(page.get_by_text("quiet", exact=True)).to_have_count(3)
+
     oldest = page.get_by_role("link", name="<b>Hi</b>")
     oldest.scroll_into_view_if_needed()
     where = oldest.bounding_box()
     oldest.tap()
     expect(page.get_by_label("Message")).to_be_visible()
     assert page.evaluate("decodeURIComponent(location.hash)") == f"#/pane/{moved['pane_id']}"
-    page.go_back()
+    page.get_by_label("Back").tap()
     expect(oldest).to_be_in_viewport()
     assert oldest.bounding_box() == where
 
     button(page, "Show what is new").tap()
+    expect(asked.first).to_be_in_viewport()
     expect(page.locator(".event[data-kind=moved]")).to_be_in_viewport()
     reuse_id(herdr, pane, home).pose_as("codex", "working")
     expect(page.locator(".event a")).to_have_count(1)

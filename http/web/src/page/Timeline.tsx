@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { href } from "./route";
-import { TimelineRow } from "./timeline/TimelineRow";
+import { FoldRow, isQuiet, TimelineRow } from "./timeline/TimelineRow";
 import { type Entry, paneOf, useTimeline } from "./timeline/useTimeline";
 import { Problem } from "./ui/action";
 import { Bar, Empty } from "./ui/Bar";
@@ -30,10 +30,21 @@ function byDay(entries: Entry[]): [string, Entry[]][] {
   return [...days];
 }
 
+/** Each piece of news alone, and the quiet entries between them together. */
+function runsIn(entries: Entry[]): Entry[][] {
+  const runs: Entry[][] = [];
+  for (const entry of entries) {
+    const run = runs.at(-1);
+    if (run?.[0] && isQuiet(run[0]) && isQuiet(entry)) run.push(entry);
+    else runs.push([entry]);
+  }
+  return runs;
+}
+
 export function Timeline() {
   const list = useRef<HTMLElement>(null);
   const scroller = () => scrollerOf(list.current ?? document.body);
-  const { pages, error, loadOlder, showNewest, leave } = useTimeline(
+  const { pages, error, loadOlder, showNewest, unfold, leave } = useTimeline(
     () => scroller().scrollTop < 1,
   );
   useLayoutEffect(() => scroller().scrollTo(0, pages?.scrolled ?? 0), []);
@@ -44,6 +55,25 @@ export function Timeline() {
   function goToNews() {
     showNewest();
     scroller().scrollTo(0, 0);
+  }
+
+  /** A long run shows only its latest entry, until it is unfolded. */
+  function rowsOf(run: Entry[]) {
+    const ids = run.slice(1).map(({ id }) => id);
+    const isFolded = ids.length > 1 && !ids.some((id) => pages?.unfolded?.includes(id));
+    const rows = (isFolded ? run.slice(0, 1) : run).map((entry) => (
+      <TimelineRow
+        key={entry.id}
+        entry={entry}
+        pane={pages && paneOf(entry, pages)}
+        onOpen={() => leave(scroller().scrollTop)}
+      />
+    ));
+    if (isFolded)
+      rows.push(
+        <FoldRow key={`fold ${ids.at(-1)}`} count={ids.length} onOpen={() => unfold(ids)} />,
+      );
+    return rows;
   }
 
   return (
@@ -62,16 +92,7 @@ export function Timeline() {
         {byDay(shown).map(([day, entries]) => (
           <section key={day}>
             <h2>{day}</h2>
-            <ol>
-              {entries.map((entry) => (
-                <TimelineRow
-                  key={entry.id}
-                  entry={entry}
-                  pane={pages && paneOf(entry, pages)}
-                  onOpen={() => leave(scroller().scrollTop)}
-                />
-              ))}
-            </ol>
+            <ol>{runsIn(entries).flatMap(rowsOf)}</ol>
           </section>
         ))}
         {shown.length > 0 && (

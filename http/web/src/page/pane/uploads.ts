@@ -9,7 +9,7 @@ import { paneWith } from "./terminals";
 
 const TIMEOUT = 120_000;
 const MOST_HELD = 10;
-const CUT_OFF = "The image did not upload. It is kept, and goes again when crook can be reached.";
+const CUT_OFF = "The image did not upload. Check the connection.";
 const PANE_CLOSED = "The pane that this image was for has closed.";
 
 export interface Upload {

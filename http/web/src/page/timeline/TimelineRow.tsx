@@ -36,6 +36,23 @@ function kindOf({ to, said, moved }: Entry): string {
   return to === "idle" && said ? "done" : to; // A turn that ended in front of someone.
 }
 
+export const isQuiet = (entry: Entry) => !(kindOf(entry) in ICONS);
+
+/** Stands for a run of quiet entries. */
+export function FoldRow({ count, onOpen }: { count: number; onOpen(): void }) {
+  return (
+    <li class="event" data-quiet>
+      <button type="button" onClick={onOpen}>
+        <span class="event-mark" />
+        <span class="event-head">{count} more changes</span>
+        <span class="event-opens">
+          <Icon name="down" />
+        </span>
+      </button>
+    </li>
+  );
+}
+
 interface Props {
   entry: Entry;
   /** Its pane, if that is open. */

@@ -24,6 +24,8 @@ interface Pages {
   conversations: Record<string, string>;
   /** Later entries are held back, because they would move what the person is reading. */
   newestShown: number;
+  /** The entries whose fold has been opened. */
+  unfolded?: number[];
   /** How far down the person was when they opened a pane. */
   scrolled?: number;
 }
@@ -94,6 +96,7 @@ export function useTimeline(isAtTop: () => boolean) {
     error,
     loadOlder: useAction(loadOlder),
     showNewest: () => change(({ entries }) => ({ newestShown: entries[0]?.id ?? 0 })),
+    unfold: (ids: number[]) => change(({ unfolded = [] }) => ({ unfolded: [...unfolded, ...ids] })),
     leave: (scrolled: number) => change(() => ({ scrolled })),
   };
 }
