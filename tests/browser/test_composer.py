@@ -154,8 +154,8 @@ def test_drafts_outlast_their_tabs_within_bounds(page, pane, herdr, home):
     assert box(page).input_value() == long
 
 
-def test_every_pending_bubble_can_be_resolved(page, pane, converse, shot):
-    bubbles, store = page.locator("[data-pending]"), converse(pane, "one")
+def test_every_pending_bubble_can_be_resolved(page, pane, converse, home, repo, shot):
+    bubbles, store = page.locator("[data-pending]"), Claude(home, repo)
     acknowledge_prompts(page)
     send(page, "see @cart")
     expect(bubbles).to_have_count(1)

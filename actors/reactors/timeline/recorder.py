@@ -1,6 +1,7 @@
 """TimelineRecorder: one stored entry for each change of an agent's status, and for pulls' news."""
 
 import math
+import os
 from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, NoReturn
@@ -13,10 +14,10 @@ from crook.actors.adapters.database import Database, StorageError
 from crook.actors.reactors.timeline.entry import TimelineEntry
 from crook.actors.reactors.timeline.storage import MAX_ENTRIES, Selection, Write, select, store
 from crook.actors.reactors.timeline.wording import quote_message, quote_question
-from crook.actors.services.inbox.summary import summarise
 from crook.actors.support.shapes import OMITTED, omit_empty
 from crook.bus import Bus, Flag, Subscription
 from crook.bus.facts.agents import Agent
+from crook.bus.facts.git import Repo
 from crook.bus.facts.herdr import Pane
 from crook.bus.feed import now_ms
 from crook.bus.inbox import Version
@@ -202,15 +203,17 @@ class TimelineRecorder:
             entry = replace(entry, terminal_id=agent.terminal_id, conversation=conversation)
         if pane is None:
             return entry
-        place = summarise(self._bus, pane)
+        directory = self._bus.directory_of(pane) or pane.reported_cwd or ""
+        repo = self._bus.repos.get(directory)
+        project = repo.name if isinstance(repo, Repo) else os.path.basename(directory)
         return replace(
             entry,
             terminal_id=pane.terminal_id,
             session=omit_empty(pane.session),
             workspace=omit_empty(pane.workspace),
             title=omit_empty(pane.title),
-            project=omit_empty(place.project),
-            branch=place.branch,
+            project=omit_empty(project),
+            branch=omit_empty(repo.branch) if isinstance(repo, Repo) else OMITTED,
         )
 
     async def _save(self) -> None:
