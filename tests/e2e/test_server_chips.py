@@ -27,7 +27,7 @@ def test_a_wide_server_links_to_each_callers_own_host(herdr, daemon, home):
     assert chip["detail"].endswith(" · serving")
     assert chip["params"] == {"pane": pane.id, "url": f"http://{HOST}:{port}", "port": str(port)}
     assert second.kinds(pane, "dev_server")[0]["params"]["url"] == f"http://[fd7a::1]:{port}"
-    assert daemon.row(pane)[0]["detail"].endswith("no link from here")
+    assert daemon.row(pane)[0]["detail"].endswith("this device cannot reach it")
 
     (listed,) = daemon.json("/ports", pane=pane.id, host=HOST)["ports"]
     assert (listed["bind"], listed["loopback"], listed["pane"]) == ("*", False, pane.id)

@@ -27,7 +27,7 @@ def test_the_very_first_read_carries_a_link_that_works(herdr, daemon, tailnet, h
 
     (chip,) = daemon.row(pane, host=tailnet.NAME)
     assert (chip["label"], chip["params"]["port"]) == (f"Open :{port}", str(port))
-    assert chip["detail"].endswith(" · via the bridge")
+    assert chip["detail"].endswith(" · serving")
     page = tab.get(chip["params"]["url"])
     assert (page.url.host, page.url.query) == (tailnet.NAME, b"")
     assert page.json()["headers"]["Host"] == f"localhost:{port}"

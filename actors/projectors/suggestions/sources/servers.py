@@ -36,15 +36,14 @@ def server_chip(server: Server, host: str | None, route: Route | None) -> Chip |
     if isinstance(route, Relayed):
         note = f"{subject} {route.why}, so crook forwards to port {port}, hot reload included."
         params = {"url": route.origin, "port": port, "note": note}
-        label, relayed = f"Open :{port}", detail("via the bridge")
-        return Chip(label, relayed, Action.OPEN_URL, params, route.relay_id)
+        return Chip(f"Open :{port}", detail("serving"), Action.OPEN_URL, params, route.relay_id)
     if url and (route is None or isinstance(route, Direct)):
         params = {"url": url, "port": port}
         return Chip(f"Open :{port}", detail("serving"), Action.OPEN_URL, params)
 
     no_relay = route.reason if isinstance(route, NoRoute) else NO_CALLER_HOST
     if server.loopback:
-        state = "bound to localhost"
+        state = "only this computer can open it"
         note = (
             f"{subject} listens on port {port} on {server.dial} only, so a phone needs "
             f"crook to forward to it.\n\n{no_relay}"
@@ -55,7 +54,7 @@ def server_chip(server: Server, host: str | None, route: Route | None) -> Chip |
                 "That also opens it to everyone on this machine's networks."
             )
     else:
-        state = "no link from here"
+        state = "this device cannot reach it"
         note = f"{subject} listens on port {port}, but there is no link that works.\n\n{no_relay}"
     params = {"port": port, "note": note} | ({"scheme": "https"} if server.tls else {})
     return Chip(f":{port} is local-only", detail(state), Action.SHOW_NOTE, params)
