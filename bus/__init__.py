@@ -5,7 +5,7 @@ It promises that:
 - A table has one writer. Holding the bus gives only the right to read.
 - Publishing is synchronous and never waits, so nobody sees half of a change. It runs none of a
   subscriber's code.
-- Publishing an equal value wakes nobody. Facts therefore hold no timestamps.
+- Publishing an equal value wakes nobody. Facts therefore never say when they were read.
 - A subscriber learns which keys changed and then reads the present state. A slow one skips
   values, ends on the latest, and holds at most one entry per key.
 - Unknown is not empty: a scope is loading, live or unavailable, and `get` returns live facts only.

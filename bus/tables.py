@@ -7,11 +7,13 @@ from typing import Any
 from crook.bus.facts.agents import Agent, agent_of
 from crook.bus.facts.clashes import BaseMerge, Overlaps, TreeState
 from crook.bus.facts.cleanups import CleanupFact
+from crook.bus.facts.commands import RunningCommand
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.health import ActorHealth
 from crook.bus.facts.herdr import Pane, Session
 from crook.bus.facts.jobs import JobFact
+from crook.bus.facts.news import RaisedNews
 from crook.bus.facts.presence import agent_knowledge
 from crook.bus.facts.presses import Press
 from crook.bus.facts.prompts import WaitingPrompt
@@ -41,6 +43,8 @@ class Bus:
         self.shells = Table[str, Shell]("shells")
         # By pane id. Empty while `run_again` is turned off.
         self.jobs = Table[str, JobFact]("jobs")
+        # By pane id, for a shell that is not at its prompt, while the inbox is in demand.
+        self.commands = Table[str, RunningCommand]("commands")
         # By pane id. Read it through `agent_of`. Unavailable while the pane's session is down.
         self.agents = Table[str, Agent]("agents")
         # By pane id. Every pane with a shell has an entry, usually an empty one.
@@ -56,6 +60,9 @@ class Bus:
         self.overlaps = Table[str, Overlaps]("overlaps")
         # For each key that `pull_key` gives.
         self.pulls = Table[PullKey, PullFact]("pulls")
+        self.pull_news = Table[PullKey, RaisedNews]("pull_news")
+        # By the id of each piece of news that the person has opened. Test it with `in`.
+        self.opened = Table[str, bool]("opened")
         # By directory, for each linked work tree that may be finished.
         self.cleanups = Table[str, CleanupFact]("cleanups")
         # Only for what is in demand.

@@ -27,6 +27,9 @@ class Agent:
     terminal_id: str
     status: AgentStatus
     seq: int  # Rises with each change of status and each new question, and is never reused.
+    # These two outlast a restart of crook, a move of the pane, and "done" becoming "idle".
+    status_id: int = 0  # The `seq` with which the status began.
+    since: int | None = None  # When it began, in Unix ms. None if crook did not see that.
     process: ProcessId | None = None  # None for one that is known only from a report to Herdr.
     parent_pid: int | None = None  # Its launcher, if it has one, passed for it until it appeared.
     conversation: str = ""  # Its id or path. Empty if crook cannot be sure which it is.

@@ -11,6 +11,10 @@ class Interest(NamedTuple):
     pane: str | None  # None means every pane.
     host: str | None  # The caller host. None when the caller has only a loopback name for us.
     diff: bool = False  # The pane's diff is on screen, so its files matter even with no agent.
+    inbox: bool = False  # What agents say and shells run is on screen.
+
+
+INBOX = Interest(None, None, inbox=True)
 
 
 @attrs.frozen(kw_only=True)

@@ -1,12 +1,12 @@
 """/inbox: a summary of each pane, and how many things need the person."""
 
-import contextlib
-from collections.abc import Awaitable, Callable, Iterator
 from typing import Literal, Never
 
-from crook.actors.services.inbox.summary import PaneSummary, summarise
+from crook.actors.adapters.herdr import ids
+from crook.actors.projectors.suggestions.inputs import AGENT, DIRECTORY, REPO
+from crook.actors.services.inbox.service import Inbox
+from crook.actors.services.inbox.summary import PaneSummary
 from crook.actors.support.shapes import shape
-from crook.bus import Subscription
 from crook.http.server.polling import Tagged, long_poll
 from crook.http.server.queries import HeldQuery
 from crook.http.server.routing import Resource, get, post, websocket_route
@@ -72,53 +72,51 @@ InboxSocket = Socket[InboxFrame | InboxPaneFrame | InboxGoneFrame | InboxCountFr
 class InboxRoutes(Resource):
     """The inbox."""
 
-    def _panes(self) -> InboxPanes:
-        bus = self.services.bus
-        return InboxPanes(
-            panes={pane.id: summarise(bus, pane) for pane in bus.panes.values()},
-            count=sum(agent.status == "blocked" for agent in bus.agents.values()),
-        )
-
-    @contextlib.contextmanager
-    def _following(self) -> Iterator[Callable[[], Awaitable[object]]]:
-        bus = self.services.bus
-        with Subscription(bus.panes, bus.agents, bus.shells, bus.repos) as changes:
-            yield changes.next
+    async def _catch_up(self) -> None:
+        await self.services.freshness.ensure(needs=[AGENT, DIRECTORY, REPO])
+        await self.services.inbox.catch_up()
 
     @get("/inbox")
     async def inbox(self, query: HeldQuery) -> Tagged[InboxPanes]:
         """Every pane's summary."""
-        await self.services.freshness.ensure()
+        inbox = self.services.inbox
+        await self._catch_up()
 
         async def read() -> InboxPanes:
-            return self._panes()
+            return InboxPanes(panes=dict(sorted(inbox.summaries.items())), count=inbox.count)
 
-        return await long_poll(read, self._following, query.wait)
+        return await long_poll(read, inbox.following, query.wait)
 
     @websocket_route("/inbox/stream")
     async def stream(self, socket: InboxSocket) -> None:
         """Summaries as they change. A slow subscriber skips to the latest."""
-        await self.services.freshness.ensure()
+        await self._catch_up()
         async with socket.open():
-            with self._following() as changed:
-                sent = self._panes()
-                await socket.send(InboxFrame(panes=sent.panes, count=sent.count))
-                while True:
-                    await changed()
-                    now = self._panes()
-                    for pane in sent.panes.keys() - now.panes.keys():
-                        await socket.send(InboxGoneFrame(pane=pane, count=now.count))
-                    for pane, one in now.panes.items():
-                        if one != sent.panes.get(pane):
-                            await socket.send(
-                                InboxPaneFrame(pane=pane, summary=one, count=now.count)
-                            )
-                    if now.count != sent.count:
-                        await socket.send(InboxCountFrame(count=now.count))
-                    sent = now
+            await _push_summaries(self.services.inbox, socket)
 
     @post("/inbox/read")
     async def read(self, body: ReadRequest) -> Ok:
         """Mark a pane's news as opened, for all devices. An old id changes nothing."""
-        await self.services.herdr.find_pane(body.pane)
+        await self.services.opened.mark(ids.canonical(body.pane), body.unread_id)
         return Ok()
+
+
+async def _push_summaries(inbox: Inbox, socket: InboxSocket) -> None:
+    """Each summary is read just before it is sent, so a slow subscriber skips to the latest."""
+    with inbox.following() as changed:
+        sent, count = dict(inbox.summaries.items()), inbox.count
+        await socket.send(InboxFrame(panes=sent, count=count))
+        while True:
+            for pane in await changed():
+                if (summary := inbox.summaries.get(pane)) == sent.get(pane):
+                    continue
+                count = inbox.count
+                if summary is None:
+                    del sent[pane]
+                    await socket.send(InboxGoneFrame(pane=pane, count=count))
+                else:
+                    sent[pane] = summary
+                    await socket.send(InboxPaneFrame(pane=pane, summary=summary, count=count))
+            if count != inbox.count:
+                count = inbox.count
+                await socket.send(InboxCountFrame(count=count))

@@ -25,6 +25,8 @@ from crook.actors.services.devices.codes import PairingCodes
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
 from crook.actors.services.herdr import HerdrSessions
+from crook.actors.services.inbox.opened import OpenedNews
+from crook.actors.services.inbox.service import Inbox
 from crook.actors.services.running.commands import Commands
 from crook.actors.services.tasks.service import Tasks
 from crook.actors.services.transcripts.library import TranscriptLibrary
@@ -94,6 +96,8 @@ class Services:
     states: AgentStates
     answers: Answers
     courier: Courier
+    inbox: Inbox
+    opened: OpenedNews
     timeline: TimelineRecorder
     transcripts: TranscriptLibrary
     reviews: ReviewTracker

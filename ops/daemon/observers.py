@@ -13,6 +13,7 @@ from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.system.choice import System
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.observer import AgentObserver
+from crook.actors.observers.agents.statuses import Statuses
 from crook.actors.observers.cleanup.observer import CleanupObserver
 from crook.actors.observers.forge.observer import ForgeObserver
 from crook.actors.observers.forge.pacing import Pace
@@ -22,6 +23,7 @@ from crook.actors.observers.git.observer import GitObserver
 from crook.actors.observers.herdr.watcher import HerdrEventWatcher
 from crook.actors.observers.ports.attribution import Hidden
 from crook.actors.observers.ports.scanner import PortScanner
+from crook.actors.observers.shells.commands import CommandObserver
 from crook.actors.observers.shells.mapper import PaneMapper
 from crook.actors.observers.shells.tracker import JobTracker
 from crook.actors.support.metrics import Metrics
@@ -64,6 +66,7 @@ class Observers:
         jobs = add(JobTracker, bus, bus.jobs.claim(), self.system.processes)
         note_job = None if "run_again" in self.settings.disabled_sources else jobs.note
         add(PaneMapper, bus, bus.shells.claim(), ticker, self.system.processes, note_job)
+        add(CommandObserver, bus, bus.commands.claim(), self.system.processes)
         add(
             AgentObserver,
             bus,
@@ -71,6 +74,7 @@ class Observers:
             processes=self.system.processes,
             channels=channels,
             numbers=Numbers(database),
+            statuses=Statuses(database, self.system.processes),
             someone_is_at_desk=someone_is_at_desk,
         )
         return add(

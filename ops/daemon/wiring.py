@@ -57,6 +57,8 @@ from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import DeviceRegistry
 from crook.actors.services.freshness import Freshness
 from crook.actors.services.herdr import HerdrSessions
+from crook.actors.services.inbox.opened import OpenedNews
+from crook.actors.services.inbox.service import Inbox
 from crook.actors.services.running.commands import Commands
 from crook.actors.services.tasks.attempt import Tools
 from crook.actors.services.tasks.planning import Planner
@@ -136,14 +138,26 @@ def wire(
         waiting=waiting,
         transcripts=transcripts,
     )
+    task_store = TaskStore(database)
+    opened = add(OpenedNews, bus, bus.opened.claim(), database)
+    inbox = add(Inbox, bus, demand, transcripts, task_store)
 
     # Reactors
     web_push = WebPush(database, settings.push_contact or NO_CONTACT)
-    courier = Courier(bus, devices, web_push, _fcm(settings))
+    courier = Courier(bus, devices, web_push, _fcm(settings), inbox.count_now)
     blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
     add(Alerter, bus, courier, blank, states.read)
     timeline = add(TimelineRecorder, bus, database)
-    add(PullAlerter, bus, courier, blank, timeline.note_pull, settings.disabled_sources)
+    add(
+        PullAlerter,
+        bus,
+        bus.pull_news.claim(),
+        database=database,
+        courier=courier,
+        blank=blank,
+        record=timeline.note_pull,
+        disabled=settings.disabled_sources,
+    )
     targets, archive = Targets(bus, system.processes), Archive(state_folder / "reviews")
     comments = Comments(bus, git, CommentStore(database))
     reviews = add(
@@ -203,7 +217,7 @@ def wire(
         waiting=waiting,
         git=git,
         planner=Planner(bus, freshness, herdr, git, settings.setups),
-        store=TaskStore(database),
+        store=task_store,
         scripts=state_folder / "tasks",
     )
     services = Services(
@@ -231,6 +245,8 @@ def wire(
         states=states,
         answers=Answers(panes, presses, channels),
         courier=courier,
+        inbox=inbox,
+        opened=opened,
         timeline=timeline,
         transcripts=transcripts,
         reviews=reviews,

@@ -9,6 +9,7 @@ from crook.actors.adapters.agents.channel import Report
 from crook.actors.observers.agents.asking import AFTERGLOW, ASKED_AGAIN_AFTER
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.observer import AgentObserver
+from crook.actors.observers.agents.statuses import Statuses
 from crook.actors.observers.agents.watch import CODEX_START, DIALOG_UNWATCHED, NEWS_DEADLINE
 from crook.bus import Status, Subscription
 from crook.bus.facts.herdr import ListedAgent, Pane, Session
@@ -67,6 +68,7 @@ class World:
             processes=self.processes,
             channels={"claude": self.channel},
             numbers=Numbers(self._database),
+            statuses=Statuses(self._database, self.processes),
             someone_is_at_desk=lambda: self.at_desk,
         )
         return await self.after()
@@ -437,3 +439,51 @@ async def test_a_launcher_gives_way_to_the_program_that_it_starts(empty):
     empty.run(AGENT + 1, "codex", parent=AGENT)
     agent = await empty.after(1)
     assert (agent.process.pid, agent.parent_pid) == (AGENT + 1, AGENT)
+
+
+async def watched_anew(world, meanwhile=None):
+    """The agent as a new watch finds it, as after a restart of crook or a move."""
+    await world.rig.crash(world.observer)
+    if meanwhile:
+        await meanwhile()
+    await world.rig.restart(world.observer)
+    return await world.after()
+
+
+async def test_a_turn_that_only_crook_calls_done_stays_so_under_a_new_watch(world):
+    world.change_pane(in_view=True)
+    await world.agent_says("working")
+    done = await world.agent_says("idle")
+    again = await watched_anew(world)
+    assert (again.status, again.status_id, again.since) == ("done", done.status_id, done.since)
+    world.change_pane(terminal_id="handed over")
+    again = await world.after()
+    assert (again.status, again.status_id, again.since) == ("done", done.status_id, done.since)
+    assert done.since
+
+
+async def test_a_turn_that_was_interrupted_or_seen_meanwhile_is_not_done_under_a_new_watch(world):
+    await world.herdr_says("working")
+    world.press(ends_turn=True)
+    assert (await world.herdr_says("done")).status == "idle"
+    assert (await watched_anew(world)).status == "idle"
+    await world.herdr_says("working")
+    assert (await world.herdr_says("done")).status == "done"
+    assert (await watched_anew(world, lambda: world.herdr_says("idle"))).status == "idle"
+
+
+@pytest.mark.parametrize(("in_view", "herdr_says"), [(False, "done"), (True, "idle")])
+async def test_a_turn_that_ended_unwatched_is_done_at_no_known_time(world, in_view, herdr_says):
+    world.change_pane(in_view=in_view)
+    working = await world.herdr_says("working")
+    done = await watched_anew(world, lambda: world.herdr_says(herdr_says))
+    assert (done.status, done.since) == ("done", None)
+    assert done.status_id > working.status_id
+
+
+async def test_a_status_from_before_crook_has_no_known_start(empty):
+    empty.run(AGENT, "claude")
+    await empty.herdr_says("unknown")
+    await empty.start()
+    assert (await empty.herdr_says("idle")).since is None
+    assert (await empty.herdr_says("working")).since

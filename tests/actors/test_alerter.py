@@ -96,3 +96,12 @@ async def test_a_restart_tells_of_what_changed_meanwhile_only(rig, phone, meanwh
     await phone.after(*meanwhile)
     await rig.restart(phone.alerter)
     assert phone.notices == notices
+
+
+@pytest.mark.parametrize("predates_crook", [False, True])
+async def test_opening_a_finished_turn_dismisses_its_alert_for_good(rig, phone, predates_crook):
+    await phone.after("done", 2, status_id=2, predates_crook=predates_crook)
+    rig.writers.opened.put("turn-2", True)
+    assert await phone.after("done", 2, status_id=2) == ["dismissed"]
+    assert await phone.after("done", 3, status_id=2) == []  # As after its pane has moved.
+    assert await phone.after("done", 4, status_id=4) == [("done", 4)]

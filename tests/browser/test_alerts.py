@@ -76,5 +76,11 @@ def test_the_worker_shows_an_alert_approves_from_it_and_clears_it(phone, herdr, 
         after("new NotificationEvent('notificationclick', {notification, action: 'approve'})") == []
     )
     assert eventually_sync(lambda: pane.heard("answer")) == ["\r"]
-    push(type="alert", body="Again?")
-    assert push(type="dismiss") == [["box", "Nothing is waiting for you.", []]]
+    worker.evaluate(
+        "() => { self.badges = []; navigator.setAppBadge = async (n) => badges.push(n) }"
+    )
+    push(type="alert", body="Again?", count="3")
+    assert push(type="dismiss", count="2") == [["box", "2 things are waiting for you.", []]]
+    push(type="alert", body="From a crook that sends no count")
+    assert push(type="dismiss", count="0") == [["box", "Nothing is waiting for you.", []]]
+    assert worker.evaluate("badges") == [3, 2, 0]

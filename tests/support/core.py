@@ -9,7 +9,8 @@ import trio
 from crook.actors.adapters.database import Database
 from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.adapters.system.choice import choose_system
-from crook.bus.facts.demand import Interest
+from crook.actors.services.inbox.summary import summarise
+from crook.bus.facts.demand import INBOX, Interest
 from crook.bus.facts.rows import CONTRACT_ACTIONS
 from crook.ops.daemon.settings import Settings
 from crook.ops.daemon.wiring import wire
@@ -53,7 +54,7 @@ async def running_core(home, settings=None, **seams):
         actors = {type(actor).__name__: Crashable(actor) for actor, _ in core.supervisor.actors}
         async with trio.open_nursery() as nursery:
             nursery.start_soon(core.supervisor.run)
-            with core.services.demand.watching([Interest(None, None)]):
+            with core.services.demand.watching([Interest(None, None), INBOX]):
                 yield core.services, actors
             nursery.cancel_scope.cancel()
 
@@ -104,6 +105,24 @@ async def settles(services, panes):
         lambda: {pane.id: expected_row(pane, port) for pane, port in panes.items()},
         lambda row: list(map(_summary, row.shown(CONTRACT_ACTIONS))),
     )
+    await inbox_agrees(services)
+
+
+async def inbox_agrees(services):
+    """Wait until the inbox, which is kept change by change, is what the bus gives from scratch."""
+    bus, inbox = services.bus, services.inbox
+
+    def facts(one):
+        return one.terminal_id, one.directory, one.root, one.branch, one.runs, one.unread_id
+
+    with trio.fail_after(PATIENCE):
+        while inbox.count != inbox.count_now() or {
+            pane_id: facts(one) for pane_id, one in inbox.summaries.items()
+        } != {
+            pane.id: facts(summarise(bus, pane, gist=None, prompt="", before=None))
+            for pane in bus.panes.values()
+        }:
+            await trio.sleep(0.01)
 
 
 async def rows_become(services, expect, summarise):

@@ -10,9 +10,9 @@ from crook.actors.adapters.system.prompts import plain_rows, split_prompt, witho
 from crook.actors.observers.shells import reruns
 from crook.actors.observers.shells.inspection import Inspection
 from crook.actors.observers.shells.programs import runs_tests
-from crook.actors.observers.shells.secrets import may_hold_secret
 from crook.actors.observers.shells.syntax import parse
 from crook.actors.observers.shells.typed import Screen, confirmed_line, last_entered
+from crook.actors.support.secrets import may_hold_secret
 
 PYTEST = ["/v/bin/python3.11", "/v/bin/pytest"]
 PROMPTS = [

@@ -8,6 +8,7 @@ import trio
 from crook.actors.adapters.agents.channel import Channel
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.observers.agents.numbers import Numbers
+from crook.actors.observers.agents.statuses import Statuses
 from crook.actors.observers.agents.watch import AgentWatch, Surroundings, subject_of
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Status, Subscription, Writer
@@ -31,6 +32,7 @@ class AgentObserver:
         processes: ProcessTable,
         channels: Mapping[str, Channel],
         numbers: Numbers,
+        statuses: Statuses,
         someone_is_at_desk: Callable[[], bool],
     ) -> None:
         self._bus = bus
@@ -41,6 +43,7 @@ class AgentObserver:
             processes=processes,
             channels=channels,
             numbers=numbers,
+            statuses=statuses,
             someone_is_at_desk=someone_is_at_desk,
             calls=trio.CapacityLimiter(MAX_IN_FLIGHT),
         )
@@ -53,6 +56,7 @@ class AgentObserver:
             with Subscription(bus.panes, bus.sessions, bus.shells, bus.presses) as subscription:
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(self._shared.numbers.keep_saving)
+                    nursery.start_soon(self._shared.statuses.keep_saving)
                     nursery.start_soon(self._answer_listings, subscription)
                     tasks = KeyedTasks[str](nursery)
                     self._match({*bus.panes, *map(str, bus.agents.scopes())}, tasks)

@@ -3,7 +3,9 @@
 from typing import cast
 
 from crook.actors.observers.agents.asking import Look
+from crook.actors.observers.agents.statuses import LastSeen
 from crook.bus.facts.agents import AgentStatus
+from crook.bus.facts.herdr import Pane
 
 AT_REST = ("idle", "done")
 
@@ -30,10 +32,21 @@ class Turns:
         self.status: AgentStatus = "unknown"
         self.ended = 0  # How many turns have.
         self._last: Look | None = None
+        self._herdr_said = ""
         self._was_in_view = False
         self._was_stopped = False  # By the person, who therefore knows that it ends.
         self._has_worked = False
         self._ended_in_view = False
+
+    def resume(self, seen: LastSeen, look: Look, pane: Pane) -> None:
+        """Go on from what an earlier watch saw of this agent. Call it before taking in the look."""
+        if seen.still_holds(look, pane):
+            self.status, self._was_in_view = seen.status, seen.in_view
+            is_same_herdr = seen.terminal_id == pane.terminal_id
+            self._herdr_said = seen.listed_status if is_same_herdr else look.listed.status
+        elif seen.status == "working" and seen.process:
+            # Outside the active tab, Herdr's "idle" means that the desk has seen the turn's end.
+            self._has_worked = pane.in_view or look.listed.status != "idle"
 
     def note_stop(self) -> None:
         """The person has interrupted the turn, or declined what it needed."""
@@ -42,10 +55,10 @@ class Turns:
     def ends_a_turn(self, look: Look, now: AgentStatus) -> bool:
         """Whether this look finds the end of a turn, even of one too brief to have been seen."""
         last = self._last
-        if now != "idle" or last is None or self._was_stopped or look.is_unprompted:
+        if now != "idle" or self._was_stopped or look.is_unprompted:
             return False
-        if self._has_worked:
-            return True
+        if self._has_worked or last is None:
+            return self._has_worked
         if look.report:
             before = last.report or look.report
             return before.receipt != look.report.receipt and before.stamp != look.stamp
@@ -54,7 +67,7 @@ class Turns:
 
     def update(self, look: Look, now: AgentStatus, *, in_view: bool, attended: bool) -> None:
         """Take in a look. `attended` is whether someone is at the desk, if it ends a turn."""
-        was, says = self._last.listed.status if self._last else "", look.listed.status
+        was, says = self._herdr_said, look.listed.status
         if now != "idle":
             self._ended_in_view = False
             self._has_worked |= now == "working"
@@ -67,8 +80,8 @@ class Turns:
         elif self.status == "done":
             is_seen = (was, says) == ("done", "idle") or (in_view and not self._was_in_view)
             now = "idle" if is_seen else "done"
-        elif says == "done" and was != "done" and (self._ended_in_view or self._last is None):
+        elif says == "done" and was != "done" and (self._ended_in_view or not was):
             now = "done"  # Herdr knows when the desk's window has lost the focus.
         if now in AT_REST:
             self._has_worked = self._was_stopped = False
-        self.status, self._last, self._was_in_view = now, look, in_view
+        self.status, self._last, self._was_in_view, self._herdr_said = now, look, in_view, says

@@ -29,6 +29,7 @@ from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.observers.agents.asking import Look
 from crook.actors.observers.agents.history import History
 from crook.actors.observers.agents.numbers import Numbers
+from crook.actors.observers.agents.statuses import Statuses
 from crook.actors.support.json_objects import Json
 from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus import Bus, Rounds, Status, Writer
@@ -55,6 +56,7 @@ class Surroundings:
     processes: ProcessTable
     channels: Mapping[str, Channel]
     numbers: Numbers
+    statuses: Statuses
     someone_is_at_desk: Callable[[], bool]  # It blocks.
     calls: trio.CapacityLimiter  # To Herdr, which starts a thread for each.
 
@@ -135,7 +137,7 @@ class AgentWatch:
             look = await self._see(run)
         directory = await self._other_work_tree(run, look)
         attended = False
-        if history.take_in(look) and self._pane().in_view:
+        if history.take_in(look, self._pane()) and self._pane().in_view:
             with contextlib.suppress(DiskTimeout):
                 attended = await in_thread(shared.someone_is_at_desk, within=DISK_DEADLINE)
         await trio.lowlevel.checkpoint_if_cancelled()
@@ -183,7 +185,12 @@ class AgentWatch:
             self._run = None
         if self._run is None and is_there:
             process = agent.process if agent else None
-            history = History(self._shared.numbers, process, predates_crook=self._predates_crook)
+            history = History(
+                self._shared.numbers,
+                self._shared.statuses,
+                process,
+                predates_crook=self._predates_crook,
+            )
             self._run = _Run(agent, history)
             if agent:
                 await nursery.start(self._listen, self._run, agent)

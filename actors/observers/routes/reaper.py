@@ -130,7 +130,7 @@ class RelayReaper:
         """The key of each route that some caller wants."""
         servers = self._bus.servers
         serving = {pane: fact.shown for pane, fact in servers.items() if fact.servers}
-        for pane, host, _ in self._bus.demand if serving else ():
+        for pane, host, *_ in self._bus.demand if serving else ():
             for pane_id in serving if pane is None else (pane,):
                 if host is not None:
                     yield from (RouteKey(pane_id, s.port, host) for s in serving.get(pane_id, ()))

@@ -7,7 +7,6 @@ import attrs
 
 from crook.actors.observers.shells.inspection import Inspection
 from crook.actors.observers.shells.programs import runs_tests
-from crook.actors.observers.shells.secrets import may_hold_secret
 from crook.actors.observers.shells.syntax import PIPES, Command, parse
 from crook.actors.observers.shells.typed import (
     ECHO_SIGNS,
@@ -17,6 +16,7 @@ from crook.actors.observers.shells.typed import (
     last_entered,
     words_of,
 )
+from crook.actors.support.secrets import may_hold_secret
 from crook.bus.facts.jobs import NoJob
 
 MAX_COMMAND = 1000

@@ -27,7 +27,8 @@ class PushMessage:
     FCM takes only strings, so `options` is a JSON array of choices inside one. `approvable` is
     "1" if `detail` is the whole command and approving allows just that. Offer Approve only then.
     With `pull`, it is about that pull request, and leaves the agent's own alert as it is. `news`
-    is then the kind of the chip that deals with it.
+    is then the kind of the chip that deals with it. `count` is the inbox's, for the app's icon.
+    Only a Web Push has it.
     """
 
     type: Literal["alert", "dismiss"]
@@ -48,6 +49,7 @@ class PushMessage:
     approvable: Omittable[str] = OMITTED
     pull: Omittable[str] = OMITTED
     news: Omittable[str] = OMITTED
+    count: Omittable[str] = OMITTED
 
 
 @attrs.frozen(kw_only=True)

@@ -1,4 +1,7 @@
-"""Alerter: one alert when an agent becomes blocked or done, and one dismissal when it moves on."""
+"""Alerter: one alert when an agent becomes blocked or done, and one dismissal when it moves on.
+
+Opening a finished turn on one device dismisses its alert too.
+"""
 
 import contextlib
 import os
@@ -12,11 +15,13 @@ from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.services.control.state import AgentState
+from crook.actors.services.inbox.titles import agent_name, task_in_title
 from crook.actors.support.errors import UnknownPane
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Subscription
 from crook.bus.facts.agents import Agent
 from crook.bus.facts.herdr import Pane
+from crook.bus.facts.news import turn_news_id
 
 ALERTING = ("blocked", "done")
 READ_DEADLINE = 4.0  # Enough for a dialog that Claude Code has put off.
@@ -44,8 +49,8 @@ class Alerter:
         self._announced: set[str] = set()
 
     async def run(self) -> NoReturn:
-        agents = self._bus.agents
-        with Subscription(agents) as changes:
+        agents, opened = self._bus.agents, self._bus.opened
+        with Subscription(agents, opened) as subscription:
             async with trio.open_nursery() as nursery:
                 # One task a pane, so that an alert being retried cannot follow its dismissal.
                 sending = KeyedTasks[str](nursery)
@@ -53,7 +58,8 @@ class Alerter:
                 while True:
                     for pane_id in changed:
                         self._consider(pane_id, sending)
-                    changed = set((await changes.next())[agents])
+                    changes = await subscription.next()
+                    changed = {*changes[agents], *(self._waiting if changes[opened] else ())}
         raise AssertionError("unreachable")
 
     def _consider(self, pane_id: str, sending: KeyedTasks[str]) -> None:
@@ -63,10 +69,12 @@ class Alerter:
             return
         if agent and agent.status == "blocked" and agent.question is None:  # It was just answered.
             return
-        if pane is None or agent is None or agent.status not in ALERTING:
-            self._waiting.pop(pane_id, None)
-            if pane_id in self._announced:
-                self._announced.remove(pane_id)
+        is_opened = agent is not None and (turn_news_id(agent) or "") in self._bus.opened
+        if pane is None or agent is None or agent.status not in ALERTING or is_opened:
+            was_waiting = self._waiting.pop(pane_id, None)
+            # An unread turn's alert may be from before crook restarted.
+            if pane_id in self._announced or (is_opened and was_waiting):
+                self._announced.discard(pane_id)
                 dismissal = attrs.evolve(self._blank, pane=pane_id)
                 sending.start(pane_id, self._courier.deliver, dismissal)
         elif self._waiting.get(pane_id) != (agent.status, agent.seq):
@@ -93,6 +101,7 @@ class Alerter:
                 )
         directory = self._bus.directory_of(pane) or pane.reported_cwd or ""
         project = os.path.basename(getattr(self._bus.repos.get(directory), "root", directory))
+        title = task_in_title(agent.kind, pane.title, directory) or agent_name(agent.kind)
         return attrs.evolve(
-            notice, title=pane.title, project=project, status=agent.status, seq=agent.seq
+            notice, title=title, project=project, status=agent.status, seq=agent.seq
         )

@@ -28,6 +28,7 @@ class Courier:
     devices: DeviceRegistry
     web: WebPush
     fcm: Fcm | None
+    count: Callable[[], int]  # Of the things that need the person.
 
     async def deliver(self, notice: Notice) -> tuple[int, int]:
         """Send a notice to every device. Returns how many got it, and of how many.
@@ -37,7 +38,7 @@ class Courier:
         sends: list[Callable[[], Awaitable[None]]] = []
         with contextlib.suppress(StorageError):
             sends += [
-                partial(self.web.send, one, notice)
+                partial(self.web.send, one, notice, self.count)
                 for one in await self.web.subscribers(notice, self.devices.credentials())
             ]
         if self.fcm:

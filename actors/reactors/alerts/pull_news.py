@@ -1,13 +1,13 @@
 """What is news about a pull request: red CI, a review, or being ready to merge. No I/O."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from crook.actors.support.pull_wording import failures, feedback, readiness
+from crook.bus.facts.news import PullNewsKind
 from crook.bus.facts.pulls import Pull
 
-NewsKind = Literal["ci_failed", "pr_feedback", "pr_ready"]  # Each is also its chip's kind.
-LEADS: dict[NewsKind, str] = {
+LEADS: dict[PullNewsKind, str] = {
     "ci_failed": "CI failed on #{}",
     "pr_feedback": "Review on #{}",
     "pr_ready": "Ready to merge #{}",
@@ -17,7 +17,7 @@ LEADS: dict[NewsKind, str] = {
 class PullNews(NamedTuple):
     """Something about a pull request that calls for its author."""
 
-    kind: NewsKind
+    kind: PullNewsKind
     number: int
     detail: str
     mark: str  # What it is about: a commit, or the time of the newest feedback.
@@ -41,7 +41,7 @@ class Told:
     """What one pull request's author has been told, so that nothing is told twice."""
 
     def __init__(self) -> None:
-        self._marks: dict[NewsKind, str] = {}
+        self._marks: dict[PullNewsKind, str] = {}
 
     def take_new(self, pull: Pull) -> list[PullNews]:
         """The news that has not been told, which counts as told from now on."""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import urllib.parse
-from collections.abc import Set
+from collections.abc import Callable, Set
 from typing import NamedTuple
 
 import trio
@@ -96,9 +96,12 @@ class WebPush:
         body = sealing.encrypted(message, subscriber.p256dh, subscriber.auth)
         return f"vapid t={token}, k={sealing.public_key_of(key)}", body
 
-    async def send(self, subscriber: Subscriber, notice: Notice) -> None:
-        """Send a notice, and forget a subscription that has ended. Raises NotDelivered."""
-        data = notice.data() | {"server_name": notice.server_name}
+    async def send(self, subscriber: Subscriber, notice: Notice, count: Callable[[], int]) -> None:
+        """Send a notice with the inbox's count. Forget a subscription that has ended.
+
+        Raises NotDelivered.
+        """
+        data = notice.data() | {"server_name": notice.server_name, "count": str(count())}
         message = json.dumps(data, ensure_ascii=False).encode(errors="replace")
         key = await self._private_key()
         authorization, body = await trio.to_thread.run_sync(self._seal, subscriber, message, key)

@@ -22,7 +22,8 @@ self.addEventListener("fetch", (event) => {
 
 self.addEventListener("push", (event) => {
   const alert: Alert = event.data?.json() ?? {};
-  event.waitUntil(alert.type === "dismiss" ? dismiss(alert) : announce(alert));
+  const shown = alert.type === "dismiss" ? dismiss(alert) : announce(alert);
+  event.waitUntil(Promise.all([shown, showCount(alert)]));
 });
 
 self.addEventListener("notificationclick", (event) => {
@@ -40,6 +41,12 @@ async function networkFirst(request: Request): Promise<Response> {
   } catch {
     return (await cache.match(request)) ?? Response.error();
   }
+}
+
+/** Puts the count on the app's icon. Zero clears it. A browser may have no badges, or refuse. */
+async function showCount({ count }: Alert) {
+  if (count === undefined || !("setAppBadge" in navigator)) return;
+  await navigator.setAppBadge(Number(count)).catch(() => {});
 }
 
 function tagOf(alert: Alert): string {
@@ -74,7 +81,9 @@ async function dismiss(alert: Alert) {
   const others = (await self.registration.getNotifications()).filter((shown) => shown.tag !== tag);
   const windows = await self.clients.matchAll({ type: "window" });
   if (!others.length && !windows.some((page) => page.visibilityState === "visible")) {
-    const look = { body: "Nothing is waiting for you.", tag: QUIET_TAG, silent: true };
+    const count = Number(alert.count ?? 0);
+    const waiting = count > 1 ? `${count} things are` : count ? "1 thing is" : "Nothing is";
+    const look = { body: `${waiting} waiting for you.`, tag: QUIET_TAG, silent: true };
     await self.registration.showNotification(alert.server_name ?? "crook", look);
   }
   await close(tag);
