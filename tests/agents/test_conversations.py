@@ -1,5 +1,7 @@
 """What follows a real Claude Code: its conversation, its chips and its reviews."""
 
+import json
+
 from tests.support.mock_model import Call
 from tests.support.repos import git
 from tests.support.waiting import eventually_sync
@@ -49,6 +51,43 @@ def test_each_pane_shows_its_own_conversation_and_no_other(agents, herdr, daemon
     assert restarted.status_code == 200, restarted.text
     agents.wait_for_box(first, "claude")
     assert prompts_in(take_turn(agents, daemon, first, "figs")) == ["figs"]
+
+
+def test_to_do_lists_and_an_output_that_claude_cut(agents, herdr, daemon, repo, home, model):
+    """Both agents leave their to-do tools off for these models."""
+    settings = {"env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}}
+    settings["permissions"] = {"defaultMode": "default", "allow": ["Bash(seq:*)"]}
+    (home / ".claude/settings.json").write_text(json.dumps(settings))
+    with (home / ".codex/config.toml").open("a") as config:
+        config.write("\n[tools.update_plan]\nenabled = true\n")
+    todos = [{"text": "One", "status": "in_progress"}, {"text": "Two", "status": "pending"}]
+    steps = [{"step": todo["text"], "status": todo["status"]} for todo in todos]
+    calls = {
+        "codex": [Call("update_plan", {"plan": steps})],
+        "claude": [
+            *(Call("TaskCreate", {"subject": it, "description": it}) for it in ("One", "Old")),
+            Call("TaskUpdate", {"taskId": "2", "subject": "Two"}),
+            Call("TaskUpdate", {"taskId": "9", "status": "completed"}),
+            Call("TaskUpdate", {"taskId": "1", "status": "in_progress"}),
+            Call("Bash", {"command": "seq 1 30000"}),
+        ],
+    }
+    for kind, script in calls.items():
+        model.on("listing", *script, "Listed")
+        pane = agents.start(agents.open(herdr, repo), kind)
+        agents.prompt_at_desk(pane, "listing")
+        eventually_sync(lambda pane=pane: "Listed" in pane.screen())
+        socket = follow(daemon, pane)
+        if "Listed" not in str(socket.frames):
+            hears(socket, "Listed")
+        entries = [frame["entry"] for frame in socket.frames if frame["type"] == "entry"]
+        parts = [entry.get("tool") or entry.get("result") or {} for entry in entries]
+        assert [part["todos"] for part in parts if "todos" in part][-1] == todos
+
+    [cut] = [entry for entry in entries if entry.get("cut") == ["output"]]
+    named = {"session": socket.frames[0]["session_id"], "seq": cut["seq"], "id": cut["id"]}
+    whole = daemon.json("/agent-transcript/entry", pane=pane.id, **named)
+    assert "Claude Code cut this output" in whole["result"]["output_summary"][-400:]
 
 
 def test_chips_diff_and_reviews_follow_it_into_another_work_tree(

@@ -4,6 +4,7 @@ import psutil
 import pytest
 from websockets.exceptions import ConnectionClosedOK
 
+from tests.support.repos import git
 from tests.support.transcripts import Claude, Opencode, Opencode2
 from tests.support.waiting import eventually_sync
 
@@ -51,6 +52,15 @@ def test_backlog_pages_and_the_tail(herdr, daemon, repo, home, writer):
     )
     assert result["entry"]["result"] == {"for_id": "run", "ok": False, "output_summary": "no rule"}
     eventually_sync(lambda: daemon.json("/agent-state", pane=pane.id)["headline"] == "200")
+
+    store.say("assistant", "long " * 5000)
+    cut = socket.until("entry")["entry"]
+    assert (len(cut["text"]), cut["cut"]) == (20_000, ["text"])
+    named = {"pane": pane.id, "session": "one", "seq": cut["seq"], "id": cut["id"]}
+    whole = daemon.json("/agent-transcript/entry", **named)
+    assert (whole["text"], "cut" in whole) == ("long " * 5000, False)
+    for other in ({"session": "two"}, {"id": "x"}, {"seq": 0}, {"seq": -1}, {"seq": 10**9}):
+        assert daemon.get("/agent-transcript/entry", **named | other).status_code == 404
     socket.connection.send("anything else")
     with pytest.raises(ConnectionClosedOK):
         socket.until("never")
@@ -173,6 +183,37 @@ def test_a_large_transcript_is_not_held_or_read_twice(herdr, daemon, repo, home)
     read = process.io_counters().read_chars
     assert texts(follow(daemon, pane))[-1] == "appended"
     assert process.io_counters().read_chars - read < 2_000_000
+
+
+def test_only_paths_that_the_diff_screen_can_show_are_files(herdr, daemon, repo, home):
+    for name in ("web/src/cart.ts", "web/index.ts", "api/index.ts", "api/my notes.md", "data.bin"):
+        (repo / name).parent.mkdir(parents=True, exist_ok=True)
+        (repo / name).write_text("\0" if name == "data.bin" else "text\n")
+    (repo / "shot.png").write_bytes(b"\x89PNG\r\n\x1a\n\0")
+    (home / "outside.txt").write_text("private\n")
+    (repo / "link.txt").symlink_to(home / "outside.txt")
+    git(repo, "add", ".")
+    pane = herdr.open(repo / "web")
+    opening = {
+        "src/cart.ts": "web/src/cart.ts",
+        "@src/cart.ts": "web/src/cart.ts",
+        "./index.ts": "web/index.ts",
+        "../api/index.ts": "api/index.ts",
+        "api/index.ts": "api/index.ts",
+        "cart.ts": "web/src/cart.ts",
+        "my notes.md": "api/my notes.md",
+        f"{repo}/shot.png": "shot.png",
+    }
+    others = ["Node.js", "src", "data.bin", "link.txt", "~/outside.txt", ".git/config", "", "a\0"]
+    others += [f"{home}/outside.txt", "art.ts", "x" * 1000]
+
+    def ask(pane, paths):
+        return daemon.post("/agent-transcript/files", pane=pane.id, paths=paths)
+
+    assert ask(pane, [*opening, *others]).json() == {"files": opening}
+    assert ask(herdr.open(repo), ["index.ts"]).json() == {"files": {}}  # There are two.
+    assert ask(herdr.open(home), ["outside.txt"]).json() == {"files": {}}
+    assert ask(pane, ["a"] * 101).status_code == 400
 
 
 def test_slash_commands(herdr, daemon, repo, home):

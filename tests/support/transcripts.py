@@ -18,6 +18,7 @@ class Lines:
 
 class Claude(Lines):
     kind = "claude"
+    numbers = itertools.count(1)
 
     def __init__(self, home, cwd, session="one", path=None):
         self.home, self.cwd = home, str(cwd)
@@ -48,21 +49,35 @@ class Claude(Lines):
             )
         )
 
+    def result(self, call_id, output="", *, ok=True, **details):
+        block = {"type": "tool_result", "tool_use_id": call_id, "content": output}
+        self.append(self.record("user", [block | {"is_error": not ok}], toolUseResult=details))
+
+    def use(self, name, output="", *, ok=True, **inputs):
+        """A call and its result."""
+        call_id = f"call{next(self.numbers)}"
+        self.call(call_id, name, **inputs)
+        self.result(call_id, output, ok=ok)
+
+    def think(self, text):
+        self.append(self.record("assistant", [{"type": "thinking", "thinking": text}]))
+
     def run(self, command, output):
         self.call("run", "Bash", command=command)
-        self.append(
-            self.record(
-                "user",
-                [
-                    {
-                        "type": "tool_result",
-                        "tool_use_id": "run",
-                        "content": output,
-                        "is_error": True,
-                    }
-                ],
-            )
-        )
+        self.result("run", output, ok=False)
+
+    def add_task(self, number, subject):
+        """This and `set_task` write what Claude Code 2.1.358 does."""
+        call_id = f"call{next(self.numbers)}"
+        self.call(call_id, "TaskCreate", subject=subject)
+        said = f"Task #{number} created successfully: {subject}"
+        self.result(call_id, said, task={"id": str(number), "subject": subject})
+
+    def set_task(self, number, status=None, **inputs):
+        call_id, task = f"call{next(self.numbers)}", str(number)
+        self.call(call_id, "TaskUpdate", taskId=task, status=status, **inputs)
+        change = {"statusChange": {"to": status}} if status else {}
+        self.result(call_id, success=True, taskId=task, updatedFields=[], **change)
 
     def spawn(self):
         self.call("spawn", "Agent", description="Look around")

@@ -10,15 +10,11 @@ from collections.abc import Mapping
 from typing import cast
 
 from crook.actors.services.transcripts import entries as make
-from crook.actors.services.transcripts.entries import (
-    Content,
-    mapping,
-    mappings,
-    string,
-    text_of,
-)
+from crook.actors.services.transcripts import todos
+from crook.actors.services.transcripts.entries import Call, Content
 from crook.actors.services.transcripts.jsonl import Format, JsonlLog, first_records, modified_ms
 from crook.actors.services.transcripts.store import Candidate, Source, Subagent
+from crook.actors.services.transcripts.values import mapping, mappings, string, text_of
 from crook.actors.support.json_objects import Json, decoded
 
 LONGEST_NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
@@ -26,6 +22,7 @@ _TAG = re.compile(r"</?[a-z][a-z_-]*>")
 _NOTIFICATION = re.compile(
     r"<task-notification>((?:(?!<task-notification>).)*?)</task-notification>", re.DOTALL
 )
+_REPORT = re.compile(r"<result>(.*)</result>", re.DOTALL)
 _SHELL_INPUT = re.compile(r"<bash-input>(.*)</bash-input>", re.DOTALL)
 _PASTE_TAG = re.compile(r'\A\n*<pasted_content id="\w+">\n|\n?</?pasted_content id="\w+">(?:\n\Z)?')
 _INJECTED = ("<local-command-", "<task-notification>", "<system-reminder>", "<bash-std")
@@ -44,9 +41,9 @@ def _user_text(text: str) -> list[Content]:
     if shell := _SHELL_INPUT.fullmatch(text):
         return make.said("user", f"!{shell[1]}")
     if text.startswith(_INJECTED):
-        return make.said(
-            "system", "\n".join(_tagged("summary", text)) or _TAG.sub("", text).strip()
-        )
+        if summary := "\n".join(_tagged("summary", text)):
+            return make.said("system", summary, more="\n".join(_REPORT.findall(text)))
+        return make.said("system", _TAG.sub("", text).strip())
     if text in _INTERRUPTIONS:
         return make.said("system", "Interrupted")
     return make.said("user", _PASTE_TAG.sub("", text))
@@ -54,18 +51,15 @@ def _user_text(text: str) -> list[Content]:
 
 def _call(block: Json) -> list[Content]:
     name, inputs = string(block.get("name")), mapping(block.get("input"))
-    edits = mappings(inputs.get("edits")) or [inputs]
-    diffs = (
-        make.edit_diff(
-            string(edit.get("old_string")), string(edit.get("new_string") or edit.get("content"))
-        )
-        for edit in edits[:20]
+    edits = [
+        (string(edit.get("old_string")), string(edit.get("new_string") or edit.get("content")))
+        for edit in mappings(inputs.get("edits")) or [inputs]
         if name in ("Edit", "MultiEdit", "Write")
-    )
+    ]
     command = string(inputs.get("command"))
-    return make.tool_call(
-        string(block.get("id")), name, inputs, command=command, diff="\n".join(diffs)
-    )
+    plan = string(inputs.get("plan")) if name == "ExitPlanMode" else ""
+    call = Call(string(block.get("id")), name, inputs, command, edits=edits, plan=plan)
+    return make.tool_call(call)
 
 
 def _hunk(hunk: Json) -> str:
@@ -82,6 +76,8 @@ def _result(block: Json, richer: object) -> list[Content]:
     stderr = string(details.get("stderr"))
     streams = (string(details.get("stdout")), f"[stderr] {stderr}" if stderr else "")
     output = string(richer) or "\n".join(filter(None, streams)) or text_of(block.get("content"))
+    if saved := string(details.get("persistedOutputPath")):
+        output += f"\n[Claude Code cut this output. It saved all of it in {saved}]"
     return make.tool_result(
         string(block.get("tool_use_id")),
         output,
@@ -138,15 +134,18 @@ def entries_of(record: Json) -> list[Content]:
 
 
 def take_notes(record: Json, notes: dict[str, str]) -> None:
-    """Note which subagents have finished: by a notification, or by returning from a call."""
-    content = _content(record)
+    """Note each change to the to-do list, and which subagents have finished.
+
+    One finishes by a notification, or by returning from a call.
+    """
+    content, outcome = _content(record), mapping(record.get("toolUseResult"))
     for block in mappings(content):
+        todos.note_change(block, outcome, notes)
         if block.get("name") in ("Task", "Agent"):
             if mapping(block.get("input")).get("run_in_background") is False:
                 notes[f"call {block.get('id')}"] = "running"
         elif (call := f"call {block.get('tool_use_id')}") in notes:
             notes[call] = "returned"
-    outcome = mapping(record.get("toolUseResult"))
     if outcome.get("status") == "completed" and (agent_id := string(outcome.get("agentId"))):
         notes[f"task {agent_id}"] = "completed"
     text = (

@@ -11,15 +11,10 @@ from collections.abc import Iterator, Mapping
 from typing import cast
 
 from crook.actors.services.transcripts import entries as make
-from crook.actors.services.transcripts.entries import (
-    Content,
-    mapping,
-    mappings,
-    string,
-    text_of,
-)
+from crook.actors.services.transcripts.entries import Call, Content
 from crook.actors.services.transcripts.jsonl import Format, JsonlLog, first_records, modified_ms
 from crook.actors.services.transcripts.store import Candidate, NoTranscript, Source, Subagent
+from crook.actors.services.transcripts.values import mapping, mappings, string, text_of
 from crook.actors.support.json_objects import Json, decoded
 
 MAX_SEARCHED = 1000  # The newest files, among which subagents are looked for.
@@ -31,6 +26,7 @@ _INJECTED = (
 _BOOKKEEPING = ("additional_tools", "compaction", "ghost_snapshot")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]+)$", re.MULTILINE)
 _PLAN_TAG = re.compile(r"^</?proposed_plan>$", re.MULTILINE)
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*)", re.MULTILINE)
 _TURN_EVENT = re.compile(rb'"type": ?"(?:task|turn)_(started|complete|aborted)"')
 
 
@@ -45,8 +41,16 @@ def _message(payload: Json) -> list[Content]:
         if role != "user" or not string(b.get("text")).lstrip().startswith(_INJECTED)
     ]
     images = [entry for b in blocks if b.get("type") == "input_image" for entry in make.image(role)]
-    text = text_of(own) if role == "user" else _PLAN_TAG.sub("", text_of(own)).strip()
-    return make.said(role, text) + images
+    return (make.said(role, text_of(own)) if role == "user" else _reply(text_of(own))) + images
+
+
+def _reply(text: str) -> list[Content]:
+    """A reply's entries: each plan that it proposes, and what it says around them."""
+    return [
+        entry._replace(is_plan=at % 2 == 1)
+        for at, piece in enumerate(_PLAN_TAG.split(text))
+        for entry in make.said("assistant", piece.strip())
+    ]
 
 
 def _command(value: object) -> str:
@@ -62,11 +66,11 @@ def _call(payload: Json) -> list[Content]:
     inputs = decoded(string(payload.get("arguments"))) or mapping(payload.get("action"))
     free_text = string(payload.get("input")) or string(inputs.get("input"))
     command, diff = _command(inputs.get("cmd") or inputs.get("command")) or free_text, ""
-    if touched := re.search(r"^\*\*\* (?:Add|Update|Delete) File: (.*)", free_text, re.MULTILINE):
-        inputs, command = {"path": touched[1]}, ""
+    if paths := _PATCHED_FILE.findall(free_text):
+        inputs, command = {"path": paths[0]}, ""
         diff = re.sub(r"(?m)^\*\*\* (Begin|End) Patch\n?", "", free_text).rstrip("\n")
     call_id = string(payload.get("call_id")) or string(payload.get("id"))
-    return make.tool_call(call_id, name, inputs, command=command, diff=diff)
+    return make.tool_call(Call(call_id, name, inputs, command, diff, paths=paths))
 
 
 def _result(payload: Json) -> list[Content]:

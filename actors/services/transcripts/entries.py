@@ -1,64 +1,160 @@
-"""Transcript entries as the wire has them, within its limits. No I/O."""
+"""What a record says, at full length, and how that is cut down to an entry. No I/O.
+
+Indexing makes every Content and reads none, so the costly work waits for `as_entry`.
+"""
 
 import difflib
+import json
 import os
 import re
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from crook.actors.services.transcripts import todos
+from crook.actors.services.transcripts.shapes import (
+    MAX_SUBTITLE,
+    MAX_SUMMARY,
+    MAX_WHOLE,
+    STREAMED,
+    Entry,
+    Kind,
+    Limits,
+    Part,
+    ToolCall,
+    ToolResult,
+)
+from crook.actors.services.transcripts.todos import Todo
+from crook.actors.services.transcripts.values import mapping, mappings, string
 from crook.actors.support.json_objects import Json
-from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
+from crook.actors.support.shapes import OMITTED, evolve, omit_empty
 
-MAX_TEXT, MAX_OUTPUT, MAX_SUBTITLE, MAX_SUMMARY = 20_000, 4000, 120, 200
-MAX_DIFF_LINES, MAX_DIFF = 400, 12_000
+__all__ = [
+    "Call", "Content", "Entry", "ToolCall", "image", "mapping", "mappings", "said", "string",
+    "tool_call", "tool_result", "unrecognised",
+]  # fmt: skip
+
+MAX_PATHS, MAX_PATH = 50, 1024
+MAX_COMPARED = 1_000_000  # Lines before times lines after. difflib's time can grow with that.
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?|.?)")
+# The inputs that a call's command or diff shows.
+_SHOWN_ELSEWHERE = (
+    *("command", "cmd", "content", "edits", "file_path", "filePath", "path"),
+    *("old_string", "new_string", "oldString", "newString"),
+)
 
 
-Kind = Literal["message", "thinking", "attachment", "tool_call", "tool_result"]
+class _Cutter:
+    """Cuts the parts of one entry to their limits, and notes which did not fit."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.cut: set[Part] = set()
+
+    def text(self, part: Part, text: str, limit: int) -> str:
+        if len(text) > limit:
+            self.cut.add(part)
+        return text[:limit]
+
+    def diff(self, diff: str) -> str:
+        lines = diff[: self.limits.diff].split("\n")[: self.limits.diff_lines]
+        return self.text("diff", diff, len("\n".join(lines)))
+
+    def edits(self, edits: Sequence[tuple[str, str]]) -> str:
+        """The diff of these replacements. Those past the limit are not compared."""
+        diff = ""
+        for edit in edits:
+            if len(diff) > self.limits.diff:
+                break
+            before, after = (self.text("diff", text, MAX_WHOLE) for text in edit)
+            diff = "\n".join(filter(None, (diff, _edit_diff(before, after))))
+        return self.diff(diff)
+
+    def todos(self, items: Sequence[Todo]) -> list[Todo]:
+        """The first items, which share the limit of a text."""
+        kept = items[: self.limits.todo_items]
+        if len(kept) < len(items):
+            self.cut.add("todos")
+        each = self.limits.text // max(1, len(kept))
+        return [evolve(item, text=self.text("todos", item.text, each)) for item in kept]
 
 
-@shape
-class ToolCall:
-    """An agent's call of a tool."""
+class Call(NamedTuple):
+    """A call of a tool. Its change is a `diff`, or `edits`: each a text before and after."""
 
     id: str
     name: str
-    title: Omittable[str] = OMITTED
-    subtitle: Omittable[str] = OMITTED
-    command: Omittable[str] = OMITTED
-    file: Omittable[str] = OMITTED
-    diff: Omittable[str] = OMITTED
-    diff_truncated: Omittable[bool] = OMITTED
-    input_summary: Omittable[str] = OMITTED
+    inputs: Json
+    command: str = ""
+    diff: str = ""
+    edits: Sequence[tuple[str, str]] = ()
+    paths: Sequence[str] = ()  # If its inputs do not give them.
+    plan: str = ""
+
+    def _first(self, *keys: str) -> str:
+        return next(filter(None, (string(self.inputs.get(key)) for key in keys)), "")
+
+    @property
+    def path(self) -> str:
+        return self._first("file_path", "filePath", "notebook_path", "path")
+
+    @property
+    def subtitle(self) -> str:
+        """What it is about, from the inputs that agents' tools commonly have."""
+        asked = (string(one.get("question")) for one in mappings(self.inputs.get("questions")))
+        about = self._first("description", "pattern", "query", "url") or self.path
+        return _line(about or " ".join(asked), MAX_SUBTITLE)
+
+    def on_wire(self, cutter: _Cutter) -> ToolCall:
+        limits, inputs = cutter.limits, self.inputs
+        diff = cutter.diff(self.diff) if self.diff else cutter.edits(self.edits)
+        whole_input = ""
+        if limits.input:
+            whole_input = cutter.text("input", _spelled_out(inputs), limits.input)
+        else:
+            shown = _SHOWN_ELSEWHERE if diff or self.command else ()
+            if len(_summary({k: v for k, v in inputs.items() if k not in shown})) > MAX_SUMMARY:
+                cutter.cut.add("input")
+        paths = [path for path in self.paths or [self.path] if 0 < len(path) <= MAX_PATH]
+        offset = inputs.get("offset")
+        return ToolCall(
+            id=self.id,
+            name=self.name,
+            title=omit_empty(self.name),
+            subtitle=omit_empty(self.subtitle),
+            command=omit_empty(cutter.text("command", self.command, limits.text)),
+            file=omit_empty(os.path.basename(self.path)),
+            diff=omit_empty(diff),
+            diff_truncated=omit_empty("diff" in cutter.cut),
+            input_summary=omit_empty(_line(_summary(inputs), MAX_SUMMARY)),
+            input=omit_empty(whole_input),
+            paths=omit_empty(paths[:MAX_PATHS]),
+            line=offset if paths and type(offset) is int and 0 < offset < 2**31 else OMITTED,
+            plan=omit_empty(cutter.text("plan", self.plan, limits.text)),
+            todos=omit_empty(cutter.todos(todos.written_by(self.name, inputs))),
+        )
 
 
-@shape
-class ToolResult:
-    """What came of the call whose id is `for_id`."""
+class Outcome(NamedTuple):
+    """What came of a call."""
 
-    for_id: str
+    call_id: str
+    output: str
     ok: bool
-    output_summary: Omittable[str] = OMITTED
-    diff: Omittable[str] = OMITTED
-    truncated: Omittable[bool] = OMITTED
+    diff: str = ""
+    todos: Sequence[Todo] = ()
 
-
-@shape
-class Entry:
-    """One step of a conversation, numbered from 1. It has `text`, `tool` or `result`.
-
-    `parsed` is false for a record that crook does not know.
-    """
-
-    id: str
-    seq: int
-    parent_id: Omittable[str] = OMITTED
-    ts: Omittable[str] = OMITTED
-    role: str
-    kind: Kind
-    parsed: bool
-    text: Omittable[str] = OMITTED
-    tool: Omittable[ToolCall] = OMITTED
-    result: Omittable[ToolResult] = OMITTED
+    def on_wire(self, cutter: _Cutter) -> ToolResult:
+        limit = cutter.limits.output
+        plain = _ESCAPES.sub("", cutter.text("output", self.output, limit * 4))
+        output, diff = cutter.text("output", plain, limit), cutter.diff(self.diff)
+        return ToolResult(
+            for_id=self.call_id,
+            ok=self.ok,
+            output_summary=omit_empty(output),
+            diff=omit_empty(diff),
+            truncated=omit_empty(bool(cutter.cut)),
+            todos=omit_empty(cutter.todos(self.todos)),
+        )
 
 
 class Content(NamedTuple):
@@ -67,12 +163,20 @@ class Content(NamedTuple):
     role: str
     kind: Kind
     parsed: bool = True
-    text: Omittable[str] = OMITTED
-    tool: Omittable[ToolCall] = OMITTED
-    result: Omittable[ToolResult] = OMITTED
+    text: str = ""
+    tool: Call | None = None
+    result: Outcome | None = None
+    is_plan: bool = False
+    more: str = ""  # What follows the text, for whoever asks for it whole.
     block: int | None = None  # Its place in its record, for a format that has blocks.
 
-    def as_entry(self, entry_id: str, seq: int, *, ts: str, parent_id: str = "") -> Entry:
+    def as_entry(
+        self, entry_id: str, seq: int, limits: Limits = STREAMED, *, ts: str, parent_id: str = ""
+    ) -> Entry:
+        cutter, text, room = _Cutter(limits), self.text, limits.text
+        if self.more:
+            text = f"{text}\n\n{self.more}"
+            room = room if limits.input else min(room, len(self.text))
         return Entry(
             id=entry_id,
             seq=seq,
@@ -81,47 +185,42 @@ class Content(NamedTuple):
             role=self.role,
             kind=self.kind,
             parsed=self.parsed,
-            text=self.text,
-            tool=self.tool,
-            result=self.result,
+            text=omit_empty(cutter.text("text", text, room)),
+            tool=self.tool.on_wire(cutter) if self.tool else OMITTED,
+            result=self.result.on_wire(cutter) if self.result else OMITTED,
+            is_plan=omit_empty(self.is_plan),
+            cut=omit_empty(sorted(cutter.cut)),
         )
-
-
-# The formats are the agents' own and change without notice, so nothing about a value is assumed.
-def string(value: object) -> str:
-    """The value if it is a string, and otherwise ""."""
-    return value if isinstance(value, str) else ""
-
-
-def mapping(value: object) -> Json:
-    """The value if it is an object, and otherwise an empty one."""
-    return value if isinstance(value, dict) else {}
-
-
-def mappings(value: object) -> list[Json]:
-    """The objects in the value, if it is a list."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def text_of(content: object) -> str:
-    """The text of a message's content, which is a string or a list of blocks."""
-    return string(content) or "\n".join(
-        filter(None, (string(b.get("text")) for b in mappings(content)))
-    )
 
 
 def _line(text: str, limit: int) -> str:
     return " ".join(text[: limit * 4].split())[:limit]
 
 
-def _cut_diff(diff: str) -> tuple[str, bool]:
-    cut = "\n".join(diff[:MAX_DIFF].split("\n")[:MAX_DIFF_LINES])
-    return cut, len(cut) < len(diff)
+def _summary(inputs: Json) -> str:
+    return ", ".join(f"{key}: {str(value)[:MAX_SUMMARY]}" for key, value in inputs.items())
 
 
-def said(role: str, text: str, kind: Kind = "message") -> list[Content]:
+def _spelled_out(inputs: Json) -> str:
+    """Each input under its name, with a string's lines as lines."""
+    return "\n".join(
+        f"{key}: {string(value) or json.dumps(value, indent=2, ensure_ascii=False)}"
+        for key, value in inputs.items()
+    )
+
+
+def _edit_diff(before: str, after: str) -> str:
+    """A unified diff of two texts, without its file header."""
+    old, new = before.splitlines(), after.splitlines()
+    if len(old) * len(new) <= MAX_COMPARED:
+        return "\n".join(list(difflib.unified_diff(old, new, lineterm=""))[2:])
+    lines = [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+    return "\n".join([f"@@ -1,{len(old)} +1,{len(new)} @@", *lines])
+
+
+def said(role: str, text: str, kind: Kind = "message", *, more: str = "") -> list[Content]:
     """An entry of text, or none if the text is blank."""
-    return [Content(role, kind, text=text[:MAX_TEXT])] if text.strip() else []
+    return [Content(role, kind, text=text, more=more)] if text.strip() else []
 
 
 def image(role: str) -> list[Content]:
@@ -134,49 +233,11 @@ def unrecognised(what: str) -> list[Content]:
     return [Content("system", "message", parsed=False, text=f"[{_line(what, 80)}]")]
 
 
-def edit_diff(before: str, after: str) -> str:
-    """A unified diff of two texts, without its file header."""
-    old, new = (text[:MAX_DIFF].splitlines()[: MAX_DIFF_LINES + 1] for text in (before, after))
-    return "\n".join(list(difflib.unified_diff(old, new, lineterm=""))[2:])
-
-
-def tool_call(
-    call_id: str, name: str, inputs: Json, *, command: str = "", diff: str = ""
-) -> list[Content]:
-    """An entry for a call, summarised from the inputs that agents' tools commonly have."""
-
-    def first(*keys: str) -> str:
-        return next(filter(None, (string(inputs.get(key)) for key in keys)), "")
-
-    path = first("file_path", "filePath", "notebook_path", "path")
-    diff, diff_truncated = _cut_diff(diff)
-    summary = ", ".join(f"{key}: {str(value)[:MAX_SUMMARY]}" for key, value in inputs.items())
-    asked = (string(one.get("question")) for one in mappings(inputs.get("questions")))
-    subtitle = first("description", "pattern", "query", "url") or path or " ".join(asked)
-    tool = ToolCall(
-        id=call_id,
-        name=name,
-        title=omit_empty(name),
-        subtitle=omit_empty(_line(subtitle, MAX_SUBTITLE)),
-        command=omit_empty(command[:MAX_TEXT]),
-        file=omit_empty(os.path.basename(path)),
-        diff=omit_empty(diff),
-        diff_truncated=omit_empty(diff_truncated),
-        input_summary=omit_empty(_line(summary, MAX_SUMMARY)),
-    )
-    return [Content("assistant", "tool_call", tool=tool)]
+def tool_call(call: Call) -> list[Content]:
+    """An entry for a call."""
+    return [Content("assistant", "tool_call", tool=call)]
 
 
 def tool_result(call_id: str, output: str, *, ok: bool, diff: str = "") -> list[Content]:
-    """An entry for a call's output, without terminal escapes."""
-    plain = _ESCAPES.sub("", output[: MAX_OUTPUT * 4])
-    diff, diff_truncated = _cut_diff(diff)
-    truncated = diff_truncated or len(plain) > MAX_OUTPUT or len(output) > MAX_OUTPUT * 4
-    result = ToolResult(
-        for_id=call_id,
-        ok=ok,
-        output_summary=omit_empty(plain[:MAX_OUTPUT]),
-        diff=omit_empty(diff),
-        truncated=omit_empty(truncated),
-    )
-    return [Content("user", "tool_result", result=result)]
+    """An entry for a call's output."""
+    return [Content("user", "tool_result", result=Outcome(call_id, output, ok, diff))]

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 import msgspec
 
-from crook.actors.services.transcripts.entries import Entry
+from crook.actors.services.transcripts.shapes import Entry
 from crook.actors.services.transcripts.store import Subagent
 from crook.actors.support.shapes import OMITTED, Omittable, shape
 

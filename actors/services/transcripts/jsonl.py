@@ -15,7 +15,10 @@ from array import array
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple, Protocol, cast
 
-from crook.actors.services.transcripts.entries import Content, Entry, string, unrecognised
+from crook.actors.services.transcripts import todos
+from crook.actors.services.transcripts.entries import Content, unrecognised
+from crook.actors.services.transcripts.shapes import STREAMED, Entry, Limits
+from crook.actors.services.transcripts.values import string
 from crook.actors.support.json_objects import Json, decoded
 
 MAX_LINE = 32 * 1024 * 1024
@@ -137,7 +140,7 @@ class JsonlLog:
                 self.total += count
             self._mark = self._read_mark(file)
 
-    def entries(self, first: int, last: int) -> list[Entry]:
+    def entries(self, first: int, last: int, limits: Limits = STREAMED) -> list[Entry]:
         found: list[Entry] = []
         if first > last:
             return found
@@ -151,8 +154,17 @@ class JsonlLog:
                 for number, content in enumerate(contents):
                     entry_id = f"{line_id}#{number if content.block is None else content.block}"
                     seq = self._first_seqs[at] + number
-                    found.append(content.as_entry(entry_id, seq, ts=ts, parent_id=parent))
-        return [entry for entry in found if first <= entry.seq <= last]
+                    if first <= seq <= last:
+                        full = self._with_todos(content)
+                        found.append(full.as_entry(entry_id, seq, limits, ts=ts, parent_id=parent))
+        return found
+
+    def _with_todos(self, content: Content) -> Content:
+        """Give a result the to-do list as its call left it, which takes earlier records."""
+        if (result := content.result) is None:
+            return content
+        items = todos.list_after(result.call_id, self.notes)
+        return content._replace(result=result._replace(todos=items))
 
     def last_activity_ms(self) -> int | None:
         return modified_ms(self._path)

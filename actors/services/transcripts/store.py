@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
-from crook.actors.services.transcripts.entries import Entry
+from crook.actors.services.transcripts.shapes import STREAMED, Entry, Limits
 from crook.actors.support.shapes import OMITTED, Omittable, shape
 
 
@@ -46,12 +46,12 @@ class Log(Protocol):
 
     total: int  # Entries, numbered from 1.
     generation: int  # Moves when the file was replaced or cut short, and numbering began again.
-    notes: dict[str, str]  # What its reader keeps about subagents.
+    notes: dict[str, str]  # What its reader keeps about subagents and to-do lists.
 
     def catch_up(self) -> None:
         """Take in what was appended."""
 
-    def entries(self, first: int, last: int) -> list[Entry]:
+    def entries(self, first: int, last: int, limits: Limits = STREAMED) -> list[Entry]:
         """The entries from `first` to `last`, both included."""
 
     def last_activity_ms(self) -> int | None:

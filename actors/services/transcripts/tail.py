@@ -13,8 +13,8 @@ from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.watches import WatchSet
 from crook.actors.services.herdr import HerdrSessions
 from crook.actors.services.transcripts import frames
-from crook.actors.services.transcripts.entries import Entry
 from crook.actors.services.transcripts.library import TranscriptLibrary
+from crook.actors.services.transcripts.shapes import Entry
 from crook.actors.services.transcripts.store import Log, NoTranscript, Source, Subagent
 from crook.actors.support.shapes import OMITTED, evolve, omit_empty
 from crook.actors.support.threads import in_thread

@@ -10,9 +10,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crook.actors.services.transcripts import entries as make
-from crook.actors.services.transcripts.entries import Content, Entry, mapping, string
+from crook.actors.services.transcripts.entries import Call, Content
 from crook.actors.services.transcripts.opencode.database import created_at, reading
+from crook.actors.services.transcripts.shapes import STREAMED, Entry, Limits
 from crook.actors.services.transcripts.store import Source
+from crook.actors.services.transcripts.values import mapping, string
 from crook.actors.support.json_objects import Json, decoded
 
 SILENT = ("step-start", "step-finish", "patch", "snapshot", "agent", "retry", "compaction")
@@ -24,15 +26,13 @@ def _entries(role: str, part: Json, *, result: bool) -> list[Content]:
     call_id, inputs = string(part.get("callID")), mapping(state.get("input"))
     if result:
         output = string(state.get("output")) or string(state.get("error"))
-        diff = string(mapping(state.get("metadata")).get("diff"))
-        return make.tool_result(call_id, output, ok=state.get("status") == "completed", diff=diff)
+        details = mapping(state.get("metadata"))
+        ok = state.get("status") == "completed" and not details.get("exit")
+        return make.tool_result(call_id, output, ok=ok, diff=string(details.get("diff")))
     if kind == "tool":
         after = string(inputs.get("newString")) or string(inputs.get("content"))
-        diff, command = (
-            make.edit_diff(string(inputs.get("oldString")), after),
-            string(inputs.get("command")),
-        )
-        return make.tool_call(call_id, string(part.get("tool")), inputs, command=command, diff=diff)
+        edits, command = [(string(inputs.get("oldString")), after)], string(inputs.get("command"))
+        return make.tool_call(Call(call_id, string(part.get("tool")), inputs, command, edits=edits))
     if kind in ("text", "reasoning") and not part.get("synthetic"):
         return make.said(
             role, string(part.get("text")), "message" if kind == "text" else "thinking"
@@ -127,7 +127,7 @@ class Version1Log:
                 self.notes[f"type {child}"] = string(inputs.get("subagent_type"))
                 self.notes[f"description {child}"] = string(inputs.get("description"))
 
-    def entries(self, first: int, last: int) -> list[Entry]:
+    def entries(self, first: int, last: int, limits: Limits = STREAMED) -> list[Entry]:
         found: list[Entry] = []
         if first > last:
             return found
@@ -142,7 +142,7 @@ class Version1Log:
                 suffix = "#result" if result else "#call" if part.get("type") == "tool" else ""
                 created = created_at(mapping(message.get("time")))
                 found += [
-                    content.as_entry(part_id + suffix, seq, ts=created)
+                    content.as_entry(part_id + suffix, seq, limits, ts=created)
                     for content in _entries(string(message.get("role")), part, result=result)
                 ]
         return found

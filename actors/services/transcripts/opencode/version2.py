@@ -9,16 +9,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crook.actors.services.transcripts import entries as make
-from crook.actors.services.transcripts.entries import (
-    Content,
-    Entry,
-    mapping,
-    mappings,
-    string,
-    text_of,
-)
+from crook.actors.services.transcripts.entries import Call, Content
 from crook.actors.services.transcripts.opencode.database import created_at, reading
+from crook.actors.services.transcripts.shapes import STREAMED, Entry, Limits
 from crook.actors.services.transcripts.store import Source
+from crook.actors.services.transcripts.values import mapping, mappings, string, text_of
 from crook.actors.support.json_objects import Json, decoded
 
 BOOKKEEPING = (
@@ -31,13 +26,14 @@ SESSIONS_MESSAGES = "FROM session_message WHERE session_id = ?"
 def _call(part: Json) -> list[Content]:
     inputs = mapping(mapping(part.get("state")).get("input"))
     after = string(inputs.get("newString")) or string(inputs.get("content"))
-    return make.tool_call(
+    call = Call(
         string(part.get("id")),
         string(part.get("name")),
         inputs,
         command=string(inputs.get("command")),
-        diff=make.edit_diff(string(inputs.get("oldString")), after),
+        edits=[(string(inputs.get("oldString")), after)],
     )
+    return make.tool_call(call)
 
 
 def _result(part: Json) -> list[Content]:
@@ -78,7 +74,7 @@ def _reply(message: Json, *, finished: bool) -> Iterator[Content]:
 def _shell(message: Json, *, finished: bool) -> list[Content]:
     """A command that the person ran from the input box."""
     call_id, output = string(message.get("shellID")), message.get("output")
-    call = make.tool_call(call_id, "shell", {}, command=string(message.get("command")))
+    call = make.tool_call(Call(call_id, "shell", {}, command=string(message.get("command"))))
     printed = string(output) or string(mapping(output).get("output"))
     return call + (
         make.tool_result(call_id, printed, ok=not message.get("exit")) if finished else []
@@ -163,7 +159,7 @@ class Version2Log:
                 self.notes[f"type {child}"] = string(inputs.get("agent"))
                 self.notes[f"description {child}"] = string(inputs.get("description"))
 
-    def entries(self, first: int, last: int) -> list[Entry]:
+    def entries(self, first: int, last: int, limits: Limits = STREAMED) -> list[Entry]:
         found: list[Entry] = []
         wanted = {place: seq for seq, place in enumerate(self._places[first - 1 : last], first)}
         if not wanted:
@@ -175,7 +171,7 @@ class Version2Log:
                 message = decoded(data) or {}
                 created = created_at(mapping(message.get("time")))
                 found += [
-                    content.as_entry(f"{message_id}#{number}", seq, ts=created)
+                    content.as_entry(f"{message_id}#{number}", seq, limits, ts=created)
                     for number, content in enumerate(_contents(kind, message, finished=True))
                     if (seq := wanted.get(_Place(message_id, number)))
                 ]
