@@ -116,10 +116,10 @@ def interrupt_a_turn(seat):
     word = seat.script(threading.Event())
     seat.send(word)
     eventually_sync(lambda: seat.model.prompts(word))
-    expect(button(seat.page, "Interrupt")).to_be_visible()
+    expect(button(seat.page, "Stop")).to_be_visible()
     seat.shot("working")
-    button(seat.page, "Interrupt").tap()
-    expect(seat.page.locator(".toast")).to_contain_text("Interrupted")
+    button(seat.page, "Stop").tap()
+    expect(seat.page.locator(".toast")).to_contain_text("Stopped")
     seat.wait_until_idle()
     if seat.kind == "claude":  # It puts the prompt back in its input box.
         clear_at_desk(seat, word)

@@ -1,109 +1,112 @@
-import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import type { Entry, ToolResult as Result, Subagent, ToolCall as Tool } from "../../wire";
-import { Patch } from "../diff/Patch";
-import { Icon } from "../ui/Icon";
+import { useMemo } from "preact/hooks";
+import type { Entry, Subagent } from "../../wire";
+import { blocksOf, hasFailed, type Step, stepsOf, todosOf } from "./blocks";
+import { Fold } from "./Fold";
+import { Linked } from "./Linked";
 import { Markdown } from "./Markdown";
+import { Plan } from "./Plans";
+import { ConversationContext, useConversation } from "./reading";
+import { Run, StepFold } from "./Steps";
 import { useTranscript } from "./transcript";
+import { Rest, useWhole } from "./Whole";
 
-interface Context {
-  pane: string;
-  /** The whole roster, at every depth. */
-  subagents: Subagent[];
-}
+/** A longer note of the agent's program is folded. */
+const SHORT_NOTE = /^[\s\S]{0,240}$/;
 
-/** What is inside is not drawn, or connected to, until it is opened. */
-function Fold(props: { summary: ComponentChildren; children: ComponentChildren }) {
-  const [open, setOpen] = useState(false);
+export function ShowEarlier({ onClick }: { onClick(): void }) {
   return (
-    <details class="fold" onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
-        <Icon name="down" />
-        {props.summary}
-      </summary>
-      {open && <div class="fold-body">{props.children}</div>}
-    </details>
+    <button type="button" class="earlier" onClick={onClick}>
+      Show earlier
+    </button>
   );
 }
 
-function SubagentStream({ id, ...context }: Context & { id: string }) {
-  const { entries, problem, hasOlder, loadOlder } = useTranscript(context.pane, id);
+function SubagentStream({ id }: { id: string }) {
+  const parent = useConversation();
+  const transcript = useTranscript(parent.pane, parent.terminal, id);
+  const { session = "", entries, reading, problem } = transcript;
+  const steps = useMemo(() => stepsOf(entries), [entries]);
+  const conversation = useMemo(
+    () => ({ ...parent, subagent: id, session, reading }),
+    [parent, id, session, reading],
+  );
   return (
-    <div class="entries">
-      {problem && <p class="footnote">{problem}</p>}
-      {hasOlder && (
-        <button type="button" class="gap" onClick={loadOlder}>
-          Show earlier
-        </button>
-      )}
-      <Entries entries={entries} {...context} />
-    </div>
+    <ConversationContext.Provider value={conversation}>
+      <div class="entries">
+        {problem && <p class="footnote">{problem}</p>}
+        {transcript.hasOlder && <ShowEarlier onClick={transcript.loadOlder} />}
+        <Entries steps={steps} />
+      </div>
+    </ConversationContext.Provider>
   );
 }
 
-export function SubagentFold({ subagent, ...context }: Context & { subagent: Subagent }) {
+/** `step` is the call that started it. */
+export function SubagentFold({ subagent, step }: { subagent: Subagent; step?: Step }) {
   const summary = (
     <>
       <b>{subagent.agent_type || "Subagent"}</b>
       <span class="name">{subagent.description}</span>
-      <span class="status" data-status={subagent.done ? "done" : "working"}>
-        {subagent.done ? "Done" : "Running"}
-      </span>
+      {step && hasFailed(step) ? (
+        <span class="failed">Failed</span>
+      ) : (
+        <span class="status" data-status={subagent.done ? "done" : "working"}>
+          {subagent.done ? "Done" : "Running"}
+        </span>
+      )}
     </>
   );
   return (
-    <Fold summary={summary}>
-      <SubagentStream id={subagent.agent_id} {...context} />
+    <Fold kind="card" names={[`subagent ${subagent.agent_id}`]} summary={summary}>
+      {step && <StepFold step={step} />}
+      <SubagentStream id={subagent.agent_id} />
     </Fold>
   );
 }
 
-function ToolCall({ tool, result, ...context }: Context & { tool: Tool; result?: Result }) {
-  const diff = result?.diff ?? tool.diff;
-  const started = context.subagents.filter((subagent) => subagent.tool_use_id === tool.id);
-  const summary = (
-    <>
-      <b>{tool.name}</b>
-      <span class="name">{tool.file ?? tool.subtitle ?? tool.command ?? tool.input_summary}</span>
-      {result?.ok === false && <span class="failed">Failed</span>}
-    </>
-  );
+function Delegation({ step }: { step: Step }) {
+  const { subagents } = useConversation();
+  const started = subagents.filter((subagent) => subagent.tool_use_id === step.entry.tool?.id);
   return (
     <div class="call">
-      <Fold summary={summary}>
-        {diff ? <Patch diff={diff} /> : <pre>{tool.command ?? tool.input_summary}</pre>}
-        {result?.output_summary && <pre class="output">{result.output_summary}</pre>}
-        {result?.truncated && <p class="footnote">Cut short here.</p>}
-        {!result && <p class="footnote">No result yet.</p>}
-      </Fold>
+      {!started.length && <StepFold step={step} />}
       {started.map((subagent) => (
-        <SubagentFold key={subagent.agent_id} subagent={subagent} {...context} />
+        <SubagentFold key={subagent.agent_id} subagent={subagent} step={step} />
       ))}
     </div>
   );
 }
 
-export function Entries({ entries, ...context }: Context & { entries: Entry[] }) {
-  const results = new Map(entries.map(({ result }) => [result?.for_id, result]));
-  return (
-    <>
-      {entries.map(({ seq, role, kind, text, tool }) => {
-        if (tool)
-          return <ToolCall key={seq} tool={tool} result={results.get(tool.id)} {...context} />;
-        if (!text) return null;
-        if (kind === "thinking") {
-          return (
-            <Fold key={seq} summary={<span class="name">Thinking</span>}>
-              <Markdown text={text} />
-            </Fold>
-          );
-        }
-        return (
-          <div key={seq} class="message" data-role={role}>
-            {role === "assistant" ? <Markdown text={text} /> : text}
-          </div>
-        );
-      })}
-    </>
+function Message({ entry: streamed }: { entry: Entry }) {
+  const { subagent } = useConversation();
+  const entry = useWhole(streamed);
+  const { seq, role, text = "" } = entry;
+  const message = (
+    <div class="message" data-role={role} data-anchor={`${subagent} ${seq}`}>
+      {role === "assistant" ? <Markdown text={text} /> : <Linked text={text} />}
+      <Rest entry={entry} part="text" />
+    </div>
   );
+  if (role !== "system" || SHORT_NOTE.test(streamed.text ?? "")) return message;
+  const summary = <span class="name">{text.slice(0, 200)}</span>;
+  return (
+    <Fold kind="step" names={[`note ${seq}`]} summary={summary}>
+      {message}
+    </Fold>
+  );
+}
+
+export function Entries({ steps }: { steps: Step[] }) {
+  const { subagents } = useConversation();
+  return useMemo(() => {
+    const latestList = steps.findLast(todosOf);
+    const drawn = blocksOf(steps, subagents).map((block) => {
+      if (block.kind === "run")
+        return <Run key={block.seq} steps={block.steps} latestList={latestList} />;
+      if (block.kind === "plan") return <Plan key={block.seq} step={block.step} />;
+      if (block.kind === "delegation") return <Delegation key={block.seq} step={block.step} />;
+      return <Message key={block.seq} entry={block.step.entry} />;
+    });
+    return <>{drawn}</>;
+  }, [steps, subagents]);
 }

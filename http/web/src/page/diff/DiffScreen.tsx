@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Diff, GitSummary } from "../../wire";
 import { ReviewButton } from "../comments";
-import { go, href, redirect } from "../route";
+import { cameFrom, go, href, redirect } from "../route";
 import { useStore } from "../store";
 import { Bar, Empty } from "../ui/Bar";
 import { Icon } from "../ui/Icon";
@@ -91,7 +91,15 @@ function Content({ pane, view, diff, id }: Props & { diff: Diff; id: string }) {
   if (view.name === "commits") return <Commits pane={pane} diff={diff} />;
   if (view.name === "files") return <Folder pane={pane} diff={diff} folder={view.folder} />;
   if (view.name === "file")
-    return <WholeFile pane={pane} diff={diff} path={view.path} revision={view.revision} />;
+    return (
+      <WholeFile
+        pane={pane}
+        diff={diff}
+        path={view.path}
+        revision={view.revision}
+        line={view.mention?.line}
+      />
+    );
   return (
     <>
       {diff.commit ? <CommitMessage commit={diff.commit} /> : <Stopped pane={pane} diff={diff} />}
@@ -108,14 +116,16 @@ function Content({ pane, view, diff, id }: Props & { diff: Diff; id: string }) {
 /** Where the bar's arrow leads. From a file, that is the view which it was opened from. */
 function useWayBack({ pane, view }: Props): string {
   const opener = useRef<View>(undefined);
+  const origin = useRef(cameFrom()).current;
   if (view.name === "file") {
+    if (view.mention) return href("pane", pane);
     return linkTo(pane, opener.current ?? { name: "files", folder: splitPath(view.path).folder });
   }
   opener.current = view;
   if (view.name === "commit") return linkTo(pane, { name: "commits" });
   if (view.name === "files" && view.folder)
     return linkTo(pane, { name: "files", folder: splitPath(view.folder).folder });
-  return href();
+  return [href("pane", pane), href("terminal", pane)].find((it) => it === origin) ?? href();
 }
 
 /** Gives up a view of a commit or a path when the pane moves to another work tree. */

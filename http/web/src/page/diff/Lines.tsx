@@ -79,7 +79,8 @@ export function ShowMore({ says, onClick }: { says: string; onClick(): void }) {
   );
 }
 
-function Row({ line, tokens, where }: { line: Line; tokens?: Token[]; where: Where }) {
+function Row(props: { line: Line; tokens?: Token[]; where: Where; isWanted: boolean }) {
+  const { line, tokens, where } = props;
   const [more, setMore] = useState({ before: 0, after: 0 });
   const text = textOf(line);
   const from = startOf(text, line.differsAt);
@@ -101,6 +102,7 @@ function Row({ line, tokens, where }: { line: Line; tokens?: Token[]; where: Whe
       <button
         type="button"
         class="line"
+        aria-current={props.isWanted ? "location" : undefined}
         data-change={isMark ? "mark" : CHANGE_WORDS[line.sign]}
         onClick={() => getSelection()?.toString() || openComment(where, line)}
       >
@@ -136,14 +138,28 @@ function useHasComeNear(element: { current: Element | null }): boolean {
   return isNear;
 }
 
+interface Props {
+  lines: Line[];
+  keys: Keys;
+  where: Where;
+  /** The number of the line that the reader came for. */
+  wanted?: number;
+}
+
 /** Lines that follow each other in a file or its diff. A tap on one comments on it. */
-export function Lines({ lines, keys, where }: { lines: Line[]; keys: Keys; where: Where }) {
+export function Lines({ lines, keys, where, wanted }: Props) {
   const block = useRef<HTMLDivElement>(null);
   const tokens = useTokens(where.path, useHasComeNear(block) ? lines : []);
   return (
     <div ref={block}>
       {lines.map((line) => (
-        <Row key={keys.get(line)} line={line} tokens={tokens.get(line)} where={where} />
+        <Row
+          key={keys.get(line)}
+          line={line}
+          tokens={tokens.get(line)}
+          where={where}
+          isWanted={line.number === wanted}
+        />
       ))}
     </div>
   );

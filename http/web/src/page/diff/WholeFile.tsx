@@ -1,4 +1,4 @@
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Diff } from "../../wire";
 import { FileComments, type Where } from "../comments";
 import { counted } from "../home/describe";
@@ -15,24 +15,42 @@ import { useRead } from "./reads";
 import { useFileVersion } from "./useFileVersion";
 import { extensionOf, splitPath, whereIn } from "./views";
 
-function Text({ where, version }: { where: Where; version: unknown }) {
-  const [most, setMost] = useState(LINES_AT_ONCE);
+function Text({ where, version, line }: { where: Where; version: unknown; line?: number }) {
+  // A line that is far into the file comes with those around it, and not with all before it.
+  const start = line && line > LINES_AT_ONCE ? line - LINES_AT_ONCE / 2 : 1;
+  const [span, setSpan] = useState({ start, count: LINES_AT_ONCE });
   const { value, refusal } = useRead(
-    (signal) => fetchLines(where, 1, most, signal),
-    [most, version],
+    async (signal) => ({ ...span, ...(await fetchLines(where, span.start, span.count, signal)) }),
+    [span, version],
   );
-  const lines = useMemo(() => parseFile(value?.lines ?? []), [value]);
+  const lines = useMemo(() => parseFile(value?.lines ?? [], value?.start), [value]);
   const keys = useKeys(useMemo(() => [lines], [lines]));
+  useLayoutEffect(() => {
+    document.querySelector(".line[aria-current]")?.scrollIntoView({ block: "center" });
+  }, [Boolean(value)]);
   if (!value) return <p class="file-note">{refusal ?? "Reading the file…"}</p>;
   if (!value.total) return <p class="file-note">This file is empty.</p>;
-  const left = value.total - lines.length;
+  const before = Math.min(value.start - 1, value.total);
+  const left = value.total - before - lines.length;
+  const earlier = Math.min(before, LINES_AT_ONCE);
   return (
     <>
-      <Lines lines={lines} keys={keys} where={where} />
+      {line && line > value.total && (
+        <p class="file-note">
+          There is no line {line}: the file now has {counted(value.total, "line")}.
+        </p>
+      )}
+      {before > 0 && (
+        <ShowMore
+          says={`Show earlier in this file (${counted(before, "line")})`}
+          onClick={() => setSpan({ start: before + 1 - earlier, count: lines.length + earlier })}
+        />
+      )}
+      <Lines lines={lines} keys={keys} where={where} wanted={line} />
       {left > 0 && (
         <ShowMore
           says={`Show more of this file (${counted(left, "line")} left)`}
-          onClick={() => setMost(lines.length + LINES_AT_ONCE)}
+          onClick={() => setSpan({ start: value.start, count: lines.length + LINES_AT_ONCE })}
         />
       )}
     </>
@@ -45,10 +63,12 @@ interface Props {
   diff: Diff;
   path: string;
   revision?: string;
+  /** The line to open it at. */
+  line?: number;
 }
 
 /** A file as it is in the work tree, or as it was in a commit. */
-export function WholeFile({ pane, diff, path, revision }: Props) {
+export function WholeFile({ pane, diff, path, revision, line }: Props) {
   const where = { ...whereIn(pane, diff, path), revision };
   const version = useFileVersion(where, diff);
   const { folder, name } = splitPath(path);
@@ -71,7 +91,7 @@ export function WholeFile({ pane, diff, path, revision }: Props) {
               <Picture where={where} version={version} />
             </div>
           )}
-          {hasText && <Text where={where} version={version} />}
+          {hasText && <Text where={where} version={version} line={line} />}
         </div>
       </section>
     </>

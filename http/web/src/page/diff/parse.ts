@@ -116,13 +116,13 @@ function shared(endings: Map<Line, Ending>, sign: Line["sign"]): Ending | undefi
 }
 
 /** A file's lines, from its first. Where their ends are mixed, the rarer kind is tagged. */
-export function parseFile(rows: string[]): Line[] {
+export function parseFile(rows: string[], first = 1): Line[] {
   const ended = rows.slice(0, -1); // Nothing says whether the last has an end at all.
   const withCr = ended.filter((row) => endingOf(row) === "CRLF").length;
   const rarer = withCr > ended.length / 2 ? "LF" : "CRLF";
   return rows.map((row, at) => ({
     sign: " ",
-    number: at + 1,
+    number: first + at,
     pieces: [{ text: withoutEnding(row) }],
     tag: at < ended.length && endingOf(row) === rarer ? rarer : undefined,
   }));

@@ -9,7 +9,12 @@ export type View =
   | { name: "uncommitted" | "branch" | "commits" }
   | { name: "commit"; id: string }
   | { name: "files"; folder: string }
-  | { name: "file"; path: string; revision?: string };
+  /** With `mention`, it was opened from the pane's conversation. */
+  | { name: "file"; path: string; revision?: string; mention?: { line?: number } };
+
+function lineAt(part = ""): number | undefined {
+  return /^[1-9]\d{0,8}$/.test(part) ? Number(part) : undefined;
+}
 
 /** Reads the parts of the address that follow the pane. */
 export function viewAt([name, first = "", second]: string[]): View {
@@ -17,6 +22,8 @@ export function viewAt([name, first = "", second]: string[]): View {
   if (name === "files") return { name, folder: first };
   if (name === "commit" && first) return { name, id: first };
   if (name === "file" && first) return { name, path: first, revision: second || undefined };
+  if (name === "mention" && first)
+    return { name: "file", path: first, mention: { line: lineAt(second) } };
   return { name: "opening" };
 }
 
@@ -29,6 +36,7 @@ export function partsOf(view: View): string[] {
     case "files":
       return [view.name, view.folder].filter(Boolean);
     case "file":
+      if (view.mention) return ["mention", view.path, `${view.mention.line ?? ""}`].filter(Boolean);
       return [view.name, view.path, view.revision ?? ""].filter(Boolean);
     default:
       return [view.name];

@@ -75,7 +75,7 @@ export function PaneScreen({ id, wantsTerminal }: { id: string; wantsTerminal: b
     <div class="viewport">
       <div class="screen">
         <Bar title={paneTitle(pane, summary)} subtitle={subtitle} back={wayBack()}>
-          <Interrupt pane={pane} />
+          {view === "terminal" && <Interrupt pane={pane} />}
           {hasChat(pane) && (
             <IconButton
               name={view === "chat" ? "terminal" : "chat"}

@@ -1,0 +1,37 @@
+import { canInterrupt, Interrupt } from "../pane/Interrupt";
+import { href } from "../route";
+import type { Pane } from "../types";
+import { useTapGuard } from "../ui/tapGuard";
+import { callUnderWay, type Step, todosOf } from "./blocks";
+import { doing } from "./wording";
+
+/** It appears just where Yes or Send was tapped, and just after. So it is deaf at first. */
+function GuardedStop({ pane }: { pane: Pane }) {
+  const guard = useTapGuard();
+  return (
+    <div {...guard.handlers}>
+      <Interrupt pane={pane} disabled={!guard.isReady} />
+    </div>
+  );
+}
+
+/** The item of this turn's to-do list that is in progress. */
+function taskUnderWay(steps: Step[]): string | undefined {
+  const last = steps.findLast((step) => todosOf(step) || step.entry.role === "user");
+  return last && todosOf(last)?.find((todo) => todo.status === "in_progress")?.text;
+}
+
+/** The conversation's last line while the agent works. Stop is at the side away from Send. */
+export function Working({ pane, steps }: { pane: Pane; steps: Step[] }) {
+  const [call, task] = [callUnderWay(steps), taskUnderWay(steps)];
+  return (
+    <div class="working">
+      {canInterrupt(pane) && <GuardedStop pane={pane} />}
+      <p>
+        <span role="status">{call ? doing(call) : "Working…"}</span>
+        {task && <small>{task}</small>}
+      </p>
+      {!canInterrupt(pane) && <a href={href("terminal", pane.pane_id)}>Stop in the terminal</a>}
+    </div>
+  );
+}
