@@ -40,6 +40,7 @@ from crook.http.routes import (
     pairing,
     ports,
     pulls,
+    pulse,
     questions,
     reviews,
     running,
@@ -74,6 +75,7 @@ class AboutRoutes(Resource):
 
 RESOURCES: tuple[type[Resource], ...] = (
     AboutRoutes,
+    pulse.PulseRoutes,
     suggestions.SuggestionRoutes,
     inbox.InboxRoutes,
     ports.PortRoutes,
@@ -125,6 +127,8 @@ SENTENCES = {
     408: "The body did not arrive in time.",
     413: "The body is too large.",
 }
+# A header by which a client tells crook's failures from those of a proxy in front of it.
+OWN_FAILURE = "Crook-Failure"
 
 log = structlog.get_logger()
 
@@ -182,6 +186,12 @@ def create_app(services: Services) -> QuartTrio:
         response = plain(*describe(error))
         if isinstance(error, MethodNotAllowed):
             response.headers["Allow"] = ", ".join(error.valid_methods or ())
+        return response
+
+    @app.after_request
+    async def mark_failure(response: Response) -> Response:
+        if response.status_code >= 400:
+            response.headers[OWN_FAILURE] = "1"
         return response
 
     return app

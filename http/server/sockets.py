@@ -23,7 +23,7 @@ OnMessage = Callable[[str | bytes], Awaitable[None]]
 
 @shape
 class Heartbeat:
-    """Sent every 20 s. On /events it has the time, in Unix milliseconds."""
+    """Sent every 20 s, or 2 s on /pulse. On /events it has the time, in Unix milliseconds."""
 
     type: Literal["heartbeat"] = "heartbeat"
     ts: Omittable[int] = OMITTED
