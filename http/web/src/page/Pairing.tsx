@@ -1,7 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
-import { post, token } from "./api";
+import { ApiError, post, token, tryToken, wasUnpaired } from "./api";
+import { UNPAIRED } from "./failures";
 import { replace } from "./route";
+import { useStore } from "./store";
 import { Problem, useAction } from "./ui/action";
+
+const DEAD_LINK = "This link no longer works. Run “crook pair” on your computer for a new one.";
 
 function deviceName(): string {
   const kinds = ["iPhone", "iPad", "Android", "Macintosh", "Windows", "Linux"];
@@ -11,16 +15,19 @@ function deviceName(): string {
 /** `invitation` is the fragment of the link that opened the page: pair=CODE, or token=BEARER. */
 export function Pairing({ invitation }: { invitation: string }) {
   const [code, setCode] = useState("");
+  const isUnpaired = useStore(wasUnpaired);
   const pair = useAction(async (kind: string, secret: string) => {
     if (kind === "token") {
       // Tried first, or any link could sign this device out.
-      const answer = await fetch("info", { headers: { Authorization: `Bearer ${secret}` } });
-      if (!answer.ok) throw new Error("This link no longer works.");
+      await tryToken(secret).catch((error) => {
+        throw error instanceof ApiError && error.status === 401 ? new Error(DEAD_LINK) : error;
+      });
       token.value = secret;
     } else {
       const body = { code: secret, device_name: deviceName() };
       token.value = (await post("pair", body)).bearer;
     }
+    wasUnpaired.value = false;
   });
 
   useEffect(() => {
@@ -55,7 +62,7 @@ export function Pairing({ invitation }: { invitation: string }) {
           {pair.busy ? "Pairing…" : "Pair"}
         </button>
       </form>
-      <Problem text={pair.error} />
+      <Problem text={pair.error || (isUnpaired && !pair.busy ? UNPAIRED : "")} />
     </main>
   );
 }

@@ -1,17 +1,27 @@
 import { useState } from "preact/hooks";
-import { isFromCrook, KEY_HEADER, NoReply, newKey, RequestKeys } from "../requestKeys";
+import { KEY_HEADER, NoReply, newKey, RequestKeys } from "../requestKeys";
 import type { ErrorReply, Exactly, Gets, Posts, Sockets } from "../wire";
+import { proxyWords, refusalWords, silenceWords, UNREADABLE } from "./failures";
+import { isOffline, noteHeard, outage, untilReset } from "./reach";
 import { Store, tabStore } from "./store";
 
 const TOKEN_KEY = "crook.token";
 const TIMEOUT = 15_000;
 const HELD_TIMEOUT = 40_000;
+const OWN_FAILURE = "Crook-Failure";
+// Over HTTP/1.1 a browser's tabs share six connections, and a long poll takes one.
+const MOST_HELD = 2;
+const UNHELD_PAUSE = 2000;
 
 export const token = new Store(localStorage.getItem(TOKEN_KEY));
 token.subscribe(() =>
   token.value ? localStorage.setItem(TOKEN_KEY, token.value) : localStorage.removeItem(TOKEN_KEY),
 );
 
+/** crook has turned this device's token down, since the page was opened. */
+export const wasUnpaired = new Store(false);
+
+/** Its message is for the person. `status` is 0 unless crook itself refused. */
 export class ApiError extends Error {
   constructor(
     message: string,
@@ -28,6 +38,8 @@ interface Options {
   timeout?: number;
   knownTag?: string;
   key?: string;
+  /** In place of this device's token. */
+  bearer?: string;
   /** The request goes on if the tab closes. */
   keepalive?: boolean;
 }
@@ -45,36 +57,92 @@ export function socketAddress(path: keyof Sockets, query: object = {}): string {
   return address(path, { ...query, token: token.value ?? "" }).href.replace(/^http/, "ws");
 }
 
-async function request(path: string, options: Options): Promise<Response> {
+/** A reply with the whole of its body, so that one that breaks off fails like one that never came. */
+interface Answer {
+  status: number;
+  headers: Headers;
+  bytes: ArrayBuffer;
+}
+
+async function exchange(path: string, options: Options): Promise<Answer> {
   const { body, knownTag, key, signal } = options;
-  const deadline = AbortSignal.timeout(options.timeout ?? TIMEOUT);
-  const used = token.value;
-  let response: Response;
+  // A read is safe to give up and to repeat, so it does not wait on a connection that may be dead.
+  const reset = body ? undefined : untilReset();
+  const endings = [signal, reset, AbortSignal.timeout(options.timeout ?? TIMEOUT)];
   try {
-    response = await fetch(address(path, options.query), {
+    const response = await fetch(address(path, options.query), {
       method: body ? "POST" : "GET",
       body: body instanceof Blob ? body : body && JSON.stringify(body),
       headers: {
-        Authorization: `Bearer ${used}`,
+        Authorization: `Bearer ${options.bearer ?? token.value}`,
         ...(knownTag && { "If-None-Match": knownTag }),
         ...(key && { [KEY_HEADER]: key }),
       },
-      signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
+      signal: AbortSignal.any(endings.filter((ending) => ending !== undefined)),
       keepalive: options.keepalive,
       cache: "no-store",
     });
+    const { status, headers } = response;
+    return { status, headers, bytes: await response.arrayBuffer() };
   } catch {
-    throw new ApiError(`crook did not answer.${body ? " Check before you try again." : ""}`);
+    if (reset?.aborted && !signal?.aborted && !outage.value) return exchange(path, options);
+    throw new ApiError(silenceWords(isOffline(), Boolean(body)));
   }
-  if (key && !isFromCrook(response)) throw new NoReply();
-  if (response.ok || response.status === 304) return response;
-  if (response.status === 401 && token.value === used) token.value = null;
-  // A proxy's error page is HTML, and means that crook itself was not reached.
-  const type = response.headers.get("Content-Type") ?? "";
-  const text = type.includes("json")
-    ? ((await response.json()) as ErrorReply).error
-    : type.includes("plain") && (await response.text()).trim();
-  throw new ApiError(text || `crook answered ${response.status}.`, text ? response.status : 0);
+}
+
+const typeOf = ({ headers }: Answer) => headers.get("Content-Type") ?? "";
+const textOf = ({ bytes }: Answer) => new TextDecoder().decode(bytes);
+
+function parsed<Value>(answer: Answer): Value {
+  try {
+    return JSON.parse(textOf(answer));
+  } catch {
+    throw new ApiError(UNREADABLE);
+  }
+}
+
+/** The reason that crook gave for a failure, or nothing if the answer is a proxy's. */
+function reasonIn(answer: Answer): string | undefined {
+  const { status, headers } = answer;
+  const isMarked = headers.has(OWN_FAILURE) || headers.has(KEY_HEADER);
+  if (isMarked && typeOf(answer).includes("json")) return parsed<ErrorReply>(answer).error;
+  const line = typeOf(answer).includes("plain") ? textOf(answer).trim() : "";
+  // A proxy may drop the header that marks it, but its own refusals are not sentences.
+  return isMarked || (status < 500 && /^.*\.$|^unauthorized$/.test(line)) ? line : undefined;
+}
+
+async function request(path: string, options: Options): Promise<Answer> {
+  const used = options.bearer ?? token.value;
+  const answer = await exchange(path, options);
+  const { status } = answer;
+  if (status < 400 && !typeOf(answer).includes("html")) {
+    noteHeard();
+    return answer;
+  }
+  const reason = reasonIn(answer);
+  if (!reason) {
+    throw new ApiError(proxyWords(status, Boolean(options.body)), status === 413 ? status : 0);
+  }
+  if (status === 401 && used && token.value === used) {
+    wasUnpaired.value = true;
+    token.value = null;
+  }
+  throw new ApiError(refusalWords(reason), status);
+}
+
+/** Whether it is crook that answers, and not a proxy or a sign-in page. */
+export async function isAnswering(signal: AbortSignal): Promise<boolean> {
+  try {
+    const response = await fetch(address("health"), { signal, cache: "no-store" });
+    return (await response.json()).ok === true;
+  } catch {
+    return false;
+  }
+}
+
+/** Throws unless crook takes this token. */
+export async function tryToken(bearer: string) {
+  await request("info", { bearer });
 }
 
 type Query<Path extends keyof Gets> = Gets[Path]["query"];
@@ -85,7 +153,7 @@ export async function get<Path extends keyof Gets, Given extends Query<Path>>(
   query: Exactly<Query<Path>, Given>,
   signal?: AbortSignal,
 ): Promise<Reply<Path>> {
-  return (await request(path, { query, signal })).json();
+  return parsed(await request(path, { query, signal }));
 }
 
 /** Like `get`, for a reply that is bytes. */
@@ -94,7 +162,8 @@ export async function getBlob<Path extends keyof Gets, Given extends Query<Path>
   query: Exactly<Query<Path>, Given>,
   signal: AbortSignal,
 ): Promise<Blob> {
-  return (await request(path, { query, signal, timeout: HELD_TIMEOUT })).blob();
+  const answer = await request(path, { query, signal, timeout: HELD_TIMEOUT });
+  return new Blob([answer.bytes], { type: typeOf(answer) });
 }
 
 /** Like `get`, for a request that the daemon holds until there is news. */
@@ -103,7 +172,7 @@ export async function getHeld<Path extends keyof Gets, Given extends Query<Path>
   query: Exactly<Query<Path>, Given>,
   signal: AbortSignal,
 ): Promise<Reply<Path>> {
-  return (await request(path, { query, signal, timeout: HELD_TIMEOUT })).json();
+  return parsed(await request(path, { query, signal, timeout: HELD_TIMEOUT }));
 }
 
 export async function post<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
@@ -111,7 +180,7 @@ export async function post<Path extends keyof Posts, Given extends Posts[Path]["
   body: Exactly<Posts[Path]["body"], Given>,
   options: { query?: Posts[Path]["query"]; timeout?: number; keepalive?: boolean } = {},
 ): Promise<Posts[Path]["reply"]> {
-  return (await request(path, { ...options, body })).json();
+  return parsed(await request(path, { ...options, body }));
 }
 
 const requestKeys = new RequestKeys(tabStore("crook.unanswered", {}));
@@ -127,7 +196,7 @@ export function postOnce<Path extends keyof Posts, Given extends Posts[Path]["bo
 ): Promise<Posts[Path]["reply"]> {
   return requestKeys.once(`${path} ${topic}`, body, async (keyed) => {
     try {
-      return await (await request(path, { ...keyed, timeout })).json();
+      return parsed<Posts[Path]["reply"]>(await request(path, { ...keyed, timeout }));
     } catch (error) {
       // Anything but a status with its sentence, such as a reply that broke off.
       throw error instanceof ApiError && error.status ? error : new NoReply();
@@ -153,7 +222,12 @@ type Pollable = {
   [Path in keyof Gets]: "wait" extends keyof Query<Path> ? Path : never;
 }[keyof Gets];
 
-/** Gives a function that returns when the answer has changed, or with nothing after a long quiet. */
+let held = 0;
+
+/**
+ * Gives a function that returns when the answer has changed, or with nothing after a quiet time.
+ * Once this tab holds its share of connections, it pauses and asks instead of waiting on one.
+ */
 export function longPoll<Path extends Pollable, Given extends Query<Path>>(
   path: Path,
   query: Exactly<Query<Path>, Given>,
@@ -161,9 +235,20 @@ export function longPoll<Path extends Pollable, Given extends Query<Path>>(
   let knownTag = "";
   return async (signal: AbortSignal, afresh: boolean): Promise<Reply<Path> | undefined> => {
     if (afresh) knownTag = "";
-    const held = { query: { ...query, wait: 25 }, timeout: HELD_TIMEOUT };
-    const response = await request(path, { ...held, signal, knownTag });
-    knownTag = response.headers.get("ETag") ?? "";
-    return response.status === 304 ? undefined : response.json();
+    const holds = !afresh && held < MOST_HELD;
+    if (holds) held++;
+    else if (!afresh) await sleep(UNHELD_PAUSE);
+    try {
+      const asking = { query: { ...query, wait: holds ? 25 : undefined }, timeout: HELD_TIMEOUT };
+      const answer = await request(path, { ...asking, signal, knownTag });
+      knownTag = answer.headers.get("ETag") ?? "";
+      return answer.status === 304 ? undefined : parsed<Reply<Path>>(answer);
+    } finally {
+      if (holds) held--;
+    }
   };
+}
+
+export function sleep(time: number | undefined): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, time));
 }

@@ -6,15 +6,23 @@ import { useStore } from "../store";
 import { Problem, useAction, useLoad } from "../ui/action";
 import { Sheet } from "../ui/Sheet";
 
+const NO_PUSH =
+  "This browser could not reach its notification service. Check the connection, and try again.";
+
 export function MachineMenu() {
   const about = useStore(info);
   const obstacle = whyNoAlerts();
-  const act = useAction((work: () => Promise<void>) => work());
+  const act = useAction((work: () => Promise<void>) =>
+    work().catch((error) => {
+      throw error instanceof DOMException ? new Error(NO_PUSH) : error;
+    }),
+  );
   const isOn = Boolean(useLoad(subscription, [act.busy]).value);
 
   async function test() {
     const { delivered } = await post("testpush", {});
-    if (!delivered) throw new Error("No push service took it. crook's log says why.");
+    if (!delivered)
+      throw new Error("The alert was not delivered. Turn alerts off and on, and try again.");
   }
 
   return (

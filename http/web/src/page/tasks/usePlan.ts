@@ -1,6 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { TaskPlan } from "../../wire";
 import { ApiError, post } from "../api";
+import { silenceWords } from "../failures";
+import { isOffline } from "../reach";
 
 const TYPING_PAUSE = 250;
 const NAMING_PART = 400; // The characters of a prompt that a branch's name is made from.
@@ -32,7 +34,9 @@ export function usePlan(repo: string | undefined, prompt: string, branch: string
     async function ask(repo: string) {
       const outcome = await post("tasks/plan", { repo, ...body }).then(
         (plan) => ({ plan }),
-        (error) => ({ error: isRefusal(error) ? error.message : "crook did not answer." }),
+        (error) => ({
+          error: isRefusal(error) ? error.message : silenceWords(isOffline(), false),
+        }),
       );
       if (isWanted) setAnswer({ asked, repo, ...outcome });
     }
