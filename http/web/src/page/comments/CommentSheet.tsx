@@ -1,12 +1,13 @@
-// Writing one comment. The sheet stays open, with its text, until the daemon has that.
+// Writing one comment. Its text is kept until the daemon has that.
 import { useState } from "preact/hooks";
-import { newKey } from "../../requestKeys";
 import type { LineComment, NewComment } from "../../wire";
 import { ApiError, get, post } from "../api";
 import type { Line } from "../diff/parse";
+import { Kept } from "../sheets/Kept";
+import { findTyped, type Subject, useTyped } from "../sheets/typed";
 import { Problem, useAction } from "../ui/action";
-import { closeSheet, openSheet, Sheet } from "../ui/Sheet";
-import { codeOf, isOnLine, linesAround, type Where } from "./places";
+import { closeSheet, openSheet, Sheet, useOwnSheet } from "../ui/Sheet";
+import { codeOf, isNowAt, isOnLine, linesAround, type Where } from "./places";
 import { Code } from "./Quote";
 import { commentsOf, reloadComments, useComments } from "./trees";
 
@@ -15,15 +16,19 @@ const CONFLICT = 409;
 type Target = Omit<NewComment, "id" | "text">;
 
 interface Props {
+  subject: Subject;
   target: Target;
   /** The comment as it was when the sheet opened, unless it is a new one. */
   before?: LineComment;
   onDone(): void;
 }
 
-function CommentSheet({ target, before, onDone }: Props) {
-  const [text, setText] = useState(before?.text ?? "");
-  const [id, setId] = useState(() => before?.id ?? newKey());
+function CommentSheet({ subject, target, before, onDone }: Props) {
+  const own = useOwnSheet();
+  const field = useTyped(subject, before?.text);
+  const { text } = field;
+  const [hasEnded, setEnded] = useState(false);
+  const id = before && !hasEnded ? before.id : field.id;
   const now = useComments(target.root).comments.find((comment) => comment.id === id);
   const [isRefused, setRefused] = useState(false);
   // A try whose reply was lost may have been saved. Those words are not another screen's.
@@ -42,13 +47,15 @@ function CommentSheet({ target, before, onDone }: Props) {
   /** Only words whose comment was sent or deleted need a new id. Any others would be doubled. */
   async function renewIdIfEnded() {
     const { comments, strays } = await get("comments", { root: target.root });
-    if (![...comments, ...strays].some((comment) => comment.id === id)) setId(newKey());
+    if ([...comments, ...strays].some((comment) => comment.id === id)) return;
+    field.renewId();
+    setEnded(true);
   }
 
   const save = useAction(async () => {
     setTried([...tried, text]);
     try {
-      await write();
+      await field.send<unknown>(write);
     } catch (error) {
       if (error instanceof ApiError && error.status === CONFLICT) {
         await renewIdIfEnded();
@@ -58,10 +65,10 @@ function CommentSheet({ target, before, onDone }: Props) {
     } finally {
       reloadComments(target.root);
     }
-    onDone();
+    if (own.isOpen()) onDone();
   });
 
-  const theirs = now && !isMine && ![before?.text, text].includes(now.text) ? now.text : "";
+  const theirs = now && !isMine && ![field.original, text].includes(now.text) ? now.text : "";
   const label = !basis ? "Add to the review" : isRefused ? "Replace it with mine" : "Save";
   return (
     <Sheet title={`${target.path}:${target.line}`} sticky>
@@ -71,8 +78,9 @@ function CommentSheet({ target, before, onDone }: Props) {
         rows={4}
         value={text}
         readOnly={save.busy}
-        onInput={(event) => setText(event.currentTarget.value)}
+        onInput={(event) => field.write(event.currentTarget.value)}
       />
+      <Kept field={field} busy={save.busy} />
       <Problem text={save.error} />
       {theirs && (
         <p class="line-comment">
@@ -92,6 +100,26 @@ function CommentSheet({ target, before, onDone }: Props) {
   );
 }
 
+/** The subject of a new comment on a line. Text that was left on it follows it if it has moved. */
+function subjectOf(where: Where, line: Line): Subject {
+  const isDeleted = line.sign === "-";
+  const revision = isDeleted ? where.oldRevision : where.revision;
+  const what = JSON.stringify([where.root, where.branch, where.path, revision, isDeleted]);
+  const code = codeOf(line);
+  const left = findTyped(({ subject: [kind, of, was, number, around] }) => {
+    if (kind !== "line" || of !== what || was !== code) return false;
+    const written = { code, line: Number(number), ...JSON.parse(String(around)) };
+    return isNowAt(written, where, line);
+  });
+  const around = JSON.stringify(linesAround(where, line));
+  return left?.subject ?? ["line", what, code, line.number, around];
+}
+
+/** If the reply to adding it was lost, what was typed after that is still under its line. */
+function subjectOfEdit({ id }: LineComment): Subject {
+  return findTyped((typed) => typed.id === id)?.subject ?? ["comment", id];
+}
+
 /** Comment on a line, or edit the comment that it has. */
 export function openComment(where: Where, line: Line) {
   const { root, path, revision, oldPath: old_path, oldRevision: old_revision } = where;
@@ -100,7 +128,8 @@ export function openComment(where: Where, line: Line) {
   const seen = { code: codeOf(line), deleted: line.sign === "-", ...linesAround(where, line) };
   const before = commentsOf(root).comments.find((comment) => isOnLine(comment, where, line));
   const target = { ...place, ...checkedOut, ...seen };
-  openSheet(<CommentSheet target={target} before={before} onDone={closeSheet} />);
+  const subject = before ? subjectOfEdit(before) : subjectOf(where, line);
+  openSheet(<CommentSheet {...{ subject, target, before }} onDone={closeSheet} />);
 }
 
 export function editComment(root: string, comment: LineComment, onDone = closeSheet) {
@@ -112,5 +141,6 @@ export function editComment(root: string, comment: LineComment, onDone = closeSh
     : comment.line
       ? { ...seen, path: comment.path, line: comment.line }
       : { ...seen, path, line, revision };
-  openSheet(<CommentSheet target={target} before={comment} onDone={onDone} />);
+  const subject = subjectOfEdit(comment);
+  openSheet(<CommentSheet {...{ subject, target, onDone }} before={comment} />);
 }

@@ -37,6 +37,7 @@ function ResolveSheet({ pane, root, first }: { pane: string; root: string; first
   return (
     <Sheet title="Resolve the conflict" sticky>
       <PromptForm
+        subject={["resolve"]}
         pane={agent?.paneId}
         first={first}
         now={now}

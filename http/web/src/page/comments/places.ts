@@ -47,8 +47,19 @@ export function isOnLine(comment: LineComment, where: Where, line: Line): boolea
   return isBestFit(comment, where, line);
 }
 
+/** A line as it was when the person began to write on it. */
+type Written = Pick<LineComment["written_on"], "code" | "line" | "above" | "below">;
+
+/** Whether that line is now this one, which has the same text. The file may have changed since. */
+export function isNowAt(written: Written, where: Where, line: Line): boolean {
+  if (line.sign === "-") return written.line === line.number;
+  return isBestFit({ written_on: written, line: written.line }, where, line);
+}
+
+type Placed = { written_on: Written; line?: number };
+
 /** In another commit than its own a comment has no number, so the lines around it must tell. */
-function isBestFit(comment: LineComment, where: Where, line: Line): boolean {
+function isBestFit(comment: Placed, where: Where, line: Line): boolean {
   const fit = fitOf(comment, where, line);
   const isAsGood = (other: Line) =>
     other.number !== line.number &&
@@ -58,7 +69,7 @@ function isBestFit(comment: LineComment, where: Where, line: Line): boolean {
 }
 
 /** Lines around it that agree count for it, the nearest most, and others half as much against. */
-function fitOf({ written_on: then, line: present }: LineComment, where: Where, line: Line): number {
+function fitOf({ written_on: then, line: present }: Placed, where: Where, line: Line): number {
   const around = linesAround(where, line);
   const start = (text: string) => text.trim().slice(0, COMPARED_AROUND);
   let fit = line.number === then.line ? 0.2 : line.number === present ? 0.1 : 0;

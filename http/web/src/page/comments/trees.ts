@@ -3,8 +3,10 @@ import { useLayoutEffect, useReducer } from "preact/hooks";
 import type { LineComment, TreeComments } from "../../wire";
 import { get } from "../api";
 import { follow, retried } from "../follow";
+import { forgetTyped } from "../sheets/typed";
 import { Store, useStore } from "../store";
 import { messageOf } from "../ui/action";
+import { sheet } from "../ui/Sheet";
 
 interface Known extends TreeComments {
   /** The last read failed, so the rest may be out of date. */
@@ -20,6 +22,19 @@ const followed = new Map<string, { users: number; reload(): void; stop(): void }
 export function commentsOf(root: string): Known {
   return trees.value[root] ?? NOTHING;
 }
+
+/** Text whose saving got no reply turns out to have been saved. An open sheet still needs it. */
+function forgetSaved() {
+  if (sheet.value) return;
+  const saved = Object.values(trees.value).flatMap(({ comments }) => comments);
+  forgetTyped(({ id, subject, text }) =>
+    saved.some(
+      (one) => (one.id === id || one.id === subject[1]) && one.text.trim() === text.trim(),
+    ),
+  );
+}
+trees.subscribe(forgetSaved);
+sheet.subscribe(forgetSaved);
 
 function startFollowing(root: string) {
   const leaving = new AbortController();

@@ -18,6 +18,7 @@ import { folderName, pageName } from "./describe";
 import { SendTo } from "./SendTo";
 
 const LOOK_AGAIN = 3000;
+const NOT_SAVED = "crook does not answer. Check the connection. The page keeps trying.";
 const NO_TREE =
   "An older crook saved this draft without its project, so it goes by its address. " +
   "Check the repo below.";
@@ -25,7 +26,7 @@ const NO_TREE =
 function exchange(update: DraftUpdate) {
   const keepalive = canOutliveTab(JSON.stringify(update));
   return post("review/draft", update, { keepalive }).catch((error) => {
-    throw error instanceof ApiError && error.status ? error : new Error("crook does not answer.");
+    throw error instanceof ApiError && error.status ? error : new Error(NOT_SAVED);
   });
 }
 
@@ -54,10 +55,10 @@ function OpenDraft({ draft, view }: { draft: DraftSync; view: DraftView }) {
     return (await postOnce("review/send", body, { topic: view.id })).pickId;
   }
 
-  async function discard() {
+  async function discard(isOpen: () => boolean) {
     draft.remove(items.filter((item) => !unread.includes(item)));
     await draft.toSend();
-    replace("reviews");
+    if (isOpen()) replace("reviews");
   }
 
   function show(item: DraftItem) {

@@ -7,6 +7,7 @@ import { useAgentChoice } from "../sheets/AgentChoice";
 import { Recipient } from "../sheets/Recipient";
 import { Settled } from "../sheets/Settled";
 import { Problem, useAction } from "../ui/action";
+import { toast, useIsStillHere } from "../ui/Sheet";
 
 interface Props {
   label?: string;
@@ -37,6 +38,7 @@ export function SendTo({
 }: Props) {
   const { agent, choice } = useAgentChoice(agents);
   const [warned, setWarned] = useState(false);
+  const isStillHere = useIsStillHere();
   const isWorking = agent?.status === "working";
   const switched = branchWarning(branch, agent);
 
@@ -44,7 +46,9 @@ export function SendTo({
     if (!agent) return;
     // If the last try did arrive, it is this very review that the agent works on.
     if (isWorking && !warned && !sending.isInDoubt) return setWarned(true);
-    replace("sent", await send(agent.paneId, warned));
+    const review = await send(agent.paneId, warned);
+    if (isStillHere()) replace("sent", review);
+    else toast("The review was sent");
   });
 
   return (

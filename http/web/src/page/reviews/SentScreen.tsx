@@ -23,6 +23,11 @@ function writeReply(id: string, text: string) {
   replies.value = text ? { ...others, [id]: text } : others;
 }
 
+function moveReply(from: string, to: string) {
+  writeReply(to, [replies.value[to], replies.value[from]].filter(Boolean).join("\n\n"));
+  writeReply(from, "");
+}
+
 /** Asks afresh when `signs` change, since an agent can leave a finished review without news. */
 function useProgress(id: string, signs: unknown[]) {
   const [state, setState] = useState<{ sent?: SentPick; error?: string }>({});
@@ -117,9 +122,12 @@ function Resend({ sent: { pickId, url } }: { sent: SentPick }) {
   const targets = usePoll(LOOK_AGAIN, load, [useStore(snapshot)]);
 
   async function send(paneId: string, confirm: boolean) {
-    const body = { pickId, paneId, comment: replies.value[pickId] ?? "", confirm };
+    const comment = replies.value[pickId] ?? "";
+    const body = { pickId, paneId, comment, confirm };
     const again = await postOnce("review/resend", body, { topic: pickId });
-    writeReply(pickId, "");
+    // What was typed meanwhile was not sent, so it goes on to the new review's reply box.
+    if (replies.value[pickId] !== comment) moveReply(pickId, again.pickId);
+    else writeReply(pickId, "");
     return again.pickId;
   }
 
@@ -147,13 +155,8 @@ function NextStep({ sent, onDone }: { sent: SentPick; onDone(): void }) {
     );
   }
   if (resentAs) {
-    const moveReply = () => {
-      const both = [replies.value[resentAs], replies.value[pickId]];
-      writeReply(resentAs, both.filter(Boolean).join("\n\n"));
-      writeReply(pickId, "");
-    };
     return (
-      <a class="button" href={href("sent", resentAs)} onClick={moveReply}>
+      <a class="button" href={href("sent", resentAs)} onClick={() => moveReply(pickId, resentAs)}>
         Show the new review
       </a>
     );

@@ -4,6 +4,7 @@ import { get } from "../api";
 import { snapshot } from "../board";
 import { useAgentChoice } from "../sheets/AgentChoice";
 import { PromptForm } from "../sheets/PromptForm";
+import { usePaneSubject } from "../sheets/typed";
 import { useStore } from "../store";
 import { Problem, usePoll } from "../ui/action";
 import { Sheet } from "../ui/Sheet";
@@ -17,6 +18,7 @@ function obstacleTo(first: PaneOutput, now: PaneOutput): string {
 
 /** The end of a shell's output, as it was when the sheet opened, for an agent of its work tree. */
 export function OutputSheet({ pane }: { pane: string }) {
+  const { terminal } = usePaneSubject(pane);
   const load = (signal: AbortSignal) => get("pane/output", { pane }, signal);
   const { value: now, error } = usePoll(LOOK_AGAIN, load, [pane, useStore(snapshot)]);
   const kept = useRef<PaneOutput | undefined>(undefined);
@@ -29,6 +31,7 @@ export function OutputSheet({ pane }: { pane: string }) {
       {first && offer ? (
         <div class="run-output">
           <PromptForm
+            subject={["output", terminal]}
             pane={agent?.paneId}
             first={offer}
             now={offer}

@@ -1,11 +1,13 @@
 import { useState } from "preact/hooks";
 import type { Chip, ShellPrompt } from "../../wire";
-import { ApiError, get, postOnce, useTopic } from "../api";
+import { ApiError, get, postOnce } from "../api";
 import { go } from "../route";
+import { Kept } from "../sheets/Kept";
 import { Settled } from "../sheets/Settled";
+import { usePaneSubject, useTyped } from "../sheets/typed";
 import { Problem, useAction, usePoll } from "../ui/action";
 import { rowsFor } from "../ui/rows";
-import { closeSheet, openSheet, Sheet } from "../ui/Sheet";
+import { openSheet, Sheet, toast, useOwnSheet } from "../ui/Sheet";
 import { Visible } from "../ui/Visible";
 import { OutputSheet } from "./OutputSheet";
 
@@ -38,9 +40,11 @@ interface Props {
 
 /** No command runs by a tap alone: it is shown, editable, and confirmed here. */
 export function RunSheet({ title, pane, directory, terminal, detail, hasOutput, ...first }: Props) {
-  const [command, setCommand] = useState(first.command);
+  const own = useOwnSheet();
+  const subject = ["run", usePaneSubject(pane).terminal, directory, first.command];
+  const field = useTyped(subject, first.command);
+  const command = field.text;
   const [wasRefused, setRefused] = useState(false);
-  const topic = useTopic();
 
   const look = async (signal: AbortSignal) =>
     terminal ? get("pane/prompt", { pane, directory, terminal_id: terminal }, signal) : undefined;
@@ -52,9 +56,10 @@ export function RunSheet({ title, pane, directory, terminal, detail, hasOutput, 
     const body = { pane, command, directory, terminal_id: terminal, ...how };
     setTried(way);
     try {
-      const { pane_id } = await postOnce("pane/run", body, { topic });
-      closeSheet();
-      go("terminal", pane_id);
+      const { pane_id } = await field.send(() => postOnce("pane/run", body, { topic: field.id }));
+      if (own.isOpen()) go("terminal", pane_id);
+      else toast("The command has started");
+      own.close();
     } catch (error) {
       if (error instanceof ApiError && error.status === 409) setRefused(true);
       throw error;
@@ -83,9 +88,10 @@ export function RunSheet({ title, pane, directory, terminal, detail, hasOutput, 
           autocomplete="off"
           autocorrect="off"
           spellcheck={false}
-          onInput={(event) => setCommand(event.currentTarget.value)}
+          onInput={(event) => field.write(event.currentTarget.value)}
         />
       </label>
+      <Kept field={field} busy={run.busy} />
       {detail && command === first.command && <p class="muted run-detail">{detail}</p>}
       <p class="footnote">
         In bash, crook first types an x and erases it, to see that the shell takes text.

@@ -2,6 +2,7 @@
 import type { SavedPrompt } from "../../wire";
 import { get } from "../api";
 import { PromptForm } from "../sheets/PromptForm";
+import { usePaneSubject } from "../sheets/typed";
 import { Problem, useLoad } from "../ui/action";
 import { openSheet, Sheet } from "../ui/Sheet";
 import { RunSheet } from "./RunSheet";
@@ -17,9 +18,10 @@ function Entry(props: { name: string; detail: string; onClick(): void }) {
 
 function SavedPromptSheet({ pane, saved }: { pane: string; saved: SavedPrompt }) {
   const offer = { prompt: saved.text };
+  const subject = ["saved", saved.name, usePaneSubject(pane).terminal];
   return (
     <Sheet title={saved.name} sticky>
-      <PromptForm pane={pane} first={offer} now={offer} />
+      <PromptForm subject={subject} pane={pane} first={offer} now={offer} />
     </Sheet>
   );
 }

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { ReviewTarget } from "../../wire";
+import { useTitles } from "./titles";
 
 /**
  * One of these agents, and the control that picks it. The first is chosen once, and stays chosen:
@@ -7,6 +8,7 @@ import type { ReviewTarget } from "../../wire";
  */
 export function useAgentChoice(agents: ReviewTarget[]) {
   const [picked, pick] = useState<string>();
+  const titleOf = useTitles();
   const chosen = picked ?? agents[0]?.paneId;
   useLayoutEffect(() => pick(chosen), [chosen]);
   const agent = agents.find(({ paneId }) => paneId === chosen);
@@ -15,9 +17,9 @@ export function useAgentChoice(agents: ReviewTarget[]) {
       Send to
       <select value={agent?.paneId ?? ""} onChange={(event) => pick(event.currentTarget.value)}>
         {!agent && <option value="">That agent has left. Choose another</option>}
-        {agents.map(({ paneId, label, agent: kind, status }) => (
+        {agents.map(({ paneId, agent: kind, status }) => (
           <option key={paneId} value={paneId}>
-            {label} ({kind}, {status})
+            {titleOf(paneId)} ({kind}, {status})
           </option>
         ))}
       </select>

@@ -1,11 +1,11 @@
 // Removing a merged work tree: all that would go, and then the one button that removes it.
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { CleanedUp, CleanupPlan, CleanupPreview, PlannedPane } from "../../wire";
 import { ApiError, getHeld, postOnce } from "../api";
 import { replace } from "../route";
-import { messageOf, Problem, useAction, useLoad } from "../ui/action";
-import { closeSheet, Sheet, toast } from "../ui/Sheet";
+import { Problem, useAction, useLoad } from "../ui/action";
+import { Sheet, toast, useOwnSheet } from "../ui/Sheet";
 import { useTapGuard } from "../ui/tapGuard";
 
 /** The daemon gives git ten minutes to delete the folder. */
@@ -30,7 +30,6 @@ function PaneList({ panes }: { panes: PlannedPane[] }) {
       {panes.map(({ pane, running }) => (
         <li key={pane}>
           <span>{running.length ? <code>{running.join(", ")}</code> : "Idle shell"}</span>
-          <small>{pane}</small>
         </li>
       ))}
     </ul>
@@ -142,18 +141,6 @@ function outcome({ branch, commit, branch_kept }: CleanedUp): string {
     : `Cleaned up ${branch}, which was at ${commit.slice(0, SHORT_COMMIT)}`;
 }
 
-/** Whether the sheet is still open. The person may leave while a large folder is deleted. */
-function useIsOpen() {
-  const isOpen = useRef(true);
-  useEffect(
-    () => () => {
-      isOpen.current = false;
-    },
-    [],
-  );
-  return isOpen;
-}
-
 export function CleanUpSheet({ root }: { root: string }) {
   const [looks, setLooks] = useState(0);
   const lookAgain = () => setLooks((count) => count + 1);
@@ -162,14 +149,13 @@ export function CleanUpSheet({ root }: { root: string }) {
     [root, looks],
   );
   const preview = value?.looks === looks ? value.preview : undefined;
-  const isOpen = useIsOpen();
+  const own = useOwnSheet();
   const cleanUp = useAction(async (seen: string) => {
     try {
       const options = { topic: root, timeout: REMOVE_TIMEOUT };
       toast(outcome(await postOnce("cleanup", { root, seen }, options)));
-      if (isOpen.current) replace();
+      if (own.isOpen()) replace();
     } catch (failure) {
-      if (!isOpen.current) toast(messageOf(failure));
       // With no reply, the plan stays, so that the next tap repeats the very same request.
       if (failure instanceof ApiError) lookAgain();
       throw failure;
@@ -193,7 +179,7 @@ export function CleanUpSheet({ root }: { root: string }) {
           Check again
         </button>
       )}
-      <button type="button" class="button" onClick={closeSheet}>
+      <button type="button" class="button" onClick={own.close}>
         {cleanUp.busy || cleanUp.error || error ? "Close" : "Cancel"}
       </button>
     </Sheet>

@@ -1,5 +1,5 @@
 import { Problem, useAction } from "../ui/action";
-import { closeSheet, Sheet } from "../ui/Sheet";
+import { Sheet, useOwnSheet } from "../ui/Sheet";
 import { Recipient } from "./Recipient";
 
 interface Props {
@@ -7,11 +7,13 @@ interface Props {
   consequence: string;
   /** The pane that it is done to, if any. */
   pane?: string;
-  onConfirm(): Promise<unknown>;
+  /** `isOpen` says whether the person is still in this sheet. */
+  onConfirm(isOpen: () => boolean): Promise<unknown>;
 }
 
 export function ConfirmSheet({ action, consequence, pane, onConfirm }: Props) {
-  const confirm = useAction(() => onConfirm().then(closeSheet));
+  const own = useOwnSheet();
+  const confirm = useAction(() => onConfirm(own.isOpen).then(own.close));
   return (
     <Sheet title={`${action}?`}>
       {pane && <Recipient pane={pane} />}
@@ -25,7 +27,7 @@ export function ConfirmSheet({ action, consequence, pane, onConfirm }: Props) {
       >
         {confirm.busy ? "Working…" : action}
       </button>
-      <button type="button" class="button" onClick={closeSheet}>
+      <button type="button" class="button" onClick={own.close}>
         Cancel
       </button>
     </Sheet>

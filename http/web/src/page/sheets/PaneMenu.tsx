@@ -2,26 +2,30 @@ import { postOnce, useTopic } from "../api";
 import { rows } from "../board";
 import { usable } from "../Chips";
 import { deskLink } from "../desk";
-import { paneTitle } from "../home/describe";
 import { go, href } from "../route";
 import { CommandsSheet, PromptsSheet } from "../running/lists";
 import { OutputSheet } from "../running/OutputSheet";
 import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Problem, useAction } from "../ui/action";
-import { openSheet, Sheet } from "../ui/Sheet";
+import { openSheet, Sheet, toast, useOwnSheet } from "../ui/Sheet";
 import { ConfirmSheet } from "./ConfirmSheet";
 import { ExplainSheet } from "./ExplainSheet";
 import { NoteSheet } from "./NoteSheet";
 import { RestartSheet, StopSheet } from "./StopSheet";
+import { useTitles } from "./titles";
 
 export function PaneMenu({ pane }: { pane: Pane }) {
   const id = pane.pane_id;
+  const title = useTitles()(id);
   const topic = useTopic();
   const servers = usable(useStore(rows)[id]).filter((chip) => chip.params.port);
+  const own = useOwnSheet();
   const openShell = useAction(async () => {
     const where = { workspace_id: pane.workspace_id, cwd: pane.foreground_cwd ?? pane.cwd };
-    go("terminal", (await postOnce("pane/new", where, { topic })).pane_id);
+    const { pane_id } = await postOnce("pane/new", where, { topic });
+    if (own.isOpen()) go("terminal", pane_id);
+    else toast("The new shell is open");
   });
   const closing = (
     <ConfirmSheet
@@ -45,10 +49,8 @@ export function PaneMenu({ pane }: { pane: Pane }) {
     "Close the pane": closing,
   });
   return (
-    <Sheet title={paneTitle(pane)}>
-      <p class="muted">
-        {id} · {pane.foreground_cwd ?? pane.cwd}
-      </p>
+    <Sheet title={title || "Closed pane"}>
+      <p class="muted">{pane.foreground_cwd ?? pane.cwd}</p>
       <Problem text={openShell.error} />
       <nav class="menu">
         <a href={href("diff", id)}>Changes</a>

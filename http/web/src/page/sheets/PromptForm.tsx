@@ -3,9 +3,11 @@ import { useState } from "preact/hooks";
 import { sendPrompt } from "../prompts";
 import { href } from "../route";
 import { Problem, useAction } from "../ui/action";
-import { closeSheet, toast } from "../ui/Sheet";
+import { toast, useOwnSheet } from "../ui/Sheet";
+import { Kept } from "./Kept";
 import { Recipient } from "./Recipient";
 import { Settled } from "./Settled";
+import { type Subject, useTyped } from "./typed";
 
 /** A prompt that crook suggests, and the state that it is for. */
 export interface Offer {
@@ -17,6 +19,8 @@ export interface Offer {
 }
 
 interface Props {
+  /** What it is about, apart from the work tree, branch and conflict that its offer names. */
+  subject: Subject;
   /** The agent's, once there is one. */
   pane?: string;
   first: Offer;
@@ -46,15 +50,17 @@ function mismatch(basis: Offer, now: Offer): string {
  * Only the person changes it. When the suggestion changes, they are offered the new one.
  */
 export function PromptForm(props: Props) {
-  const { pane, first, now, obstacle, preflight, attachment = "", children } = props;
+  const { subject, pane, first, now, obstacle, preflight, attachment = "", children } = props;
   const [basis, setBasis] = useState(first);
-  const [text, setText] = useState(first.prompt);
+  const own = useOwnSheet();
+  const field = useTyped([...subject, basis.root, basis.branch, basis.conflict], basis.prompt);
+  const { text } = field;
   const [replaced, setReplaced] = useState<string[]>([]);
   const [doubt, setDoubt] = useState("");
   const [lastTried, setLastTried] = useState<Offer>();
   const outgrown = now ? mismatch(basis, now) : "";
   const refusal = obstacle || outgrown;
-  const newer = !obstacle && now && (outgrown || now.prompt !== basis.prompt) ? now : undefined;
+  const newer = !obstacle && now && (outgrown || now.prompt !== field.original) ? now : undefined;
 
   const send = useAction(async () => {
     if (!pane) return;
@@ -62,16 +68,21 @@ export function PromptForm(props: Props) {
     await preflight?.();
     const { root, branch, conflict } = basis;
     const whole = attachment ? `${text.trimEnd()}\n\n${attachment}` : text;
-    const known = await sendPrompt(pane, whole, { root, branch, in_conflict: Boolean(conflict) });
-    if (known) return setDoubt(known);
-    closeSheet();
+    const onlyIf = { root, branch, in_conflict: Boolean(conflict) };
+    const known = await field.send(
+      () => sendPrompt(pane, whole, onlyIf),
+      (doubt) => !doubt,
+    );
+    if (known) return own.isOpen() ? setDoubt(known) : toast(known);
+    own.close();
     toast("Sent to the agent");
   });
 
+  /** Words for another branch or conflict stay kept for that one. */
   function take(offer: Offer) {
-    if (text.trim() && text !== basis.prompt) setReplaced([text, ...replaced]);
+    if (text.trim() && field.isChanged) setReplaced([text, ...replaced]);
+    if (!outgrown) field.discard();
     setBasis(offer);
-    setText(offer.prompt);
   }
 
   return (
@@ -80,8 +91,13 @@ export function PromptForm(props: Props) {
       {children}
       <label>
         What the agent will be told
-        <textarea rows={9} value={text} onInput={(event) => setText(event.currentTarget.value)} />
+        <textarea
+          rows={9}
+          value={text}
+          onInput={(event) => field.write(event.currentTarget.value)}
+        />
       </label>
+      <Kept field={field} busy={send.busy} />
       {replaced.map((earlier, at) => (
         <p key={at} class="line-comment">
           <small class="remarks">What you had written, which will not be sent</small>
@@ -99,7 +115,7 @@ export function PromptForm(props: Props) {
           </a>
         </>
       )}
-      {newer && !outgrown && <p class="stale">The work tree has changed since this was written.</p>}
+      {newer && !outgrown && <p class="stale">Things have changed since this was written.</p>}
       <Settled shown={JSON.stringify([basis, newer, attachment === null])}>
         {newer && (
           <button type="button" class="button" disabled={send.busy} onClick={() => take(newer)}>

@@ -6,6 +6,7 @@ import { Sheet } from "../ui/Sheet";
 import { explain } from "./ExplainSheet";
 import { useFindings } from "./Findings";
 import { type Offer, PromptForm } from "./PromptForm";
+import { usePaneSubject } from "./typed";
 
 function offerOf({ params: { prompt = "", root, branch } }: Chip): Offer {
   return { prompt, root, branch };
@@ -14,12 +15,13 @@ function offerOf({ params: { prompt = "", root, branch } }: Chip): Offer {
 /** A chip's prompt, which can be sent only while that chip is still offered. */
 export function PromptSheet({ chip }: { chip: Chip }) {
   const pane = chip.params.pane ?? "";
+  const { terminal } = usePaneSubject(pane);
 
   /** The chip as it is now. Throws the reason why there is none. */
   async function current(signal?: AbortSignal): Promise<Chip> {
     const source = (await explain(pane, signal)).find(({ kind }) => kind === chip.kind);
     const offered = source?.suggestions?.[0];
-    if (!offered) throw new Error(source?.reason ?? "This is no longer offered.");
+    if (!offered) throw new Error(source?.reason ?? "This is no longer needed. You can close it.");
     return offered;
   }
 
@@ -29,6 +31,7 @@ export function PromptSheet({ chip }: { chip: Chip }) {
   return (
     <Sheet title={chip.label} sticky>
       <PromptForm
+        subject={["chip", chip.kind, terminal]}
         pane={pane}
         first={offerOf(chip)}
         now={now && offerOf(now)}

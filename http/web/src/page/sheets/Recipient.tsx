@@ -1,9 +1,10 @@
 import { get } from "../api";
 import { findPane, rows, snapshot } from "../board";
-import { paneTitle } from "../home/describe";
+import { agentName } from "../home/describe";
 import { useStore } from "../store";
 import { usePoll } from "../ui/action";
 import { Visible } from "../ui/Visible";
+import { useTitles } from "./titles";
 
 // No frame tells of every move, such as a new branch under a shell whose chips stay the same.
 const LOOK_AGAIN = 2000;
@@ -26,9 +27,10 @@ function Names({ pane, starting }: Props) {
   const record = findPane(useStore(snapshot), pane);
   const unknown = error || place ? "Not known" : "…";
   const kind = starting ?? record?.agent;
-  const title = record && !starting ? paneTitle(record) : "";
+  const title = useTitles()(pane);
+  const saysMore = record && !starting && title !== agentName(record);
   return (
-    <dl class="recipient" aria-label="Where this goes">
+    <dl class="recipient" aria-label="Where this goes" data-recipient={pane}>
       <dt>Repo</dt>
       <dd>
         <b>{place?.directory ? <Visible text={place.repo || "None"} /> : unknown}</b>{" "}
@@ -40,8 +42,7 @@ function Names({ pane, starting }: Props) {
       </dd>
       <dt>Agent</dt>
       <dd>
-        <b>{kind ?? "None"}</b>{" "}
-        <small>{[title !== kind && title, pane].filter(Boolean).join(" · ")}</small>
+        <b>{kind ?? "None"}</b> <small>{saysMore && title}</small>
       </dd>
     </dl>
   );

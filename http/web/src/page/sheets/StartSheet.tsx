@@ -1,33 +1,39 @@
-import { useState } from "preact/hooks";
-import { postOnce, useTopic } from "../api";
+import { postOnce } from "../api";
 import { lookForWaitingPrompt } from "../pane/WaitingPrompt";
 import { addPending, UNACKNOWLEDGED } from "../prompts";
 import { go } from "../route";
 import { Problem, useAction } from "../ui/action";
-import { closeSheet, Sheet, toast } from "../ui/Sheet";
+import { Sheet, toast, useOwnSheet } from "../ui/Sheet";
+import { Kept } from "./Kept";
 import { KindChoice, NO_AGENTS, rememberKind, useKind } from "./KindChoice";
 import { Recipient } from "./Recipient";
+import { usePaneSubject, useTyped } from "./typed";
 
 export const LAUNCH_TIMEOUT = 120_000;
 
 export function StartSheet({ pane }: { pane: string }) {
   const agent = useKind();
   const { kind } = agent;
-  const [prompt, setPrompt] = useState("");
-  const options = { topic: useTopic(), timeout: LAUNCH_TIMEOUT };
+  const own = useOwnSheet();
+  const { terminal, folder } = usePaneSubject(pane);
+  const field = useTyped(["start", terminal, folder]);
+  const prompt = field.text;
+  const options = { topic: field.id, timeout: LAUNCH_TIMEOUT };
 
   const start = useAction(async () => {
     if (!kind) return;
     rememberKind(kind);
-    const reply = await postOnce("agent/start", { kind, pane_id: pane, prompt }, options);
+    const body = { kind, pane_id: pane, prompt };
+    const reply = await field.send(() => postOnce("agent/start", body, options));
     const isInDoubt = reply.prompt_sent && !reply.prompt_acknowledged;
-    closeSheet();
     toast(isInDoubt ? `Started ${kind}. ${UNACKNOWLEDGED}` : `Started ${kind}`);
     if (isInDoubt) addPending({ pane, text: prompt, doubt: UNACKNOWLEDGED });
     if (reply.prompt_error) {
       lookForWaitingPrompt();
-      go("pane", reply.pane_id);
+      if (own.isOpen()) go("pane", reply.pane_id);
+      else toast(`Started ${kind}, but it has not got your prompt yet. Open it to see why.`);
     }
+    own.close();
   });
 
   return (
@@ -43,9 +49,10 @@ export function StartSheet({ pane }: { pane: string }) {
             <textarea
               rows={4}
               value={prompt}
-              onInput={(event) => setPrompt(event.currentTarget.value)}
+              onInput={(event) => field.write(event.currentTarget.value)}
             />
           </label>
+          <Kept field={field} busy={start.busy} />
           <Problem text={agent.error ?? start.error} />
           <button
             type="button"

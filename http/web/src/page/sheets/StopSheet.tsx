@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { ApiError, postOnce, useTopic } from "../api";
 import type { Pane } from "../types";
 import { Problem, useAction } from "../ui/action";
-import { closeSheet, Sheet, toast } from "../ui/Sheet";
+import { Sheet, toast, useOwnSheet } from "../ui/Sheet";
 import { Recipient } from "./Recipient";
 import { LAUNCH_TIMEOUT } from "./StartSheet";
 
@@ -20,6 +20,7 @@ function EndingSheet(props: { pane: string; title: string; consequence: string; 
   const [taken, setTaken] = useState("");
   const [mayHaveDraft, setMayHaveDraft] = useState(false);
   const [discard, setDiscard] = useState(false);
+  const own = useOwnSheet();
   const end = useAction(async (way: Way) => {
     setTaken(way.label);
     try {
@@ -28,7 +29,7 @@ function EndingSheet(props: { pane: string; title: string; consequence: string; 
       if (error instanceof ApiError && error.status === CONFLICT) setMayHaveDraft(true);
       throw error;
     }
-    closeSheet();
+    own.close();
   });
   return (
     <Sheet title={props.title}>
@@ -52,7 +53,7 @@ function EndingSheet(props: { pane: string; title: string; consequence: string; 
           {end.busy && taken === way.label ? "Working…" : way.label}
         </button>
       ))}
-      <button type="button" class="button" onClick={closeSheet}>
+      <button type="button" class="button" onClick={own.close}>
         Cancel
       </button>
     </Sheet>

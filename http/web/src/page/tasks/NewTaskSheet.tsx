@@ -1,11 +1,12 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { TaskPlan, TaskRepo } from "../../wire";
 import { get, postOnce } from "../api";
 import { link } from "../board";
+import { Kept } from "../sheets/Kept";
 import { KindChoice, NO_AGENTS, rememberKind, useKind } from "../sheets/KindChoice";
 import { useStore } from "../store";
 import { Problem, useAction, useLoad } from "../ui/action";
-import { closeSheet, Sheet } from "../ui/Sheet";
+import { Sheet, useOwnSheet } from "../ui/Sheet";
 import { Visible } from "../ui/Visible";
 import { draft, editDraft, handOver } from "./draft";
 import { usePlan } from "./usePlan";
@@ -80,6 +81,7 @@ export function NewTaskSheet() {
   const offered = (path: string | null) => repos?.find((one) => one.path === path);
   const repo = (offered(wanted) ?? offered(localStorage.getItem(LAST_REPO)) ?? repos?.[0])?.path;
   const agent = useKind();
+  const own = useOwnSheet();
   const [refusals, setRefusals] = useState(0);
   const round = `${refusals} ${isOffline}`;
   const { plan, error, isCurrent } = usePlan(repo, prompt, branch?.trim() ?? "", round);
@@ -92,14 +94,26 @@ export function NewTaskSheet() {
     const { branch, setup, session } = plan;
     try {
       const body = { id, repo, prompt, kind, branch, setup, session };
-      handOver(await postOnce("tasks/start", body, { topic: "task" }));
+      const task = await postOnce("tasks/start", body, { topic: "task" });
+      if (own.isOpen()) scrollTo(0, 0);
+      handOver(task);
+      own.close();
     } catch (error) {
       setRefusals((count) => count + 1); // The name may have been taken meanwhile.
       throw error;
     }
-    closeSheet();
-    scrollTo(0, 0);
   });
+
+  // The reply to Go may be lost. The draft gets a new id when its task turns up in the list.
+  const [firstId] = useState(id);
+  useLayoutEffect(() => void (id !== firstId && !prompt && own.close()), [id]);
+
+  const field = {
+    text: prompt,
+    isChanged: Boolean(prompt),
+    write: (text: string) => editDraft({ prompt: text }),
+    discard: () => editDraft({ prompt: "", branch: null }),
+  };
 
   if (repos?.length === 0) {
     return (
@@ -123,9 +137,10 @@ export function NewTaskSheet() {
           rows={4}
           dir="auto"
           value={prompt}
-          onInput={(event) => editDraft({ prompt: event.currentTarget.value })}
+          onInput={(event) => field.write(event.currentTarget.value)}
         />
       </label>
+      <Kept field={field} busy={start.busy} />
       <KindChoice agent={agent} disabled={start.busy} />
       <label>
         Branch

@@ -27,7 +27,7 @@ export function handOver(task: Task) {
   const { id, prompt, repo } = draft.value;
   if (id !== task.id) return;
   awaited.value = id;
-  draft.value = { ...blank(repo), prompt: prompt === task.prompt ? "" : prompt };
+  draft.value = { ...blank(repo), prompt: prompt.trim() === task.prompt.trim() ? "" : prompt };
 }
 
 /** Puts a task's prompt back in the draft, after whatever is there. */
