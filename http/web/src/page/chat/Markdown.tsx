@@ -65,6 +65,8 @@ export function Markdown({ text }: { text: string }) {
       element.replaceChildren(safe);
       for (const tick of element.querySelectorAll<HTMLElement>("[data-tick]"))
         drawTick(tick, tick.dataset.tick === "completed");
+      // These scroll sideways, which a keyboard can do only once it is in them.
+      for (const wide of element.querySelectorAll<HTMLElement>("pre, table")) wide.tabIndex = 0;
       prepareLinks(element, mentions);
       markMentions(element, mentions);
     },
