@@ -36,13 +36,15 @@ def pass_on(request):
 
 def test_a_prompt_whose_reply_was_lost_is_typed_once_and_leaves_the_box(page, pane):
     message, send = page.get_by_label("Message"), button(page, "Send")
-    ways_to_find_out = {None: send.tap, 502: page.reload, 504: lambda: None}
+    ways_to_find_out = {None: lambda: send.tap(force=True), 502: page.reload, 504: lambda: None}
     for times, (status, find_out) in enumerate(ways_to_find_out.items(), 1):
         message.fill("go on")
+        page.route("**/prompt", lambda route: route.abort())
         lose_reply(page, "/prompt", status)
         send.tap()
         expect(page.get_by_role("alert")).to_contain_text(NO_REPLY)
         expect(message).to_have_value("go on")
+        page.unroute("**/prompt")
         find_out()
         expect(page.locator(".message[data-role=user]:not([data-pending])")).to_have_count(times)
         expect(message).to_have_value("")

@@ -90,6 +90,7 @@ async function askAbout(attempt: Attempt) {
 async function awaiting(attempt: Attempt, work: (attempt: Attempt) => Promise<void>) {
   awaited.add(attempt.key);
   await work(attempt).finally(() => awaited.delete(attempt.key));
+  askSoon();
 }
 
 /** Sends what is in the box. `entries` are those of its transcript. */
@@ -129,7 +130,7 @@ function unattended(): Attempt[] {
 let timer = 0;
 
 function askSoon() {
-  if (timer) return;
+  if (timer || !unattended().length) return;
   timer = setTimeout(() => {
     timer = 0;
     if (document.hidden || link.value === "stale") return;
