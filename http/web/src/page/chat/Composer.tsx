@@ -75,7 +75,7 @@ export function Composer({ pane, box }: { pane: Pane; box: SendingBox }) {
   const isSending = attempt?.state === "sending";
 
   return (
-    <div class="composer">
+    <section class="composer" aria-label="Compose">
       {!isBlocked && <LeftDrafts box={box} />}
       {/^\/\S*$/.test(text) && !isSending && (
         <Commands
@@ -115,6 +115,6 @@ export function Composer({ pane, box }: { pane: Pane; box: SendingBox }) {
           <Icon name="send" />
         </button>
       </div>
-    </div>
+    </section>
   );
 }

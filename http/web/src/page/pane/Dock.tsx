@@ -8,11 +8,11 @@ import { WaitingPrompt } from "./WaitingPrompt";
 /** What needs the person, between a pane's view and its keys. */
 export function Dock({ pane, place }: { pane: Pane; place: "chat" | "terminal" }) {
   return (
-    <div class="dock">
+    <section class="dock" aria-label="Notices">
       {!hasChat(pane) && <StrandedDrafts pane={pane} />}
       <TerminalImages pane={pane} place={place} />
       <WaitingPrompt pane={pane} />
       <Asking pane={pane} place={place} />
-    </div>
+    </section>
   );
 }
