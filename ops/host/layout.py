@@ -227,7 +227,7 @@ class Layout:
         screen = pane.terminal.screen
         scroll = {
             "offset_from_bottom": 0,
-            "max_offset_from_bottom": len(screen.scrollback),
+            "max_offset_from_bottom": screen.history_rows,
             "viewport_rows": screen.lines,
         }
         return self._common_record(pane) | {"scroll": scroll}

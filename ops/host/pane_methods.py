@@ -7,10 +7,9 @@ from crook.actors.support.json_objects import Json
 from crook.ops.host.detection import describe_group
 from crook.ops.host.layout_methods import OK, Method, named_pane
 from crook.ops.host.params import Params
-from crook.ops.host.screen import SCROLLBACK
 from crook.ops.host.session import Session
 
-RECENT_LINES = 80
+RECENT_LINES, MAX_LINES = 80, 1000
 TOKEN_KEY = re.compile(r"[A-Za-z0-9_-]{1,32}")
 MAX_TOKENS, MAX_TOKEN_LENGTH = 32, 80
 
@@ -35,8 +34,8 @@ async def read(session: Session, params: Params) -> Json:
     screen, ansi = pane.terminal.screen, form == "ansi" and source != "detection"
     recent = source.startswith("recent")
     wanted = params.optional("lines", int) or (RECENT_LINES if recent else screen.lines)
-    wanted = max(1, min(wanted, SCROLLBACK))
-    rows = screen.rows(ansi=ansi, history=wanted - screen.lines if recent else 0)[-wanted:]
+    wanted = max(1, min(wanted, MAX_LINES if recent else screen.lines))
+    rows = screen.rows(ansi=ansi, last=wanted, unwrap=source == "recent_unwrapped")
     while rows and not rows[-1]:
         rows.pop()
     result = {
@@ -47,7 +46,7 @@ async def read(session: Session, params: Params) -> Json:
         "format": form,
         "text": "".join(row + ("\r\n" if ansi else "\n") for row in rows),
         "revision": 0,
-        "truncated": recent and len(screen.scrollback) + screen.lines > wanted,
+        "truncated": recent and screen.history_rows + screen.lines > wanted,
     }
     return {"type": "pane_read", "read": result}
 

@@ -3,16 +3,19 @@
 import contextlib
 import copy
 import itertools
-from collections import deque
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyte
+from pyte.modes import DECAWM
+from pyte.screens import Char, Cursor, Savepoint, StaticDefaultDict
 from wcwidth import wcwidth
 
-from crook.ops.host.rendering import Line, coloured, plain
+from crook.ops.host.reflow import Place, reflow
+from crook.ops.host.rendering import BLANK, Row, render
+from crook.ops.host.scrollback import Scrollback
 
-SCROLLBACK = 1000
 MAX_CELL = 16  # A character and its marks.
 # pyte keeps a private mode as its number shifted left by five.
 APPLICATION_CURSOR = 1 << 5
@@ -20,25 +23,67 @@ BRACKETED_PASTE = 2004 << 5
 # pyte's cells cannot be dim, so its blink stands for that, and nothing blinks.
 _AS_PYTE_STYLES = {2: (5,), 5: (), 22: (22, 25), 25: ()}
 _ALTERNATE_SCREENS = {47, 1047, 1049}
+_SAVED_CURSOR = 1048
 _SYNCHRONIZED_OUTPUT = 2026
+
+
+class _LiveRow(StaticDefaultDict[int, Char]):
+    """A row of the screen, as pyte keeps it: its cells by column."""
+
+    wraps_at = 0  # If its line goes on in the next row, how many of its cells the line took.
+
+    @classmethod
+    def of(cls, row: Row) -> "_LiveRow":
+        live = cls(BLANK)
+        live.update(enumerate(row.cells))
+        live.wraps_at = len(row.cells) if row.wraps else 0
+        return live
+
+    def frozen(self) -> Row:
+        cells = [self.get(x, BLANK) for x in range(self.wraps_at or max(self, default=-1) + 1)]
+        while not self.wraps_at and cells and cells[-1] == BLANK:
+            cells.pop()
+        return Row(tuple(cells), wraps=bool(self.wraps_at))
+
+
+class _MainScreen(NamedTuple):
+    """The parts of the main screen that the alternate one has its own of."""
+
+    buffer: defaultdict[int, _LiveRow]
+    cursor: Cursor
+    savepoints: list[Savepoint]
 
 
 class Screen(pyte.Screen):
     """pyte's screen, with scrollback and what else full-screen agents need of a terminal.
 
-    `reply` takes its answers to the program's queries.
+    `reply` takes its answers to the program's queries. What a resize leaves no room for stays in
+    `buffer`, beyond the edges, until it is erased or there is room again.
     """
 
+    buffer: defaultdict[int, _LiveRow]  # type: ignore[assignment]
+
     def __init__(self, columns: int, lines: int, reply: Callable[[str], None]) -> None:
-        self.scrollback: deque[Line] = deque(maxlen=SCROLLBACK)
+        self._scrollback = Scrollback()
         self._reply = reply
+        self._is_drawing = False
         super().__init__(columns, lines)
 
     def reset(self) -> None:
-        self._main: Screen | None = None  # Kept while the alternate screen is shown.
-        self._last_frame: list[Line] | None = None  # Shown while the next is being drawn.
+        self._main: _MainScreen | None = None  # Kept while the alternate screen is shown.
+        self._last_frame: list[Row] | None = None  # Shown while the next is being drawn.
+        self._scrolled_in_frame = 0
         self._last_drawn = ""
+        self.buffer = self._new_buffer()
         super().reset()
+
+    def _new_buffer(self) -> defaultdict[int, _LiveRow]:
+        return defaultdict(lambda: _LiveRow(self.default_char))
+
+    @property
+    def history_rows(self) -> int:
+        """How many rows are above the screen. The alternate screen has none."""
+        return 0 if self._main else max(len(self._scrollback.rows) - self._scrolled_in_frame, 0)
 
     @property
     def is_mid_frame(self) -> bool:
@@ -46,19 +91,19 @@ class Screen(pyte.Screen):
         return self._last_frame is not None
 
     def end_frame(self) -> None:
-        self._last_frame = None
+        self._last_frame, self._scrolled_in_frame = None, 0
         self.dirty.update(range(self.lines))
 
     def set_mode(self, *modes: int, **kwargs: Any) -> None:
         super().set_mode(*modes, **kwargs)
         private = set(modes if kwargs.get("private") else ())
         if _SYNCHRONIZED_OUTPUT in private and not self.is_mid_frame:
-            self._last_frame = [dict(self.buffer[y]) for y in range(self.lines)]
+            self._last_frame = self._visible()
+        if _SAVED_CURSOR in private:
+            self.save_cursor()
         if private & _ALTERNATE_SCREENS and self._main is None:
-            self._main = Screen(self.columns, self.lines, self._reply)
-            self._main.buffer.update(self.buffer)
-            self._main.cursor = copy.copy(self.cursor)
-            self.buffer.clear()
+            self._main = _MainScreen(self.buffer, copy.copy(self.cursor), self.savepoints)
+            self.buffer, self.savepoints = self._new_buffer(), []
             self.dirty.update(range(self.lines))
 
     def reset_mode(self, *modes: int, **kwargs: Any) -> None:
@@ -67,37 +112,70 @@ class Screen(pyte.Screen):
         if _SYNCHRONIZED_OUTPUT in private:
             self.end_frame()
         if private & _ALTERNATE_SCREENS and self._main is not None:
-            self.buffer.clear()
-            self.buffer.update(self._main.buffer)
-            self.scrollback.extend(self._main.scrollback)
             self._main.cursor.hidden = self.cursor.hidden
-            self.cursor, self._main = self._main.cursor, None
+            (self.buffer, self.cursor, self.savepoints), self._main = self._main, None
             self.dirty.update(range(self.lines))
+        if _SAVED_CURSOR in private:
+            self.restore_cursor()
 
-    def resize(self, lines: int | None = None, columns: int | None = None) -> None:
-        """Lose rows below the cursor first. pyte would lose those at the top."""
+    def resize(
+        self, lines: int | None = None, columns: int | None = None, *, is_editing: bool = False
+    ) -> None:
+        """Take another size, and lose no text. The alternate screen is left to its program.
+
+        With `is_editing`, so is the cursor's line. A line editor erases as many rows as it drew
+        before it draws them again, and would take output with them if they had become fewer.
+        """
         lines, columns = lines or self.lines, columns or self.columns
         if (lines, columns) == (self.lines, self.columns):
             return
-        if self._main is not None:
-            self._main.resize(lines, columns)
-        self.margins = None
-        if (excess := self.cursor.y + 1 - lines) > 0:
-            self.scroll_up(excess)
-            self.cursor.y -= excess
-        for y in range(lines, self.lines):
-            self.buffer.pop(y, None)
-        self.lines = lines
-        super().resize(lines, columns)
-        self.ensure_hbounds()
+        main = self._main or _MainScreen(self.buffer, self.cursor, self.savepoints)
+        self._reflow(main, lines, columns, is_editing=is_editing and not self._main)
+        self.tabstops |= set(range(-(-self.columns // 8) * 8, columns, 8))
+        self.lines, self.columns, self.margins = lines, columns, None
+        self.cursor.x, self.cursor.y = min(self.cursor.x, columns), min(self.cursor.y, lines - 1)
         self.end_frame()
+
+    def _reflow(self, main: _MainScreen, lines: int, columns: int, *, is_editing: bool) -> None:
+        """Share the main screen's text out anew between the scrollback and that screen."""
+        cursors = [main.cursor, *(point.cursor for point in main.savepoints)]
+        visible = [main.buffer[y].frozen() for y in range(max([self.lines - 1, *main.buffer]) + 1)]
+        while len(visible) > main.cursor.y + 1 and not visible[-1].cells:
+            visible.pop()
+        above = len(self._scrollback.rows)
+        rows, (old_top, *places) = reflow(
+            [*self._scrollback.rows, *visible],
+            columns,
+            [Place(above, 0), *(Place(above + cursor.y, cursor.x) for cursor in cursors)],
+            leave=above + main.cursor.y if is_editing else None,
+        )
+        # A full screen stays full. Any other keeps its top row, for as long as all of it fits.
+        least = 0 if len(visible) >= self.lines else old_top.y
+        top = min(max(len(rows) - lines, least), places[0].y)
+        self._scrollback = Scrollback(rows[:top])
+        main.buffer.clear()
+        main.buffer.update(enumerate(map(_LiveRow.of, rows[top:])))
+        for cursor, place in zip(cursors, places, strict=True):
+            cursor.x, cursor.y = place.x, min(max(place.y - top, 0), lines - 1)
+
+    def _forget_rows_below(self) -> None:
+        for y in [y for y in self.buffer if y >= self.lines]:
+            del self.buffer[y]
 
     def index(self) -> None:
         """Move down a line, and keep the one that scrolls off the top."""
         top, bottom = self.margins or (0, self.lines - 1)
         if self.cursor.y == bottom and top == 0 and self._main is None:
-            self.scrollback.append(self.buffer[0])
+            self._scrollback.add(self.buffer[0].frozen())
+            self._scrolled_in_frame += self.is_mid_frame
+            if self.lines in self.buffer:
+                self._forget_rows_below()
         super().index()
+
+    def linefeed(self) -> None:
+        if self._is_drawing:  # This is how pyte wraps.
+            self.buffer[self.cursor.y].wraps_at = self.columns
+        super().linefeed()
 
     def next_line(self) -> None:
         self.index()
@@ -122,14 +200,25 @@ class Screen(pyte.Screen):
 
     def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:
         if how == 3:
-            self.scrollback.clear()
-        else:
-            with self._erasing():
-                super().erase_in_display(how)
+            if self._main is None:
+                self._scrollback = Scrollback()
+            return
+        y = self.cursor.y
+        with self._erasing():
+            super().erase_in_display(how)
+        for erased in (range(y + 1, self.lines), range(y), range(self.lines))[how]:
+            self.buffer[erased].wraps_at = 0
+        if how != 1:
+            self._forget_rows_below()
 
     def erase_in_line(self, how: int = 0, private: bool = False) -> None:
         with self._erasing():
             super().erase_in_line(how)
+        if how != 1:
+            row = self.buffer[self.cursor.y]
+            row.wraps_at = 0
+            for x in [x for x in row if x >= self.columns]:
+                del row[x]
 
     def erase_characters(self, count: int | None = None) -> None:
         with self._erasing():
@@ -149,13 +238,26 @@ class Screen(pyte.Screen):
         """Draw text. pyte would stop at a joiner or a variation selector, and lose the rest."""
         for is_mark, run in [(False, data)] if data.isascii() else _runs(data):
             if not is_mark:
-                super().draw(run)
+                self._draw_cells(run)
                 self._last_drawn = run[-1:]
             elif self.cursor.x:
                 line, x = self.buffer[self.cursor.y], self.cursor.x - 1
                 x -= 1 if x and not line[x].data else 0
                 line[x] = line[x]._replace(data=(line[x].data + run)[:MAX_CELL])
                 self.dirty.add(self.cursor.y)
+
+    def _draw_cells(self, text: str) -> None:
+        """Draw text, and note where it wraps. pyte would cut a wide character at the edge."""
+        self._is_drawing = True
+        try:
+            for piece in [text] if text.isascii() else text:
+                is_at_edge = 0 < self.cursor.x == self.columns - 1 and DECAWM in self.mode
+                if is_at_edge and not piece.isascii() and wcwidth(piece) == 2:
+                    self.buffer[self.cursor.y].wraps_at = self.cursor.x
+                    self.next_line()
+                super().draw(piece)
+        finally:
+            self._is_drawing = False
 
     def repeat(self, count: int = 1) -> None:
         self.draw(self._last_drawn * min(count or 1, self.columns))
@@ -170,6 +272,8 @@ class Screen(pyte.Screen):
         hidden = self.cursor.hidden
         super().restore_cursor()
         self.savepoints, self.cursor.hidden = saved, hidden
+        if saved:  # After a full row it is past the edge, where pyte would not leave it.
+            self.cursor.x = min(saved[-1].cursor.x, self.columns)
 
     def select_graphic_rendition(self, *attrs: int) -> None:
         codes, known = iter(attrs or (0,)), list[int]()
@@ -196,12 +300,20 @@ class Screen(pyte.Screen):
         state = 0 if mode != _SYNCHRONIZED_OUTPUT else 1 if self.is_mid_frame else 2
         self._reply(f"\x1b[?{mode};{state}$y")
 
-    def rows(self, *, ansi: bool = False, history: int = 0) -> list[str]:
-        """Return the visible rows, after the last `history` rows of scrollback."""
-        earlier = list(self.scrollback)[-history:] if history > 0 and self._main is None else []
-        visible = self._last_frame or [self.buffer[y] for y in range(self.lines)]
-        render = coloured if ansi else plain
-        return [render(line, self.columns) for line in (*earlier, *visible)]
+    def rows(self, *, ansi: bool = False, last: int = 0, unwrap: bool = False) -> list[str]:
+        """Return the visible rows, or the `last` so many of the scrollback and the screen.
+
+        With `unwrap`, the rows of one line are joined.
+        """
+        count = min(last - self.lines, self.history_rows)
+        earlier = self._scrollback.last(count + self._scrolled_in_frame)[: max(count, 0)]
+        rows = [*earlier, *(self._last_frame or self._visible())][-last:]
+        if not unwrap:
+            rows = [row.cropped(self.columns) for row in rows]
+        return render(rows, ansi=ansi, unwrap=unwrap)
+
+    def _visible(self) -> list[Row]:
+        return [self.buffer[y].frozen() for y in range(self.lines)]
 
 
 def _runs(text: str) -> list[tuple[bool, str]]:

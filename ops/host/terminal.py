@@ -103,7 +103,7 @@ class Terminal:
             return False
 
     def resize(self, columns: int, rows: int) -> None:
-        self.screen.resize(rows, columns)
+        self.screen.resize(rows, columns, is_editing=self.reads_keys())
         with contextlib.suppress(termios.error, ValueError):
             termios.tcsetwinsize(self._master.fileno(), (rows, columns))
         self._changed()

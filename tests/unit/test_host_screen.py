@@ -3,9 +3,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from wcwidth import wcswidth
 
 from crook.ops.host.parser import Parser
 from crook.ops.host.screen import Screen
+from crook.ops.host.scrollback import MAX_LINES
 
 
 class Terminal:
@@ -46,6 +48,9 @@ CASES = {
     "variation selector": ("⚠\ufe0f ok", "⚠\ufe0f ok"),
     "wide": ("日本^[5Gx", "日本x"),
     "half of a wide one": ("日本x^[1Ga^[4Gb", "a  bx"),
+    "wide at the edge": ("123456789日x", "123456789\n日x"),
+    "a cursor for each screen": ("a^7^[?47h^[3;3H^7^[?47l\n^8b", "ab"),
+    "cursor saved by mode": ("a^[?1048h^[?1047h^[3;3Hx^[?1047l\n^[?1048lb", "ab"),
     "half a frame": ("a^[?2026h^[2J^[Hb", "a"),
     "a whole frame": ("a^[?2026h^[2J^[Hb^[?2026l", "b"),
 }
@@ -67,9 +72,62 @@ def test_only_a_title_sets_the_title():
     assert Terminal("^]0;✳ Claude\x07^]22;pointer^\\").screen.title == "✳ Claude"
 
 
-def test_the_alternate_screen_adds_nothing_to_the_scrollback():
-    terminal = Terminal("1\n2\n3\n4\n5^[?1049hx\nx\nx\nx\nx\n^[?1049l")
-    assert terminal.shows(history=9) == "1\n2\n3\n4\n5"
+@pytest.mark.parametrize("sizes", [[], [(2, 3)], [(9, 30), (1, 4)]])
+@pytest.mark.parametrize("mode", [47, 1047, 1049])
+def test_the_alternate_screen_leaves_no_trace_whatever_its_size_was(mode, sizes):
+    terminal = Terminal(f"1\n2\n3\n日本語 is wide\n$ vi^7^[?{mode}h^[3Jx\nx\nx\nx\nx\nx")
+    assert (terminal.shows(last=99), terminal.screen.history_rows) == ("x\nx\nx\nx", 0)
+    for size in sizes:
+        terminal.screen.resize(*size)
+        terminal.feed("^[2J^[Hy\ny\ny")
+    terminal.feed(f"^[?{mode}l^8!")
+    assert terminal.shows(last=99, unwrap=True) == "1\n2\n3\n日本語 is wide\n$ vi!"
+
+
+SIZES = st.lists(st.tuples(st.integers(1, 9), st.integers(2, 24)), max_size=4)
+
+
+@given(st.lists(st.text("ab 日é", max_size=30).map(str.rstrip), max_size=9), SIZES)
+def test_resizing_loses_no_text_and_keeps_the_cursor_after_it(lines, sizes):
+    output = "\n".join([*lines, "^[31mend^[0m"])
+    terminal = Terminal(output)
+    for size in sizes:
+        terminal.screen.resize(*size)
+        assert all(wcswidth(row) <= size[1] for row in terminal.screen.rows(last=999))
+    terminal.screen.resize(4, 10)
+    terminal.feed("!")
+    assert terminal.shows(last=999) == Terminal(output + "!").shows(last=999)
+    joined = terminal.screen.rows(last=999, unwrap=True)
+    assert joined[: len(lines) + 1] == [*lines, "end!"]
+
+
+def test_rows_below_the_cursor_come_back_unless_they_were_erased():
+    for meanwhile, shown in (("", "1\n2\n3\n4"), ("^[J", "")):
+        terminal = Terminal("1\n2\n3\n4^[H")
+        terminal.screen.resize(2, 10)
+        terminal.feed(meanwhile)
+        terminal.screen.resize(4, 10)
+        assert terminal.shows() == shown
+
+
+def test_a_line_editor_that_redraws_after_a_resize_erases_only_its_own_line():
+    terminal = Terminal("output\n$ a long command")
+    terminal.screen.resize(4, 20, is_editing=True)
+    terminal.feed("\r^[K^[A^[K$ a long command")
+    assert terminal.shows() == "output\n$ a long command"
+
+
+def test_the_scrollback_is_bounded_and_holds_as_much_when_narrow():
+    terminal = Terminal("".join(f"{n:010}\n" for n in range(MAX_LINES + 10)))
+    whole = terminal.shows(last=9999)
+    assert terminal.screen.history_rows == MAX_LINES
+    terminal.screen.resize(2, 2)
+    terminal.screen.resize(4, 10)
+    assert terminal.shows(last=9999) == whole
+
+
+def test_half_a_frame_doubles_no_row_that_it_scrolled_away():
+    assert Terminal("1\n2\n3\n4\n5^[?2026h\n6\n7").shows(last=99) == "1\n2\n3\n4\n5"
 
 
 def test_shrinking_keeps_the_cursors_row_on_both_screens():
@@ -77,7 +135,7 @@ def test_shrinking_keeps_the_cursors_row_on_both_screens():
     terminal.screen.resize(2, 5)
     assert terminal.shows() == "x"
     terminal.feed("^[?1049l!")
-    assert (terminal.shows(), terminal.shows(history=9)) == ("2\n3!", "1\n2\n3!")
+    assert (terminal.shows(), terminal.shows(last=99)) == ("2\n3!", "1\n2\n3!")
 
 
 @given(st.lists(st.sampled_from([case[0] for case in CASES.values()]) | st.text("^[];:?$029Smp日")))
