@@ -2,7 +2,10 @@
 
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.services.terminals.attachment import Attachment
+from crook.actors.services.terminals.fitting import PaneSizes
 from crook.actors.services.terminals.frames import (
+    FitFrame,
+    ReadFrame,
     ReleaseFrame,
     ResizeFrame,
     TerminalControl,
@@ -37,6 +40,7 @@ class TerminalRoutes(Resource):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self._attached: set[Attachment] = set()
+        self._sizes = PaneSizes()
 
     @websocket_route("/attach")
     async def attach(
@@ -51,7 +55,7 @@ class TerminalRoutes(Resource):
         if len(self._attached) >= MAX_ATTACHED:
             raise Failure(429, f"{MAX_ATTACHED} terminals are already open.")
         services.demand.note_read(Interest(handle.pane.id, None))  # Its pull request is looked at.
-        attachment = Attachment(services.bus, services.panes, handle, mirror=mirror)
+        attachment = Attachment(services.bus, services.panes, self._sizes, handle, mirror=mirror)
 
         async def on_message(message: str | bytes) -> None:
             if isinstance(message, str):
@@ -62,8 +66,10 @@ class TerminalRoutes(Resource):
         code, reason = NORMAL, ""
         self._attached.add(attachment)
         try:
-            async with socket.open(heartbeat=Heartbeat if mirror else None, on_message=on_message):
-                await attachment.run(socket.send)
+            with attachment:
+                heartbeat = Heartbeat if mirror else None
+                async with socket.open(heartbeat=heartbeat, on_message=on_message):
+                    await attachment.run(socket.send)
         except* Refused:  # The pane has closed, and its event is still on its way.
             pass
         except* (HerdrError, Busy):
@@ -77,9 +83,17 @@ class TerminalRoutes(Resource):
 
 
 def _apply_control_frame(attachment: Attachment, frame: TerminalControl | None) -> None:
-    """Act on a `resize` or `release` frame, and ignore any other text."""
+    """Act on a client's text frame. Ignore any other text, and a size that no pane can have."""
     match frame:
-        case ResizeFrame(cols=cols, rows=rows) if 0 < cols <= MAX_SIDE and 0 < rows <= MAX_SIDE:
+        case ResizeFrame(cols=cols, rows=rows) if _is_size(cols, rows):
             attachment.resize(Size(cols, rows))
+        case FitFrame(cols=cols, rows=rows) if _is_size(cols, rows):
+            attachment.fit(Size(cols, rows), frame.client, take=frame.take)
         case ReleaseFrame():
             attachment.resize(None)
+        case ReadFrame():
+            attachment.text.request(wrapped=frame.wrapped)
+
+
+def _is_size(cols: int, rows: int) -> bool:
+    return 0 < cols <= MAX_SIDE and 0 < rows <= MAX_SIDE

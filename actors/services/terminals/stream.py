@@ -22,7 +22,7 @@ from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support.lines import LineReader, LineTooLong
 
 MAX_FRAME = 16 * 1024 * 1024
-RESTORE_DEADLINE, EXIT_DEADLINE = 0.4, 0.3
+RESTORE_DEADLINE, EXIT_DEADLINE = 2.0, 0.3
 
 
 class Size(NamedTuple):
