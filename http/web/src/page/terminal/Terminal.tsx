@@ -1,121 +1,45 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { hasChat } from "../home/describe";
 import { Dock } from "../pane/Dock";
-import { ImageButton } from "../pane/ImageButton";
 import { useStore } from "../store";
 import type { Pane } from "../types";
+import { Keys } from "./Keys";
 import { TerminalSession } from "./session";
+import type { TerminalView } from "./view";
 
-const REPEAT_AFTER = 400;
-const REPEAT_EVERY = 60;
-const ARROWS = [
-  ["←", "Left", "D"],
-  ["↓", "Down", "B"],
-  ["↑", "Up", "A"],
-  ["→", "Right", "C"],
-];
-
-interface KeyProps {
-  face: string;
-  label?: string;
-  pressed?: boolean;
-  repeats?: boolean;
-  onPress(): void;
-}
-
-/** One on-screen key. With `repeats`, holding it presses it again and again. */
-function Key({ face, label, pressed, repeats, onPress }: KeyProps) {
-  const held = useRef({ timer: 0, repeated: false }).current;
-  const release = () => clearTimeout(held.timer);
-  useEffect(() => release, []);
-
-  function repeat() {
-    held.repeated = true;
-    held.timer = setTimeout(repeat, REPEAT_EVERY);
-    onPress();
-  }
-
+function BackToPrompt({ view }: { view: TerminalView }) {
+  if (!useStore(view.isAway)) return null;
   return (
     <button
       type="button"
-      aria-label={label}
-      aria-pressed={pressed}
+      class="terminal-return"
       onMouseDown={(event) => event.preventDefault() /* Keeps the phone's keyboard open. */}
-      onPointerDown={() => {
-        held.repeated = false;
-        if (repeats) held.timer = setTimeout(repeat, REPEAT_AFTER);
-      }}
-      onPointerUp={release}
-      onPointerLeave={release}
-      onPointerCancel={release}
-      onContextMenu={(event) => event.preventDefault()}
-      onClick={() => held.repeated || onPress()}
+      onClick={() => view.toPrompt()}
     >
-      {face}
+      Back to the prompt
     </button>
-  );
-}
-
-/** The row of keys that a phone's keyboard lacks. */
-function Keys({ session, pane }: { session: TerminalSession; pane: string }) {
-  const control = useStore(session.control);
-  const fitted = useStore(session.fitted);
-  const refusal = useStore(session.refusal);
-  return (
-    <>
-      {refusal && (
-        <p class="stale" role="alert">
-          {refusal}
-        </p>
-      )}
-      {!useStore(session.connected) && (
-        <p class="stale">The terminal is reconnecting. Keys are not sent meanwhile.</p>
-      )}
-      <div class="keys">
-        <Key face="Esc" onPress={() => session.type("\x1b")} />
-        <Key face="Tab" onPress={() => session.type("\t")} />
-        <Key
-          face="Ctrl"
-          pressed={control}
-          onPress={() => {
-            session.control.value = !control;
-          }}
-        />
-        <Key
-          face="Fit"
-          label="Fit the pane to this screen"
-          pressed={fitted}
-          onPress={() => session.fit(!fitted)}
-        />
-        <ImageButton pane={pane} onPath={(path) => session.paste(path)} />
-        {ARROWS.map(([face = "", label, code]) => (
-          <Key
-            key={face}
-            face={face}
-            label={label}
-            repeats
-            onPress={() => session.type(`\x1b[${code}`)}
-          />
-        ))}
-        <Key face="Enter" onPress={() => session.type("\r")} />
-      </div>
-    </>
   );
 }
 
 /** A pane's live terminal, with its row of keys. */
 export function Terminal({ pane }: { pane: Pane }) {
-  const frame = useRef<HTMLDivElement>(null);
+  const frame = useRef<HTMLElement>(null);
   const [session, setSession] = useState<TerminalSession>();
   useLayoutEffect(() => {
     const opened = new TerminalSession(pane.pane_id, frame.current as HTMLElement);
     setSession(opened);
     return () => opened.close();
   }, [pane.pane_id]);
-  const isBlocked = pane.agent_status === "blocked";
-  useEffect(() => session?.watchDialog(isBlocked), [session, isBlocked]);
+  const [hasDialog, hasConversation] = [pane.agent_status === "blocked", hasChat(pane)];
+  useEffect(
+    () => session?.view.setAgent({ hasDialog, hasConversation }),
+    [session, hasDialog, hasConversation],
+  );
   return (
     <>
-      <div class="terminal-frame" ref={frame} />
+      <section class="terminal-frame" aria-label="Terminal" ref={frame}>
+        {session && <BackToPrompt view={session.view} />}
+      </section>
       <Dock pane={pane} place="terminal" />
       {session && <Keys session={session} pane={pane.pane_id} />}
     </>
