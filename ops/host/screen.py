@@ -40,8 +40,8 @@ class _LiveRow(StaticDefaultDict[int, Char]):
         return live
 
     def frozen(self) -> Row:
-        cells = [self.get(x, BLANK) for x in range(self.wraps_at or max(self, default=-1) + 1)]
-        while not self.wraps_at and cells and cells[-1] == BLANK:
+        cells = [self.get(x, BLANK) for x in range(max(self.wraps_at, max(self, default=-1) + 1))]
+        while len(cells) > self.wraps_at and cells[-1] == BLANK:
             cells.pop()
         return Row(tuple(cells), wraps=bool(self.wraps_at))
 

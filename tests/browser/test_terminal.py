@@ -139,8 +139,7 @@ def test_history_is_read_from_its_first_line_and_the_place_is_kept(page, herdr, 
         assert top_line(page) == place
     pane.run("seq 2001 5000")  # This pushes out the line that is being read.
     eventually_sync(lambda: "5000\n$" in pane.screen())
-    expect(page.locator(".xterm")).not_to_be_in_viewport()
-    expect(page.locator(".without-grid")).to_be_attached()
+    expect(button(page, "Show new output")).to_be_visible()
     assert top_line(page) == place
 
     button(page, "Space").tap()

@@ -49,6 +49,7 @@ CASES = {
     "wide": ("日本^[5Gx", "日本x"),
     "half of a wide one": ("日本x^[1Ga^[4Gb", "a  bx"),
     "wide at the edge": ("123456789日x", "123456789\n日x"),
+    "in the cell that it left": ("123456789日^[1;10Hx", "123456789x\n日"),
     "a cursor for each screen": ("a^7^[?47h^[3;3H^7^[?47l\n^8b", "ab"),
     "cursor saved by mode": ("a^[?1048h^[?1047h^[3;3Hx^[?1047l\n^[?1048lb", "ab"),
     "half a frame": ("a^[?2026h^[2J^[Hb", "a"),

@@ -8,6 +8,7 @@ import { TerminalSession } from "./session";
 import type { TerminalView } from "./view";
 
 function BackToPrompt({ view }: { view: TerminalView }) {
+  const isBehind = useStore(view.isBehind);
   if (!useStore(view.isAway)) return null;
   return (
     <button
@@ -16,7 +17,7 @@ function BackToPrompt({ view }: { view: TerminalView }) {
       onMouseDown={(event) => event.preventDefault() /* Keeps the phone's keyboard open. */}
       onClick={() => view.toPrompt()}
     >
-      Back to the prompt
+      {isBehind ? "Show new output" : "Back to the prompt"}
     </button>
   );
 }

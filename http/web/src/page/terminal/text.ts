@@ -55,6 +55,7 @@ export function linesAbove(text: PaneText, screen: string[]): number {
 
 /** How far up the lines around `index` have moved, as older ones were dropped. */
 export function shiftAt(before: PaneText, after: PaneText, index: number): number {
+  if (!before.history && !after.history) return 0; // A full-screen program, which stays put.
   const start = Math.max(index - CONTEXT, 0);
   const around = before.plain.slice(start, index + CONTEXT);
   return start - bestMatch(after.plain, around, start, 1 - around.length);

@@ -11,6 +11,8 @@ const SCROLL_RESTS_AFTER = 200;
 export class TerminalView {
   /** Whether the person has scrolled away from the prompt. */
   readonly isAway = new Store(false);
+  /** Whether there is newer output, which is held back because it has lost the reader's place. */
+  readonly isBehind = new Store(false);
   readonly sheet: TerminalSheet;
   private latest: PaneText;
   /** It stays behind `latest` for as long as that has lost the reader's place. */
@@ -161,10 +163,14 @@ export class TerminalView {
     } else if (place) {
       // Setting the position would stop a flick short on iOS.
       if (shift && this.restTimer) return 0;
-      if (!survives(shown, latest, { index, shift, screenRows })) return 0;
+      if (!survives(shown, latest, { index, shift, screenRows })) {
+        this.isBehind.value = true;
+        return 0;
+      }
       place.index -= shift;
     }
     this.shown = latest;
+    if (this.isBehind.value) this.isBehind.value = false;
     return shift;
   }
 
