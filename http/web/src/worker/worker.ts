@@ -7,6 +7,7 @@ declare const self: ServiceWorkerGlobalScope;
 type Alert = Partial<PushMessage>;
 
 const SHELL = "shell";
+const PATIENCE = 3000;
 const SHELL_PARTS = ["document", "script", "style"];
 
 self.addEventListener("install", () => self.skipWaiting());
@@ -32,15 +33,17 @@ self.addEventListener("notificationclick", (event) => {
   event.waitUntil(event.action === "approve" ? approve(alert) : openPane(alert));
 });
 
+/** The copy stands in when crook is slow or away, so that the page opens and can say so. */
 async function networkFirst(request: Request): Promise<Response> {
   const cache = await caches.open(SHELL);
-  try {
-    const response = await fetch(request);
+  const copy = await cache.match(request);
+  const fresh = fetch(request).then(async (response) => {
     if (response.ok) await cache.put(request, response.clone());
-    return response;
-  } catch {
-    return (await cache.match(request)) ?? Response.error();
-  }
+    return response.status >= 500 && copy ? copy : response; // A proxy's, while crook is down.
+  });
+  if (!copy) return fresh;
+  const late = new Promise<Response>((resolve) => setTimeout(resolve, PATIENCE, copy));
+  return Promise.race([fresh.catch(() => copy), late]);
 }
 
 /** Puts the count on the app's icon. Zero clears it. A browser may have no badges, or refuse. */
