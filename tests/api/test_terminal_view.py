@@ -1,10 +1,12 @@
 """What /attach shows of a pane, and who has its size."""
 
+import contextlib
 import json
 
 import psutil
 
 from crook.actors.services.terminals.stream import real_size
+from tests.support import needs
 from tests.support.waiting import eventually_sync
 
 
@@ -21,6 +23,20 @@ class Phone:
 
     def sees(self, cols):
         self.socket.until(lambda frame: isinstance(frame, dict) and frame.get("cols") == cols)
+
+    def text(self):
+        lines = []
+        for frame in self.socket.frames:
+            if isinstance(frame, dict) and frame["type"] == "text":
+                kept = lines[frame["keep_from"] : frame["keep_to"]]
+                lines = [*frame["before"], *kept, *frame["after"]]
+        return [line.rstrip() for line in lines]
+
+    def reads(self, lines):
+        with contextlib.suppress(TimeoutError):
+            while self.text() != lines:
+                self.socket.next()
+        assert self.text() == lines
 
 
 def test_the_desks_size_returns_when_the_last_phone_lets_go(herdr, daemon, home):
@@ -57,3 +73,27 @@ def test_the_desks_size_returns_when_the_last_phone_lets_go(herdr, daemon, home)
     again.socket.connection.close()
     eventually_sync(lambda: not psutil.Process(daemon.process.pid).children())
     has(None)
+
+
+def test_vi_and_less_leave_the_text_as_it_was_across_a_resize(herdr, daemon, home):
+    needs.program("vi")
+    needs.program("less")
+    (home / "file").write_text("inside\n" * 300)
+    pane, wide = herdr.open(home), "日本語" * 25
+    expected = ["$ cat before", *map(str, range(1, 71)), wide]
+    (home / "before").write_text("\n".join([*expected[1:], ""]))
+    pane.run("cat before")
+    phone = Phone(daemon, pane, "phone")
+    phone.send("read", wrapped=True)
+
+    phone.reads([*expected, "$"])
+    for program, leave in (("vi", ":q\r"), ("less", "q")):
+        pane.run(f"{program} file")
+        eventually_sync(lambda: "inside" in pane.screen())
+        phone.fit(31)
+        phone.sees(31)
+        pane.call("pane.send_text", text=leave)
+        expected.append(f"$ {program} file")
+        phone.reads([*expected, "$"])
+        phone.send("release")
+        phone.socket.until("size")

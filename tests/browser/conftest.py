@@ -1,8 +1,9 @@
 import pytest
 
 from tests.support.browser import far_phone, launch, pair, phone, serve_on_tailnet, shot
+from tests.support.webkit import webkit
 
-__all__ = ["far_phone", "launch", "phone", "shot"]
+__all__ = ["far_phone", "launch", "phone", "shot", "webkit"]
 
 
 @pytest.fixture

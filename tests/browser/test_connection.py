@@ -3,6 +3,7 @@
 import re
 import time
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.bad_link import BadLink
@@ -92,8 +93,11 @@ def test_offline_a_stopped_daemon_and_a_hidden_page(page, herdr, daemon, repo, s
     start = chip(page, "Start an agent")
     expect(start).to_be_visible()
     expect_link(page, "live")
+    start.hover()  # It waits for the chip to come to rest.
+    before = start.bounding_box()
     set_offline(page, True)
     expect(alert).to_contain_text("You are offline", timeout=1500)
+    assert start.bounding_box()["y"] == pytest.approx(before["y"], abs=0.5)
     shot(page, "offline")
     page.locator(".link-notice").tap()
     expect(page.get_by_role("dialog")).to_contain_text("airplane mode")

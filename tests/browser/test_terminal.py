@@ -10,7 +10,7 @@ from tests.support.waiting import eventually_sync
 
 def test_the_terminal_types_into_a_real_shell(page, herdr, repo, shot):
     pane = herdr.open(repo)
-    page.get_by_role("link", name="Shell").tap()
+    page.locator(".pane-link").tap()
     rows = page.locator(".xterm-rows")
     expect(rows).to_contain_text("$")
     page.locator(".terminal-frame").tap(position={"x": 50, "y": 50})
@@ -57,7 +57,7 @@ PASTE = """lines => {
 def test_a_paste_arrives_as_one_and_one_too_large_is_refused_in_words(page, herdr, home, shot):
     pane, typed = herdr.open(home), home / "typed"
     pane.run(r"stty raw -echo; : > typed; printf '\033[?2004h'$((6*7))x; cat > typed")
-    page.get_by_role("link", name="Shell").tap()
+    page.locator(".pane-link").tap()
     expect(page.locator(".xterm-rows")).to_contain_text("42x")
     whole = b"\x1b[200~" + b"line of text\n" * 8000 + b"\x1b[201~"
     page.evaluate(PASTE, 8000)

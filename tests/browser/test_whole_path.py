@@ -90,6 +90,7 @@ def test_from_a_new_task_to_cleaning_up(
     assert daemon.json("/suggestions", pane=pane.id, actions="all")["suggestions"] == []
 
     # An edit, and its review
+    page.route("**/inbox/read", lambda route: route.abort())  # What is read raises no alert.
     (tree / "app.txt").write_text("rounded\n")
     agent.row_is("Review changes", "Create PR…")
     git(tree, "commit", "--all", "--message", "Round VAT")
