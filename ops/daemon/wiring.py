@@ -147,7 +147,7 @@ def wire(
     courier = Courier(bus, devices, web_push, _fcm(settings), inbox.count_now)
     blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
     add(Alerter, bus, courier, blank, states.read)
-    timeline = add(TimelineRecorder, bus, database)
+    timeline = add(TimelineRecorder, bus, database, transcripts.recent_messages)
     add(
         PullAlerter,
         bus,

@@ -178,7 +178,12 @@ export async function getHeld<Path extends keyof Gets, Given extends Query<Path>
 export async function post<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
   path: Path,
   body: Exactly<Posts[Path]["body"], Given>,
-  options: { query?: Posts[Path]["query"]; timeout?: number; keepalive?: boolean } = {},
+  options: {
+    query?: Posts[Path]["query"];
+    timeout?: number;
+    keepalive?: boolean;
+    key?: string;
+  } = {},
 ): Promise<Posts[Path]["reply"]> {
   return parsed(await request(path, { ...options, body }));
 }
@@ -207,10 +212,6 @@ export function postOnce<Path extends keyof Posts, Given extends Posts[Path]["bo
 /** A topic that ends with its component, for a request that the person may well mean again later. */
 export function useTopic(): string {
   return useState(newKey)[0];
-}
-
-export function forgetRequest(path: keyof Posts, topic: string) {
-  requestKeys.forget(`${path} ${topic}`);
 }
 
 /** Throws the daemon's reason for refusing a socket, which the socket itself cannot give. */

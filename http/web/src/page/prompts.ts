@@ -4,7 +4,6 @@ import type { PromptReply, PromptRequest } from "../wire";
 import { postOnce } from "./api";
 import { findPane, snapshot } from "./board";
 import { Shelf, type Shelved } from "./chat/shelf";
-import { terminalOf } from "./pane/terminals";
 
 export const UNACKNOWLEDGED = "The prompt was typed, but the agent has not acknowledged it.";
 
@@ -39,6 +38,6 @@ export async function sendPrompt(
 
 /** Shows a prompt that was not sent from the message box, until it is in the transcript. */
 export function addPending(prompt: Pick<Pending, "pane" | "text" | "doubt">) {
-  const terminal = terminalOf(findPane(snapshot.value, prompt.pane));
+  const terminal = findPane(snapshot.value, prompt.pane)?.terminal_id ?? "";
   pending.put(newKey(), { ...prompt, terminal, at: Date.now() });
 }

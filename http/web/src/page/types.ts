@@ -7,6 +7,7 @@ export interface Pane extends PaneRecord {
   pane_id: string;
   workspace_id: string;
   tab_id: string;
+  terminal_id: string;
   agent?: string;
   agent_status: AgentStatus;
   label?: string;

@@ -1,5 +1,4 @@
 // A draft's images, until their paths are in its text.
-import { terminalOf } from "../pane/terminals";
 import { UploadRow } from "../pane/UploadRow";
 import { removeUpload, startUpload, tryUpload, uploads } from "../pane/uploads";
 import { useStore } from "../store";
@@ -22,7 +21,7 @@ export function attach(box: Box, file: Blob) {
     return true;
   }
 
-  const id = startUpload({ file, terminal: terminalOf(box.pane), isForTerminal: false, take });
+  const id = startUpload({ file, terminal: box.pane.terminal_id, isForTerminal: false, take });
   if (id) changeDraft(box, ({ images = [] }) => ({ images: [...images, id] }));
 }
 
@@ -32,7 +31,7 @@ export function Attachments({ box, images }: { box: Box; images: string[] }) {
     <UploadRow
       key={id}
       upload={held.find((upload) => upload.id === id)}
-      onRetry={() => tryUpload(id, terminalOf(box.pane))}
+      onRetry={() => tryUpload(id, box.pane.terminal_id)}
       onRemove={() => {
         removeUpload(id);
         finish(id);

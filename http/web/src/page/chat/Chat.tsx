@@ -55,7 +55,7 @@ function useLinks(pane: Pane, lastSeq: number): Links {
 }
 
 export function Chat({ pane }: { pane: Pane }) {
-  const [id, terminal] = [pane.pane_id, "terminal_id" in pane ? String(pane.terminal_id) : ""];
+  const [id, terminal] = [pane.pane_id, pane.terminal_id];
   const transcript = useTranscript(id, terminal);
   const { session, entries, subagents, reading, problem, loadOlder } = transcript;
   // What is left from an earlier visit may not be the pane's conversation any more.
@@ -86,7 +86,7 @@ export function Chat({ pane }: { pane: Pane }) {
   return (
     <LinksContext.Provider value={links}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it. */}
-      <main class="chat" aria-label="Conversation" tabIndex={0} {...list}>
+      <section class="chat" aria-label="Conversation" tabIndex={0} {...list}>
         <div class="entries">
           {transcript.hasOlder && <ShowEarlier onClick={loadOlder} />}
           {problem && <Empty title="No conversation to show">{problem}</Empty>}
@@ -107,7 +107,7 @@ export function Chat({ pane }: { pane: Pane }) {
             <WayDown isAsked={isAsked} hasNews={lastSeq > reading.seenSeq} toEnd={toEnd} />
           )}
         </div>
-      </main>
+      </section>
       <Dock pane={pane} place="chat" />
       <Composer pane={pane} box={box} />
     </LinksContext.Provider>

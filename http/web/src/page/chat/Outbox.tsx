@@ -1,6 +1,5 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Entry } from "../../wire";
-import { terminalOf } from "../pane/terminals";
 import { type Pending, pending } from "../prompts";
 import { href } from "../route";
 import { useStore } from "../store";
@@ -63,7 +62,7 @@ function PendingMessage({ id, prompt, box }: { id: string; prompt: Pending; box:
 
 function belongsTo(prompt: Pending, { pane, session }: Box): boolean {
   if (session && prompt.session === session) return true;
-  if (prompt.terminal) return prompt.terminal === terminalOf(pane);
+  if (prompt.terminal) return prompt.terminal === pane.terminal_id;
   return prompt.pane === pane.pane_id && Date.now() < prompt.at + NEW_PANE_TIME;
 }
 
@@ -90,7 +89,7 @@ function settleOne(box: Box, entries: Entry[]) {
       }
       return pending.remove(id);
     }
-    if (!prompt.terminal) return pending.put(id, { ...prompt, terminal: terminalOf(pane) });
+    if (!prompt.terminal) return pending.put(id, { ...prompt, terminal: pane.terminal_id });
   }
   // If crook has restarted, only the transcript can tell that a message was sent.
   const { attempt } = draftIn(box);
@@ -121,6 +120,6 @@ function useAttemptState(box: Box) {
   useEffect(() => {
     setState(read());
     return shelf.records.subscribe(() => setState(read()));
-  }, [box.pane.pane_id, terminalOf(box.pane), box.session]);
+  }, [box.pane.pane_id, box.pane.terminal_id, box.session]);
   return state;
 }

@@ -1,6 +1,6 @@
 // What is in each conversation's message box.
 import { findPane, snapshot } from "../board";
-import { paneWith, terminalOf } from "../pane/terminals";
+import { paneWith } from "../pane/terminals";
 import type { Pending } from "../prompts";
 import type { Pane } from "../types";
 import { Shelf, type Shelved } from "./shelf";
@@ -38,7 +38,7 @@ const [OF_SESSION, OF_AGENT, OF_NOBODY] = ["session ", "agent ", "nobody "];
 export const shelf = new Shelf<Draft>("crook.message.");
 
 /** Where a draft waits until its conversation is known. */
-const agentId = (pane: Pane) => `${OF_AGENT}${terminalOf(pane)} ${pane.agent}`;
+const agentId = (pane: Pane) => `${OF_AGENT}${pane.terminal_id} ${pane.agent}`;
 
 export function draftId({ pane, session }: Box): string {
   return session ? `${OF_SESSION}${pane.agent} ${session}` : agentId(pane);
@@ -46,7 +46,7 @@ export function draftId({ pane, session }: Box): string {
 
 function placeOf(pane: Pane | undefined) {
   const folder = (pane?.foreground_cwd ?? pane?.cwd ?? "").split("/").findLast(Boolean) ?? "";
-  return { terminal: terminalOf(pane), folder };
+  return { terminal: pane?.terminal_id ?? "", folder };
 }
 
 export const hasContent = (draft: Draft) => Boolean(draft.text.trim() || draft.images?.length);
@@ -87,7 +87,7 @@ export function changeDraft(box: Box, change: (now: Draft) => Partial<Draft>) {
 /** Files the box's draft under its conversation and its pane, if it is not there yet. */
 export function claimDraft(box: Box) {
   const own = shelf.get(draftId(box));
-  const hasMoved = own && own.terminal !== terminalOf(box.pane);
+  const hasMoved = own && own.terminal !== box.pane.terminal_id;
   if (hasMoved || (box.session && shelf.get(agentId(box.pane)))) changeDraft(box, () => ({}));
 }
 
@@ -139,7 +139,7 @@ export function leftBehind(box: Box) {
     .filter(([id, draft]) => !shown.includes(id) && hasContent(draft))
     .sort(([, a], [, b]) => a.at - b.at);
   return {
-    here: others.filter(([, { terminal }]) => terminal === terminalOf(box.pane)),
+    here: others.filter(([, { terminal }]) => terminal === box.pane.terminal_id),
     closed: others.filter(([, { terminal }]) => !paneWith(terminal)),
   };
 }

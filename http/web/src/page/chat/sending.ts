@@ -4,7 +4,6 @@ import { newKey } from "../../requestKeys";
 import type { Entry, PromptReply } from "../../wire";
 import { ApiError, post } from "../api";
 import { link } from "../board";
-import { terminalOf } from "../pane/terminals";
 import { doubtIn, pending } from "../prompts";
 import { route } from "../route";
 import { toast } from "../ui/Sheet";
@@ -107,7 +106,7 @@ export async function send(box: Box, entries: Entry[]) {
   const { pane, session } = box;
   const prompt = {
     pane: pane.pane_id,
-    terminal: terminalOf(pane),
+    terminal: pane.terminal_id,
     text: text.trim(),
     at: Date.now(),
     isQueued: pane.agent_status === "working",

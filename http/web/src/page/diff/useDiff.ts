@@ -6,25 +6,9 @@ import { follow, type Link, retried } from "../follow";
 import { afterError, isRefusal, type Read, useWarning } from "./reads";
 import type { DiffQuery } from "./views";
 
-/** How long a connection may take to come back before the screen admits that it has none. */
-const RECONNECT_GRACE = 5000;
-
 export interface FollowedDiff extends Read<Diff> {
   /** The last diff read for any query. It names the work tree while another view loads. */
   latest?: Diff;
-}
-
-function useIsCutOff(link: Link): boolean {
-  const [isOverdue, setOverdue] = useState(false);
-  const isUp = link === "live" || link === "polling";
-  useEffect(() => {
-    const timer = isUp ? 0 : setTimeout(() => setOverdue(true), RECONNECT_GRACE);
-    return () => {
-      clearTimeout(timer);
-      setOverdue(false);
-    };
-  }, [isUp]);
-  return !isUp && isOverdue;
 }
 
 export function useDiff(pane: string, wanted: DiffQuery): FollowedDiff {
@@ -80,7 +64,7 @@ export function useDiff(pane: string, wanted: DiffQuery): FollowedDiff {
   }, [pane, key]);
 
   const read = state.key === key ? state.read : {};
-  const isCutOff = useIsCutOff(link) && read.value;
+  const isCutOff = link === "stale" && read.value;
   useWarning(read.failure ?? (isCutOff ? "The connection has dropped." : undefined));
   return { ...read, latest };
 }

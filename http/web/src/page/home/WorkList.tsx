@@ -100,9 +100,10 @@ export function WorkList(props: Props) {
   const down = states.filter(([, state]) => state === "down").map(([name]) => name);
   const isAllDown = states.length > 0 && down.length === states.length;
   const sections = useHeld(list, useSections());
+  const state = useStore(link);
   useKeptPlace(list);
   return (
-    <div ref={list} class="inbox" data-link={useStore(link)}>
+    <div ref={list} class="inbox" data-link={state}>
       <div class="tasks" data-row="">
         <TaskList />
       </div>
@@ -112,6 +113,8 @@ export function WorkList(props: Props) {
         </Empty>
       ) : sections ? (
         <Sections sections={sections} {...props} />
+      ) : state === "stale" ? (
+        <Empty title="Nothing has loaded yet">Your panes appear once the computer answers.</Empty>
       ) : (
         <Empty title="Loading your panes…" />
       )}

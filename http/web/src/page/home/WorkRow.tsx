@@ -63,7 +63,10 @@ interface Props {
 }
 
 export function WorkRow({ work, openPane, namesAgent }: Props) {
-  const { pane, summary, shells, section } = work;
+  const { pane, summary, section } = work;
+  // Most agents have one shell that does nothing, which is not worth a line.
+  const spare = work.shells.find((one) => !one.summary.runs && !one.pane.label)?.pane.pane_id;
+  const shells = work.shells.filter((one) => one.pane.pane_id !== spare);
   const [id, title, now] = [pane.pane_id, paneTitle(pane, summary), useNow()];
   const isOpen = id === openPane;
   const latest = latestOf(work, !isOpen);
@@ -75,30 +78,48 @@ export function WorkRow({ work, openPane, namesAgent }: Props) {
       data-row={`${section} ${id}`}
       data-unread={summary.unread ? "" : undefined}
     >
-      <a class="pane-link" href={href("pane", id)} aria-current={current(id)}>
-        <Mark {...work} />
-        <p class="facts">
-          <Whereabouts pane={pane} summary={summary} />
-          {isOwnName(work) && <span class="shrinks">{work.workspace}</span>}
-          {namesAgent && pane.agent && title !== agentName(pane) && <span>{agentName(pane)}</span>}
-          {summary.since && (
-            <time dateTime={new Date(summary.since).toISOString()}>{age(now - summary.since)}</time>
-          )}
-        </p>
-        <h3 dir="auto" data-command={!pane.label && summary.runs ? "" : undefined}>
-          {title}
-        </h3>
-        {latest && (
-          <p class="latest" dir="auto">
-            {latest}
+      <div class="pane-head">
+        <a class="pane-link" href={href("pane", id)} aria-current={current(id)}>
+          <Mark {...work} />
+          <p class="facts">
+            <Whereabouts pane={pane} summary={summary} />
+            {isOwnName(work) && <span class="shrinks">{work.workspace}</span>}
+            {namesAgent && pane.agent && title !== agentName(pane) && (
+              <span>{agentName(pane)}</span>
+            )}
+            {summary.since && (
+              <time dateTime={new Date(summary.since).toISOString()}>
+                {age(now - summary.since)}
+              </time>
+            )}
           </p>
-        )}
-      </a>
-      <IconButton
-        name="more"
-        label={`More for ${title}`}
-        onClick={() => openSheet(<PaneMenu pane={pane} />)}
-      />
+          <h3 dir="auto" data-command={!pane.label && summary.runs ? "" : undefined}>
+            {title}
+          </h3>
+          {latest && (
+            <p class="latest" dir="auto">
+              {latest}
+            </p>
+          )}
+        </a>
+        <div class="pane-tools">
+          {spare && (
+            <a
+              class="icon-button"
+              href={href("pane", spare)}
+              aria-label={`Shell beside ${title}`}
+              aria-current={current(spare)}
+            >
+              <Icon name="terminal" />
+            </a>
+          )}
+          <IconButton
+            name="more"
+            label={`More for ${title}`}
+            onClick={() => openSheet(<PaneMenu pane={pane} />)}
+          />
+        </div>
+      </div>
       {!isOpen && <Asking pane={pane} place="home" />}
       {(work.chips.length > 0 || shells.length > 0) && (
         <Chips chips={work.chips} room={shells.length ? 0 : LINE}>

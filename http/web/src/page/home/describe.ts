@@ -26,7 +26,7 @@ export function agentName({ agent = "" }: Pane): string {
 }
 
 /** The person's own name for it, or else what its agent's task is or what its shell runs. */
-export function paneTitle(pane: Pane, summary?: PaneSummary): string {
+export function paneTitle(pane: Pane, summary: PaneSummary | undefined): string {
   if (pane.label) return pane.label;
   return pane.agent ? (summary?.task ?? agentName(pane)) : (summary?.runs ?? "Shell");
 }

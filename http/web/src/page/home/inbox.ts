@@ -5,7 +5,7 @@ import { get, post } from "../api";
 import { link } from "../board";
 import { follow } from "../follow";
 import { Store, useStore } from "../store";
-import { useIsVisible } from "../ui/screen";
+import { useIsAttended } from "../ui/screen";
 
 /** By pane id. Null until crook has said. */
 export const summaries = new Store<Gets["inbox"]["reply"]["panes"] | null>(null);
@@ -47,9 +47,9 @@ export function followInbox(): () => void {
 /** Marks the pane's news as read while its screen is really in front of the person. */
 export function useMarkRead(pane: string | undefined) {
   const news = useStore(summaries)?.[pane ?? ""]?.unread_id;
-  const [isVisible, state] = [useIsVisible(), useStore(link)];
+  const [isAttended, state] = [useIsAttended(), useStore(link)];
   useEffect(() => {
     // One that fails is tried again when the link's state next changes.
-    if (pane && news && isVisible) post("inbox/read", { pane, unread_id: news }).catch(() => {});
-  }, [pane, news, isVisible, state]);
+    if (pane && news && isAttended) post("inbox/read", { pane, unread_id: news }).catch(() => {});
+  }, [pane, news, isAttended, state]);
 }

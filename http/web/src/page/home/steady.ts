@@ -91,29 +91,47 @@ export function forgetPlace() {
   for (const scroller of [document.querySelector(".side"), window]) scroller?.scrollTo(0, 0);
 }
 
-/** Keeps the first row in sight where it is, whatever comes or goes above it. Safari would not. */
+/**
+ * Keeps the row that was last tapped where it is, or else the first in sight, whatever comes or
+ * goes above it. Safari would not.
+ */
 export function useKeptPlace(list: List) {
   useLayoutEffect(() => {
     const element = list.current as HTMLElement;
     const side = element.closest(".side");
     const scroller = side ?? document.documentElement;
     let ownScroll = -1;
+    /** From the top of the list to the bottom of the screen. */
+    const shownHeight = () => innerHeight - element.getBoundingClientRect().top;
 
-    function note() {
+    function note(tapped?: Node) {
+      const rows = scroller.scrollTop > 0 ? rowsOf(element) : [];
+      const inSight = rows.filter((row) => {
+        const { top, bottom } = row.getBoundingClientRect();
+        return bottom > 0 && top < innerHeight;
+      });
+      place.value = [...inSight.filter((row) => row.contains(tapped ?? null)), ...inSight].map(
+        (row) => [row.dataset.row ?? "", row.getBoundingClientRect().top],
+      );
+    }
+
+    function onScroll() {
       if (scroller.scrollTop === ownScroll) return;
       ownScroll = -1;
-      const rows = scroller.scrollTop > 0 ? rowsOf(element) : [];
-      place.value = rows
-        .map((row) => [row.dataset.row ?? "", row.getBoundingClientRect()] as const)
-        .filter(([, box]) => box.bottom > 0 && box.top < innerHeight)
-        .map(([name, box]) => [name, box.top]);
+      const kept = Number.parseFloat(element.style.minHeight);
+      if (kept > shownHeight()) element.style.minHeight = `${shownHeight()}px`;
+      note();
     }
 
     function restore() {
       const rows = new Map(rowsOf(element).map((row) => [row.dataset.row, row]));
       const [name, top = 0] = place.value.find(([noted]) => rows.has(noted)) ?? [];
       const shift = (rows.get(name)?.getBoundingClientRect().top ?? top) - top;
-      if (Math.abs(shift) >= 1) scroller.scrollTop += shift;
+      if (Math.abs(shift) >= 1) {
+        // Rows that went from below must not pull the list down.
+        element.style.minHeight = `${shownHeight() + shift}px`;
+        scroller.scrollTop += shift;
+      }
       ownScroll = scroller.scrollTop;
     }
 
@@ -122,11 +140,12 @@ export function useKeptPlace(list: List) {
     const [sizes, order] = [new ResizeObserver(restore), new MutationObserver(restore)];
     sizes.observe(element);
     order.observe(element, { childList: true, subtree: true });
-    (side ?? window).addEventListener("scroll", note, { passive: true });
+    (side ?? window).addEventListener("scroll", onScroll, { passive: true });
+    element.addEventListener("click", ({ target }) => note(target as Node));
     return () => {
       sizes.disconnect();
       order.disconnect();
-      (side ?? window).removeEventListener("scroll", note);
+      (side ?? window).removeEventListener("scroll", onScroll);
     };
   }, []);
 }

@@ -7,7 +7,7 @@ import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Icon } from "../ui/Icon";
 import { toast } from "../ui/Sheet";
-import { paneWith, terminalOf } from "./terminals";
+import { paneWith } from "./terminals";
 import { UploadRow } from "./UploadRow";
 import { removeUpload, startUpload, tryUpload, type Upload, uploads } from "./uploads";
 
@@ -29,7 +29,7 @@ function situation(pane: Pane | undefined): string {
 export function uploadImage(paneId: string, file: Blob, onPath: OnPath) {
   const pane = findPane(snapshot.value, paneId);
   const [terminal, then, deadline] = [
-    terminalOf(pane),
+    pane?.terminal_id ?? "",
     situation(pane),
     Date.now() + EXPECTED_WITHIN,
   ];
@@ -77,7 +77,7 @@ export function TerminalImages({ pane, place }: { pane: Pane; place: "chat" | "t
   }
 
   return useStore(uploads)
-    .filter(({ isForTerminal, terminal }) => isForTerminal && terminal === terminalOf(pane))
+    .filter(({ isForTerminal, terminal }) => isForTerminal && terminal === pane.terminal_id)
     .map((upload) => (
       <UploadRow
         key={upload.id}

@@ -8,8 +8,9 @@ import { cameFrom, href, replace } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
 import { useStore } from "../store";
 import type { Pane } from "../types";
-import { useLoad } from "../ui/action";
+import { Problem, useLoad } from "../ui/action";
 import { Bar, Empty } from "../ui/Bar";
+import { ReloadButton } from "../ui/Connection";
 import { IconButton } from "../ui/Icon";
 import { openSheet } from "../ui/Sheet";
 import { Interrupt } from "./Interrupt";
@@ -22,8 +23,14 @@ const VIEWS = {
 
 function Lazy({ name, pane }: { name: keyof typeof VIEWS; pane: Pane }) {
   const { value, error } = useLoad(VIEWS[name], []);
-  if (error)
-    return <Empty title="Cannot load this screen">Check the connection, and reload.</Empty>;
+  if (error) {
+    return (
+      <div class="content">
+        <Problem text={error} />
+        <ReloadButton />
+      </div>
+    );
+  }
   return value ? <value.View pane={pane} /> : null;
 }
 
@@ -72,7 +79,7 @@ export function PaneScreen({ id, wantsTerminal }: { id: string; wantsTerminal: b
     </>
   );
   return (
-    <div class="viewport">
+    <main class="viewport">
       <div class="screen">
         <Bar title={paneTitle(pane, summary)} subtitle={subtitle} back={wayBack()}>
           {view === "terminal" && <Interrupt pane={pane} />}
@@ -92,6 +99,6 @@ export function PaneScreen({ id, wantsTerminal }: { id: string; wantsTerminal: b
         <ChipRow pane={id} />
         <Lazy key={view} name={view} pane={pane} />
       </div>
-    </div>
+    </main>
   );
 }

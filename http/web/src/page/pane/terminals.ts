@@ -2,12 +2,8 @@
 import { findPane, snapshot } from "../board";
 import type { Pane } from "../types";
 
-export function terminalOf(pane: Pane | undefined): string {
-  return pane && "terminal_id" in pane ? String(pane.terminal_id) : "";
-}
-
 /** The pane that has this terminal now, if it is still open. */
 export function paneWith(terminal: string | undefined): Pane | undefined {
-  const found = terminal && snapshot.value?.panes.find((pane) => terminalOf(pane) === terminal);
+  const found = terminal && snapshot.value?.panes.find((pane) => pane.terminal_id === terminal);
   return found ? findPane(snapshot.value, found.pane_id) : undefined;
 }

@@ -39,9 +39,9 @@ export function QuestionCard({ pane, question, place, onTried }: Props) {
   return (
     <section class="question" aria-label="The agent's question" data-kind={question.kind}>
       <header>
-        <h3>
+        <h2>
           <Visible text={question.title || "The agent is waiting"} />
-        </h3>
+        </h2>
         {place !== "terminal" && (
           <a
             class="icon-button"

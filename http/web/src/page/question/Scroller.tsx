@@ -32,7 +32,8 @@ export function Scroller({ children }: { children: ComponentChildren }) {
 
   return (
     <div class="scroller" data-above={hasAbove || undefined} data-below={hasBelow || undefined}>
-      <div class="scrolled" ref={scroller} onScroll={measure}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: Safari scrolls by keys only what has focus. */}
+      <div class="scrolled" tabIndex={0} ref={scroller} onScroll={measure}>
         <div>{children}</div>
       </div>
       {hasBelow && (

@@ -8,12 +8,23 @@ import { messageOf } from "../ui/action";
 import { prepareBody } from "./Body";
 
 const LOOK_AGAIN = 2000;
+const MOST_KEPT = 30;
 const NO_AGENT = 404;
 
 interface Known {
   /** Undefined until crook has said. */
   question?: Question | null;
   error?: string;
+}
+
+/** So that a screen opens with its questions, and its rows do not grow a moment later. */
+const lastRead = new Map<string, Question | null>();
+const askingOf = (pane: Pane) => `${pane.terminal_id} ${pane.state_change_seq}`;
+
+function remember(pane: Pane, question: Question | null): Known {
+  lastRead.set(askingOf(pane), question);
+  for (const old of [...lastRead.keys()].slice(0, -MOST_KEPT)) lastRead.delete(old);
+  return { question };
 }
 
 async function load(pane: string, signal: AbortSignal): Promise<Question | null> {
@@ -29,7 +40,7 @@ async function load(pane: string, signal: AbortSignal): Promise<Question | null>
 
 /** The pane's open question. It is polled for only while a change could go unannounced. */
 export function useQuestion(pane: Pane) {
-  const [known, setKnown] = useState<Known>({});
+  const [known, setKnown] = useState<Known>(() => ({ question: lastRead.get(askingOf(pane)) }));
   const [looks, setLooks] = useState(0);
   const lookAgain = () => setLooks((count) => count + 1);
   const isBlocked = pane.agent_status === "blocked";
@@ -47,7 +58,7 @@ export function useQuestion(pane: Pane) {
       if (news.error || isLinkDown || mayChange) timer = setTimeout(lookAgain, LOOK_AGAIN);
     }
     load(pane.pane_id, attempt.signal).then(
-      (question) => settle({ question }),
+      (question) => settle(remember(pane, question)),
       (error) => settle({ error: messageOf(error) }),
     );
     return () => {

@@ -28,7 +28,7 @@ function Item(props: {
   });
   return (
     <li class="card item" id={cardId(props.id)}>
-      <h3>{props.heading}</h3>
+      <h2>{props.heading}</h2>
       {props.lines.map((line) => (
         <p key={line} class="muted">
           {line}

@@ -53,7 +53,7 @@ function ReviewRow({ to, project, time, text, subject, state }: Row) {
   return (
     <li>
       <a class="review-row" href={to}>
-        <h3>{project || "Unknown project"}</h3>
+        <h2>{project || "Unknown project"}</h2>
         {time ? <time dateTime={new Date(time).toISOString()}>{timeOf(time)}</time> : null}
         {text && <p class="words">{text}</p>}
         {subject && <p class="muted subject">{subject}</p>}

@@ -54,7 +54,7 @@ function Remarks({ remarks, note }: SentContents) {
     <ul class="items">
       {remarks.map(({ heading, text, edits }, at) => (
         <li key={at} class="card item">
-          <h3>{heading}</h3>
+          <h2>{heading}</h2>
           {text && <p class="said">{text}</p>}
           {edits.map((edit) => (
             <p key={edit} class="muted">

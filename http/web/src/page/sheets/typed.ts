@@ -44,7 +44,7 @@ function keep(typed: Typed) {
 export function usePaneSubject(id: string): { terminal: string; folder?: string } {
   return useState(() => {
     const pane = findPane(snapshot.value, id);
-    const terminal = pane && "terminal_id" in pane ? String(pane.terminal_id) : id;
+    const terminal = pane?.terminal_id ?? id;
     return { terminal, folder: pane?.foreground_cwd ?? pane?.cwd };
   })[0];
 }

@@ -5,7 +5,7 @@ import { href } from "../route";
 import { ConfirmSheet } from "../sheets/ConfirmSheet";
 import { Problem, useAction } from "../ui/action";
 import { Icon } from "../ui/Icon";
-import { openSheet } from "../ui/Sheet";
+import { openSheet, sheet } from "../ui/Sheet";
 import { restartGuards, useTapGuard } from "../ui/tapGuard";
 import { Visible } from "../ui/Visible";
 import { awaited, takeBack } from "./draft";
@@ -78,7 +78,7 @@ export function TaskCard({ task }: { task: Task }) {
   async function edit() {
     takeBack(task); // First, since crook forgets the prompt even if its reply is lost.
     await post("tasks/dismiss", { id });
-    openSheet(<NewTaskSheet />);
+    if (!sheet.value) openSheet(<NewTaskSheet />);
   }
   async function dismiss() {
     openSheet(

@@ -6,7 +6,7 @@ import { follow } from "../follow";
 import { addPending, UNACKNOWLEDGED } from "../prompts";
 import { go } from "../route";
 import { useStore } from "../store";
-import { closeSheet, sheet, toast } from "../ui/Sheet";
+import { sheet, toast } from "../ui/Sheet";
 import { awaited, draft, handOver } from "./draft";
 import { TaskCard } from "./TaskCard";
 
@@ -46,9 +46,7 @@ export function TaskList() {
   // A Go whose reply was lost, or is still on its way.
   const begun = tasks.find((task) => task.id === draft.value.id);
   useEffect(() => {
-    if (!begun || begun.id !== draft.value.id) return;
-    handOver(begun);
-    if (!draft.value.prompt) closeSheet();
+    if (begun) handOver(begun);
   }, [begun]);
 
   // Not from under a sheet, in which the person may be writing the next task.

@@ -48,11 +48,11 @@ export function Bar({ title, subtitle, back, warning, below, children }: Props) 
         <div class="bar-title">
           <h1>{title}</h1>
           {subtitle && <p>{subtitle}</p>}
+          <StaleBanner warning={warning} />
         </div>
         {children}
       </div>
       {below}
-      <StaleBanner warning={warning} />
     </header>
   );
 }

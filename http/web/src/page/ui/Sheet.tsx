@@ -113,13 +113,13 @@ export function Sheet({ title, sticky, children }: Props) {
       onClose={close}
       onPointerDown={(event) => event.target === dialog.current && !sticky && close()}
     >
-      <header>
+      <div class="sheet-head">
         <h2>{title}</h2>
         <IconButton name="close" label="Close" onClick={close} />
         <p class="sheet-trouble" aria-live="polite">
           {useTrouble()?.headline}
         </p>
-      </header>
+      </div>
       <div class="sheet-body">{children}</div>
     </dialog>
   );
