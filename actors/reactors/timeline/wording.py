@@ -6,13 +6,17 @@ from crook.actors.support.text import one_line
 from crook.bus.facts.questions import Question
 
 MAX_SAID = 200
-_MARKDOWN = re.compile(r"^ {0,3}(?:#{1,6} |```.*)|\*\*(?=\w)|(?<=[\w.:])\*\*|`", re.MULTILINE)
+_MARKS = re.compile(
+    r"^ *(?:#{1,6} |```.*|> |[-*] \[[ xX]\] |[-|: ]{3,}$)|\*\*(?=[\w`\[])|(?<=[\w.:`)!?])\*\*|`",
+    re.MULTILINE,
+)
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\((?=[^)]*[./])(?:[^()\s]|\([^()\s]*\))*\)")
 _DIFF_FILE = re.compile(r"^\+\+\+ (?:b/)?(?!/dev/null)(.+)", re.MULTILINE)
 
 
 def quote_message(markdown: str) -> str:
-    """The start of a message on one line, without the marks of headings, bold text and code."""
-    return one_line(_MARKDOWN.sub("", markdown[: MAX_SAID * 10]), MAX_SAID)
+    """The start of a message on one line, without Markdown's commonest marks."""
+    return one_line(_LINK.sub(r"\1", _MARKS.sub("", markdown[: MAX_SAID * 10])), MAX_SAID)
 
 
 def quote_question(question: Question) -> str:
