@@ -87,7 +87,7 @@ def test_to_do_lists_and_an_output_that_claude_cut(agents, herdr, daemon, repo, 
     [cut] = [entry for entry in entries if entry.get("cut") == ["output"]]
     named = {"session": socket.frames[0]["session_id"], "seq": cut["seq"], "id": cut["id"]}
     whole = daemon.json("/agent-transcript/entry", pane=pane.id, **named)
-    assert "Claude Code cut this output" in whole["result"]["output_summary"][-400:]
+    assert whole["result"]["output_summary"].split() == [str(n) for n in range(1, 30001)]
 
 
 def test_chips_diff_and_reviews_follow_it_into_another_work_tree(

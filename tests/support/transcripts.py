@@ -185,13 +185,13 @@ class Opencode:
         self.message(role, completed=1)
         self.part(type="text", text=text)
 
-    def run(self, command, output):
+    def run(self, command, output, code=None):
+        """Without an exit code, the tool itself has failed."""
+        ran = {"status": "completed", "output": output, "metadata": {"exit": code}}
+        state = {"status": "error", "error": output} if code is None else ran
         self.message("assistant", completed=1)
         self.part(
-            type="tool",
-            tool="bash",
-            callID="run",
-            state={"status": "error", "input": {"command": command}, "error": output},
+            type="tool", tool="bash", callID="run", state=state | {"input": {"command": command}}
         )
 
     def _task(self, part_id, status):
@@ -246,8 +246,8 @@ class Opencode2:
         data = {"text": text} if role == "user" else {"content": [{"type": "text", "text": text}]}
         self.message(role, **data)
 
-    def run(self, command, output):
-        state = {"status": "completed", "input": {"command": command}, "metadata": {"exit": 2}}
+    def run(self, command, output, code=2):
+        state = {"status": "completed", "input": {"command": command}, "metadata": {"exit": code}}
         state["content"] = [{"type": "text", "text": output}]
         call = {"type": "tool", "id": "run", "name": "shell", "state": state}
         self.message("assistant", content=[call])

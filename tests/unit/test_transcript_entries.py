@@ -7,8 +7,10 @@ import pytest
 from crook.actors.services.transcripts import claude, codex
 from crook.actors.services.transcripts.entries import Call, said, tool_call, tool_result
 from crook.actors.services.transcripts.jsonl import JsonlLog
+from crook.actors.services.transcripts.opencode.store import OpencodeStore
 from crook.actors.services.transcripts.shapes import MAX_WHOLE, STREAMED, WHOLE
-from tests.support.transcripts import Claude
+from crook.actors.services.transcripts.store import Source
+from tests.support.transcripts import Claude, Opencode, Opencode2
 
 LONG = "line\n" * 5000 + "THE END"
 NOTICE = "<task-notification><summary>Done</summary><result>THE END</result></task-notification>"
@@ -65,6 +67,62 @@ def test_codexs_plan_is_apart_from_the_words_around_it():
     contents = from_codex(type="message", role="assistant", content=[{"text": text}])
     expected = [("Here.", False), ("# Split", True), ("Go on?", False)]
     assert [(content.text, content.is_plan) for content in contents] == expected
+
+
+@pytest.mark.parametrize("text", ["    indented code\n", "Stray:\n</proposed_plan>\nNo plan."])
+def test_a_codex_reply_without_a_plan_is_one_entry_as_it_was_written(text):
+    entry = entry_of(from_codex(type="message", role="assistant", content=[{"text": text}]))
+    assert (entry.text, bool(entry.is_plan)) == (text, False)
+
+
+def test_a_codex_command_that_goes_on_shows_its_output_without_the_header():
+    output = "Chunk ID: a1\nProcess running with session ID 4\nOutput:\nready"
+    entry = entry_of(from_codex(type="function_call_output", output=output))
+    assert entry.result.output_summary == "ready\n[Still running]"
+
+
+@pytest.mark.parametrize("in_subagent", [False, True])
+def test_an_output_that_claude_saved_is_read_only_from_its_sessions_folder(tmp_path, in_subagent):
+    parent = Claude(tmp_path, tmp_path)
+    store = parent.spawn() if in_subagent else parent
+    folder, outside = parent.path.with_suffix("") / "tool-results", tmp_path / "other.txt"
+    folder.mkdir(parents=True)
+    for path in (folder / "own.txt", outside):
+        path.write_text(LONG)
+    (folder / "link.txt").symlink_to(outside)
+    (folder / "huge.txt").write_text("😀" * (MAX_WHOLE + 1))
+    log = claude.ClaudeStore().open(Source("claude", "one", str(store.path)))
+
+    def whole(path):
+        told = f"<persisted-output>\nOutput too large (2MB). Full output saved to: {path}\n"
+        store.result("1", told, stdout="line")
+        log.catch_up()
+        assert log.entries(log.total, log.total)[0].cut == ["output"]
+        [entry] = log.entries(log.total, log.total, WHOLE)
+        return entry.result.output_summary, bool(entry.cut)
+
+    assert whole(folder / "own.txt") == (LONG, False)
+    assert whole(folder / "huge.txt") == ("😀" * MAX_WHOLE, True)
+    for path in (outside, folder / "link.txt", folder / "gone.txt", folder / "..", "a\0"):
+        assert whole(path) == ("line", True)
+
+
+def test_claudes_todowrite_is_a_list(tmp_path):
+    store = Claude(tmp_path, tmp_path)
+    todo = {"content": "Test", "activeForm": "Testing", "status": "in_progress"}
+    store.call("1", "TodoWrite", todos=[todo])
+    [item] = entry_of(claude.entries_of(json.loads(store.path.read_text()))).tool.todos
+    assert (item.text, item.status) == ("Test", "in_progress")
+
+
+@pytest.mark.parametrize("code", [0, 2])
+@pytest.mark.parametrize("writer", [Opencode, Opencode2])
+def test_an_opencode_command_fails_by_its_exit_code(home, writer, code):
+    writer(home, "/shop").run("make", "It printed this.", code)
+    store = OpencodeStore()
+    log = store.open(store.by_reference("one", "/shop"))
+    log.catch_up()
+    assert log.entries(2, 2)[0].result.ok == (code == 0)
 
 
 def test_a_patch_names_each_of_its_files():

@@ -7,12 +7,15 @@ import os
 import re
 import sys
 from collections.abc import Mapping
+from functools import partial
 from typing import cast
 
+from crook.actors.services.diffs.disk import read_regular
 from crook.actors.services.transcripts import entries as make
 from crook.actors.services.transcripts import todos
 from crook.actors.services.transcripts.entries import Call, Content
 from crook.actors.services.transcripts.jsonl import Format, JsonlLog, first_records, modified_ms
+from crook.actors.services.transcripts.shapes import MAX_WHOLE
 from crook.actors.services.transcripts.store import Candidate, Source, Subagent
 from crook.actors.services.transcripts.values import mapping, mappings, string, text_of
 from crook.actors.support.json_objects import Json, decoded
@@ -25,6 +28,7 @@ _NOTIFICATION = re.compile(
 _REPORT = re.compile(r"<result>(.*)</result>", re.DOTALL)
 _SHELL_INPUT = re.compile(r"<bash-input>(.*)</bash-input>", re.DOTALL)
 _PASTE_TAG = re.compile(r'\A\n*<pasted_content id="\w+">\n|\n?</?pasted_content id="\w+">(?:\n\Z)?')
+_SAVED_TO = re.compile(r"<persisted-output>\n.*? saved to: (.+)")
 _INJECTED = ("<local-command-", "<task-notification>", "<system-reminder>", "<bash-std")
 _INTERRUPTIONS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 
@@ -75,14 +79,15 @@ def _result(block: Json, richer: object) -> list[Content]:
     details = mapping(richer)
     stderr = string(details.get("stderr"))
     streams = (string(details.get("stdout")), f"[stderr] {stderr}" if stderr else "")
-    output = string(richer) or "\n".join(filter(None, streams)) or text_of(block.get("content"))
-    if saved := string(details.get("persistedOutputPath")):
-        output += f"\n[Claude Code cut this output. It saved all of it in {saved}]"
+    told = text_of(block.get("content"))
+    output = string(richer) or "\n".join(filter(None, streams)) or told
+    saved = _SAVED_TO.match(told)
     return make.tool_result(
         string(block.get("tool_use_id")),
         output,
         ok=not (block.get("is_error") or details.get("interrupted")),
         diff="\n".join(map(_hunk, mappings(details.get("structuredPatch")))),
+        saved_as=os.path.basename(saved[1]) if saved else "",
     )
 
 
@@ -210,7 +215,8 @@ class ClaudeStore:
         return {self._projects, self._folder(cwd), *own}
 
     def open(self, source: Source) -> JsonlLog:
-        return JsonlLog(source.path, cast(Format, sys.modules[__name__]))
+        form = cast(Format, sys.modules[__name__])
+        return JsonlLog(source.path, form, partial(_saved_output, source))
 
     def children(self, source: Source) -> Mapping[str, Source]:
         paths = glob.glob(f"{glob.escape(_subagents(source))}/agent-*.jsonl")
@@ -243,6 +249,15 @@ def _time_of(record: Json) -> float:
         return datetime.datetime.fromisoformat(string(record.get("timestamp"))).timestamp()
     except (ValueError, OverflowError):
         return 0
+
+
+def _saved_output(source: Source, name: str) -> str | None:
+    """Read an output from the session's own folder, wherever the transcript says that it is."""
+    project = os.path.dirname(source.path).removesuffix(f"/{source.session_id}/subagents")
+    path = f"{source.session_id}/tool-results/{name}"
+    limit = 4 * MAX_WHOLE + 1  # A character has up to four bytes.
+    saved = None if "\0" in name else read_regular(project, path, limit)
+    return None if saved is None else saved.decode(errors="replace")
 
 
 def _subagents(source: Source) -> str:

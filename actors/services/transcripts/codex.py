@@ -25,7 +25,8 @@ _INJECTED = (
 )
 _BOOKKEEPING = ("additional_tools", "compaction", "ghost_snapshot")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?[0-9]+)$", re.MULTILINE)
-_PLAN_TAG = re.compile(r"^</?proposed_plan>$", re.MULTILINE)
+_STILL_RUNNING = re.compile(r"^Process running with session ID", re.MULTILINE)
+_PLAN = re.compile(r"(?ms)^<proposed_plan>[ \t\r]*$(.*?)(?:^</proposed_plan>[ \t\r]*$|\Z)")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*)", re.MULTILINE)
 _TURN_EVENT = re.compile(rb'"type": ?"(?:task|turn)_(started|complete|aborted)"')
 
@@ -46,9 +47,11 @@ def _message(payload: Json) -> list[Content]:
 
 def _reply(text: str) -> list[Content]:
     """A reply's entries: each plan that it proposes, and what it says around them."""
+    if len(pieces := _PLAN.split(text)) == 1:
+        return make.said("assistant", text)
     return [
         entry._replace(is_plan=at % 2 == 1)
-        for at, piece in enumerate(_PLAN_TAG.split(text))
+        for at, piece in enumerate(pieces)
         for entry in make.said("assistant", piece.strip())
     ]
 
@@ -80,6 +83,8 @@ def _result(payload: Json) -> list[Content]:
         output, code = string(wrapped["output"]), mapping(wrapped.get("metadata")).get("exit_code")
     elif marker and (match := _EXIT_CODE.search(header)):
         output, code = rest, match[1]
+    elif marker and _STILL_RUNNING.search(header):
+        output = f"{rest}\n[Still running]".lstrip("\n")
     return make.tool_result(string(payload.get("call_id")), output, ok=code in (None, 0, "0"))
 
 

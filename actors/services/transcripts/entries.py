@@ -108,8 +108,8 @@ class Call(NamedTuple):
         limits, inputs = cutter.limits, self.inputs
         diff = cutter.diff(self.diff) if self.diff else cutter.edits(self.edits)
         whole_input = ""
-        if limits.input:
-            whole_input = cutter.text("input", _spelled_out(inputs), limits.input)
+        if limits.is_whole:
+            whole_input = cutter.text("input", _spelled_out(inputs), limits.text)
         else:
             shown = _SHOWN_ELSEWHERE if diff or self.command else ()
             if len(_summary({k: v for k, v in inputs.items() if k not in shown})) > MAX_SUMMARY:
@@ -135,16 +135,19 @@ class Call(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What came of a call."""
+    """What came of a call. With `saved_as`, `output` is only the start of that file."""
 
     call_id: str
     output: str
     ok: bool
     diff: str = ""
     todos: Sequence[Todo] = ()
+    saved_as: str = ""
 
     def on_wire(self, cutter: _Cutter) -> ToolResult:
         limit = cutter.limits.output
+        if self.saved_as:
+            cutter.cut.add("output")
         plain = _ESCAPES.sub("", cutter.text("output", self.output, limit * 4))
         output, diff = cutter.text("output", plain, limit), cutter.diff(self.diff)
         return ToolResult(
@@ -176,7 +179,7 @@ class Content(NamedTuple):
         cutter, text, room = _Cutter(limits), self.text, limits.text
         if self.more:
             text = f"{text}\n\n{self.more}"
-            room = room if limits.input else min(room, len(self.text))
+            room = room if limits.is_whole else min(room, len(self.text))
         return Entry(
             id=entry_id,
             seq=seq,
@@ -238,6 +241,9 @@ def tool_call(call: Call) -> list[Content]:
     return [Content("assistant", "tool_call", tool=call)]
 
 
-def tool_result(call_id: str, output: str, *, ok: bool, diff: str = "") -> list[Content]:
+def tool_result(
+    call_id: str, output: str, *, ok: bool, diff: str = "", saved_as: str = ""
+) -> list[Content]:
     """An entry for a call's output."""
-    return [Content("user", "tool_result", result=Outcome(call_id, output, ok, diff))]
+    outcome = Outcome(call_id, output, ok, diff, saved_as=saved_as)
+    return [Content("user", "tool_result", result=outcome)]

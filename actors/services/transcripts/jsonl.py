@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO, NamedTuple, Protocol, cast
 
 from crook.actors.services.transcripts import todos
@@ -100,12 +100,18 @@ def _scan_in_child(form: Format, file: BinaryIO, start: int, notes: dict[str, st
 
 
 class JsonlLog:
-    """The Log of a file with one record a line."""
+    """The Log of a file with one record a line.
 
-    def __init__(self, path: str, form: Format) -> None:
+    `read_saved` gives an output that the agent saved to a file, or None if that is gone.
+    """
+
+    def __init__(
+        self, path: str, form: Format, read_saved: Callable[[str], str | None] = lambda name: None
+    ) -> None:
         self.generation = 0
         self._path = path
         self._format = form
+        self._read_saved = read_saved
         self._start_over()
 
     def _start_over(self) -> None:
@@ -155,14 +161,16 @@ class JsonlLog:
                     entry_id = f"{line_id}#{number if content.block is None else content.block}"
                     seq = self._first_seqs[at] + number
                     if first <= seq <= last:
-                        full = self._with_todos(content)
+                        full = self._completed(content, limits)
                         found.append(full.as_entry(entry_id, seq, limits, ts=ts, parent_id=parent))
         return found
 
-    def _with_todos(self, content: Content) -> Content:
-        """Give a result the to-do list as its call left it, which takes earlier records."""
+    def _completed(self, content: Content, limits: Limits) -> Content:
+        """Give a result what its own record lacks: a saved output, and the to-do list."""
         if (result := content.result) is None:
             return content
+        if result.saved_as and limits.is_whole and (saved := self._read_saved(result.saved_as)):
+            result = result._replace(output=saved, saved_as="")
         items = todos.list_after(result.call_id, self.notes)
         return content._replace(result=result._replace(todos=items))
 

@@ -21,11 +21,11 @@ class Limits(NamedTuple):
     diff: int
     diff_lines: int
     todo_items: int
-    input: int  # With none, there is only the input's summary.
+    is_whole: bool  # It adds a call's input, and what the agent keeps apart from the entry.
 
 
-STREAMED = Limits(MAX_TEXT, MAX_OUTPUT, MAX_DIFF, MAX_DIFF_LINES, todo_items=50, input=0)
-WHOLE = Limits(MAX_WHOLE, MAX_WHOLE, MAX_WHOLE, MAX_WHOLE_LINES, todo_items=2000, input=MAX_WHOLE)
+STREAMED = Limits(MAX_TEXT, MAX_OUTPUT, MAX_DIFF, MAX_DIFF_LINES, todo_items=50, is_whole=False)
+WHOLE = Limits(MAX_WHOLE, MAX_WHOLE, MAX_WHOLE, MAX_WHOLE_LINES, todo_items=2000, is_whole=True)
 
 
 @shape
