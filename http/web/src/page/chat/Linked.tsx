@@ -1,4 +1,4 @@
-// Text in which paths and localhost addresses are links. It is made by hand, as Markdown's is.
+// Text in which paths and addresses are links. It is made by hand, as Markdown's is.
 import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 import { LinksContext, type Mentions } from "./links";
 import { type Mention, mentionsIn, pathWithSpaces } from "./mentions";

@@ -6,25 +6,45 @@ import { linkTarget } from "./mentions";
 
 const asText = (text: string) => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
+const linkTo = (target: string, html: string) => `<a data-target="${asText(target)}">${html}</a>`;
+
 const cellsIn = (row: string) =>
   row
     .trim()
     .replace(/^\||\|$/g, "")
     .split(/(?<!\\)\|/).length;
 
+/** As in `pkg/__init__.py` and `__tests__/cart.ts`, which are not bold. */
+const IN_A_PATH = /^__[a-z\d]+__(?=\/|\.\w)/i;
+
 // An agent's HTML is shown as it was written, and its images are not fetched. So is whatever
 // Markdown would drop: a link's definition, and a table with more cells than headings.
 const markdown = new Marked({
   breaks: true,
+  extensions: [
+    {
+      name: "path",
+      level: "inline",
+      tokenizer(source) {
+        const raw = source.match(IN_A_PATH)?.[0];
+        return raw ? { type: "text", raw, text: raw } : undefined;
+      },
+    },
+  ],
+  // One tilde means "about", or a range. `false` leaves the rest to the usual rule.
+  tokenizer: { del: (source) => (source.startsWith("~~") ? false : undefined) },
   renderer: {
-    html: ({ text }) => asText(text),
-    image: ({ text }) => asText(`[image: ${text}]`),
+    html: ({ text, block }) =>
+      block ? `<p>${asText(text.trim()).replaceAll("\n", "<br>")}</p>` : asText(text),
+    image: ({ href, text }) => linkTo(href, asText(text ? `[image: ${text}]` : "[image]")),
     def: ({ raw }) => `<p>${asText(raw)}</p>`,
     table: ({ raw, header }) =>
       raw.split("\n").some((row) => cellsIn(row) > header.length) && `<pre>${asText(raw)}</pre>`,
     checkbox: ({ checked }) => `<span data-tick="${checked ? "completed" : "pending"}"></span>`,
-    link({ href, tokens }) {
-      return `<a data-target="${asText(href)}">${this.parser.parseInline(tokens)}</a>`;
+    link({ href, raw, text, tokens }) {
+      // Where a bare address ends is for `markMentions` to say, as it is in plain text.
+      if (raw === text && /^https?:/i.test(text)) return asText(text);
+      return linkTo(href, this.parser.parseInline(tokens));
     },
   },
 });
@@ -34,8 +54,7 @@ const ALLOWED = {
     "p br hr h1 h2 h3 h4 h5 h6 a span strong em del code pre blockquote ul ol li table thead tbody tr th td".split(
       " ",
     ),
-  ALLOWED_ATTR: ["start"],
-  ALLOWED_URI_REGEXP: /^\d+$/,
+  ALLOWED_ATTR: ["start", "align"],
 };
 
 function drawTick(tick: HTMLElement, isDone: boolean) {
@@ -44,15 +63,11 @@ function drawTick(tick: HTMLElement, isDone: boolean) {
   tick.closest("li")?.classList.add("ticked");
 }
 
-/** A link to crook's machine becomes a mention, and any other opens in a new tab. */
 function prepareLinks(body: ParentNode, mentions: Mentions) {
   for (const link of body.querySelectorAll("a")) {
-    const target = link.dataset.target ?? "";
-    const mention = linkTarget(target);
+    const mention = linkTarget(link.dataset.target ?? "");
     delete link.dataset.target;
     if (mention) mentions.set(link, mention);
-    else if (/^(https?:|mailto:)/i.test(target))
-      Object.assign(link, { href: target, target: "_blank", rel: "noreferrer" });
   }
 }
 

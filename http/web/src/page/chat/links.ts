@@ -138,7 +138,8 @@ export class Links {
   private draw(mentions: Mentions) {
     for (const [link, mention] of mentions) {
       if ("url" in mention) this.drawServer(link, mention.url);
-      else this.drawFile(link, this.files.get(mention.path), mention.line);
+      else if ("path" in mention) this.drawFile(link, this.files.get(mention.path), mention.line);
+      else leadOut(link, mention.elsewhere);
     }
   }
 
