@@ -1,9 +1,10 @@
+import { summaries } from "../home/inbox";
 import { canInterrupt, Interrupt } from "../pane/Interrupt";
 import { href } from "../route";
+import { useStore } from "../store";
 import type { Pane } from "../types";
 import { useTapGuard } from "../ui/tapGuard";
-import { callUnderWay, type Step, todosOf } from "./blocks";
-import { doing } from "./wording";
+import { isInCall, type Step, todosOf } from "./blocks";
 
 /** It appears just where Yes or Send was tapped, and just after. So it is deaf at first. */
 function GuardedStop({ pane }: { pane: Pane }) {
@@ -23,12 +24,14 @@ function taskUnderWay(steps: Step[]): string | undefined {
 
 /** The conversation's last line while the agent works. Stop is at the side away from Send. */
 export function Working({ pane, steps }: { pane: Pane; steps: Step[] }) {
-  const [call, task] = [callUnderWay(steps), taskUnderWay(steps)];
+  // These are the inbox's words. Between calls they name the to-do item themselves.
+  const doing = useStore(summaries)?.[pane.pane_id]?.doing;
+  const task = isInCall(steps) && taskUnderWay(steps);
   return (
     <div class="working">
       {canInterrupt(pane) && <GuardedStop pane={pane} />}
       <p>
-        <span role="status">{call ? doing(call) : "Working…"}</span>
+        <span role="status">{doing ?? "Working"}</span>
         {task && <small>{task}</small>}
       </p>
       {!canInterrupt(pane) && <a href={href("terminal", pane.pane_id)}>Stop in the terminal</a>}

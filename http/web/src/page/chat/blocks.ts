@@ -57,8 +57,8 @@ export function blocksOf(steps: Step[], subagents: Subagent[]): Block[] {
   return blocks;
 }
 
-/** The call that the agent is waiting on. One from before anybody last spoke was abandoned. */
-export function callUnderWay(steps: Step[]): ToolCall | undefined {
+/** Whether the agent is waiting on a call. One from before anybody last spoke was abandoned. */
+export function isInCall(steps: Step[]): boolean {
   const spoken = steps.findLastIndex(({ entry }) => entry.kind === "message");
-  return steps.slice(spoken + 1).findLast((step) => isCall(step) && !step.outcome)?.entry.tool;
+  return steps.slice(spoken + 1).some((step) => isCall(step) && !step.outcome);
 }

@@ -4,6 +4,7 @@ import type { ToolCall } from "../../wire";
 const TOOLS = {
   edit: "edit multiedit write notebookedit apply_patch patch",
   run: "bash powershell shell local_shell shell_command exec_command",
+  wait: "write_stdin bashoutput taskoutput",
   read: "read notebookread view_image",
   search: "grep glob ls list codesearch",
   browse: "webfetch websearch web_search",
@@ -26,13 +27,14 @@ export function activityOf(tool: ToolCall): Activity {
 }
 
 /** An MCP tool is named "mcp__server__tool". */
-export function toolName({ name }: ToolCall): string {
+function toolName({ name }: ToolCall): string {
   return name.replace(/^mcp__(.+?)__/, "$1: ") || "Tool";
 }
 
 const LABELS: Partial<Record<Activity, string>> = {
   edit: "Edit",
   run: "Run",
+  wait: "Check on a command",
   read: "Read",
   search: "Search",
   browse: "Web",
@@ -48,29 +50,11 @@ export function labelOf(tool: ToolCall): string {
 export function subjectOf(tool: ToolCall): string {
   const activity = activityOf(tool);
   const others = (tool.paths?.length ?? 1) - 1;
-  if (activity === "todo") return "";
+  if (activity === "todo" || activity === "wait") return "";
   if (tool.file && (activity === "edit" || activity === "read"))
     return others ? `${tool.file} and ${others} more` : tool.file;
   const first = activity === "run" ? tool.command : undefined;
   return (first ?? tool.subtitle ?? tool.command ?? tool.input_summary ?? "").slice(0, 300);
-}
-
-const DOING: Record<Activity, string> = {
-  edit: "Editing",
-  run: "Running",
-  read: "Reading",
-  search: "Searching for",
-  browse: "Looking up",
-  todo: "Updating its to-do list",
-  delegate: "Waiting for a subagent:",
-  ask: "Asking",
-  other: "Using",
-};
-
-export function doing(tool: ToolCall): string {
-  const activity = activityOf(tool);
-  const subject = activity === "other" ? toolName(tool) : subjectOf(tool);
-  return `${DOING[activity]} ${subject}`.replace(/:? $/, "");
 }
 
 const some = (count: number, one: string, many = `${one}s`) =>
@@ -92,6 +76,7 @@ function others(tools: ToolCall[]): string {
 const PHRASES: [Activity, (tools: ToolCall[]) => string][] = [
   ["edit", (tools) => `edited ${files(tools)}`],
   ["run", (tools) => `ran ${some(tools.length, "command")}`],
+  ["wait", () => "checked on a command"],
   ["read", (tools) => `read ${files(tools)}`],
   ["search", (tools) => `searched ${tools.length === 1 ? "once" : `${tools.length} times`}`],
   ["browse", (tools) => `looked up ${some(tools.length, "page")}`],
@@ -101,7 +86,7 @@ const PHRASES: [Activity, (tools: ToolCall[]) => string][] = [
 
 /** What a run did. A command that failed did run, but no other call that failed is claimed. */
 export function summaryOf(calls: { tool: ToolCall; failed: boolean }[]): string {
-  const done = calls.filter(({ tool, failed }) => !failed || activityOf(tool) === "run");
+  const done = calls.filter(({ tool, failed }) => !failed || /run|wait/.test(activityOf(tool)));
   const phrases = PHRASES.flatMap(([activity, phrase]) => {
     const tools = done.map(({ tool }) => tool).filter((tool) => activityOf(tool) === activity);
     return tools.length ? phrase(tools) : [];
