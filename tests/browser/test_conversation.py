@@ -38,7 +38,7 @@ class Connection:
 
     def __init__(self, page):
         self.page = page
-        page.evaluate("""() => {
+        script = """{
             window.WebSocket = class extends WebSocket {
                 constructor(url) {
                     const isTranscript = url.includes("agent-transcript");
@@ -47,7 +47,9 @@ class Connection:
                     if (isTranscript) window.transcriptSocket = this;
                 }
             };
-        }""")
+        }"""
+        page.add_init_script(script)
+        page.evaluate(f"() => {script}")
 
     def lock(self):
         self.page.evaluate("() => { window.isLocked = true; transcriptSocket.close() }")
@@ -80,6 +82,14 @@ def test_a_growing_transcript_with_a_subagent(page, herdr, daemon, repo, home, s
     child.say("assistant", "word " * 4100 + "The subagent's end.")
     button(page, "Show the whole text").tap()
     expect(page.locator(".call")).to_contain_text("The subagent's end.")
+
+    # A reload returns into the subagent, to a part that was fetched whole.
+    page.locator(".chat").evaluate("(list) => list.scrollTo(0, list.scrollHeight - 1000)")
+    expect(button(page, "Go to the end")).to_be_visible()
+    text = page.get_by_text("The subagent's end.")
+    place = top_of(text)
+    page.reload()
+    eventually_sync(lambda: text.bounding_box()["y"] == place)
 
 
 def test_the_reader_keeps_their_place(page, herdr, daemon, repo, home, shot):
@@ -124,12 +134,19 @@ def test_the_reader_keeps_their_place(page, herdr, daemon, repo, home, shot):
         page.go_back() if screen == "terminal" else page.get_by_label("Back").tap()
         expect(page.get_by_text(said[-1])).to_be_attached()
         assert output.bounding_box()["y"] == place
+    page.reload()
+    expect(page.get_by_text(said[-1])).to_be_attached()
+    assert output.bounding_box()["y"] == place
     shown = [text.strip() for text in page.locator(".message").all_text_contents()]
     assert (shown, len(shown) > 900) == (said[-len(shown) :], True)
     shot(page, "chat-new-below")
     page.get_by_role("button", name="New below").tap()
     talk(1)
     expect(page.get_by_text(said[-1])).to_be_in_viewport()
+
+    store.use("Bash", "At the lower edge.", command="pwd")
+    line(page, "pwd").tap()
+    expect(page.get_by_text("At the lower edge.")).to_be_in_viewport()
 
     connection.lock()
     store.path.write_text("")  # The same session, with other entries at the same numbers.
@@ -165,7 +182,7 @@ def test_a_turn_of_work(page, herdr, daemon, repo, home, shot):
     store.set_task(1, "completed")
     store.use("Write", file_path="cart.ts", content="old\n" * 500 + "the last line")
     store.set_task(2, "in_progress")
-    store.call("test", "Bash", command="npm test -- cart")
+    store.call("test", "Bash", command="cd shop && npm test -- cart")
     expect(line(page, "To do")).to_contain_text("1 of 3 done")
     expect(page.get_by_role("list", name="To-do list").get_by_role("listitem")).to_have_count(3)
 
@@ -199,7 +216,7 @@ def test_a_turn_of_work(page, herdr, daemon, repo, home, shot):
 
 
 def test_paths_and_localhost_links(page, herdr, daemon, repo, home, shot):
-    for name in ("src/cart.ts", "app/(shop)/[id]/page.tsx", "docs/my notes.md"):
+    for name in ("src/cart.ts", "app/(shop)/[id]/page.tsx", "docs/my notes.md", "pkg/__init__.py"):
         (repo / name).parent.mkdir(parents=True)
         (repo / name).write_text("".join(f"row {number}\n" for number in range(1, 3001)))
     port, unused = herdr.open(home).serve(), free_port()
@@ -208,9 +225,12 @@ def test_paths_and_localhost_links(page, herdr, daemon, repo, home, shot):
         "assistant",
         f"See `src/cart.ts:2500`, (src/cart.ts:7:3) and [the sum]({repo}/src/cart.ts#L9-L12). "
         "Also app/(shop)/[id]/page.tsx, `docs/my notes.md` and [notes](docs/my%20notes.md#top). "
+        "And pkg/__init__.py, ![a picture](src/cart.ts), in 5~10 or 20~30 ms. "
+        "Neither http://app.localhost:3000 nor http://me:pw@localhost:3000 has a relay. "
         "Not Node.js, and/or `src/gone.ts`, [this](nowhere.md) or postgres://localhost:5432/db.\n\n"
         f"Try localhost:{port}, `http://0.0.0.0:{port}/a`, (http://[::1]:{port}/b) or "
-        f"[the cart](http://127.0.0.1:{port}/cart?size=2#total), but not http://localhost:{unused}.",
+        f"[the cart](http://127.0.0.1:{port}/cart?size=2#total), but not http://localhost:{unused}。"
+        "\n\n<details>\n<summary>Log</summary>\n</details>\n\n| ms |\n|--:|\n| 1 |",
     )
     files = {
         "src/cart.ts:2500": "src%2Fcart.ts/2500",
@@ -219,12 +239,20 @@ def test_paths_and_localhost_links(page, herdr, daemon, repo, home, shot):
         "app/(shop)/[id]/page.tsx": "%2Fpage.tsx",
         "docs/my notes.md": "my%20notes.md",
         "notes": "my%20notes.md",
+        "pkg/__init__.py": "__init__.py",
+        "[image: a picture]": "cart.ts",
     }
     for name, end in files.items():
         expect(link(page, name)).to_have_attribute("href", re.compile(f"{re.escape(end)}$"))
     for name in (f"localhost:{port}", f"http://0.0.0.0:{port}/a", f"http://[::1]:{port}/b"):
         expect(link(page, name)).to_have_attribute("href", re.compile(r"^http://[^/]+/[ab]?\?"))
     expect(page.locator(".chat").get_by_role("link")).to_have_count(len(files) + 5)
+    expect(page.locator(".markdown")).to_contain_text("5~10 or 20~30")
+    assert "<details>\n<summary>Log</summary>\n" in page.locator(".markdown").inner_text()
+    expect(page.get_by_role("cell")).to_have_css("text-align", re.compile("right"))
+    pull = "https://git.example.test/shop/pull/1"
+    store.say("user", f"See {pull}.")
+    expect(link(page, pull)).to_have_attribute("href", pull)
     shot(page, "chat-links")
 
     with page.context.expect_page() as opened:

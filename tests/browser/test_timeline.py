@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from crook.bus.feed import now_ms
 from tests.support.browser import button
 from tests.support.pane_ids import reuse_id
+from tests.support.waiting import eventually_sync
 
 OLD = 230
 
@@ -65,6 +66,15 @@ def test_it_pages_back_keeps_its_place_and_opens_only_its_own_panes(
     assert oldest.bounding_box() == where
 
     button(page, "Show what is new").tap()
+    expect(asked.first).to_be_in_viewport()
+    far = page.get_by_text("old 60", exact=True)
+    far.scroll_into_view_if_needed()
+    where = far.bounding_box()
+    page.reload()
+    eventually_sync(lambda: far.bounding_box() == where)
+    page.evaluate("location.hash = '#/'")
+    expect(page.locator(".timeline")).to_have_count(0)
+    page.evaluate("location.hash = '#/timeline'")
     expect(asked.first).to_be_in_viewport()
     expect(page.locator(".event[data-kind=moved]")).to_be_in_viewport()
     reuse_id(herdr, pane, home).pose_as("codex", "working")

@@ -1,17 +1,8 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { href } from "./route";
 import { FoldRow, isQuiet, TimelineRow } from "./timeline/TimelineRow";
 import { type Entry, paneOf, useTimeline } from "./timeline/useTimeline";
 import { Problem } from "./ui/action";
 import { Bar, Empty } from "./ui/Bar";
-
-/** Whatever scrolls this element: the page, or its column on a wide screen. */
-function scrollerOf(element: Element): Element {
-  for (let outer = element.parentElement; outer; outer = outer.parentElement) {
-    if (/auto|scroll/.test(getComputedStyle(outer).overflowY)) return outer;
-  }
-  return document.documentElement;
-}
 
 function dayOf(ts: number): string {
   const [day, today, yesterday] = [new Date(ts), new Date(), new Date()];
@@ -42,32 +33,21 @@ function runsIn(entries: Entry[]): Entry[][] {
 }
 
 export function Timeline() {
-  const list = useRef<HTMLElement>(null);
-  const scroller = () => scrollerOf(list.current ?? document.body);
-  const { pages, error, loadOlder, showNewest, unfold, leave } = useTimeline(
-    () => scroller().scrollTop < 1,
-  );
-  useLayoutEffect(() => scroller().scrollTo(0, pages?.scrolled ?? 0), []);
-
+  const { pages, error, loadOlder, showNewest, unfold } = useTimeline();
   const shown = pages?.entries.filter(({ id }) => id <= pages.newestShown) ?? [];
   const hasNews = pages && shown.length < pages.entries.length;
 
   function goToNews() {
     showNewest();
-    scroller().scrollTo(0, 0);
+    scrollTo(0, 0);
   }
 
   /** A long run shows only its latest entry, until it is unfolded. */
   function rowsOf(run: Entry[]) {
     const ids = run.slice(1).map(({ id }) => id);
-    const isFolded = ids.length > 1 && !ids.some((id) => pages?.unfolded?.includes(id));
+    const isFolded = ids.length > 1 && !ids.some((id) => pages?.unfolded.includes(id));
     const rows = (isFolded ? run.slice(0, 1) : run).map((entry) => (
-      <TimelineRow
-        key={entry.id}
-        entry={entry}
-        pane={pages && paneOf(entry, pages)}
-        onOpen={() => leave(scroller().scrollTop)}
-      />
+      <TimelineRow key={entry.id} entry={entry} pane={pages && paneOf(entry, pages)} />
     ));
     if (isFolded)
       rows.push(
@@ -79,7 +59,7 @@ export function Timeline() {
   return (
     <>
       <Bar title="Timeline" back={href()} />
-      <main class="timeline" ref={list}>
+      <main class="timeline">
         {hasNews && (
           <button type="button" class="timeline-news" onClick={goToNews}>
             Show what is new

@@ -82,7 +82,7 @@ function Message({ entry: streamed }: { entry: Entry }) {
   const entry = useWhole(streamed);
   const { seq, role, text = "" } = entry;
   const message = (
-    <div class="message" data-role={role} data-anchor={`${subagent} ${seq}`}>
+    <div class="message" data-role={role} data-place={`${subagent} ${seq}`}>
       {role === "assistant" ? <Markdown text={text} /> : <Linked text={text} />}
       <Rest entry={entry} part="text" />
     </div>

@@ -30,14 +30,14 @@ export function Fold({ names, within, startsOpen = false, kind, summary, childre
   return (
     <details class="unfolding" data-kind={kind} open={isOpen}>
       {/* biome-ignore lint/a11y/noStaticElementInteractions: a summary is a button already. */}
-      <summary data-anchor={`${subagent} ${names[0]}`} onClick={toggle}>
+      <summary data-place={`${subagent} ${names[0]}`} onClick={toggle}>
         <Icon name="right" />
         {summary}
       </summary>
       {isOpen && (
         <div
           class="unfolded"
-          data-anchor={kind === "run" ? undefined : `${subagent} in ${names[0]}`}
+          data-place={kind === "run" ? undefined : `${subagent} in ${names[0]}`}
         >
           {children}
         </div>

@@ -5,8 +5,6 @@ import { useStore } from "../store";
 import { Problem, useAction } from "../ui/action";
 import { useConversation } from "./reading";
 
-const MOST_KEPT = 30;
-
 type Part = NonNullable<Entry["cut"]>[number];
 
 /** The entry whole if that was fetched, and otherwise as it came. */
@@ -19,14 +17,11 @@ export function useWhole<Given extends Entry | undefined>(entry: Given): Given {
 export function Rest({ entry, part }: { entry: Entry | undefined; part: Part }) {
   const { pane, subagent, session, reading } = useConversation();
   const fetching = useAction(async ({ seq, id }: Entry) => {
-    const whole = await get("agent-transcript/entry", { pane, subagent, session, seq, id });
-    reading.wholes.value = new Map(
-      [...reading.wholes.value, [seq, whole] as const].slice(-MOST_KEPT),
-    );
+    reading.keepWhole(await get("agent-transcript/entry", { pane, subagent, session, seq, id }));
   });
   if (!entry?.cut?.includes(part)) return null;
   if (reading.wholes.value.has(entry.seq))
-    return <p class="rest">Cut short: the rest is more than this page can show.</p>;
+    return <p class="rest">Cut short. The rest cannot be shown here.</p>;
   return (
     <>
       <p class="rest">

@@ -3,12 +3,9 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Entry, Subagent } from "../../wire";
 import { Store } from "../store";
+import type { Anchor } from "../ui/anchors";
 
-/** An element with `data-anchor`, and how far below the top of the list's window it is. */
-export interface Anchor {
-  name: string;
-  top: number;
-}
+const MOST_WHOLES = 30;
 
 export class Reading {
   /** The folds that were opened or closed by hand. */
@@ -20,6 +17,13 @@ export class Reading {
   anchors: Anchor[] = [];
   /** The last entry when the end was last in sight. */
   seenSeq = 0;
+  /** The place is from before a reload, and what it is in may not have been drawn yet. */
+  isReturning = false;
+
+  keepWhole(entry: Entry) {
+    const wholes = [...this.wholes.value, [entry.seq, entry] as const];
+    this.wholes.value = new Map(wholes.slice(-MOST_WHOLES));
+  }
 }
 
 export interface Conversation {

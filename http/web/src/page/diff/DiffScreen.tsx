@@ -5,11 +5,11 @@ import { cameFrom, go, href, redirect } from "../route";
 import { useStore } from "../store";
 import { Bar, Empty } from "../ui/Bar";
 import { Icon } from "../ui/Icon";
+import { Places, usePlace } from "../ui/place";
 import { Changes, Stopped, ViewedCount } from "./Changes";
 import { CommitMessage, Commits, shortId } from "./Commits";
 import { Folder } from "./Folder";
 import { Pending } from "./Pending";
-import { placeIn, useOwnPlaces, usePlace } from "./place";
 import { failures } from "./reads";
 import { useDiff } from "./useDiff";
 import {
@@ -29,6 +29,9 @@ const TABS = {
   commits: "Commits",
   files: "Files",
 };
+
+/** They last until the reader leaves the screen. */
+const places = new Places("crook.places");
 
 interface Props {
   pane: string;
@@ -85,7 +88,7 @@ function NoChanges({ view, diff }: { view: View; diff: Diff }) {
 
 /** `id` names the view and its work tree. */
 function Content({ pane, view, diff, id }: Props & { diff: Diff; id: string }) {
-  usePlace(id);
+  usePlace(places, id);
   if (!diff.git.repo)
     return <Empty title="Not in a git repo">This pane's folder has no changes to show.</Empty>;
   if (view.name === "commits") return <Commits pane={pane} diff={diff} />;
@@ -105,7 +108,7 @@ function Content({ pane, view, diff, id }: Props & { diff: Diff; id: string }) {
       {diff.commit ? <CommitMessage commit={diff.commit} /> : <Stopped pane={pane} diff={diff} />}
       {view.name === "branch" && diff.files.length > 0 && <Base git={diff.git} />}
       {diff.files.length ? (
-        <Changes pane={pane} diff={diff} unfolded={placeIn(id)?.unfolded} />
+        <Changes pane={pane} diff={diff} unfolded={places.of(id)?.unfolded} />
       ) : (
         <NoChanges view={view} diff={diff} />
       )}
@@ -145,7 +148,7 @@ export function DiffScreen({ pane, view }: Props) {
   const id = `${diff?.git.root} ${address}`;
   const back = useWayBack({ pane, view });
   useLeaveWithTree({ pane, view }, latest?.git.root);
-  useOwnPlaces();
+  useLayoutEffect(() => () => places.forget(), []);
   useLayoutEffect(() => scrollTo(0, 0), [address]);
   useLayoutEffect(() => {
     if (view.name === "opening" && diff) redirect("diff", pane, ...partsOf(openingView(diff)));

@@ -57,10 +57,9 @@ interface Props {
   entry: Entry;
   /** Its pane, if that is open. */
   pane?: Pane;
-  onOpen(): void;
 }
 
-export function TimelineRow({ entry, pane, onOpen }: Props) {
+export function TimelineRow({ entry, pane }: Props) {
   const { ts, from = "", prev_ms, project, branch, title, agent, pull } = entry;
   const [kind, said] = [kindOf(entry), entry.said ?? entry.detail];
   const icon = ICONS[kind];
@@ -90,14 +89,8 @@ export function TimelineRow({ entry, pane, onOpen }: Props) {
     </>
   );
   return (
-    <li class="event" data-kind={kind} data-quiet={icon ? undefined : ""}>
-      {pane ? (
-        <a href={href("pane", pane.pane_id)} onClick={onOpen}>
-          {content}
-        </a>
-      ) : (
-        <div>{content}</div>
-      )}
+    <li class="event" data-place={entry.id} data-kind={kind} data-quiet={icon ? undefined : ""}>
+      {pane ? <a href={href("pane", pane.pane_id)}>{content}</a> : <div>{content}</div>}
     </li>
   );
 }

@@ -1,5 +1,5 @@
 // The timeline's entries: the newest kept current, and older ones a page at a time.
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { TimelineEntry } from "../../wire";
 import { get } from "../api";
 import { link, rows, snapshot } from "../board";
@@ -9,6 +9,7 @@ import { route } from "../route";
 import { Store, useStore } from "../store";
 import type { Pane } from "../types";
 import { messageOf, useAction } from "../ui/action";
+import { Places, usePlace } from "../ui/place";
 
 const PAGE = 100;
 /** As many as crook stores. */
@@ -25,17 +26,21 @@ interface Pages {
   /** Later entries are held back, because they would move what the person is reading. */
   newestShown: number;
   /** The entries whose fold has been opened. */
-  unfolded?: number[];
-  /** How far down the person was when they opened a pane. */
-  scrolled?: number;
+  unfolded: number[];
 }
 
-/** Outlasts the screen while the person is in a pane that they opened from it. */
 const held = new Store<Pages | undefined>(undefined);
+const places = new Places("crook.timeline-place");
+const VIEW = "timeline";
+
+// It opens afresh, unless the person has seen nothing but panes since they left it.
+let lastScreen = route.value[0] ?? "";
 route.subscribe(() => {
-  const [screen] = route.value;
-  const mayReturn = held.value?.scrolled !== undefined && screen;
-  if (screen !== "timeline" && !mayReturn) held.value = undefined;
+  if (![VIEW, "pane", "terminal", "diff"].includes(lastScreen)) {
+    held.value = undefined;
+    places.forget();
+  }
+  lastScreen = route.value[0] ?? "";
 });
 
 function change(part: (now: Pages) => Partial<Pages>) {
@@ -48,9 +53,11 @@ async function fetchPage(before?: number) {
   return { entries: entries as Entry[], hasOlder, conversations };
 }
 
-/** Reads back from the newest entry until it meets those that are held. */
-async function loadNewest(isAtTop: () => boolean) {
-  const known = held.value?.entries[0]?.id ?? Number.POSITIVE_INFINITY;
+/** Reads back from the newest entry until it meets those that are held, or the person's place. */
+async function loadNewest() {
+  const place = Number(places.of(VIEW)?.anchor?.name ?? Number.POSITIVE_INFINITY);
+  // After a reload, a page more than reaches the place is needed to fill the screen below it.
+  const known = held.value?.entries[0]?.id ?? place - PAGE;
   let fresh = await fetchPage();
   const oldest = () => fresh.entries.at(-1)?.id ?? 0;
   while (fresh.hasOlder && oldest() > known) {
@@ -61,11 +68,12 @@ async function loadNewest(isAtTop: () => boolean) {
   const older = now?.entries.filter(({ id }) => id < oldest()) ?? [];
   const entries = [...fresh.entries, ...older].slice(0, MOST_HELD);
   held.value = {
+    unfolded: [place],
     ...now,
     ...fresh,
     entries,
     hasOlder: now && older.length ? now.hasOlder : fresh.hasOlder,
-    newestShown: now && !isAtTop() ? now.newestShown : (entries[0]?.id ?? 0),
+    newestShown: now && scrollY >= 1 ? now.newestShown : (entries[0]?.id ?? 0),
   };
 }
 
@@ -83,20 +91,20 @@ export function paneOf(entry: Entry, { conversations }: Pages): Pane | undefined
   return paneWith(conversations[entry.conversation ?? ""]) ?? paneWith(entry.terminal_id);
 }
 
-export function useTimeline(isAtTop: () => boolean) {
+export function useTimeline() {
   const [error, setError] = useState("");
   const refresh = useMemo(() => {
     const report = (failure: unknown) => setError(messageOf(failure));
-    return coalesced(() => loadNewest(isAtTop).then(() => setError(""), report));
+    return coalesced(() => loadNewest().then(() => setError(""), report));
   }, []);
   useEffect(() => void refresh(), [useStore(snapshot), useStore(rows), useStore(link)]);
-  useEffect(() => change(() => ({ scrolled: undefined })), []);
+  useLayoutEffect(() => scrollTo(0, 0), []);
+  usePlace(places, VIEW);
   return {
     pages: useStore(held),
     error,
     loadOlder: useAction(loadOlder),
     showNewest: () => change(({ entries }) => ({ newestShown: entries[0]?.id ?? 0 })),
-    unfold: (ids: number[]) => change(({ unfolded = [] }) => ({ unfolded: [...unfolded, ...ids] })),
-    leave: (scrolled: number) => change(() => ({ scrolled })),
+    unfold: (ids: number[]) => change(({ unfolded }) => ({ unfolded: [...unfolded, ...ids] })),
   };
 }
