@@ -39,6 +39,7 @@ class Parser:
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
         self._stream = _Stream(screen)
+        self._stream.use_utf8 = False  # It gets text anyway, and would ignore line drawing.
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unfinished = ""
 

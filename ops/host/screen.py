@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import pyte
-from pyte.modes import DECAWM
-from pyte.screens import Char, Cursor, Savepoint, StaticDefaultDict
+from pyte.charsets import LAT1_MAP
+from pyte.modes import DECAWM, IRM
+from pyte.screens import Cursor, Savepoint
 from wcwidth import wcwidth
 
+from crook.ops.host.live_row import LiveRow
 from crook.ops.host.reflow import Place, reflow
-from crook.ops.host.rendering import BLANK, Row, render
+from crook.ops.host.rendering import Row, render
 from crook.ops.host.scrollback import Scrollback
 
 MAX_CELL = 16  # A character and its marks.
@@ -25,31 +27,14 @@ _AS_PYTE_STYLES = {2: (5,), 5: (), 22: (22, 25), 25: ()}
 _ALTERNATE_SCREENS = {47, 1047, 1049}
 _SAVED_CURSOR = 1048
 _SYNCHRONIZED_OUTPUT = 2026
-
-
-class _LiveRow(StaticDefaultDict[int, Char]):
-    """A row of the screen, as pyte keeps it: its cells by column."""
-
-    wraps_at = 0  # If its line goes on in the next row, how many of its cells the line took.
-
-    @classmethod
-    def of(cls, row: Row) -> "_LiveRow":
-        live = cls(BLANK)
-        live.update(enumerate(row.cells))
-        live.wraps_at = len(row.cells) if row.wraps else 0
-        return live
-
-    def frozen(self) -> Row:
-        cells = [self.get(x, BLANK) for x in range(max(self.wraps_at, max(self, default=-1) + 1))]
-        while len(cells) > self.wraps_at and cells[-1] == BLANK:
-            cells.pop()
-        return Row(tuple(cells), wraps=bool(self.wraps_at))
+# Herdr drops these too. A browser would obey them, and show a row's text in another order.
+_DIRECTION_MARKS = frozenset(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))
 
 
 class _MainScreen(NamedTuple):
     """The parts of the main screen that the alternate one has its own of."""
 
-    buffer: defaultdict[int, _LiveRow]
+    buffer: defaultdict[int, LiveRow]
     cursor: Cursor
     savepoints: list[Savepoint]
 
@@ -61,7 +46,7 @@ class Screen(pyte.Screen):
     `buffer`, beyond the edges, until it is erased or there is room again.
     """
 
-    buffer: defaultdict[int, _LiveRow]  # type: ignore[assignment]
+    buffer: defaultdict[int, LiveRow]  # type: ignore[assignment]
 
     def __init__(self, columns: int, lines: int, reply: Callable[[str], None]) -> None:
         self._scrollback = Scrollback()
@@ -76,9 +61,10 @@ class Screen(pyte.Screen):
         self._last_drawn = ""
         self.buffer = self._new_buffer()
         super().reset()
+        self.g1_charset = LAT1_MAP  # As in xterm, or a stray Ctrl-N would garble all that follows.
 
-    def _new_buffer(self) -> defaultdict[int, _LiveRow]:
-        return defaultdict(lambda: _LiveRow(self.default_char))
+    def _new_buffer(self) -> defaultdict[int, LiveRow]:
+        return defaultdict(lambda: LiveRow(self.default_char))
 
     @property
     def history_rows(self) -> int:
@@ -92,7 +78,6 @@ class Screen(pyte.Screen):
 
     def end_frame(self) -> None:
         self._last_frame, self._scrolled_in_frame = None, 0
-        self.dirty.update(range(self.lines))
 
     def set_mode(self, *modes: int, **kwargs: Any) -> None:
         super().set_mode(*modes, **kwargs)
@@ -104,7 +89,6 @@ class Screen(pyte.Screen):
         if private & _ALTERNATE_SCREENS and self._main is None:
             self._main = _MainScreen(self.buffer, copy.copy(self.cursor), self.savepoints)
             self.buffer, self.savepoints = self._new_buffer(), []
-            self.dirty.update(range(self.lines))
 
     def reset_mode(self, *modes: int, **kwargs: Any) -> None:
         super().reset_mode(*modes, **kwargs)
@@ -114,7 +98,6 @@ class Screen(pyte.Screen):
         if private & _ALTERNATE_SCREENS and self._main is not None:
             self._main.cursor.hidden = self.cursor.hidden
             (self.buffer, self.cursor, self.savepoints), self._main = self._main, None
-            self.dirty.update(range(self.lines))
         if _SAVED_CURSOR in private:
             self.restore_cursor()
 
@@ -154,7 +137,7 @@ class Screen(pyte.Screen):
         top = min(max(len(rows) - lines, least), places[0].y)
         self._scrollback = Scrollback(rows[:top])
         main.buffer.clear()
-        main.buffer.update(enumerate(map(_LiveRow.of, rows[top:])))
+        main.buffer.update(enumerate(map(LiveRow.of, rows[top:])))
         for cursor, place in zip(cursors, places, strict=True):
             cursor.x, cursor.y = place.x, min(max(place.y - top, 0), lines - 1)
 
@@ -236,6 +219,11 @@ class Screen(pyte.Screen):
 
     def draw(self, data: str) -> None:
         """Draw text. pyte would stop at a joiner or a variation selector, and lose the rest."""
+        if self._is_plain(data):  # Most output is, and pyte takes several times as long over it.
+            self.buffer[self.cursor.y].write(self.cursor.x, data, self.cursor.attrs)
+            self.cursor.x += len(data)
+            self._last_drawn = data[-1:]
+            return
         for is_mark, run in [(False, data)] if data.isascii() else _runs(data):
             if not is_mark:
                 self._draw_cells(run)
@@ -244,7 +232,12 @@ class Screen(pyte.Screen):
                 line, x = self.buffer[self.cursor.y], self.cursor.x - 1
                 x -= 1 if x and not line[x].data else 0
                 line[x] = line[x]._replace(data=(line[x].data + run)[:MAX_CELL])
-                self.dirty.add(self.cursor.y)
+
+    def _is_plain(self, text: str) -> bool:
+        """Whether each character takes the next cell of this row, as it is."""
+        fits = self.cursor.x + len(text) <= self.columns and IRM not in self.mode
+        is_untranslated = not self.charset and self.g0_charset is LAT1_MAP
+        return fits and is_untranslated and text.isascii() and text.isprintable()
 
     def _draw_cells(self, text: str) -> None:
         """Draw text, and note where it wraps. pyte would cut a wide character at the edge."""
@@ -318,6 +311,6 @@ class Screen(pyte.Screen):
 
 def _runs(text: str) -> list[tuple[bool, str]]:
     """The text in runs, each with whether it is of marks that join the character before."""
-    printable = (char for char in text if wcwidth(char) >= 0)
+    printable = (char for char in text if wcwidth(char) >= 0 and char not in _DIRECTION_MARKS)
     groups = itertools.groupby(printable, key=lambda char: wcwidth(char) == 0)
     return [(is_mark, "".join(run)) for is_mark, run in groups]
