@@ -3,9 +3,12 @@
 from playwright.sync_api import expect
 
 from crook.actors.services.terminals.stream import real_size
+from tests.support.axe import violations
 from tests.support.browser import PNG, button, centre, visit
 from tests.support.terminal_page import all_lines, line, scroll_to_top, top_line
 from tests.support.waiting import eventually_sync
+
+BLACK = "rgb(46, 52, 54)"  # The palette's, which cannot be read on the background.
 
 
 def test_the_terminal_types_into_a_real_shell(page, herdr, repo, shot):
@@ -166,11 +169,23 @@ def test_wide_output_wraps_into_live_text_and_the_choice_is_remembered(page, her
     pane.run("clear; seq 100; echo $(seq -f word%g 0 39)")
     visit(page, pane)
     expect(line(page, "100")).to_be_in_viewport()
+    expect(line(page, "100")).to_have_css("font-size", "11px")
     shot(page, "wide")
+    page.locator(".terminal-frame").tap()
+    page.keyboard.insert_text(r"printf '\e[30mblack\e[m \e[37;44m<b>on blue\e[m\n50%%%70s'; read")
+    expect(page.locator(".xterm-rows")).to_contain_text("; read")
+    expect(page.locator(".xterm-cursor")).to_be_in_viewport()
+    button(page, "Enter").tap()
+    expect(line(page, "50%")).to_be_in_viewport()  # The cursor is now far to the right of it.
+    assert page.locator(".terminal-frame").evaluate("frame => frame.scrollLeft") == 0
+    expect(line(page, "black <b>on blue").get_by_text("black")).not_to_have_css("color", BLACK)
+    button(page, "Enter").tap()
+    button(page, "Enter").tap()
     button(page, "Wrap long lines").tap()
     joined = line(page, wide)
     expect(joined).to_be_in_viewport(ratio=1)
     expect(joined).to_have_css("font-size", "14px")
+    assert violations(page) == []
 
     page.reload()
     expect(joined).to_be_in_viewport(ratio=1)
@@ -195,6 +210,14 @@ def test_wide_output_wraps_into_live_text_and_the_choice_is_remembered(page, her
     expect(page.locator(".is-wrapped")).to_have_count(0)
     assert top_line(page)[0] == place
 
+    frame = page.locator(".terminal-frame")
+    box = frame.bounding_box()
+    page.context.set_offline(True)
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.get_by_text("Keys are not sent")).to_have_css("opacity", "1")
+    assert frame.bounding_box() == box
+    shot(page, "reconnecting")
+
 
 def test_fit_follows_rotation_and_passes_from_phone_to_phone(page, herdr, home, shot):
     pane = herdr.open(home)
@@ -203,6 +226,7 @@ def test_fit_follows_rotation_and_passes_from_phone_to_phone(page, herdr, home, 
     desk = real_size(shell)
     other.set_viewport_size({"width": 1280, "height": 800})
     other.goto(page.url)
+    other.evaluate("document.body.style.setProperty('--mono', 'serif')")  # A font of another width.
     for phone in (other, page):
         visit(phone, pane)
         expect(line(phone, "60")).to_be_in_viewport()
@@ -224,6 +248,8 @@ def test_fit_follows_rotation_and_passes_from_phone_to_phone(page, herdr, home, 
     expect(fit).to_have_attribute("aria-pressed", "false")
     expect(page.get_by_role("alert")).to_contain_text("another device has fitted this pane")
     shot(page, "fit-lost")
+    expect(other.locator(".xterm-rows > div")).not_to_have_count(rotated.rows)
+    assert other.locator(".terminal-frame").evaluate("it => it.scrollWidth == it.clientWidth")
     other.close()
     eventually_sync(lambda: real_size(shell) == desk)
     expect(page.locator(".xterm-rows > div")).to_have_count(desk.rows)

@@ -58,6 +58,7 @@ export function Keys({ session, pane }: { session: TerminalSession; pane: string
   const control = useStore(session.control);
   const fitted = useStore(session.fit.isOn);
   const wrapped = useStore(session.wrapped);
+  const connected = useStore(session.connected);
   const refusal = useStore(session.refusal);
   return (
     <>
@@ -65,9 +66,6 @@ export function Keys({ session, pane }: { session: TerminalSession; pane: string
         <p class="stale" role="alert">
           {refusal}
         </p>
-      )}
-      {!useStore(session.connected) && (
-        <p class="stale">The terminal is reconnecting. Keys are not sent meanwhile.</p>
       )}
       <div class="keys">
         <Key face="Esc" onPress={() => session.type("\x1b")} />
@@ -103,6 +101,7 @@ export function Keys({ session, pane }: { session: TerminalSession; pane: string
         ))}
         <Key face="Space" repeats onPress={() => session.type(" ")} />
         <Key face="Enter" onPress={() => session.type("\r")} />
+        {!connected && <p role="status">Reconnecting. Keys are not sent meanwhile.</p>}
       </div>
     </>
   );

@@ -1,11 +1,13 @@
 // The pane's live screen, cell for cell, in xterm.js. It is also where the keyboard types.
 import "./styling";
 import { Terminal } from "@xterm/xterm";
+import { cellAt } from "./cell";
 import { BACKGROUND, FOREGROUND, PALETTE } from "./colours";
+import { MIN_CONTRAST } from "./contrast";
 
 const FITTED_FONT = 13;
-const SMALLEST_FONT = 9; // Below this, the pane scrolls sideways instead.
-export const CELL_WIDTH = 0.602; // Of the font's size.
+const FONTS = [FITTED_FONT, 12, 11, 10, 9];
+const SCROLLING_FONT = 11;
 const CURSOR_MODE = 25;
 
 export class Grid {
@@ -14,6 +16,7 @@ export class Grid {
     fontFamily: getComputedStyle(document.body).getPropertyValue("--mono"),
     theme: { background: BACKGROUND, foreground: FOREGROUND, ...PALETTE },
     drawBoldTextInBrightColors: false,
+    minimumContrastRatio: MIN_CONTRAST,
     scrollback: 0,
   });
   private showsCursor = true;
@@ -42,21 +45,19 @@ export class Grid {
     this.xterm.write("\x1b[?2004h");
   }
 
+  /** The largest that shows the pane's whole width. If none does, a tiny one would gain nothing. */
   chooseFont() {
-    const fitting = Math.floor((this.frame.clientWidth - 8) / this.xterm.cols / CELL_WIDTH);
-    this.xterm.options.fontSize = Math.min(FITTED_FONT, Math.max(SMALLEST_FONT, fitting));
+    const room = this.frame.clientWidth - 8;
+    const fitting = FONTS.find((size) => cellAt(size).width * this.xterm.cols <= room);
+    this.xterm.options.fontSize = fitting ?? SCROLLING_FONT;
   }
 
   /** The size of a pane that fills the frame in a readable font. */
   fittingSize(): { cols: number; rows: number } {
-    const probe = this.frame.appendChild(document.createElement("div"));
-    probe.textContent = "W";
-    probe.style.cssText = `position: fixed; font: ${FITTED_FONT}px var(--mono)`;
-    const rowHeight = probe.getBoundingClientRect().height;
-    probe.remove();
+    const cell = cellAt(FITTED_FONT);
     return {
-      cols: Math.max(Math.floor((this.frame.clientWidth - 12) / (FITTED_FONT * CELL_WIDTH)), 20),
-      rows: Math.max(Math.floor((this.frame.clientHeight - 8) / rowHeight), 5),
+      cols: Math.max(Math.floor((this.frame.clientWidth - 12) / cell.width), 20),
+      rows: Math.max(Math.floor((this.frame.clientHeight - 8) / cell.height), 5),
     };
   }
 

@@ -1,18 +1,23 @@
 // Draws lines of a pane's text as ordinary text, which the browser can wrap, select and find.
 import { BACKGROUND, FOREGROUND, type Pen, runsOf, withoutColours } from "./colours";
+import { readable } from "./contrast";
 
 // A border as wide as the pane, which is cut short where other lines wrap.
 const BORDER = /^[\s\u2500-\u259f]{20,}$/;
+// Lines, blocks and a prompt's arrows are shapes, whose colour is meant to match what they touch.
+const SHAPES = /^[\s\u2500-\u259f\ue0a4-\ue0d6]*$/;
 
 function styled(text: string, pen: Pen): Node {
   if (!Object.values(pen).some(Boolean)) return new Text(text);
   const span = document.createElement("span");
   const { foreground = FOREGROUND, background } = pen;
-  const ink = pen.inverse ? (background ?? BACKGROUND) : foreground;
+  const chosen = pen.inverse ? (background ?? BACKGROUND) : foreground;
+  const paper = pen.inverse ? foreground : background;
+  const ink = SHAPES.test(text) ? chosen : readable(chosen, paper ?? BACKGROUND);
   span.textContent = text;
   Object.assign(span.style, {
     color: pen.hidden ? "transparent" : pen.dim ? `color-mix(in srgb, ${ink} 60%, #0000)` : ink,
-    backgroundColor: (pen.inverse ? foreground : background) ?? "",
+    backgroundColor: paper ?? "",
     fontWeight: pen.bold ? "bold" : "",
     fontStyle: pen.italic ? "italic" : "",
     textDecoration: `${pen.underline ? "underline" : ""} ${pen.struck ? "line-through" : ""}`,

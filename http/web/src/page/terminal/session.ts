@@ -77,7 +77,7 @@ export class TerminalSession {
     if (this.control.value) this.control.value = false;
     if (this.refusal.value) this.refusal.value = "";
     if (!this.isOpen) return;
-    this.view.toPrompt();
+    this.view.toPrompt({ isTyping: !typed.endsWith("\r") });
     const bytes = new TextEncoder().encode(typed);
     for (let at = 0; at < bytes.length; at += MESSAGE_BYTES) {
       this.socket?.send(bytes.slice(at, at + MESSAGE_BYTES));

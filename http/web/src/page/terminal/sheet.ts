@@ -1,5 +1,6 @@
 // What the terminal's frame scrolls over: the pane's history, and its live screen below that.
-import { CELL_WIDTH, Grid } from "./grid";
+import { cellAt } from "./cell";
+import { Grid } from "./grid";
 import { Lines } from "./lines";
 import { findInk, inkOf, linesAbove, type PaneText } from "./text";
 
@@ -80,7 +81,7 @@ export class TerminalSheet {
       screenTop: this.topOf(count),
       textBottom: this.topOf(count + used),
       cursor: cursor && {
-        left: cursor.x * this.grid.fontSize * CELL_WIDTH,
+        left: cursor.x * cellAt(this.grid.fontSize).width,
         top: this.topOf(count + cursor.y),
       },
     };
@@ -94,7 +95,7 @@ export class TerminalSheet {
     const found = findInk(text.plain, inkOf([cursor.after, ...rows.slice(cursor.y + 1)]) + 1);
     const sheet = this.element.getBoundingClientRect();
     const style = getComputedStyle(this.lines.element);
-    const width = Number.parseFloat(style.fontSize) * CELL_WIDTH;
+    const { width } = cellAt(Number.parseFloat(style.fontSize));
     const height = Number.parseFloat(style.lineHeight);
     const box = found && cursor.before.trim() && this.lines.characterBox(found.line, found.offset);
     if (box) {

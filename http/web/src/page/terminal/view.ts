@@ -22,7 +22,8 @@ export class TerminalView {
   private prompt: Prompt = { screenTop: 0, textBottom: 0 };
   /** A dialog ends the screen, so while one is open that end counts for more than the cursor. */
   private hasDialog = false;
-  private followsSideways = true;
+  /** What the frame shows of a wide pane. Nothing is followed once the person scrolls sideways. */
+  private followed?: "left edge" | "cursor" = "left edge";
   /** Where the frame was last seen. Any other position is the person's doing. */
   private scroll = { top: 0, left: 0 };
   private drawnSize = "";
@@ -69,7 +70,8 @@ export class TerminalView {
     this.drawSoon();
   }
 
-  toPrompt() {
+  /** Only typing is followed sideways, or a progress bar would take the view to its far end. */
+  toPrompt({ isTyping = false } = {}) {
     this.noticeScroll();
     if (this.restTimer) {
       // A flick that is still rolling would carry the frame away again. This stops it.
@@ -79,7 +81,7 @@ export class TerminalView {
       );
     }
     this.setPlace(undefined);
-    this.followsSideways = true;
+    this.followed = isTyping ? "cursor" : "left edge";
     this.draw();
   }
 
@@ -104,7 +106,7 @@ export class TerminalView {
     // The browser moves it too, as the frame changes size. A draw follows, and puts it back.
     if (this.frameSize() !== this.drawnSize) return;
     const hasMoved = Math.abs(top - this.scroll.top) >= 1;
-    if (left !== this.scroll.left) this.followsSideways = false;
+    if (left !== this.scroll.left) this.followed = undefined;
     this.scroll = { top, left };
     if (!hasMoved) return;
 
@@ -139,8 +141,9 @@ export class TerminalView {
     const { frame, place } = this;
     const top = place ? this.sheet.topOf(place.index) + place.offset : this.promptTop();
     if (Math.abs(top - frame.scrollTop) >= 1) frame.scrollTop = top;
-    if (!place && this.followsSideways) {
-      const right = this.hasDialog ? 0 : (this.prompt.cursor?.left ?? 0) + 3 * MARGIN;
+    if (!place && this.followed) {
+      const cursor = this.followed === "cursor" && !this.hasDialog ? this.prompt.cursor : undefined;
+      const right = (cursor?.left ?? 0) + 3 * MARGIN;
       frame.scrollLeft = Math.max(right - frame.clientWidth, 0);
     }
     this.scroll = { top: frame.scrollTop, left: frame.scrollLeft };
