@@ -3,9 +3,12 @@
 import base64
 import contextlib
 import json
+import re
+import unicodedata
 from collections.abc import Awaitable, Callable
 
 import trio
+from wcwidth import wcwidth
 
 from crook.actors.support.json_objects import Json
 from crook.actors.support.lines import LineReader
@@ -17,6 +20,7 @@ from crook.ops.host.screen import Screen
 METHOD = "crook.terminal"  # Not Herdr's. Only terminal_cli.py calls it.
 FRAME_GAP = 0.02
 MAX_SIDE = 1000
+_STYLE_OR_CHARACTER = re.compile(r"(\x1b\[[0-9;]*m)|(.)")
 
 
 def _size(params: Params) -> tuple[int, int]:
@@ -24,10 +28,25 @@ def _size(params: Params) -> tuple[int, int]:
     return cols, rows
 
 
+def _with_columns(row: str) -> str:
+    """The row, with the column of whatever follows an emoji. Viewers differ on an emoji's width."""
+    if row.isascii():
+        return row
+    parts, column, follows_emoji = [], 1, False
+    for style, character in _STYLE_OR_CHARACTER.findall(row):
+        if character and (width := wcwidth(character)) > 0:
+            if follows_emoji:
+                parts.append(f"\x1b[{column}G")
+            column += width
+            follows_emoji = width == 2 and unicodedata.category(character) == "So"
+        parts.append(style or character)
+    return "".join(parts)
+
+
 def repaint(screen: Screen, rows: list[str], shown: list[str] | None) -> str:
     """Return the escape sequences that turn `shown` into `rows`. None repaints every row."""
     changed = [(y, row) for y, row in enumerate(rows) if shown is None or shown[y] != row]
-    lines = "".join(f"\x1b[{y + 1};1H\x1b[2K{row}" for y, row in changed)
+    lines = "".join(f"\x1b[{y + 1};1H\x1b[2K{_with_columns(row)}" for y, row in changed)
     cursor = f"\x1b[{screen.cursor.y + 1};{screen.cursor.x + 1}H"
     show_cursor = "" if screen.cursor.hidden else "\x1b[?25h"
     # With wrapping off, a viewer that is narrower than the pane crops it.

@@ -8,6 +8,7 @@ from wcwidth import wcswidth
 from crook.ops.host.parser import Parser
 from crook.ops.host.screen import Screen
 from crook.ops.host.scrollback import MAX_LINES
+from crook.ops.host.streaming import repaint
 
 
 class Terminal:
@@ -70,6 +71,12 @@ def test_output_is_drawn_however_it_is_split(case, piece):
 def test_only_the_queries_that_it_can_honour_are_answered():
     terminal = Terminal("^[?u^[>c^]11;?^\\^[?2026$p^[?1016$pab^[6n^[c")
     assert terminal.replies == ["\x1b[?2026;2$y", "\x1b[?1016;0$y", "\x1b[1;3R", "\x1b[?6c"]
+
+
+def test_a_repaint_says_in_which_column_the_text_after_an_emoji_is():
+    screen = Terminal("日🚀^[1mx^[m✅\ufe0fy").screen
+    painted = repaint(screen, screen.rows(ansi=True), None).replace("\x1b", "^")
+    assert "日🚀^[1m^[5Gx^[0m✅\ufe0f^[8Gy" in painted
 
 
 def test_only_a_title_sets_the_title():
