@@ -197,7 +197,7 @@ def test_a_turn_of_work(page, herdr, daemon, repo, home, shot):
     shot(page, "chat-laptop")
     page.set_viewport_size(size)
 
-    store.result("test", "ok\n" * 2000 + "3 passed")
+    store.result("test", "ok\n" * 2000 + "A" * 9000 + " 3 passed")
     line(page, "Edited cart.ts, ran 1 command").tap()
     for step, part, end in (("Write", "diff", "the last line"), ("npm test", "output", "3 passed")):
         line(page, step).tap()
@@ -205,6 +205,7 @@ def test_a_turn_of_work(page, herdr, daemon, repo, home, shot):
         button(page, f"Show the whole {part}").tap()
         expect(page.locator(".chat")).to_contain_text(end)
     expect(page.get_by_text("Cut short")).to_have_count(0)
+    expect(page.locator(".output", has_text="A" * 9000).locator("wbr")).to_have_count(4)
 
     page.locator(".chat").evaluate("(list) => list.scrollTo(0, 0)")
     pane.pose_as("claude", "blocked")

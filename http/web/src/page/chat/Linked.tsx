@@ -4,13 +4,35 @@ import { LinksContext, type Mentions } from "./links";
 import { type Mention, mentionsIn, pathWithSpaces } from "./mentions";
 
 const MOST_MENTIONS = 500;
+const LONGEST_WORD = 2000;
 
-/** Puts an `<a>` around each mention that is not in a link already. */
-export function markMentions(root: Node, mentions: Mentions) {
+function textsIn(root: Node): Text[] {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   const nodes: Text[] = [];
   while (walker.nextNode()) nodes.push(walker.currentNode as Text);
-  for (const node of nodes) {
+  return nodes;
+}
+
+/** WebKit freezes as it wraps one huge word, such as base64 or minified code. */
+function breakLongWords(root: Node) {
+  for (const node of textsIn(root)) {
+    if (node.length <= LONGEST_WORD) continue;
+    const pieces: (string | Node)[] = [];
+    let from = 0;
+    for (const { 0: word, index } of node.data.matchAll(
+      new RegExp(`\\S{1,${LONGEST_WORD}}`, "gu"),
+    )) {
+      if (word.length < LONGEST_WORD) continue;
+      pieces.push(node.data.slice(from, index + word.length), document.createElement("wbr"));
+      from = index + word.length;
+    }
+    if (pieces.length) node.replaceWith(...pieces, node.data.slice(from));
+  }
+}
+
+/** Puts an `<a>` around each mention that is not in a link already. */
+export function markMentions(root: Node, mentions: Mentions) {
+  for (const node of textsIn(root)) {
     if (node.parentElement?.closest("a")) continue;
     const text = node.data;
     const whole = node.parentElement?.matches(":not(pre) > code") && pathWithSpaces(text);
@@ -42,6 +64,7 @@ export function useLinked<Filled extends HTMLElement>(
     const mentions: Mentions = new Map();
     if (!element.current) return;
     fill(element.current, mentions);
+    breakLongWords(element.current);
     return mentions.size ? links?.add(element.current, mentions) : undefined;
   }, [links, ...inputs]);
   return element;
