@@ -287,6 +287,16 @@ async def test_done_lasts_until_the_desk_looks(world):
     assert (await world.herdr_says("idle")).status == "idle"
 
 
+@pytest.mark.parametrize(("at_desk", "status"), [(True, "idle"), (False, "done")])
+async def test_a_turn_is_seen_by_whoever_comes_back_and_leaves_its_tab(world, at_desk, status):
+    world.change_pane(in_view=True)
+    await world.agent_says("working")
+    assert (await world.agent_says("idle")).status == "done"
+    world.at_desk = at_desk
+    world.change_pane(in_view=False)
+    assert (await world.after()).status == status
+
+
 async def test_a_turn_too_brief_to_be_seen_is_done(world):
     await world.agent_says("idle", receipt="1")
     first = await world.agent_says("idle", receipt="2")

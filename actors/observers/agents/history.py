@@ -52,7 +52,8 @@ class History:
         if not self._is_known and now != "unknown":
             self._is_known = True
             self._resume(look, pane)
-        return self.turns.ends_a_turn(look, now)
+        ends_in_view = pane.in_view and self.turns.ends_a_turn(look, now)
+        return ends_in_view or self.turns.leaves_view_unread(in_view=pane.in_view)
 
     def _resume(self, look: Look, pane: Pane) -> None:
         """Take over what an earlier watch knew of this agent, if there was one."""

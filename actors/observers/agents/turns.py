@@ -65,8 +65,12 @@ class Turns:
         was_at_rest = self.status in AT_REST and last.listed.status in AT_REST
         return last.report is None and was_at_rest and last.listed.seq != look.listed.seq
 
+    def leaves_view_unread(self, *, in_view: bool) -> bool:
+        """Whether its tab has stopped being the active one while its turn's end is news."""
+        return self.status == "done" and self._was_in_view and not in_view
+
     def update(self, look: Look, now: AgentStatus, *, in_view: bool, attended: bool) -> None:
-        """Take in a look. `attended` is whether someone is at the desk, if it ends a turn."""
+        """Take in a look. `attended` is whether someone is at the desk, where that matters."""
         was, says = self._herdr_said, look.listed.status
         if now != "idle":
             self._ended_in_view = False
@@ -78,7 +82,9 @@ class Turns:
             self._ended_in_view = in_view and attended and says != "done"
             now = "idle" if self._ended_in_view else "done"
         elif self.status == "done":
-            is_seen = (was, says) == ("done", "idle") or (in_view and not self._was_in_view)
+            # Whoever leaves its tab has seen it. Input alone may be a screen that locks itself.
+            is_visited = in_view != self._was_in_view and (in_view or attended)
+            is_seen = is_visited or (was, says) == ("done", "idle")
             now = "idle" if is_seen else "done"
         elif says == "done" and was != "done" and (self._ended_in_view or not was):
             now = "done"  # Herdr knows when the desk's window has lost the focus.

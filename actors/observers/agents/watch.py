@@ -137,7 +137,7 @@ class AgentWatch:
             look = await self._see(run)
         directory = await self._other_work_tree(run, look)
         attended = False
-        if history.take_in(look, self._pane()) and self._pane().in_view:
+        if history.take_in(look, self._pane()):
             with contextlib.suppress(DiskTimeout):
                 attended = await in_thread(shared.someone_is_at_desk, within=DISK_DEADLINE)
         await trio.lowlevel.checkpoint_if_cancelled()
