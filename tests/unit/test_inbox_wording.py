@@ -57,6 +57,7 @@ def test_last_words_lose_their_marks_and_nothing_else():
         ("/bin/bash ./deploy.sh prod", "./deploy.sh prod"),
         ("node server.js", "node server.js"),
         ("tail -f /var/log/syslog", "tail -f syslog"),
+        ("tail -f /dev/null", "tail -f /dev/null"),
         ("serve --api-key abc --port 1", "serve --api-key …"),
     ],
 )

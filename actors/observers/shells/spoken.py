@@ -8,6 +8,7 @@ from crook.actors.observers.shells.typed import Arguments, words_of
 from crook.actors.support.secrets import shown_command
 
 MAX_COMMAND = 80
+SHORT_PATH = 12
 _INTERPRETERS = frozenset(
     {"node", "nodejs", "bun", "python", "pypy", "ruby", "perl", "php", "sh", "bash", "dash", "zsh"}
 )
@@ -32,7 +33,7 @@ def spoken_command(arguments: Arguments) -> str:
             words = words[1:]
     if words[:2] == ["npm", "exec"]:
         words = ["npx", *words[2:]]
-    line = " ".join(map(_without_folder, words))
+    line = " ".join([_without_folder(words[0]), *map(_shortened, words[1:])])
     return shown_command("".join(c if c.isprintable() else " " for c in line), MAX_COMMAND)
 
 
@@ -40,6 +41,11 @@ def _installed_name(script: str) -> str:
     name = _SCRIPT_END.sub("", os.path.basename(script))
     package = _PACKAGE.match(script)
     return package[1] if package and name in _ENTRY_POINTS else name
+
+
+def _shortened(argument: str) -> str:
+    """`/dev/null` and `/etc/hosts` mean less without their folders."""
+    return argument if len(argument) <= SHORT_PATH else _without_folder(argument)
 
 
 def _without_folder(word: str) -> str:
