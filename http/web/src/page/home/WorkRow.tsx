@@ -122,7 +122,7 @@ export function WorkRow({ work, openPane, namesAgent }: Props) {
       </div>
       {!isOpen && <Asking pane={pane} place="home" />}
       {(work.chips.length > 0 || shells.length > 0) && (
-        <Chips chips={work.chips} room={shells.length ? 0 : LINE}>
+        <Chips chips={work.chips} room={shells.length || section === "asking" ? 0 : LINE}>
           {shells.map((shell) => (
             <a
               key={shell.pane.pane_id}

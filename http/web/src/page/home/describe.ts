@@ -31,6 +31,13 @@ export function paneTitle(pane: Pane, summary: PaneSummary | undefined): string 
   return pane.agent ? (summary?.task ?? agentName(pane)) : (summary?.runs ?? "Shell");
 }
 
+/** The repo or folder, and where in the repo the pane is, which tells a monorepo's agents apart. */
+export function folderName({ project, root, directory }: PaneSummary): string {
+  if (!root || !directory.startsWith(`${root}/`)) return project;
+  const below = directory.slice(root.length + 1).split("/");
+  return [project, ...(below.length > 2 ? ["…", below.at(-1)] : below)].join("/");
+}
+
 /** A span of time as a list shows it. A phone whose clock is behind makes it negative. */
 export function age(ms: number): string {
   const minutes = Math.floor(ms / MINUTE);
