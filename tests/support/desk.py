@@ -48,7 +48,8 @@ def busy_desk(herdr, home, *, thirty=False):
         return add_tree(repos[name], branch)
 
     def ask(name, branch, task, command):
-        pane = herdr.open(tree(name, branch))
+        pane = herdr.open(folder := tree(name, branch))
+        pane.folder = folder
         words = {"STAND_IN_TITLE": task, "STAND_IN_COMMAND": command}
         pane.run(" ".join(f"{key}={shlex.quote(it)}" for key, it in words.items()) + " claude ask")
         return pane

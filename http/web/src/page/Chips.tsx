@@ -1,7 +1,6 @@
 import { type ComponentChildren, Fragment } from "preact";
 import type { Chip } from "../wire";
 import { REQUIRED } from "./actions";
-import { rows } from "./board";
 import { deskLink, IS_AT_DESK } from "./desk";
 import { href } from "./route";
 import { RunAgainSheet } from "./running/RunSheet";
@@ -9,7 +8,6 @@ import { CleanUpSheet } from "./sheets/CleanUpSheet";
 import { NoteSheet } from "./sheets/NoteSheet";
 import { PromptSheet } from "./sheets/PromptSheet";
 import { StartSheet } from "./sheets/StartSheet";
-import { useStore } from "./store";
 import { Icon, type IconName } from "./ui/Icon";
 import { useLongPress } from "./ui/longPress";
 import { openSheet } from "./ui/Sheet";
@@ -158,9 +156,4 @@ export function Chips({ chips, room = Infinity, children }: Props) {
       {children}
     </div>
   );
-}
-
-export function ChipRow({ pane }: { pane: string }) {
-  const chips = usable(useStore(rows)[pane]);
-  return chips.length ? <Chips chips={chips} /> : null;
 }

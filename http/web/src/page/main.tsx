@@ -15,6 +15,7 @@ import { SentScreen } from "./reviews/SentScreen";
 import { route } from "./route";
 import { useStore } from "./store";
 import { Timeline } from "./Timeline";
+import { followTasks } from "./tasks/tasks";
 import { Empty } from "./ui/Bar";
 import { SheetHost } from "./ui/Sheet";
 import { useIsWide } from "./ui/screen";
@@ -69,6 +70,7 @@ function Screen() {
 function Paired() {
   useEffect(followBoard, []);
   useEffect(followInbox, []);
+  useEffect(followTasks, []);
   useEffect(keepAlertsCurrent, []);
   return (
     <>

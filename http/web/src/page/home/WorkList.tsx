@@ -1,17 +1,17 @@
 // The pieces of work, in sections by how much they need the person.
 import { useRef } from "preact/hooks";
-import { findPane, link, rows, sessions, snapshot } from "../board";
-import { usable } from "../Chips";
+import { link, sessions } from "../board";
 import { useStore } from "../store";
 import { TaskList } from "../tasks/TaskList";
+import { tasks } from "../tasks/tasks";
 import { Empty } from "../ui/Bar";
 import { Icon } from "../ui/Icon";
 import { useNow } from "../ui/screen";
-import { summaries } from "./inbox";
+import { useMembers } from "./members";
 import { useHeld, useKeptPlace } from "./steady";
 import { justRead, showsQuiet } from "./view";
 import { WorkRow } from "./WorkRow";
-import { arrange, type Member, matches, type Section, type Work } from "./work";
+import { arrange, matches, type Section, type Work } from "./work";
 
 const HEADINGS: Record<Section, string> = {
   asking: "Needs an answer",
@@ -26,16 +26,8 @@ const FEW = 5;
 
 /** Undefined until crook has said what there is. */
 function useSections(): [Section, Work[]][] | undefined {
-  const [layout, chips, told] = [useStore(snapshot), useStore(rows), useStore(summaries)];
-  const [now, kept] = [useNow(), useStore(justRead)];
-  if (!layout || !told) return undefined;
-  const members = layout.panes.flatMap(({ pane_id: id }): Member[] => {
-    const [pane, summary] = [findPane(layout, id), told[id]];
-    if (!pane || !summary) return [];
-    const workspace = layout.workspaces.find((one) => one.workspace_id === pane.workspace_id);
-    return [{ pane, summary, chips: usable(chips[id]), workspace: workspace?.label }];
-  });
-  return arrange(members, now, kept);
+  const [members, now, kept] = [useMembers(), useNow(), useStore(justRead)];
+  return members && arrange(members, now, kept);
 }
 
 interface Props {
@@ -99,14 +91,12 @@ export function WorkList(props: Props) {
   const states = Object.entries(useStore(sessions));
   const down = states.filter(([, state]) => state === "down").map(([name]) => name);
   const isAllDown = states.length > 0 && down.length === states.length;
-  const sections = useHeld(list, useSections());
+  const { sections, cards } = useHeld(list, { sections: useSections(), cards: useStore(tasks) });
   const state = useStore(link);
   useKeptPlace(list);
   return (
     <div ref={list} class="inbox" data-link={state}>
-      <div class="tasks" data-row="">
-        <TaskList />
-      </div>
+      <TaskList held={cards} />
       {isAllDown ? (
         <Empty title="Herdr is not running">
           Start it on your computer, and its panes will appear here.

@@ -1,7 +1,7 @@
 // From panes to pieces of work, and the order in which they are listed. No I/O.
 import type { Chip, PaneSummary } from "../../wire";
 import type { Pane } from "../types";
-import { agentName, paneTitle } from "./describe";
+import { agentName, folderName, paneTitle } from "./describe";
 
 export interface Member {
   pane: Pane;
@@ -45,8 +45,14 @@ function identityOf({ kind, action, params }: Chip): string {
   return [kind, params.port, action === "run_command" && params.pane].join(" ");
 }
 
+/** A filter that lets each thing to do through once, and never one that is among `known`. */
+function firstOfEach(known: Chip[] = []): (chip: Chip) => boolean {
+  const seen = new Set(known.map(identityOf));
+  return (chip) => !seen.has(identityOf(chip)) && Boolean(seen.add(identityOf(chip)));
+}
+
 /** The pieces of work in one place: one for each agent, or one for its shells. */
-function worksAt(members: Member[], now: number): Work[] {
+function worksAt(members: Member[], now: number, justRead: string): Work[] {
   const agents = members.filter(({ pane }) => pane.agent);
   const busiest = members.find(({ summary }) => summary.runs) ?? members[0];
   const leads = agents.length ? agents : members.filter((member) => member === busiest);
@@ -56,9 +62,9 @@ function worksAt(members: Member[], now: number): Work[] {
     leads[0];
 
   // With two agents, the tree's chips go to one that has news, or else to the first.
-  const seen = new Set<string>();
-  const isNew = (chip: Chip) => !seen.has(identityOf(chip)) && seen.add(identityOf(chip));
-  const hasNews = (lead: Member) => Number(Boolean(lead.summary.unread));
+  const isNew = firstOfEach();
+  const hasNews = ({ pane, summary }: Member) =>
+    Number(Boolean(summary.unread) || pane.pane_id === justRead);
   return leads
     .toSorted((a, b) => hasNews(b) - hasNews(a))
     .map((lead) => {
@@ -72,6 +78,17 @@ function worksAt(members: Member[], now: number): Work[] {
     });
 }
 
+/** The chips of the servers that other panes run in this pane's place. */
+export function serversBeside(id: string, members: Member[]): Chip[] {
+  const self = members.find(({ pane }) => pane.pane_id === id);
+  if (!self) return [];
+  const isNew = firstOfEach(self.chips);
+  return members
+    .filter((other) => placeOf(other) === placeOf(self))
+    .flatMap(({ chips }) => chips)
+    .filter((chip) => chip.kind.startsWith("dev_server") && isNew(chip));
+}
+
 /** The longest wait for an answer comes first, so a new question moves none. Else the latest. */
 function inOrder(a: Work, b: Work): number {
   const later = (b.summary.since ?? 0) - (a.summary.since ?? 0);
@@ -81,7 +98,7 @@ function inOrder(a: Work, b: Work): number {
 /** Each section that has work, in order. `justRead` is a pane that keeps its place as unread. */
 export function arrange(members: Member[], now: number, justRead = ""): [Section, Work[]][] {
   const works = [...Map.groupBy(members, placeOf).values()]
-    .flatMap((together) => worksAt(together, now))
+    .flatMap((together) => worksAt(together, now, justRead))
     .map((work): Work => {
       const stays = work.pane.pane_id === justRead && !["asking", "working"].includes(work.section);
       return stays ? { ...work, section: "unread" } : work;
@@ -102,7 +119,7 @@ export function matches(work: Work, filter: string): boolean {
     paneTitle(pane, summary),
     agentName(pane),
     pane.session !== "default" && pane.session,
-    summary.project,
+    folderName(summary),
     summary.branch,
     summary.says,
     summary.doing,

@@ -1,9 +1,11 @@
 import { useEffect } from "preact/hooks";
-import { findPane, snapshot } from "../board";
-import { ChipRow } from "../Chips";
+import { findPane, rows, snapshot } from "../board";
+import { Chips, usable } from "../Chips";
 import { hasChat, paneTitle, STATUS_WORDS } from "../home/describe";
 import { summaries } from "../home/inbox";
+import { useMembers } from "../home/members";
 import { Whereabouts } from "../home/Whereabouts";
+import { serversBeside } from "../home/work";
 import { cameFrom, href, replace } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
 import { useStore } from "../store";
@@ -32,6 +34,13 @@ function Lazy({ name, pane }: { name: keyof typeof VIEWS; pane: Pane }) {
     );
   }
   return value ? <value.View pane={pane} /> : null;
+}
+
+/** An agent's server mostly runs in a shell beside it, and its result is seen there. */
+function ChipRow({ pane: { pane_id: id, agent } }: { pane: Pane }) {
+  const [own, members = []] = [usable(useStore(rows)[id]), useMembers()];
+  const chips = [...own, ...(agent ? serversBeside(id, members) : [])];
+  return chips.length ? <Chips chips={chips.sort((a, b) => b.rank - a.rank)} /> : null;
 }
 
 /** iOS lays its keyboard over the page, so the screen must shrink by itself. */
@@ -96,7 +105,7 @@ export function PaneScreen({ id, wantsTerminal }: { id: string; wantsTerminal: b
             onClick={() => openSheet(<PaneMenu pane={pane} />)}
           />
         </Bar>
-        <ChipRow pane={id} />
+        <ChipRow pane={pane} />
         <Lazy key={view} name={view} pane={pane} />
       </div>
     </main>

@@ -1,34 +1,23 @@
 // The tasks that are under way or have failed, at the top of the home screen.
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import type { Task } from "../../wire";
-import { longPoll } from "../api";
-import { follow } from "../follow";
 import { addPending, UNACKNOWLEDGED } from "../prompts";
-import { go } from "../route";
+import { go, navigations } from "../route";
 import { useStore } from "../store";
 import { sheet, toast } from "../ui/Sheet";
 import { awaited, draft, handOver } from "./draft";
 import { TaskCard } from "./TaskCard";
+import { tasks } from "./tasks";
 
-function useTasks(): Task[] {
-  const [tasks, setTasks] = useState<Task[]>([]);
-  useEffect(() => {
-    const poll = longPoll("tasks", {});
-    return follow({
-      path: "tasks/stream",
-      query: {},
-      onFrame: (frame) => frame.type === "tasks" && setTasks(frame.tasks),
-      async poll(signal, afresh) {
-        const reply = await poll(signal, afresh);
-        if (reply) setTasks(reply.tasks);
-      },
-    });
-  }, []);
-  return tasks;
-}
+/** Whoever has gone to another screen since Go is not taken away from it, nor from the list after. */
+let navigationsAtGo = navigations.value;
+awaited.subscribe(() => {
+  navigationsAtGo = navigations.value;
+});
 
 /** The card is about to go, so what its steps left undone is said once more. */
 function openPane(task: Task) {
+  const hasStayed = navigations.value === navigationsAtGo;
   awaited.value = "";
   const partial = task.results.filter((result) => result.is_partial);
   if (partial.length) toast(partial.map((result) => result.text).join(" "));
@@ -36,33 +25,39 @@ function openPane(task: Task) {
   if (partial.some((result) => result.step === "agent")) {
     addPending({ pane: task.pane_id, text: task.prompt, doubt: UNACKNOWLEDGED });
   }
-  go("pane", task.pane_id);
+  if (hasStayed) go("pane", task.pane_id);
 }
 
-export function TaskList() {
-  const tasks = useTasks();
+/** `held` is the tasks as they were when a finger came. Their cards stay, and no other appears. */
+export function TaskList({ held }: { held: Task[] }) {
+  const latest = useStore(tasks);
   const [awaitedId, hasSheet] = [useStore(awaited), useStore(sheet) !== null];
 
   // A Go whose reply was lost, or is still on its way.
-  const begun = tasks.find((task) => task.id === draft.value.id);
+  const begun = latest.find((task) => task.id === draft.value.id);
   useEffect(() => {
     if (begun) handOver(begun);
   }, [begun]);
 
   // Not from under a sheet, in which the person may be writing the next task.
-  const ready = tasks.find(
+  const ready = latest.find(
     ({ id, state }) => id === awaitedId && (state === "done" || state === "waiting"),
   );
   useEffect(() => {
     if (ready && !hasSheet) openPane(ready);
   }, [ready, hasSheet]);
 
-  const shown = tasks.filter((task) => task.state !== "done").reverse();
+  const isShown = (task: Task) => task.state !== "done";
   return (
     <>
-      {shown.map((task) => (
-        <TaskCard key={task.id} task={task} />
-      ))}
+      {held
+        .filter(isShown)
+        .reverse()
+        .map((task) => (
+          <div key={task.id} class="task-row" data-row={`task ${task.id}`}>
+            <TaskCard task={latest.find((one) => one.id === task.id && isShown(one)) ?? task} />
+          </div>
+        ))}
     </>
   );
 }
