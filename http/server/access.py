@@ -14,7 +14,10 @@ from crook.http.server.wire import Failure, plain
 FAILED_LOGINS_PER_MINUTE = 120
 PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, OPTIONS",
-    "Access-Control-Allow-Headers": "Authorization, Content-Type, Idempotency-Key, If-None-Match",
+    "Access-Control-Allow-Headers": (
+        "Authorization, Content-Type, Idempotency-Key, If-None-Match, "
+        "Crook-Key-Age, Crook-Outcome-Only"
+    ),
     "Access-Control-Max-Age": "600",
 }
 

@@ -32,6 +32,26 @@ REQUEST_KEY = {
     ),
     "schema": {"type": "string", "pattern": f"^{request_keys.KEY.pattern}$"},
 }
+KEY_AGE = {
+    "name": request_keys.AGE_HEADER,
+    "in": "header",
+    "required": False,
+    "description": (
+        "On a repeat, the milliseconds since its key was first sent. If crook may have forgotten "
+        "the key since, it does nothing and answers 424."
+    ),
+    "schema": {"type": "integer", "minimum": 0},
+}
+OUTCOME_ONLY = {
+    "name": request_keys.OUTCOME_ONLY_HEADER,
+    "in": "header",
+    "required": False,
+    "description": (
+        "With a key, asks for the first request's reply and does nothing, whatever the body. "
+        "412 says that it never arrived, and it is then refused if it does."
+    ),
+    "schema": {"type": "string"},
+}
 
 
 def build(resources: Iterable[type[Resource]], other_shapes: Iterable[type] = ()) -> Json:
@@ -136,7 +156,7 @@ def _operation(path: str, route: Route, schemas: _Schemas) -> Json:
     if details:
         operation["description"] = details
     if route.takes_key:
-        operation["parameters"].append(REQUEST_KEY)
+        operation["parameters"] += [REQUEST_KEY, KEY_AGE, OUTCOME_ONLY]
     if route.access == "open":
         operation["security"] = []
     if route.body is bytes:

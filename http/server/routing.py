@@ -130,6 +130,8 @@ class Resource:
             route=request.endpoint or "",
             key=key,
             body=codec.encode(query) + body,
+            age=request.headers.get(request_keys.AGE_HEADER),
+            is_outcome_only=request_keys.OUTCOME_ONLY_HEADER in request.headers,
         )
         echo = {request_keys.HEADER: key}  # By which a client tells crook's 502 from a proxy's.
         return Response(outcome.body, outcome.status, echo, content_type=outcome.content_type)

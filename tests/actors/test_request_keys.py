@@ -1,12 +1,14 @@
 """RequestKeys, with work that the test lets finish."""
 
+import time
+
 import pytest
 import trio
 
 from crook.actors.services.background import BackgroundTasks
 from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import DeviceRegistry
-from crook.actors.support.errors import Busy
+from crook.actors.support.errors import Busy, Invalid
 from crook.http.server import request_keys
 from crook.http.server.request_keys import KeyReused, Outcome, RequestKeys
 
@@ -18,14 +20,15 @@ class Server:
         self.keys = RequestKeys(self.background, self.devices)
         self.done, self.answers = [], []
 
-    async def ask(self, key, *, takes=0, size=1, credential="admin", route="prompt", body=b"hi"):
+    async def ask(self, key, *, takes=0, size=1, **request):
         async def work():
             if takes:
                 await trio.sleep(takes)
             self.done.append(key)
             return Outcome(200, "text/plain", str(len(self.done)).encode() * size)
 
-        outcome = await self.keys.once(work, credential=credential, route=route, key=key, body=body)
+        request = {"credential": "admin", "route": "prompt", "body": b"hi"} | request
+        outcome = await self.keys.once(work, key=key, **request)
         self.answers.append(outcome)
         return outcome
 
@@ -48,6 +51,39 @@ async def test_repeats_share_one_outcome_though_the_first_caller_hung_up(rig, se
     await rig.advance(5)
     await server.ask("a")
     assert (server.done, [answer.body for answer in server.answers]) == (["a"], [b"1", b"1"])
+
+
+async def test_asking_for_an_outcome_does_nothing_and_spends_an_unused_key(rig, server):
+    rig.nursery.start_soon(lambda: server.ask("slow", takes=5))
+    await rig.advance(1)
+    rig.nursery.start_soon(lambda: server.ask("slow", body=b"", is_outcome_only=True))
+    await rig.advance(5)
+    assert [answer.body for answer in server.answers] == [b"1", b"1"]
+    assert (await server.ask("late", body=b"", is_outcome_only=True)).status == 412
+    assert (await server.ask("late")).status == 412
+    assert server.done == ["slow"]
+
+
+async def test_a_repeat_is_not_done_if_its_key_may_have_been_forgotten(server, monkeypatch):
+    assert (await server.ask("before the start", age="3600000")).status == 424
+    assert (await server.ask("before the start")).status == 424
+    assert (await server.ask("new", age="0")).status == 200
+    assert (await server.ask("new", age="3600000")).status == 200
+    for age in ("", "-1", "1.5", "9" * 400):
+        with pytest.raises(Invalid):
+            await server.ask("odd", age=age)
+
+    start = time.time()
+
+    def ask_after(seconds, key, **request):
+        monkeypatch.setattr(request_keys.time, "time", lambda: start + seconds)
+        return server.ask(key, **request)
+
+    monkeypatch.setattr(request_keys, "MAX_KEYS", 1)
+    await ask_after(10, "pushed out")
+    await ask_after(20, "later")
+    assert (await ask_after(30, "pushed out", age="20001")).status == 424
+    assert server.done == ["new", "pushed out", "later"]
 
 
 async def test_a_key_belongs_to_one_credential_and_route(server):

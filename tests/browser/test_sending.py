@@ -6,8 +6,14 @@ from playwright.sync_api import expect
 
 from tests.support import network
 from tests.support.browser import button, card, lose_reply, visit
+from tests.support.waiting import eventually_sync
 
 NO_REPLY = "crook did not answer"
+# The page also asks by itself, every 2 s, and a tap after it has found out is a new message.
+TAP_SEND_IF_UNANSWERED = """() => {
+    const isUnanswered = document.querySelector(".composer").textContent.includes("did not answer");
+    if (isUnanswered) document.querySelector(".send").click();
+}"""
 
 
 @pytest.fixture
@@ -35,7 +41,8 @@ def pass_on(request):
 
 
 def test_a_prompt_whose_reply_was_lost_is_typed_once_and_leaves_the_box(page, pane):
-    message, send = page.get_by_label("Message"), button(page, "Send")
+    message, send, texts = page.get_by_label("Message"), button(page, "Send"), []
+    page.on("request", lambda sent: sent.url.endswith("/prompt") and texts.append(sent.post_data))
     ways_to_find_out = {None: lambda: send.tap(force=True), 502: page.reload, 504: lambda: None}
     for times, (status, find_out) in enumerate(ways_to_find_out.items(), 1):
         message.fill("go on")
@@ -50,6 +57,7 @@ def test_a_prompt_whose_reply_was_lost_is_typed_once_and_leaves_the_box(page, pa
         expect(message).to_have_value("")
         expect(page.locator(".composer [role=alert], [data-pending]")).to_have_count(0)
         assert pane.heard() == ["go on"] * times
+        assert sum("go on" in text for text in texts) == times  # No question holds the text.
 
 
 def test_a_draft_leaves_its_box_when_it_is_sent_whatever_the_page_does_meanwhile(page, pane, shot):
@@ -75,24 +83,62 @@ def test_a_draft_leaves_its_box_when_it_is_sent_whatever_the_page_does_meanwhile
     # And with one that it did not get, which must not be typed if it turns up later.
     late = hold_prompt(page).request
     page.reload()
-    expect(page.get_by_role("alert")).to_contain_text("no record")
+    expect(page.get_by_role("alert")).to_contain_text("did not reach crook")
     expect(message).to_have_value("three")
-    assert pass_on(late).status_code == 422
+    assert pass_on(late).status_code == 412
     assert pane.heard() == ["one", "two"]
     button(page, "Send").tap()
     expect(message).to_have_value("")
     assert pane.heard() == ["one", "two", "three"]
 
 
-def test_the_transcript_tells_that_a_prompt_was_sent_if_crook_has_restarted(page, pane, daemon):
+def test_nothing_is_typed_twice_though_crook_has_restarted(page, pane, daemon, herdr, repo, shot):
     expect(page.get_by_text("Nothing has been said yet")).to_be_visible()
-    page.get_by_label("Message").fill("go on")
+    message, sheet = page.get_by_label("Message"), page.get_by_role("dialog")
+    message.fill("go on")
     assert pass_on(hold_prompt(page).request).is_success
+
+    # This agent's transcript does not show what it was told, as with a prompt that is queued.
+    visit(page, mute := herdr.open(repo).pose_as("codex"))
+    expect(page.get_by_placeholder("Message codex")).to_be_visible()
+    message.fill("in doubt")
+    page.route("**/prompt", lambda route: route.abort())
+    button(page, "Send").tap()
+    expect(page.get_by_role("alert")).to_contain_text(NO_REPLY)
+
+    (repo / "Makefile").write_text("mark:\n\t@echo once >> ran\n")
+    visit(page, herdr.open(repo))
+    expect(page.locator(".xterm-rows")).to_contain_text("$")
+    button(page, "More").tap()
+    button(sheet, "Project commands").tap()
+    sheet.get_by_text("make mark").tap()
+    sheet.get_by_label("Command").fill("make -s mark")
+    lose_reply(page, "/pane/run")
+    (run := sheet.locator(".button.primary")).tap()
+    expect(sheet.get_by_role("alert")).to_contain_text(NO_REPLY)
+    eventually_sync((repo / "ran").exists)
+
     daemon.stop()
     daemon.start()
+    expect(page.locator(".link-notice")).to_have_count(0)
+    run.tap()
+    expect(sheet.get_by_role("alert")).to_contain_text("Look before you try again")
+    expect(sheet).to_contain_text("may have been sent already")
+    shot(page, "forgotten")
+    assert (repo / "ran").read_text() == "once\n"
+
+    # Send first asks what became of the last tap, and goes no further if crook cannot tell.
+    visit(page, mute)
+    expect(message).to_have_value("in doubt")
+    page.unroute("**/prompt")
+    page.evaluate(TAP_SEND_IF_UNANSWERED)
+    expect(page.get_by_role("alert")).to_contain_text("no record")
+    expect(message).to_have_value("in doubt")
+
+    visit(page, pane)
     page.reload()
     expect(page.locator(".chat")).to_contain_text("go on")
-    expect(page.get_by_label("Message")).to_have_value("")
+    expect(message).to_have_value("")
     assert pane.heard() == ["go on"]
 
 
@@ -111,6 +157,14 @@ def test_a_refusal_keeps_the_text_and_frees_the_key(page, pane):
         expect(page.get_by_role("alert")).to_have_text(f"No {tries}.")
     expect(page.get_by_label("Message")).to_have_value("go on")
     assert len(set(keys)) == 2
+
+    # The person has begun the next message in its place.
+    route = hold_prompt(page)
+    page.get_by_label("Message").fill("next")
+    refuse(route)
+    expect(page.locator("[data-pending]")).to_contain_text("go onNo 3.")
+    button(page, "Put in the message box").tap()
+    expect(page.get_by_label("Message")).to_have_value("next\n\ngo on")
 
 
 def test_a_prompt_that_was_not_acknowledged_is_not_called_sent(page, pane, shot):

@@ -1,14 +1,16 @@
 import { useState } from "preact/hooks";
-import { KEY_HEADER, NoReply, newKey, RequestKeys } from "../requestKeys";
+import { KEY_HEADER, NoReply, newKey, RequestKeys, type Unanswered } from "../requestKeys";
 import type { ErrorReply, Exactly, Gets, Posts, Sockets } from "../wire";
 import { proxyWords, refusalWords, silenceWords, UNREADABLE } from "./failures";
-import { isOffline, noteHeard, outage, untilReset } from "./reach";
+import { isOffline, noteHeard, outage, untilOutage, untilReset } from "./reach";
 import { Store, tabStore } from "./store";
 
 const TOKEN_KEY = "crook.token";
 const TIMEOUT = 15_000;
 const HELD_TIMEOUT = 40_000;
 const OWN_FAILURE = "Crook-Failure";
+/** The status by which crook says that it no longer knows whether a keyed request was done. */
+export const FORGOTTEN = 424;
 // Over HTTP/1.1 a browser's tabs share six connections, and a long poll takes one.
 const MOST_HELD = 2;
 const UNHELD_PAUSE = 2000;
@@ -38,6 +40,10 @@ interface Options {
   timeout?: number;
   knownTag?: string;
   key?: string;
+  /** When `key` was first sent, if this is a repeat. In Unix milliseconds. */
+  firstSentAt?: number;
+  /** Asks what became of the request that had `key`. crook does nothing. */
+  isOutcomeOnly?: boolean;
   /** In place of this device's token. */
   bearer?: string;
   /** The request goes on if the tab closes. */
@@ -65,10 +71,12 @@ interface Answer {
 }
 
 async function exchange(path: string, options: Options): Promise<Answer> {
-  const { body, knownTag, key, signal } = options;
+  const { body, knownTag, key, firstSentAt, signal } = options;
   // A read is safe to give up and to repeat, so it does not wait on a connection that may be dead.
   const reset = body ? undefined : untilReset();
-  const endings = [signal, reset, AbortSignal.timeout(options.timeout ?? TIMEOUT)];
+  // So is a request with a key, but it may be long, and is given up only with the link itself.
+  const linkLost = key ? untilOutage() : undefined;
+  const endings = [signal, reset, linkLost, AbortSignal.timeout(options.timeout ?? TIMEOUT)];
   try {
     const response = await fetch(address(path, options.query), {
       method: body ? "POST" : "GET",
@@ -77,6 +85,8 @@ async function exchange(path: string, options: Options): Promise<Answer> {
         Authorization: `Bearer ${options.bearer ?? token.value}`,
         ...(knownTag && { "If-None-Match": knownTag }),
         ...(key && { [KEY_HEADER]: key }),
+        ...(firstSentAt && { "Crook-Key-Age": String(Math.max(0, Date.now() - firstSentAt)) }),
+        ...(options.isOutcomeOnly && { "Crook-Outcome-Only": "1" }),
       },
       signal: AbortSignal.any(endings.filter((ending) => ending !== undefined)),
       keepalive: options.keepalive,
@@ -178,21 +188,29 @@ export async function getHeld<Path extends keyof Gets, Given extends Query<Path>
 export async function post<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
   path: Path,
   body: Exactly<Posts[Path]["body"], Given>,
-  options: {
+  options: Pick<Options, "timeout" | "keepalive" | "key" | "firstSentAt" | "isOutcomeOnly"> & {
     query?: Posts[Path]["query"];
-    timeout?: number;
-    keepalive?: boolean;
-    key?: string;
   } = {},
 ): Promise<Posts[Path]["reply"]> {
   return parsed(await request(path, { ...options, body }));
 }
 
-const requestKeys = new RequestKeys(tabStore("crook.unanswered", {}));
+const unanswered = tabStore<Record<string, Unanswered>>("crook.unanswered", {});
+const requestKeys = new RequestKeys(unanswered);
+/** By the key of each unanswered request. */
+const sendingTimes = tabStore<Record<string, number>>("crook.sendingTimes", {});
+
+/** Gives when the key was first sent, or nothing if that is now. */
+function noteSending(key: string): number | undefined {
+  const before = sendingTimes.value;
+  const keys = Object.values(unanswered.value).map((request) => request.key);
+  sendingTimes.value = Object.fromEntries(keys.map((one) => [one, before[one] ?? Date.now()]));
+  return before[key];
+}
 
 /**
  * Like `post`, for what must not be done twice. Called again with the same `topic` and body after
- * a lost reply, even past a reload, it gives the outcome of the first call.
+ * a lost reply, even past a reload, it gives the outcome of the first call, or FORGOTTEN.
  */
 export function postOnce<Path extends keyof Posts, Given extends Posts[Path]["body"]>(
   path: Path,
@@ -200,8 +218,9 @@ export function postOnce<Path extends keyof Posts, Given extends Posts[Path]["bo
   { topic, timeout = HELD_TIMEOUT }: { topic: string; timeout?: number },
 ): Promise<Posts[Path]["reply"]> {
   return requestKeys.once(`${path} ${topic}`, body, async (keyed) => {
+    const firstSentAt = noteSending(keyed.key);
     try {
-      return parsed<Posts[Path]["reply"]>(await request(path, { ...keyed, timeout }));
+      return parsed<Posts[Path]["reply"]>(await request(path, { ...keyed, firstSentAt, timeout }));
     } catch (error) {
       // Anything but a status with its sentence, such as a reply that broke off.
       throw error instanceof ApiError && error.status ? error : new NoReply();

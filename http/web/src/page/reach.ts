@@ -12,6 +12,7 @@ let heardAt = 0;
 /** What the browser said of the network when crook last proved to be there, or when it went. */
 let wasOnline: boolean | undefined;
 let connections = new AbortController();
+let beforeOutage = new AbortController();
 
 /** A browser also says that it is offline where crook can be reached, as on the computer itself. */
 export function isOffline(): boolean {
@@ -43,7 +44,10 @@ export function noteHeard() {
 export function noteOutage(kind: Outage) {
   const before = outage.value;
   if (before !== kind) outage.value = kind;
-  if (!before) resetConnections();
+  if (before) return;
+  resetConnections();
+  beforeOutage.abort();
+  beforeOutage = new AbortController();
 }
 
 export function resetConnections() {
@@ -51,6 +55,11 @@ export function resetConnections() {
   connections = new AbortController();
   resets.value++;
   old.abort();
+}
+
+/** Aborts when the next outage begins. */
+export function untilOutage(): AbortSignal {
+  return beforeOutage.signal;
 }
 
 export function untilReset(): AbortSignal {

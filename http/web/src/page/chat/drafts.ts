@@ -15,8 +15,10 @@ export interface Box {
 export interface Attempt {
   key: string;
   prompt: Pending;
-  /** "unrecorded" is one that crook does not know of: it never arrived, or crook has restarted. */
+  /** "unrecorded" is one that crook can no longer tell of, as after its restart. */
   state: "sending" | "unanswered" | "unrecorded";
+  /** The pairing that it was sent with. */
+  device?: string;
   /** What was sent has since been rewritten in the box, which makes all of the box new text. */
   isRewritten?: boolean;
 }
@@ -56,8 +58,8 @@ const paragraphs = (first: string, second: string) =>
 
 /** Stores a draft, or removes one that has nothing left. */
 export function save(id: string, draft: Draft) {
-  if (draft.text || draft.images?.length || draft.attempt?.state === "sending")
-    shelf.put(id, { ...draft, at: Date.now() });
+  const isAwaited = draft.attempt && draft.attempt.state !== "unrecorded";
+  if (draft.text || draft.images?.length || isAwaited) shelf.put(id, { ...draft, at: Date.now() });
   else shelf.remove(id);
 }
 
@@ -113,10 +115,21 @@ export function setText(box: Box, text: string) {
   }));
 }
 
+/** Ends a draft's wait for an image, in whichever box that draft is by now. */
+export function finishImage(id: string, path = "") {
+  changeDraftWith(
+    (draft) => draft.images?.includes(id),
+    ({ text, images }) => ({
+      text: `${text}${path && /\S$/.test(text) ? " " : ""}${path}`,
+      images: images?.filter((other) => other !== id),
+    }),
+  );
+}
+
 /** Puts text in the box of the pane's agent, after whatever is there. */
 export function addToDraft(paneId: string, text: string) {
   const pane = findPane(snapshot.value, paneId);
-  if (pane) changeDraft({ pane }, (now) => ({ text: paragraphs(now.text, text) }));
+  if (pane?.agent) changeDraft({ pane }, (now) => ({ text: paragraphs(now.text, text) }));
   else save(`${OF_NOBODY}${paneId} ${Date.now()}`, { text, at: 0, ...placeOf(pane) });
 }
 

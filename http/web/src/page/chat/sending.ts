@@ -2,7 +2,7 @@
 // is open by then.
 import { newKey } from "../../requestKeys";
 import type { Entry, PromptReply } from "../../wire";
-import { ApiError, post } from "../api";
+import { ApiError, FORGOTTEN, post, token } from "../api";
 import { link } from "../board";
 import { doubtIn, pending } from "../prompts";
 import { route } from "../route";
@@ -19,7 +19,7 @@ import {
 
 const TIMEOUT = 40_000;
 const ASK_AFTER = 2000;
-const [EMPTY_PROMPT, KEY_REUSED] = [400, 422];
+const [UNPAIRED, NEVER_ARRIVED] = [401, 412];
 const NO_REPLY = "crook did not answer. Your message stays here until it is known to be sent.";
 const NO_RECORD = "crook has no record of this message. If it is not above, send it again.";
 
@@ -29,11 +29,8 @@ const awaited = new Set<string>();
 const isRefusal = (error: unknown): error is ApiError =>
   error instanceof ApiError && error.status > 0;
 
-function request(key: string, pane: string, text: string): Promise<PromptReply> {
-  // Not `postOnce`, whose keys end with the tab.
-  const options = { key, timeout: TIMEOUT };
-  return post("prompt", { pane, text }, options);
-}
+/** Tells one pairing from the next, without being a copy of its token. */
+const thisDevice = () => token.value?.slice(-4);
 
 function update({ key }: Attempt, change: (now: Draft) => Partial<Draft>): boolean {
   return changeDraftWith((draft) => draft.attempt?.key === key, change);
@@ -56,40 +53,53 @@ export function takeOutOfBox(attempt: Attempt): boolean {
   return update(attempt, (now) => ({ text: remainder(now), attempt: undefined, problem: "" }));
 }
 
-async function deliver(attempt: Attempt) {
+/** Tells of a message that was not sent, or may not have been. Its words are never dropped. */
+function fail(attempt: Attempt, problem: string, mayBeSent: boolean) {
   const { key, prompt } = attempt;
+  const isFirstToKnow = update(attempt, (now) => {
+    if (!now.attempt?.isRewritten)
+      return { attempt: mayBeSent ? { ...attempt, state: "unrecorded" } : undefined, problem };
+    // The box no longer has them.
+    pending.put(key, { ...prompt, doubt: problem });
+    return { attempt: undefined, problem: "" };
+  });
+  const [screen, pane] = route.value;
+  if (isFirstToKnow && (screen !== "pane" || pane !== prompt.pane))
+    toast(`Your message ${mayBeSent ? "may not have been" : "was not"} sent. ${problem}`);
+}
+
+/** Acts on crook's word about an attempt. True if it was typed, or never arrived. */
+async function settle(attempt: Attempt, reply: Promise<PromptReply>): Promise<boolean> {
+  const { key, prompt } = attempt;
+  awaited.add(key);
   try {
-    const doubt = doubtIn(await request(key, prompt.pane, prompt.text));
+    const doubt = doubtIn(await reply);
     if (takeOutOfBox(attempt)) pending.put(key, { ...prompt, doubt });
+    return true;
   } catch (error) {
-    if (!isRefusal(error)) return leaveInDoubt(attempt, "unanswered", NO_REPLY);
-    // Another tab asked about it before it arrived.
-    const problem = error.status === KEY_REUSED ? NO_RECORD : error.message;
-    update(attempt, () => ({ attempt: undefined, problem }));
-    const [screen, pane] = route.value;
-    if (screen !== "pane" || pane !== prompt.pane) toast(`Your message was not sent. ${problem}`);
+    if (!isRefusal(error)) leaveInDoubt(attempt, "unanswered", NO_REPLY);
+    else if (error.status === FORGOTTEN) fail(attempt, NO_RECORD, true);
+    else fail(attempt, error.message, error.status >= 500); // crook or Herdr broke off part way.
+    return isRefusal(error) && error.status === NEVER_ARRIVED;
+  } finally {
+    awaited.delete(key);
+    askSoon();
   }
 }
 
-/**
- * Finds out what became of an attempt, and types nothing. crook refuses an empty prompt, and the
- * refusal says whether the key has been used. If it has, repeating the request gives its outcome.
- * If not, the key is now spent, so a request that is still on its way will be refused.
- */
-async function askAbout(attempt: Attempt) {
-  const status = await request(attempt.key, attempt.prompt.pane, "").then(
-    () => EMPTY_PROMPT,
-    (error) => (isRefusal(error) ? error.status : 0),
-  );
-  if (status === KEY_REUSED) await deliver(attempt);
-  else if (status) leaveInDoubt(attempt, "unrecorded", NO_RECORD);
-  else leaveInDoubt(attempt, "unanswered", NO_REPLY);
+/** Not `postOnce`, whose keys end with the tab. This is the only request that holds the text. */
+function deliver({ key, prompt: { pane, text } }: Attempt): Promise<PromptReply> {
+  return post("prompt", { pane, text }, { key, timeout: TIMEOUT });
 }
 
-async function awaiting(attempt: Attempt, work: (attempt: Attempt) => Promise<void>) {
-  awaited.add(attempt.key);
-  await work(attempt).finally(() => awaited.delete(attempt.key));
-  askSoon();
+/** Finds out what became of an attempt. It types nothing. */
+async function askAbout({ key, prompt, device }: Attempt): Promise<PromptReply> {
+  // crook keeps keys by pairing, so it would take that of an earlier one for new.
+  if (device !== thisDevice()) throw new ApiError(NO_RECORD, FORGOTTEN);
+  const options = { key, firstSentAt: prompt.at, isOutcomeOnly: true, timeout: TIMEOUT };
+  return post("prompt", { pane: prompt.pane, text: "" }, options).catch((error) => {
+    throw error.status === UNPAIRED ? new ApiError(NO_RECORD, FORGOTTEN) : error;
+  });
 }
 
 /** Sends what is in the box. `entries` are those of its transcript. */
@@ -98,10 +108,8 @@ export async function send(box: Box, entries: Entry[]) {
   if (!text.trim() || images?.length || last?.state === "sending") return;
   if (last?.state === "unanswered") {
     leaveInDoubt(last, "sending", "");
-    await awaiting(last, askAbout);
-    const now = draftIn(box);
-    // It is still in doubt, or it was sent and has left the box.
-    if (now.attempt?.state === "unanswered" || now.text !== text) return;
+    // The text changes if it was sent, and has left the box.
+    if (!(await settle(last, askAbout(last))) || draftIn(box).text !== text) return;
   }
   const { pane, session } = box;
   const prompt = {
@@ -113,10 +121,9 @@ export async function send(box: Box, entries: Entry[]) {
     session,
     after: entries.at(-1)?.seq,
   };
-  const attempt: Attempt = { key: newKey(), prompt, state: "sending" };
-  const delivery = awaiting(attempt, deliver);
+  const attempt: Attempt = { key: newKey(), prompt, state: "sending", device: thisDevice() };
   changeDraft(box, () => ({ attempt, problem: "" }));
-  await delivery;
+  await settle(attempt, deliver(attempt));
 }
 
 /** Those whose reply was lost, or whose tab was closed or reloaded. */
@@ -133,7 +140,7 @@ function askSoon() {
   timer = setTimeout(() => {
     timer = 0;
     if (document.hidden || link.value === "stale") return;
-    for (const attempt of unattended()) void awaiting(attempt, askAbout);
+    for (const attempt of unattended()) void settle(attempt, askAbout(attempt));
   }, ASK_AFTER);
 }
 

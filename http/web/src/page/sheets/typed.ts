@@ -1,7 +1,7 @@
 // What the person has typed in sheets, by subject. It outlasts the sheet, and a reload of the tab.
 import { useState } from "preact/hooks";
 import { NoReply, newKey } from "../../requestKeys";
-import { ApiError } from "../api";
+import { ApiError, FORGOTTEN } from "../api";
 import { findPane, snapshot } from "../board";
 import { tabStore, useStore } from "../store";
 
@@ -91,7 +91,8 @@ export function useTyped(subject: Subject, initial = "") {
         if (isSure(reply)) forgetTyped((now) => isIt(now) && now.text === text);
         return reply;
       } catch (error) {
-        mark(error instanceof NoReply || (error instanceof ApiError && !error.status));
+        const status = error instanceof ApiError ? error.status : undefined;
+        mark(error instanceof NoReply || status === 0 || status === FORGOTTEN);
         throw error;
       }
     },
