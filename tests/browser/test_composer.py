@@ -11,6 +11,13 @@ from tests.support.transcripts import Claude
 from tests.support.waiting import eventually_sync
 
 IMAGE_PATH = r"\S+/\.gothalo/images/\S+\.png "
+COUNT_KEPT_IMAGES = """() => new Promise((resolve) => {
+    indexedDB.open("crook").onsuccess = ({ target: { result } }) => {
+        const count = result.transaction("images").objectStore("images").count();
+        count.onsuccess = () => resolve(count.result);
+        result.close();
+    };
+})"""
 
 
 @pytest.fixture
@@ -121,21 +128,28 @@ def test_a_pane_that_reuses_an_id_gets_neither_draft_nor_bubble(page, pane, herd
 
 def test_drafts_outlast_their_tabs_within_bounds(page, pane, herdr, home):
     other = herdr.open(home).pose_as("codex")
+    shell, address = herdr.open(home), page.url
+    page.goto(address.split("#")[0] + "health")  # The same storage, with no page at work on it.
     page.evaluate(
-        """(pane) => {
+        """([pane, shell]) => {
             sessionStorage.setItem(`crook.draft.${pane}`, "from the release");
+            sessionStorage.setItem(`crook.draft.${shell}`, "its agent has left");
+            sessionStorage.setItem("crook.typed", "[{");
             localStorage.setItem("crook.message.damaged", "{");
             for (let at = 0; at < 60; at++)
                 localStorage.setItem(`crook.message.old ${at}`, JSON.stringify({ text: "x", at }));
         }""",
-        pane.id,
+        [pane.id, shell.id],
     )
-    page.reload()
+    page.goto(address)
     expect(box(page)).to_have_value("from the release")
-    expect(page.get_by_text("Unsent drafts from closed panes (49)")).to_be_visible()
+    expect(page.get_by_text("Unsent drafts from closed panes (48)")).to_be_visible()
+    visit(page, shell)
+    expect(page.locator(".notice")).to_contain_text("its agent has left")
+    visit(page, pane)
 
     tab = page.context.new_page()
-    tab.goto(page.url)
+    tab.goto(address)
     expect(box(tab)).to_have_value("from the release")
     box(tab).fill("from the tab")
     expect(box(page)).to_have_value("from the tab")
@@ -216,6 +230,14 @@ def test_an_image_is_kept_until_its_path_is_in_the_draft(page, pane, shot):
     visit(page, pane)
     expect(box(page)).to_have_value(re.compile(f"^look {IMAGE_PATH * 2}$"))
 
+    # And after a reload.
+    attach_and_hold(page)
+    eventually_sync(lambda: page.evaluate(COUNT_KEPT_IMAGES) == 1)
+    page.reload()
+    expect(box(page)).to_have_value(re.compile(f"^look {IMAGE_PATH * 3}$"))
+    eventually_sync(lambda: page.evaluate(COUNT_KEPT_IMAGES) == 0)
+
+    page.evaluate("() => { indexedDB.open = () => { throw new Error('No storage') } }")
     attach_and_hold(page)
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("attach it again")
@@ -224,17 +246,57 @@ def test_an_image_is_kept_until_its_path_is_in_the_draft(page, pane, shot):
     expect(button(page, "Send")).to_be_enabled()
 
 
-def test_a_terminals_image_waits_for_a_tap_once_the_person_has_left(page, herdr, repo, shot):
-    visit(page, pane := herdr.open(repo), "terminal")
+def test_a_terminals_image_is_typed_unasked_only_while_it_is_expected(page, herdr, repo, shot):
+    pane = herdr.open(repo)
+
+    def paths():
+        return pane.screen().replace("\n", "").count(".gothalo")
+
+    def expect_terminal():
+        expect(page.locator(".xterm-rows")).to_contain_text("$")
+
+    def expect_one_more_after_a_tap(before):
+        expect(button(page, "Type its path")).to_be_visible()
+        assert paths() == before
+        button(page, "Type its path").tap()
+        eventually_sync(lambda: paths() == before + 1)
+        expect(page.locator(".upload")).to_have_count(0)
+
+    visit(page, pane, "terminal")
+    expect_terminal()
+    attach_and_hold(page).continue_()
+    eventually_sync(lambda: paths() == 1)
+
     route = attach_and_hold(page)
     page.get_by_label("Back").tap()
     expect(page.get_by_label("Attach an image")).to_have_count(0)
     visit(page, pane, "terminal")
-    expect(page.locator(".xterm-rows")).to_contain_text("$")
+    expect_terminal()
     route.continue_()
-    expect(button(page, "Type its path")).to_be_visible()
     shot(page, "terminal-image")
-    assert ".gothalo" not in pane.screen()
+    expect_one_more_after_a_tap(1)
+
+    attach_and_hold(page)
+    eventually_sync(lambda: page.evaluate(COUNT_KEPT_IMAGES) == 1)
+    page.reload()
+    expect_terminal()
+    expect_one_more_after_a_tap(2)
+
+    # It was picked 10 s ago: the clock is back only while the pick is handled.
+    page.evaluate(
+        """() => {
+            const [now, earlier] = [Date.now, () => now() - 10_000];
+            addEventListener("change", () => (Date.now = earlier), { capture: true, once: true });
+            addEventListener("change", () => (Date.now = now), { once: true });
+        }"""
+    )
+    attach_and_hold(page).continue_()
+    expect_one_more_after_a_tap(3)
+
+    # The terminal is not connected.
+    page.evaluate("Object.defineProperty(WebSocket.prototype, 'readyState', { get: () => 3 }) && 0")
+    attach_and_hold(page).continue_()
     button(page, "Type its path").tap()
-    eventually_sync(lambda: ".gothalo" in pane.screen().replace("\n", ""))
-    expect(page.locator(".upload")).to_have_count(0)
+    expect(page.locator(".toast")).to_contain_text("not connected")
+    expect(button(page, "Type its path")).to_be_visible()
+    assert paths() == 4

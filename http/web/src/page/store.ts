@@ -31,9 +31,17 @@ export function useStore<T>(store: Store<T>): T {
   return store.value;
 }
 
+function storedInTab<T>(key: string): T | null {
+  try {
+    return JSON.parse(sessionStorage.getItem(key) ?? "null");
+  } catch {
+    return null; // A damaged value must not keep the page from opening.
+  }
+}
+
 /** A store that outlasts a reload of this tab. Where storage is full, it lasts only until one. */
 export function tabStore<T>(key: string, initial: T): Store<T> {
-  const store = new Store<T>(JSON.parse(sessionStorage.getItem(key) ?? "null") ?? initial);
+  const store = new Store<T>(storedInTab<T>(key) ?? initial);
   store.subscribe(() => {
     try {
       sessionStorage.setItem(key, JSON.stringify(store.value));

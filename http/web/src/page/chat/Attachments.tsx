@@ -1,41 +1,34 @@
 // A draft's images, until their paths are in its text.
+import { useEffect, useState } from "preact/hooks";
 import { UploadRow } from "../pane/UploadRow";
-import { removeUpload, startUpload, tryUpload, uploads } from "../pane/uploads";
+import { removeUpload, resumeUploads, tryUpload, uploads } from "../pane/uploads";
 import { useStore } from "../store";
-import { type Box, changeDraft, changeDraftWith } from "./drafts";
+import { type Box, finishImage } from "./drafts";
 
-/** Ends the draft's wait for an image, in whichever box that draft is by now. */
-function finish(id: string, path = "") {
-  changeDraftWith(
-    (draft) => draft.images?.includes(id),
-    ({ text, images }) => ({
-      text: `${text}${path && /\S$/.test(text) ? " " : ""}${path}`,
-      images: images?.filter((other) => other !== id),
-    }),
-  );
-}
+/** Another tab names an image in the draft at once, and has stored it within this time. */
+const STORED_WITHIN = 2000;
 
-export function attach(box: Box, file: Blob) {
-  function take(path: string, id: string) {
-    finish(id, path);
-    return true;
-  }
-
-  const id = startUpload({ file, terminal: box.pane.terminal_id, isForTerminal: false, take });
-  if (id) changeDraft(box, ({ images = [] }) => ({ images: [...images, id] }));
-}
-
-export function Attachments({ box, images }: { box: Box; images: string[] }) {
-  const held = useStore(uploads);
-  return images.map((id) => (
+function Attachment({ id, box }: { id: string; box: Box }) {
+  const upload = useStore(uploads).find((one) => one.id === id);
+  const [isLost, setLost] = useState(false);
+  useEffect(() => {
+    if (upload) return;
+    const timer = setTimeout(() => resumeUploads().then(() => setLost(true)), STORED_WITHIN);
+    return () => clearTimeout(timer);
+  }, [Boolean(upload)]);
+  return (
     <UploadRow
-      key={id}
-      upload={held.find((upload) => upload.id === id)}
+      upload={upload}
+      isLost={isLost && !upload}
       onRetry={() => tryUpload(id, box.pane.terminal_id)}
       onRemove={() => {
         removeUpload(id);
-        finish(id);
+        finishImage(id);
       }}
     />
-  ));
+  );
+}
+
+export function Attachments({ box, images }: { box: Box; images: string[] }) {
+  return images.map((id) => <Attachment key={id} id={id} box={box} />);
 }

@@ -2,12 +2,13 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Command } from "../../wire";
 import { get, postOnce, useTopic } from "../api";
 import { ImagePicker } from "../pane/ImageButton";
+import { attachToDraft } from "../pane/uploads";
 import { useStore } from "../store";
 import type { Pane } from "../types";
 import { Problem, useAction, useLoad } from "../ui/action";
 import { Icon } from "../ui/Icon";
 import { rowsFor } from "../ui/rows";
-import { Attachments, attach } from "./Attachments";
+import { Attachments } from "./Attachments";
 import { claimDraft, draftId, draftIn, setText, shelf } from "./drafts";
 import { LeftDrafts } from "./LeftDrafts";
 import type { SendingBox } from "./Outbox";
@@ -92,7 +93,7 @@ export function Composer({ pane, box }: { pane: Pane; box: SendingBox }) {
       <Attachments box={box} images={images} />
       {pane.agent === "claude" && !isBlocked && <Mode pane={pane} />}
       <div class="composer-row">
-        <ImagePicker onPick={(file) => attach(box, file)} />
+        <ImagePicker onPick={(file) => attachToDraft(box, file)} />
         <textarea
           ref={field}
           aria-label="Message"
@@ -101,7 +102,7 @@ export function Composer({ pane, box }: { pane: Pane; box: SendingBox }) {
           value={text}
           onInput={(event) => setText(box, event.currentTarget.value)}
           onPaste={({ clipboardData }) => {
-            for (const file of clipboardData?.files ?? []) attach(box, file);
+            for (const file of clipboardData?.files ?? []) attachToDraft(box, file);
           }}
         />
         <button

@@ -33,6 +33,7 @@ export class Shelf<T extends Shelved> {
     addEventListener("storage", ({ key }) => (!key || key.startsWith(prefix)) && reload());
     document.addEventListener("visibilitychange", reload); // A frozen tab hears of no changes.
     reload();
+    this.trim();
   }
 
   /** Reads the storage itself, which another tab may just have written. */
@@ -72,7 +73,7 @@ export class Shelf<T extends Shelved> {
     }
   }
 
-  private trim(spared: string) {
+  private trim(spared?: string) {
     const newestFirst = Object.entries(this.records.value).sort(([, a], [, b]) => b.at - a.at);
     let size = 0;
     for (const [place, [id]] of newestFirst.entries()) {

@@ -9,16 +9,18 @@ import { Icon } from "../ui/Icon";
 import { toast } from "../ui/Sheet";
 import { paneWith } from "./terminals";
 import { UploadRow } from "./UploadRow";
-import { removeUpload, startUpload, tryUpload, type Upload, uploads } from "./uploads";
+import { attachToTerminal, removeUpload, tryUpload, type Upload, uploads } from "./uploads";
 
 /** After this long the person may be doing something else, so a path waits for their tap. */
 const EXPECTED_WITHIN = 10_000;
 
 /** Types a path. False says that it cannot just now. */
-type OnPath = (path: string) => unknown;
+type OnPath = (path: string) => boolean;
 
 /** By pane, the keyboard of the terminal that is on the screen. */
 const keyboards = new Map<string, OnPath>();
+
+const typePath = (pane: string, path: string) => keyboards.get(pane)?.(path) ?? false;
 
 /** Changes when a key would go to something else: another program, a question or another screen. */
 function situation(pane: Pane | undefined): string {
@@ -26,17 +28,13 @@ function situation(pane: Pane | undefined): string {
 }
 
 /** Uploads an image for a terminal. Its path is typed unasked only while that is still expected. */
-export function uploadImage(paneId: string, file: Blob, onPath: OnPath) {
+function uploadImage(paneId: string, file: Blob) {
   const pane = findPane(snapshot.value, paneId);
-  const [terminal, then, deadline] = [
-    pane?.terminal_id ?? "",
-    situation(pane),
-    Date.now() + EXPECTED_WITHIN,
-  ];
+  const terminal = pane?.terminal_id ?? "";
+  const [then, deadline] = [situation(pane), Date.now() + EXPECTED_WITHIN];
   const isExpected = () =>
     !document.hidden && Date.now() < deadline && situation(paneWith(terminal)) === then;
-  const take = (path: string) => isExpected() && (keyboards.get(paneId) ?? onPath)(path) !== false;
-  startUpload({ file, terminal, isForTerminal: true, take });
+  attachToTerminal(terminal, file, (path) => isExpected() && typePath(paneId, path));
 }
 
 export function ImagePicker({ onPick }: { onPick(file: Blob): void }) {
@@ -63,15 +61,14 @@ export function ImageButton({ pane, onPath }: { pane: string; onPath: OnPath }) 
     keyboards.set(pane, onPath);
     return () => void keyboards.delete(pane);
   });
-  return <ImagePicker onPick={(file) => uploadImage(pane, file, onPath)} />;
+  return <ImagePicker onPick={(file) => uploadImage(pane, file)} />;
 }
 
 /** The images that were attached in a pane's terminal, and whose paths have not been typed. */
 export function TerminalImages({ pane, place }: { pane: Pane; place: "chat" | "terminal" }) {
   function use({ id, path = "" }: Upload) {
-    const type = keyboards.get(pane.pane_id);
     if (place === "chat") addToDraft(pane.pane_id, path);
-    else if (!type || type(path) === false)
+    else if (!typePath(pane.pane_id, path))
       return toast("The terminal is not connected. Try again when it is.");
     removeUpload(id);
   }

@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { Icon, IconButton } from "../ui/Icon";
 import type { Upload } from "./uploads";
 
-const LOST = "An image had not uploaded when the page closed. Remove this, and attach it again.";
+const LOST = "The browser did not keep this image. Remove this, and attach it again.";
 
 function Thumbnail({ file }: { file?: Blob }) {
   const [address, setAddress] = useState("");
@@ -25,8 +25,9 @@ function Thumbnail({ file }: { file?: Blob }) {
 }
 
 interface Props {
-  /** Nothing, if the image was held by a page that has closed. */
+  /** Nothing, while this tab does not hold the image. */
   upload?: Upload;
+  isLost?: boolean;
   onRetry(): void;
   onRemove(): void;
   /** What can be done with it once it is uploaded. */
@@ -34,8 +35,8 @@ interface Props {
 }
 
 /** An image whose path has not been typed yet. */
-export function UploadRow({ upload, onRetry, onRemove, children }: Props) {
-  const problem = upload ? upload.problem : LOST;
+export function UploadRow({ upload, isLost, onRetry, onRemove, children }: Props) {
+  const problem = isLost ? LOST : upload?.problem;
   const isUploaded = upload?.state === "uploaded";
   return (
     <div class="upload" data-problem={problem ? "" : undefined}>
