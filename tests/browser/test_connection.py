@@ -6,11 +6,14 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from crook.actors.services.control.input import ASKING, NO_ENTER
 from tests.support.bad_link import BadLink
-from tests.support.browser import button, chip, visit
+from tests.support.browser import PNG, button, chip, visit
 from tests.support.waiting import eventually_sync
 
 STALE_WITHIN = 10
+COPY_AFTER = 3
+ASKED = f"{ASKING} Nothing was sent."
 RECORD_ALARMS = """
     window.alarms = [];
     new MutationObserver(() => {
@@ -56,12 +59,16 @@ def expect_link(page, state):
 def test_a_silent_drop_is_told_and_mended_and_a_slow_link_is_no_drop(
     phone, herdr, daemon, repo, cleanup, shot
 ):
-    pane = herdr.open(repo)
+    pane, agent = herdr.open(repo), herdr.open(repo).start_agent()
     (repo / "new.txt").write_text("first")
     link, slow_link = BadLink(daemon, cleanup), BadLink(daemon, cleanup, round_trip=2)
     slow = open_through(slow_link, phone.context, daemon)
     terminal = open_through(link, phone.context, daemon)
     polling = open_through(link, phone.context, daemon, has_sockets=False)
+    chat = open_through(link, phone.context, daemon)
+    expect_link(chat, "live")
+    visit(chat, agent)
+    (message := chat.get_by_label("Message", exact=True)).fill("go on")
     expect_link(terminal, "live")
     expect_link(polling, "polling")
     visit(terminal, pane, "terminal")
@@ -71,6 +78,8 @@ def test_a_silent_drop_is_told_and_mended_and_a_slow_link_is_no_drop(
 
     link.drop()
     dropped_at = time.monotonic()
+    button(chat, "Send").tap()
+    chat.get_by_label("Attach an image").set_input_files(PNG)
     pane.run("echo $((6 * 7))")
     (repo / "new.txt").write_text("second")
     for page in (terminal, polling):
@@ -78,12 +87,17 @@ def test_a_silent_drop_is_told_and_mended_and_a_slow_link_is_no_drop(
     assert time.monotonic() - dropped_at < STALE_WITHIN
     expect(terminal.locator(".link-notice")).to_contain_text(re.compile(r"\d+ s old"))
     shot(terminal, "silent")
+    # Neither the message nor the image waits out its own deadline on a dead connection.
+    expect(chat.locator(".composer")).to_contain_text("crook did not answer", timeout=5000)
 
     link.restore()
     expect(terminal.locator(".xterm-rows")).to_contain_text("42")
     expect(polling.get_by_text("second")).to_be_visible()
     for page in (terminal, polling):
         expect(page.locator(".link-notice")).to_have_count(0)
+    expect(message).to_have_value(re.compile(r"^go on \S+\.png $"))
+    expect(chat.locator(".composer")).to_contain_text("did not reach crook")
+    assert agent.heard() == []
     expect_link(slow, "live")
     assert slow.evaluate("alarms") == []
 
@@ -120,6 +134,25 @@ def test_offline_a_stopped_daemon_and_a_hidden_page(page, herdr, daemon, repo, s
     expect(alert).to_have_count(0)
 
 
+def test_the_page_opens_from_its_copy_after_one_visit(launch, herdr, daemon, cleanup):
+    link = BadLink(daemon, cleanup)
+    page = launch(f"--unsafely-treat-insecure-origin-as-secure={link.url}").pages[0]
+    page.goto(f"{link.url}/#token={daemon.pair()['bearer']}")
+    page.evaluate("navigator.serviceWorker.ready")
+    page.wait_for_function("() => navigator.serviceWorker.controller")
+
+    link.drop()
+    began = time.monotonic()
+    page.reload(wait_until="commit")
+    expect(page.locator(".bar")).to_be_visible()
+    assert time.monotonic() - began < 2 * COPY_AFTER  # Not once more for each file in turn.
+
+    link.restore()
+    daemon.stop()
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("this may be out of date")
+
+
 def test_each_failure_is_a_sentence_that_says_what_to_do(page, herdr, repo):
     pane, sheet = herdr.open(repo), page.get_by_role("dialog")
     visit(page, pane, "terminal")
@@ -149,6 +182,8 @@ def test_each_failure_is_a_sentence_that_says_what_to_do(page, herdr, repo):
         ("sign-in page", giving(401, "application/json", '{"message": "Unauthorized"}')),
         ("could not be read. Try again", giving(200, "application/json", '{"comm')),
         ("“agent not ready”. Look at it", giving(502, "text/plain", "agent_not_ready", own)),
+        ("as one. Nothing was sent. Answer its", giving(409, "text/plain", ASKED, own)),
+        ("not pressed. Look at the terminal.", giving(409, "text/plain", NO_ENTER, own)),
         ("This pane has been closed. Go back", asking("pane=.*", "pane=w9:p9")),
         ("Reload the page", asking("commands", "gone")),
     ):

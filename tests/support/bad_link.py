@@ -39,7 +39,11 @@ class BadLink:
             near, _ = self._listener.accept()
             self._sockets.append(near)
             if self._is_up:
-                self._sockets.append(far := socket.create_connection(self._target))
+                try:
+                    self._sockets.append(far := socket.create_connection(self._target))
+                except ConnectionRefusedError:
+                    near.close()
+                    continue
                 connected_at = time.monotonic() + self._round_trip  # TCP's own handshake.
                 for source, sink in ((near, far), (far, near)):
                     under_way = queue.SimpleQueue()

@@ -52,6 +52,29 @@ const REWORDINGS: [RegExp, string][] = [
   [/^Too much input is already waiting for this pane\.$/, "$& Wait a moment, and try again."],
   [/^\d+ terminals are already open\.$/, "$& Close one in another tab, and try again."],
   [/^The text is over .*/, "$& Shorten it, and try again."],
+  [/^The agent is waiting for an answer, .*/, "$& Answer its question first."],
+  [
+    /^(No agent is running in this pane|The agent has just left this pane)\.( Nothing was sent\.)?$/,
+    "$& Start one, or use the terminal.",
+  ],
+  [
+    /^This pane is busy: .*\.$|^(An agent runs in this pane|This pane already has an agent)\.$/,
+    "$& Wait for it to end, or use another pane.",
+  ],
+  [
+    /^(?!.*(in|at|Use) the terminal)(.*(Enter was not pressed|still in the agent's input box|Nothing was pressed|vi's command mode|vim's insert mode).*|crook (cannot tell what the agent|does not see .*own process|cannot see (into|this pane)).*)$/,
+    "$& Look at the terminal.",
+  ],
+  [
+    /^(?!.*again)(.*( meanwhile\.|has been replaced|has just been changed|been sent or deleted|Since you looked)|This pane (has moved|now holds)|The shell is now in|That turn has ended).*/,
+    "$& Look at how things are now, and try again.",
+  ],
+  [
+    /^((The shell's|This pane's) directory is gone|That work tree is no longer there).*/,
+    "$& Use a pane in another folder.",
+  ],
+  [/^That is not a PNG, .*/, "$& Save it as one of those, and attach that."],
+  [/^Cannot write in .*/, "$& Check that folder's permissions and the disk's free space."],
   [/not on the daemon's PATH\.$/, "not on crook's PATH. Install it on your computer."],
   [/`(crook [\w -]+)`/g, "“$1”"],
   [/\bthe daemon\b/g, "crook"],

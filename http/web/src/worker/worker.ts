@@ -1,24 +1,20 @@
 // The service worker: alerts, and a copy of the page's own files so that it can open offline.
 import type { Posts, PushMessage } from "../wire";
+import { copyPage, isOfPage, networkFirst } from "./copy";
 import { ALERTS_CACHE, BEARER_ENTRY, QUIET_TAG } from "./shared";
 
 declare const self: ServiceWorkerGlobalScope;
 
 type Alert = Partial<PushMessage>;
 
-const SHELL = "shell";
-const PATIENCE = 3000;
-const SHELL_PARTS = ["document", "script", "style"];
-
-self.addEventListener("install", () => self.skipWaiting());
+self.addEventListener("install", (event) => {
+  void self.skipWaiting();
+  event.waitUntil(copyPage());
+});
 self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
 
 self.addEventListener("fetch", (event) => {
-  const { request } = event;
-  // A query may hold a token, and the page's own files have none.
-  if (SHELL_PARTS.includes(request.destination) && !new URL(request.url).search) {
-    event.respondWith(networkFirst(request));
-  }
+  if (isOfPage(event.request)) event.respondWith(networkFirst(event));
 });
 
 self.addEventListener("push", (event) => {
@@ -32,19 +28,6 @@ self.addEventListener("notificationclick", (event) => {
   event.notification.close();
   event.waitUntil(event.action === "approve" ? approve(alert) : openPane(alert));
 });
-
-/** The copy stands in when crook is slow or away, so that the page opens and can say so. */
-async function networkFirst(request: Request): Promise<Response> {
-  const cache = await caches.open(SHELL);
-  const copy = await cache.match(request);
-  const fresh = fetch(request).then(async (response) => {
-    if (response.ok) await cache.put(request, response.clone());
-    return response.status >= 500 && copy ? copy : response; // A proxy's, while crook is down.
-  });
-  if (!copy) return fresh;
-  const late = new Promise<Response>((resolve) => setTimeout(resolve, PATIENCE, copy));
-  return Promise.race([fresh.catch(() => copy), late]);
-}
 
 /** Puts the count on the app's icon. Zero clears it. A browser may have no badges, or refuse. */
 async function showCount({ count }: Alert) {
