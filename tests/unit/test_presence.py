@@ -48,20 +48,29 @@ def test_a_link_or_a_sandbox_may_hide_it_and_a_stopped_one_is_not_there(home):
     assert [bool(find_agent("claude", [pid], table)) for pid in (1, 2, 3)] == [True, True, False]
 
 
-def test_someone_is_at_the_desk_while_a_client_of_herdr_has_had_keys(home, cleanup):
-    assert not someone_is_at_desk()
+@pytest.mark.parametrize(
+    ("options", "session", "other"),
+    [
+        ([], "default", "work"),
+        (["--session", "work"], "work", "default"),
+        (["--session=work"], "work", "default"),
+    ],
+)
+def test_someone_is_at_the_desk_while_a_client_has_had_keys(home, cleanup, options, session, other):
+    assert not someone_is_at_desk(session)
     keyboard, terminal = pty.openpty()
     cleanup.callback(os.close, keyboard)
     cleanup.callback(os.close, terminal)
     (home / "herdr").symlink_to(shutil.which("sh"))
-    command = [home / "herdr", "-c", "read key; echo heard; read key"]
+    command = [home / "herdr", "-c", "read key; echo heard; read key", *options]
     client = cleanup.enter_context(
         subprocess.Popen(command, stdin=terminal, stdout=subprocess.PIPE)
     )
     cleanup.callback(client.kill)
     long_ago = time.time() - AWAY_AFTER - 1
     os.utime(os.ttyname(terminal), (long_ago, long_ago))
-    assert not someone_is_at_desk()
+    assert not someone_is_at_desk(session)
     os.write(keyboard, b"x\n")
     client.stdout.readline()
-    assert someone_is_at_desk()
+    assert someone_is_at_desk(session)
+    assert not someone_is_at_desk(other)

@@ -4,23 +4,45 @@ import contextlib
 import os
 import stat
 import time
+from collections.abc import Mapping
 
 import psutil
+
+from crook.actors.adapters.herdr.discovery import DISPLACED_DEFAULT
+from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
 
 AWAY_AFTER = 60.0  # Seconds without a key. The kernel notes a terminal's use to within 8.
 
 
-def someone_is_at_desk() -> bool:
-    """Whether one of this user's Herdr clients has lately had input. It blocks, so use a thread."""
+def someone_is_at_desk(session: str) -> bool:
+    """Whether a Herdr client of this session has lately had input. It blocks, so use a thread."""
     for process in psutil.process_iter(["name"]):
         with contextlib.suppress(psutil.Error, OSError):
-            if process.info["name"] == "herdr" and _has_had_input(process):
+            if process.info["name"] == "herdr" and _has_had_input(process, session):
                 return True
     return False
 
 
-def _has_had_input(process: psutil.Process) -> bool:
-    if "server" in process.cmdline() or process.environ().get("HOME") != os.environ.get("HOME"):
+def _may_show(session: str, arguments: list[str], environment: Mapping[str, str]) -> bool:
+    """Whether a client that was started so may be of this session. A socket may be any one's."""
+    words = [part for word in arguments[1:] for part in word.split("=", 1)]
+    if "server" in words or "--remote" in words:
+        return False
+    if words[:2] == ["session", "attach"]:
+        named = words[-1]
+    elif "--session" in words[:-1]:
+        named = words[words.index("--session") + 1]
+    elif "HERDR_SOCKET_PATH" in environment:
+        return True
+    else:
+        named = environment.get("HERDR_SESSION") or DEFAULT_SESSION
+    return session == named or (session, named) == (DISPLACED_DEFAULT, DEFAULT_SESSION)
+
+
+def _has_had_input(process: psutil.Process, session: str) -> bool:
+    environment = process.environ()
+    is_ours = environment.get("HOME") == os.environ.get("HOME")
+    if not is_ours or not _may_show(session, process.cmdline(), environment):
         return False
     # psutil learns the names of terminals once, and so misses those opened since.
     link = f"/proc/{process.pid}/fd/0"
