@@ -69,7 +69,7 @@ class World:
             channels={"claude": self.channel},
             numbers=Numbers(self._database),
             statuses=Statuses(self._database, self.processes),
-            someone_is_at_desk=lambda: self.at_desk,
+            someone_is_at_desk=lambda session: self.at_desk and session == "default",
         )
         return await self.after()
 

@@ -33,7 +33,7 @@ class AgentObserver:
         channels: Mapping[str, Channel],
         numbers: Numbers,
         statuses: Statuses,
-        someone_is_at_desk: Callable[[], bool],
+        someone_is_at_desk: Callable[[str], bool],
     ) -> None:
         self._bus = bus
         self._agents = agents

@@ -57,7 +57,7 @@ class Surroundings:
     channels: Mapping[str, Channel]
     numbers: Numbers
     statuses: Statuses
-    someone_is_at_desk: Callable[[], bool]  # It blocks.
+    someone_is_at_desk: Callable[[str], bool]  # Of a session. It blocks.
     calls: trio.CapacityLimiter  # To Herdr, which starts a thread for each.
 
 
@@ -139,7 +139,8 @@ class AgentWatch:
         attended = False
         if history.take_in(look, self._pane()):
             with contextlib.suppress(DiskTimeout):
-                attended = await in_thread(shared.someone_is_at_desk, within=DISK_DEADLINE)
+                is_attended = partial(shared.someone_is_at_desk, self._session)
+                attended = await in_thread(is_attended, within=DISK_DEADLINE)
         await trio.lowlevel.checkpoint_if_cancelled()
         fact = history.conclude(look, self._pane(), directory, attended=attended)
         shared.agents.put(self._id, fact)
