@@ -43,6 +43,14 @@ function screenAt([name, id = "", ...rest]: string[]) {
   }
 }
 
+function NothingOpen() {
+  return (
+    <main>
+      <Empty title="Nothing is open">Choose a piece of work from the list.</Empty>
+    </main>
+  );
+}
+
 function Screen() {
   const parts = useStore(route);
   const [name = "", id] = parts;
@@ -50,18 +58,17 @@ function Screen() {
   const pane = OF_A_PANE.includes(name) ? id : undefined;
   useMarkRead(pane);
   // A diff has a list of its own there: its files.
-  if (!isWide || name === "diff") return screen ?? <Home />;
+  const isSplit = isWide && name !== "diff";
+  // The same elements at every width, or turning a tablet would start the open screen afresh.
   return (
-    <div class="split">
-      <nav class="side" aria-label="Inbox">
-        <Home isBeside openPane={pane} />
-      </nav>
-      <div class="detail">
-        {screen ?? (
-          <main>
-            <Empty title="Nothing is open">Choose a piece of work from the list.</Empty>
-          </main>
-        )}
+    <div class={isSplit ? "split" : undefined}>
+      {isSplit && (
+        <nav class="side" aria-label="Inbox">
+          <Home isBeside openPane={pane} />
+        </nav>
+      )}
+      <div key="detail" class={isSplit ? "detail" : undefined}>
+        {screen ?? (isSplit ? <NothingOpen /> : <Home />)}
       </div>
     </div>
   );
