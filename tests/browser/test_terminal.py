@@ -250,6 +250,10 @@ def test_fit_follows_rotation_and_passes_from_phone_to_phone(page, herdr, home, 
     shot(page, "fit-lost")
     expect(other.locator(".xterm-rows > div")).not_to_have_count(rotated.rows)
     assert other.locator(".terminal-frame").evaluate("it => it.scrollWidth == it.clientWidth")
+    rows = real_size(shell).rows
+    other.set_viewport_size({"width": 800, "height": 1280})  # A tablet turns, and loses its list.
+    eventually_sync(lambda: real_size(shell).rows > rows + 20)
+    expect(other_fit).to_have_attribute("aria-pressed", "true")
     other.close()
     eventually_sync(lambda: real_size(shell) == desk)
     expect(page.locator(".xterm-rows > div")).to_have_count(desk.rows)
