@@ -8,7 +8,8 @@ import trio
 from trio.testing import wait_all_tasks_blocked
 
 from crook.actors.reactors.timeline.recorder import SAVE_RETRY, TimelineRecorder
-from crook.actors.reactors.timeline.wording import MAX_SAID, quote_message, quote_question
+from crook.actors.reactors.timeline.wording import quote_question
+from crook.actors.support.markdown import MAX_QUOTED, plain_start
 from crook.bus.facts.questions import Field
 from tests.support.actors import QUESTION, make_pane
 
@@ -187,7 +188,7 @@ async def test_a_move_is_told_from_leaving(rig, recorder):
 @pytest.mark.parametrize(
     ("fields", "quoted"),
     [
-        ({"kind": "plan", "body": "# Cart\n\n1. Fix `tax`"}, "Go? Cart 1. Fix tax"),
+        ({"kind": "plan", "body": "# Cart\n\n1. Fix `tax`"}, "Go? Cart Fix tax"),
         ({"kind": "edit", "body": "--- a/x.js\n+++ b/x.js\n@@\n+1"}, "Go? x.js"),
         ({"kind": "form", "fields": (Field(question="Which?"),)}, "Which?"),
         ({"kind": "unreadable", "body": "─────"}, "Go?"),
@@ -200,7 +201,7 @@ def test_a_question_is_quoted_with_its_subject(fields, quoted):
 
 def test_what_is_quoted_is_bounded():
     for quoted in (
-        quote_message("a" * 9999),
+        plain_start("a" * 9999),
         quote_question(attrs.evolve(QUESTION, body="a" * 9999)),
     ):
-        assert (len(quoted), quoted[-1]) == (MAX_SAID, "…")
+        assert (len(quoted), quoted[-1]) == (MAX_QUOTED, "…")

@@ -7,7 +7,6 @@ import pytest
 from crook.actors.observers.shells.spoken import spoken_command
 from crook.actors.services.inbox import skimming
 from crook.actors.services.inbox.titles import best_task, task_in_title
-from crook.actors.services.inbox.wording import MAX_SAYS, plain_start
 from crook.actors.support.secrets import shown_command
 from tests.support.transcripts import Claude, Codex
 
@@ -35,13 +34,6 @@ def test_a_title_is_a_task_unless_it_names_the_agent_or_the_place(kind, title, t
 def test_a_title_that_is_a_cut_prompt_gives_way_to_the_prompt():
     assert best_task("fix the ...", "", "fix the login") == "fix the login"
     assert best_task("Wait...", "fix the login") == "Wait..."
-
-
-def test_last_words_lose_their_marks_and_nothing_else():
-    markdown = "## Done\n\nI **fixed** [`a_b.py`](x.py):\n- [x] 2 * 3 <div>\n```sh\nmake\n```\n"
-    assert plain_start(markdown) == "Done I fixed a_b.py: 2 * 3 <div> make"
-    assert plain_start("| a | b |\n|---|---|\n| 1 | 2 |") == "a b 1 2"
-    assert len(plain_start("word " * 10_000)) == MAX_SAYS
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from crook.actors.adapters.database import Database, StorageError
 from crook.actors.reactors.timeline.entry import TimelineEntry
 from crook.actors.reactors.timeline.storage import MAX_ENTRIES, Selection, Write, select, store
-from crook.actors.reactors.timeline.wording import quote_message, quote_question
+from crook.actors.reactors.timeline.wording import quote_question
+from crook.actors.support.markdown import plain_start
 from crook.actors.support.shapes import OMITTED, omit_empty
 from crook.bus import Bus, Flag, Subscription
 from crook.bus.facts.agents import Agent
@@ -181,7 +182,7 @@ class TimelineRecorder:
                     messages = await self._recent_messages(last.pane)
                 is_same_finish = pane_id in self._last and self._last[pane_id].entry is last.entry
                 if messages and is_same_finish:
-                    self._add_words(pane_id, quote_message(messages[-1]))
+                    self._add_words(pane_id, plain_start(messages[-1]))
 
     def _change(self, pane_id: str, now: _Last, before: _Last | None) -> TimelineEntry:
         """The entry for a change of status."""
@@ -242,4 +243,4 @@ def _words_of(agent: Agent, before: _Last | None) -> str:
         and before.status == "working"
         and agent.last_message != before.first_message
     )
-    return quote_message(agent.last_message) if agent.status == "done" or ended_in_view else ""
+    return plain_start(agent.last_message) if agent.status == "done" or ended_in_view else ""

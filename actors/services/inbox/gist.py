@@ -11,6 +11,7 @@ from crook.actors.services.inbox import wording
 from crook.actors.services.inbox.titles import MAX_TASK, task_in_prompt
 from crook.actors.services.transcripts.entries import Entry, mapping, mappings, string
 from crook.actors.support.json_objects import Json, decoded
+from crook.actors.support.markdown import plain_start
 from crook.actors.support.text import one_line
 
 MAX_TRACKED = 100  # Of open calls, and of to-dos.
@@ -45,7 +46,7 @@ class Gatherer:
         return Gist(
             title=self.title,
             first_prompt=self.first_prompt,
-            says=wording.plain_start(self.last_message),
+            says=plain_start(self.last_message),
             doing=next(reversed(self._open_calls.values()), self._todo or "Thinking"),
             prompted_at=_unix_ms(self._prompted),
             acted_at=_unix_ms(self._acted),

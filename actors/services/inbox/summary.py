@@ -5,7 +5,7 @@ import os
 from crook.actors.services.inbox.gist import Gist
 from crook.actors.services.inbox.titles import best_task, task_in_prompt, task_in_title
 from crook.actors.services.inbox.unread import JOIN, UnreadKind, unread_of
-from crook.actors.services.inbox.wording import plain_start
+from crook.actors.support.markdown import plain_start
 from crook.actors.support.shapes import OMITTED, Omittable, evolve, omit_empty, shape
 from crook.bus import Bus, Status
 from crook.bus.facts.agents import Agent

@@ -1,15 +1,12 @@
-"""An agent's words and calls, as one plain line each. No I/O."""
+"""An agent's call of a tool, as one plain line. No I/O."""
 
-import functools
 import re
 
 from crook.actors.services.transcripts.entries import ToolCall
 from crook.actors.support.secrets import shown_command
 from crook.actors.support.text import one_line
 
-MAX_SAYS = 240
 MAX_DOING = 80
-MAX_PARSED = 2000
 _VERBS = {
     **dict.fromkeys(("edit", "multiedit", "notebookedit", "apply_patch", "patch"), "Editing"),
     **dict.fromkeys(("read", "view_image"), "Reading"),
@@ -27,24 +24,6 @@ _PHRASES = {
     "exec": "Running a script",  # Codex's, whose input is JavaScript.
 }
 _FIRST_CD = re.compile(r"\Acd\s+(?:\"[^\"]*\"|'[^']*'|\S+)\s*(?:&&|;)\s*")
-_TICK = re.compile(r"\A\[[ xX]\] ")
-
-
-@functools.lru_cache(256)
-def _plain(markdown: str) -> str:
-    from markdown_it import MarkdownIt  # A daemon whose inbox nobody reads need not load it.
-
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
-    blocks = []
-    for token in parser.parse(markdown):
-        parts = (" " if one.type.endswith("break") else one.content for one in token.children or ())
-        blocks.append(_TICK.sub("", "".join(parts)) if token.children else token.content)
-    return one_line(" ".join(blocks), MAX_SAYS)
-
-
-def plain_start(markdown: str) -> str:
-    """The start of a message, without its Markdown marks."""
-    return _plain(markdown[:MAX_PARSED]) if markdown else ""
 
 
 def doing(call: ToolCall) -> str:
