@@ -12,6 +12,8 @@ import { Icon, type IconName } from "./ui/Icon";
 import { useLongPress } from "./ui/longPress";
 import { openSheet } from "./ui/Sheet";
 
+/** About how many characters of chips fit across a phone. */
+export const LINE = 50;
 /** A chip's icon and padding, in characters. */
 const AROUND_A_LABEL = 8;
 const ICONS = new Map<string, IconName>([
@@ -128,6 +130,7 @@ function CommentButton({ chip }: { chip: Chip }) {
 /** The chips whose details fit whole in a line of so many characters, the best chip's first. */
 function withRoomForDetail(chips: Chip[], room: number): Chip[] {
   let left = room - chips.reduce((sum, chip) => sum + chip.label.length + AROUND_A_LABEL, 0);
+  if (chips.length === 1 && room) return chips; // Alone, it may end in an ellipsis.
   return chips.filter(({ detail = "" }) => {
     if (detail.length > left) return false;
     left -= detail.length;

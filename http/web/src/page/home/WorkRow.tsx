@@ -1,5 +1,5 @@
 import type { PaneSummary } from "../../wire";
-import { Chips } from "../Chips";
+import { Chips, LINE } from "../Chips";
 import { Asking } from "../question/Asking";
 import { href } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
@@ -10,8 +10,6 @@ import { age, agentName, paneTitle, STATUS_WORDS } from "./describe";
 import { Whereabouts } from "./Whereabouts";
 import type { Member, Work } from "./work";
 
-/** About how many characters of chips fit across a phone. */
-const LINE = 50;
 const NEWS: Record<NonNullable<PaneSummary["unread"]>, string> = {
   done: "",
   ci_failed: "CI failed.",
@@ -75,7 +73,7 @@ export function WorkRow({ work, openPane, namesAgent }: Props) {
     <li
       class="pane"
       data-pane={id}
-      data-row={`${section} ${id}`}
+      data-place={`${section} ${id}`}
       data-unread={summary.unread ? "" : undefined}
     >
       <div class="pane-head">
@@ -93,7 +91,7 @@ export function WorkRow({ work, openPane, namesAgent }: Props) {
               </time>
             )}
           </p>
-          <h3 dir="auto" data-command={!pane.label && summary.runs ? "" : undefined}>
+          <h3 dir="auto" data-command={title === summary.runs ? "" : undefined}>
             {title}
           </h3>
           {latest && (

@@ -25,10 +25,9 @@ export function agentName({ agent = "" }: Pane): string {
   return NAMES.get(agent) ?? agent;
 }
 
-/** The person's own name for it, or else what its agent's task is or what its shell runs. */
+/** The person's own name for it, or else its task, its agent or what its shell runs. */
 export function paneTitle(pane: Pane, summary: PaneSummary | undefined): string {
-  if (pane.label) return pane.label;
-  return pane.agent ? (summary?.task ?? agentName(pane)) : (summary?.runs ?? "Shell");
+  return pane.label || summary?.task || agentName(pane) || summary?.runs || "Shell";
 }
 
 /** The repo or folder, and where in the repo the pane is, which tells a monorepo's agents apart. */

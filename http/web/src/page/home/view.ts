@@ -3,7 +3,7 @@ import { findPane, snapshot } from "../board";
 import { route } from "../route";
 import { Store, tabStore } from "../store";
 import { summaries } from "./inbox";
-import { forgetPlace } from "./steady";
+import { forgetPlace } from "./place";
 
 /** Null while its field is closed. */
 export const filter = tabStore<string | null>("crook.filter", null);

@@ -1,6 +1,6 @@
 import { useEffect } from "preact/hooks";
 import { findPane, rows, snapshot } from "../board";
-import { Chips, usable } from "../Chips";
+import { Chips, LINE, usable } from "../Chips";
 import { hasChat, paneTitle, STATUS_WORDS } from "../home/describe";
 import { summaries } from "../home/inbox";
 import { useMembers } from "../home/members";
@@ -15,7 +15,10 @@ import { Bar, Empty } from "../ui/Bar";
 import { ReloadButton } from "../ui/Connection";
 import { IconButton } from "../ui/Icon";
 import { openSheet } from "../ui/Sheet";
+import { useIsWide } from "../ui/screen";
 import { Interrupt } from "./Interrupt";
+
+const MOST_CHIPS = 3;
 
 // These two bring large libraries, so they load when they are first opened.
 const VIEWS = {
@@ -39,8 +42,9 @@ function Lazy({ name, pane }: { name: keyof typeof VIEWS; pane: Pane }) {
 /** An agent's server mostly runs in a shell beside it, and its result is seen there. */
 function ChipRow({ pane: { pane_id: id, agent } }: { pane: Pane }) {
   const [own, members = []] = [usable(useStore(rows)[id]), useMembers()];
-  const chips = [...own, ...(agent ? serversBeside(id, members) : [])];
-  return chips.length ? <Chips chips={chips.sort((a, b) => b.rank - a.rank)} /> : null;
+  const room = useIsWide() ? Infinity : LINE;
+  const chips = [...own, ...(agent ? serversBeside(id, members) : [])].slice(0, MOST_CHIPS);
+  return chips.length ? <Chips chips={chips.sort((a, b) => b.rank - a.rank)} room={room} /> : null;
 }
 
 /** iOS lays its keyboard over the page, so the screen must shrink by itself. */

@@ -54,7 +54,7 @@ export function TaskList({ held }: { held: Task[] }) {
         .filter(isShown)
         .reverse()
         .map((task) => (
-          <div key={task.id} class="task-row" data-row={`task ${task.id}`}>
+          <div key={task.id} class="task-row" data-place={`task ${task.id}`}>
             <TaskCard task={latest.find((one) => one.id === task.id && isShown(one)) ?? task} />
           </div>
         ))}

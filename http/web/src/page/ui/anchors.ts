@@ -7,13 +7,17 @@ export interface Anchor {
   top: number;
 }
 
+export function placesIn(root: ParentNode): HTMLElement[] {
+  return [...root.querySelectorAll<HTMLElement>("[data-place]")];
+}
+
 export function elementAt(root: ParentNode, { name }: Anchor): Element | null {
   return root.querySelector(`[data-place="${CSS.escape(name)}"]`);
 }
 
 /** The last that starts above `windowTop`, and those after it. */
 export function anchorsIn(root: ParentNode, windowTop: number, count: number): Anchor[] {
-  const all = [...root.querySelectorAll<HTMLElement>("[data-place]")];
+  const all = placesIn(root);
   const topOf = (at: number) => (all[at] as HTMLElement).getBoundingClientRect().top - windowTop;
   let [low, high] = [0, all.length - 1]; // They are in order of their tops.
   while (low < high) {

@@ -14,6 +14,9 @@ const MOST_PLACES = 20;
 const READER_MOVES = ["pointerdown", "wheel", "keydown"];
 const UNFOLDED = "[data-place]:has(> header > [aria-expanded=true])";
 
+/** Without the inbox, which may stand beside it. */
+const screen = () => document.querySelector("main") ?? document.body;
+
 /** The places of one screen's views, kept in the tab under `key`. */
 export class Places {
   /** Each view's name and place, latest first. */
@@ -29,7 +32,7 @@ export class Places {
 
   note(view: string) {
     const others = this.kept.value.filter(([name]) => name !== view).slice(0, MOST_PLACES - 1);
-    const anchor = scrollY ? anchorsIn(document, 0, 1)[0] : undefined;
+    const anchor = scrollY ? anchorsIn(screen(), 0, 1)[0] : undefined;
     const unfolded = [...document.querySelectorAll<HTMLElement>(UNFOLDED)];
     const place = { anchor, unfolded: unfolded.map((it) => it.dataset.place ?? "") };
     this.kept.value = [[view, place], ...others];
@@ -52,7 +55,7 @@ export function usePlace(places: Places, view: string) {
   useLayoutEffect(() => {
     let wanted = places.of(view)?.anchor;
     const growth = new ResizeObserver(() => wanted && returnTo(wanted) && settle());
-    growth.observe(document.querySelector("main:not(.side *)") ?? document.body);
+    growth.observe(screen());
 
     function settle() {
       wanted = undefined;
