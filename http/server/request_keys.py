@@ -3,8 +3,10 @@
 A phone that loses a reply cannot know whether its request was done. With a key it asks again.
 """
 
+import datetime
 import hashlib
 import re
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
@@ -36,6 +38,13 @@ class Outcome(NamedTuple):
     status: int
     content_type: str
     body: bytes
+
+
+def _now() -> float:
+    """Seconds that go on while the computer sleeps, and do not jump when its date is set."""
+    if sys.platform == "linux":
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    return time.clock_gettime(time.CLOCK_MONOTONIC)  # On macOS this one counts sleep.
 
 
 def _sentence(status: int, text: str) -> Outcome:
@@ -70,8 +79,7 @@ class RequestKeys:
         self._background = background
         self._devices = devices
         self._requests: dict[str, dict[tuple[str, str], _Request]] = {}
-        # Unix time, because a monotonic clock stops while the computer sleeps.
-        self._started = time.time()
+        self._started = _now()
         self._trimmed_until: dict[str, float] = {}
         devices.on_revoke.append(self._forget)
 
@@ -104,8 +112,8 @@ class RequestKeys:
                 raise KeyReused(f"This {HEADER} was already used for a different request.")
             await first.ended.wait()
             return first.outcome
-        now = time.time()
-        is_too_old = age is not None and now - int(age) / 1000 < self._horizon(credential)
+        now = _now()
+        is_too_old = age is not None and int(age) / 1000 > self._remembered_for(credential)
         if is_too_old or is_outcome_only:
             # The key is spent, so that a first request which is still on its way is not done.
             spent = _Request(None, now, outcome=FORGOTTEN if is_too_old else NEVER_ARRIVED)
@@ -135,9 +143,13 @@ class RequestKeys:
             request.ended.set()
             self._trim(credential)
 
-    def _horizon(self, credential: str) -> float:
-        """Since when every key of this credential is remembered."""
-        return max(self._started, self._trimmed_until.get(credential, 0))
+    def _remembered_for(self, credential: str) -> float:
+        """For how many seconds back every key of this caller is known."""
+        seconds = _now() - self._trimmed_until.get(credential, self._started)
+        if device := self._devices.get(credential):  # Its older keys were another pairing's.
+            paired_at = datetime.datetime.fromisoformat(device.paired_at)
+            return min(seconds, time.time() - paired_at.timestamp())
+        return seconds
 
     def _trim(self, credential: str) -> None:
         """Forget the oldest requests that have ended, until the rest are within the bounds."""
@@ -148,7 +160,8 @@ class RequestKeys:
                 return
             if request.ended.is_set():
                 size -= len(requests.pop(name).outcome.body)
-                self._trimmed_until[credential] = max(request.at, self._horizon(credential))
+                before = self._trimmed_until.get(credential, self._started)
+                self._trimmed_until[credential] = max(request.at, before)
 
     def _forget(self, credential: str) -> None:
         self._requests.pop(credential, None)

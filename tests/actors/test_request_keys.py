@@ -73,17 +73,27 @@ async def test_a_repeat_is_not_done_if_its_key_may_have_been_forgotten(server, m
         with pytest.raises(Invalid):
             await server.ask("odd", age=age)
 
-    start = time.time()
+    # The computer's date is put right, as on one that starts without knowing it.
+    tomorrow = time.time() + 86400
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: tomorrow)
+        assert (await server.ask("before the date was set", age="3600000")).status == 424
+
+    start = request_keys._now()
 
     def ask_after(seconds, key, **request):
-        monkeypatch.setattr(request_keys.time, "time", lambda: start + seconds)
+        monkeypatch.setattr(request_keys, "_now", lambda: start + seconds)
         return server.ask(key, **request)
+
+    phone, _ = await server.devices.pair("phone")
+    assert (await ask_after(9, "last pairing's", age="8000", credential=phone.id)).status == 424
+    assert (await ask_after(9, "this one's", age="0", credential=phone.id)).status == 200
 
     monkeypatch.setattr(request_keys, "MAX_KEYS", 1)
     await ask_after(10, "pushed out")
     await ask_after(20, "later")
     assert (await ask_after(30, "pushed out", age="20001")).status == 424
-    assert server.done == ["new", "pushed out", "later"]
+    assert server.done == ["new", "this one's", "pushed out", "later"]
 
 
 async def test_a_key_belongs_to_one_credential_and_route(server):

@@ -41,4 +41,5 @@ def test_a_refusal_is_repeated_in_its_routes_own_form(herdr, start_daemon, home)
     assert follow_up.json() == {"error": "That is not a review's id."}
     asking = {"Origin": "https://app.test", "Access-Control-Request-Method": "POST"}
     allowed = daemon.request("OPTIONS", "/prompt", token=None, headers=asking).headers
-    assert "Idempotency-Key" in allowed["Access-Control-Allow-Headers"]
+    for name in ("Idempotency-Key", "Crook-Key-Age", "Crook-Outcome-Only"):
+        assert name in allowed["Access-Control-Allow-Headers"]

@@ -121,6 +121,8 @@ def test_nothing_is_typed_twice_though_crook_has_restarted(page, pane, daemon, h
     daemon.stop()
     daemon.start()
     expect(page.locator(".link-notice")).to_have_count(0)
+    # Nor does it help that the phone's clock has been set back.
+    page.evaluate("() => { const now = Date.now; Date.now = () => now() - 3600_000 }")
     run.tap()
     expect(sheet.get_by_role("alert")).to_contain_text("Look before you try again")
     expect(sheet).to_contain_text("may have been sent already")

@@ -70,6 +70,12 @@ interface Answer {
   bytes: ArrayBuffer;
 }
 
+/** If the clock has been set back past that time, the key may be of any age. */
+function ageOf(firstSentAt: number): number {
+  const now = Date.now();
+  return now < firstSentAt ? now : now - firstSentAt;
+}
+
 async function exchange(path: string, options: Options): Promise<Answer> {
   const { body, knownTag, key, firstSentAt, signal } = options;
   // A read is safe to give up and to repeat, so it does not wait on a connection that may be dead.
@@ -85,7 +91,7 @@ async function exchange(path: string, options: Options): Promise<Answer> {
         Authorization: `Bearer ${options.bearer ?? token.value}`,
         ...(knownTag && { "If-None-Match": knownTag }),
         ...(key && { [KEY_HEADER]: key }),
-        ...(firstSentAt && { "Crook-Key-Age": String(Math.max(0, Date.now() - firstSentAt)) }),
+        ...(firstSentAt && { "Crook-Key-Age": String(ageOf(firstSentAt)) }),
         ...(options.isOutcomeOnly && { "Crook-Outcome-Only": "1" }),
       },
       signal: AbortSignal.any(endings.filter((ending) => ending !== undefined)),
