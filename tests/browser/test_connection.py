@@ -25,6 +25,11 @@ SET_HIDDEN = """(value) => {
     Object.defineProperty(document, "hidden", { value, configurable: true });
     document.dispatchEvent(new Event("visibilitychange"));
 }"""
+IMPORT_OLD_FILE = """async () => {
+    const [name, headers] = ["./Chat-AAAA2222.js", { "Content-Type": "text/javascript" }];
+    await (await caches.open("shell")).put(name, new Response("export default 'old'", { headers }));
+    return (await import(new URL(name, location))).default;
+}"""
 
 
 def set_offline(page, is_offline):
@@ -140,6 +145,9 @@ def test_the_page_opens_from_its_copy_after_one_visit(launch, herdr, daemon, cle
     page.goto(f"{link.url}/#token={daemon.pair()['bearer']}")
     page.evaluate("navigator.serviceWorker.ready")
     page.wait_for_function("() => navigator.serviceWorker.controller")
+
+    # After an upgrade, crook no longer has the files that an older app.js asks for.
+    assert page.evaluate(IMPORT_OLD_FILE) == "old"
 
     link.drop()
     began = time.monotonic()

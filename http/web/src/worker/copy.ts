@@ -10,7 +10,9 @@ const KINDS = ["document", "script", "style"];
 const ENTRY_POINTS = ["./", "app.js", "style.css"];
 /** A reply varies by Origin, which a page's request for a module has and the worker's lacks. */
 const ANY_HEADERS = { ignoreVary: true };
-/** As esbuild writes it. Such a name holds a hash of the file's content. */
+/** Such a name holds a hash of the file's content, so its copy is never out of date. */
+const HASHED_NAME = /-[A-Z\d]{8}\.js$/;
+/** As esbuild writes it. */
 const STATIC_IMPORT = /(?:from|import)"\.\/(chunk-\w+\.js)"/g;
 
 /** The last page that was opened from the copy. Its files do not wait for crook one by one. */
@@ -46,7 +48,9 @@ export async function networkFirst(event: FetchEvent): Promise<Response> {
   const { request } = event;
   const cache = await caches.open(CACHE);
   const copy = await cache.match(request, ANY_HEADERS);
-  if (copy && openedFromCopy && event.clientId === openedFromCopy) {
+  const isFromCopy = openedFromCopy && event.clientId === openedFromCopy;
+  // After an upgrade, only the copy has the files that an older app.js asks for.
+  if (copy && (isFromCopy || HASHED_NAME.test(request.url))) {
     event.waitUntil(fetchAndKeep(cache, request.url).catch(() => {}));
     return copy;
   }
