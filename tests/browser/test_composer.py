@@ -18,6 +18,15 @@ COUNT_KEPT_IMAGES = """() => new Promise((resolve) => {
         result.close();
     };
 })"""
+PASTE_LARGE_FILE = """() => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([new Uint8Array(11_000_000)], "film.mov"));
+    const paste = new ClipboardEvent("paste", { clipboardData });
+    document.querySelector(".composer textarea").dispatchEvent(paste);
+}"""
+DISCARD_DRAFTS = """() => Object.keys(localStorage)
+    .filter((key) => key.startsWith("crook.message."))
+    .forEach((key) => localStorage.removeItem(key))"""
 
 
 @pytest.fixture
@@ -237,6 +246,18 @@ def test_an_image_is_kept_until_its_path_is_in_the_draft(page, pane, shot):
     expect(box(page)).to_have_value(re.compile(f"^look {IMAGE_PATH * 3}$"))
     eventually_sync(lambda: page.evaluate(COUNT_KEPT_IMAGES) == 0)
 
+    # No copy is made of one that is too large, and none stays of one whose draft has gone.
+    page.evaluate(PASTE_LARGE_FILE)
+    expect(page.get_by_role("alert")).to_contain_text("too large")
+    assert page.evaluate(COUNT_KEPT_IMAGES) == 0
+    button(page, "Remove the image").tap()
+    attach_and_hold(page)
+    eventually_sync(lambda: page.evaluate(COUNT_KEPT_IMAGES) == 1)
+    page.evaluate(DISCARD_DRAFTS)
+    page.reload()
+    eventually_sync(lambda: page.evaluate(COUNT_KEPT_IMAGES) == 0)
+
+    box(page).fill("look")
     page.evaluate("() => { indexedDB.open = () => { throw new Error('No storage') } }")
     attach_and_hold(page)
     page.reload()

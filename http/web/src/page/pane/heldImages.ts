@@ -4,6 +4,8 @@
 const [DATABASE, IMAGES] = ["crook", "images"];
 /** As long as crook keeps one that was uploaded. */
 const KEPT_FOR = 7 * 24 * 3600_000;
+/** crook takes no larger one, and a pasted file may be of any size. */
+const MOST_BYTES = 10 * 1024 * 1024;
 
 export interface HeldImage {
   id: string;
@@ -45,6 +47,7 @@ function inTurn<T>(work: () => Promise<T>): Promise<T | undefined> {
 }
 
 export function keepImage({ file, ...image }: HeldImage) {
+  if (file.size > MOST_BYTES) return;
   void inTurn(async () => {
     const bytes = await file.arrayBuffer();
     const stored: Stored = { ...image, bytes, type: file.type, at: Date.now() };

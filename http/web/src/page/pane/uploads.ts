@@ -109,7 +109,9 @@ function isWanted({ id, terminal, isForTerminal }: HeldImage): boolean {
 /** Takes up the images that an earlier page or another tab left. No path of theirs is typed unasked. */
 export async function resumeUploads() {
   for (const image of await keptImages()) {
-    if (!find(image.id) && isWanted(image)) hold(image);
+    if (find(image.id)) continue;
+    if (isWanted(image)) hold(image);
+    else if (!image.isForTerminal) forgetImage(image.id); // A pane may only be out of reach.
   }
 }
 
