@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import pyte
-from pyte.charsets import LAT1_MAP
+from pyte.charsets import LAT1_MAP, VT100_MAP
 from pyte.modes import DECAWM, IRM
 from pyte.screens import Cursor, Savepoint
 from wcwidth import wcwidth
@@ -29,6 +29,8 @@ _SAVED_CURSOR = 1048
 _SYNCHRONIZED_OUTPUT = 2026
 # Herdr drops these too. A browser would obey them, and show a row's text in another order.
 _DIRECTION_MARKS = frozenset(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))
+# pyte's is the Linux console's, which also turns a zero and some signs into shapes.
+_LINE_DRAWING = LAT1_MAP[: ord("_")] + VT100_MAP[ord("_") :]
 
 
 class _MainScreen(NamedTuple):
@@ -251,6 +253,14 @@ class Screen(pyte.Screen):
                 super().draw(piece)
         finally:
             self._is_drawing = False
+
+    def define_charset(self, code: str, mode: str) -> None:
+        """Any set but line drawing is plain text. pyte would ignore some, and garble others."""
+        charset = _LINE_DRAWING if code == "0" else LAT1_MAP
+        if mode == "(":
+            self.g0_charset = charset
+        else:
+            self.g1_charset = charset
 
     def repeat(self, count: int = 1) -> None:
         self.draw(self._last_drawn * min(count or 1, self.columns))

@@ -49,6 +49,8 @@ CASES = {
     "variation selector": ("⚠\ufe0f ok", "⚠\ufe0f ok"),
     "a change of direction": ("a\u202egnp.exe\u2066", "agnp.exe"),
     "line drawing": ("^(0lqk^(Bq\x0eq^)0q\x0fq", "┌─┐qq─q"),
+    "digits and signs in line drawing": ("^(0q-0.1,+q", "─-0.1,+─"),
+    "other character sets": ("^(0^(Aa^(Ué^(Va", "aéa"),
     "inserting": ("ac^[2G^[4hb", "abc"),
     "wide": ("日本^[5Gx", "日本x"),
     "half of a wide one": ("日本x^[1Ga^[4Gb", "a  bx"),
