@@ -145,8 +145,9 @@ def test_an_unreadable_question_gives_way_to_its_reading(page, asker):
 
 def test_a_plan_shows_what_markdown_would_drop(page, asker):
     body = "[x]: # (Then push)\n\n| Step |\n|---|\n| Test | and deploy |\n\n| Kept |\n|---|\n| a |"
-    asked = asker.ask("plan", "Go ahead with this plan?", (YES, NO), body=body)
-    for words in ("Then push", "and deploy"):
+    lines = ("Add a <script> if i<n, then drop it", "Delete a/*.o, b/**/*.js and 2*3*4 more")
+    asked = asker.ask("plan", "Go ahead with this plan?", body="\n\n".join((body, *lines)))
+    for words in ("Then push", "and deploy", *lines):
         expect(asked).to_contain_text(words)
     expect(asked.locator("th")).to_have_text("Kept")
 

@@ -13,6 +13,7 @@ from crook.actors.support.markdown import MAX_QUOTED, plain_start
         ("> Done\n\n---\n- [x] Tests", "Done Tests"),
         ("Call `handlers[0](event)` with 2 ** 8", "Call handlers[0](event) with 2 ** 8"),
         ("Made __init__.py,\nand _that_ is all", "Made __init__.py, and that is all"),
+        ("*Kept* a/*.o, b/**/*.js, **.env** and 2*3*4", "Kept a/*.o, b/**/*.js, .env and 2*3*4"),
     ],
 )
 def test_a_quote_has_the_words_without_the_marks(markdown, quoted):

@@ -14,8 +14,8 @@ const cellsIn = (row: string) =>
     .replace(/^\||\|$/g, "")
     .split(/(?<!\\)\|/).length;
 
-/** As in `pkg/__init__.py` and `__tests__/cart.ts`, which are not bold. */
-const IN_A_PATH = /^__[a-z\d]+__(?=\/|\.\w)/i;
+/** As in `pkg/__init__.py`, `__tests__/cart.ts`, `*.ts` and `2*3`, which stress nothing. */
+const IN_A_PATH = /^(?:__[a-z\d]+__(?=\/|\.\w)|(?:\*\*\/)?\*(?=\.\w|\d))/i;
 
 // An agent's HTML is shown as it was written, and its images are not fetched. So is whatever
 // Markdown would drop: a link's definition, and a table with more cells than headings.
@@ -33,6 +33,10 @@ const markdown = new Marked({
   ],
   // One tilde means "about", or a range. `false` leaves the rest to the usual rule.
   tokenizer: { del: (source) => (source.startsWith("~~") ? false : undefined) },
+  // After a tag such as <code> or <script>, Marked would pass text on as HTML.
+  walkTokens(token) {
+    if (token.type === "text") token.escaped = false;
+  },
   renderer: {
     html: ({ text, block }) =>
       block ? `<p>${asText(text.trim()).replaceAll("\n", "<br>")}</p>` : asText(text),
