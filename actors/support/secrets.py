@@ -14,18 +14,23 @@ _NAMED = re.compile(
 _LOGIN_IN_URL = re.compile(r"://[^\s/@]+@")
 _LONG_VALUE = re.compile(r"=[^\s]*?([A-Za-z0-9+]{16,})")
 _HEADER = re.compile(r"\b(?:authorization|cookie|[\w-]*(?:key|token)): *[^\s$]", re.IGNORECASE)
+# Up to the next command. After a quote, that may be anywhere.
+_ARGUMENTS = r""" (?:[^&|;'"\\]*(?:['"\\].*)? )?"""
 _SHORT_OPTION = re.compile(
     r"(?<!\S)(?:-u|--user)[= ]*['\"]?[^\s:$]*[^\s:$\d][^\s:]*:[^\s$]"  # Not `-u 1000:1000`.
-    r"|\b(?:mysql|mariadb)\w* (?:.* )?-p[^\s$]"
-    r"|\b(?:sshpass|login|mongo\w*) (?:.* )?-p *[^\s$]"
-    r"|(?<!\S)pass:\S"  # OpenSSL's.
-    r"|\bredis-cli (?:.* )?-a *[^\s$]"
+    rf"|\b(?:mysql|mariadb)\w*{_ARGUMENTS}-p(?!\d+:\d)[^\s$]"  # Not Docker's ports.
+    rf"|\b(?:sshpass|(?<!-k )(?<!test )(?:login|mongo\w*)){_ARGUMENTS}-p *(?!\d+:\d)[^\s$]"
+    r"|(?<!\S)-[\w-]+ pass:\S"  # OpenSSL's.
+    rf"|\bredis-cli{_ARGUMENTS}-a *[^\s$]"
 )
 _KNOWN_TOKEN = re.compile(
     r"\b(?:[sr]k[-_]|gh[opsu]_|github_pat_|glpat-|xox\w-|AKIA|AIza|eyJ|hf_|npm_)"
     r"(?=[\w-]*[\dA-Z])[\w-]{16,}"
 )
-_KEY_IN_PATH = re.compile(r"://\S*/(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20,36}(?![\w.-])")
+_KEY_IN_PATH = re.compile(
+    r"://(?!(?:localhost|127\.0\.0\.1)[:/])"  # There it is a record's id.
+    r"\S*/(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20,36}(?![\w.-])"
+)
 _SIGNS = _NAMED, _LOGIN_IN_URL, _KEY_IN_PATH, _HEADER, _SHORT_OPTION, _KNOWN_TOKEN
 _LEADING_VARIABLES = re.compile(r"""\A(?:\w+=(?:"[^"]*"|'[^']*'|[^\s"'])*\s+)+""")
 MAX_READ = 400

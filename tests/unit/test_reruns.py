@@ -173,7 +173,13 @@ def test_a_secret_is_never_repeated():
         *("DB=postgres://me:pw@db/x npm start", "X=sk_live_4eC39HqLyjWDarjtT1zd npm start"),
     ):
         assert "secret" in command(line).reason
-    for line in ("PORT=3001 npm start", 'API_KEY="$KEY" npm start', "NO_AUTH=1 pytest -k key"):
+    for line in (
+        *("PORT=3001 npm start", 'API_KEY="$KEY" npm start', "NO_AUTH=1 pytest -k key"),
+        *("docker run --name mongo -p 27017:27017 mongo", "docker run --name mysql -p80:80 mysql"),
+        *("npm run seed:mongo && next dev -p 3001", "make login && mkdir -p out"),
+        *("pytest -k login -p no:randomly", "cargo test mongo -p store", "npm run pass:all"),
+        "curl http://localhost:3000/users/507f1f77bcf86cd799439011",
+    ):
         assert not may_hold_secret(line)
 
 
