@@ -104,6 +104,11 @@ def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
     page.get_by_role("searchbox").fill("SHOP tótals")
     expect(page.locator(".pane").get_by_role("heading")).to_have_text([FINISHED[0][2]])
     shot(page, "filter")
+    page.get_by_role("searchbox").fill("pod-install")
+    expect(page.locator(".pane").get_by_role("heading")).to_have_text([ASKING[2][2]])
+    page.reload()  # Its row is not drawn until its question is known.
+    expect(page.locator(".pane").get_by_role("heading")).to_have_text([ASKING[2][2]])
+    page.get_by_role("searchbox").fill("totals")
 
     laptop = pair(launch(**LAPTOP).pages[0], daemon)
     expect(row(laptop, finished)).to_have_attribute("data-unread", "")
@@ -162,6 +167,28 @@ def test_the_list_keeps_still(page, herdr, home, shot):
         expect(card(page)).to_have_count(count - 3)
         assert abs(tops(page)[last.id] - before) <= 1
         assert page.evaluate("history.length") == entries
+
+    # What waited for the finger to lift must not slide another Yes under the next tap.
+    yes = button(row(page, desk.asking[0]), "Yes")
+
+    def ask_again():
+        page.route("**/question?*", lambda route: route.abort())
+        for status, count in (("working", 9), ("blocked", 10)):
+            desk.working[3].pose_as("claude", status)
+            expect(page.locator(".bar")).to_contain_text(f"{count} need you")
+
+    def be_refused():
+        page.route("**/answer", lambda route: route.fulfill(json={"ok": True, "applied": False}))
+        yes.dispatch_event("click")
+        expect(card(page).first).to_contain_text("not taken")
+
+    for change in (be_refused, ask_again):
+        expect(yes).to_be_enabled()
+        page.locator(".inbox").dispatch_event("mousedown")
+        change()
+        expect(yes).to_be_enabled()
+        page.locator(".inbox").dispatch_event("mouseup")
+        page.wait_for_function("(yes) => yes.disabled", arg=yes.element_handle())
 
 
 def test_two_agents_of_a_monorepo(page, herdr, repo):

@@ -1,12 +1,14 @@
 // The pieces of work, in sections by how much they need the person.
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { link, sessions } from "../board";
+import { useQuestion } from "../question/useQuestion";
 import { useStore } from "../store";
 import { TaskList } from "../tasks/TaskList";
 import { tasks } from "../tasks/tasks";
 import { Empty } from "../ui/Bar";
 import { Icon } from "../ui/Icon";
 import { useNow } from "../ui/screen";
+import { restartGuards } from "../ui/tapGuard";
 import { useHeld } from "./hold";
 import { useMembers } from "./members";
 import { useKeptPlace } from "./place";
@@ -29,6 +31,12 @@ const FEW = 5;
 function useSections(): [Section, Work[]][] | undefined {
   const [members, now, kept] = [useMembers(), useNow(), useStore(justRead)];
   return members && arrange(members, now, kept);
+}
+
+/** Reads the question of a row that the filter hides, since its words may match. */
+function QuestionReader({ pane }: Pick<Work, "pane">) {
+  useQuestion(pane);
+  return null;
 }
 
 interface Props {
@@ -95,9 +103,17 @@ export function WorkList(props: Props) {
   const { sections, cards } = useHeld(list, { sections: useSections(), cards: useStore(tasks) });
   const state = useStore(link);
   useKeptPlace(list);
+  const asking = sections?.find(([name]) => name === "asking")?.[1] ?? [];
+  // An agent that asks again goes last, and another's Yes takes the place of its own.
+  useLayoutEffect(restartGuards, [asking.map(({ pane }) => pane.pane_id).join()]);
   return (
     <div ref={list} class="inbox" data-link={state}>
       <TaskList held={cards} />
+      {asking
+        .filter((work) => !matches(work, props.filter))
+        .map(({ pane }) => (
+          <QuestionReader key={pane.pane_id} pane={pane} />
+        ))}
       {isAllDown ? (
         <Empty title="Herdr is not running">
           Start it on your computer, and its panes will appear here.

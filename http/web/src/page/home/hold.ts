@@ -3,6 +3,7 @@ import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { placesIn } from "../ui/anchors";
 import { sheet } from "../ui/Sheet";
+import { restartGuards } from "../ui/tapGuard";
 
 /** After a touch, long enough for the next one to land. */
 const LINGER = 1200;
@@ -17,6 +18,12 @@ function pinHeights(list: HTMLElement): () => void {
   for (const [row, height] of sized) row.style.height = `${height}px`;
   return () => {
     for (const [row] of sized) row.style.height = "";
+    const hasMoved = sized.some(
+      ([row, height]) =>
+        row.closest("[data-section=asking], .task-row") &&
+        Math.abs(row.getBoundingClientRect().height - height) > 1,
+    );
+    if (hasMoved) restartGuards();
   };
 }
 
@@ -39,7 +46,7 @@ function useIsTouched(list: List): RefObject<boolean> {
 
     function release() {
       clearTimeout(timer);
-      unpin();
+      if (isTouched.current) unpin();
       isTouched.current = isPressed = false;
       setReleases((count) => count + 1);
     }

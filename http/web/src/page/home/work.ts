@@ -1,5 +1,6 @@
 // From panes to pieces of work, and the order in which they are listed. No I/O.
-import type { Chip, PaneSummary } from "../../wire";
+import type { Chip, PaneSummary, Question } from "../../wire";
+import { briefOf } from "../question/brief";
 import type { Pane } from "../types";
 import { agentName, folderName, paneTitle } from "./describe";
 
@@ -9,6 +10,8 @@ export interface Member {
   chips: Chip[];
   /** The label of its workspace. */
   workspace?: string;
+  /** What it asks, once that has been read. */
+  question?: Question | null;
 }
 
 /** An agent, or a work tree that has none, with the shells that are there. */
@@ -112,6 +115,12 @@ export function arrange(members: Member[], now: number, justRead = ""): [Section
 /** Without case or accents, as people type on a phone. */
 const plain = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
+function wordsOfQuestion({ question, summary }: Member): string[] {
+  if (!question) return [];
+  const { title, lead } = briefOf(question, summary);
+  return [title, lead, question.kind === "command" ? question.body : ""];
+}
+
 /** Whether each word of the filter is somewhere in what the row shows. */
 export function matches(work: Work, filter: string): boolean {
   const said = [work, ...work.shells].flatMap(({ pane, summary, workspace }) => [
@@ -126,7 +135,7 @@ export function matches(work: Work, filter: string): boolean {
     summary.runs,
   ]);
   const chips = work.chips.map(({ label, detail = "" }) => `${label} ${detail}`);
-  const text = plain([...said, ...chips].filter(Boolean).join("\n"));
+  const text = plain([...said, ...chips, ...wordsOfQuestion(work)].filter(Boolean).join("\n"));
   return plain(filter)
     .split(/\s+/)
     .every((word) => text.includes(word));

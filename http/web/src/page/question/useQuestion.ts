@@ -2,13 +2,13 @@ import { useEffect, useState } from "preact/hooks";
 import type { Question } from "../../wire";
 import { ApiError, get } from "../api";
 import { link } from "../board";
-import { useStore } from "../store";
+import { Store, useStore } from "../store";
 import type { Pane } from "../types";
 import { messageOf } from "../ui/action";
 import { prepareBody } from "./Body";
 
 const LOOK_AGAIN = 2000;
-const MOST_KEPT = 30;
+const MOST_KEPT = 100;
 const NO_AGENT = 404;
 
 interface Known {
@@ -18,12 +18,12 @@ interface Known {
 }
 
 /** So that a screen opens with its questions, and its rows do not grow a moment later. */
-const lastRead = new Map<string, Question | null>();
-const askingOf = (pane: Pane) => `${pane.terminal_id} ${pane.state_change_seq}`;
+export const lastRead = new Store(new Map<string, Question | null>());
+export const askingOf = (pane: Pane) => `${pane.terminal_id} ${pane.state_change_seq}`;
 
 function remember(pane: Pane, question: Question | null): Known {
-  lastRead.set(askingOf(pane), question);
-  for (const old of [...lastRead.keys()].slice(0, -MOST_KEPT)) lastRead.delete(old);
+  const all = [...lastRead.value, [askingOf(pane), question] as const];
+  lastRead.value = new Map(all.slice(-MOST_KEPT));
   return { question };
 }
 
@@ -40,7 +40,9 @@ async function load(pane: string, signal: AbortSignal): Promise<Question | null>
 
 /** The pane's open question. It is polled for only while a change could go unannounced. */
 export function useQuestion(pane: Pane) {
-  const [known, setKnown] = useState<Known>(() => ({ question: lastRead.get(askingOf(pane)) }));
+  const [known, setKnown] = useState<Known>(() => ({
+    question: lastRead.value.get(askingOf(pane)),
+  }));
   const [looks, setLooks] = useState(0);
   const lookAgain = () => setLooks((count) => count + 1);
   const isBlocked = pane.agent_status === "blocked";
