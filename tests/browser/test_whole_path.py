@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.support import network
-from tests.support.browser import button, pair
+from tests.support.browser import button, pair, visit
 from tests.support.herdr import Pane
 from tests.support.job_logs import failing_step, job_log
 from tests.support.repos import git
@@ -114,6 +114,9 @@ def test_from_a_new_task_to_cleaning_up(
     shop.check(pull.head, "audit", "FAILURE", log=job_log(failing_step("npm audit", "3 high")))
     shop.check(pull.head, "test", "FAILURE", log=job_log(failing_step("pytest", FAILURE)))
     expect(page.locator(".chip")).to_contain_text("audit and 1 more failed")
+    page.get_by_label("Back").tap()
+    expect(page.locator("[data-section=unread] .latest")).to_have_text("CI failed.")
+    visit(page, pane)
     agent.tap("Fix CI")
     expect(agent.sheet).to_contain_text(FAILURE)
     audit = agent.sheet.get_by_role("listitem").filter(has_text="npm audit")
