@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Command } from "../../wire";
 import { get, postOnce, useTopic } from "../api";
+import { agentName } from "../home/describe";
 import { ImagePicker } from "../pane/ImageButton";
 import { attachToDraft } from "../pane/uploads";
 import { useStore } from "../store";
@@ -97,7 +98,7 @@ export function Composer({ pane, box }: { pane: Pane; box: SendingBox }) {
         <textarea
           ref={field}
           aria-label="Message"
-          placeholder={isBlocked ? "Answer the question first" : `Message ${pane.agent}`}
+          placeholder={isBlocked ? "Answer the question first" : `Message ${agentName(pane)}`}
           rows={rowsFor(text)}
           value={text}
           onInput={(event) => setText(box, event.currentTarget.value)}
