@@ -7,8 +7,8 @@ from tests.support.browser import LAPTOP, button, card, chip, visit
 from tests.support.desk import FINISHED, busy_desk
 
 
-def test_no_screen_breaks_a_rule(page, herdr, home):
-    desk, found = busy_desk(herdr, home), {}
+def test_no_screen_breaks_a_rule(page, daemon, herdr, home):
+    desk, found = busy_desk(herdr, daemon, home), {}
 
     def check(name, sign):
         expect(sign.first).to_be_visible()

@@ -38,7 +38,7 @@ def pane(page, herdr, repo):
 
 
 @pytest.fixture
-def converse(page, home, repo):
+def converse(page, daemon, home, repo):
     """Has a pane's agent take up this conversation, and waits until the page shows it."""
 
     def converse(pane, session):
@@ -52,6 +52,7 @@ def converse(page, home, repo):
             agent_session_id=session,
             session_start_source="resume",
         )
+        daemon.get("/snapshot")  # Herdr need not announce it, and the audit is 15 s away.
         expect(page.locator(".chat")).to_contain_text(f"This is {session}")
         return store
 

@@ -64,7 +64,7 @@ def ask_everywhere(page, kind, title, context="", body="make", **rest):
 
 def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
     page.evaluate(NOTE_BADGES)
-    desk = busy_desk(herdr, home)
+    desk = busy_desk(herdr, daemon, home)
     finished, working = desk.finishing[0], desk.working[0]
     finish(page, finished)
     expect(page.locator(".bar")).to_contain_text("4 need you")
@@ -129,8 +129,8 @@ def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
     shot(laptop, "laptop")
 
 
-def test_the_list_keeps_still(page, herdr, home, shot):
-    desk = busy_desk(herdr, home, thirty=True)
+def test_the_list_keeps_still(page, daemon, herdr, home, shot):
+    desk = busy_desk(herdr, daemon, home, thirty=True)
     for pane in desk.finishing[1:]:
         finish(page, pane)
     expect(page.locator(".bar")).to_contain_text("6 need you")
@@ -180,7 +180,7 @@ def test_the_list_keeps_still(page, herdr, home, shot):
     def be_refused():
         page.route("**/answer", lambda route: route.fulfill(json={"ok": True, "applied": False}))
         yes.dispatch_event("click")
-        expect(card(page).first).to_contain_text("not taken")
+        expect(card(row(page, desk.asking[0]))).to_contain_text("not taken")
 
     for change in (be_refused, ask_again):
         expect(yes).to_be_enabled()

@@ -96,7 +96,8 @@ def test_nothing_is_typed_twice_though_crook_has_restarted(page, pane, daemon, h
     expect(page.get_by_text("Nothing has been said yet")).to_be_visible()
     message, sheet = page.get_by_label("Message"), page.get_by_role("dialog")
     message.fill("go on")
-    assert pass_on(hold_prompt(page).request).is_success
+    held = hold_prompt(page)
+    assert pass_on(held.request).is_success
 
     # This agent's transcript does not show what it was told, as with a prompt that is queued.
     visit(page, mute := herdr.open(repo).pose_as("codex"))
@@ -119,6 +120,7 @@ def test_nothing_is_typed_twice_though_crook_has_restarted(page, pane, daemon, h
     eventually_sync((repo / "ran").exists)
 
     daemon.stop()
+    held.abort()  # Or `unroute` would let it through, as a second copy that no browser sends.
     daemon.start()
     expect(page.locator(".link-notice")).to_have_count(0)
     # Nor does it help that the phone's clock has been set back.

@@ -95,13 +95,14 @@ def numbers(first, last):
     return [str(number) for number in range(first, last + 1)]
 
 
-# Notes every frame in which the numbers on the page do not count up by one.
+# Notes every frame in which the numbers on the page do not count up by one. After a burst the
+# screen may come before the first read of the history, so they need not begin at 1 at once.
 WATCH_SEAM = """() => {
   window.seam = { frames: 0, faults: [] };
   const look = () => {
     const rows = document.querySelectorAll(".terminal-lines > div, .xterm-rows > div");
     const seen = [...rows].map((row) => row.textContent.trim()).filter((t) => /^n\\d+$/.test(t));
-    const fault = seen.findIndex((text, at) => text !== `n${at + 1}`);
+    const fault = seen.findIndex((text, at) => text !== `n${Number(seen[0].slice(1)) + at}`);
     if (fault >= 0) seam.faults.push(seen.slice(Math.max(fault - 1, 0), fault + 1));
     seam.frames++;
     requestAnimationFrame(() => setTimeout(look));
@@ -162,6 +163,7 @@ def test_history_is_read_from_its_first_line_and_the_place_is_kept(page, herdr, 
     seam = page.evaluate("seam")
     assert seam["frames"] > 5
     assert seam["faults"] == []
+    eventually_sync(lambda: all_lines(page)[-131:] == [*(f"n{n}" for n in numbers(1, 130)), "$"])
 
 
 def test_wide_output_wraps_into_live_text_and_the_choice_is_remembered(page, herdr, home, shot):

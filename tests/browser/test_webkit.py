@@ -11,7 +11,7 @@ BACK = "[aria-label=Back]"
 
 
 def test_the_main_paths(webkit, daemon, herdr, home):
-    desk = busy_desk(herdr, home)
+    desk = busy_desk(herdr, daemon, home)
     asking, finished = desk.asking[0], desk.finishing[0]
     webkit.open(f"http://{network.NAME}:8787/")
     webkit.find("input").send_keys(daemon.post("/admin/pairing").json()["code"], Keys.ENTER)

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 from tests.support.repos import commit, make_repo
 from tests.support.transcripts import Claude
+from tests.support.waiting import eventually_sync
 from tests.support.work_trees import add_tree, write
 
 # The repo, the branch, the task, and the command that it asks to run or its last words.
@@ -38,7 +39,7 @@ IDLE = [
 ]
 
 
-def busy_desk(herdr, home, *, thirty=False):
+def busy_desk(herdr, daemon, home, *, thirty=False):
     """Twelve panes, of which three ask, one has finished and two work. Or thirty."""
     repos = {}
 
@@ -58,9 +59,10 @@ def busy_desk(herdr, home, *, thirty=False):
         folder = tree(name, branch)
         pane = herdr.open(folder).pose_as("claude", state)
         pane.run(f"printf '\\033]0;%s\\007' {shlex.quote(f'✳ {task}')}")
+        # Only a transcript that began after crook saw the agent can be its own.
+        eventually_sync(lambda: daemon.get("/agent-transcript", pane=pane.id).status_code == 426)
         pane.folder, pane.store = folder, Claude(home, folder, session=branch)
         pane.store.say("user", task)
-        pane.report_session(branch)
         if (name, branch, task, words) in WORKING:
             pane.store.call("run", "Bash", command=words)
         else:
