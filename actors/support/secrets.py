@@ -19,7 +19,7 @@ _ARGUMENTS = r""" (?:[^&|;'"\\]*(?:['"\\].*)? )?"""
 _SHORT_OPTION = re.compile(
     r"(?<!\S)(?:-u|--user)[= ]*['\"]?[^\s:$]*[^\s:$\d][^\s:]*:[^\s$]"  # Not `-u 1000:1000`.
     rf"|\b(?:mysql|mariadb)\w*{_ARGUMENTS}-p(?!\d+:\d)[^\s$]"  # Not Docker's ports.
-    rf"|\b(?:sshpass|(?<!-k )(?<!test )(?:login|mongo\w*)){_ARGUMENTS}-p *(?!\d+:\d)[^\s$]"
+    rf"|\b(?:sshpass|(?<!-k )(?<!go test )(?:login|mongo\w*)){_ARGUMENTS}-p *(?!\d+:\d)[^\s$]"
     r"|(?<!\S)-[\w-]+ pass:\S"  # OpenSSL's.
     rf"|\bredis-cli{_ARGUMENTS}-a *[^\s$]"
 )

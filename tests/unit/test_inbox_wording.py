@@ -73,6 +73,8 @@ def test_so_does_the_title_that_npm_puts_in_place_of_its_arguments():
         "curl https://hooks.example/services/T0/B0/hunter2hunter2hunter2abc",
         "mysql -u root -phunter2",
         "docker exec db /usr/bin/mongodump -p hunter2",
+        "docker run --rm mongo:latest mongosh -u root -p hunter2",
+        "docker exec db-test mongodump -p hunter2",
         "mysql -e 'use a; show tables' -phunter2",
         "docker login -u me -p hunter2",
         "az login --service-principal -p hunter2",
