@@ -121,7 +121,7 @@ def every_feature(world):
             "/commands",
         ):
             daemon.get(path, pane=agent.id).raise_for_status()
-        for path in ("/events", "/attach", "/agent-transcript"):
+        for path in ("/events", "/attach", "/agent-transcript", "/inbox/stream", "/pulse"):
             daemon.socket(f"{path}?pane={agent.id}&mirror=1").next()
         ours, floor = megabytes(daemon.process.pid), megabytes(bare.pid)
     shells[0].interrupt()

@@ -16,6 +16,7 @@ from tests.support.work_trees import write
 NOTE_BADGES = "navigator.setAppBadge = async (count) => { window.badge = count }"
 TOPS = """(rows) => Object.fromEntries(
   rows.map((row) => [row.dataset.pane, Math.round(row.getBoundingClientRect().top)]))"""
+BACKGROUND = "(it) => getComputedStyle(it).backgroundColor"
 # What Safari leaves of an iPhone's screen.
 IN_SAFARI = {"width": 390, "height": 664}
 
@@ -77,6 +78,8 @@ def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
     expect(row(page, working).locator(".shell")).to_have_text([re.compile("python")])
     expect(row(page, working).get_by_label("Shell beside")).to_be_visible()
     expect(row(page, working).locator(".chip")).to_have_text([re.compile(f"Open :{desk.port}")])
+    relayed = row(page, working).locator("[data-kind=dev_server_local]")
+    expect(relayed).to_have_css("color", page.locator(".new-task > span").evaluate(BACKGROUND))
     expect(row(page, desk.job).get_by_role("heading")).to_have_text("tail -f app.txt")
     expect(page.locator(".pane")).to_have_count(8)
     expect(page.locator(".inbox")).not_to_contain_text("bridge")
