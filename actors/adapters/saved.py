@@ -5,12 +5,15 @@ import json
 from typing import Generic, NoReturn, TypeVar
 
 import msgspec
+import trio
 
 from crook.actors.adapters.database import Database, StorageError
 from crook.actors.support.json_objects import decoded
 from crook.bus.flag import Flag
 
 V = TypeVar("V")
+
+LAST_SAVE_DEADLINE = 0.5
 
 
 class Saved(Generic[V]):
@@ -49,9 +52,20 @@ class Saved(Generic[V]):
         await self._database.write("UPDATE meta SET value = ? WHERE key = ?", value, self._key)
 
     async def keep_saving(self) -> NoReturn:
-        """Save after each change. What a failure leaves out goes with the next change."""
-        while True:
-            await self._unsaved.wait()
-            self._unsaved.clear()
-            with contextlib.suppress(StorageError):
-                await self.save()
+        """Save after each change, and at the end. What a failure leaves out goes with the next."""
+        is_saving = False
+        try:
+            while True:
+                await self._unsaved.wait()
+                self._unsaved.clear()
+                is_saving = True
+                with contextlib.suppress(StorageError):
+                    await self.save()
+                is_saving = False
+        finally:
+            if is_saving or self._unsaved.is_set():
+                with (
+                    trio.move_on_after(LAST_SAVE_DEADLINE, shield=True),
+                    contextlib.suppress(StorageError),
+                ):
+                    await self.save()
