@@ -1,5 +1,6 @@
 """TranscriptLibrary as an actor: whose a conversation is, and the watches that it lends."""
 
+import math
 import time
 
 import pytest
@@ -7,8 +8,10 @@ import trio
 
 from crook.actors.services.transcripts.library import TranscriptLibrary
 from crook.actors.services.transcripts.store import NoTranscript
+from crook.actors.services.transcripts.tenancy import Tenancy
 from crook.bus.facts.agents import ProcessId
-from tests.support.actors import make_agent, make_pane
+from tests.support.actors import make_agent, make_pane, make_shell
+from tests.support.fake_system import FakeProcesses
 from tests.support.transcripts import Claude, Codex, Opencode, Opencode2
 
 
@@ -195,3 +198,20 @@ async def test_opencode_2s_entries_are_released_once_final_and_never_change(rig,
     assert (await released())[1][3:] == ["tool_result", "[hologram message]"]
     store.db.execute("DELETE FROM session_message WHERE seq >= ?", (seq,))
     assert await released() == (1, ["go"])
+
+
+async def test_an_agent_that_left_before_it_was_seen_was_there_all_the_same(rig):
+    brief, staying = (make_pane(f"w1:p{n}", "idle", terminal_id=f"t{n}") for n in (1, 2))
+    rig.list_panes(brief, staying)
+    for pane in (brief, staying):
+        rig.writers.shells.put(pane.id, make_shell(terminal_id=pane.terminal_id))
+    rig.writers.agents.put(staying.id, agent := make_agent(staying))
+    tenancy = Tenancy(rig.bus, FakeProcesses())
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(tenancy.follow)
+        await rig.advance(1)
+        assert tenancy.alone_since(agent, "/shop") == math.inf
+        before_it_left = time.time()
+        rig.list_panes(staying)
+        assert before_it_left <= tenancy.alone_since(agent, "/shop") < math.inf
+        nursery.cancel_scope.cancel()

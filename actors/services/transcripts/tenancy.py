@@ -37,6 +37,7 @@ class Tenancy:
         self._processes = processes
         self._stays: set[_Stay] = set()
         self._left: dict[tuple[str, str], float] = {}  # When one last did, by kind and directory.
+        self._unseen: dict[str, tuple[str, str | None]] = {}
         self._sessions: set[str] = set()
         self._blind_until = math.inf  # Before this, agents may have come and gone unseen.
 
@@ -62,14 +63,14 @@ class Tenancy:
         place = agent.kind, directory
         if any((s.kind, s.directory) == place and s.who != _who(agent) for s in self._stays):
             return math.inf
-        if place in self._places_of_unseen():
+        if place in self._unseen.values():
             return math.inf
         return max(self._blind_until, self._left.get(place, 0))
 
-    def _places_of_unseen(self) -> set[tuple[str, str | None]]:
-        """The kind and directory of each agent that Herdr lists, and that crook cannot see yet."""
+    def _places_of_unseen(self) -> dict[str, tuple[str, str | None]]:
+        """By terminal, the kind and directory of each listed agent that crook cannot see yet."""
         return {
-            (pane.listed.kind, self._directory_of(pane))
+            pane.terminal_id: (pane.listed.kind, self._directory_of(pane))
             for pane in self._bus.panes.values()
             if pane.listed and not self._bus.is_agent_known(pane)
         }
@@ -87,6 +88,11 @@ class Tenancy:
             if directory
         }
         self._left |= {(stay.kind, stay.directory): now for stay in self._stays - stays}
+        listed = {pane.terminal_id for pane in bus.panes.values() if pane.listed}
+        for terminal, (kind, directory) in self._unseen.items():
+            if directory and terminal not in listed:  # It left before it was ever seen.
+                self._left[kind, directory] = now
+        self._unseen = self._places_of_unseen()
         sessions = {session.name for session in bus.sessions.values()}
         if sessions - self._sessions or len(self._left) > MAX_REMEMBERED:
             self._blind_until, self._left = max(self._blind_until, now), {}
