@@ -51,6 +51,8 @@ class Settings:
     nudge: bool = _setting("nudge", values.switch, False)
     tls_cert: str = _setting("tls.cert", values.path, "")
     tls_key: str = _setting("tls.key", values.path, "")
+    tailscale_https: bool = _setting("tailscale.https", values.switch, False)
+    tailscale_port: int = _setting("tailscale.port", values.port, 8787)
     disabled_sources: frozenset[str] = _setting(
         "chips.disable",
         values.set_of(values.one_of(*(source.kind for source in SOURCES))),
