@@ -40,6 +40,11 @@ class Folders:
     def database(self) -> Path:
         return self.state / "crook.db"
 
+    @property
+    def log_file(self) -> Path:
+        """Where launchd sends the daemon's output. systemd and rc.d use the system's log."""
+        return self.state / "crook.log"
+
     def make_state(self) -> None:
         """Create the state folder, readable by its owner only."""
         try:
