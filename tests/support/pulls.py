@@ -10,8 +10,8 @@ from crook.actors.adapters.forge import gh as runner
 from crook.actors.adapters.forge import hosts
 from crook.actors.adapters.forge.gh import Gh
 from crook.actors.adapters.forge.github import GitHub
-from crook.actors.adapters.forge.programs import KEPT_START, Output
 from crook.actors.adapters.git.runner import Output as GitOutput
+from crook.actors.adapters.programs import KEPT_START, Output
 from crook.actors.observers.forge.observer import ForgeObserver
 from crook.actors.observers.forge.pacing import Pace
 from crook.bus.facts.pulls import PullKey

@@ -1,8 +1,22 @@
 """Why a forge gave no answer. The text of each is one sentence for the user."""
 
+import contextlib
+from collections.abc import Iterator
+
+from crook.actors.adapters.programs import ProgramError
+
 
 class ForgeError(Exception):
     """The forge cannot be asked, or did not answer."""
+
+
+@contextlib.contextmanager
+def needing_program() -> Iterator[None]:
+    """Raise ForgeError if a program in the block cannot be found or started."""
+    try:
+        yield
+    except ProgramError as error:
+        raise ForgeError(str(error)) from None
 
 
 class UnknownHost(ForgeError):

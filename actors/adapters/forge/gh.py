@@ -21,10 +21,11 @@ from crook.actors.adapters.forge.errors import (
     TooSlow,
     UnknownHost,
     Unreachable,
+    needing_program,
 )
-from crook.actors.adapters.forge.programs import Output, find_program, run_program
 from crook.actors.adapters.forge.replies import Reply
 from crook.actors.adapters.git.forge import read_logins
+from crook.actors.adapters.programs import Output, find_program, run_program
 from crook.actors.support.backoff import backoff
 from crook.actors.support.json_objects import Json, decoded
 from crook.actors.support.quota import HOUR, Quota
@@ -149,7 +150,8 @@ class Gh:
             raise UnknownHost(
                 f"gh has no login for {host}: if that is GitHub, run `gh auth login`."
             )
-        program = await find_program("gh")
+        with needing_program():
+            program = await find_program("gh")
         command = [program, "api", "--include", f"--hostname={host}"]
         command += ["--header", "User-Agent: crook", *arguments]
         environment = {k: v for k, v in os.environ.items() if k not in UNSET} | BACKGROUND
@@ -160,7 +162,8 @@ class Gh:
                     raise _limited(host, wait)
                 deadline.deadline = trio.current_time() + DEADLINE
                 self.quotas[host].requests += 1
-                output = await run_program(command, environment, keep=keep, stdin=body)
+                with needing_program():
+                    output = await run_program(command, environment, keep=keep, stdin=body)
                 reply = replies.parse_reply(host, output)
                 self._account(host, api, reply)
                 if reply.status >= 300:

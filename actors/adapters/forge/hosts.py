@@ -6,9 +6,9 @@ import re
 
 import trio
 
-from crook.actors.adapters.forge.errors import ForgeError
+from crook.actors.adapters.forge.errors import ForgeError, needing_program
 from crook.actors.adapters.forge.gh import PUBLIC_HOST, Gh
-from crook.actors.adapters.forge.programs import find_program, run_program
+from crook.actors.adapters.programs import find_program, run_program
 
 DEADLINE = 1.5
 REMEMBER_FOR = 60.0
@@ -36,7 +36,9 @@ class Hosts:
 
     async def _look_up(self, name: str) -> str:
         if _NAME.fullmatch(name) and not await self._gh.knows(_of_api(name)):
-            output = await run_program([await find_program("ssh"), "-G", name], os.environ, keep=0)
+            with needing_program():
+                ssh = await find_program("ssh")
+                output = await run_program([ssh, "-G", name], os.environ, keep=0)
             if found := re.search(rb"^hostname ([\w.-]+)$", output.start, re.MULTILINE):
                 name = found[1].decode().lower()
         return _of_api(name)

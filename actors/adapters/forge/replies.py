@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import attrs
 
 from crook.actors.adapters.forge.errors import ForgeError, NotFound, TooSlow, Unreachable
-from crook.actors.adapters.forge.programs import Output
+from crook.actors.adapters.programs import Output
 from crook.actors.support.json_objects import Json, decoded
 from crook.actors.support.quota import HOUR
 from crook.actors.support.text import one_line

@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 import trio
 
-from crook.actors.adapters.forge.errors import ForgeError
 from crook.actors.support.children import end_child
 from crook.actors.support.threads import DiskTimeout, in_thread
 
 KEPT_START = 32 * 1024  # Room for a reply's headers.
 KEPT_STDERR = 8 * 1024
 SEARCH_DEADLINE = 2.0
+
+
+class ProgramError(Exception):
+    """A program cannot be found or started. The text is one sentence for the user."""
 
 
 class Output(NamedTuple):
@@ -30,15 +33,15 @@ class Output(NamedTuple):
 
 
 async def find_program(name: str) -> str:
-    """The program's path. A spawn that searched PATH itself could hang. Raises ForgeError."""
+    """The program's path. A spawn that searched PATH itself could hang. Raises ProgramError."""
     path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     search = partial(shutil.which, name, path=path)
     try:
         program = await in_thread(search, key="PATH", within=SEARCH_DEADLINE)
     except DiskTimeout:
-        raise ForgeError(f"{name} cannot be found: a directory on PATH hangs.") from None
+        raise ProgramError(f"{name} cannot be found: a directory on PATH hangs.") from None
     if program is None:
-        raise ForgeError(f"{name} is not installed.")
+        raise ProgramError(f"{name} is not installed.")
     return program
 
 
@@ -47,7 +50,7 @@ async def run_program(
 ) -> Output:
     """Run a command outside any repo, and keep the last `keep` bytes that it prints.
 
-    The caller sets the deadline: a cancellation kills the program. Raises ForgeError.
+    The caller sets the deadline: a cancellation kills the program. Raises ProgramError.
     """
     try:
         process = await trio.lowlevel.open_process(
@@ -61,7 +64,7 @@ async def run_program(
         )
     except OSError as error:
         name = os.path.basename(command[0])
-        raise ForgeError(f"{name} cannot be started: {error.strerror}.") from None
+        raise ProgramError(f"{name} cannot be started: {error.strerror}.") from None
     stdout, stderr = _Ends(keep), _Ends(KEPT_STDERR)
     try:
         async with trio.open_nursery() as nursery:
