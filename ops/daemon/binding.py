@@ -4,40 +4,23 @@ import errno
 import ipaddress
 import socket
 
-import psutil
 import trio
 
+from crook.actors.adapters.addresses import tailnet_address
 from crook.ops.daemon.values import Address
 from crook.ops.errors import UserError
 from crook.relay import hosts
 from crook.relay.accepting import listen
 
 TAILSCALE = "tailscale"
-TAILNET = ipaddress.ip_network("100.64.0.0/10")
-TAILNET_V6 = "fd7a:115c:a1e0:"
-
-
-def tailnet_address() -> str:
-    """Return this machine's tailnet address. Raises UserError.
-
-    Carriers and other VPNs use 100.64/10 too, so the interface must look like Tailscale's.
-    """
-    for name, entries in psutil.net_if_addrs().items():
-        addresses = [entry.address for entry in entries]
-        if name.startswith(TAILSCALE) or any(a.startswith(TAILNET_V6) for a in addresses):
-            for entry in entries:
-                if (
-                    entry.family == socket.AF_INET
-                    and ipaddress.ip_address(entry.address) in TAILNET
-                ):
-                    return entry.address
-    raise UserError("This machine has no tailnet address: check that Tailscale is up.")
 
 
 def resolve(host: str) -> str:
     """Turn a name, an IP literal or "tailscale" into an IP address. IPv4 is preferred."""
     if host.lower() == TAILSCALE:
-        return tailnet_address()
+        if address := tailnet_address():
+            return address
+        raise UserError("This machine has no tailnet address: check that Tailscale is up.")
     try:
         answers = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):

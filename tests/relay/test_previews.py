@@ -38,7 +38,8 @@ def test_the_very_first_read_carries_a_link_that_works(herdr, daemon, tailnet, h
     assert (by_address.host, by_address.port) == (tailnet.ADDRESS, page.url.port)
     listening = psutil.Process(daemon.process.pid).net_connections()
     assert {c.laddr.ip for c in listening if c.status == "LISTEN"} == {tailnet.ADDRESS}
-    assert "does not resolve" in daemon.row(pane, host="nowhere.invalid")[0]["params"]["note"]
+    unresolved = httpx.URL(daemon.row(pane, host="nowhere.invalid")[0]["params"]["url"])
+    assert (unresolved.host, unresolved.port) == ("nowhere.invalid", page.url.port)
 
 
 def test_a_tab_survives_its_servers_restart_and_never_reaches_another_owner(
