@@ -23,6 +23,7 @@ from crook.bus.facts.routes import OpenRelay, Route, RouteKey
 from crook.bus.facts.rows import Row, RowKey
 from crook.bus.facts.servers import PaneServers
 from crook.bus.facts.shells import Shell, directory_of, shell_of
+from crook.bus.facts.tailnet import HERE, Site, Tailnet
 from crook.bus.feed import Feed
 from crook.bus.look_again import LookAgain
 from crook.bus.subscription import Subscription
@@ -69,6 +70,8 @@ class Bus:
         self.routes = Table[RouteKey, Route]("routes")
         # By relay id.
         self.relays = Table[str, OpenRelay]("relays")
+        # One fact, and only with `tailscale.https`. Read its site through `tailnet_site`.
+        self.tailnet = Table[str, Tailnet]("tailnet")
         # One scope per pane. Read it through `row_of`.
         self.rows = Table[RowKey, Row]("rows")
         # By pane id.
@@ -112,6 +115,10 @@ class Bus:
         """Each known session, by name, as "live" or "down"."""
         names = sorted(map(str, self.sessions.scopes()))
         return {name: "live" if self.sessions.get(name) else "down" for name in names}
+
+    def tailnet_site(self) -> Site | None:
+        """Where crook serves HTTPS on the tailnet, if it does."""
+        return fact.site if (fact := self.tailnet.get(HERE)) else None
 
     def shell_of(self, pane: Pane) -> Shell | None:
         """The pane's shell, if that is known."""

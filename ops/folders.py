@@ -41,6 +41,11 @@ class Folders:
         return self.state / "crook.db"
 
     @property
+    def tailnet_certificate(self) -> Path:
+        """The certificate for the tailnet name, with its key."""
+        return self.state / "tailnet.pem"
+
+    @property
     def log_file(self) -> Path:
         """Where launchd sends the daemon's output. systemd and rc.d use the system's log."""
         return self.state / "crook.log"

@@ -60,6 +60,8 @@ class RelayOptions:
 
     forwarded_headers: bool = False
     tls: Callable[[], ssl.SSLContext] | None = None
+    # In place of `tls`, for the relays that callers reach by the tailnet name.
+    tailnet_tls: Callable[[], ssl.SSLContext] | None = None
     is_crook_token: Callable[[bytes], bool] = lambda _: False
     overlay_handler: OverlayHandler | None = None
     # Reads a script that pages get, by its name. Without it, pages pass as they were sent.

@@ -14,6 +14,7 @@ from tests.support.herdr import PaneServer, prepare_home
 from tests.support.home import scrub_environment
 from tests.support.push import PushService
 from tests.support.repos import make_repo
+from tests.support.tailscale import Tailscale
 
 hypothesis.settings.register_profile("crook", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("crook")
@@ -47,6 +48,11 @@ def tailnet():
     if not network.is_isolated():
         needs.missing("no network namespace can be made here")
     return network
+
+
+@pytest.fixture
+def tailscale(home, monkeypatch):
+    return Tailscale(home, monkeypatch)
 
 
 @pytest.fixture

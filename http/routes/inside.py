@@ -6,9 +6,10 @@ import attrs
 from quart import Response
 
 from crook import __version__
-from crook.actors.support.shapes import shape
+from crook.actors.support.shapes import OMITTED, Omittable, shape
 from crook.bus import Bus, Subscription, Table
 from crook.bus.facts.health import ActorHealth
+from crook.bus.facts.tailnet import HERE, Tailnet
 from crook.http.server.routing import Resource, get, websocket_route
 from crook.http.server.sockets import Socket
 
@@ -30,6 +31,7 @@ class DaemonStatus:
 
     version: str
     address: str
+    tailnet: Omittable[Tailnet] = OMITTED
     actors: dict[str, ActorHealth]
     sessions: dict[str, SessionSummary]
     relays: int
@@ -88,6 +90,7 @@ class InsideRoutes(Resource):
         return DaemonStatus(
             version=__version__,
             address=self.services.identity.address,
+            tailnet=bus.tailnet.get(HERE) or OMITTED,
             actors=dict(bus.health.items()),
             sessions=sessions,
             relays=len(bus.relays),

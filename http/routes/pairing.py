@@ -7,7 +7,7 @@ from crook.actors.support import events
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 from crook.http.server.bodies import check_fcm_token
 from crook.http.server.routing import Resource, get, post
-from crook.http.server.wire import Failure
+from crook.http.server.wire import Failure, public_url
 
 BRIDGE_VERSION = 11  # Of gothalo's API.
 
@@ -104,14 +104,14 @@ class PairingRoutes(Resource):
         return Info(
             server_id=identity.server_id,
             server_name=identity.server_name,
-            public_url=omit_empty(identity.public_url),
+            public_url=omit_empty(public_url(self.services)),
             machines=omit_empty(machines),
         )
 
     @post("/admin/pairing", access="admin", any_method=True)
     async def new_code(self) -> PairingCode:
         """A new pairing code."""
-        return PairingCode(code=self.services.codes.issue(), url=self.services.identity.public_url)
+        return PairingCode(code=self.services.codes.issue(), url=public_url(self.services))
 
     @post("/pair", access="open", any_method=True)
     async def pair(self, body: PairRequest) -> PairReply:

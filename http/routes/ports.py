@@ -99,6 +99,8 @@ class PortRoutes(Resource):
 def _port(bus: Bus, identity: Identity, surveyed: Surveyed, host: str | None) -> Port:
     server, pane = surveyed
     agent = bus.agent_of(pane) if pane else None
+    site = bus.tailnet_site()
+    needs_https = identity.tls or bool(site and host and site.is_named(host))
     return Port(
         port=server.port,
         bind=server.bind,
@@ -107,5 +109,5 @@ def _port(bus: Bus, identity: Identity, surveyed: Surveyed, host: str | None) ->
         loopback=server.loopback,
         pane=omit_empty(pane.id if pane else None),
         agent=omit_empty(agent.kind if agent else None),
-        url=omit_empty(direct_url(server, host) if server.tls or not identity.tls else None),
+        url=omit_empty(direct_url(server, host) if server.tls or not needs_https else None),
     )

@@ -45,10 +45,10 @@ class Identity:
     server_id: str
     server_name: str
     public_url: str
+    public_host: str  # That URL's host and port.
     address: str  # The IP that the API is bound to.
     tls: bool  # The API speaks HTTPS, so every link must.
     machines: Mapping[str, str]  # The URLs of the user's other crooks, by name.
-    own_hosts: tuple[str, ...]  # Stand in for a caller's loopback Host, in this order.
     allowed_origins: Set[str]
 
 

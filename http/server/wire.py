@@ -64,7 +64,19 @@ def credential() -> str:
 
 def caller_host(services: Services, call: BaseRequestWebsocket) -> str | None:
     """The host by which the caller can reach this machine, if there is one."""
-    return hosts.caller_host(call.headers.get("Host", ""), *services.identity.own_hosts)
+    identity, site = services.identity, services.bus.tailnet_site()
+    own_hosts = (
+        identity.public_host,
+        site.name if site else "",
+        hosts.authority(identity.address, 0),
+    )
+    return hosts.caller_host(call.headers.get("Host", ""), *own_hosts)
+
+
+def public_url(services: Services) -> str:
+    """Where phones should reach crook, or "" if that is unknown. HTTPS wins: alerts need it."""
+    given, site = services.identity.public_url, services.bus.tailnet_site()
+    return site.url if site and not given.startswith("https:") else given
 
 
 async def raw_body(limit: int) -> bytes:

@@ -57,12 +57,17 @@ class Certificates:
             return None
 
     def _load(self) -> ssl.SSLContext:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.set_alpn_protocols(["http/1.1"])
-        try:
-            context.load_cert_chain(*self._paths, password="")  # Never ask for one at a terminal.
-        except OSError as error:
-            is_content = isinstance(error, ssl.SSLError)
-            reason = "they are not a matching pair of PEM files" if is_content else error.strerror
-            raise UserError(f"Cannot use {' and '.join(self._paths)}: {reason}.") from None
-        return context
+        return server_context(*self._paths)
+
+
+def server_context(cert: str, key: str) -> ssl.SSLContext:
+    """Load a certificate and its key, which may be in one file. Blocks. Raises UserError."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.set_alpn_protocols(["http/1.1"])
+    try:
+        context.load_cert_chain(cert, key, password="")  # Never ask for one at a terminal.
+    except OSError as error:
+        is_content = isinstance(error, ssl.SSLError)
+        reason = "they are not a matching pair of PEM files" if is_content else error.strerror
+        raise UserError(f"Cannot use {cert} and {key}: {reason}.") from None
+    return context

@@ -6,6 +6,7 @@ import os
 import shutil
 import socket
 from collections.abc import Callable
+from functools import partial
 
 import trio
 
@@ -22,6 +23,8 @@ from crook.ops.daemon.binding import bind, exposure_warning
 from crook.ops.daemon.certificates import Certificates
 from crook.ops.daemon.pane_source import BuiltinHost, choose_panes
 from crook.ops.daemon.settings import Settings
+from crook.ops.daemon.tailnet import TailnetServer
+from crook.ops.daemon.tailnet_certificate import TailnetCertificate
 from crook.ops.daemon.values import Address
 from crook.ops.daemon.wiring import Core, wire
 from crook.ops.errors import UserError
@@ -52,6 +55,7 @@ async def run_daemon(
     """
     certificates = Certificates(settings.tls_cert, settings.tls_key) if settings.tls_cert else None
     tls = certificates.context if certificates else None
+    tailnet_certificate = TailnetCertificate(folders) if settings.tailscale_https else None
     with contextlib.ExitStack() as cleanup:
         listener = bind(settings.addr)
         cleanup.enter_context(listener.socket)
@@ -72,6 +76,7 @@ async def run_daemon(
                 admin_token=token,
                 address=address,
                 tls=tls,
+                tailnet_tls=tailnet_certificate.context if tailnet_certificate else None,
                 forge=forge,
             )
         except StorageError as error:
@@ -80,6 +85,14 @@ async def run_daemon(
         state.write_daemon_info(folders, state.DaemonInfo(url=url, token=token))
         warnings = (exposure_warning(address), None if shutil.which("git") else NO_GIT)
         app = create_app(core.services)
+        if tailnet_certificate:
+            core.supervisor.add(
+                TailnetServer,
+                core.services.bus.tailnet.claim(),
+                tailnet_certificate,
+                port=settings.tailscale_port,
+                serve=partial(serve, app, tls=tailnet_certificate.context),
+            )
         gc.freeze()  # What was imported lives for ever, so collections need not walk it.
         gc.set_threshold(10_000)  # With the usual 700, one push to many sockets sets off dozens.
 

@@ -102,6 +102,7 @@ def wire(
     admin_token: str,
     address: str,
     tls: Callable[[], ssl.SSLContext] | None = None,
+    tailnet_tls: Callable[[], ssl.SSLContext] | None = None,
     forge: Forge | None = None,
 ) -> Core:
     """Make every part. `address` is the IP that the API is bound to, and `forge` is for the demo.
@@ -200,6 +201,7 @@ def wire(
         options=RelayOptions(
             forwarded_headers=settings.forwarded_headers,
             tls=tls,
+            tailnet_tls=tailnet_tls,
             is_crook_token=lambda token: devices.identify(token) is not None,
             overlay_handler=DraftHandler(drafts, Path(DIST, "overlay.js")),
             read_script=_read_preview_script if settings.whole_app else None,
@@ -267,10 +269,10 @@ def _identity(settings: Settings, database: Database, address: str) -> Identity:
         server_id=database.setting("server_id", lambda: secrets.token_hex(8)),
         server_name=settings.name,
         public_url=settings.public_url,
+        public_host=urllib.parse.urlsplit(settings.public_url).netloc,
         address=address,
         tls=bool(settings.tls_cert),
         machines=settings.machines,
-        own_hosts=(urllib.parse.urlsplit(settings.public_url).netloc, hosts.authority(address, 0)),
         allowed_origins=settings.allowed_origins,
     )
 

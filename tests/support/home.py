@@ -24,5 +24,6 @@ def scrub_environment(path, monkeypatch):
         if name.startswith(PREFIXES) and name not in KEPT:
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(path))
+    monkeypatch.setenv("CROOK_TAILSCALE", str(path / "no-tailscale"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     (path / ".gitconfig").write_text(GIT_CONFIG)

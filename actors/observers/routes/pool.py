@@ -49,7 +49,9 @@ class RelayPool:
         self._states: dict[RelayKey, RelayState] = {}  # The least lately opened first.
         self._unsaved = Flag()
         self._nursery: trio.Nursery | None = None
-        self._to_restore = store.loaded
+        self._to_restore = [
+            saved for saved in store.loaded if options.tailnet_tls or not saved.key.by_tailnet_name
+        ]
 
     def __iter__(self) -> Iterator[Relay]:
         return iter(list(self._open.values()))
@@ -126,7 +128,10 @@ class RelayPool:
 
     def _make_relay(self, key: RelayKey, state: RelayState) -> Relay:
         siblings = TreeRelays(self, self._finder, key) if self._options.read_script else None
-        return Relay(key.address, state, self._options, siblings)
+        options = self._options
+        if key.by_tailnet_name:
+            options = attrs.evolve(options, tls=options.tailnet_tls)
+        return Relay(key.address, state, options, siblings)
 
     def _start(self, key: RelayKey, relay: Relay) -> Relay:
         if self._nursery is None:

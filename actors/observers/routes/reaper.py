@@ -19,6 +19,7 @@ from crook.bus import Bus, Subscription, Writer
 from crook.bus.facts.routes import Direct, NoPage, NoRoute, OpenRelay, Relayed, Route, RouteKey
 from crook.bus.facts.servers import Server
 from crook.bus.facts.shells import ShellId
+from crook.bus.facts.tailnet import Site
 from crook.bus.ticker import Ticker
 from crook.relay.config import RelayOptions
 from crook.relay.listener import Relay
@@ -45,6 +46,7 @@ class _Routing:
 
     owner: ShellId
     server: Server
+    site: Site | None  # If the caller comes by its name, and so needs HTTPS.
     # The port of each other server that it has been judged beside, and whether that was an API.
     judged_beside: set[tuple[int, bool]] = attrs.Factory(set)
     relay: Relay | None = None
@@ -52,8 +54,9 @@ class _Routing:
 
     def is_same_server(self, other: "_Routing") -> bool:
         """Whether nothing has changed but what crook has since learned of its page."""
-        return (self.owner, self.server) == (
+        return (self.owner, self.site, self.server) == (
             other.owner,
+            other.site,
             attrs.evolve(other.server, is_api=self.server.is_api),
         )
 
@@ -110,7 +113,7 @@ class RelayReaper:
         bus = self._bus
         self._routes.retain(())
         try:
-            with Subscription(bus.demand, bus.servers) as changes:
+            with Subscription(bus.demand, bus.servers, bus.tailnet) as changes:
                 async with trio.open_nursery() as nursery:
                     await nursery.start(self._pool.run)
                     self._tasks = KeyedTasks(nursery)
@@ -139,7 +142,9 @@ class RelayReaper:
         """The server that is on the key's port now, with its owner."""
         fact, shell = self._bus.servers.get(key.pane), self._bus.shells.get(key.pane)
         server = fact.on_port(key.port) if fact else None
-        return _Routing(ShellId.of(shell), server) if shell and server else None
+        site = self._bus.tailnet_site()
+        site = site if site and site.is_named(key.host) else None
+        return _Routing(ShellId.of(shell), server, site) if shell and server else None
 
     def _match_demand(self, tasks: KeyedTasks[RouteKey]) -> None:
         """Withdraw the routes that are stale or surplus, and start on those newly wanted."""
@@ -148,11 +153,8 @@ class RelayReaper:
         surplus = set(
             [key for key in self._routings if key not in self._wanted][:-MAX_UNWANTED_ROUTES]
         )
-        present: dict[tuple[str, int], _Routing | None] = {}  # The same for every host.
         for key, routing in list(self._routings.items()):
-            if (key.pane, key.port) not in present:
-                present[key.pane, key.port] = self._current_routing(key)
-            now = present[key.pane, key.port]
+            now = self._current_routing(key)
             failed = key not in self._wanted and isinstance(self._bus.routes.get(key), NoRoute)
             if now is None or not routing.is_same_server(now) or failed or key in surplus:
                 self._withdraw(key)
@@ -188,7 +190,7 @@ class RelayReaper:
         server = routing.server
         if server.loopback:
             verdict: Verdict = LOOPBACK_ONLY
-        elif self._options.tls and not server.tls:
+        elif (self._options.tls or routing.site) and not server.tls:
             verdict = PLAIN_HTTP
         elif self._always and await self._try_relay(key, routing, ON_REQUEST):
             return
@@ -238,9 +240,10 @@ class RelayReaper:
 
     async def _open(self, routing: _Routing, host: str) -> Relay:
         """Open a relay to the server, at the address that this host stands for."""
-        address = await local_address(host, self._own_address)
+        site = routing.site
+        address = site.address if site else await local_address(host, self._own_address)
         await trio.lowlevel.checkpoint_if_cancelled()
-        return self._pool.open(RelayKey.of(routing.owner, routing.server, address))
+        return self._pool.open(RelayKey.of(routing.owner, routing.server, address, bool(site)))
 
     def _touch_wanted(self) -> None:
         for key in self._wanted:

@@ -26,10 +26,13 @@ class RelayKey(NamedTuple):
     tree: str
     port: int
     address: str
+    by_tailnet_name: bool = False  # It has that name's certificate, so no other name may share it.
 
     @classmethod
-    def of(cls, owner: ShellId, server: Server, address: str = "") -> "RelayKey":
-        return cls(owner, server.tree, server.port, address)
+    def of(
+        cls, owner: ShellId, server: Server, address: str = "", by_tailnet_name: bool = False
+    ) -> "RelayKey":
+        return cls(owner, server.tree, server.port, address, by_tailnet_name)
 
     def is_beside(self, other: "RelayKey") -> bool:
         """Whether each one's pages may reach the other's server.
@@ -37,8 +40,8 @@ class RelayKey(NamedTuple):
         Where the tree does not tell a project, only the servers of one pane belong together.
         """
         is_project = self.tree not in NO_PROJECT
-        same_place = (self.tree, self.address) == (other.tree, other.address)
-        return same_place and (is_project or self.owner == other.owner)
+        same_way = (self.address, self.by_tailnet_name) == (other.address, other.by_tailnet_name)
+        return same_way and self.tree == other.tree and (is_project or self.owner == other.owner)
 
 
 @attrs.frozen(kw_only=True)
@@ -54,7 +57,7 @@ class ServerFinder:
         for pane, fact in self.bus.servers.items():
             for server in fact.servers:
                 if server.tree == key.tree and (shell := self.bus.shells.get(pane)):
-                    other = RelayKey.of(ShellId.of(shell), server, key.address)
+                    other = RelayKey.of(ShellId.of(shell), server, key.address, key.by_tailnet_name)
                     if key.is_beside(other):
                         yield other, server
 

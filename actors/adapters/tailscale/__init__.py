@@ -1,0 +1,1 @@
+"""Tailscale, through its command line. Nothing here changes how Tailscale is set up."""
