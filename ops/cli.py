@@ -31,6 +31,32 @@ Json = Annotated[bool, Parameter(help="Print JSON, for scripts.")]
 
 
 @app.command
+def setup(
+    *,
+    yes: Annotated[bool, Parameter(name=("--yes", "-y"))] = False,
+    undo: bool = False,
+    no_service: bool = False,
+) -> None:
+    """Get HTTPS on your tailnet, install the service and the agents' hooks, and pair a phone.
+
+    Parameters
+    ----------
+    yes
+        Do not ask first.
+    undo
+        Remove all that it added. Paired devices and your work are kept.
+    no_service
+        Leave it to you to keep `crook serve` running.
+    """
+    from crook.ops.commands import setup
+
+    if undo:
+        setup.undo(ask=not yes)
+    else:
+        setup.run(ask=not yes, with_service=not no_service)
+
+
+@app.command
 def serve(
     *,
     addr: str | None = None,

@@ -74,7 +74,7 @@ def state(folders: Folders) -> State:
     return "current" if is_current else "outdated"
 
 
-def _install(folders: Folders) -> None:
+def install(folders: Folders) -> None:
     for name, data in _contents(folders).items():
         path = plugin_folder() / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -96,7 +96,7 @@ def run(*, remove: bool) -> None:
         elif found == "current":
             print(f"Claude Code's hooks are already in {folder}.")
         else:
-            _install(folders)
+            install(folders)
             print(f"Claude Code's hooks are in {folder}.")
             print("In each one that is running, type /reload-plugins. Codex needs nothing.")
     except OSError as error:

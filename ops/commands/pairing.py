@@ -15,10 +15,8 @@ from crook.relay import hosts
 
 QUIET_ZONE = 3
 BLACK_ON_WHITE, RESET = "\x1b[38;5;16;48;5;231m", "\x1b[0m"
-LOCAL_ONLY_HINT = (
-    "This link works on this machine only. For a phone, serve with `--addr tailscale`, "
-    "set public_url, or pass --url."
-)
+LOCAL_ONLY_HINT = "This link works on this machine only. For a phone, run `crook setup`."
+NO_ALERTS_HINT = "Alerts cannot work at this address, because it is not HTTPS. Run `crook setup`."
 
 
 def pairing_link(url: str, code: str) -> str:
@@ -53,6 +51,8 @@ def show_code(*, for_app: bool, url: str) -> None:
     show(f"The code is {code}. It works once, for five minutes.")
     if hosts.is_loopback(urllib.parse.urlsplit(url).hostname or ""):
         show(LOCAL_ONLY_HINT)
+    elif url.startswith("http:") and not for_app:
+        show(NO_ALERTS_HINT)
 
 
 def show_devices(*, as_json: bool) -> None:

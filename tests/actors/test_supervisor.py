@@ -6,7 +6,8 @@ import trio
 
 from crook.bus import Bus, Status
 from crook.bus.supervisor import LOOP_CRASHES, LOOP_WINDOW, MAX_BACKOFF, Supervisor
-from crook.ops.commands import doctor
+from crook.ops.checks.daemon import crashes
+from crook.ops.checks.finding import BROKEN, NOTE
 from crook.ops.daemon.pane_source import BuiltinHost
 
 
@@ -26,7 +27,7 @@ class Publisher:
 
 def findings(rig):
     actors = {name: attrs.asdict(health) for name, health in rig.bus.health.items()}
-    return [found[:2] for found in doctor.crashes({"actors": actors, "counts": rig.metrics.counts})]
+    return [found[:2] for found in crashes({"actors": actors, "counts": rig.metrics.counts})]
 
 
 async def test_a_crash_loop_backs_off_with_only_that_actors_facts_unavailable(rig):
@@ -54,19 +55,19 @@ async def test_doctor_calls_a_loop_broken_even_between_its_crashes_and_until_it_
     await rig.settle()
     assert findings(rig) == []
     for _ in range(LOOP_CRASHES):
-        assert all(level == doctor.NOTE for level, _ in findings(rig))
+        assert all(level == NOTE for level, _ in findings(rig))
         await rig.crash(actor)
         await rig.advance(60)
     assert rig.health(actor).running
     told = "Publisher keeps crashing (3 restarts): RuntimeError: a crash on purpose"
-    assert findings(rig) == [(doctor.BROKEN, told)]
+    assert findings(rig) == [(BROKEN, told)]
     await rig.advance(LOOP_WINDOW)
-    assert [level for level, _ in findings(rig)] == [doctor.NOTE]
+    assert [level for level, _ in findings(rig)] == [NOTE]
 
 
 async def test_doctor_tells_of_crashes_that_restart_no_actor(rig):
     rig.metrics.counts["caught_crashes"] = 2
-    assert findings(rig) == [(doctor.NOTE, "A rule or a repo's read has crashed 2 times.")]
+    assert findings(rig) == [(NOTE, "A rule or a repo's read has crashed 2 times.")]
 
 
 async def test_a_builtin_host_that_cannot_be_started_is_tried_again_and_reported(
@@ -76,5 +77,5 @@ async def test_a_builtin_host_that_cannot_be_started_is_tried_again_and_reported
     host = rig.start(BuiltinHost, str(home / "host.sock"))
     await rig.advance(1)
     ((level, text),) = findings(rig)
-    assert (level, host.first_try_ended.is_set()) == (doctor.BROKEN, True)
+    assert (level, host.first_try_ended.is_set()) == (BROKEN, True)
     assert "the built-in host cannot be started" in text

@@ -1,0 +1,1 @@
+"""The checks that `crook doctor` prints. `crook setup` shares some."""
