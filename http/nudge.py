@@ -3,10 +3,11 @@
 from quart import Response, g, request
 from quart_trio import QuartTrio
 
+from crook.actors.services.devices.registry import REVIEW_TOKEN_PREFIX
 from crook.actors.support.shapes import shape
 from crook.http.app import bare_app, error_reply
 from crook.http.routes.nudge import NudgePortRoutes
-from crook.http.server.access import token_of
+from crook.http.server.access import cancel_when_revoked, token_of
 from crook.http.server.routing import Resource, get
 from crook.http.server.services import Services
 from crook.http.server.wire import Failure, Ok
@@ -22,10 +23,10 @@ PREFLIGHT = {
 
 @shape
 class NudgeHealth(Ok):
-    """The version of Nudge's protocol. Nudge's own daemon also gives a hint of its token."""
+    """The version of Nudge's protocol, and how every review token begins."""
 
     protocol: int = PROTOCOL
-    tokenHint: str = ""  # noqa: N815 (Nudge's spelling)
+    tokenHint: str = REVIEW_TOKEN_PREFIX  # noqa: N815 (Nudge's spelling)
 
 
 class NudgeHealthRoutes(Resource):
@@ -40,6 +41,7 @@ class NudgeHealthRoutes(Resource):
 def create_nudge_app(services: Services) -> QuartTrio:
     """The app for Nudge's port, which answers only Chrome extensions and local programs."""
     app = bare_app()
+    cancel_when_revoked(app, services.devices)
     app.register_blueprint(NudgePortRoutes(services).blueprint())
     app.register_blueprint(NudgeHealthRoutes(services).blueprint())
 

@@ -7,7 +7,7 @@ from quart import Quart, Response, g, request, websocket
 from quart.wrappers import BaseRequestWebsocket
 
 from crook.actors.services.devices.attempts import Failures
-from crook.actors.services.devices.registry import ADMIN
+from crook.actors.services.devices.registry import ADMIN, DeviceRegistry
 from crook.http.server.services import Services
 from crook.http.server.wire import Failure, plain
 
@@ -47,7 +47,26 @@ def guard(app: Quart, services: Services) -> None:
     app.before_request(checks.check_request)
     app.before_websocket(checks.check_socket)
     app.after_request(checks.add_headers)
-    app.dispatch_request = checks.dispatch_until_revoked  # type: ignore[method-assign, assignment]
+    cancel_when_revoked(app, services.devices)
+
+
+def cancel_when_revoked(app: Quart, devices: DeviceRegistry) -> None:
+    """Make the app cancel a route whose caller is revoked while it runs.
+
+    Otherwise a request that was under way could still type, or leave with a preview's grant.
+    """
+    dispatch = app.dispatch_request
+
+    async def dispatch_until_revoked(*context: Any) -> Any:
+        if (credential := g.get("credential", ADMIN)) == ADMIN:
+            return await dispatch(*context)
+        with devices.until_revoked(credential) as scope:
+            answer = await dispatch(*context)
+        if scope.cancel_called:
+            raise Failure(401, "unauthorized")
+        return answer
+
+    app.dispatch_request = dispatch_until_revoked  # type: ignore[method-assign, assignment]
 
 
 class _Checks:
@@ -55,7 +74,6 @@ class _Checks:
 
     def __init__(self, app: Quart, services: Services) -> None:
         self._views = app.view_functions
-        self._dispatch = app.dispatch_request
         self._devices = services.devices
         self._allowed_origins = services.identity.allowed_origins
         self._failures = Failures(FAILED_LOGINS_PER_MINUTE)
@@ -89,19 +107,6 @@ class _Checks:
             self._failures.note()
             raise Failure(401, "unauthorized")
         g.credential = credential
-
-    async def dispatch_until_revoked(self, *context: Any) -> Any:
-        """Run the route, and cancel it if its caller is revoked meanwhile.
-
-        Otherwise a request that was under way could still type, or leave with a preview's grant.
-        """
-        if (credential := g.get("credential", ADMIN)) == ADMIN:
-            return await self._dispatch(*context)
-        with self._devices.until_revoked(credential) as scope:
-            answer = await self._dispatch(*context)
-        if scope.cancel_called:
-            raise Failure(401, "unauthorized")
-        return answer
 
     async def add_headers(self, response: Response) -> Response:
         """Add the headers for caching, for CORS, and for a connection that is about to close."""

@@ -197,7 +197,7 @@ def test_nudges_port_and_a_token_that_is_good_for_reviews_only(herdr, daemon, ur
         )
 
     bearer, extension = f"Bearer {token}", "chrome-extension://abc"
-    assert call("GET", "/health").json() == {"ok": True, "protocol": 3, "tokenHint": ""}
+    assert call("GET", "/health").json() == {"ok": True, "protocol": 3, "tokenHint": token[:4]}
     assert call("GET", "/health", origin="http://localhost").status_code == 403
     assert (
         call("OPTIONS", "/send", origin=extension).headers["Access-Control-Allow-Origin"]

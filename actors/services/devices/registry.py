@@ -22,6 +22,9 @@ SAVE_SEEN_EVERY = 60.0
 RETRY_REVOKING_EVERY = 2.0
 LAST_SAVE_DEADLINE = 0.5
 MAX_NAME = 100
+# Nudge's extension takes only a token of 32 hex digits whose first four its daemon tells to anyone.
+# So every review token begins with these, which are no secret, and the other 28 are random.
+REVIEW_TOKEN_PREFIX = "c00c"
 COLUMNS = "id, name, bearer_sha256, fcm_token, paired_at, last_seen, reviews_only"
 
 log = structlog.get_logger()
@@ -33,7 +36,7 @@ class Device:
 
     id: str
     name: str
-    bearer_sha256: str  # A bearer is 256 random bits, so a fast hash is enough.
+    bearer_sha256: str  # A bearer has 112 random bits or more, so a fast hash is enough.
     fcm_token: str
     paired_at: str  # RFC 3339, in UTC.
     last_seen: str
@@ -42,6 +45,10 @@ class Device:
 
 def digest(token: bytes) -> str:
     return hashlib.sha256(token).hexdigest()
+
+
+def new_bearer(*, reviews_only: bool) -> str:
+    return REVIEW_TOKEN_PREFIX + secrets.token_hex(14) if reviews_only else secrets.token_hex(32)
 
 
 def timestamp() -> str:
@@ -116,7 +123,7 @@ class DeviceRegistry:
         self, name: str, fcm_token: str = "", *, reviews_only: bool = False
     ) -> tuple[Device, str]:
         """Add a device. Returns it, safely on disk, and its bearer, which is kept nowhere."""
-        bearer, now = secrets.token_hex(32), timestamp()
+        bearer, now = new_bearer(reviews_only=reviews_only), timestamp()
         name = "".join(filter(str.isprintable, name)).strip()[:MAX_NAME] or "device"
         device = Device(
             secrets.token_hex(4), name, digest(bearer.encode()), fcm_token, now, now, reviews_only
