@@ -3,7 +3,9 @@
 from typing import ClassVar, Literal
 
 import trio
+from quart import Response, g
 
+from crook.actors.reactors.reviews.handover import Handover
 from crook.actors.reactors.reviews.reading import read_submission
 from crook.actors.reactors.reviews.review import MAX_COMMENT, Submission
 from crook.actors.reactors.reviews.targets import Project, ReviewTarget
@@ -12,11 +14,15 @@ from crook.actors.support.errors import Invalid
 from crook.actors.support.shapes import OMITTED, Omittable, evolve, shape
 from crook.bus import wait_until
 from crook.http.server.codec import Deferred
-from crook.http.server.routing import get, post
+from crook.http.server.routing import Route, get, post
 from crook.http.server.sent_reviews import Pick, ReviewResource
+from crook.http.server.wire import Failure, reply
 
 MAX_REVIEW, MAX_BLOB = 32 * 1024 * 1024, 16 * 1024 * 1024
 PICK_WAIT = 25.0
+SEND, FOLLOW_UP = "/send", "/pick/follow-up"
+SEND_WAIT = 6.5  # Nudge's extension gives up on those two after 8 s, and offers to send again.
+TOO_SLOW = "Herdr or the disk was too slow, so nothing was sent. Send it again."
 
 
 @shape
@@ -99,12 +105,14 @@ class NudgeRoutes(ReviewResource):
         archive = self.services.reviews.archive
         return Blob(blobId=await archive.run(lambda: archive.save_blob(body)))
 
-    @post("/send", access="reviews", max_body=MAX_REVIEW, read_body=read_submission)
+    @post(SEND, access="reviews", max_body=MAX_REVIEW, read_body=read_submission)
     async def send(self, body: Submission) -> Pick:
         """Send a review. With `draftId`, a repeat gives the first one's review."""
         await self._ensure_fresh()
         confirmed = self.always_confirmed or body.confirm
-        pick_id = await self.services.drafts.send(body, confirmed=confirmed)
+        pick_id = await self.services.drafts.send(
+            body, confirmed=confirmed, handover=self._handover()
+        )
         return self._pick(await self._find(pick_id))
 
     @get("/pick", access="reviews")
@@ -120,7 +128,7 @@ class NudgeRoutes(ReviewResource):
             await wait_until(has_news, table)
         return self._pick(await self._find(query.id))
 
-    @post("/pick/follow-up", access="reviews")
+    @post(FOLLOW_UP, access="reviews")
     async def follow_up(self, body: FollowUpRequest) -> Pick:
         """Add to a review."""
         pick_id, comment = (await self._find(body.pickId)).id, body.comment.strip()
@@ -128,8 +136,14 @@ class NudgeRoutes(ReviewResource):
             raise Invalid(f"A comment is 1 to {MAX_COMMENT} characters.")
         await self._ensure_fresh()
         confirmed = self.always_confirmed or body.confirm.get(False)
-        sent = await self.services.reviews.follow_up(pick_id, comment, confirmed=confirmed)
+        sent = await self.services.reviews.follow_up(
+            pick_id, comment, confirmed=confirmed, handover=self._handover()
+        )
         return evolve(self._pick(sent), followUp=sent.follow_ups)
+
+    def _handover(self) -> Handover | None:
+        """The request's, if its caller may not wait for the outcome."""
+        return None
 
     async def _project(self, query: TargetsQuery) -> Project | None:
         targets, drafts = self.services.reviews.targets, self.services.drafts
@@ -146,3 +160,22 @@ class NudgePortRoutes(NudgeRoutes):
 
     prefix = ""
     always_confirmed = True
+
+    def _handover(self) -> Handover:
+        handover: Handover = g.handover
+        return handover
+
+    async def _answer(self, route: Route, body: bytes) -> Response:
+        """Answer a send in time: with the review as queued, or else having made sure it is not."""
+        if route.path not in (SEND, FOLLOW_UP):
+            return await super()._answer(route, body)
+        g.handover = Handover()
+        try:
+            with trio.move_on_after(SEND_WAIT):
+                return await super()._answer(route, body)
+        finally:  # After a hang-up too, since the extension then still has the review.
+            sent = self.services.reviews.stop_waiting(self._handover())
+        if sent is None:
+            raise Failure(504, TOO_SLOW)
+        number = sent.follow_ups if route.path == FOLLOW_UP else OMITTED
+        return reply(evolve(self._pick(sent), followUp=number))

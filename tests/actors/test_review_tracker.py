@@ -4,14 +4,17 @@ import contextlib
 import errno
 import json
 import os
+from functools import partial
 
 import pytest
 import trio
 
 from crook.actors.adapters.database import Database, StorageError
+from crook.actors.adapters.herdr.client import HerdrDown
 from crook.actors.reactors.reviews import delivery, targets
 from crook.actors.reactors.reviews.archive import Archive
 from crook.actors.reactors.reviews.follower import RETRY_AFTER
+from crook.actors.reactors.reviews.handover import Handover
 from crook.actors.reactors.reviews.pick import Pick
 from crook.actors.reactors.reviews.review import PageNote, Review
 from crook.actors.reactors.reviews.targets import Targets
@@ -22,7 +25,7 @@ from crook.actors.services.comments.comment import Comment
 from crook.actors.services.comments.service import Comments
 from crook.actors.services.comments.store import CommentStore
 from crook.actors.services.control.panes import PaneHandle
-from crook.actors.services.control.prompting import Delivery, NotReady
+from crook.actors.services.control.prompting import Delivery, DownBeforeTyping, NotReady
 from crook.actors.support.errors import Conflict
 from crook.actors.support.threads import DiskTimeout
 from crook.bus import Status
@@ -240,6 +243,83 @@ async def test_an_old_review_leaves_the_table_with_its_folder(rig, world):
 
 
 DRAFT = NotReady("There is a draft in its input box.")
+
+
+SLOW = 60  # Seconds.
+
+
+def slowed(call):
+    async def slow(*arguments):
+        await trio.sleep(SLOW)
+        return await call(*arguments)
+
+    return slow
+
+
+async def give_up_on(world, review=None):
+    """Send a review, or a follow-up to one, and stop waiting once it can get no further."""
+    tracker, handover = world.tracker, Handover()
+    options = {"confirmed": True, "handover": handover}
+    send = partial(tracker.send, REVIEW, "w1:p1", **options)
+    follow_up = partial(tracker.follow_up, review, "And this", **options)
+    async with trio.open_nursery() as request:
+        request.start_soon(follow_up if review else send)
+        await world.rig.settle()
+        request.cancel_scope.cancel()
+    return tracker.stop_waiting(handover)
+
+
+@pytest.mark.parametrize("status", ["idle", "working"])
+async def test_a_send_that_is_given_up_before_it_is_accepted_never_goes(rig, world, status):
+    world.agent_is(status)
+    world.fresh_agent = slowed(world.fresh_agent)
+    assert await give_up_on(world) is None
+    await rig.advance(SLOW + TYPING)
+    assert (world.typed, list(rig.bus.reviews), list(world.folder.glob("[!.]*"))) == ([], [], [])
+
+
+@pytest.mark.parametrize(("status", "typed"), [("idle", 1), ("working", 0)])
+async def test_nor_does_a_follow_up(rig, world, status, typed):
+    review = await world.hold()
+    world.agent_is(status)
+    await rig.advance(TYPING)
+    world.fresh_agent = slowed(world.fresh_agent)
+    assert await give_up_on(world, review) is None
+    await rig.advance(SLOW + TYPING)
+    assert (len(world.typed), rig.bus.reviews.get(review).follow_ups) == (typed, 0)
+    assert "And this" not in world.tracker.archive.note_text(review)
+
+
+@pytest.mark.parametrize("is_follow_up", [False, True])
+@pytest.mark.parametrize(
+    ("failure", "outcome"),
+    [
+        (None, ("queued", 1)),
+        (DRAFT, ("queued", 1)),
+        (DownBeforeTyping("Herdr is silent."), ("queued", 1)),
+        (HerdrDown("Part of it may have been typed."), ("lost", 0)),
+    ],
+)
+async def test_one_given_up_while_it_is_typed_is_queued_and_goes_at_most_once(
+    rig, world, monkeypatch, failure, outcome, is_follow_up
+):
+    earlier = None
+    if is_follow_up:
+        earlier = await world.hold()
+        for status in ("idle", "working", "done"):
+            world.agent_is(status)
+            await rig.advance(TYPING)
+        world.typed.clear()
+    world.agent_is("idle")
+    takes, world.delivery = world.delivery, failure or world.delivery
+    monkeypatch.setattr(delivery, "send_prompt", slowed(world.send_prompt))
+    sent = await give_up_on(world, earlier)
+    assert (sent.status, sent.follow_ups) == ("queued", is_follow_up)
+    assert rig.bus.reviews.get(sent.id) == sent
+    await rig.advance(SLOW + TYPING)
+    world.delivery = takes
+    assert await world.outcome(sent.id, after=SLOW * 4) == outcome
+    assert "Tidy up" in world.tracker.archive.note_text(sent.id)
 
 
 async def test_a_held_review_waits_out_a_draft_and_says_why(world):

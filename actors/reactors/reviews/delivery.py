@@ -8,12 +8,12 @@ from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.reactors.reviews.ledger import Ledger
 from crook.actors.reactors.reviews.pick import Pick
 from crook.actors.services.control.panes import Panes
-from crook.actors.services.control.prompting import NotReady, send_prompt
+from crook.actors.services.control.prompting import DownBeforeTyping, NotReady, send_prompt
 from crook.actors.support.errors import Busy, Conflict, UnknownPane
 from crook.actors.support.threads import DiskTimeout
 from crook.bus.facts.agents import Agent
 
-NOTHING_TYPED = (NotReady, Busy)
+NOTHING_TYPED = (NotReady, Busy, DownBeforeTyping)
 NOT_DELIVERED = (Conflict, Busy, HerdrError, UnknownPane, StorageError, DiskTimeout, GitError)
 
 

@@ -11,6 +11,7 @@ from crook.actors.adapters.git.runner import GitError
 from crook.actors.reactors.reviews.draft import Draft, DraftChange, DraftUpdate, DraftView
 from crook.actors.reactors.reviews.draft_merge import is_as_expected
 from crook.actors.reactors.reviews.draft_store import DraftStore, Page
+from crook.actors.reactors.reviews.handover import Handover
 from crook.actors.reactors.reviews.review import Submission
 from crook.actors.reactors.reviews.targets import Project, Targets, is_local, port_of
 from crook.actors.reactors.reviews.tracker import UNKNOWN_PROJECT, ReviewTracker
@@ -79,11 +80,15 @@ class Drafts:
             return await self.targets.project_of(draft.url)
         return self.targets.project_in(draft.tree, draft.url, draft.directories)
 
-    async def send(self, submission: Submission, *, confirmed: bool) -> str:
+    async def send(
+        self, submission: Submission, *, confirmed: bool, handover: Handover | None = None
+    ) -> str:
         """Send a review, from a draft or not, and give its id. Raises Conflict."""
         review, pane = submission.review(), submission.paneId
         if (draft := await self.store.get(submission.draftId)) is None:
-            return (await self.tracker.send(review, pane, confirmed=confirmed)).id
+            return (
+                await self.tracker.send(review, pane, confirmed=confirmed, handover=handover)
+            ).id
 
         # The page can set the draft's URL at any time, so the one that was shown comes first.
         url = review.url if is_local(review.url) else draft.url or review.url
@@ -95,6 +100,7 @@ class Drafts:
                 confirmed=confirmed,
                 project=await self.project_of(evolve(draft, url=url)),
                 before_typing=before_typing,
+                handover=handover,
             )
             return sent.id
 

@@ -139,7 +139,7 @@ class Follower:
                 log.warning("a held review was not delivered", pick=pick.id, reason=str(error))
                 return
             self._retry_at[pick.id] = trio.current_time() + RETRY_AFTER
-            await self._ledger.keep_held(pick, f"It waits, and will be tried again. {error}")
+            await self._ledger.keep_held(pick, error)
 
     async def _renew_note(self, pick: Pick) -> bool:
         """Bring a held review's note up to date. False if its work tree has gone."""

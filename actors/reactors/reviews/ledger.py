@@ -57,12 +57,16 @@ class Ledger:
         record = attrs.evolve(pick)  # The thread must not see it change.
         await self._archive.run(lambda: self._archive.save_pick(record))
 
-    async def save(self, pick: Pick) -> None:
-        """Publish a new or changed record, and write it. Raises StorageError."""
+    def show(self, pick: Pick) -> None:
+        """Publish a new or changed record."""
         if pick.id in self.picks:
             pick.seq += 1
         self.picks[pick.id] = pick
         self.publish()
+
+    async def save(self, pick: Pick) -> None:
+        """Publish a new or changed record, and write it. Raises StorageError."""
+        self.show(pick)
         await self.write(pick)
 
     async def try_to_save(self, pick: Pick) -> None:
@@ -77,8 +81,9 @@ class Ledger:
             pick.status = status
             await self.try_to_save(pick)
 
-    async def keep_held(self, pick: Pick, why: str) -> None:
+    async def keep_held(self, pick: Pick, failure: Exception) -> None:
         """Write a review as held again after a try, and tell only of a new reason."""
+        why = f"It waits, and will be tried again. {failure}"
         is_news, pick.delivery_note = why != pick.delivery_note, why
         with contextlib.suppress(StorageError):
             await (self.save(pick) if is_news else self.write(pick))

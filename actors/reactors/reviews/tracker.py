@@ -9,8 +9,9 @@ import trio
 from crook.actors.adapters.database import StorageError
 from crook.actors.reactors.reviews import comment_note, note
 from crook.actors.reactors.reviews.archive import Archive
-from crook.actors.reactors.reviews.delivery import NOTHING_TYPED, type_prompt
+from crook.actors.reactors.reviews.delivery import NOT_DELIVERED, NOTHING_TYPED, type_prompt
 from crook.actors.reactors.reviews.follower import Follower
+from crook.actors.reactors.reviews.handover import Handover
 from crook.actors.reactors.reviews.held_comments import HeldComments
 from crook.actors.reactors.reviews.ledger import Ledger
 from crook.actors.reactors.reviews.pick import Pick
@@ -42,6 +43,7 @@ from crook.bus.facts.reviews import SentReview
 PRUNE_EVERY = 3600.0
 UNKNOWN_PROJECT = "crook cannot tell which project this page is: no pane is serving it."
 AGENT_GONE = "That agent has gone."
+BEING_TYPED = "It is still being typed."
 RESENT = "That review has been sent again since, so look at the newer one."
 
 
@@ -88,11 +90,13 @@ class ReviewTracker:
         confirmed: bool,
         project: Project | None = None,
         before_typing: Callable[[str], Awaitable[None]] | None = None,
+        handover: Handover | None = None,
     ) -> SentReview:
         """Save a review, and tell the pane's agent now or when its turn ends. Raises Conflict.
 
         Unless it is given, the project is the one that serves the review's URL.
         `before_typing` gets the review's id. If it fails, nothing is sent.
+        A caller that gives a `handover` passes it to `stop_waiting` afterwards.
         """
         if (found := project or await self.targets.project_of(review.url)) is None:
             raise Conflict(UNKNOWN_PROJECT)
@@ -108,9 +112,22 @@ class ReviewTracker:
                 path = str(archive.note_path(pick_id))
                 prompt = note.first_prompt(review, found.subject, path)
                 pick = self._new_pick(pick_id, review.url, found.scope, pane, agent, prompt)
-                return await self._queue_first(pick, agent)
+                return await self._queue_first(pick, agent, handover)
 
         return await self._background.run_detached(save_and_queue)
+
+    def stop_waiting(self, handover: Handover) -> SentReview | None:
+        """Settle a send or a follow-up that may still be under way.
+
+        Returns the review if it is crook's to deliver. With None, it will never be typed.
+        """
+        handover.sender_has_left = True
+        if (pick := handover.accepted) is None:
+            return None
+        if self._ledger.picks.get(pick.id) is not pick:
+            pick.delivery_note = BEING_TYPED
+            self._ledger.show(pick)
+        return self._ledger.fact(pick)
 
     async def resend(
         self, pick_id: str, pane_id: str, comment: str, *, confirmed: bool
@@ -205,18 +222,25 @@ class ReviewTracker:
             branch=place.branch,
         )
 
-    async def _queue_first(self, pick: Pick, agent: Agent) -> SentReview:
+    async def _queue_first(
+        self, pick: Pick, agent: Agent, handover: Handover | None = None
+    ) -> SentReview:
         """Queue a new review. If nothing can be typed, nothing of it is kept."""
         pick.summary = await self.archive.run(lambda: summary_of(self.archive.note_text(pick.id)))
         try:
-            await self._queue(pick, agent)
+            await self._queue(pick, agent, handover or Handover())
         except NOTHING_TYPED:
             await self.archive.run(lambda: self.archive.discard_review(pick.id))
             raise
         return self._ledger.fact(pick)
 
-    async def follow_up(self, pick_id: str, comment: str, *, confirmed: bool) -> SentReview:
-        """Add to a review's note, and tell the agent that got it. Raises Conflict."""
+    async def follow_up(
+        self, pick_id: str, comment: str, *, confirmed: bool, handover: Handover | None = None
+    ) -> SentReview:
+        """Add to a review's note, and tell the agent that got it. Raises Conflict.
+
+        `handover` is as for `send`.
+        """
 
         async def append_and_queue() -> SentReview:
             async with self._turn:
@@ -232,19 +256,18 @@ class ReviewTracker:
                     raise Conflict(
                         "crook cannot tell whether that agent is in the same conversation."
                     )
-                return self._ledger.fact(await self._add_follow_up(pick, comment, agent))
+                added = await self._add_follow_up(pick, comment, agent, handover or Handover())
+                return self._ledger.fact(added)
 
         return await self._background.run_detached(append_and_queue)
 
-    async def _add_follow_up(self, pick: Pick, comment: str, agent: Agent) -> Pick:
+    async def _add_follow_up(
+        self, pick: Pick, comment: str, agent: Agent, handover: Handover
+    ) -> Pick:
         """If nothing can be typed, the review is left as it was, so that it can be sent again."""
         archive = self.archive
         old_note = await archive.run(lambda: archive.read_note(pick.id))
         number = await archive.run(lambda: archive.add_follow_up(pick.id, comment))
-        if pick.is_held:  # Its prompt is still to come, and covers the follow-up too.
-            pick.follow_ups = number
-            await self._ledger.try_to_save(pick)
-            return pick
         prompt = note.follow_up_prompt(number, str(archive.note_path(pick.id)))
         renewed = attrs.evolve(
             pick,
@@ -255,7 +278,12 @@ class ReviewTracker:
             holds_comments=False,
         )
         try:
-            await self._queue(renewed, agent)
+            if pick.is_held:  # Its prompt is still to come, and covers the follow-up too.
+                handover.accept(pick)
+                pick.follow_ups = number
+                await self._ledger.try_to_save(pick)
+                return pick
+            await self._queue(renewed, agent, handover)
         except NOTHING_TYPED:
             await archive.run(lambda: archive.restore_note(pick.id, old_note))
             await self._ledger.write(pick)
@@ -283,8 +311,9 @@ class ReviewTracker:
             )
         return pane, agent
 
-    async def _queue(self, pick: Pick, agent: Agent) -> None:
+    async def _queue(self, pick: Pick, agent: Agent, handover: Handover) -> None:
         """Type a new prompt now, or else hold it."""
+        handover.accept(pick)
         try:
             if is_free(agent):
                 await type_prompt(self._panes, self._ledger, pick, agent)
@@ -293,11 +322,18 @@ class ReviewTracker:
         except StorageError:  # The person is told that it failed, and may well send it again.
             await self._ledger.set_status(pick, "lost")
             raise
+        except NOT_DELIVERED as error:
+            if not pick.is_held:  # Some of it may have been typed.
+                raise
+            if not handover.sender_has_left:
+                handover.accepted = None
+                raise
+            await self._ledger.keep_held(pick, error)  # Its sender was told that it is queued.
 
     async def run(self) -> NoReturn:
         bus, ledger, prune_at = self._bus, self._ledger, trio.current_time() + PRUNE_EVERY
         ledger.publish()
-        with Subscription(bus.panes, bus.sessions, bus.shells, bus.agents) as changes:
+        with Subscription(bus.panes, bus.sessions, bus.shells, bus.agents, bus.reviews) as changes:
             while True:
                 async with self._turn:
                     if (now := trio.current_time()) >= prune_at:

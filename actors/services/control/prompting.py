@@ -13,7 +13,7 @@ from crook.actors.adapters.agents.screens.reading import (
     read_dialog,
 )
 from crook.actors.adapters.agents.screens.shown import InputBox
-from crook.actors.adapters.herdr.client import HerdrError
+from crook.actors.adapters.herdr.client import HerdrDown, HerdrError
 from crook.actors.services.control.input import ASKING, ENTER_DELAY, NO_ENTER, checked, press_enter
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.taking_back import take_back
@@ -45,6 +45,10 @@ class NotReady(Conflict):
         super().__init__(f"{reason} Nothing was sent.")
         self.reason = reason
         self.passes_within = passes_within
+
+
+class DownBeforeTyping(HerdrDown):
+    """Herdr failed while the agent was only being looked at, so it is safe to try again."""
 
 
 class _UnknownCommand(Conflict):
@@ -158,7 +162,10 @@ async def _look(panes: Panes, handle: PaneHandle, same_as: Agent | None = None) 
 
 
 async def _wait_until_ready(panes: Panes, handle: PaneHandle) -> _Ready:
-    """Look, and wait out what passes by itself, such as the agent's start. Raises NotReady."""
+    """Look, and wait out what passes by itself, such as the agent's start.
+
+    Raises NotReady or DownBeforeTyping.
+    """
     began = trio.current_time()
     while True:
         try:
@@ -170,6 +177,8 @@ async def _wait_until_ready(panes: Panes, handle: PaneHandle) -> _Ready:
         except NotReady as error:
             if trio.current_time() >= began + error.passes_within:
                 raise
+        except HerdrDown as error:
+            raise DownBeforeTyping(str(error)) from None
         await trio.sleep(POLL)
 
 
