@@ -1,11 +1,13 @@
-"""/pane/new, /pane/close, /herdr and /image."""
+"""/pane/new, /pane/close, /herdr, /image and /file."""
 
 import contextlib
 import os
 
+import trio
+
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import REPLY_DEADLINE, HerdrError
-from crook.actors.services.control import images, layout, passthrough
+from crook.actors.services.control import layout, passthrough, uploads
 from crook.actors.services.control.input import send_text
 from crook.actors.support.errors import Invalid
 from crook.actors.support.json_objects import Json
@@ -16,7 +18,7 @@ from crook.http.server.queries import PaneQuery
 from crook.http.server.routing import Resource, post
 from crook.http.server.wire import Failure
 
-MAX_IMAGE = 10 * 1024 * 1024
+MAX_IMAGE, MAX_DOCUMENT = 10 * 1024 * 1024, 25 * 1024 * 1024
 
 
 @shape
@@ -63,8 +65,8 @@ class HerdrResult:
 
 
 @shape
-class SavedImage:
-    """Where the image is: absolutely, and from the pane's directory."""
+class SavedFile:
+    """Where the file is: absolutely, and from the pane's directory."""
 
     path: str
     relative_path: str
@@ -73,7 +75,7 @@ class SavedImage:
 
 
 class ControlRoutes(Resource):
-    """Changing Herdr's layout, and putting images where an agent can read them."""
+    """Changing Herdr's layout, and putting files where an agent can read them."""
 
     @post("/pane/new")
     async def open_pane(self, body: NewPaneRequest) -> layout.PanePlace:
@@ -111,28 +113,37 @@ class ControlRoutes(Resource):
         return HerdrResult(result=ids.qualify_all(session, result))
 
     @post("/image", max_body=MAX_IMAGE)
-    async def image(self, query: PaneQuery, body: bytes) -> SavedImage:
+    async def image(self, query: PaneQuery, body: bytes) -> SavedFile:
         """Save an image in a pane's directory."""
+        wanted = "a PNG, JPEG, GIF or WebP image"
+        return await self._save(query.pane, body, uploads.image_kind(body), wanted)
+
+    @post("/file", max_body=MAX_DOCUMENT)
+    async def document(self, query: PaneQuery, body: bytes) -> SavedFile:
+        """Save a PDF, DOCX or PPTX in a pane's directory."""
+        kind = await trio.to_thread.run_sync(uploads.document_kind, body)
+        return await self._save(query.pane, body, kind, "a PDF, DOCX or PPTX document")
+
+    async def _save(
+        self, pane_id: str, body: bytes, kind: uploads.Kind | None, wanted: str
+    ) -> SavedFile:
         if not body:
             raise Failure(400, "The body is empty.")
-        if (kind := images.kind_of(body)) is None:
-            raise Failure(415, "That is not a PNG, JPEG, GIF or WebP image.")
-        extension, content_type = kind
-        pane = await self.services.herdr.find_pane(query.pane)
+        if kind is None:
+            raise Failure(415, f"That is not {wanted}.")
+        pane = await self.services.herdr.find_pane(pane_id)
         if (directory := await self.services.freshness.directory_of(pane)) is None:
             raise Failure(404, "This pane has no directory.")
         try:
             # The file appears whole or not at all, so the thread may be left to finish by itself.
-            path = await in_thread(
-                lambda: images.save_image(directory, body, extension), key=directory
-            )
+            path = await in_thread(lambda: uploads.save(directory, body, kind), key=directory)
         except DiskTimeout:
             raise
         except OSError as error:
-            raise Failure(500, f"Cannot write in {images.FOLDER}: {error.strerror}.") from None
-        return SavedImage(
+            raise Failure(500, f"Cannot write in {kind.folder}: {error.strerror}.") from None
+        return SavedFile(
             path=os.path.join(directory, path),
             relative_path=path,
-            content_type=content_type,
+            content_type=kind.content_type,
             bytes=len(body),
         )

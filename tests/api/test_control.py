@@ -1,7 +1,9 @@
 """The terminal, panes, agents and images, all in a named session."""
 
+import io
 import json
 import os
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -167,3 +169,34 @@ def test_an_image_leaves_git_clean_and_goes_through_no_link(herdr, daemon, repo,
     (repo / ".gothalo").symlink_to(home / "elsewhere")
     assert upload(PNG).status_code == 500
     assert len(list(home.glob("elsewhere/images/*.png"))) == 1
+
+
+def zipped(*names):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, "<xml/>")
+    return content.getvalue()
+
+
+def test_a_document_is_named_by_its_contents_and_leaves_git_clean(herdr, daemon, repo):
+    pane = herdr.open(repo)
+
+    def upload(content):
+        return daemon.request("POST", "/file", params={"pane": pane.id}, content=content)
+
+    largest, word = b"%PDF-1.7".ljust(25 * 1024 * 1024), zipped("_rels/.rels", "word/document.xml")
+    for content, extension, content_type in [
+        (largest, ".pdf", "application/pdf"),
+        (word, ".docx", "wordprocessingml.document"),
+        (zipped("ppt/presentation.xml"), ".pptx", "presentationml.presentation"),
+    ]:
+        saved = upload(content).json()
+        path = repo / saved["relative_path"]
+        assert (path.parent, path.suffix) == (repo / ".gothalo/files", extension)
+        assert (saved["path"], saved["bytes"]) == (str(path), len(content))
+        assert saved["content_type"].endswith(content_type)
+        assert path.read_bytes() == content
+    assert git(repo, "status", "--porcelain") == ""
+    others = (PNG, b"<html>%PDF-", zipped("xl/workbook.xml", "word"), word[:-30], b"PK\x03\x04")
+    assert {upload(other).status_code for other in others} == {415}
+    assert [upload(bad).status_code for bad in (b"", largest + b" ")] == [400, 413]
