@@ -18,6 +18,8 @@ class Tree(NamedTuple):
     branch: str
     is_bare: bool
     is_missing: bool  # git has it on record, but its folder is gone.
+    is_linked: bool
+    open_in: str  # The local id of the workspace that has it open, if one does.
 
 
 class Listing(NamedTuple):
@@ -38,13 +40,29 @@ class Listing(NamedTuple):
 
 async def list_trees(client: HerdrClient, cwd: str) -> Listing:
     """Ask for the work trees of the repo at `cwd`. Raises HerdrError."""
+    return await _list(client, {"cwd": cwd})
+
+
+async def list_trees_of_workspace(client: HerdrClient, workspace_id: str) -> Listing:
+    """Ask for the work trees of a workspace's repo. Raises HerdrError."""
+    return await _list(client, {"workspace_id": workspace_id})
+
+
+async def _list(client: HerdrClient, source_params: dict[str, str]) -> Listing:
     try:
-        reply = await client.call("worktree.list", {"cwd": cwd}, within=LIST_DEADLINE)
+        reply = await client.call("worktree.list", source_params, within=LIST_DEADLINE)
     except Unsupported:
         raise Unsupported("This Herdr cannot make work trees. Upgrade it.") from None
     source = part(reply, "source")
     trees = [
-        Tree(text(t, "path"), text(t, "branch"), bool(t.get("is_bare")), bool(t.get("is_prunable")))
+        Tree(
+            path=text(t, "path"),
+            branch=text(t, "branch"),
+            is_bare=bool(t.get("is_bare")),
+            is_missing=bool(t.get("is_prunable")),
+            is_linked=bool(t.get("is_linked_worktree")),
+            open_in=text(t, "open_workspace_id"),
+        )
         for t in records(reply, "worktrees")
     ]
     git_dir, name, root = (text(source, key) for key in ("repo_key", "repo_name", "repo_root"))
