@@ -10,10 +10,12 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from crook.actors.adapters.addresses import CannotRelay
 from crook.actors.adapters.database import StorageError
 from crook.actors.adapters.forge.errors import ForgeError
+from crook.actors.adapters.git.cleanup.local_branch import NoBranch
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.herdr.client import HerdrError, Refused
 from crook.actors.reactors.alerts.alert import PushMessage
 from crook.actors.reactors.reviews.tracker import NeedsConfirmation
+from crook.actors.services.browsing.roots import CannotBrowse, NoDirectory, NoRoots
 from crook.actors.services.diffs.commits import NoCommit
 from crook.actors.services.diffs.contents import CannotShow
 from crook.actors.services.diffs.reach import NoFile
@@ -27,6 +29,8 @@ from crook.bus.errors import first_cause
 from crook.http.routes import (
     agents,
     alerts,
+    branches,
+    browse,
     cleanup,
     comments,
     control,
@@ -86,6 +90,8 @@ RESOURCES: tuple[type[Resource], ...] = (
     comments.CommentRoutes,
     pulls.PullRoutes,
     cleanup.CleanupRoutes,
+    branches.BranchRoutes,
+    browse.BrowseRoutes,
     typing.TypingRoutes,
     agents.AgentRoutes,
     waiting.WaitingRoutes,
@@ -103,7 +109,10 @@ RESOURCES: tuple[type[Resource], ...] = (
 )
 STATUSES: dict[type[Exception], int] = {
     Invalid: 400,
+    CannotBrowse: 403,
     UnknownPane: 404,
+    NoBranch: 404,
+    NoDirectory: 404,
     NoTranscript: 404,
     NoCommit: 404,
     NoFile: 404,
@@ -117,6 +126,7 @@ STATUSES: dict[type[Exception], int] = {
     ScanFailed: 502,
     GitError: 502,
     ForgeError: 502,
+    NoRoots: 503,
     DiskTimeout: 504,
     StorageError: 507,
 }
@@ -181,7 +191,8 @@ def create_app(services: Services) -> QuartTrio:
     async def failed(error: Exception) -> Response:
         path = request.path if has_request_context() else ""
         unauthorized = isinstance(error, Failure) and error.status == 401
-        if fails_in_json(path) and not (path == "/herdr" and unauthorized):
+        # gothalo's 401 is text on every route.
+        if fails_in_json(path) and (path.startswith("/review/") or not unauthorized):
             return error_reply(error)
         response = plain(*describe(error))
         if isinstance(error, MethodNotAllowed):

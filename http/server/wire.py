@@ -35,7 +35,7 @@ class Ok:
 
 @shape
 class ErrorReply:
-    """A failure under /herdr or /review/. With `needsConfirm`, ask the user and send `confirm`."""
+    """A failure as JSON. With `needsConfirm`, ask the user and send `confirm`."""
 
     error: str
     needsConfirm: Omittable[bool] = OMITTED  # noqa: N815 (Nudge's spelling)
@@ -43,7 +43,7 @@ class ErrorReply:
 
 def fails_in_json(path: str) -> bool:
     """Whether this path's failures are an ErrorReply, as its clients expect, and not text."""
-    return path.startswith("/review/") or path == "/herdr"
+    return path.startswith("/review/") or path in ("/herdr", "/branch-info", "/branch-delete")
 
 
 def plain(status: int, text: str) -> Response:

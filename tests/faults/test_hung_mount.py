@@ -111,6 +111,17 @@ def mount(home, cleanup):
     return mounted
 
 
+def test_a_hung_mount_does_not_stop_its_neighbours_being_browsed(mount, herdr, daemon, repo, home):
+    herdr.open(mount.path)
+    (home / "shortcut").symlink_to(mount.path / "inside")
+    mount.hang()
+    listing = daemon.json("/browse")
+    is_repo = {entry["name"]: entry["is_repo"] for entry in listing["entries"]}
+    assert (is_repo[repo.name], is_repo["mounted"], "shortcut" in is_repo) == (True, False, False)
+    assert listing["truncated"]
+    assert daemon.get("/browse", path=str(mount.path)).status_code == 504
+
+
 def test_a_real_mount_may_hang_and_not_even_delay_the_exit(mount, herdr, start_daemon, repo, home):
     well, ill = herdr.open(repo).pose_as("claude"), herdr.open(mount.path).pose_as("claude")
     mount.hang()

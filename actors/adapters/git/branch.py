@@ -1,6 +1,7 @@
 """The branch: where it is pushed, what its base is, and how it stands against that."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import attrs
 
@@ -107,6 +108,31 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
         is_new=is_new,
         refs=refs.noted,
     )
+
+
+class Default(NamedTuple):
+    """A repo's default branch, whichever branch is checked out."""
+
+    base: Base
+    trunks: set[str]  # As `BaseFinder.trunks`.
+    refs: NotedRefs  # With all that it was chosen from.
+
+
+async def read_default(repo: OpenRepo, base_setting: str) -> Default:
+    """Choose as `read_branch` does for a branch that has no settings of its own."""
+    config, logins = repo.config, await _read_logins(repo)
+    described = [describe_remote(config, one, logins) for one in remote_names(config)]
+    remotes = base_order(config, described, describe_remote(config, ORIGIN, logins))
+    finder = BaseFinder(
+        remotes=[remote.name for remote in remotes if remote.name],
+        recorded="",
+        setting=base_setting,
+        tracked="",
+        cloned=await _head_of_bare_repo(repo),
+    )
+    refs = await _read_wanted_refs(repo.git, finder)
+    base = finder.choose(refs)
+    return Default(base, finder.trunks(refs, base), refs)
 
 
 async def _read_logins(repo: OpenRepo) -> Mapping[str, Forge]:

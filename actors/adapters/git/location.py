@@ -65,6 +65,15 @@ def tree_of(directory: str) -> str:
     return os.path.realpath(find_repo_root(directory) or directory)
 
 
+async def locate_bare(git: Git) -> Location | None:
+    """The bare repo that git finds from its directory, as its own root. None if there is none."""
+    output = await git.attempt("rev-parse", "--is-bare-repository", "--absolute-git-dir")
+    is_bare, _, git_dir = os.fsdecode(output.stdout).removesuffix("\n").partition("\n")
+    if output.status or is_bare != "true":
+        return None
+    return Location(root=git_dir, git_dir=git_dir, common_dir=git_dir)
+
+
 async def locate(git: Git) -> Location | None:
     """Ask git which work tree its directory is in. Returns None outside one."""
     options = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")

@@ -90,10 +90,13 @@ class GitReader:
         """Read the repo's configuration, and turn off the programs that it names."""
         return await open_repo(self.runner, location)
 
+    def base_setting(self, location: Location) -> str:
+        """The entry in [base_branches] for a work tree, or else for its repo. Empty if none."""
+        return self.base_branches.get(location.root) or self.base_branches.get(location.home, "")
+
     async def read(self, repo: OpenRepo, before: Reading | None = None) -> Reading:
         """Read the branch and any paused operation. `before` may spare some of the work."""
-        location = repo.location
-        base = self.base_branches.get(location.root) or self.base_branches.get(location.home, "")
+        base = self.base_setting(repo.location)
         paused = await self.read_paused_operation(repo)
         branch = await read_branch(repo, base, before.branch if before else None)
         return Reading(repo=repo, branch=branch, paused=paused)

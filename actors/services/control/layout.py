@@ -48,13 +48,15 @@ async def where_is(handle: PaneHandle) -> PanePlace:
     return PanePlace(pane_id=pane, tab_id=tab, workspace_id=workspace)
 
 
-async def check_directory(cwd: str) -> None:
+async def check_directory(cwd: str, field: str = "cwd") -> None:
     """Raise Invalid unless `cwd` is a directory's normal, absolute path.
 
     Herdr would open the pane in the home directory instead, and say nothing.
     """
     if not os.path.isabs(cwd) or cwd.startswith("//") or os.path.normpath(cwd) != cwd:
-        raise Invalid("cwd must be an absolute path with no . or .. or doubled or trailing slash.")
+        raise Invalid(
+            f"{field} must be an absolute path with no . or .. or doubled or trailing slash."
+        )
     with trio.move_on_after(PROMPT_WAIT):
         if await in_thread(lambda: os.path.isdir(cwd), key=cwd):
             return

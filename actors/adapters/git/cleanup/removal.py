@@ -6,7 +6,7 @@ from functools import partial
 
 from crook.actors.adapters.git.cleanup.folder import Obstacle
 from crook.actors.adapters.git.cleanup.locks import AgentLock, read_lock
-from crook.actors.adapters.git.location import Location
+from crook.actors.adapters.git.location import home_of
 from crook.actors.adapters.git.paused import BRANCH_FILES
 from crook.actors.adapters.git.programs import overrides
 from crook.actors.adapters.git.refs import HEADS
@@ -15,6 +15,8 @@ from crook.actors.adapters.git.runner import DEADLINE, Git, GitError, failure
 from crook.actors.support.threads import in_thread
 
 REMOVE_DEADLINE = 600.0  # A large node_modules on a slow disk takes minutes.
+UPDATED_REFS = "rebase-merge/update-refs"  # The other branches that a rebase is to move.
+MAX_FILE = 1024 * 1024
 IN_USE = "another work tree is using it."
 
 
@@ -47,26 +49,44 @@ async def remove_work_tree(repo: OpenRepo) -> None:
 
 
 async def is_used_elsewhere(repo: OpenRepo, branch: str) -> bool:
-    """Whether another work tree has the branch checked out, or is rebasing or bisecting it."""
+    """Whether a work tree other than the repo's own uses the branch."""
+    return any(tree != repo.location.root for tree in await trees_using(repo, branch))
+
+
+async def trees_using(repo: OpenRepo, branch: str) -> list[str]:
+    """The work trees that have the branch checked out, or are rebasing or bisecting it."""
     listing = await _in_repo(repo).read("worktree", "list", "--porcelain")
-    for record in listing.split("\n\n"):
-        is_ours = record.startswith(f"worktree {repo.location.root}\n")
-        if not is_ours and f"branch {HEADS}{branch}" in record.split("\n"):
-            return True
-    location = repo.location
-    return await in_thread(partial(_is_paused_on, location, branch), key=location.common_dir)
+    trees, tree = [], ""
+    for line in listing.split("\n"):
+        if line.startswith("worktree "):
+            tree = line.removeprefix("worktree ")
+        elif line == f"branch {HEADS}{branch}":
+            trees.append(tree)
+    shared = repo.location.common_dir
+    trees += await in_thread(partial(_trees_paused_on, shared, branch), key=shared)
+    return list(dict.fromkeys(trees))
 
 
-def _is_paused_on(location: Location, branch: str) -> bool:
+def _trees_paused_on(common_dir: str, branch: str) -> list[str]:
     """Reads the disk."""
-    git_dirs, linked = [location.common_dir], os.path.join(location.common_dir, "worktrees")
+    trees, linked = {common_dir: home_of(common_dir)}, os.path.join(common_dir, "worktrees")
     with contextlib.suppress(OSError):
-        git_dirs += [os.path.join(linked, name) for name in os.listdir(linked)]
-    for path in (os.path.join(git_dir, name) for git_dir in git_dirs for name in BRANCH_FILES):
-        with contextlib.suppress(OSError), open(path, "rb") as file:
-            if os.fsdecode(file.readline(4096)).strip().removeprefix(HEADS) == branch:
-                return True
-    return False
+        for git_dir in (os.path.join(linked, name) for name in os.listdir(linked)):
+            dot_git = os.path.join(git_dir, *_lines(git_dir, "gitdir")[:1])
+            trees[git_dir] = os.path.dirname(os.path.normpath(dot_git))
+    return [
+        tree
+        for git_dir, tree in trees.items()
+        for name in (*BRANCH_FILES, UPDATED_REFS)
+        if {branch, HEADS + branch} & set(_lines(git_dir, name))
+    ]
+
+
+def _lines(git_dir: str, name: str) -> list[str]:
+    """The lines of one of git's small files. Empty if it is not there."""
+    with contextlib.suppress(OSError), open(os.path.join(git_dir, name), "rb") as file:
+        return [os.fsdecode(line) for line in file.read(MAX_FILE).splitlines()]
+    return []
 
 
 async def delete_branch(repo: OpenRepo, branch: str, commit: str) -> None:
@@ -74,7 +94,7 @@ async def delete_branch(repo: OpenRepo, branch: str, commit: str) -> None:
 
     `git branch -d` would refuse a squash-merged branch, and `-D` would take any commit.
     """
-    if await is_used_elsewhere(repo, branch):
+    if await trees_using(repo, branch):
         raise GitError(IN_USE)
     await _write(repo, "update-ref", "--no-deref", "-d", HEADS + branch, commit)
     with contextlib.suppress(GitError):  # Most branches that were never pushed have no settings.

@@ -1,0 +1,1 @@
+"""Listing directories, so that a client can pick one to open."""
