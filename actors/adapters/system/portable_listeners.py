@@ -1,10 +1,10 @@
 """Listening sockets through psutil, process by process: on macOS the whole table needs root."""
 
-import contextlib
 import ipaddress
 import os
 import sys
 from collections.abc import Set
+from functools import partial
 from typing import NamedTuple
 
 import psutil
@@ -12,6 +12,7 @@ import trio
 
 from crook.actors.adapters.system.connections import connections_of
 from crook.actors.adapters.system.listeners import Listener, address_text, linux_ephemeral_ports
+from crook.actors.adapters.system.psutil_calls import all_pids, ask, start_of
 from crook.actors.support.threads import in_thread
 
 SHARE = 0.1  # Of the time, at most, is spent scanning.
@@ -25,20 +26,44 @@ class _Seen(NamedTuple):
     """What a process listened on when it was last read."""
 
     started: float
-    activity: object
+    activity: object  # None if the last read failed, so that `binds` is from the one before.
     binds: frozenset[Bind]
+
+
+def _address(reported: str) -> str:
+    """An address as text. macOS reports an IPv6 socket on 127.0.0.1, as Java's, at ::127.0.0.1."""
+    address = ipaddress.ip_address(reported.partition("%")[0])
+    is_ipv4 = 1 < int(address) < 2**32
+    return address_text(address.packed[-4:] if is_ipv4 else address.packed)
 
 
 def _binds(process: psutil.Process) -> frozenset[Bind]:
     """The addresses and ports that a process listens on."""
     return frozenset(
-        (
-            address_text(ipaddress.ip_address(found.laddr.ip.partition("%")[0]).packed),
-            found.laddr.port,
-        )
+        (_address(found.laddr.ip), found.laddr.port)
         for found in process.net_connections("tcp")
         if found.status == psutil.CONN_LISTEN and found.laddr
     )
+
+
+def _read(process: psutil.Process, known: _Seen | None) -> _Seen | None:
+    """What a process listens on: `known` itself if it has not run since. None if it is not ours."""
+    with process.oneshot():
+        if os.geteuid() not in (0, process.uids().effective):
+            return None
+        now = (start_of(process), (process.num_ctx_switches(), process.num_fds()))
+        return known if known and known[:2] == now else _Seen(*now, _binds(process))
+
+
+def _carried_over(pid: int, before: _Seen | None) -> _Seen | None:
+    """What to hold of a process that could not be read. One failure does not end its servers."""
+    if before and before.activity is not None and ask(pid, _living_start) == before.started:
+        return before._replace(activity=None)
+    return None
+
+
+def _living_start(process: psutil.Process) -> float | None:
+    return None if process.status() == psutil.STATUS_ZOMBIE else start_of(process)
 
 
 def _socket_id(bind: Bind, pid: int, started: float) -> int:
@@ -67,14 +92,12 @@ class PortableListenerTable:
         return listeners
 
     async def is_listening(self, socket_id: int, pid: int) -> bool:
-        def look() -> bool:
-            with contextlib.suppress(psutil.Error):
-                process = psutil.Process(pid)
-                started = process.create_time()
-                return socket_id in (_socket_id(bind, pid, started) for bind in _binds(process))
-            return False
+        def holds_it(process: psutil.Process) -> bool:
+            started = start_of(process)
+            return socket_id in (_socket_id(bind, pid, started) for bind in _binds(process))
 
-        return await in_thread(look, key=("sockets", pid), within=SCAN_DEADLINE)
+        look = partial(ask, pid, holds_it)
+        return bool(await in_thread(look, key=("sockets", pid), within=SCAN_DEADLINE))
 
     def connections_of(self, pid: int) -> Set[tuple[int, int]]:
         return connections_of(pid)
@@ -88,17 +111,14 @@ class PortableListenerTable:
         A process that has not run since the last scan has the same sockets.
         """
         audited = set(list(self._seen)[:AUDITED_PER_SCAN])
-        kept, read = {}, {}
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error, OSError), process.oneshot():
-                if os.geteuid() not in (0, process.uids().effective):
-                    continue
-                now = (process.create_time(), (process.num_ctx_switches(), process.num_fds()))
-                before = self._seen.get(process.pid)
-                if before and before[:2] == now and process.pid not in audited:
-                    kept[process.pid] = before
-                else:
-                    read[process.pid] = _Seen(*now, _binds(process))
+        kept: dict[int, _Seen] = {}
+        read: dict[int, _Seen] = {}
+        for pid in all_pids():
+            before = self._seen.get(pid)
+            known = None if pid in audited else before
+            seen = ask(pid, partial(_read, known=known)) or _carried_over(pid, before)
+            if seen:
+                (kept if seen is known else read)[pid] = seen
         self._seen = {pid: kept[pid] for pid in self._seen if pid in kept} | read
 
         listeners: dict[Bind, Listener] = {}

@@ -1,30 +1,27 @@
 """The process table through psutil, for systems with no /proc."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
 
 import psutil
 import trio
 
 from crook.actors.adapters.system.processes import Foreground, Process
+from crook.actors.adapters.system.psutil_calls import (
+    all_pids,
+    arguments_of,
+    ask,
+    name_of,
+    start_of,
+    unix_time,
+)
 from crook.actors.adapters.system.shells import is_shell
-
-T = TypeVar("T")
 
 EXIT_POLL = 0.1
 
 
-def _ask(pid: int, question: Callable[[psutil.Process], T]) -> T | None:
-    """Read something about a process. Returns None if it has gone or is not ours to read."""
-    try:
-        return question(psutil.Process(pid))
-    except (psutil.Error, OSError, ValueError):
-        return None
-
-
 def _cwd(pid: int) -> str | None:
-    return _ask(pid, psutil.Process.cwd) or None
+    return ask(pid, psutil.Process.cwd) or None
 
 
 def _activity_signature(process: psutil.Process) -> object:
@@ -34,7 +31,7 @@ def _activity_signature(process: psutil.Process) -> object:
     """
     with process.oneshot():
         halted = process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
-        return halted, is_shell(process.name()) and process.num_ctx_switches()
+        return halted, is_shell(name_of(process)) and process.num_ctx_switches()
 
 
 class PortableShellProbe:
@@ -46,7 +43,7 @@ class PortableShellProbe:
     can_stall = True  # psutil, or the kernel under it, may look at the directory that it names.
 
     def __init__(self, shell: psutil.Process) -> None:
-        self._shell = shell
+        self._pid, self._started = shell.pid, start_of(shell)
         self._group = shell.pid
         self._recent_activity: list[object] = [None, None]
         self._wakings = 0  # Not every system counts what a shell's children have used.
@@ -56,7 +53,7 @@ class PortableShellProbe:
 
         One would not do: the job takes the terminal just after the shell forks.
         """
-        activity = [_ask(pid, _activity_signature) for pid in {self._shell.pid, self._group}]
+        activity = [ask(pid, _activity_signature) for pid in {self._pid, self._group}]
         changed_lately = self._recent_activity != [activity, activity]
         self._wakings += self._recent_activity[1] not in (None, activity)
         self._recent_activity = [self._recent_activity[1], activity]
@@ -66,8 +63,8 @@ class PortableShellProbe:
         self._group = group
 
     def sample(self) -> Foreground | None:
-        shell = _ask(self._shell.pid, _describe)
-        if shell is None or shell.started != self._shell.create_time():
+        shell = ask(self._pid, _describe)
+        if shell is None or shell.started != self._started:
             return None
         leader = self._group if psutil.pid_exists(self._group) else shell.pid
         cwd = _cwd(leader) or _cwd(shell.pid)
@@ -86,8 +83,8 @@ def _describe(process: psutil.Process) -> Process | None:
             parent=process.ppid(),
             group=os.getpgid(process.pid),
             session=os.getsid(process.pid),
-            started=process.create_time(),
-            name=process.name(),
+            started=start_of(process),
+            name=name_of(process),
             stopped=process.status() == psutil.STATUS_STOPPED,
         )
 
@@ -104,13 +101,13 @@ class PortableProcessTable:
     """A ProcessTable on psutil, which polls for exits."""
 
     def pids(self) -> Sequence[int]:
-        return psutil.pids()
+        return all_pids()
 
     def describe(self, pid: int) -> Process | None:
-        return _ask(pid, _describe)
+        return ask(pid, _describe)
 
     def unix_time(self, started: float) -> float:
-        return started
+        return unix_time(started)
 
     def cwd(self, pid: int) -> str | None:
         path = _cwd(pid)
@@ -120,19 +117,19 @@ class PortableProcessTable:
         return _cwd(pid)
 
     def arguments(self, pid: int) -> Sequence[str]:
-        return _ask(pid, psutil.Process.cmdline) or []
+        return ask(pid, arguments_of) or []
 
     def environment(self, pid: int) -> Mapping[str, str]:
-        return _ask(pid, psutil.Process.environ) or {}
+        return ask(pid, psutil.Process.environ) or {}
 
     def open_files(self, pid: int) -> Sequence[str]:
-        return [file.path for file in _ask(pid, psutil.Process.open_files) or ()]
+        return [file.path for file in ask(pid, psutil.Process.open_files) or ()]
 
     def stdin_is_piped(self, pid: int) -> bool:
-        return bool(_ask(pid, _stdin_is_socket))
+        return bool(ask(pid, _stdin_is_socket))
 
     def probe_shell(self, pid: int) -> PortableShellProbe | None:
-        return _ask(pid, PortableShellProbe)
+        return ask(pid, PortableShellProbe)
 
     async def wait_for_exit(self, process: Process) -> None:
         while (now := self.describe(process.pid)) and now.started == process.started:  # noqa: ASYNC110

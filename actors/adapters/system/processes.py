@@ -13,7 +13,9 @@ class Process:
     pid: int
     parent: int
     group: int
-    started: float  # Seconds from an arbitrary origin. Tells a reused pid from its first holder.
+    # Seconds from an arbitrary origin. It tells a reused pid from its first holder, and is stored,
+    # so it must not move when the clock is set or crook restarts.
+    started: float
     name: str
     session: int = attrs.field(default=0, eq=False)  # Its leader's pid. An orphan keeps it.
     stopped: bool = attrs.field(default=False, eq=False)  # As by Ctrl-Z.
@@ -53,7 +55,8 @@ class ProcessTable(Protocol):
     run those through `in_thread`.
     """
 
-    def pids(self) -> Sequence[int]: ...
+    def pids(self) -> Sequence[int]:
+        """Raises OSError."""
 
     def describe(self, pid: int) -> Process | None: ...
 
@@ -68,7 +71,11 @@ class ProcessTable(Protocol):
 
     def arguments(self, pid: int) -> Sequence[str]: ...
 
-    def environment(self, pid: int) -> Mapping[str, str]: ...
+    def environment(self, pid: int) -> Mapping[str, str]:
+        """The variables that it started with. Empty means unknown.
+
+        macOS shows none for Apple's own programs, such as /bin/zsh, or after a title such as npm's.
+        """
 
     def open_files(self, pid: int) -> Sequence[str]: ...
 

@@ -138,7 +138,7 @@ class AgentWatch:
         directory = await self._other_work_tree(run, look)
         attended = False
         if history.take_in(look, self._pane()):
-            with contextlib.suppress(DiskTimeout):
+            with contextlib.suppress(OSError):
                 is_attended = partial(shared.someone_is_at_desk, self._session)
                 attended = await in_thread(is_attended, within=DISK_DEADLINE)
         await trio.lowlevel.checkpoint_if_cancelled()

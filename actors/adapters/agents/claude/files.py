@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import msgspec
-import psutil
 
 from crook.actors.adapters.system.processes import Process
+from crook.actors.adapters.system.psutil_calls import ask, start_of, unix_time
 from crook.actors.support.json_objects import decoded
 
 MAX_SESSION_FILE = 64 * 1024
@@ -42,7 +42,11 @@ class Tail(NamedTuple):
 
 
 def config_folder(environment: Mapping[str, str]) -> str:
-    """Claude Code's own folder, for a process with this environment. It reads no disk."""
+    """Claude Code's own folder, for a process with this environment. It reads no disk.
+
+    One that cannot be read is taken to be like crook's own.
+    """
+    environment = environment or os.environ
     home = environment.get("HOME") or os.path.expanduser("~")
     return environment.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
 
@@ -57,7 +61,7 @@ def read_session(folder: str, process: Process) -> Session | None:
         with open(session_path(folder, process.pid), "rb") as file:
             session = msgspec.json.decode(file.read(MAX_SESSION_FILE), type=Session)
         return session if _is_of(session, process) else None
-    except (OSError, psutil.Error, msgspec.ValidationError, RecursionError):
+    except (OSError, msgspec.ValidationError, RecursionError):
         return None
 
 
@@ -65,7 +69,8 @@ def _is_of(session: Session, process: Process) -> bool:
     """Whether this process wrote it: a file outlives a kill, and its pid may be reused."""
     if session.proc_start == str(round(process.started * os.sysconf("SC_CLK_TCK"))):
         return True  # On Linux. It holds even if the clock has been set since.
-    return session.started_at / 1000 > psutil.Process(process.pid).create_time() - CLOCK_SLACK
+    started = ask(process.pid, start_of)
+    return started is not None and session.started_at / 1000 > unix_time(started) - CLOCK_SLACK
 
 
 def read_tail(folder: str, session: Session, before: Tail) -> Tail:
