@@ -1,12 +1,10 @@
 """Whether a pane's foreground job is an agent, and what its screen says it is doing."""
 
-import contextlib
 import os
 import re
 
-import psutil
-
 from crook.actors.adapters.herdr.kinds import recognise
+from crook.actors.adapters.system.psutil_calls import arguments_of, ask, name_of
 from crook.actors.support.json_objects import Json
 from crook.ops.host.terminal import cwd_of, processes_where
 
@@ -43,10 +41,9 @@ def describe_group(group: int, shell_pid: int) -> list[Json]:
     """Return Herdr's record of each process in the foreground group."""
     described = []
     for pid in [group] if group == shell_pid else processes_where(os.getpgid, group):
-        with contextlib.suppress(psutil.Error):
-            process = psutil.Process(pid)
-            argv, cwd = process.cmdline(), cwd_of(pid)
-            record = {"pid": pid, "name": process.name(), "argv": argv, "cmdline": " ".join(argv)}
+        if (name := ask(pid, name_of)) is not None:
+            argv, cwd = ask(pid, arguments_of) or [], cwd_of(pid)
+            record = {"pid": pid, "name": name, "argv": argv, "cmdline": " ".join(argv)}
             described.append(record | ({"cwd": cwd} if cwd else {}))
     return described
 

@@ -14,6 +14,7 @@ import structlog
 import trio
 
 from crook.actors.adapters.herdr.client import Refused
+from crook.actors.adapters.herdr.discovery import host_program
 from crook.actors.support.json_objects import Json, decoded
 from crook.actors.support.lines import LineReader, LineTooLong
 from crook.actors.support.private_files import write_private
@@ -78,7 +79,7 @@ def _listening(path: str) -> Iterator[trio.SocketListener]:
 @contextlib.contextmanager
 def _cli_program(socket_path: str) -> Iterator[str]:
     """Keep a program beside the socket during the block, for panes to name in HERDR_BIN_PATH."""
-    program = Path(f"{socket_path}.cli")
+    program = Path(host_program(socket_path))
     command = shlex.join([sys.executable, "-IS", str(Path(__file__).with_name("terminal_cli.py"))])
     write_private(program, f'#!/bin/sh\nexec {command} "$@"\n'.encode())
     program.chmod(0o700)

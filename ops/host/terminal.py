@@ -13,6 +13,7 @@ import psutil
 import trio
 
 from crook.actors.adapters.herdr.client import Refused
+from crook.actors.adapters.system.psutil_calls import all_pids, ask
 from crook.bus import Flag
 from crook.ops.host.keys import encode_key
 from crook.ops.host.parser import Parser
@@ -37,7 +38,7 @@ def _become_session_leader() -> None:
 
 def processes_where(attribute: Callable[[int], int], value: int) -> Iterator[int]:
     """Yield each pid for which `attribute`, such as os.getsid, gives `value`."""
-    for pid in psutil.pids():
+    for pid in all_pids():
         with contextlib.suppress(OSError):
             if attribute(pid) == value:
                 yield pid
@@ -45,10 +46,7 @@ def processes_where(attribute: Callable[[int], int], value: int) -> Iterator[int
 
 def cwd_of(pid: int) -> str | None:
     """Return a process's directory, or None if it cannot be read."""
-    try:
-        return psutil.Process(pid).cwd()
-    except (psutil.Error, ValueError):
-        return None
+    return ask(pid, psutil.Process.cwd)
 
 
 class Terminal:
@@ -193,7 +191,4 @@ class Terminal:
 
 
 def _is_running(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+    return ask(pid, psutil.Process.status) not in (None, psutil.STATUS_ZOMBIE)

@@ -1,26 +1,24 @@
 """Whether someone is at the desk. Herdr does not say, so this looks at its clients' terminals."""
 
-import contextlib
 import os
 import stat
 import time
 from collections.abc import Mapping
+from functools import partial
 
 import psutil
 
 from crook.actors.adapters.herdr.discovery import DISPLACED_DEFAULT
 from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
+from crook.actors.adapters.system.psutil_calls import all_pids, ask, name_of, terminal_device
 
 AWAY_AFTER = 60.0  # Seconds without a key. The kernel notes a terminal's use to within 8.
 
 
 def someone_is_at_desk(session: str) -> bool:
     """Whether a Herdr client of this session has lately had input. It blocks, so use a thread."""
-    for process in psutil.process_iter(["name"]):
-        with contextlib.suppress(psutil.Error, OSError):
-            if process.info["name"] == "herdr" and _has_had_input(process, session):
-                return True
-    return False
+    is_in_use = partial(_is_client_in_use, session=session)
+    return any(ask(pid, is_in_use) for pid in all_pids())
 
 
 def _may_show(session: str, arguments: list[str], environment: Mapping[str, str]) -> bool:
@@ -39,15 +37,14 @@ def _may_show(session: str, arguments: list[str], environment: Mapping[str, str]
     return session == named or (session, named) == (DISPLACED_DEFAULT, DEFAULT_SESSION)
 
 
-def _has_had_input(process: psutil.Process, session: str) -> bool:
+def _is_client_in_use(process: psutil.Process, session: str) -> bool:
+    if name_of(process) != "herdr":
+        return False
     environment = process.environ()
     is_ours = environment.get("HOME") == os.environ.get("HOME")
     if not is_ours or not _may_show(session, process.cmdline(), environment):
         return False
-    # psutil learns the names of terminals once, and so misses those opened since.
-    link = f"/proc/{process.pid}/fd/0"
-    device = os.readlink(link) if os.path.islink(link) else process.terminal() or ""
-    if not device.startswith(("/dev/pts/", "/dev/tty")):
+    if (device := terminal_device(process)) is None:
         return False
     terminal = os.stat(device)
     return stat.S_ISCHR(terminal.st_mode) and time.time() - terminal.st_atime < AWAY_AFTER

@@ -16,6 +16,11 @@ SESSION_NAME = re.compile(r"[A-Za-z0-9._-]{1,64}")
 DISPLACED_DEFAULT = "default~"
 
 
+def host_program(socket_path: str) -> str:
+    """Where the built-in host on this socket keeps its stand-in for the `herdr` program."""
+    return f"{socket_path}.cli"
+
+
 @attrs.frozen(kw_only=True)
 class SessionPaths:
     """The places where sessions' sockets may be."""
