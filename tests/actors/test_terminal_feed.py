@@ -11,6 +11,7 @@ from crook.actors.services.terminals.attachment import FIT_LASTS, Attachment
 from crook.actors.services.terminals.fitting import PaneSizes
 from crook.actors.services.terminals.stream import Size
 from crook.actors.services.terminals.text import Scroll, Text, TextFeed, frame_for, parse_text
+from crook.bus import Bus
 
 LINES = st.lists(st.sampled_from(["", "a", "b", "c"]))
 
@@ -91,3 +92,25 @@ async def test_a_fit_ends_when_its_phone_falls_silent(autojump_clock, nursery, m
             assert shared.holder is phone
         await trio.sleep(2)
         assert shared.holder is None
+
+
+async def test_a_pane_whose_size_is_unknown_is_never_resized(autojump_clock, nursery, monkeypatch):
+    restores, frames, handle = [], [], Handle()
+    handle.pane.id = "p"
+
+    async def stream(self, size, *, restore):
+        restores.append(restore)
+        await trio.sleep_forever()
+
+    async def send(frame):
+        frames.append(frame)
+
+    monkeypatch.setattr(Attachment, "_stream", stream)
+    bus = Bus()
+    monkeypatch.setattr(Bus, "may_have_agent", lambda *_: False)
+    monkeypatch.setattr(bus.panes, "get", lambda _: handle.pane)
+    with Attachment(bus, None, PaneSizes(), handle, mirror=True) as phone:
+        phone.fit(Size(40, 20), "phone", take=True)
+        nursery.start_soon(phone.run, send)
+        await trio.sleep(5)
+    assert (restores, [frame.reason for frame in frames]) == ([None], ["refused"])

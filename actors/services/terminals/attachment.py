@@ -20,7 +20,7 @@ QUICKEST_READ, SLOWEST_READ = 0.04, 1.0
 FIRST_FRAME_DEADLINE = 3.0
 RESIZE_SETTLE = 0.1
 FIT_LASTS = 15.0  # A phone that drops off the network closes no socket.
-DEFAULT_SIZE = Size(120, 40)
+DEFAULT_SIZE = Size(120, 40)  # For showing a pane of unknown size. No pane is ever set to it.
 CLEAR = b"\x1b[H\x1b[2J"
 
 
@@ -168,8 +168,9 @@ class Attachment:
             if requested := self._requested_size:
                 if self._shared.holder is not self:  # It asked before the pane had an agent.
                     self._shared.take(self, "")
-                async with self._shared.control(size or DEFAULT_SIZE) as desk_size:
-                    await self._stream(requested, restore=desk_size)
+                async with self._shared.control(size) as desk_size:
+                    if desk_size:
+                        await self._stream(requested, restore=desk_size)
                 self.lose_size("refused")  # The view starts afresh, and only watches.
                 await trio.lowlevel.checkpoint()
             await self._stream(size or DEFAULT_SIZE, restore=None)
@@ -188,7 +189,8 @@ class Attachment:
     async def _stream(self, size: Size, *, restore: Size | None) -> None:
         """Forward Herdr's stream until it ends. Return early if there is none to be had."""
         shell = self._bus.shell_of(self._handle.pane)
-        program = await in_thread(lambda: find_program(shell.pid if shell else None))
+        socket_path = self._handle.client.socket_path
+        program = await in_thread(lambda: find_program(socket_path, shell.pid if shell else None))
         with contextlib.suppress(OSError):
             if program:
                 async with open_stream(program, self._handle, size, restore=restore) as frames:

@@ -45,10 +45,11 @@ class PaneSize:
             self._forget_desk_size()
 
     @contextlib.asynccontextmanager
-    async def control(self, size_now: Size) -> AsyncIterator[Size]:
+    async def control(self, size_now: Size | None) -> AsyncIterator[Size | None]:
         """Wait until the last controller has left, and give the size to restore afterwards.
 
         That is the size from before the first of them, since `size_now` may be another phone's.
+        It is None if it is not known, and the pane must then be left as it is.
         """
         desk_size = self._desk_size = self._desk_size or size_now
         try:

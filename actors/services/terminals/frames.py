@@ -47,7 +47,8 @@ class TextFrame:
 class UnfitFrame:
     """The size that this client asked for with `fit` does not hold.
 
-    It was `taken` by another client, or Herdr `refused` it.
+    It was `taken` by another client, or `refused`: by Herdr, or because the pane's own size cannot
+    be read, and so could not be given back.
     """
 
     type: Literal["unfit"] = "unfit"

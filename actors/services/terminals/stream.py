@@ -15,8 +15,9 @@ from typing import NamedTuple
 import psutil
 import trio
 
-from crook.actors.adapters.herdr.discovery import SESSION_NAME
+from crook.actors.adapters.herdr.discovery import SESSION_NAME, host_program
 from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
+from crook.actors.adapters.system.psutil_calls import ask
 from crook.actors.adapters.system.terminals import terminal_of
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support.lines import LineReader, LineTooLong
@@ -41,15 +42,24 @@ def real_size(shell_pid: int) -> Size | None:
     return Size(terminal.columns, terminal.rows) if terminal else None
 
 
-def find_program(shell_pid: int | None) -> str | None:
+def find_program(socket_path: str, shell_pid: int | None) -> str | None:
     """Find the `herdr` program. It blocks, so use a thread.
 
-    The one in the pane's environment comes first, because the stream differs between versions.
+    The server's own comes first, because the stream differs between versions. The pane's
+    environment names it, but macOS does not show that of /bin/zsh.
     """
-    named = ""
-    with contextlib.suppress(psutil.Error):
-        named = psutil.Process(shell_pid).environ().get("HERDR_BIN_PATH", "") if shell_pid else ""
-    return (named and shutil.which(named)) or shutil.which("herdr")
+    named = started_by = None
+    if shell_pid:
+        named = ask(shell_pid, lambda shell: shell.environ().get("HERDR_BIN_PATH"))
+        started_by = ask(shell_pid, _herdr_that_started)
+    candidates = filter(None, (named, host_program(socket_path), started_by, "herdr"))
+    return next(filter(None, map(shutil.which, candidates)), None)
+
+
+def _herdr_that_started(shell: psutil.Process) -> str | None:
+    """The program of the shell's parent, if that is Herdr. After a live handoff it is not."""
+    program = psutil.Process(shell.ppid()).exe()
+    return program if os.path.basename(program) == "herdr" else None
 
 
 class Frames:
