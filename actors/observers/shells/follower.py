@@ -144,7 +144,7 @@ class Follower:
         # Without a line editor, a line that was typed ahead leaves output after the prompt.
         if not job.line and shell and has_line_editor(shell.name) and self._lives(job):
             job.screen = visible
-        if job.line and "=" not in job.line:
+        if job.line and "=" not in job.line and job.inspection.variables is not None:
             self._exported = job.inspection.variables
 
     async def _look_at_prompt(self, sample: Sample, *, is_last: bool) -> bool:

@@ -8,6 +8,7 @@ import attrs
 
 from crook.actors.adapters.herdr.kinds import recognise
 from crook.actors.adapters.system.processes import Process, ProcessTable
+from crook.actors.observers.shells.programs import FRAMEWORK_PYTHON
 from crook.actors.observers.shells.typed import Arguments, words_of
 
 # Shells set these by themselves, or every start-up file does.
@@ -27,13 +28,14 @@ class Inspection:
     directory: str | None = None  # The shell's, while the job runs.
     is_agent: bool = False
     # Of the variables that the shell did not start with. Hashes, so that no value is kept.
-    variables: frozenset[int] = frozenset()
+    # None if the job's cannot be read. If the shell's cannot, these are all of the job's.
+    variables: frozenset[int] | None = frozenset()
     plain_words: Arguments = ()  # What starts it again, if it is one process that can say.
 
     def is_like(self, other: "Inspection") -> bool:
         """Whether both jobs ran the same commands, in one place and with the same variables."""
         ours, theirs = ((one.commands, one.directory, one.variables) for one in (self, other))
-        return bool(self.commands) and ours == theirs
+        return bool(self.commands) and self.variables is not None and ours == theirs
 
 
 def inspect_job(processes: ProcessTable, shell_pid: int, group: int) -> Inspection:
@@ -48,6 +50,7 @@ def inspect_job(processes: ProcessTable, shell_pid: int, group: int) -> Inspecti
     environment = processes.environment(started[0].pid) if started else {}
     inherited = processes.environment(shell_pid)
     added = environment.items() - inherited.items()
+    variables = frozenset(hash(item) for item in added if item[0] not in _ALWAYS_DIFFER)
     is_plain = len(started) == 1 and started[0].pid == group and bool(environment)
     stays_here = all(processes.cwd_name(p.pid) in (directory, None) for p in members)
     return Inspection(
@@ -55,7 +58,7 @@ def inspect_job(processes: ProcessTable, shell_pid: int, group: int) -> Inspecti
         commands=[arguments[process.pid] for process in started],
         directory=directory,
         is_agent=any(recognise(member.name, arguments[member.pid]) for member in members),
-        variables=frozenset(hash(item) for item in added if item[0] not in _ALWAYS_DIFFER),
+        variables=variables if environment else None,
         plain_words=_plain_words(arguments[group], environment) if is_plain and stays_here else (),
     )
 
@@ -72,6 +75,8 @@ def _plain_words(arguments: Arguments, environment: Mapping[str, str]) -> Argume
         name = os.path.basename(words[at]) if at < len(words) else ""
         if name and shutil.which(name, path=path) == words[at]:
             return [name, *words[at + 1 :]]
+    if words[0].endswith(FRAMEWORK_PYTHON):  # Started by that path, it would be in no venv.
+        return ()
     return words if shutil.which(words[0], path=path) else ()
 
 

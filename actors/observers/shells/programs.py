@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from crook.actors.observers.shells.syntax import ASSIGNMENT
 
 PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
+# On macOS, `python` from python.org, Homebrew or Apple turns into this, in its arguments too.
+FRAMEWORK_PYTHON = "/Python.app/Contents/MacOS/Python"
 _RUNNERS = frozenset(
     {"pytest", "py.test", "unittest", "nose", "tox", "nox", "ptw", "behave"}
     | {"jest", "vitest", "mocha", "ava", "tap", "jasmine", "karma"}

@@ -90,8 +90,8 @@ def command_for(job: SeenJob, exported: Set[int]) -> str | NoJob:
     """
     if job.line:
         return _repeatable(job.line)
-    words = job.inspection.plain_words
-    if not words or not job.inspection.variables <= exported:
+    words, variables = job.inspection.plain_words, job.inspection.variables
+    if not words or variables is None or not variables <= exported:
         return UNKNOWN_LINE
     # Shells differ in what a backslash means inside quotes.
     return UNKNOWN_LINE if "\\" in "".join(words) else _repeatable(shlex.join(words))

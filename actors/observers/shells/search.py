@@ -18,10 +18,15 @@ def find_shell(processes: ProcessTable, socket_path: str, local_id: str) -> int 
             return False
         return os.path.realpath(variables.get("HERDR_SOCKET_PATH", "")) == socket_path
 
+    def may_be_in_pane(pid: int) -> bool:
+        process = processes.describe(pid)
+        is_hidden_shell = process and is_shell(process.name) and not processes.environment(pid)
+        return bool(is_hidden_shell) or is_in_pane(pid)
+
     for pid in sorted(processes.pids(), reverse=True):
         process = processes.describe(pid)
         leads = process and is_shell(process.name) and process.group == pid
         parent = process.parent if process and leads else 0
-        if parent > 1 and is_in_pane(pid) and not is_in_pane(parent):
+        if parent > 1 and is_in_pane(pid) and not may_be_in_pane(parent):
             return pid
     return None

@@ -15,7 +15,12 @@ from crook.actors.adapters.system.prompts import (
     split_prompt,
     width_of,
 )
-from crook.actors.observers.shells.programs import PACKAGE_MANAGERS, prints_text, program_name
+from crook.actors.observers.shells.programs import (
+    FRAMEWORK_PYTHON,
+    PACKAGE_MANAGERS,
+    prints_text,
+    program_name,
+)
 from crook.actors.observers.shells.syntax import Command, Word, parse
 
 Arguments = Sequence[str]
@@ -156,7 +161,8 @@ def _started(command: Command, arguments: Arguments) -> bool:
 
 def _names(word: Word, program: str) -> bool:
     """Whether a typed word is this program. A path must agree whole: a redraw may have cut it."""
-    if "/" in word.text and "/" in program and not word.expands:
+    is_as_typed = not word.expands and not program.endswith(FRAMEWORK_PYTHON)
+    if "/" in word.text and "/" in program and is_as_typed:
         return f"/{program}".endswith(f"/{word.text.lstrip('./')}")
     return program_name(word.text) == program_name(program)
 
