@@ -3,6 +3,7 @@
 import contextlib
 import math
 import socket
+import sys
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
@@ -14,6 +15,7 @@ from crook.bus.errors import first_cause
 BACKLOG = 1024
 OUT_OF_DESCRIPTORS_PAUSE = 0.05
 LINGER = 1.0
+KEEPALIVE_IDLE, KEEPALIVE_INTERVAL = 60, 15
 RECOVERED_AFTER = 2.0  # Seconds without an error. An outage that flaps faster is logged as one.
 TOO_MANY_CONNECTIONS = (
     b"HTTP/1.1 503 Service Unavailable\r\nContent-Type: text/plain\r\nContent-Length: 32\r\n"
@@ -28,12 +30,22 @@ def listen(address: str, port: int) -> trio.SocketListener:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     both = address == "::" and socket.has_dualstack_ipv6()
     raw = socket.create_server((address, port), family=family, backlog=BACKLOG, dualstack_ipv6=both)
-    # Keep-alive finds a phone that left the network without closing. Accepted sockets inherit it.
-    raw.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    for name, seconds in (("TCP_KEEPIDLE", 60), ("TCP_KEEPINTVL", 15)):
-        if hasattr(socket, name):
-            raw.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), seconds)
     return trio.SocketListener(trio.socket.from_stdlib_socket(raw))
+
+
+def _keep_alive(stream: trio.SocketStream) -> None:
+    """Have the kernel find a phone that left the network without closing.
+
+    It is set on each connection, because on macOS none inherits the idle time from its listener.
+    """
+    if sys.platform == "darwin":
+        idle_option = socket.TCP_KEEPALIVE
+    else:
+        idle_option = socket.TCP_KEEPIDLE
+    with contextlib.suppress(OSError):  # macOS refuses options once the peer has reset it.
+        stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        stream.setsockopt(socket.IPPROTO_TCP, idle_option, KEEPALIVE_IDLE)
+        stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, KEEPALIVE_INTERVAL)
 
 
 class _Acceptor:
@@ -98,6 +110,7 @@ async def accept_forever(
         stream = await acceptor.accept()
         if served < limit:
             served += 1
+            _keep_alive(stream)
             nursery.start_soon(serve, stream)
         elif refused < limit:
             refused += 1

@@ -1,7 +1,10 @@
 import errno
 import os
+import socket
+import sys
 import types
 
+import pytest
 import trio
 from structlog.testing import capture_logs
 
@@ -36,3 +39,23 @@ async def test_an_outage_is_logged_as_it_starts_and_ends_even_if_it_flaps(autoju
             "cannot accept connections",
             "accepting connections again",
         ]
+
+
+@pytest.mark.parametrize("platform", sorted({sys.platform, "darwin"}))
+async def test_each_connection_is_kept_alive(monkeypatch, platform):
+    """On macOS the idle time has another name, and a connection does not inherit it."""
+    idle = socket.TCP_KEEPALIVE if sys.platform == "darwin" else socket.TCP_KEEPIDLE
+    if platform != sys.platform:
+        monkeypatch.delattr(socket, "TCP_KEEPIDLE")
+        monkeypatch.setattr(socket, "TCP_KEEPALIVE", idle, raising=False)
+        monkeypatch.setattr(accepting, "sys", types.SimpleNamespace(platform=platform))
+
+    async def report(stream):
+        is_on = bool(stream.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE))
+        await stream.send_all(bytes([is_on, stream.getsockopt(socket.IPPROTO_TCP, idle)]))
+
+    async with accepting.listen("127.0.0.1", 0) as listener, trio.open_nursery() as serving:
+        serving.start_soon(accepting.accept_forever, listener, report, serving, 1)
+        async with await trio.open_tcp_stream(*listener.socket.getsockname()) as client:
+            assert list(await client.receive_some()) == [True, 60]
+        serving.cancel_scope.cancel()
