@@ -58,19 +58,21 @@ class Folders:
             raise UserError(f"Cannot make {self.state}: {error.strerror}.") from None
 
     def host_socket(self) -> str:
-        """Return the path of the built-in host's socket."""
-        return self._socket("host.sock")
+        """Return the path of the built-in host's socket.
+
+        It is used with its links resolved, which on macOS puts /private before /tmp and /var.
+        """
+        return self._socket(Path(os.path.realpath(self.state), "host.sock"))
 
     def hook_socket(self) -> str:
         """Return the path of the socket that agents' hooks call."""
-        return self._socket("hooks.sock")
+        return self._socket(self.state / "hooks.sock")
 
-    def _socket(self, name: str) -> str:
+    def _socket(self, path: Path) -> str:
         """Return a private place for a socket.
 
         It is in the state folder, or in a private temporary one if that path would be too long.
         """
-        path = self.state / name
         if len(os.fsencode(path)) <= MAX_SOCKET_PATH:
             return str(path)
         digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
@@ -78,4 +80,4 @@ class Folders:
         folder.mkdir(mode=0o700, exist_ok=True)
         if folder.lstat().st_uid != os.getuid():
             raise UserError(f"{folder} belongs to someone else. Use a shorter CROOK_HOME.")
-        return str(folder / name)
+        return str(folder / path.name)

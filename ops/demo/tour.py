@@ -70,6 +70,7 @@ def _isolate_environment(home: Path) -> None:
     (home / ".bashrc").write_text("PS1='\\W $ '\n")
     shell = shutil.which("bash") or "/bin/sh"
     os.environ.update(HOME=str(home), PATH=f"{home}/bin:/usr/bin:/bin", SHELL=shell)
+    os.environ["BASH_SILENCE_DEPRECATION_WARNING"] = "1"  # Apple's bash advertises zsh.
 
 
 async def _tour(home: Path, addr: str) -> NoReturn:
