@@ -29,6 +29,7 @@ test-fast: .venv/dev.stamp $(GITHUB_SCHEMA)
 	$(PYTEST) tests/unit tests/actors $(ARGS)
 
 # The end-to-end tests again, on the side of the OS seams that macOS and FreeBSD use.
+# On Linux the daemon then gets the imitation of macOS in tests/support/macos.py.
 test-portable: .venv/dev.stamp web $(GITHUB_SCHEMA)
 	TEST_BACKEND=portable $(PYTEST) tests/e2e tests/relay/test_previews.py tests/faults/test_convergence.py $(ARGS)
 
@@ -72,7 +73,8 @@ bench: frameworks web
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --platform linux
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports
 	$(NPM) ci --ignore-scripts --loglevel=error
 	$(OPENAPI) | $(NPM) run --silent generate

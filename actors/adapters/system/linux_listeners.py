@@ -5,6 +5,7 @@ import functools
 import os
 import socket
 import struct
+import sys
 from collections.abc import Iterator, Set
 
 import structlog
@@ -12,6 +13,8 @@ import trio
 
 from crook.actors.adapters.system.connections import connections_of
 from crook.actors.adapters.system.listeners import Listener, address_text, linux_ephemeral_ports
+
+assert sys.platform == "linux"  # So mypy skips the rest when it checks for another system.
 
 NETLINK_SOCK_DIAG = 4
 SOCK_DIAG_BY_FAMILY = 20

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from typing import NamedTuple
 import trio
 
 from crook.actors.adapters.system.processes import Foreground, Process
+
+assert sys.platform == "linux"  # So mypy skips the rest when it checks for another system.
 
 CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
 STAT_SIZE = 1024
