@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 from websockets.sync.client import connect
 
-from tests.support import schema
+from tests.support import macos, schema
 from tests.support.waiting import PATIENCE, eventually_sync
 
 CROOK = os.environ.get("TEST_CROOK") or str(Path(sys.executable).with_name("crook"))
@@ -42,10 +42,12 @@ class Daemon:
         self.home, self.state = home, home / ".local/state/crook"
         (home / ".config/crook").mkdir(parents=True, exist_ok=True)
         (home / ".config/crook/config.toml").write_text(config)
-        self._command = [CROOK, "serve", "--addr", addr, *(arguments or ("--panes", "herdr"))]
         self._env = {"CROOK_ADMIN_TOKEN": TOKEN, **(env or {})}
         if backend := os.environ.get("TEST_BACKEND"):
             self._env.setdefault("CROOK_BACKEND", backend)
+        is_like_macos = self._env.get("CROOK_BACKEND") == "portable" and sys.platform == "linux"
+        program = [sys.executable, "-P", macos.__file__] if is_like_macos else [CROOK]
+        self._command = [*program, "serve", "--addr", addr, *(arguments or ("--panes", "herdr"))]
         self._sockets = contextlib.ExitStack()
         self.process = None
 
