@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import os
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from tests.support import needs
 from tests.support.herdr import PYTHON, Pane, free_port, server_command
 from tests.support.repos import make_repo
+from tests.support.waiting import eventually_sync
 
 DETACHED = f"{PYTHON} -IS -c 'import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_session=True)'"  # noqa: E501
 
@@ -86,4 +89,8 @@ def test_detached_servers_follow_their_pane_through_moves(herdr, start_daemon, r
         pane = Pane(herdr, moved["move_result"]["pane"])
         wait_for_ports(watcher, {pane: ports, bystander: {bare}})
     daemon.stop()
+    if sys.platform == "darwin" or os.environ.get("TEST_BACKEND") == "portable":
+        # macOS hides the shell's variables, so only a job can tell the pane's first id.
+        pane.run(f"{PYTHON} -ISc 'print(6 * 7, \"up\"); input()'")
+        eventually_sync(lambda: "42 up" in pane.screen())
     wait_for_ports(start_daemon().watch(), {pane: ports, bystander: {bare}})

@@ -1,5 +1,6 @@
 """Gathering what attribution needs to know of the panes and the disk."""
 
+import contextlib
 import math
 import os
 from collections.abc import Callable, Collection, Iterable, Set
@@ -160,8 +161,18 @@ class Evidence:
         }
 
     def _read_name(self, shell: ShellId) -> str | None:
-        """The id that the shell's pane had when it was opened, which may be before crook ran."""
-        return self._processes.environment(shell.pid).get("HERDR_PANE_ID")
+        """The id that the shell's pane had when it was opened, which may be before crook ran.
+
+        Where the shell's variables are hidden, a job of its own may show what it inherited.
+        """
+        table = self._processes
+        if variables := table.environment(shell.pid):
+            return variables.get("HERDR_PANE_ID")
+        with contextlib.suppress(OSError):
+            jobs = (p for p in map(table.describe, table.pids()) if p and p.parent == shell.pid)
+            names = (table.environment(job.pid).get("HERDR_PANE_ID") for job in jobs)
+            return next(filter(None, names), None)
+        return None
 
 
 def _directories(owners: Iterable[Owner]) -> set[str]:
