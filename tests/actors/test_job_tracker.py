@@ -22,7 +22,7 @@ class World:
         self.rig, self.processes, self.pane = rig, FakeProcesses(), make_pane("p")
         self.processes.spawn(SHELL, arguments=("bash",))
         self.rows, self.reads, self.reaped = ["$"], 0, 0
-        self.scrollback = []
+        self.scrollback, self.environment = [], {"HOME": "/home"}
         self.tracker = rig.start(JobTracker, rig.bus, rig.writers.jobs, self.processes)
         rig.show_panes(self.pane)
         self.serve()
@@ -46,6 +46,7 @@ class World:
     async def start(self, line, pid=101, shown=None):
         self.rows[-1:] = [shown or f"$ {line}", "output"]
         self.processes.spawn(pid, parent=SHELL, name=line.split()[0], arguments=line.split())
+        self.processes.running[pid].environment = self.environment
         await self.sample(pid)
 
     async def end(self, pid=101):
@@ -131,7 +132,19 @@ async def test_a_stopped_job_is_offered_only_once_it_has_ended_in_front(world):
     assert world.verdict() == ("Run tests again", "pytest -x")
 
 
-async def test_an_alias_is_offered_as_it_was_typed(world):
+async def test_a_job_whose_variables_are_hidden_does_not_take_the_last_ones_line(world):
+    world.environment = {}
+    await world.start("pytest -x", shown="$ DB=live pytest -x")
+    await world.end()
+    assert world.verdict() == ("Run tests again", "DB=live pytest -x")
+    await world.start("pytest -x", shown="^Cpytest -xq")
+    await world.end()
+    assert world.verdict() == reruns.UNKNOWN_LINE.reason
+
+
+@pytest.mark.parametrize("environment", [{"HOME": "/home"}, {}])
+async def test_an_alias_is_offered_as_it_was_typed(world, environment):
+    world.environment = environment
     for _ in range(2):
         await world.start("pytest -x", shown="$ t")
         await world.end()

@@ -9,7 +9,6 @@ import sys
 import termios
 import time
 
-import attrs
 import psutil
 import pytest
 
@@ -191,12 +190,6 @@ def job_in_a_shell(arguments, environment):
     table.spawn(10, name="zsh", arguments=("-zsh",))
     table.spawn(11, parent=10, group=11, arguments=arguments, environment=environment)
     return inspect_job(table, 10, 11)
-
-
-def test_jobs_whose_variables_are_hidden_are_not_taken_to_be_alike():
-    hidden, shown = job_in_a_shell(("npm start",), {}), job_in_a_shell(("npm start",), {"A": "1"})
-    assert shown.is_like(attrs.evolve(shown))
-    assert not hidden.is_like(attrs.evolve(hidden))
 
 
 def test_a_nested_shell_is_not_the_panes_because_its_parent_shows_no_variables():

@@ -33,9 +33,9 @@ class Inspection:
     plain_words: Arguments = ()  # What starts it again, if it is one process that can say.
 
     def is_like(self, other: "Inspection") -> bool:
-        """Whether both jobs ran the same commands, in one place and with the same variables."""
+        """Whether both jobs ran the same commands, in one place and showing the same variables."""
         ours, theirs = ((one.commands, one.directory, one.variables) for one in (self, other))
-        return bool(self.commands) and self.variables is not None and ours == theirs
+        return bool(self.commands) and ours == theirs
 
 
 def inspect_job(processes: ProcessTable, shell_pid: int, group: int) -> Inspection:

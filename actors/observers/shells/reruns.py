@@ -65,11 +65,16 @@ def line_of(job: SeenJob, prompt: str, previous: SeenJob | None, earlier: Entere
     """The line that started the job, now that the shell's prompt is known. Empty if none is known.
 
     `earlier` is the last line that was entered before it. A job that is just like the `previous`
-    one has that one's line, if its own does not show.
+    one has that one's line, if its own does not show. If its variables are hidden, they may
+    differ, so the screen must agree.
     """
     if line := job.line or _unconfirmed_line(job, prompt, earlier):
         return line
-    return previous.line if previous and job.inspection.is_like(previous.inspection) else ""
+    if not previous or not job.inspection.is_like(previous.inspection):
+        return ""
+    if job.inspection.variables is None:
+        return previous.line if _unconfirmed_line(job, prompt, None) == previous.line else ""
+    return previous.line
 
 
 def _unconfirmed_line(job: SeenJob, prompt: str, earlier: Entered | None) -> str:
