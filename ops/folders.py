@@ -10,6 +10,7 @@ import attrs
 import platformdirs
 
 from crook.ops.errors import UserError
+from crook.ops.typed_paths import expand_path
 
 MAX_SOCKET_PATH = 100  # macOS allows 104 bytes, and Linux 108.
 
@@ -25,7 +26,7 @@ class Folders:
     def find(cls) -> Self:
         """Use CROOK_HOME for both if it is set, and otherwise the platform's usual folders."""
         if home := os.environ.get("CROOK_HOME"):
-            path = Path(os.path.abspath(os.path.expanduser(home)))
+            path = Path(os.path.abspath(expand_path(home, "", "CROOK_HOME")))
             return cls(config=path, state=path)
         return cls(
             config=platformdirs.user_config_path("crook"),

@@ -4,11 +4,14 @@ A service starts with almost no variables, and some decide what crook finds. Its
 the manager and lands in backups, so no secret goes in.
 """
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
 
 from crook.actors.adapters.herdr.discovery import SessionPaths
+from crook.ops.daemon.settings import path_variables
+from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 
 PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "https_proxy", "http_proxy", "all_proxy")
@@ -31,9 +34,12 @@ SECRETS = {
 
 def service_environment(folders: Folders) -> dict[str, str]:
     """Return the variables for the service's file."""
-    environment = {"PATH": _search_path(), "HOME": str(Path.home())}
+    names = list(INHERITED)
+    with contextlib.suppress(UserError):  # A broken config.toml must not prevent an uninstall.
+        names += path_variables(folders.config_file)
     withheld = _withheld()
-    environment |= {n: os.environ[n] for n in INHERITED if os.getenv(n) and n not in withheld}
+    environment = {n: os.environ[n] for n in names if os.getenv(n) and n not in withheld}
+    environment |= {"PATH": _search_path(), "HOME": str(Path.home())}
     if os.getenv("CROOK_HOME"):
         environment["CROOK_HOME"] = str(folders.state)
     if socket_path := _unusual_herdr_socket(folders):

@@ -1,7 +1,6 @@
 """Settings: from flags, then the environment, then config.toml. docs/settings.md lists them."""
 
 import codecs
-import difflib
 import os
 import socket
 import tomllib
@@ -13,8 +12,10 @@ import attrs
 
 from crook.actors.projectors.suggestions.sources import SOURCES
 from crook.ops.daemon import values
+from crook.ops.daemon.placement import Placement
 from crook.ops.daemon.values import Address
 from crook.ops.errors import UserError
+from crook.ops.typed_paths import expand_path, variables_in
 
 T = TypeVar("T")
 
@@ -62,7 +63,9 @@ class Settings:
         "chips.hide_ports", values.set_of(values.port), frozenset()
     )
     hidden_processes: frozenset[str] = _setting(
-        "chips.hide_processes", values.set_of(values.text), frozenset()
+        "chips.hide_processes",
+        values.set_of(values.process_name, spaces_separate=False),
+        frozenset(),
     )
     sidebar: bool = _setting("chips.sidebar", values.switch, False)
     follow_forge: bool = _setting("forge.follow", values.switch, True)
@@ -73,14 +76,12 @@ class Settings:
     push_contact: str = _setting("push.contact", values.contact, "")
     service_account: str = _setting("push.service_account", values.path, "")
     fcm_project: str = _setting("push.project", values.text, "")
-    machines: Mapping[str, str] = _setting("machines", values.table_of(values.text, values.url), {})
-    prompts: Mapping[str, str] = _setting(
-        "prompts", values.table_of(values.words, values.words), {}
-    )
+    machines: Mapping[str, str] = _setting("machines", values.Table(values.text, values.url), {})
+    prompts: Mapping[str, str] = _setting("prompts", values.Table(values.words, values.words), {})
     base_branches: Mapping[str, str] = _setting(
-        "base_branches", values.table_of(values.path, values.text), {}
+        "base_branches", values.Table(values.path, values.text), {}
     )
-    setups: Mapping[str, str] = _setting("setup", values.table_of(values.path, values.text), {})
+    setups: Mapping[str, str] = _setting("setup", values.Table(values.path, values.text), {})
 
     @property
     def name(self) -> str:
@@ -89,7 +90,13 @@ class Settings:
 
 
 FIELDS = {field.metadata["key"]: field for field in attrs.fields(Settings)}
-SECTIONS = {key.partition(".")[0] for key in FIELDS if "." in key}
+READERS = {key: field.metadata["read"] for key, field in FIELDS.items()}
+PATHS = {key for key, read in READERS.items() if read is values.path}
+TABLES_BY_PATH = {
+    key
+    for key, read in READERS.items()
+    if isinstance(read, values.Table) and read.read_key is values.path
+}
 
 
 def load_settings(config_file: Path, flags: Mapping[str, object] = {}) -> Settings:
@@ -100,47 +107,44 @@ def load_settings(config_file: Path, flags: Mapping[str, object] = {}) -> Settin
     given = [(key, value, f"{key} in {config_file}") for key, value in keys_in(config_file)]
     given += [(key, os.environ[name], name) for key, name in VARIABLES.items() if os.getenv(name)]
     given += [(k, v, f"--{k.replace('_', '-')}") for k, v in flags.items() if v is not None]
-    chosen: dict[str, Any] = {}
-    for key, value, where in given:
-        try:
-            chosen[FIELDS[key].name] = FIELDS[key].metadata["read"](value)
-        except ValueError as expected:
-            shown = "" if key == "admin_token" else f", not {value!r:.80}"
-            raise UserError(f"{where} must be {expected}{shown}.") from None
-    for name, value in chosen.items():
-        if attrs.fields_dict(Settings)[name].metadata["read"] is values.path and value:
-            chosen[name] = os.path.join(config_file.parent, value)
-    for name in ("base_branches", "setups"):
-        chosen[name] = {
-            os.path.realpath(config_file.parent / root): value
-            for root, value in chosen.get(name, {}).items()
+    settings = Settings(
+        **{
+            FIELDS[key].name: _parse(key, raw, where, config_file.parent)
+            for key, raw, where in given
         }
-    settings = Settings(**chosen)
+    )
     if bool(settings.tls_cert) != bool(settings.tls_key):
         raise UserError(f"{config_file} must give both tls.cert and tls.key, or neither.")
     return settings
 
 
+def _parse(key: str, raw: object, where: str, folder: Path) -> Any:
+    """Parse one setting, with its paths taken from `folder`. Errors begin with `where`."""
+    try:
+        value = READERS[key](raw)
+    except ValueError as expected:
+        wrong = expected.part if isinstance(expected, values.BadPart) else raw
+        shown = "" if key == "admin_token" else f", not {wrong!r:.80}"
+        raise UserError(f"{where} must be {expected}{shown}.") from None
+    if key in TABLES_BY_PATH:
+        return {os.path.realpath(expand_path(k, folder, where)): v for k, v in value.items()}
+    return expand_path(value, folder, where) if key in PATHS and value else value
+
+
 def keys_in(config_file: Path) -> Iterator[tuple[str, object]]:
-    """Yield each dotted key in the file with its raw value. An unknown key raises UserError."""
-    for name, value in _read_toml(config_file).items():
-        if name in SECTIONS and not isinstance(value, dict):
-            raise UserError(f"{name} in {config_file} must be a section: [{name}].")
-        pairs = {f"{name}.{k}": v for k, v in value.items()} if name in SECTIONS else {name: value}
-        for key, item in pairs.items():
-            if key not in FIELDS:
-                raise UserError(f"{config_file} has an unknown key {key!r}{_suggestion(key)}")
-            yield key, item
+    """Yield each setting's full key with its raw value. An unknown key raises UserError."""
+    yield from Placement(config_file, READERS).settings_in(_read_toml(config_file)).items()
 
 
-def _suggestion(key: str) -> str:
-    """End the sentence about an unknown key, with the nearest known one if there is any.
-
-    A key under the wrong section is the commonest slip, so only the last parts are compared.
-    """
-    by_last_part = {known.rpartition(".")[2]: known for known in (*FIELDS, *SECTIONS)}
-    nearest = difflib.get_close_matches(key.rpartition(".")[2].lower(), by_last_part, 1, 0.5)
-    return f": did you mean {by_last_part[nearest[0]]!r}?" if nearest else "."
+def path_variables(config_file: Path) -> list[str]:
+    """Return the names of the variables that the file's paths use. Raises UserError."""
+    paths = []
+    for key, value in keys_in(config_file):
+        if key in PATHS:
+            paths.append(str(value))
+        elif key in TABLES_BY_PATH and isinstance(value, dict):
+            paths.extend(value)
+    return [name for path in paths for name in variables_in(path)]
 
 
 def config_text(config_file: Path) -> str:
@@ -169,4 +173,6 @@ def _read_toml(config_file: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         found = next((name for mark, name in PASTE_ARTEFACTS.items() if mark in text), None)
         hint = f"; it has {found}, as text pasted from a web page may" if found else ""
+        if not hint and str(error).startswith("Invalid value"):
+            hint = "; text needs quotes, and true and false are in lower case"
         raise UserError(f"{config_file} is not valid TOML: {error}{hint}.") from None

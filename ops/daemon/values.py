@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8787
 _ADDRESS = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9._-]*))(?::([0-9]{1,5}))?")
+_HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+(%\w+)?")
+_INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"  # Pasting brings these along.
 
 
 class Address(NamedTuple):
@@ -19,10 +21,18 @@ class Address(NamedTuple):
     port: int
 
 
+class BadPart(ValueError):
+    """One item of a list or a table is not what it should be."""
+
+    def __init__(self, expected: str, part: object) -> None:
+        super().__init__(expected)
+        self.part = part
+
+
 def text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("text in quotes")
-    return value.strip()
+    return value.strip().strip(_INVISIBLE).strip()
 
 
 def words(value: object) -> str:
@@ -58,7 +68,7 @@ def address(value: object) -> Address:
     match = _ADDRESS.fullmatch(f":{written}" if written.isdigit() else written)
     if type(value) not in (str, int) or not written or not match or int(match[3] or 0) > 65535:
         raise ValueError('HOST:PORT, such as "127.0.0.1:8787", or a port, or "tailscale"')
-    return Address(match[1] or match[2] or DEFAULT_HOST, int(match[3] or DEFAULT_PORT))
+    return Address((match[1] or match[2] or DEFAULT_HOST).lower(), int(match[3] or DEFAULT_PORT))
 
 
 def url(value: object) -> str:
@@ -68,7 +78,8 @@ def url(value: object) -> str:
     try:
         parts = urllib.parse.urlsplit(written)
         plain = not (parts.query or parts.fragment or parts.username) and parts.port != 0
-        if parts.scheme in ("http", "https") and parts.hostname and plain and " " not in written:
+        is_one = _HOST.fullmatch(parts.hostname or "") and not re.search(r"\s|://.*://", written)
+        if parts.scheme in ("http", "https") and plain and is_one:
             return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
     except ValueError:
         pass
@@ -77,6 +88,8 @@ def url(value: object) -> str:
 
 def origin(value: object) -> str:
     """Parse an origin into the form that a browser sends: no path, and no default port."""
+    if "*" in text(value):
+        raise ValueError("each origin in full, with no wildcard")
     parts = urllib.parse.urlsplit(url(value))
     if not parts.netloc:
         raise ValueError('an origin such as "https://app.example.com"')
@@ -85,10 +98,16 @@ def origin(value: object) -> str:
 
 
 def path(value: object) -> str:
-    """Parse a path, and expand `~`. A relative one is later taken from the config file's folder."""
+    """Parse a path. It is expanded later, when the config file's folder is known."""
     if "\0" in (written := text(value)):
         raise ValueError("a path")
-    return os.path.expanduser(written)
+    return written
+
+
+def process_name(value: object) -> str:
+    """Parse a program's name, which may hold spaces. Of its full path, the last part counts."""
+    written = text(value)
+    return os.path.basename(written) if written.startswith(("/", "~/")) else written
 
 
 def contact(value: object) -> str:
@@ -120,19 +139,45 @@ def one_of(*choices: str) -> Callable[[object], str]:
     return read
 
 
-def set_of(read_one: Callable[[object], T]) -> Callable[[object], frozenset[T]]:
-    """Make a parser for a list. One value may stand without its brackets."""
-    return lambda value: frozenset(map(read_one, value if isinstance(value, list) else [value]))
+def set_of(
+    read_one: Callable[[object], T], *, spaces_separate: bool = True
+) -> Callable[[object], frozenset[T]]:
+    """Make a parser for a list. Its brackets may be left out, and one string may hold several."""
+    separator = re.compile(r"[,;\s]" if spaces_separate else r"[,;\n\t]")
 
+    def items_in(item: object) -> list[object]:
+        if not isinstance(item, str):
+            return [item]
+        if (written := text(item)).startswith("[") and written.endswith("]"):
+            written = written[1:-1]
+        return [*filter(None, (word.strip().strip("'\"") for word in separator.split(written)))]
 
-def table_of(
-    read_key: Callable[[object], str], read_value: Callable[[object], str]
-) -> Callable[[object], dict[str, str]]:
-    """Make a parser for a section whose keys the user chooses."""
-
-    def read(value: object) -> dict[str, str]:
-        if not isinstance(value, dict):
-            raise ValueError("a [section] of names and values")
-        return {read_key(key): read_value(item) for key, item in value.items()}
+    def read(value: object) -> frozenset[T]:
+        given = value if isinstance(value, list) else [value]
+        return frozenset(_read_part(read_one, part) for item in given for part in items_in(item))
 
     return read
+
+
+class Table(NamedTuple):
+    """The parser for a section whose keys the user chooses."""
+
+    read_key: Callable[[object], str]
+    read_value: Callable[[object], str]
+
+    def __call__(self, value: object) -> dict[str, str]:
+        if not isinstance(value, dict):
+            raise ValueError("a [section] of names and values")
+        entries = {}
+        for key, item in value.items():
+            if isinstance(item, dict):
+                raise BadPart("names and values, with quotes around a name that has a dot", key)
+            entries[_read_part(self.read_key, key)] = _read_part(self.read_value, item, key)
+        return entries
+
+
+def _read_part(read: Callable[[object], T], part: object, name: str = "") -> T:
+    try:
+        return read(part)
+    except ValueError as expected:
+        raise BadPart(f"{expected} for {name!r}" if name else str(expected), part) from None

@@ -124,6 +124,16 @@ def test_the_service_inherits_what_decides_where_crook_looks_and_no_secret(home,
     assert all(name in "".join(withheld_secrets()) for name in secrets)
 
 
+def test_the_service_inherits_the_variables_that_the_settings_paths_use(
+    managers, home, monkeypatch
+):
+    monkeypatch.setenv("WORK", "/work")
+    (home / "crook/config.toml").write_text('[setup]\n"$WORK/shop" = "make"')
+    assert agent_environment()["WORK"] == "/work"
+    (home / "crook/config.toml").write_text("broken")
+    assert "WORK" not in agent_environment()
+
+
 def test_herdrs_socket_is_inherited_only_if_crook_would_not_find_it(home, monkeypatch):
     (home / ".config/herdr/sessions/work").mkdir(parents=True)
     for usual in (home / ".config/herdr/sessions/work/herdr.sock", Folders.find().host_socket()):

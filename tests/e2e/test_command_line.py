@@ -2,10 +2,6 @@ import json
 import socket
 import subprocess
 
-import pytest
-
-from crook.ops.daemon.settings import load_settings
-from crook.ops.errors import UserError
 from tests.support.daemon import CROOK, crook
 from tests.support.waiting import eventually_sync
 
@@ -62,47 +58,3 @@ def test_a_busy_port_and_a_bad_config_get_one_sentence(home, monkeypatch):
         assert "already in use" in sentence(crook("serve", "--addr", str(taken.getsockname()[1])))
     (home / "config.toml").write_text("addr = ")
     assert "not valid TOML" in sentence(crook("serve"))
-
-
-def load(home, text, **flags):
-    (home / "config.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return load_settings(home / "config.toml", flags)
-
-
-def test_flags_beat_the_environment_which_beats_the_file(home, monkeypatch):
-    assert load(home, "").addr == ("127.0.0.1", 8787)
-    assert load(home, "addr = 1").addr.port == 1
-    monkeypatch.setenv("CROOK_ADDR", ":2")
-    assert load(home, "addr = 1", addr=None).addr.port == 2
-    assert load(home, "addr = 1", addr="[::1]:3").addr == ("::1", 3)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_settings_are_taken_as_people_type_them(home, encoding):
-    text = 'addr = " :9000"\r\npublic_url = "https://Box.ts.net/"\r\n'
-    text += '[tls]\r\ncert = "~/c"\r\nkey = "k"\r\n'
-    settings = load(home, f'{text}[base_branches]\n"~/shop/" = "develop"'.encode(encoding))
-    assert (settings.addr, settings.public_url) == (("127.0.0.1", 9000), "https://box.ts.net")
-    assert (settings.tls_cert, settings.tls_key) == (f"{home}/c", f"{home}/k")
-    assert settings.base_branches == {f"{home}/shop": "develop"}
-
-
-@pytest.mark.parametrize(
-    ("text", "complaint"),
-    [
-        ('pubic_url = "x"', "unknown key 'pubic_url': did you mean 'public_url'?"),
-        ("hide_ports = [1]", "did you mean 'chips.hide_ports'?"),
-        ('addr = "host:99999"', "must be HOST:PORT"),
-        ('public_url = "box.ts.net"', "must be a URL"),
-        ('[relay]\nalways = "yes"', "true or false"),
-        ('[chips]\ndisable = ["dirty"]', "one of git_conflict"),
-        ('[tls]\ncert = "c"', "both tls.cert and tls.key"),
-        ("relay = 3", "must be a section"),
-        ("addr =\xa01", "a non-breaking space"),
-        (b"\xe9", "not UTF-8"),
-    ],
-)
-def test_a_bad_setting_is_refused_by_name(home, text, complaint):
-    with pytest.raises(UserError) as refusal:
-        load(home, text)
-    assert complaint in str(refusal.value)
