@@ -82,8 +82,10 @@ def serve(
     """
     from crook.ops.daemon.settings import load_settings
     from crook.ops.folders import Folders
+    from crook.ops.log_file import keep_small
 
     folders = Folders.find()
+    keep_small(folders.log_file)
     flags = {"addr": addr, "panes": panes, "public_url": public_url, "log_format": log_format}
     settings = load_settings(folders.config_file, flags | {"nudge": nudge or None})
 

@@ -9,7 +9,7 @@ import sys
 import psutil
 import pytest
 
-from crook.ops import service, service_files, service_managers
+from crook.ops import log_file, service, service_files, service_managers
 from crook.ops.daemon.state import DaemonInfo, daemon_lock, find_daemon, write_daemon_info
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
@@ -17,6 +17,7 @@ from crook.ops.service_environment import withheld_secrets
 from tests.support import needs
 from tests.support.daemon import crook
 from tests.support.service_managers import ServiceManagers
+from tests.support.waiting import eventually_sync
 
 each_manager = pytest.mark.parametrize("manager", ["systemd", "launchd"])
 
@@ -110,6 +111,20 @@ def test_a_refusal_that_lasts_is_reported_without_the_advice_to_be_root(managers
     described.path.chmod(0o666)
     with pytest.raises(UserError, match=r"Input/output error\. Allow it in the background"):
         described.manager.restart()
+
+
+def test_launchds_log_is_rotated_at_the_start_and_while_the_daemon_runs(managers, home):
+    log, older = home / "crook/crook.log", home / "crook/crook.log.1"
+    log.write_bytes(b"x" * 2 * log_file.MAX_BYTES + b"last run\n")
+    service.start(service.describe("launchd"))
+    eventually_sync(lambda: b"is listening" in log.read_bytes())
+    assert older.read_bytes().endswith(b"last run\n")
+
+    with log.open("ab") as as_a_child_would:
+        as_a_child_would.write(b"x" * log_file.MAX_BYTES + b"Traceback\n")
+    eventually_sync(lambda: log.stat().st_size < 10_000)
+    assert b"Traceback\n" in older.read_bytes()
+    assert older.stat().st_size == log_file.MAX_BYTES
 
 
 def test_the_service_inherits_what_decides_where_crook_looks_and_no_secret(home, monkeypatch):
