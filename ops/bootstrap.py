@@ -1,5 +1,7 @@
 """Creates .venv from the pinned requirements. The Makefile runs it with the system's python3.
 
+Given a folder and no requirements, as by the Herdr plugin, it makes an environment with pip alone.
+
 Standard library only. Debian and Ubuntu ship python3 without pip or ensurepip, so this also
 knows how to get the pinned pip by itself.
 """
@@ -63,6 +65,9 @@ def main(folder: Path, requirements: str) -> None:
 
 if __name__ == "__main__":
     try:
-        main(Path(sys.argv[1]), sys.argv[2])
+        if requirements := sys.argv[2:]:
+            main(Path(sys.argv[1]), *requirements)
+        else:
+            create_environment(Path(sys.argv[1]))
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"Setting up {sys.argv[1]} failed: {error}")
