@@ -64,7 +64,7 @@ class Settings:
     )
     hidden_processes: frozenset[str] = _setting(
         "chips.hide_processes",
-        values.set_of(values.process_name, spaces_separate=False),
+        values.process_names,
         frozenset(),
     )
     sidebar: bool = _setting("chips.sidebar", values.switch, False)

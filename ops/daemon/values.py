@@ -104,7 +104,19 @@ def path(value: object) -> str:
     return written
 
 
-def process_name(value: object) -> str:
+def process_names(value: object) -> frozenset[str]:
+    """Parse a list of programs.
+
+    With no brackets or commas, "postgres redis" may be two names or one, so it counts as both.
+    Names that hold a space mostly have capitals too, as "Google Chrome" has, and stay whole.
+    """
+    names = set_of(_process_name, spaces_separate=False)(value)
+    if isinstance(value, str) and re.fullmatch(r"[a-z0-9._ -]+", value):
+        return names.union(value.split())
+    return names
+
+
+def _process_name(value: object) -> str:
     """Parse a program's name, which may hold spaces. Of its full path, the last part counts."""
     written = text(value)
     return os.path.basename(written) if written.startswith(("/", "~/")) else written

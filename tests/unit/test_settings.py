@@ -152,6 +152,8 @@ def test_an_entry_may_have_the_name_of_a_setting(home):
         ),
         ("chips.hide_processes", "\"['postgres', 'redis']\"", {"postgres", "redis"}),
         ("chips.hide_processes", '"Google Chrome"', {"Google Chrome"}),
+        ("chips.hide_processes", '["node worker"]', {"node worker"}),
+        ("chips.hide_processes", '"postgres redis"', {"postgres", "redis", "postgres redis"}),
         ("chips.hide_ports", '[80, "9222, 9229 :5432"]', {80, 9222, 9229, 5432}),
         ("chips.disable", '"create_pr git_dirty"', {"create_pr", "git_dirty"}),
         ("chips.disable", '""', set()),
