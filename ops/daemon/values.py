@@ -6,6 +6,8 @@ import urllib.parse
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
+import attrs
+
 T = TypeVar("T")
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8787
@@ -171,7 +173,8 @@ def set_of(
     return read
 
 
-class Table(NamedTuple):
+@attrs.frozen
+class Table:
     """The parser for a section whose keys the user chooses."""
 
     read_key: Callable[[object], str]
