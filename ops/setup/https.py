@@ -4,6 +4,7 @@ import errno
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 import trio
@@ -83,8 +84,9 @@ def reversals(record: Record) -> Iterator[Change]:
 def with_keys(text: str, keys: Mapping[str, object]) -> str:
     """The file's text with these keys under [tailscale], and its comments kept. None removes."""
     document = tomlkit.parse(text)
-    section = document.setdefault(SECTION, tomlkit.table())
+    document.setdefault(SECTION, tomlkit.table())
     for key, value in keys.items():
+        section = _section_with(key, document)
         if value is not None:
             section[key] = value
         elif key in section:
@@ -92,6 +94,15 @@ def with_keys(text: str, keys: Mapping[str, object]) -> str:
     if not document.get(SECTION):
         document.pop(SECTION, None)
     return tomlkit.dumps(document)
+
+
+def _section_with(key: str, document: Mapping[str, Any]) -> Any:
+    """The [tailscale] that sets `key`. A `tailscale.KEY` line counts under any other section."""
+    for outer in document.values():
+        inner = outer.get(SECTION) if isinstance(outer, Mapping) else None
+        if isinstance(inner, Mapping) and key in inner:
+            return inner
+    return document.get(SECTION, {})
 
 
 def _set(path: Path, keys: dict[str, bool | int], record: Record) -> None:
@@ -111,8 +122,8 @@ def _unset(path: Path, edit: EditedConfig) -> None:
     elif now == with_keys(before, edit.keys):
         _write(path, edit.before or b"")
     elif now:
-        had = tomllib.loads(before).get(SECTION, {})
-        if (restored := with_keys(now, {key: had.get(key) for key in edit.keys})) != now:
+        had = {key: _section_with(key, tomllib.loads(before)).get(key) for key in edit.keys}
+        if (restored := with_keys(now, had)) != now:
             _write(path, restored.encode())
 
 

@@ -38,6 +38,7 @@ def undo():
         b'\xef\xbb\xbfserver_name = "caf\xc3\xa9"\r\n\r\n[chips]\r\nsidebar = true\r\n',
         'server_name = "x"\n'.encode("utf-16"),
         b"tailscale.https = false\nnudge = true\n",
+        b"[machines]\ntailscale.https = false\ntailscale.port = 9000\n",
         b"tailscale = { port = 9000 }\n",
         b"[tailscale]\nhttps = false # not yet\n\n[machines]\n",
     ],
@@ -55,7 +56,15 @@ def test_a_file_that_was_not_there_goes(config):
     assert not config.exists()
 
 
-@pytest.mark.parametrize("before", ["", "tailscale.port = 9000\n", "[tailscale]\nport = 9000\n"])
+@pytest.mark.parametrize(
+    "before",
+    [
+        "",
+        "tailscale.port = 9000\n",
+        "[tailscale]\nport = 9000\n",
+        "[machines]\ntailscale.port = 9000\n",
+    ],
+)
 def test_later_edits_are_kept(config, before):
     config.write_text(before)
     port = load_settings(config).tailscale_port
