@@ -47,6 +47,12 @@ MIGRATIONS = [
     CREATE INDEX unsent_comments ON comments (root) WHERE outcome = '';
     """,
     "CREATE TABLE tasks (id TEXT PRIMARY KEY, record TEXT NOT NULL);",
+    """
+    CREATE TABLE push_pages (
+        endpoint TEXT PRIMARY KEY REFERENCES push_subscriptions ON DELETE CASCADE,
+        page TEXT NOT NULL
+    );
+    """,
 ]
 BUSY_TIMEOUT = 5.0
 DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -1,15 +1,13 @@
 """/push, /register-token and /testpush."""
 
-import trio
-
-from crook.actors.reactors.alerts.alert import Notice
-from crook.actors.reactors.alerts.web_push import Subscriber
+from crook.actors.reactors.alerts.alert import TEST_PANE, Notice
+from crook.actors.reactors.alerts.audience import PushStatus
+from crook.actors.reactors.alerts.subscriptions import Subscriber
 from crook.actors.support.shapes import shape
 from crook.http.server.bodies import check_fcm_token
 from crook.http.server.routing import Resource, get, post
 from crook.http.server.wire import Ok, credential
 
-TEST_DEADLINE = 7.0  # gothalo's app waits eight.
 ADMINS_DEVICE = "web"  # Holds the FCM token of a caller that uses the admin token.
 
 
@@ -30,10 +28,14 @@ class SubscriptionKeys:
 
 @shape
 class SubscribeRequest:
-    """A browser's PushSubscription, as its `toJSON` gives it."""
+    """A browser's PushSubscription, as its `toJSON` gives it.
+
+    With `page`, the address of crook's page in that browser, Safari opens the pane by itself.
+    """
 
     endpoint: str
     keys: SubscriptionKeys
+    page: str = ""
 
 
 @shape
@@ -41,6 +43,21 @@ class UnsubscribeRequest:
     """The subscription to forget."""
 
     endpoint: str
+
+
+@shape
+class SubscriptionRequest:
+    """One of the caller's subscriptions. It is in a body, since an endpoint is a secret."""
+
+    endpoint: str
+
+
+@shape
+class PushTestReply:
+    """Whether the push service took the alert, and how the subscription then stands."""
+
+    delivered: bool
+    status: PushStatus
 
 
 @shape
@@ -64,20 +81,34 @@ class AlertRoutes(Resource):
     @get("/push/key")
     async def key(self) -> PushKey:
         """The VAPID public key."""
-        return PushKey(key=await self.services.courier.web.public_key())
+        return PushKey(key=await self.services.courier.audience.web.public_key())
 
     @post("/push/subscribe")
     async def subscribe(self, body: SubscribeRequest) -> Ok:
         """Ask for Web Push alerts."""
-        subscriber = Subscriber(body.endpoint, body.keys.p256dh, body.keys.auth)
-        await self.services.courier.web.subscribe(credential(), subscriber)
+        keys = body.keys
+        subscriber = Subscriber(body.endpoint, keys.p256dh, keys.auth, credential(), body.page)
+        await self.services.courier.audience.subscribe(subscriber)
         return Ok()
 
     @post("/push/unsubscribe")
     async def unsubscribe(self, body: UnsubscribeRequest) -> Ok:
         """Stop Web Push alerts."""
-        await self.services.courier.web.unsubscribe(body.endpoint)
+        await self.services.courier.audience.unsubscribe(body.endpoint)
         return Ok()
+
+    @post("/push/status")
+    async def status(self, body: SubscriptionRequest) -> PushStatus:
+        """Whether crook holds a subscription, and why the last push to it failed."""
+        return self.services.courier.audience.status(credential(), body.endpoint)
+
+    @post("/push/test")
+    async def test_one(self, body: SubscriptionRequest) -> PushTestReply:
+        """Send a test alert to one subscription."""
+        courier = self.services.courier
+        delivered = await courier.test(self._test_alert(), only=body.endpoint)
+        status = courier.audience.status(credential(), body.endpoint)
+        return PushTestReply(delivered=bool(delivered), status=status)
 
     @post("/register-token", any_method=True)
     async def register_token(self, body: RegisterTokenRequest) -> Ok:
@@ -93,15 +124,14 @@ class AlertRoutes(Resource):
 
     @post("/testpush", any_method=True)
     async def test(self) -> TestPushReply:
-        """Send a test alert."""
-        notice = Notice(
+        """Send a test alert to every device."""
+        return TestPushReply(delivered=await self.services.courier.test(self._test_alert()))
+
+    def _test_alert(self) -> Notice:
+        return Notice(
             server_id=self.services.identity.server_id,
             server_name=self.services.identity.server_name,
-            pane="test-agent",
+            pane=TEST_PANE,
             status="blocked",
             headline="This is a test alert.",
         )
-        delivered = 0
-        with trio.move_on_after(TEST_DEADLINE):
-            delivered, _ = await self.services.courier.deliver(notice)
-        return TestPushReply(delivered=delivered)

@@ -6,6 +6,7 @@ import attrs
 from quart import Response
 
 from crook import __version__
+from crook.actors.reactors.alerts.audience import DeviceAlerts
 from crook.actors.support.shapes import OMITTED, Omittable, shape
 from crook.bus import Bus, Subscription, Table
 from crook.bus.facts.health import ActorHealth
@@ -36,6 +37,7 @@ class DaemonStatus:
     sessions: dict[str, SessionSummary]
     relays: int
     counts: dict[str, int]
+    alerts: list[DeviceAlerts]
 
 
 @shape
@@ -77,7 +79,7 @@ class InsideRoutes(Resource):
 
     @get("/admin/status", access="admin")
     async def status(self) -> DaemonStatus:
-        """Actors and sessions."""
+        """Actors, sessions, and each device's alerts."""
         bus = self.services.bus
         sessions = {
             name: SessionSummary(
@@ -95,6 +97,7 @@ class InsideRoutes(Resource):
             sessions=sessions,
             relays=len(bus.relays),
             counts=dict(self.services.metrics.counts),
+            alerts=self.services.courier.audience.by_device(),
         )
 
     @get("/admin/facts", access="admin")

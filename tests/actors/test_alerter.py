@@ -21,6 +21,7 @@ class Phone:
         raise HerdrDown("It is not answering.")
 
     async def deliver(self, notice):
+        self.latest = notice
         await trio.sleep(self.delay)
         self.notices.append((notice.status, notice.seq) if notice.status else "dismissed")
 
@@ -77,6 +78,18 @@ async def test_an_alert_that_is_still_being_retried_never_arrives_after_its_dism
     await phone.after("working", 3)
     await rig.advance(120)
     assert phone.notices == ["dismissed"]
+
+
+async def test_an_alert_that_is_held_up_knows_whether_it_is_still_true(rig, phone):
+    await phone.after("blocked", 2)
+    alert = phone.latest
+    assert alert.is_true() is True
+    rig.lose_herdr()
+    assert alert.is_true() is None
+    await phone.after("blocked", 2)
+    assert alert.is_true() is True
+    await phone.after("blocked", 3, question=None)  # Answered, which nothing dismisses yet.
+    assert alert.is_true() is False
 
 
 async def test_an_alert_goes_out_even_if_the_question_cannot_be_read(rig, phone):

@@ -100,6 +100,14 @@ async def test_neither_an_outage_nor_a_crash_repeats_or_dismisses(rig, phone):
     assert await phone.after(pull(**GREEN)) == [READY]
 
 
+async def test_an_alert_that_is_held_up_knows_whether_it_is_still_true(phone):
+    await phone.after(pull(**RED))
+    (alert,) = phone.notices
+    for fact, is_true in ((UnknownPull("offline"), None), (pull(**RED), True), (pull(), False)):
+        await phone.after(fact)
+        assert alert.is_true() is is_true
+
+
 async def test_what_happens_during_a_rebase_is_still_news(rig, phone):
     await phone.after(pull())
     rig.writers.pulls.drop(KEY)

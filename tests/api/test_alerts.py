@@ -1,6 +1,12 @@
+import json
+
 import pytest
 
 from tests.support.waiting import eventually_sync
+
+
+def alerts_of(daemon):
+    return [(one["on"], one["problem"]) for one in daemon.json("/admin/status")["alerts"]]
 
 
 def test_an_alert_is_sent_for_a_new_state_only_and_is_cleared(
@@ -120,7 +126,103 @@ def test_fcm_gets_both_messages_and_a_dead_token_is_cleared(push_service, start_
     assert "notification" not in redrawn
     assert all(isinstance(value, str) for value in drawn["data"].values())
 
+    assert drawn["android"]["ttl"] == redrawn["android"]["ttl"] == "3600s"
+
+    too_big = {"error": {"status": "INVALID_ARGUMENT", "message": "Message is too big"}}
+    push_service.refusals = [(400, json.dumps(too_big))]
+    daemon.post("/testpush")
+    assert alerts_of(daemon) == [(True, "FCM refused the alert (400: Message is too big).")]
+
     push_service.refusals = [(404, '{"error": {"details": [{"errorCode": "UNREGISTERED"}]}}')]
     daemon.post("/testpush")
     (device,) = daemon.json("/admin/devices")["devices"]
     assert (device["name"], device["fcm_token"]) == ("web" if as_admin else "phone", "")
+    assert alerts_of(daemon) == [(False, "FCM no longer takes this device's token (404).")]
+
+
+def test_a_refusal_is_kept_until_a_push_succeeds_and_an_ended_subscription_is_off(
+    push_service, start_daemon
+):
+    daemon, endpoint = start_daemon(), "https://push.service.test/one"
+    token = daemon.pair()["bearer"]
+    assert daemon.json("/admin/status")["alerts"] == [
+        {"device": "phone", "on": False, "problem": ""}
+    ]
+
+    def after(*refusals):
+        push_service.refusals = list(refusals)
+        return daemon.post("/push/test", token=token, endpoint=endpoint).json()
+
+    push_service.subscribe(daemon, "https://push.service.test/anothers")
+    push_service.subscribe(daemon, token=token)
+    refused = "push.service.test refused the alert (403: BadJwtToken)."
+    assert after((403, '{"reason": "BadJwtToken"}')) == {
+        "delivered": False,
+        "status": {"on": True, "ended": False, "problem": refused},
+    }
+    daemon.stop()
+    daemon.start()
+    push_service.subscribe(daemon, token=token)  # As the page does at each visit.
+    assert alerts_of(daemon) == [(True, refused)]
+    assert after()["delivered"] and after()["delivered"]
+    assert alerts_of(daemon) == [(True, "")]
+    assert [message["to"] for message in push_service.received] == ["/one", "/one"]
+    assert len(set(push_service.authorizations)) == 1
+
+    ended = "push.service.test has ended this subscription (410)."
+    assert after((410,))["status"] == {"on": False, "ended": True, "problem": ended}
+    assert alerts_of(daemon) == [(False, ended)]
+    push_service.subscribe(daemon, f"{endpoint}-more", token=token)
+    assert alerts_of(daemon) == [(True, "")]
+
+
+def test_safari_is_told_where_a_tap_leads_once_the_page_has_said_where_it_is(
+    push_service, start_daemon
+):
+    daemon, apple = start_daemon(), "https://web.push.apple.com"
+    page = "https://box.tailnet.test:8787/crook/"
+    for bad in ("javascript:alert(1)", "/crook/", f"{page}#x", f"{page}?x", page + "x" * 400):
+        assert push_service.subscribe(daemon, page=bad).status_code == 400, bad
+    push_service.subscribe(daemon, f"{apple}/new", page=page)
+    push_service.subscribe(daemon, f"{apple}/released")
+    push_service.subscribe(daemon, "https://push.service.test/android", page=page)
+    daemon.stop()
+    daemon.start()
+    daemon.post("/testpush")
+    assert {
+        message["to"]: message.get("notification", {}).get("navigate")
+        for message in push_service.received
+    } == {"/new": f"{page}#/", "/released": None, "/android": None}
+
+
+def test_an_outage_delays_the_alerts_that_stay_true_and_loses_the_others(
+    push_service, herdr, start_daemon, repo
+):
+    stays, goes = (herdr.open(repo).start_agent() for _ in range(2))
+    daemon = start_daemon()
+    push_service.subscribe(daemon, token=daemon.pair()["bearer"])
+    push_service.is_down = True
+    stays.block_agent()
+    goes.block_agent()
+    eventually_sync(lambda: len(push_service.attempts) >= 6)
+    assert alerts_of(daemon) == [(True, "push.service.test did not answer.")]
+    goes.call("pane.close")
+    eventually_sync(lambda: goes.id not in daemon.json("/inbox")["panes"])
+    push_service.is_down = False
+    push_service.wait_for(2)
+    assert {(one["agent"], one["type"]) for one in push_service.received} == {
+        (stays.id, "alert"),
+        (goes.id, "dismiss"),
+    }
+    eventually_sync(lambda: alerts_of(daemon) == [(True, "")])
+
+
+def test_a_certificate_that_is_not_trusted_is_named_as_the_cause(
+    push_service, start_daemon, monkeypatch
+):
+    monkeypatch.delenv("SSL_CERT_FILE")
+    daemon = start_daemon()
+    push_service.subscribe(daemon, token=daemon.pair()["bearer"])
+    assert daemon.post("/testpush").json()["delivered"] == 0
+    ((_, problem),) = alerts_of(daemon)
+    assert problem.startswith("TLS to push.service.test failed, because its certificate is not")

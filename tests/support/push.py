@@ -4,6 +4,7 @@ import base64
 import json
 import ssl
 import threading
+import time
 import urllib.parse
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -44,7 +45,9 @@ class PushService(ThreadingHTTPServer):
         self.home = home
         form = serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint
         self.public = self.key.public_key().public_bytes(*form)
-        self.received, self.attempts, self.refusals = [], [], []
+        self.keys = {"p256dh": _text(self.public), "auth": _text(self.secret)}
+        self.received, self.attempts, self.refusals, self.authorizations = [], [], [], []
+        self.is_down = False  # It then hangs up on every push.
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
@@ -53,8 +56,7 @@ class PushService(ThreadingHTTPServer):
 
     def subscribe(self, daemon, endpoint="https://push.service.test/one", **options):
         self.vapid_key = daemon.json("/push/key")["key"]
-        keys = {"p256dh": _text(self.public), "auth": _text(self.secret)}
-        return daemon.post("/push/subscribe", endpoint=endpoint, keys=keys, **options)
+        return daemon.post("/push/subscribe", endpoint=endpoint, keys=self.keys, **options)
 
     def service_account(self):
         self.account_key = rsa.generate_private_key(65537, 2048)
@@ -76,9 +78,11 @@ class PushService(ThreadingHTTPServer):
             part.strip()[2:] for part in headers["Authorization"].removeprefix("vapid").split(",")
         )
         assert key == self.vapid_key
+        assert len(body) <= 4096 and int(headers["TTL"]) > 0
+        self.authorizations.append(headers["Authorization"])
         signer = _point(base64.urlsafe_b64decode(f"{key}="))
         claims = jwt.decode(token, signer, ["ES256"], audience=f"https://{headers['Host']}")
-        assert claims["sub"].startswith("mailto:")
+        assert claims["sub"].startswith("mailto:") and claims["exp"] <= time.time() + 24 * 3600
         assert headers["Content-Encoding"] == "aes128gcm"
         salt, sender, sealed = body[:16], body[21:86], body[86:]
         shared = self.key.exchange(ec.ECDH(), _point(sender))
@@ -99,6 +103,8 @@ class Handler(BaseHTTPRequestHandler):
             jwt.decode(assertion, service.account_key.public_key(), ["RS256"], audience=TOKEN_URI)
             return self.answer(200, '{"access_token": "granted"}')
         service.attempts.append(self.path)
+        if service.is_down:
+            return None
         if service.refusals:
             return self.answer(*service.refusals.pop(0))
         if self.path == "/v1/projects/p/messages:send":

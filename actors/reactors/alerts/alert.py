@@ -1,6 +1,7 @@
 """What an alert says. No I/O."""
 
 import json
+from collections.abc import Callable
 from typing import Literal
 
 import attrs
@@ -10,14 +11,16 @@ from crook.actors.adapters.agents.screens.menus import effect_of
 from crook.actors.services.control.one_key import Choice
 from crook.actors.services.control.state import Blocked
 from crook.actors.support.shapes import OMITTED, Omittable, evolve, omit_empty, shape
-from crook.actors.support.text import one_line
+from crook.actors.support.text import one_line, shortened
 from crook.bus.facts.questions import Question
 
 MAX_BODY = 240
 MAX_OPTIONS = 4
 MAX_LABEL = 50
 MAX_DETAIL = 120
+MAX_SERVER_NAME = 100
 DECLINING_KEY = "esc"
+TEST_PANE = "test-agent"  # What a test alert names, as in gothalo.
 
 
 @shape
@@ -28,7 +31,7 @@ class PushMessage:
     "1" if `detail` is the whole command and approving allows just that. Offer Approve only then.
     With `pull`, it is about that pull request, and leaves the agent's own alert as it is. `news`
     is then the kind of the chip that deals with it. `count` is the inbox's, for the app's icon.
-    Only a Web Push has it.
+    Only a Web Push has it. One for Safari may have the keys of a Declarative Web Push too.
     """
 
     type: Literal["alert", "dismiss"]
@@ -70,24 +73,35 @@ class Notice:
     question: Question | None = None
     pull: int = 0  # Set if it is about a pull request. The headline is then the whole text.
     news: str = ""
+    # Asked before each try, since an outage may hold a notice up. None means unknown just now.
+    is_true: Callable[[], bool | None] = attrs.field(default=lambda: True, eq=False, repr=False)
 
     @property
     def tag(self) -> str:
         """Names the pane's notification, so that a later one replaces it."""
         return f"{self.server_id}/{self.pane}" + (f"#{self.pull}" if self.pull else "")
 
-    def data(self) -> dict[str, str]:
-        """The push message as JSON: all strings, and well inside its 4 KB."""
-        fields: dict[str, str] = msgspec.to_builtins(self._message())
+    def short_server_name(self, share: float = 1.0) -> str:
+        return shortened(self.server_name, int(MAX_SERVER_NAME * share))
+
+    def data(self, share: float = 1.0) -> dict[str, str]:
+        """The push message as JSON, all strings. Each text is cut to this share of its limit.
+
+        A command that can be approved is never cut.
+        """
+        fields: dict[str, str] = msgspec.to_builtins(self._message(share))
         return fields
 
-    def _message(self) -> PushMessage:
+    def _message(self, share: float) -> PushMessage:
+        def cut(words: str, limit: int) -> str:
+            return one_line(words, int(limit * share))
+
         pull = str(self.pull) if self.pull else OMITTED
         if not self.status:
             return PushMessage(type="dismiss", agent=self.pane, server_id=self.server_id, pull=pull)
         blocked = self.blocked
         options = [
-            evolve(option, label=one_line(option.label, MAX_LABEL))
+            evolve(option, label=cut(option.label, MAX_LABEL))
             for option in (blocked.options if blocked else ())
         ]
         choices = " / ".join(
@@ -97,25 +111,25 @@ class Notice:
         command = self._whole_command()
         lead = "Needs you" if self.status == "blocked" else "" if self.pull else "Finished"
         said = " · ".join(filter(None, (self.headline, choices)))
-        agent_title = one_line(self.title, 60) or self.pane
+        server_name, agent_title = self.short_server_name(share), cut(self.title, 60) or self.pane
         return PushMessage(
             type="alert",
             agent=self.pane,
             server_id=self.server_id,
-            server_name=self.server_name,
+            server_name=server_name,
             status=self.status,
             state_change_seq=str(self.seq),
             agent_title=agent_title,
-            title=f"{self.server_name} · {agent_title}",
-            body=one_line(" — ".join(filter(None, (lead, said))), MAX_BODY),
-            project=omit_empty(one_line(self.project, 40)),
-            question=omit_empty(one_line(blocked.question, 120)) if blocked else OMITTED,
+            title=f"{server_name} · {agent_title}",
+            body=cut(" — ".join(filter(None, (lead, said))), MAX_BODY),
+            project=omit_empty(cut(self.project, 40)),
+            question=omit_empty(cut(blocked.question, 120)) if blocked else OMITTED,
             options=json.dumps(msgspec.to_builtins(offered), ensure_ascii=False)
             if offered
             else OMITTED,
             category=(blocked.category or OMITTED) if blocked else OMITTED,
             fingerprint=omit_empty(blocked.fingerprint) if blocked else OMITTED,
-            detail=omit_empty(command or one_line(self.detail, MAX_DETAIL)) if blocked else OMITTED,
+            detail=omit_empty(command or cut(self.detail, MAX_DETAIL)) if blocked else OMITTED,
             approvable="1" if command and self._enter_allows_once() else OMITTED,
             pull=pull,
             news=omit_empty(self.news),

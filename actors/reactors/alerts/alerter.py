@@ -6,6 +6,7 @@ Opening a finished turn on one device dismisses its alert too.
 import contextlib
 import os
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NoReturn
 
 import attrs
@@ -84,7 +85,19 @@ class Alerter:
                 sending.start(pane_id, self._alert, pane, agent)
 
     async def _alert(self, pane: Pane, agent: Agent) -> None:
-        await self._courier.deliver(await self._describe(pane, agent))
+        notice = await self._describe(pane, agent)
+        is_true = partial(self._is_true, pane.id, agent)
+        await self._courier.deliver(attrs.evolve(notice, is_true=is_true))
+
+    def _is_true(self, pane_id: str, then: Agent) -> bool | None:
+        """Whether the agent still waits as it did. None while that is unknown."""
+        agent = self._bus.agents.get(pane_id)
+        if agent is None:
+            return None if pane_id in self._bus.agents else False
+        if (agent.status, agent.seq) != (then.status, then.seq):
+            return False
+        # An answer has been pressed. If it does not take, the question comes back.
+        return None if agent.status == "blocked" and agent.question is None else True
 
     async def _describe(self, pane: Pane, agent: Agent) -> Notice:
         """Fill in an alert. If the agent's state cannot be read in time, it goes without."""

@@ -1,75 +1,66 @@
 """Sends one notice to every device that has asked for them."""
 
-import contextlib
-from collections.abc import Awaitable, Callable
-from functools import partial
-
-import attrs
-import structlog
 import trio
 
-from crook.actors.adapters.database import StorageError
 from crook.actors.reactors.alerts.alert import Notice
-from crook.actors.reactors.alerts.fcm import DeadToken, Fcm
-from crook.actors.reactors.alerts.transport import NotDelivered
-from crook.actors.reactors.alerts.web_push import WebPush
-from crook.actors.services.devices.registry import DeviceRegistry
+from crook.actors.reactors.alerts.audience import Audience
+from crook.actors.reactors.alerts.delivery import (
+    QUICK_PAUSES,
+    Deliveries,
+    Recipient,
+    patient_pauses,
+)
 from crook.actors.support import events
 from crook.bus import Bus
 
-log = structlog.get_logger()
+REPORT_AFTER = 7.0  # gothalo's app waits eight for a test.
 
 
-@attrs.frozen
 class Courier:
-    """Delivers notices by Web Push and, if it is set up, by FCM."""
+    """Delivers to all recipients at once, so that a slow service holds up no other."""
 
-    bus: Bus
-    devices: DeviceRegistry
-    web: WebPush
-    fcm: Fcm | None
-    count: Callable[[], int]  # Of the things that need the person.
+    def __init__(self, bus: Bus, audience: Audience) -> None:
+        self.audience = audience
+        self._bus = bus
+        self._deliveries = Deliveries(audience.problems)
 
-    async def deliver(self, notice: Notice) -> tuple[int, int]:
-        """Send a notice to every device. Returns how many got it, and of how many.
+    async def deliver(self, notice: Notice) -> None:
+        """Send a notice to everyone. In an outage this goes on while the notice is true."""
+        await self._send(notice, self.audience.recipients(notice), is_patient=True)
 
-        They are sent at once, so a slow service holds up no other.
+    async def test(self, notice: Notice, only: str | None = None) -> int:
+        """Send a test alert to everyone, or `only` to one address. Returns how many took it.
+
+        Someone is waiting for the outcome, so it gives up within seconds.
         """
-        sends: list[Callable[[], Awaitable[None]]] = []
-        with contextlib.suppress(StorageError):
-            sends += [
-                partial(self.web.send, one, notice, self.count)
-                for one in await self.web.subscribers(notice, self.devices.credentials())
-            ]
-        if self.fcm:
-            tokens = {device.fcm_token for device in self.devices.devices()} - {""}
-            sends += [partial(self._by_fcm, self.fcm, token, notice) for token in tokens]
-        sent = 0
+        recipients = [
+            one for one in self.audience.recipients(notice) if only in (None, one.address)
+        ]
+        return await self._send(notice, recipients, is_patient=False)
 
-        async def attempt(send: Callable[[], Awaitable[None]]) -> None:
+    async def _send(self, notice: Notice, recipients: list[Recipient], *, is_patient: bool) -> int:
+        """The event goes out once all have been tried, and does not wait for an outage to end."""
+        sent = 0
+        endings = [trio.Event() for _ in recipients]
+
+        async def send_to(recipient: Recipient, ended: trio.Event) -> None:
             nonlocal sent
-            try:
-                await send()
+            pauses = patient_pauses() if is_patient else QUICK_PAUSES
+            if await self._deliveries.deliver(notice, recipient, pauses):
                 sent += 1
-            except (NotDelivered, StorageError) as error:
-                log.warning("a push was not delivered", pane=notice.pane, reason=str(error))
+            ended.set()
 
         async with trio.open_nursery() as nursery:
-            for send in sends:
-                nursery.start_soon(attempt, send)
-        if not notice.pull:  # Clients take these events to be about the agent.
-            self.bus.feed.emit(_event(notice, sent, len(sends)))
-        return sent, len(sends)
-
-    async def _by_fcm(self, fcm: Fcm, token: str, notice: Notice) -> None:
-        """Send by FCM, and forget a token that FCM says is dead."""
-        try:
-            await fcm.send(token, notice)
-        except DeadToken:
-            for device in self.devices.devices():
-                if device.fcm_token == token:
-                    await self.devices.set_fcm_token(device, "")
-            raise
+            for recipient, ended in zip(recipients, endings, strict=True):
+                nursery.start_soon(send_to, recipient, ended)
+            with trio.move_on_after(REPORT_AFTER):
+                for ended in endings:
+                    await ended.wait()
+            if not notice.pull:  # Clients take these events to be about the agent.
+                self._bus.feed.emit(_event(notice, sent, len(recipients)))
+            if not is_patient:
+                nursery.cancel_scope.cancel()
+        return sent
 
 
 def _event(notice: Notice, sent: int, total: int) -> events.PushSent | events.NotificationCleared:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 import urllib.parse
 from typing import Self
 
@@ -9,18 +10,19 @@ import attrs
 import trio
 
 from crook.actors.reactors.alerts.alert import Notice
-from crook.actors.reactors.alerts.transport import NotDelivered, Reply, post
+from crook.actors.reactors.alerts.payloads import LIFETIME, encoded, fitted
+from crook.actors.reactors.alerts.transport import Gone, NotDelivered, Reply, post
 from crook.actors.support.json_objects import Json
 
 SCOPE = "https://www.googleapis.com/auth/firebase.messaging"
 TOKEN_URI = "https://oauth2.googleapis.com/token"
+ASSERTION_LIFE = 3600  # The most that Google allows.
 TOKEN_LIFE = 3000.0  # Google's last an hour.
 THROTTLED_PAUSE = 60.0  # What FCM asks for when it gives no Retry-After.
-DEAD_TOKEN = re.compile(rb'"(UNREGISTERED|INVALID_ARGUMENT)"')
-
-
-class DeadToken(NotDelivered):
-    """FCM will never again deliver to this registration token."""
+MAX_MESSAGE = 4000  # FCM takes 4,096 bytes of keys and values. This counts their JSON too.
+DISMISSAL_LIFETIME = 24 * 3600  # It shows nothing, so it does no harm by being late.
+# As the field at fault, or in "The registration token is not a valid FCM registration token".
+TOKEN_NAMED = re.compile(rb'"message\.token"|registration token', re.IGNORECASE)
 
 
 @attrs.frozen(kw_only=True, repr=False)
@@ -54,28 +56,47 @@ def messages_for(notice: Notice) -> list[Json]:
     notification for each pane, so it is not handed news of a pull request, which would replace or
     clear the agent's question.
     """
-    data, android = notice.data(), {"priority": "high", "collapse_key": notice.tag}
+    lifetime = LIFETIME if notice.status else DISMISSAL_LIFETIME
+    android = {"priority": "high", "collapse_key": notice.tag, "ttl": f"{lifetime}s"}
+    delivery = {
+        "android": android,
+        "apns": {"headers": {"apns-expiration": str(int(time.time()) + lifetime)}},
+        "webpush": {"headers": {"Urgency": "high", "TTL": str(lifetime)}},
+    }
     if not notice.status:
-        return [] if notice.pull else [{"data": data, "android": android}]
+        return [] if notice.pull else [delivery | {"data": notice.data()}]
     look = {
         "tag": notice.tag,
         "channel_id": f"gothalo_{notice.status}",
         "notification_priority": "PRIORITY_HIGH",
         "default_sound": True,
     }
-    drawn = {
-        "data": data | {"render": "os"},
-        "notification": {"title": data["title"], "body": data["body"]},
-        "android": android | {"notification": look},
-        "webpush": {"headers": {"Urgency": "high", "TTL": "3600"}},
-    }
-    return (
-        [drawn] if notice.pull else [drawn, {"data": data | {"render": "app"}, "android": android}]
-    )
+
+    def wrap(data: dict[str, str]) -> Json:
+        return delivery | {
+            "data": data | {"render": "os"},
+            "notification": {"title": data["title"], "body": data["body"]},
+            "android": android | {"notification": look},
+        }
+
+    drawn = fitted(notice, MAX_MESSAGE, wrap)
+    redrawn = delivery | {"data": drawn["data"] | {"render": "app"}}
+    return [drawn] if notice.pull else [drawn, redrawn]
+
+
+def names_the_token(reply: Reply) -> bool:
+    """Whether FCM's refusal is of the registration token.
+
+    INVALID_ARGUMENT is also its answer to a message that is too large or malformed, and then the
+    token is as good as ever.
+    """
+    if b'"UNREGISTERED"' in reply.body:
+        return True
+    return b'"INVALID_ARGUMENT"' in reply.body and bool(TOKEN_NAMED.search(reply.body))
 
 
 class Fcm:
-    """Sends notices as a service account, and keeps its access token current."""
+    """Sends messages as a service account, and keeps its access token current."""
 
     def __init__(self, account: ServiceAccount) -> None:
         self._account = account
@@ -83,17 +104,18 @@ class Fcm:
         self._renew_at = 0.0
         self._renewing = trio.Lock()
 
-    async def send(self, token: str, notice: Notice) -> None:
-        """Send a notice to one registration token. Raises NotDelivered."""
-        for message in messages_for(notice):
-            body = json.dumps({"message": {"token": token, **message}}).encode()
+    async def send(self, token: str, message: Json) -> None:
+        """Try once to send a message to one registration token. Raises NotDelivered."""
+        body = encoded({"message": {"token": token, **message}})
+        reply = await self._post(body)
+        if reply.status == 401:  # Our token ended early, as after the machine slept.
+            self._access_token = ""
             reply = await self._post(body)
-            if reply.status == 401:  # Our token ended early, as after the machine slept.
-                self._access_token = ""
-                reply = await self._post(body)
-            if reply.status >= 300:
-                failure = DeadToken if DEAD_TOKEN.search(reply.body) else NotDelivered
-                raise failure(f"FCM answered {reply.status}")
+        if reply.status < 300:
+            return
+        if names_the_token(reply):
+            raise Gone(f"FCM no longer takes this device's token ({reply.summary()}).")
+        raise NotDelivered(f"FCM refused the alert ({reply.summary()}).")
 
     async def _post(self, body: bytes) -> Reply:
         project = urllib.parse.quote(self._account.project, safe="")
@@ -117,7 +139,7 @@ class Fcm:
                     self._account.token_uri, headers, urllib.parse.urlencode(form).encode()
                 )
                 if not isinstance(granted := reply.json(), dict) or "access_token" not in granted:
-                    raise NotDelivered(f"Google refused the service account with {reply.status}")
+                    raise NotDelivered(f"Google refused the service account ({reply.summary()}).")
                 self._access_token = str(granted["access_token"])
                 self._renew_at = trio.current_time() + TOKEN_LIFE
             return self._access_token
@@ -128,6 +150,6 @@ class Fcm:
 
         claims = {"iss": self._account.email, "scope": SCOPE, "aud": self._account.token_uri}
         try:
-            return signed(claims, self._account.private_key, "RS256")
+            return signed(claims, self._account.private_key, "RS256", ASSERTION_LIFE)
         except ValueError:
-            raise NotDelivered("the service account's private key is not valid") from None
+            raise NotDelivered("The service account's private key is not valid.") from None

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Set
+from functools import partial
 from typing import NoReturn
 
 import attrs
@@ -177,6 +178,16 @@ class PullAlerter:
             pull=new[-1].number,
             news=new[-1].kind,
             headline=". ".join(news.text for news in reversed(new)),
+            is_true=partial(self._is_true, key, new[-1]),
+        )
+
+    def _is_true(self, key: PullKey, told: PullNews) -> bool | None:
+        """Whether such news still stands. None while the forge cannot be asked."""
+        pull = self._bus.pulls.get(key)
+        if not isinstance(pull, Pull):
+            return False if isinstance(pull, NoPull) else None
+        return pull.number == told.number and any(
+            news.kind == told.kind for news in standing_news(pull)
         )
 
     def _dismissal(self, key: PullKey) -> Notice | None:

@@ -8,8 +8,6 @@ import jwt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-TOKEN_LIFE = 3600
-
 
 def new_vapid_key() -> str:
     """Make a P-256 private key, in PEM."""
@@ -27,11 +25,11 @@ def public_key_of(private_pem: str) -> str:
     return base64.urlsafe_b64encode(point).rstrip(b"=").decode()
 
 
-def signed(claims: dict[str, str], private_pem: str, algorithm: str) -> str:
-    """Make a JWT that is good for an hour. Raises ValueError for a key that is not one."""
+def signed(claims: dict[str, str], private_pem: str, algorithm: str, life: int) -> str:
+    """Make a JWT that lasts `life` seconds. Raises ValueError for a key that is not one."""
     now = int(time.time())
     try:
-        return jwt.encode({**claims, "iat": now, "exp": now + TOKEN_LIFE}, private_pem, algorithm)
+        return jwt.encode({**claims, "iat": now, "exp": now + life}, private_pem, algorithm)
     except (jwt.PyJWTError, TypeError) as error:
         raise ValueError(str(error)) from None
 

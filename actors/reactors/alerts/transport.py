@@ -1,4 +1,4 @@
-"""Posting to push services: public HTTPS addresses only, with retries."""
+"""Posting to push services: public HTTPS addresses only. Each failure gets a sentence."""
 
 import contextlib
 import email.utils
@@ -15,17 +15,30 @@ from typing import Any, NamedTuple
 
 import trio
 
+from crook.actors.support.text import one_line
+from crook.actors.support.trust import client_context
 from crook.relay import hosts
 
 DEADLINE = 15.0
-PAUSES = (0.25, 0.5, 4.0)
-LONGEST_PAUSE = 300.0
+MAX_REASON = 160
 MAX_REPLY = 64 * 1024
 PRIVATE_SUFFIXES = (".local", ".internal", ".lan", ".home.arpa", ".ts.net")
 
 
 class NotDelivered(Exception):
-    """A push service did not take a message. The text says why, for the log."""
+    """A push service did not take a message. The text is a sentence for the person."""
+
+
+class Gone(NotDelivered):
+    """The service will never again deliver to this subscription or token."""
+
+
+class Unavailable(NotDelivered):
+    """The service cannot be reached or is overloaded, so a later try may succeed."""
+
+    def __init__(self, text: str, retry_after: float = 0.0) -> None:
+        super().__init__(text)
+        self.retry_after = retry_after
 
 
 class Reply(NamedTuple):
@@ -40,6 +53,24 @@ class Reply(NamedTuple):
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(self.body)
         return None
+
+    def summary(self) -> str:
+        """The status, and the service's own reason if it gave one: "403: BadJwtToken"."""
+        parsed = self.json()
+        reason = self.body.decode(errors="replace") if parsed is None else _reason_in(parsed)
+        reason = "".join(filter(str.isprintable, one_line(reason, MAX_REASON))).rstrip(".")
+        is_readable = reason and not reason.startswith("<")  # A proxy answers with a whole page.
+        return f"{self.status}: {reason}" if is_readable else str(self.status)
+
+
+def _reason_in(answer: object) -> str:
+    """The words in a JSON error, under the keys that Apple, Mozilla and Google use."""
+    if isinstance(answer, dict) and isinstance(answer.get("error"), dict):
+        answer = answer["error"]
+    if not isinstance(answer, dict):
+        return ""
+    found = (answer.get(key) for key in ("reason", "message", "error_description", "error"))
+    return next((words for words in found if words and isinstance(words, str)), "")
 
 
 def public_host(url: str) -> str | None:
@@ -68,20 +99,39 @@ def _load_client() -> ssl.SSLContext:
     import httpcore  # noqa: F401 - httpx would import it on the event loop.
     import httpx  # noqa: F401
 
-    return ssl.create_default_context()
+    return client_context()
 
 
-async def _post_once(url: str, headers: Mapping[str, str], body: bytes) -> Reply:
-    """Post to the first of the host's addresses that answers. Raises NotDelivered or OSError."""
+async def _public_addresses(host: str) -> list[str]:
+    """Raises Unavailable, for a private address too: a network's sign-in page may give one."""
+    try:
+        answers = await trio.socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise Unavailable(f"{host} could not be looked up, so crook may be offline.") from None
+    addresses = [str(answer[4][0]) for answer in answers]
+    if not all(map(_is_public, addresses)):
+        raise Unavailable(f"{host} does not resolve to a public address.")
+    return addresses
+
+
+def _tls_problem(host: str, error: BaseException | None) -> str:
+    """A sentence if TLS is what failed, which httpx reports like any failure to connect."""
+    while error and not isinstance(error, ssl.SSLError):
+        error = error.__cause__ or error.__context__
+    if isinstance(error, ssl.SSLCertVerificationError):
+        why = error.verify_message.rstrip(".")
+        return f"TLS to {host} failed, because its certificate is not trusted ({why})."
+    if isinstance(error, ssl.SSLError):
+        return f"TLS to {host} failed ({getattr(error, 'reason', None) or 'it hung up'})."
+    return ""
+
+
+async def _exchange(url: str, host: str, headers: Mapping[str, str], body: bytes) -> Reply:
+    """Post to the first of the host's addresses that answers. Raises Unavailable."""
     context = await trio.to_thread.run_sync(_load_client)
     import httpx
 
-    if (host := public_host(url)) is None:
-        raise NotDelivered("it is not a public HTTPS address")
-    answers = await trio.socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    addresses = [str(answer[4][0]) for answer in answers]
-    if not all(map(_is_public, addresses)):
-        raise NotDelivered(f"{host} does not resolve to a public address")
+    addresses, tls_problem = await _public_addresses(host), ""
     connections = contextlib.AsyncExitStack()
 
     async def note_connection(event: str, info: Mapping[str, Any]) -> None:
@@ -104,14 +154,16 @@ async def _post_once(url: str, headers: Mapping[str, str], body: bytes) -> Reply
                 content=body,
                 extensions={"sni_hostname": host, "trace": note_connection},
             )
-            with contextlib.suppress(httpx.HTTPError):
+            try:
                 response = await client.send(request, stream=True)
                 content = b""
                 async with contextlib.aclosing(response):
                     async for chunk in response.aiter_raw():
                         content += chunk[: MAX_REPLY - len(content)]
                 return Reply(response.status_code, content, response.headers.get("Retry-After", ""))
-    raise OSError(f"{host} did not answer")
+            except (httpx.HTTPError, OSError) as error:
+                tls_problem = tls_problem or _tls_problem(host, error)
+    raise Unavailable(tls_problem or f"{host} did not answer.")
 
 
 def _seconds(retry_after: str) -> float:
@@ -126,20 +178,15 @@ def _seconds(retry_after: str) -> float:
 async def post(
     url: str, headers: Mapping[str, str], body: bytes, *, pause_when_throttled: float = 0.0
 ) -> Reply:
-    """Post, and try again after a network error, a 429 or a 5xx. Raises NotDelivered in the end."""
-    for pause in (*PAUSES, None):
-        wanted = 0.0
-        try:
-            with trio.fail_after(DEADLINE):
-                reply = await _post_once(url, headers, body)
-        except (OSError, trio.TooSlowError) as error:
-            problem = str(error) or "no answer in time"
-        else:
-            if reply.status != 429 and reply.status < 500:
-                return reply
-            problem = f"it answered {reply.status}"
-            wanted = _seconds(reply.retry_after) or pause_when_throttled * (reply.status == 429)
-        if pause is None or wanted > LONGEST_PAUSE:
-            break
-        await trio.sleep(max(pause, wanted))
-    raise NotDelivered(problem)
+    """Post once. Raises Unavailable at a network error, a 408, a 429 or a 5xx."""
+    if (host := public_host(url)) is None:
+        raise NotDelivered("The push service's address is not a public HTTPS one.")
+    try:
+        with trio.fail_after(DEADLINE):
+            reply = await _exchange(url, host, headers, body)
+    except trio.TooSlowError:
+        raise Unavailable(f"{host} did not answer in time.") from None
+    if reply.status not in (408, 429) and reply.status < 500:
+        return reply
+    wanted = _seconds(reply.retry_after) or pause_when_throttled * (reply.status == 429)
+    raise Unavailable(f"{host} is not taking alerts just now ({reply.summary()}).", wanted)

@@ -1,38 +1,51 @@
 """Standard Web Push, with a VAPID key that crook makes for itself."""
 
 import hashlib
-import json
+import re
+import time
 import urllib.parse
-from collections.abc import Callable, Set
 from typing import NamedTuple
 
 import trio
 
 from crook.actors.adapters.database import Database
 from crook.actors.reactors.alerts.alert import Notice
-from crook.actors.reactors.alerts.transport import NotDelivered, post, public_host
+from crook.actors.reactors.alerts.payloads import LIFETIME, encoded, web_push_message
+from crook.actors.reactors.alerts.subscriptions import Subscriber
+from crook.actors.reactors.alerts.transport import Gone, NotDelivered, post, public_host
 from crook.actors.support.errors import Invalid
 
-MAX_PER_CREDENTIAL = 8
-TTL = "3600"
-# iOS shows each push as a new banner, and ends a subscription whose pushes show nothing.
-NO_DISMISSALS = ".push.apple.com"
+# Apple asks that a token be renewed at most once an hour, and RFC 8292 lets one last a day.
+TOKEN_LIFE = 12 * 3600
+TOKEN_REUSE = 11 * 3600
+# Printable ASCII with no query or fragment, so that a screen's fragment can follow it.
+PAGE_ADDRESS = re.compile(r"https?://(?![/:])[\w.~%:/@!$&'()*+,;=\[\]-]{1,400}", re.ASCII)
 
 
-class Subscriber(NamedTuple):
-    """A browser's push endpoint, and the keys to encrypt for."""
+class Token(NamedTuple):
+    """An Authorization header for one push service."""
 
-    endpoint: str
-    p256dh: str
-    auth: str
+    header: str
+    made_at: float  # Unix time, which unlike trio's goes on while the machine sleeps.
+
+
+def is_apple(subscriber: Subscriber) -> bool:
+    return (public_host(subscriber.endpoint) or "").endswith(".push.apple.com")
+
+
+def takes(subscriber: Subscriber, notice: Notice) -> bool:
+    """iOS shows each push as a new banner, and ends a subscription whose pushes show nothing."""
+    return bool(notice.status) or not is_apple(subscriber)
 
 
 class WebPush:
-    """Keeps browsers' subscriptions, and sends them notices."""
+    """Signs, encrypts and sends notices to browsers."""
 
     def __init__(self, database: Database, contact: str) -> None:
         self._database = database
         self._contact = contact
+        self._tokens: dict[str, Token] = {}  # By the service's origin.
+        self._signing = trio.Lock()
 
     async def _private_key(self) -> str:
         """The VAPID key, which is made on first use."""
@@ -52,70 +65,61 @@ class WebPush:
 
         return await trio.to_thread.run_sync(derive, await self._private_key())
 
-    async def subscribe(self, credential: str, subscriber: Subscriber) -> None:
-        """Save a subscription, and drop the credential's oldest if it has too many.
-
-        Raises Invalid or StorageError.
-        """
+    async def check(self, subscriber: Subscriber) -> None:
+        """Raise Invalid if nothing could be sent to this subscription."""
         if public_host(subscriber.endpoint) is None:
             raise Invalid("The endpoint must be a public HTTPS address.")
+        if subscriber.page and not PAGE_ADDRESS.fullmatch(subscriber.page):
+            raise Invalid("The page must be an HTTP or HTTPS address with no query or fragment.")
         try:
-            await trio.to_thread.run_sync(self._seal, subscriber, b"{}", await self._private_key())
+            await trio.to_thread.run_sync(_encrypt, subscriber, b"{}")
         except ValueError:
             raise Invalid("The subscription's keys are not valid.") from None
-        await self._database.write(
-            "INSERT OR REPLACE INTO push_subscriptions VALUES (?, ?, ?, ?)", *subscriber, credential
-        )
-        await self._database.write(
-            "DELETE FROM push_subscriptions WHERE rowid IN (SELECT rowid FROM push_subscriptions"
-            " WHERE credential = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-            credential,
-            MAX_PER_CREDENTIAL,
-        )
 
-    async def unsubscribe(self, endpoint: str) -> None:
-        await self._database.write("DELETE FROM push_subscriptions WHERE endpoint = ?", endpoint)
-
-    async def subscribers(self, notice: Notice, credentials: Set[str]) -> list[Subscriber]:
-        """Those of these credentials' subscriptions that should get the notice."""
-        query = "SELECT credential, endpoint, p256dh, auth FROM push_subscriptions"
-        rows = await self._database.run(lambda db: db.execute(query).fetchall())
-        return [
-            Subscriber(endpoint, *keys)
-            for credential, endpoint, *keys in rows
-            if credential in credentials
-            if notice.status or not (public_host(endpoint) or "").endswith(NO_DISMISSALS)
-        ]
-
-    def _seal(self, subscriber: Subscriber, message: bytes, key: str) -> tuple[str, bytes]:
-        """Sign and encrypt a message. Returns the Authorization header and the body."""
-        from crook.actors.reactors.alerts import sealing
-
-        audience = f"https://{urllib.parse.urlsplit(subscriber.endpoint).netloc}"
-        token = sealing.signed({"aud": audience, "sub": self._contact}, key, "ES256")
-        body = sealing.encrypted(message, subscriber.p256dh, subscriber.auth)
-        return f"vapid t={token}, k={sealing.public_key_of(key)}", body
-
-    async def send(self, subscriber: Subscriber, notice: Notice, count: Callable[[], int]) -> None:
-        """Send a notice with the inbox's count. Forget a subscription that has ended.
-
-        Raises NotDelivered.
-        """
-        data = notice.data() | {"server_name": notice.server_name, "count": str(count())}
-        message = json.dumps(data, ensure_ascii=False).encode(errors="replace")
-        key = await self._private_key()
-        authorization, body = await trio.to_thread.run_sync(self._seal, subscriber, message, key)
+    async def send(self, subscriber: Subscriber, notice: Notice, count: int) -> None:
+        """Try once to send a notice, with the inbox's count. Raises NotDelivered, StorageError."""
+        # Only Safari's are declarative. Elsewhere the worker must run, to add Approve.
+        message = web_push_message(notice, count, subscriber.page if is_apple(subscriber) else "")
+        body = await trio.to_thread.run_sync(_encrypt, subscriber, encoded(message))
+        service = urllib.parse.urlsplit(subscriber.endpoint).netloc
         headers = {
-            "Authorization": authorization,
+            "Authorization": await self._authorization(f"https://{service}"),
             "Content-Encoding": "aes128gcm",
             "Content-Type": "application/octet-stream",
-            "TTL": TTL,
+            "TTL": str(LIFETIME),
             "Urgency": "high" if notice.status else "normal",
             # A phone that was offline then gets only the last word on this pane.
             "Topic": hashlib.sha256(notice.tag.encode()).hexdigest()[:32],
         }
         reply = await post(subscriber.endpoint, headers, body)
         if reply.status in (404, 410):
-            await self.unsubscribe(subscriber.endpoint)
+            raise Gone(f"{service} has ended this subscription ({reply.summary()}).")
         if reply.status >= 300:
-            raise NotDelivered(f"it answered {reply.status}")
+            raise NotDelivered(f"{service} refused the alert ({reply.summary()}).")
+
+    async def _authorization(self, audience: str) -> str:
+        """The header for a service, signed again only when it is old or the clock was set back."""
+        async with self._signing:
+            now = time.time()
+            self._tokens = {
+                origin: token
+                for origin, token in self._tokens.items()
+                if 0 <= now - token.made_at < TOKEN_REUSE
+            }
+            if audience not in self._tokens:
+                key = await self._private_key()
+                header = await trio.to_thread.run_sync(self._sign, audience, key)
+                self._tokens[audience] = Token(header, now)
+            return self._tokens[audience].header
+
+    def _sign(self, audience: str, key: str) -> str:
+        from crook.actors.reactors.alerts import sealing
+
+        token = sealing.signed({"aud": audience, "sub": self._contact}, key, "ES256", TOKEN_LIFE)
+        return f"vapid t={token}, k={sealing.public_key_of(key)}"
+
+
+def _encrypt(subscriber: Subscriber, message: bytes) -> bytes:
+    from crook.actors.reactors.alerts.sealing import encrypted
+
+    return encrypted(message, subscriber.p256dh, subscriber.auth)
