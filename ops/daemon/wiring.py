@@ -28,6 +28,7 @@ from crook.actors.projectors.suggestions.rules import RuleSet
 from crook.actors.projectors.suggestions.sources import SOURCES
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.alerter import Alerter
+from crook.actors.reactors.alerts.audience import Audience
 from crook.actors.reactors.alerts.courier import Courier
 from crook.actors.reactors.alerts.fcm import Fcm, ServiceAccount
 from crook.actors.reactors.alerts.pull_alerter import PullAlerter
@@ -145,7 +146,7 @@ def wire(
 
     # Reactors
     web_push = WebPush(database, settings.push_contact or NO_CONTACT)
-    courier = Courier(bus, devices, web_push, _fcm(settings), inbox.count_now)
+    courier = Courier(bus, Audience(database, devices, web_push, _fcm(settings), inbox.count_now))
     blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
     add(Alerter, bus, courier, blank, states.read)
     timeline = add(TimelineRecorder, bus, database, transcripts.recent_messages)
@@ -234,7 +235,7 @@ def wire(
         background=background,
         lifecycle=lifecycle,
         waiting=waiting,
-        tasks=add(Tasks, task_tools, partial(alert_failure, courier, blank)),
+        tasks=add(Tasks, task_tools, partial(alert_failure, courier, blank, task_store)),
         interrupts=interrupts,
         request_keys=RequestKeys(background, devices),
         ports=scanner,
