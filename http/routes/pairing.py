@@ -1,13 +1,13 @@
 """/pair, /info, and the devices under /admin."""
 
 from crook.actors.adapters.database import StorageError
-from crook.actors.services.devices.codes import TooManyAttempts
+from crook.actors.services.devices.codes import HANDOVER_LIFETIME, TooManyAttempts
 from crook.actors.services.devices.registry import Device
 from crook.actors.support import events
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 from crook.http.server.bodies import check_fcm_token
 from crook.http.server.routing import Resource, get, post
-from crook.http.server.wire import Failure, public_url
+from crook.http.server.wire import Failure, credential, public_url
 
 BRIDGE_VERSION = 11  # Of gothalo's API.
 
@@ -37,6 +37,14 @@ class PairingCode:
 
     code: str
     url: str
+
+
+@shape
+class HandoverCode:
+    """A pairing code that works once, for `seconds`, unless the caller is revoked first."""
+
+    code: str
+    seconds: int
 
 
 @shape
@@ -113,13 +121,19 @@ class PairingRoutes(Resource):
         """A new pairing code."""
         return PairingCode(code=self.services.codes.issue(), url=public_url(self.services))
 
+    @post("/pair/handover")
+    async def handover_code(self) -> HandoverCode:
+        """A code by which a browser pairs its Home Screen app, which has storage of its own."""
+        code = self.services.codes.issue(credential(), HANDOVER_LIFETIME)
+        return HandoverCode(code=code, seconds=int(HANDOVER_LIFETIME))
+
     @post("/pair", access="open", any_method=True)
     async def pair(self, body: PairRequest) -> PairReply:
         """Trade a code for a bearer."""
         services = self.services
         check_fcm_token(body.fcm_token, "fcm_token")
         try:
-            redeemed = services.codes.redeem(body.code)
+            redeemed = services.codes.redeem(body.code, services.devices.credentials())
         except TooManyAttempts:
             raise Failure(429, "Too many wrong codes. Run `crook pair` for a new one.") from None
         if redeemed is None:
@@ -127,7 +141,7 @@ class PairingRoutes(Resource):
         try:
             device, bearer = await services.devices.pair(body.device_name, body.fcm_token)
         except StorageError:
-            services.codes.restore(*redeemed)
+            services.codes.restore(redeemed)
             raise
         services.bus.feed.emit(events.DevicePaired(id=device.id, name=device.name))
         return PairReply(

@@ -124,3 +124,15 @@ def test_a_kill_at_any_moment_loses_no_device_that_was_told_it_is_paired(start_d
         daemon.process.wait()
         daemon.start()
     assert {daemon.get("/info", token=bearer).status_code for bearer in bearers} == {200}
+
+
+def test_a_device_hands_over_by_a_code_that_works_once_and_ends_with_the_device(start_daemon):
+    daemon = start_daemon()
+    browser = daemon.pair()
+    first, second = (
+        daemon.post("/pair/handover", token=browser["bearer"]).json()["code"] for _ in range(2)
+    )
+    assert daemon.post("/pair/handover", token=None).status_code == 401
+    assert [daemon.post("/pair", token=None, code=first).status_code for _ in "12"] == [200, 403]
+    daemon.post("/admin/devices/revoke", id=browser["id"])
+    assert daemon.post("/pair", token=None, code=second).status_code == 403
