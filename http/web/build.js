@@ -8,6 +8,9 @@ const common = { bundle: true, minify: true, target: "es2022", logLevel: "warnin
 rmSync("dist", { recursive: true, force: true });
 cpSync("static", "dist", { recursive: true });
 for (const size of [180, 192, 512]) writeFileSync(`dist/page/icon-${size}.png`, iconPng(size));
+// src/page/alerts/handover.ts says why there are two.
+const { start_url, ...manifest } = JSON.parse(readFileSync("dist/page/app.webmanifest", "utf8"));
+writeFileSync("dist/page/handover.webmanifest", JSON.stringify({ ...manifest, scope: start_url }));
 
 await build({
   ...common,

@@ -84,6 +84,7 @@ def serve_on_tailnet(start_daemon):
 def pair(phone, daemon):
     phone.goto(f"http://{network.NAME}:8787/#pair={daemon.post('/admin/pairing').json()['code']}")
     expect(phone.get_by_role("heading", name="box")).to_be_visible()
+    button(phone, "Not now").dispatch_event("click")  # The guide to alerts.
     return phone
 
 

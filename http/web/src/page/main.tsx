@@ -1,6 +1,10 @@
 import { render } from "preact";
 import { useEffect } from "preact/hooks";
-import { keepAlertsCurrent } from "./alerts";
+import type { ShowScreen } from "../worker/shared";
+import { keepAlertsCurrent } from "./alerts/alerts";
+import { HandoverScreen } from "./alerts/HandoverScreen";
+import { handoverCodeIn, linkManifest } from "./alerts/handover";
+import { keepClosingOutdated } from "./alerts/outdated";
 import { token } from "./api";
 import { followBoard } from "./board";
 import { DiffScreen } from "./diff/DiffScreen";
@@ -9,10 +13,11 @@ import { Home } from "./home/Home";
 import { followInbox, useMarkRead } from "./home/inbox";
 import { Pairing } from "./Pairing";
 import { PaneScreen } from "./pane/PaneScreen";
+import { needsHandover } from "./platform";
 import { DraftScreen } from "./reviews/DraftScreen";
 import { ReviewList } from "./reviews/ReviewList";
 import { SentScreen } from "./reviews/SentScreen";
-import { route } from "./route";
+import { replace, route } from "./route";
 import { useStore } from "./store";
 import { Timeline } from "./Timeline";
 import { followTasks } from "./tasks/tasks";
@@ -79,6 +84,7 @@ function Paired() {
   useEffect(followInbox, []);
   useEffect(followTasks, []);
   useEffect(keepAlertsCurrent, []);
+  useEffect(keepClosingOutdated, []);
   return (
     <>
       <Screen />
@@ -90,10 +96,18 @@ function Paired() {
 function App() {
   const [first = ""] = useStore(route);
   const bearer = useStore(token);
-  const isInvitation = /^(pair|token)=/.test(first);
+  const code = handoverCodeIn(first);
+  if (code && needsHandover) return <HandoverScreen code={code} />;
+  const isInvitation = /^(pair|token|handover)=/.test(first);
   return bearer && !isInvitation ? <Paired key={bearer} /> : <Pairing invitation={first} />;
 }
 
+linkManifest();
+// An icon opens the address that it was made from for good, long after its code is spent.
+if (token.value && !needsHandover && handoverCodeIn(route.value[0] ?? "")) replace();
 render(<App />, document.getElementById("app") as HTMLElement);
 // Only a secure context has service workers, and the page works without one.
 navigator.serviceWorker?.register("worker.js").catch(() => {});
+navigator.serviceWorker?.addEventListener("message", ({ data }: MessageEvent<ShowScreen>) => {
+  location.hash = data.show;
+});

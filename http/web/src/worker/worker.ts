@@ -1,7 +1,8 @@
 // The service worker: alerts, and a copy of the page's own files so that it can open offline.
 import type { Posts, PushMessage } from "../wire";
+import { get, post } from "./calls";
 import { copyPage, isOfPage, networkFirst } from "./copy";
-import { ALERTS_CACHE, BEARER_ENTRY, QUIET_TAG } from "./shared";
+import { QUIET_TAG, type ShowScreen, storedBearer, subscribeRequest, TEST_PANE } from "./shared";
 
 declare const self: ServiceWorkerGlobalScope;
 
@@ -28,6 +29,24 @@ self.addEventListener("notificationclick", (event) => {
   event.notification.close();
   event.waitUntil(event.action === "approve" ? approve(alert) : openPane(alert));
 });
+
+self.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(resubscribe(event)));
+
+/** Tells crook of the browser's new subscription. If that fails, the page does when it next opens. */
+async function resubscribe({ oldSubscription: old, newSubscription }: PushSubscriptionChangeEvent) {
+  if (!(await storedBearer())) return; // Alerts are off.
+  const { pushManager, scope } = self.registration;
+  const renewed =
+    newSubscription ??
+    (await pushManager.subscribe({
+      userVisibleOnly: true,
+      applicationServerKey: old?.options?.applicationServerKey ?? (await get("push/key")).key,
+    }));
+  await post("push/subscribe", subscribeRequest(renewed, scope));
+  if (old && old.endpoint !== renewed.endpoint) {
+    await post("push/unsubscribe", { endpoint: old.endpoint });
+  }
+}
 
 /** Puts the count on the app's icon. Zero clears it. A browser may have no badges, or refuse. */
 async function showCount({ count }: Alert) {
@@ -76,20 +95,14 @@ async function dismiss(alert: Alert) {
 }
 
 async function approve(alert: Alert) {
-  const bearer = await (await (await caches.open(ALERTS_CACHE)).match(BEARER_ENTRY))?.text();
   const answer: Posts["approve"]["body"] = {
     agent: alert.agent ?? "",
     seq: Number(alert.state_change_seq),
     fingerprint: alert.fingerprint,
   };
-  const outcome: Partial<Posts["approve"]["reply"]> = await fetch("approve", {
-    method: "POST",
-    headers: { Authorization: `Bearer ${bearer}` },
-    body: JSON.stringify(answer),
-    signal: AbortSignal.timeout(15_000),
-  })
-    .then((response) => response.json())
-    .catch(() => ({ reason: "crook did not answer" }));
+  const outcome: Partial<Posts["approve"]["reply"]> = await post("approve", answer).catch(() => ({
+    reason: "crook did not answer",
+  }));
   if (!outcome.applied) {
     const reason = outcome.reason?.replace(/\.$/, "");
     await announce({ ...alert, body: `Not approved: ${reason}.`, approvable: "" });
@@ -97,8 +110,15 @@ async function approve(alert: Alert) {
 }
 
 async function openPane({ agent }: Alert) {
-  const screen = agent ? `#/pane/${encodeURIComponent(agent)}` : "";
+  const screen = agent && agent !== TEST_PANE ? `#/pane/${encodeURIComponent(agent)}` : "#/";
   const url = new URL(screen, self.registration.scope);
   const [page] = await self.clients.matchAll({ type: "window" });
-  await (page ? (await page.focus()).navigate(url) : self.clients.openWindow(url));
+  try {
+    if (page && (await (await page.focus()).navigate(url))) return;
+  } catch {
+    // iOS lists a window that is still starting or has gone, and refuses to focus it. Opening one
+    // may then only bring that window forward, so it is also told where to go.
+    page?.postMessage({ show: screen } satisfies ShowScreen);
+  }
+  await self.clients.openWindow(url);
 }

@@ -1,5 +1,6 @@
 // The pieces of work, in sections by how much they need the person.
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { Guide } from "../alerts/Guide";
 import { link, sessions } from "../board";
 import { useQuestion } from "../question/useQuestion";
 import { useStore } from "../store";
@@ -108,6 +109,7 @@ export function WorkList(props: Props) {
   useLayoutEffect(restartGuards, [asking.map(({ pane }) => pane.pane_id).join()]);
   return (
     <div ref={list} class="inbox" data-link={state}>
+      <Guide />
       <TaskList held={cards} />
       {asking
         .filter((work) => !matches(work, props.filter))

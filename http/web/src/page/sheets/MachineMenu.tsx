@@ -1,38 +1,46 @@
-import { subscription, turnAlertsOff, turnAlertsOn, whyNoAlerts } from "../alerts";
-import { post } from "../api";
+import {
+  alerts,
+  refreshAlerts,
+  sendTestAlert,
+  turnAlertsOff,
+  turnAlertsOn,
+  whyNoAlerts,
+} from "../alerts/alerts";
+import { startHandover } from "../alerts/handover";
 import { info } from "../board";
+import { isInApp, needsHandover } from "../platform";
 import { href } from "../route";
 import { useStore } from "../store";
 import { Problem, useAction, useLoad } from "../ui/action";
-import { Sheet } from "../ui/Sheet";
+import { Sheet, toast } from "../ui/Sheet";
 
-const NO_PUSH =
-  "This browser could not reach its notification service. Check the connection, and try again.";
+async function test() {
+  if (await sendTestAlert()) toast("A test alert is on its way");
+}
 
 export function MachineMenu() {
-  const about = useStore(info);
+  const [about, state] = [useStore(info), useStore(alerts)];
   const obstacle = whyNoAlerts();
-  const act = useAction((work: () => Promise<void>) =>
-    work().catch((error) => {
-      throw error instanceof DOMException ? new Error(NO_PUSH) : error;
-    }),
-  );
-  const isOn = Boolean(useLoad(subscription, [act.busy]).value);
-
-  async function test() {
-    const { delivered } = await post("testpush", {});
-    if (!delivered)
-      throw new Error("The alert was not delivered. Turn alerts off and on, and try again.");
-  }
+  const act = useAction((work: () => Promise<void>) => work());
+  // After a tap too: a request whose reply was lost may have been done.
+  const look = useLoad(async () => act.busy || refreshAlerts(), [act.busy]);
+  const isOn = state?.isOn;
+  const problem =
+    state?.problem && `${isOn ? "The last alert failed" : "Alerts have stopped"}. ${state.problem}`;
 
   return (
     <Sheet title={about?.server_name ?? "crook"}>
       <nav class="menu">
         <a href={href("timeline")}>Timeline</a>
         <a href={href("reviews")}>Reviews</a>
+        {needsHandover && (
+          <button type="button" disabled={act.busy} onClick={() => act.run(startHandover)}>
+            {isInApp ? "Open in your browser" : "Add to Home Screen"}
+          </button>
+        )}
         <button
           type="button"
-          disabled={Boolean(obstacle) || act.busy}
+          disabled={Boolean(obstacle) || act.busy || !(state || look.error)}
           onClick={() => act.run(isOn ? turnAlertsOff : turnAlertsOn)}
         >
           Turn alerts {isOn ? "off" : "on"}
@@ -44,7 +52,7 @@ export function MachineMenu() {
         )}
       </nav>
       {obstacle && <p class="muted">{obstacle}</p>}
-      <Problem text={act.error} />
+      <Problem text={act.error || look.error || problem} />
       {about?.machines && (
         <nav class="menu" aria-label="Other machines">
           {about.machines.map(({ name, url }) => (

@@ -15,6 +15,7 @@ const PATHS = {
   play: "M8 5l11 7-11 7z",
   note: `${RING}M12 11v5M12 8v.1`,
   send: "M12 19V5M6 11l6-6 6 6",
+  share: "M8 9H5v12h14V9h-3M12 15V3M8.5 6L12 2.5 15.5 6",
   image: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15.5 9v.1",
   terminal: "M4 5h16v14H4zM8 10l3 2.5-3 2.5M13 15h3",
   chat: "M4 5h16v11H10l-4 4v-4H4z",
