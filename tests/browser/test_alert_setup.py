@@ -55,14 +55,8 @@ def devices(daemon):
 
 
 def start_url(page):
-    """What an icon added now would open: the manifest's start_url, or else the page's address."""
-    return page.evaluate(
-        """async () => {
-            const { href } = document.querySelector("link[rel=manifest]");
-            const { start_url } = await (await fetch(href)).json();
-            return start_url ? new URL(start_url, href).href : location.href;
-        }"""
-    )
+    """What an icon added now would open, as the browser itself reads the manifest."""
+    return page.context.new_cdp_session(page).send("Page.getAppManifest")["manifest"]["startUrl"]
 
 
 def test_an_iphone_is_led_to_the_home_screen_and_its_app_to_a_test_alert(
