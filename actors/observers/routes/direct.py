@@ -5,7 +5,6 @@ visit it: its page, then a few of the page's scripts.
 """
 
 import contextlib
-import ssl
 from collections.abc import Sequence
 
 import trio
@@ -15,6 +14,7 @@ from crook.actors.observers.routes import replies
 from crook.actors.observers.routes.replies import Reply
 from crook.actors.observers.routes.visitor import Visitor
 from crook.actors.support.threads import DiskTimeout, in_thread
+from crook.actors.support.trust import client_context
 from crook.bus.facts.servers import Server
 from crook.relay.dial import DIAL_ERRORS, dial
 
@@ -136,7 +136,7 @@ async def _is_trusted(server: Server, name: str) -> bool:
     It goes by this machine's authorities, which is the best guess at the phone's.
     """
     try:
-        context = await in_thread(ssl.create_default_context, key="certificate authorities")
+        context = await in_thread(client_context, key="certificate authorities")
     except DiskTimeout:
         return False
     with trio.move_on_after(TLS_DEADLINE), contextlib.suppress(ValueError, *DIAL_ERRORS):
