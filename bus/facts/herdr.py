@@ -20,6 +20,7 @@ class ListedAgent:
     kind: str  # "claude", "codex", or any label that was reported.
     status: str  # idle, working, blocked, done or unknown.
     seq: int = 0  # Herdr's own count, which moves with each change of status.
+    completion: int = 0  # From 0.9.5: new with each finished turn, seen or not. 0 may be unsaid.
     session: str = ""  # The id or path of its conversation, if an integration reports one.
 
 

@@ -1,5 +1,6 @@
 """HerdrEventWatcher, with its followers, against a scripted Herdr."""
 
+import json
 import shutil
 
 import pytest
@@ -10,7 +11,7 @@ from crook.actors.adapters.herdr.discovery import SessionPaths
 from crook.actors.observers.herdr import follower
 from crook.actors.observers.herdr.watcher import UNWATCHED_RESCAN, HerdrEventWatcher
 from crook.bus import Status
-from tests.support.fake_herdr import FakeHerdr
+from tests.support.fake_herdr import EVENTS_LOST, FakeHerdr
 from tests.support.fake_system import FakeWatcher
 
 MOMENT = 0.1  # Far less than the audit's period, which would hide a lost signal.
@@ -118,6 +119,39 @@ async def test_an_overflow_is_no_outage(rig, world, herdr):
     await herdr.announce(b'{"id":"","error":{"code":"events_lost","message":"overflow"}}\n')
     assert await world.live_panes(after=0) >= {"w1:p1"}
     assert await world.live_panes() == {"w1:p1", "w1:p2"}
+
+
+@pytest.mark.parametrize("to", ["pane.created", STATUS_EVENT])
+async def test_a_change_between_two_subscriptions_is_seen_after_each_overflow(rig, world, to):
+    """From 0.9 nothing is replayed, so a snapshot must follow each new subscription."""
+    herdr = await world.herdr()
+    herdr.open("w1:p1", "idle")
+    await world.start()
+    for seq in range(2, 10):
+        await herdr.announce(json.dumps(EVENTS_LOST).encode() + b"\n", to=to)
+        await rig.advance(follower.FIRST_RETRY / 2)
+        assert len(herdr.subscriptions()) == 1
+        herdr.open("w1:p1", "idle", seq=seq)
+        await rig.advance(MOMENT)
+        assert (rig.bus.panes.get("w1:p1").listed.seq, len(herdr.subscriptions())) == (seq, 2)
+
+
+async def test_an_overflow_in_place_of_the_first_reply_is_no_outage(world, capsys):
+    herdr = await world.herdr()
+    herdr.scripted["events.subscribe"] = [EVENTS_LOST]
+    await world.start()
+    assert await world.live_panes() == {"w1:p1"}
+    assert "waiting for Herdr" not in capsys.readouterr().out
+
+
+async def test_two_servers_may_use_the_same_ids(rig, world):
+    default, lab = await world.herdr(), await world.herdr("lab")
+    default.open("w1:p1", "working")
+    lab.open("w1:p1", "idle")
+    lab.panes["w1:p1"]["completion_seq"] = 7
+    await world.start()
+    listed = {p.id: (p.listed.status, p.listed.completion) for p in rig.bus.panes.values()}
+    assert listed == {"w1:p1": ("working", 0), "lab/w1:p1": ("idle", 7)}
 
 
 async def test_a_handoff_ends_the_streams_and_loses_nothing(rig, world, herdr):

@@ -6,6 +6,15 @@ import os
 
 import trio
 
+# As Herdr 0.9 words them. It documents no code for the second, so that is made up.
+EVENTS_LOST = {"error": {"code": "events_lost", "message": "event subscription fell behind"}}
+LINE_TOO_LONG = {
+    "error": {
+        "code": "unknown",
+        "message": "pane's foreground program is reading in canonical mode, which truncates input",
+    }
+}
+
 
 class FakeHerdr:
     """Changing `panes` sends no event: the test says when, with `announce`."""
@@ -18,6 +27,7 @@ class FakeHerdr:
         self.screens = {}
         self.closed = set()  # Panes that it says are not found.
         self.missing = set()  # Methods and event types that it has never heard of.
+        self.scripted = {}  # By method: the replies that its next calls get, in turn.
         self.garbage = None  # Sent in place of every reply.
         self.delay = 0  # Between making a reply and sending it.
         self.requests, self._streams = [], {}
@@ -86,6 +96,8 @@ class FakeHerdr:
         if unknown := self.missing & {method, *types}:
             message = f"invalid request: unknown variant `{min(unknown)}`, expected one of `ping`"
             return {"error": {"code": "invalid_request", "message": message}}
+        if self.scripted.get(method):
+            return self.scripted[method].pop(0)
         if params.get("pane_id") in self.closed:
             return {"error": {"code": "pane_not_found", "message": "pane not found"}}
         if method == "session.snapshot":

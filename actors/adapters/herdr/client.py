@@ -45,13 +45,35 @@ class Unsupported(HerdrError):
     """This server has no such method."""
 
 
+class EventsLost(HerdrError):
+    """A subscription fell too far behind, and Herdr has ended it."""
+
+
+class LineRefused(HerdrError):
+    """Herdr typed none of some input, because the terminal would have cut a line of it short."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "A line is too long for the program in this pane, so it was not typed. "
+            "Send shorter lines."
+        )
+
+
+def _error_from(code: str, message: str) -> HerdrError:
+    if code == "events_lost":
+        return EventsLost("Herdr's events came faster than they were read.")
+    if "canonical mode" in message:  # Herdr documents these words, and no code for them.
+        return LineRefused()
+    return Refused(code, message)
+
+
 def parse_message(line: bytes) -> Json:
-    """Parse a reply or an event. Raises Refused for an error, which may also come mid-stream."""
+    """Parse a reply or an event. Raises HerdrError for an error, which may also come mid-stream."""
     if (message := decoded(line)) is None:
         raise HerdrDown("Herdr sent something that is not a JSON object.")
     if (error := message.get("error")) is not None:
         error = error if isinstance(error, dict) else {}
-        raise Refused(str(error.get("code", "unknown")), str(error.get("message", "")))
+        raise _error_from(str(error.get("code", "unknown")), str(error.get("message", "")))
     return message
 
 

@@ -22,12 +22,18 @@ def records(snapshot: Json, key: str) -> list[Json]:
     return found
 
 
+def _count(record: Json, key: str) -> int:
+    value = record.get(key)
+    return value if isinstance(value, int) else 0
+
+
 def _agent(kind: str, status: str, record: Json) -> ListedAgent:
-    seq, conversation = record.get("state_change_seq"), record.get("agent_session")
+    conversation = record.get("agent_session")
     return ListedAgent(
         kind=kind,
         status=status,
-        seq=seq if isinstance(seq, int) else 0,
+        seq=_count(record, "state_change_seq"),
+        completion=_count(record, "completion_seq"),
         session=text(conversation, "value") if isinstance(conversation, dict) else "",
     )
 

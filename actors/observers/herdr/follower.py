@@ -1,7 +1,8 @@
 """Follows one Herdr session.
 
-Herdr replays, reorders and loses events, and sends none for what a close takes with it. So an
-event only says "look again", and every fact comes from a snapshot taken after subscribing.
+Herdr reorders and loses events, and sends none for what a close takes with it. Up to 0.8 it
+replays old ones, and from 0.9 none, not even those of a gap between two subscriptions. So an event
+only says "look again", and every fact comes from a snapshot taken after subscribing.
 """
 
 import contextlib
@@ -12,6 +13,7 @@ import trio
 
 from crook.actors.adapters.herdr.client import (
     Connection,
+    EventsLost,
     HerdrClient,
     HerdrError,
     Refused,
@@ -112,14 +114,15 @@ class SessionFollower:
     ) -> None:
         """Take hints from the session's layout events.
 
-        The subscription is kept open for good, because each new one replays Herdr's history.
+        The subscription is renewed only after an overflow, because an older Herdr replays its
+        history to each new one.
         """
         entries = [{"type": event_type} for event_type in EVENT_TYPES]
         while True:
-            async with self._dialect.subscribe(entries) as events:
-                task_status.started()
-                task_status = trio.TASK_STATUS_IGNORED
-                with contextlib.suppress(Refused):  # Newer servers report an overflow, and close.
+            with contextlib.suppress(EventsLost):
+                async with self._dialect.subscribe(entries) as events:
+                    task_status.started()
+                    task_status = trio.TASK_STATUS_IGNORED
                     await self._take_hints(events)
             await trio.sleep(FIRST_RETRY)
 
@@ -138,12 +141,17 @@ class SessionFollower:
 
     async def _follow_statuses_of(self, panes: frozenset[str]) -> None:
         entries = [{"type": STATUS_EVENT, "pane_id": pane} for pane in sorted(panes)]
-        for delay in backoff(FIRST_RETRY, LAST_RETRY):
-            with contextlib.suppress(HerdrError):  # One pane that has just closed fails them all.
+        delays = backoff(FIRST_RETRY, LAST_RETRY)
+        while True:
+            try:
                 async with self._dialect.subscribe(entries) as events:
                     await self._take_hints(events)
+            except EventsLost:  # Herdr is busy, not failing, so this is no time to back off.
+                delays = backoff(FIRST_RETRY, LAST_RETRY)
+            except HerdrError:  # One pane that has just closed fails them all.
+                pass
             self.snapshots.request()
-            await trio.sleep(delay)
+            await trio.sleep(next(delays))
 
     async def _take_hints(self, events: Connection | None) -> NoReturn:
         """Ask for a snapshot at each event."""
