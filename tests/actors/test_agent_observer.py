@@ -497,3 +497,67 @@ async def test_a_status_from_before_crook_has_no_known_start(empty):
     await empty.start()
     assert (await empty.herdr_says("idle")).since is None
     assert (await empty.herdr_says("working")).since
+
+
+async def test_herdrs_count_of_turns_tells_a_brief_turn_from_a_flicker(world):
+    await world.herdr_says("unknown")
+    first = await world.herdr_says("idle", completion=3)
+    assert first.status == "done"
+    second = await world.herdr_says("idle", completion=5)
+    assert second.status_id > first.status_id
+    assert (await world.herdr_says("idle")).status_id == second.status_id
+
+
+async def test_a_closed_menu_is_no_turn_although_herdr_counts_it(world):
+    await world.herdr_says("blocked")
+    world.show(claude_box())
+    await world.herdr_says("idle", completion=3)
+    assert (await world.after(NEXT_LOOK)).status == "idle"
+
+
+@pytest.mark.parametrize(
+    ("in_view", "completion", "status"), [(True, 9, "done"), (True, 0, "idle"), (False, 9, "idle")]
+)
+async def test_a_whole_turn_while_crook_was_stopped_is_known_by_herdrs_count(
+    world, in_view, completion, status
+):
+    world.change_pane(in_view=in_view)
+    await world.after()
+    agent = await watched_anew(world, lambda: world.herdr_says("idle", completion=completion))
+    assert agent.status == status
+
+
+@pytest.fixture
+async def unknown_codex(empty):
+    """A Codex that cannot be heard, at its box, under a Herdr that never calls it idle."""
+    await empty.start()
+    empty.show(RECORDED["codex-box-fresh-47x40"])
+    empty.run(AGENT, "codex")
+    assert (await empty.herdr_says("unknown", kind="codex")).status == "idle"
+    return empty
+
+
+@pytest.mark.parametrize(
+    "screen", ["box-reply-menu", "box-draft", "box-vim-normal", "shaded-fresh"]
+)
+async def test_a_codex_that_stays_unknown_is_done_when_it_is_back_at_its_box(unknown_codex, screen):
+    assert (await unknown_codex.herdr_says("working", kind="codex")).status == "working"
+    unknown_codex.show(RECORDED[f"codex-{screen}-47x40"])
+    assert (await unknown_codex.herdr_says("unknown", kind="codex")).status == "done"
+
+
+@pytest.mark.parametrize(("then", "status"), [("unknown", "done"), ("idle", "idle")])
+async def test_its_brief_turn_counts_but_not_herdrs_catching_up(unknown_codex, then, status):
+    assert (await unknown_codex.herdr_says(then, kind="codex")).status == status
+
+
+async def test_it_is_not_done_while_its_timer_or_its_title_shows_work(unknown_codex):
+    world = unknown_codex
+    await world.herdr_says("working", kind="codex")
+    world.show(RECORDED["codex-box-working-47x40"])
+    assert (await world.herdr_says("unknown", kind="codex")).status == "unknown"
+    world.show(RECORDED["codex-box-draft-47x40"])
+    world.herdr.scripted["agent.explain"] = [{"result": {"explain": {"state": "working"}}}] * 99
+    assert (await world.after(1)).status == "unknown"
+    world.herdr.scripted.clear()
+    assert (await world.after(2)).status == "done"

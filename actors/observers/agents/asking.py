@@ -31,6 +31,7 @@ class Look:
     dialog: Dialog | None = None  # One that the screen clearly shows.
     excerpt: Dialog | None = None  # The screen as it is, if the agent waits at no clear dialog.
     is_put_off: bool = False  # The agent is about to show a dialog, so it does not wait yet.
+    rests_at_box: bool = False  # A Codex that Herdr calls "unknown" is seen to be idle.
 
     @property
     def stamp(self) -> str:

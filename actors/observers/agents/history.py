@@ -117,6 +117,7 @@ class History:
             stamp=look.stamp,
             listed_status=look.listed.status,
             listed_seq=look.listed.seq,
+            listed_completion=look.listed.completion,
         )
         self._statuses.remember(pane, seen)
 

@@ -33,6 +33,12 @@ class LastSeen:
     stamp: str
     listed_status: str
     listed_seq: int
+    listed_completion: int = 0
+
+    def has_missed_a_turn(self, look: Look, pane: Pane) -> bool:
+        """Whether a turn was under way then, or Herdr has counted the end of one since."""
+        is_counted = look.listed.completion not in (0, self.listed_completion)
+        return self.status == "working" or (is_counted and self.terminal_id == pane.terminal_id)
 
     def still_holds(self, look: Look, pane: Pane) -> bool:
         """Whether the agent has done nothing between then and this look."""

@@ -17,7 +17,7 @@ def activity(look: Look, *, is_asking: bool) -> AgentStatus:
     if look.is_put_off:
         return "working"
     said = look.report.status if look.report else look.listed.status
-    if said in AT_REST or look.is_unprompted:
+    if said in AT_REST or look.is_unprompted or look.rests_at_box:
         return "idle"
     return cast(AgentStatus, said) if said == "working" else "unknown"
 
@@ -44,7 +44,7 @@ class Turns:
             self.status, self._was_in_view = seen.status, seen.in_view
             is_same_herdr = seen.terminal_id == pane.terminal_id
             self._herdr_said = seen.listed_status if is_same_herdr else look.listed.status
-        elif seen.status == "working" and seen.process:
+        elif seen.process and seen.has_missed_a_turn(look, pane):
             # Outside the active tab, Herdr's "idle" means that the desk has seen the turn's end.
             self._has_worked = pane.in_view or look.listed.status != "idle"
 
@@ -62,8 +62,17 @@ class Turns:
         if look.report:
             before = last.report or look.report
             return before.receipt != look.report.receipt and before.stamp != look.stamp
-        was_at_rest = self.status in AT_REST and last.listed.status in AT_REST
-        return last.report is None and was_at_rest and last.listed.seq != look.listed.seq
+        return last.report is None and self._herdr_saw_a_turn(last, look)
+
+    def _herdr_saw_a_turn(self, last: Look, look: Look) -> bool:
+        """Whether Herdr's counts show a whole turn between two looks, the later one at rest."""
+        if last.rests_at_box and look.rests_at_box:  # Herdr counts no turn that ends "unknown".
+            return last.listed.seq != look.listed.seq
+        if last.listed.completion or look.listed.completion:
+            is_counted = look.listed.completion not in (0, last.listed.completion)
+            return is_counted and self.status != "blocked"  # It counts a menu's closing too.
+        is_said_to_rest = last.listed.status in AT_REST and look.listed.status in AT_REST
+        return self.status in AT_REST and is_said_to_rest and last.listed.seq != look.listed.seq
 
     def leaves_view_unread(self, *, in_view: bool) -> bool:
         """Whether its tab has stopped being the active one while its turn's end is news."""

@@ -14,7 +14,12 @@ from crook.actors.adapters.agents.codex.matching import name_in, steady_title
 from crook.actors.adapters.agents.codex.own_server import OwnThread, own_thread
 from crook.actors.adapters.agents.dialogs import likeliest
 from crook.actors.adapters.agents.presence import find_agent, foreground_pids
-from crook.actors.adapters.agents.screens.reading import is_dialog_put_off, read_dialog, unreadable
+from crook.actors.adapters.agents.screens.reading import (
+    is_dialog_put_off,
+    read_dialog,
+    resting_codex_box,
+    unreadable,
+)
 from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.herdr.client import (
     HerdrClient,
@@ -171,7 +176,8 @@ class AgentWatch:
             raise HerdrDown("Its session is down.")
         async with self._shared.calls:
             client = HerdrClient(session.socket_path)
-            return await client.call(method, {"pane_id": pane.local_id, **params})
+            key = "target" if method.startswith("agent.") else "pane_id"
+            return await client.call(method, {key: pane.local_id, **params})
 
     async def _current_run(self, nursery: trio.Nursery) -> _Run | None:
         """The run that is in front now, or None if the agent has gone, whatever Herdr says."""
@@ -260,7 +266,22 @@ class AgentWatch:
             return attrs.evolve(look, report=attrs.evolve(report, question=asked))
         if excerpt and is_dialog_put_off(screen):
             return attrs.evolve(look, is_put_off=True)
+        if self._kind == "codex" and listed.status == "unknown" and not (report or dialog):
+            return attrs.evolve(look, rests_at_box=await self._rests_at_box(run))
         return attrs.evolve(look, dialog=dialog, excerpt=excerpt)
+
+    async def _rests_at_box(self, run: _Run) -> bool:
+        """Whether a Codex is idle at its input box. After 0.9.1, Herdr may never say so."""
+        reply = await self._call("pane.read", source="visible", format="ansi")
+        box = resting_codex_box(str(part(reply, "read").get("text", "")))
+        is_up = run.history.fact is not None and run.history.fact.status != "unknown"
+        if box is None or not (box.is_ready or is_up):
+            return False
+        # While an answer streams, only the title's spinner shows work, and only Herdr sees that.
+        with contextlib.suppress(Refused, Unsupported):
+            explained = (await self._call("agent.explain")).get("explain") or {}
+            return explained.get("state") not in ("working", "blocked")
+        return True
 
     def _is_codex_starting(self, run: _Run) -> bool:
         """Whether it is a Codex that has just set its first title, which names no thread yet.

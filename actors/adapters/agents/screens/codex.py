@@ -26,6 +26,14 @@ _PATCH = re.compile(r"• (?:Edited|Added|Deleted) (.+) \(\+([0-9]{1,9}) -([0-9]
 _PATCHED_FILE = re.compile(r"  └ (.+) \(\+[0-9]+ -[0-9]+\)")
 _PREVIEW_ROWS = 3  # Of each file. Its last may be only the start of a wrapped line.
 _MARGIN = "  "
+_TIMER = re.compile(r"\((?:[0-9]+[hm] )*[0-9]+s • ")
+_QUEUE = re.compile(r"• (?:Queued follow-up|Messages to be submitted)")
+
+
+def is_working(lines: list[str]) -> bool:
+    """Whether the last entry is a running timer, as in "• Working (2s • esc to interrupt)"."""
+    entries = [line for line in lines if line[:1].strip("›─ ") and not _QUEUE.match(line)]
+    return any(map(_TIMER.search, entries[-1:]))
 
 
 def read_dialog(lines: list[str]) -> Dialog | None:

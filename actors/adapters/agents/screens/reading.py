@@ -67,6 +67,13 @@ def find_box(ansi: str, kind: str) -> InputBox | None:
     return _BOXES[kind](rows_of(ansi)) if kind in _BOXES else None
 
 
+def resting_codex_box(ansi: str) -> InputBox | None:
+    """As `read_box`, but None while the last entry above Codex's box is a running timer."""
+    return (
+        None if codex.is_working([row.text for row in rows_of(ansi)]) else read_box(ansi, "codex")
+    )
+
+
 def looks_like_menu(screen: str) -> bool:
     """Whether a prompt typed here might answer something. It errs towards yes."""
     return other_kinds.may_be_menu(lines_of(screen))
