@@ -6,7 +6,7 @@ import shutil
 import attrs
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
-from crook.actors.adapters.herdr.kinds import EXECUTABLES, KINDS
+from crook.actors.adapters.herdr.kinds import EXECUTABLES, OLDER_KINDS
 from crook.actors.services.control.input import checked
 from crook.actors.support.errors import Conflict, Invalid
 from crook.actors.support.shapes import shape
@@ -56,7 +56,7 @@ async def _reporting_kinds(client: HerdrClient) -> list[str]:
 async def available(client: HerdrClient) -> AvailableAgents:
     """Find the agents that Herdr knows on the daemon's PATH."""
     reporting = await _reporting_kinds(client)
-    kinds = list(dict.fromkeys([*KINDS, *reporting]))  # A newer Herdr may know more.
+    kinds = list(dict.fromkeys([*OLDER_KINDS, *reporting]))  # A newer Herdr may know more.
     paths = await in_thread(
         lambda: {kind: shutil.which(EXECUTABLES.get(kind, kind)) for kind in kinds}, key="PATH"
     )
