@@ -12,7 +12,7 @@ from crook.actors.adapters.database import StorageError
 from crook.actors.adapters.forge.errors import ForgeError
 from crook.actors.adapters.git.cleanup.local_branch import NoBranch
 from crook.actors.adapters.git.runner import GitError
-from crook.actors.adapters.herdr.client import HerdrError, Refused
+from crook.actors.adapters.herdr.client import HerdrError, LineRefused, Refused
 from crook.actors.reactors.alerts.alert import PushMessage
 from crook.actors.reactors.reviews.tracker import NeedsConfirmation
 from crook.actors.services.browsing.roots import CannotBrowse, NoDirectory, NoRoots
@@ -119,6 +119,7 @@ STATUSES: dict[type[Exception], int] = {
     Conflict: 409,
     CannotRelay: 409,
     NoBase: 409,
+    LineRefused: 409,
     CannotShow: 415,
     KeyReused: 422,
     Busy: 429,
