@@ -1,6 +1,6 @@
 """/attach: a pane's terminal over a WebSocket."""
 
-from crook.actors.adapters.herdr.client import HerdrError, Refused
+from crook.actors.adapters.herdr.client import HerdrError, LineRefused, Refused
 from crook.actors.services.terminals.attachment import Attachment
 from crook.actors.services.terminals.fitting import PaneSizes
 from crook.actors.services.terminals.frames import (
@@ -24,6 +24,7 @@ from crook.http.server.wire import Failure
 
 MAX_ATTACHED = 32
 MAX_SIDE = 1000
+NOT_TAKEN = "Herdr refused a request for this pane. What you typed last may not have arrived."
 
 
 @shape
@@ -70,8 +71,12 @@ class TerminalRoutes(Resource):
                 heartbeat = Heartbeat if mirror else None
                 async with socket.open(heartbeat=heartbeat, on_message=on_message):
                     await attachment.run(socket.send)
-        except* Refused:  # The pane has closed, and its event is still on its way.
-            pass
+        except* LineRefused as errors:  # Closing drops the keys behind it, such as its Enter.
+            code, reason = FAILED, str(first_cause(errors))
+        except* Refused as errors:
+            error = first_cause(errors)
+            is_gone = isinstance(error, Refused) and error.not_found  # Its event is on its way.
+            code, reason = (NORMAL, "") if is_gone else (FAILED, NOT_TAKEN)
         except* (HerdrError, Busy):
             code = FAILED
         except* BadPaste as errors:

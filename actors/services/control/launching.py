@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Sequence
 
 import trio
 
-from crook.actors.adapters.herdr.client import HerdrDown, HerdrError, part
+from crook.actors.adapters.herdr.client import HerdrDown, HerdrError, LineRefused, part
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.control.agents import Launch
 from crook.actors.services.control.layout import PROMPT_WAIT, holds_within, reaches_prompt
@@ -66,9 +66,19 @@ async def _free_shell(panes: Panes, handle: PaneHandle, *, is_new: bool) -> Asyn
 
 
 async def _enter(handle: PaneHandle, line: str, *, is_new: bool) -> None:
+    """Type a line and Enter. A new shell can take a long one only once its line editor is up."""
     if not is_new:  # A half-typed command would run, with this one after it.
         await handle.press(*CLEAR_LINE)
-    await handle.call("pane.send_input", text=line, keys=["enter"])
+    give_up_at = trio.current_time() + (PROMPT_WAIT if is_new else 0)
+    while True:
+        try:
+            await handle.call("pane.send_input", text=line, keys=["enter"])
+            return
+        except LineRefused:
+            await trio.sleep(LAUNCH_POLL)
+            patience = give_up_at - trio.current_time()
+            if patience <= 0 or not await holds_within(patience, handle.at_prompt):
+                raise
 
 
 async def _shell_name(handle: PaneHandle) -> str:
