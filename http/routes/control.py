@@ -6,7 +6,7 @@ import os
 import trio
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.adapters.herdr.client import REPLY_DEADLINE, HerdrError
+from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.services.control import layout, passthrough, uploads
 from crook.actors.services.control.input import send_text
 from crook.actors.support.errors import Invalid
@@ -107,9 +107,7 @@ class ControlRoutes(Resource):
         if (method := body.method) not in passthrough.ALLOWED:
             raise Failure(403, f"{method} is not among the methods that may be called.")
         session, params = passthrough.localise(body.params.get({}), body.session.get(""))
-        within = passthrough.SLOW_DEADLINE if method.startswith("worktree.") else REPLY_DEADLINE
-        client = await self.services.herdr.client(session)
-        result = await client.call(method, params, within=within)
+        result = await passthrough.call(await self.services.herdr.client(session), method, params)
         return HerdrResult(result=ids.qualify_all(session, result))
 
     @post("/image", max_body=MAX_IMAGE)

@@ -7,6 +7,7 @@ DEFAULT_SESSION = "default"
 ID_KEYS = frozenset(
     {"pane_id", "tab_id", "workspace_id", "active_tab_id", "split_from", "target_pane_id"}
     | {"focused_pane_id", "focused_tab_id", "focused_workspace_id"}
+    | {"source_workspace_id", "open_workspace_id"}
 )
 
 

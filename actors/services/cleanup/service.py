@@ -45,7 +45,7 @@ from crook.bus.occupants import why_busy
 EXIT_WAIT = 10.0
 MAX_PULLS = 64
 MAX_SUBJECT = 200
-FAILURES = (Obstacle, GitError, DiskTimeout, HerdrError, UnknownPane)
+FAILURES = (Obstacle, Conflict, GitError, DiskTimeout, HerdrError, UnknownPane)
 
 log = structlog.get_logger()
 

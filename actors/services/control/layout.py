@@ -7,11 +7,12 @@ import attrs
 import trio
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.adapters.herdr.client import part
+from crook.actors.adapters.herdr.client import HerdrClient, part
+from crook.actors.adapters.herdr.groups import closed_along_with
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.support import events
-from crook.actors.support.errors import Invalid
+from crook.actors.support.errors import Conflict, Invalid
 from crook.actors.support.shapes import shape
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus
@@ -90,8 +91,18 @@ async def open_pane(bus: Bus, panes: Panes, new: NewPane) -> PaneHandle:
     return handle
 
 
+async def check_closes_alone(client: HerdrClient, kind: str, local_id: object) -> None:
+    """Raise Conflict if Herdr would close other workspaces with this "pane" or "tab"."""
+    if others := await closed_along_with(client, kind, local_id):
+        raise Conflict(
+            f"This is the repo's last {kind}, and Herdr would close its work trees with it: "
+            f"{', '.join(others)}. Close those first, or open a new shell here."
+        )
+
+
 async def close_pane(bus: Bus, handle: PaneHandle) -> None:
-    """Close a pane, and announce that on the feed."""
+    """Close a pane and no other, and announce that on the feed. Raises Conflict or HerdrError."""
+    await check_closes_alone(handle.client, "pane", handle.pane.local_id)
     await handle.call("pane.close")
     bus.feed.emit(events.PaneClosed(pane_id=handle.pane.id))
 
