@@ -14,13 +14,13 @@ import pytest
 
 from crook.actors.adapters.agents.claude import files
 from crook.actors.adapters.herdr.desk import someone_is_at_desk
+from crook.actors.adapters.herdr.program import find_programs
 from crook.actors.adapters.system.portable_listeners import PortableListenerTable
 from crook.actors.adapters.system.portable_processes import PortableProcessTable
 from crook.actors.adapters.system.terminals import terminal_of
 from crook.actors.observers.shells.inspection import inspect_job
 from crook.actors.observers.shells.search import find_shell
 from crook.actors.observers.shells.typed import Screen, confirmed_line
-from crook.actors.services.terminals.stream import find_program
 from crook.ops.folders import Folders
 from tests.support import macos, needs
 from tests.support.fake_system import FakeProcesses
@@ -174,9 +174,9 @@ def test_herdr_is_found_though_its_shell_shows_no_variables(start, home):
     herdr, socket_path = str(shutil.copy(shutil.which("sh"), home / "herdr")), f"{home}/h.sock"
     shell = int(start(herdr, "-c", "sh -c 'echo $$; read _'; true").first_line)
     assert TABLE.environment(shell) == {}
-    assert find_program(socket_path, shell) == herdr
+    assert next(find_programs(socket_path, shell)) == herdr
     built_in = shutil.copy(herdr, f"{socket_path}.cli")
-    assert find_program(socket_path, shell) == built_in
+    assert next(find_programs(socket_path, shell)) == built_in
 
 
 def test_a_claude_that_shows_no_variables_has_crooks_folder(monkeypatch):

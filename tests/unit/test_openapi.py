@@ -48,7 +48,14 @@ def test_queries_are_described():
 def test_frames_are_described_in_both_directions():
     attach = PATHS["/attach"]["get"]
     assert frame_types(attach["requestBody"]) == {"resize", "fit", "release", "read"}
-    assert frame_types(attach["responses"]["101"]) == {"mode", "size", "text", "unfit", "heartbeat"}
+    assert frame_types(attach["responses"]["101"]) == {
+        "mode",
+        "size",
+        "text",
+        "unfit",
+        "notice",
+        "heartbeat",
+    }
 
 
 def test_each_of_crooks_own_events_is_described():

@@ -5,13 +5,21 @@ import math
 from collections.abc import Awaitable, Callable
 from typing import Literal, NoReturn, Self
 
+import structlog
 import trio
 
+from crook.actors.adapters.herdr.program import WrongVersion, find_programs
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.terminals.fitting import PaneSize, PaneSizes
-from crook.actors.services.terminals.frames import ModeFrame, SizeFrame, TerminalOutput, UnfitFrame
+from crook.actors.services.terminals.frames import (
+    ModeFrame,
+    NoticeFrame,
+    SizeFrame,
+    TerminalOutput,
+    UnfitFrame,
+)
 from crook.actors.services.terminals.keyboard import Keyboard
-from crook.actors.services.terminals.stream import Size, find_program, open_stream, real_size
+from crook.actors.services.terminals.stream import Size, open_stream, real_size
 from crook.actors.services.terminals.text import MAX_ROWS, TextFeed
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus, Flag, Subscription, wait_until
@@ -22,7 +30,9 @@ RESIZE_SETTLE = 0.1
 FIT_LASTS = 15.0  # A phone that drops off the network closes no socket.
 DEFAULT_SIZE = Size(120, 40)  # For showing a pane of unknown size. No pane is ever set to it.
 CLEAR = b"\x1b[H\x1b[2J"
+NO_STREAM = "The screen may lag, and Fit is off."
 
+log = structlog.get_logger()
 
 Send = Callable[[TerminalOutput], Awaitable[None]]
 
@@ -168,12 +178,18 @@ class Attachment:
             if requested := self._requested_size:
                 if self._shared.holder is not self:  # It asked before the pane had an agent.
                     self._shared.take(self, "")
-                async with self._shared.control(size) as desk_size:
-                    if desk_size:
-                        await self._stream(requested, restore=desk_size)
+                with contextlib.suppress(WrongVersion):  # Watching will meet it too, and say so.
+                    async with self._shared.control(size) as desk_size:
+                        if desk_size:
+                            await self._stream(requested, restore=desk_size)
                 self.lose_size("refused")  # The view starts afresh, and only watches.
                 await trio.lowlevel.checkpoint()
-            await self._stream(size or DEFAULT_SIZE, restore=None)
+            try:
+                await self._stream(size or DEFAULT_SIZE, restore=None)
+            except WrongVersion as error:
+                log.warning("no terminal stream", pane=self._handle.pane.id, reason=str(error))
+                if self._mirror:
+                    await self._send(NoticeFrame(text=f"{NO_STREAM} {error}"))
         await self._send_size(size or DEFAULT_SIZE)
         await self._poll_screen()
 
@@ -187,22 +203,34 @@ class Attachment:
         await self._send(output)
 
     async def _stream(self, size: Size, *, restore: Size | None) -> None:
-        """Forward Herdr's stream until it ends. Return early if there is none to be had."""
+        """Forward Herdr's stream until it ends. Return early if there is none to be had.
+
+        Raises WrongVersion if no `herdr` program fits the server.
+        """
         shell = self._bus.shell_of(self._handle.pane)
-        socket_path = self._handle.client.socket_path
-        program = await in_thread(lambda: find_program(socket_path, shell.pid if shell else None))
-        with contextlib.suppress(OSError):
-            if program:
-                async with open_stream(program, self._handle, size, restore=restore) as frames:
-                    frame = None
-                    with trio.move_on_after(FIRST_FRAME_DEADLINE):
-                        frame = await frames.next()
-                    if frame is not None:
-                        self._shared.announce()
-                        await self._send_size(size)
-                    while frame is not None:
-                        await self._send_output(frame)
-                        frame = await frames.next()
+        programs = find_programs(self._handle.client.socket_path, shell.pid if shell else None)
+        mismatch = None
+        while program := await in_thread(lambda: next(programs, None)):
+            try:
+                return await self._stream_from(program, size, restore)
+            except WrongVersion as error:
+                mismatch = mismatch or error
+            except OSError:
+                continue
+        if mismatch:
+            raise mismatch
+
+    async def _stream_from(self, program: str, size: Size, restore: Size | None) -> None:
+        async with open_stream(program, self._handle, size, restore=restore) as frames:
+            frame = None
+            with trio.move_on_after(FIRST_FRAME_DEADLINE):
+                frame = await frames.next()
+            if frame is not None:
+                self._shared.announce()
+                await self._send_size(size)
+            while frame is not None:
+                await self._send_output(frame)
+                frame = await frames.next()
 
     async def _poll_screen(self) -> None:
         """Send the screen whenever it differs.

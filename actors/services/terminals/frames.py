@@ -56,6 +56,14 @@ class UnfitFrame:
 
 
 @shape
+class NoticeFrame:
+    """Tells a mirror why it gets no live stream, and what the person can do about it."""
+
+    type: Literal["notice"] = "notice"
+    text: str
+
+
+@shape
 class ReadFrame:
     """Ask for `text` frames from now on."""
 
@@ -94,5 +102,5 @@ class ReleaseFrame:
     type: Literal["release"]
 
 
-TerminalOutput = bytes | ModeFrame | SizeFrame | TextFrame | UnfitFrame
+TerminalOutput = bytes | ModeFrame | SizeFrame | TextFrame | UnfitFrame | NoticeFrame
 TerminalControl = ResizeFrame | FitFrame | ReleaseFrame | ReadFrame

@@ -7,17 +7,15 @@ import base64
 import contextlib
 import json
 import os
-import shutil
 import subprocess
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-import psutil
 import trio
 
-from crook.actors.adapters.herdr.discovery import SESSION_NAME, host_program
+from crook.actors.adapters.herdr.discovery import SESSION_NAME
 from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
-from crook.actors.adapters.system.psutil_calls import ask
+from crook.actors.adapters.herdr.program import check_version
 from crook.actors.adapters.system.terminals import terminal_of
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.support.lines import LineReader, LineTooLong
@@ -42,26 +40,6 @@ def real_size(shell_pid: int) -> Size | None:
     return Size(terminal.columns, terminal.rows) if terminal else None
 
 
-def find_program(socket_path: str, shell_pid: int | None) -> str | None:
-    """Find the `herdr` program. It blocks, so use a thread.
-
-    The server's own comes first, because the stream differs between versions. The pane's
-    environment names it, but macOS does not show that of /bin/zsh.
-    """
-    named = started_by = None
-    if shell_pid:
-        named = ask(shell_pid, lambda shell: shell.environ().get("HERDR_BIN_PATH"))
-        started_by = ask(shell_pid, _herdr_that_started)
-    candidates = filter(None, (named, host_program(socket_path), started_by, "herdr"))
-    return next(filter(None, map(shutil.which, candidates)), None)
-
-
-def _herdr_that_started(shell: psutil.Process) -> str | None:
-    """The program of the shell's parent, if that is Herdr. After a live handoff it is not."""
-    program = psutil.Process(shell.ppid()).exe()
-    return program if os.path.basename(program) == "herdr" else None
-
-
 class Frames:
     """The frames of one stream, each of which is bytes for a terminal emulator."""
 
@@ -69,12 +47,17 @@ class Frames:
         self._lines = LineReader(output, MAX_FRAME)
 
     async def next(self) -> bytes | None:
-        """Return the next frame, or None if the stream has closed or was refused."""
+        """Return the next frame, or None if the stream has closed or was refused.
+
+        Raises WrongVersion.
+        """
         with contextlib.suppress(LineTooLong, ValueError, KeyError, TypeError):
-            while line := await self._lines.read():
-                if (message := json.loads(line))["type"] == "terminal.frame":
+            while (line := await self._lines.read()) is not None:
+                message = json.loads(line) if line.startswith(b"{") else {}  # Else a warning.
+                if message.get("type") == "terminal.frame":
                     return base64.b64decode(message["bytes"])
-                if message["type"] == "terminal.closed":
+                check_version(line.decode(errors="replace"))
+                if message.get("type") == "terminal.closed":
                     break
         return None
 
@@ -98,7 +81,7 @@ async def open_stream(
         command,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.STDOUT,
         env=environment,
     )
     assert child.stdin and child.stdout
