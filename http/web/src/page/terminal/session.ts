@@ -20,7 +20,7 @@ export class TerminalSession {
   readonly control = new Store(false);
   readonly wrapped = new Store(localStorage.getItem(WRAP_KEY) !== null);
   readonly connected = new Store(true);
-  /** Why the last input was not typed, or why Fit is off. It stays until the next key. */
+  /** Why the last input was not typed, or Fit or the stream is off. It stays until the next key. */
   readonly refusal = new Store("");
   readonly view: TerminalView;
   readonly fit: Fit;
@@ -54,6 +54,7 @@ export class TerminalSession {
   private apply(message: Sockets["attach"]["receive"]) {
     if (message.type === "size") this.view.sheet.grid.reset(message.cols, message.rows);
     else if (message.type === "text") this.view.show(withFrame(this.view.text, message));
+    else if (message.type === "notice") this.refusal.value = message.text;
     else if (message.type === "unfit") {
       this.fit.turn(false);
       this.refusal.value = UNFIT[message.reason];
