@@ -1,10 +1,14 @@
 """The terminal, on real shells."""
 
+import os
+
+import pytest
 from playwright.sync_api import expect
 
 from crook.actors.services.terminals.stream import real_size
 from tests.support.axe import violations
 from tests.support.browser import PNG, button, centre, visit
+from tests.support.herdr import open_after_update
 from tests.support.terminal_page import all_lines, line, scroll_to_top, top_line
 from tests.support.waiting import eventually_sync
 
@@ -260,3 +264,18 @@ def test_fit_follows_rotation_and_passes_from_phone_to_phone(page, herdr, home, 
     eventually_sync(lambda: real_size(shell) == desk)
     expect(page.locator(".xterm-rows > div")).to_have_count(desk.rows)
     eventually_sync(lambda: all_lines(page)[1:61] == numbers(1, 60))
+
+
+@pytest.mark.skipif(bool(os.environ.get("HERDR_BIN")), reason="a real server's program would do")
+def test_a_herdr_newer_than_its_server_gets_its_fix_and_still_a_terminal(page, herdr, home, shot):
+    open_after_update(herdr, home)
+    page.locator(".pane-link").tap()
+    notice = page.get_by_role("alert").filter(has_text="herdr server stop")
+    expect(notice).to_be_visible()
+    shot(page, "terminal-after-update")
+    page.locator(".terminal-frame").tap(position={"x": 50, "y": 50})
+    page.keyboard.type("echo $((6*7))x\n")
+    expect(line(page, "42x")).to_be_visible()
+    expect(notice).to_be_hidden()
+    page.get_by_label("Fit the pane").tap()
+    expect(notice).to_be_visible()

@@ -114,7 +114,7 @@ def test_refusals_have_herdrs_codes(herdr, repo, home):
     assert refusal(herdr, "worktree.remove", workspace_id="w3") == "not_linked_worktree"
     assert refusal(herdr, "pane.close", pane_id="w3:p1") == "confirmation_required"
     assert refusal(herdr, "tab.close", tab_id="w3:t1") == "confirmation_required"
-    herdr.call("workspace.close", workspace_id="w3")
+    herdr.call("workspace.close", workspace_id="w3", close_group=True)
     assert [w["workspace_id"] for w in snapshot(herdr)["workspaces"]] == ["w1"]
 
 

@@ -1,9 +1,16 @@
-"""Older Herdrs and ports of it, made by switching methods and event types off."""
+"""Other Herdrs and ports of it, made by switching methods off and by changing replies."""
 
 import itertools
+import json
+import os
+import shutil
+import sys
 
 import pytest
+from websockets.exceptions import ConnectionClosedError
 
+from tests.support.fake_herdr import LINE_TOO_LONG
+from tests.support.herdr import HERDR_CONFIG, open_after_update
 from tests.support.waiting import eventually_sync
 
 NEWER_EVENTS = {"pane.updated", "layout.updated", "workspace.reordered"}
@@ -65,3 +72,47 @@ def test_the_sidebar_mirrors_the_top_chip_without_feeding_on_its_own_events(
     eventually_sync(lambda: token() is None)
     reported = [call["params"]["tokens"] for call in chaos.calls("pane.report_metadata")]
     assert all(earlier != later for earlier, later in itertools.pairwise(reported))
+
+
+def test_a_line_that_herdr_refuses_gets_its_reason_and_no_enter(chaos, start_daemon, repo):
+    pane, daemon, long = chaos.herdr.open(repo), start_daemon(), "x" * 5000
+    chaos.intercept = lambda request: long in json.dumps(request) and LINE_TOO_LONG
+    refused = daemon.post("/send", pane=pane.id, text=f"{long}\r")
+    assert (refused.status_code, "Send shorter lines" in refused.text) == (409, True)
+    socket = daemon.socket(f"/attach?pane={pane.id}")
+    socket.connection.send(f"\x1b[200~{long}\x1b[201~\r".encode())
+    with pytest.raises(ConnectionClosedError, match=r"1011.*Send shorter lines"):
+        socket.until("never")
+    assert chaos.calls("pane.send_keys") == chaos.calls("pane.send_text") == []
+
+
+def test_closing_a_repos_last_pane_leaves_its_work_trees_open(
+    start_herdr, start_daemon, repo, home
+):
+    (home / ".config/herdr/config.toml").write_text(f"{HERDR_CONFIG}[ui]\nconfirm_close = false\n")
+    herdr = start_herdr()
+    pane, daemon = herdr.open(repo), start_daemon()
+    tree = herdr.call("worktree.create", cwd=str(repo), branch="fix")["root_pane"]["pane_id"]
+    refused = daemon.post("/pane/close", pane_id=pane.id)
+    assert (refused.status_code, "Close those first" in refused.text) == (409, True)
+    tab = {"tab_id": pane.record["tab_id"]}
+    assert daemon.post("/herdr", method="tab.close", params=tab).status_code == 409
+    assert [daemon.post("/pane/close", pane_id=one).status_code for one in (tree, pane.id)] == [
+        200
+    ] * 2
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or not os.environ.get("HERDR_BIN"), reason="needs Herdr on Linux"
+)
+def test_after_an_update_the_stream_comes_from_the_program_that_the_server_runs(
+    start_herdr, start_daemon, home, monkeypatch
+):
+    installed = home / "bin/herdr"
+    shutil.copy(os.environ["HERDR_BIN"], installed)
+    monkeypatch.setenv("HERDR_BIN", str(installed))
+    pane = open_after_update(start_herdr(), home)
+    socket = start_daemon().socket(f"/attach?pane={pane.id}&mirror=1")
+    socket.connection.send(json.dumps({"type": "resize", "cols": 50, "rows": 20}))
+    socket.until(lambda frame: frame == {"type": "size", "cols": 50, "rows": 20})
+    assert (home / "bin/herdr.ran").exists()

@@ -115,3 +115,5 @@ def test_every_request_fits_herdrs_schema(chaos, start_daemon, repo):
     assert len({request["method"] for request in chaos.requests}) > 10
     for request in chaos.requests:
         schema.check("request", request)
+        for path in schema.herdr_schemas():  # Herdr would ignore a misspelt one.
+            assert {*request["params"]} <= schema.parameters(path, request["method"])

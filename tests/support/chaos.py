@@ -26,6 +26,7 @@ class ChaosProxy(socketserver.ThreadingUnixStreamServer):
         self.garbage = None  # Sent in place of every reply.
         self.rewrite = lambda reply: reply
         self.missing = set()  # Methods and event types that this server has never heard of.
+        self.intercept = lambda request: None  # Any reply that it gives is sent, unforwarded.
         self.requests, self.history, self.streams = [], [], set()
         os.makedirs(os.path.dirname(path), exist_ok=True)
         super().__init__(str(path), Handler)
@@ -61,6 +62,8 @@ class Handler(socketserver.StreamRequestHandler):
             message = f"invalid request: unknown variant `{min(unknown)}`, expected one of `ping`"
             error = {"id": "", "error": {"code": "invalid_request", "message": message}}
             return self.wfile.write(json.dumps(error).encode() + b"\n")
+        if reply := proxy.intercept(request):
+            return self.wfile.write(json.dumps(reply).encode() + b"\n")
         if proxy.garbage is not None:
             return self.wfile.write(proxy.garbage)
         if proxy.random.random() < proxy.stalls:

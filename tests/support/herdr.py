@@ -14,10 +14,12 @@ import psutil
 
 from crook.actors.services.terminals.stream import real_size
 from crook.ops.demo import agent
+from tests.support import schema
 from tests.support.waiting import eventually_sync
 
 HERDR_CONFIG = "[update]\nversion_check = false\nmanifest_check = false\n"
 PAGE_SERVER = Path(__file__).with_name("page_server.py")
+RECORDING_HOST = Path(__file__).with_name("recording_host.py")
 PYTHON = os.path.realpath(sys.executable)
 _ports_given = set()
 
@@ -65,6 +67,18 @@ def subscribe(herdr, cleanup, *entries):
     return lines
 
 
+def open_after_update(herdr, home):
+    """Open a pane, and make its `herdr` program one that is newer than the server."""
+    pane, program = herdr.open(home), home / "bin/herdr"
+    refusal = {"id": "cli", "error": {"code": "protocol_mismatch", "message": "client is newer"}}
+    program.unlink(missing_ok=True)
+    program.write_text(f"#!/bin/sh\n: > $0.ran\necho '{json.dumps(refusal)}' >&2\nexit 1\n")
+    program.chmod(0o700)
+    pane.run(f"HERDR_BIN_PATH={program} exec sh")
+    eventually_sync(lambda: pane.shell().environ().get("HERDR_BIN_PATH") == str(program))
+    return pane
+
+
 class PaneServer:
     def __init__(self, home, name="default", socket_path=None, environment=None):
         """With an `environment`, the server and its panes get that one and nothing else."""
@@ -73,9 +87,13 @@ class PaneServer:
         self.socket_path = str(socket_path or folder / "herdr.sock")
         self._elsewhere = {"HERDR_SOCKET_PATH": self.socket_path} if socket_path else {}
         self.process = None
+        self._recording = home / f".config/host-{uuid.uuid4().hex}.jsonl"
 
     def start(self):
-        command = [sys.executable, "-P", "-m", "crook.ops.host", "--socket", self.socket_path]
+        host = ["-m", "crook.ops.host"]
+        if schema.herdr_schemas():
+            host = [RECORDING_HOST, self._recording]
+        command = [sys.executable, "-P", *host, "--socket", self.socket_path]
         if binary := os.environ.get("HERDR_BIN"):
             command = [
                 binary,
@@ -105,6 +123,8 @@ class PaneServer:
                 self.process.wait(10)
             except subprocess.TimeoutExpired:
                 self.kill()
+        if self._recording.exists():
+            schema.check_recording(self._recording)
 
     def kill(self):
         self.process.kill()

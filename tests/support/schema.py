@@ -1,4 +1,4 @@
-"""Checks against crook's OpenAPI document, and against Herdr's schema where that is at hand."""
+"""Checks against crook's OpenAPI document, and against Herdr's schemas where they are at hand."""
 
 import functools
 import json
@@ -9,16 +9,50 @@ import pytest
 
 from crook.http import app
 
+_passed = set()
+
+
+def herdr_schemas():
+    """The files that HERDR_SCHEMA names, separated as in PATH."""
+    return [path for path in os.environ.get("HERDR_SCHEMA", "").split(os.pathsep) if path]
+
 
 @functools.cache
-def _validator(name):
-    with open(os.environ["HERDR_SCHEMA"]) as file:
-        schemas = json.load(file)["schemas"]
-    return jsonschema.Draft202012Validator({"schemas": schemas, "$ref": f"#/schemas/{name}"})
+def definitions(path):
+    with open(path) as file:
+        return json.load(file)["schemas"]
+
+
+@functools.cache
+def _validator(path, name):
+    schema = {"schemas": definitions(path), "$ref": f"#/schemas/{name}"}
+    return jsonschema.Draft202012Validator(schema)
 
 
 def check(name, message):
-    _validator(name).validate(message)
+    """Check a message against each of Herdr's schemas."""
+    for path in herdr_schemas():
+        try:
+            _validator(path, name).validate(message)
+        except jsonschema.ValidationError as error:
+            raise AssertionError(f"{message} is no {name} of {path}: {error.message}") from None
+
+
+def check_recording(path):
+    """Check what `recording_host.py` wrote, but for the forms that have passed already."""
+    for line in path.read_text().split("\n")[:-1]:  # A killed host may leave half a line.
+        name, form, message = json.loads(line)
+        if form not in _passed:
+            check(name, message)
+            _passed.add(form)
+
+
+def parameters(path, method):
+    """The names of a method's parameters in one schema."""
+    requests = definitions(path)["request"]
+    forms = (one["properties"] for one in requests["oneOf"])
+    (reference,) = (f["params"]["$ref"] for f in forms if f["method"]["const"] == method)
+    return set(requests["$defs"][reference.rpartition("/")[2]].get("properties", ()))
 
 
 @functools.cache
@@ -52,5 +86,5 @@ def check_frame(path, frame):
 
 
 needs_schema = pytest.mark.skipif(
-    not os.environ.get("HERDR_SCHEMA"), reason="HERDR_SCHEMA does not name Herdr's schema"
+    not herdr_schemas(), reason="HERDR_SCHEMA does not name Herdr's schema"
 )
