@@ -1,6 +1,7 @@
 """The real Codex and its app-server, through the API."""
 
 import json
+import os
 import signal
 import threading
 
@@ -18,6 +19,14 @@ CHOICES = [
     {"label": "Percent", "description": "A share of the price"},
     {"label": "Fixed", "description": "A sum of money"},
 ]
+# Rules for a real Herdr, by which it has no word for an idle Codex, as after 0.9.1.
+NEVER_IDLE = """
+id = "codex"
+rules = [
+  { id = "spins", state = "working", priority = 2, region = "osc_title", regex = ['[⠁-⣿]'] },
+  { id = "else", state = "unknown", priority = 1, region = "whole_recent", regex = ['.*'] },
+]
+"""
 MCP_SERVER = """
 import json, sys
 about = {"protocolVersion": "2025-06-18", "serverInfo": {"name": "post", "version": "1"}}
@@ -293,6 +302,21 @@ def test_without_the_app_server_the_screen_takes_over(agents, herdr, daemon, rep
     alone.reaches("idle")
     alone.until(lambda: "Built." not in daemon.get("/agent-state", pane=alone.pane.id).text)
     assert shared.state()["question"] == waiting
+
+
+def test_an_unheard_codex_has_turns_although_herdr_never_calls_it_idle(
+    agents, start_herdr, start_daemon, repo, home, model
+):
+    (rules := home / ".config/herdr/agent-detection").mkdir()
+    (rules / "codex.toml").write_text(NEVER_IDLE)
+    herdr = start_herdr(environment=agents.environment)
+    model.latency = 1.5
+    model.on("greet", "Hello.")
+    codex = Codex(agents, herdr, start_daemon(), repo, "--no-daemon")
+    codex.prompt("greet")
+    codex.says("Hello.")
+    codex.reaches("done")
+    assert codex.pane.status() == ("unknown" if os.environ.get("HERDR_BIN") else "idle")
 
 
 def test_a_question_dies_with_the_app_server_and_the_next_one_is_heard(

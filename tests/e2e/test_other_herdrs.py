@@ -102,17 +102,16 @@ def test_closing_a_repos_last_pane_leaves_its_work_trees_open(
     ] * 2
 
 
-@pytest.mark.skipif(
-    sys.platform != "linux" or not os.environ.get("HERDR_BIN"), reason="needs Herdr on Linux"
-)
-def test_after_an_update_the_stream_comes_from_the_program_that_the_server_runs(
+def test_after_an_update_there_is_a_stream_from_the_servers_own_file_or_a_notice(
     start_herdr, start_daemon, home, monkeypatch
 ):
-    installed = home / "bin/herdr"
-    shutil.copy(os.environ["HERDR_BIN"], installed)
-    monkeypatch.setenv("HERDR_BIN", str(installed))
+    if real := os.environ.get("HERDR_BIN"):
+        monkeypatch.setenv("HERDR_BIN", str(shutil.copy(real, home / "bin/herdr")))
     pane = open_after_update(start_herdr(), home)
     socket = start_daemon().socket(f"/attach?pane={pane.id}&mirror=1")
     socket.connection.send(json.dumps({"type": "resize", "cols": 50, "rows": 20}))
-    socket.until(lambda frame: frame == {"type": "size", "cols": 50, "rows": 20})
+    if real and sys.platform == "linux":
+        socket.until(lambda frame: frame == {"type": "size", "cols": 50, "rows": 20})
+    else:
+        assert "herdr server stop" in socket.until("notice")["text"]
     assert (home / "bin/herdr.ran").exists()

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from crook.actors.adapters.herdr.discovery import host_program
 from crook.actors.services.terminals.stream import real_size
 from crook.ops.demo import agent
 from tests.support import schema
@@ -71,7 +72,8 @@ def open_after_update(herdr, home):
     """Open a pane, and make its `herdr` program one that is newer than the server."""
     pane, program = herdr.open(home), home / "bin/herdr"
     refusal = {"id": "cli", "error": {"code": "protocol_mismatch", "message": "client is newer"}}
-    program.unlink(missing_ok=True)
+    for replaced in (program, Path(host_program(herdr.socket_path))):
+        replaced.unlink(missing_ok=True)
     program.write_text(f"#!/bin/sh\n: > $0.ran\necho '{json.dumps(refusal)}' >&2\nexit 1\n")
     program.chmod(0o700)
     pane.run(f"HERDR_BIN_PATH={program} exec sh")

@@ -1,7 +1,11 @@
 """What crook does the same on Herdr 0.8 and 0.9, against a scripted server."""
 
 import json
+import os
 import re
+import shutil
+import subprocess
+import sys
 
 import pytest
 import trio
@@ -9,7 +13,7 @@ import trio.testing
 
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrClient, LineRefused
-from crook.actors.adapters.herdr.program import WrongVersion
+from crook.actors.adapters.herdr.program import WrongVersion, find_programs
 from crook.actors.services.control import agents, launching, passthrough
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.services.terminals.stream import Frames
@@ -30,21 +34,41 @@ def frames_of(*lines):
     output = trio.testing.MemoryReceiveStream()
     output.put_data("".join(f"{line}\n" for line in lines).encode())
     output.put_eof()
-    return Frames(output)
+    return Frames(output, "lab")
 
 
 @pytest.mark.parametrize(
     ("complaint", "fix"),
     [
-        ('{"id":"cli","error":{"code":"protocol_mismatch","message":""}}', "herdr server stop"),
-        ('{"type":"terminal.closed","reason":"protocol_mismatch"}', "herdr server stop"),
-        ("herdr: client version 22 is newer than server version 20", "herdr server stop"),
+        ('{"id":"cli","error":{"code":"protocol_mismatch","message":""}}', "session stop lab"),
+        ('{"type":"terminal.closed","reason":"protocol_mismatch"}', "session stop lab"),
+        ("herdr: client version 22 is newer than server version 20", "session stop lab"),
         ("herdr: client version 20 is older than server version 22", "Update it"),
     ],
 )
 async def test_a_program_of_another_version_is_told_from_any_other_failure(complaint, fix):
     with pytest.raises(WrongVersion, match=fix):
         await frames_of(complaint).next()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can run a file that was replaced")
+@pytest.mark.parametrize("name", ["herdr", "socat"])
+def test_a_herdr_servers_own_file_is_found_after_it_is_deleted(home, cleanup, monkeypatch, name):
+    listen = (
+        "import socket; s = socket.socket(socket.AF_UNIX); s.bind('s'); s.listen(); input('\\n')"
+    )
+    program = shutil.copy(os.path.realpath(sys.executable), home / name)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    server = subprocess.Popen(
+        [sys.executable, "-uc", listen], executable=program, cwd=home, **pipes
+    )
+    cleanup.enter_context(server)
+    cleanup.callback(server.kill)
+    assert server.stdout.readline()
+    os.unlink(program)
+    monkeypatch.setenv("PATH", str(home))
+    own = [f"/proc/{server.pid}/exe"] if name == "herdr" else []
+    assert list(find_programs(str(home / "s"), None)) == own
 
 
 async def test_a_warning_does_not_end_the_stream():

@@ -21,6 +21,11 @@ def host_program(socket_path: str) -> str:
     return f"{socket_path}.cli"
 
 
+def is_named(session: str) -> bool:
+    """Whether Herdr's command line must be given this session's name to reach it."""
+    return session != DEFAULT_SESSION and bool(SESSION_NAME.fullmatch(session))
+
+
 @attrs.frozen(kw_only=True)
 class SessionPaths:
     """The places where sessions' sockets may be."""

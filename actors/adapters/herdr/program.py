@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import psutil
 
-from crook.actors.adapters.herdr.discovery import host_program
+from crook.actors.adapters.herdr.discovery import host_program, is_named
 from crook.actors.adapters.system.psutil_calls import ask
 
 CONNECT_DEADLINE = 1.0
@@ -20,7 +20,7 @@ _CREDENTIALS = struct.Struct("iII")  # Linux's `struct ucred`: pid, uid and gid.
 _MISMATCH = re.compile(r"protocol_mismatch|is (?:newer|older) than server")
 RESTART_SERVER = (
     "Herdr has been updated, but its old server still runs. On your computer, run "
-    "“herdr server stop” and start Herdr again. That ends what runs in its panes."
+    "“{stop}” and start Herdr again. That ends what runs in its panes."
 )
 UPDATE_PROGRAM = "The herdr program is older than the running server. Update it on your computer."
 
@@ -29,10 +29,14 @@ class WrongVersion(Exception):
     """The program and the server differ in protocol. Its text is the cause and the fix."""
 
 
-def check_version(complaint: str) -> None:
+def check_version(complaint: str, session: str) -> None:
     """Raise WrongVersion if that is what this line of the program's output says."""
-    if _MISMATCH.search(complaint):
-        raise WrongVersion(UPDATE_PROGRAM if "older than server" in complaint else RESTART_SERVER)
+    if not _MISMATCH.search(complaint):
+        return
+    if "older than server" in complaint:
+        raise WrongVersion(UPDATE_PROGRAM)
+    stop = f"herdr session stop {session}" if is_named(session) else "herdr server stop"
+    raise WrongVersion(RESTART_SERVER.format(stop=stop))
 
 
 def find_programs(socket_path: str, shell_pid: int | None) -> Iterator[str]:

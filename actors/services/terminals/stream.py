@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 import trio
 
-from crook.actors.adapters.herdr.discovery import SESSION_NAME
-from crook.actors.adapters.herdr.ids import DEFAULT_SESSION
+from crook.actors.adapters.herdr.discovery import is_named
 from crook.actors.adapters.herdr.program import check_version
 from crook.actors.adapters.system.terminals import terminal_of
 from crook.actors.services.control.panes import PaneHandle
@@ -43,8 +42,9 @@ def real_size(shell_pid: int) -> Size | None:
 class Frames:
     """The frames of one stream, each of which is bytes for a terminal emulator."""
 
-    def __init__(self, output: trio.abc.ReceiveStream) -> None:
+    def __init__(self, output: trio.abc.ReceiveStream, session: str) -> None:
         self._lines = LineReader(output, MAX_FRAME)
+        self._session = session
 
     async def next(self) -> bytes | None:
         """Return the next frame, or None if the stream has closed or was refused.
@@ -56,7 +56,7 @@ class Frames:
                 message = json.loads(line) if line.startswith(b"{") else {}  # Else a warning.
                 if message.get("type") == "terminal.frame":
                     return base64.b64decode(message["bytes"])
-                check_version(line.decode(errors="replace"))
+                check_version(line.decode(errors="replace"), self._session)
                 if message.get("type") == "terminal.closed":
                     break
         return None
@@ -73,8 +73,12 @@ async def open_stream(
     session = handle.pane.session
     environment = {k: v for k, v in os.environ.items() if not k.startswith("HERDR_")}
     environment["HERDR_SOCKET_PATH"] = handle.client.socket_path
-    is_named = session != DEFAULT_SESSION and SESSION_NAME.fullmatch(session)
-    command = [program, *(["--session", session] if is_named else []), "terminal", "session"]
+    command = [
+        program,
+        *(["--session", session] if is_named(session) else []),
+        "terminal",
+        "session",
+    ]
     command += ["control" if restore else "observe", handle.pane.local_id]
     command += ["--cols", str(size.cols), "--rows", str(size.rows)]
     child = await trio.lowlevel.open_process(
@@ -86,7 +90,7 @@ async def open_stream(
     )
     assert child.stdin and child.stdout
     try:
-        yield Frames(child.stdout)
+        yield Frames(child.stdout, session)
     finally:
         if restore:  # With nobody at the desk, Herdr would leave the pane at the phone's size.
             with (
