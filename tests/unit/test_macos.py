@@ -11,6 +11,7 @@ import time
 
 import psutil
 import pytest
+import trio
 
 from crook.actors.adapters.agents.claude import files
 from crook.actors.adapters.herdr.desk import someone_is_at_desk
@@ -135,6 +136,35 @@ async def test_a_process_that_cannot_be_read_harms_no_other(serve, error):
 
     macos.break_process(bad, None)
     assert await on_port(listeners, bad_port) == listener
+
+
+def fail(*_):
+    raise RuntimeError
+
+
+async def test_a_process_that_cannot_be_read_has_not_exited(serve, monkeypatch, autojump_clock):
+    process = TABLE.describe(serve()[0])
+    with monkeypatch.context() as broken, trio.move_on_after(1) as waiting:
+        broken.setattr(psutil.Process, "status", fail)
+        await TABLE.wait_for_exit(process)
+    assert waiting.cancelled_caught
+    psutil.Process(process.pid).kill()
+    await TABLE.wait_for_exit(process)
+
+
+async def test_a_server_is_found_though_its_activity_cannot_be_read(serve, monkeypatch):
+    monkeypatch.setattr(psutil.Process, "num_ctx_switches", fail)
+    (_, port), listeners = serve(), PortableListenerTable()
+    assert await on_port(listeners, port)
+
+
+def test_herdr_is_asked_about_a_shell_whose_activity_cannot_be_read(start):
+    """Or it would seem to stay at its prompt, whatever it ran."""
+    pid = start("sh", "-c", "echo; read _").pid
+    probe = TABLE.probe_shell(pid)
+    eventually_sync(lambda: not probe.needs_group_check())
+    macos.break_process(pid, PermissionError)
+    assert all(probe.needs_group_check() for _ in range(5))
 
 
 async def test_a_server_that_has_died_unreaped_is_gone_at_once(serve):

@@ -12,7 +12,7 @@ import trio
 
 from crook.actors.adapters.system.connections import connections_of
 from crook.actors.adapters.system.listeners import Listener, address_text, linux_ephemeral_ports
-from crook.actors.adapters.system.psutil_calls import all_pids, ask, start_of
+from crook.actors.adapters.system.psutil_calls import UNREADABLE, all_pids, ask, has_ended, start_of
 from crook.actors.support.threads import in_thread
 
 SHARE = 0.1  # Of the time, at most, is spent scanning.
@@ -46,24 +46,28 @@ def _binds(process: psutil.Process) -> frozenset[Bind]:
     )
 
 
+def _activity(process: psutil.Process) -> object:
+    """A value that changes when a process has run. One that cannot be read equals no other."""
+    try:
+        return process.num_ctx_switches(), process.num_fds()
+    except UNREADABLE:
+        return object()
+
+
 def _read(process: psutil.Process, known: _Seen | None) -> _Seen | None:
     """What a process listens on: `known` itself if it has not run since. None if it is not ours."""
     with process.oneshot():
         if os.geteuid() not in (0, process.uids().effective):
             return None
-        now = (start_of(process), (process.num_ctx_switches(), process.num_fds()))
+        now = (start_of(process), _activity(process))
         return known if known and known[:2] == now else _Seen(*now, _binds(process))
 
 
 def _carried_over(pid: int, before: _Seen | None) -> _Seen | None:
     """What to hold of a process that could not be read. One failure does not end its servers."""
-    if before and before.activity is not None and ask(pid, _living_start) == before.started:
+    if before and before.activity is not None and not has_ended(pid, before.started):
         return before._replace(activity=None)
     return None
-
-
-def _living_start(process: psutil.Process) -> float | None:
-    return None if process.status() == psutil.STATUS_ZOMBIE else start_of(process)
 
 
 def _socket_id(bind: Bind, pid: int, started: float) -> int:

@@ -11,6 +11,7 @@ from crook.actors.adapters.system.psutil_calls import (
     all_pids,
     arguments_of,
     ask,
+    has_ended,
     name_of,
     start_of,
     unix_time,
@@ -49,15 +50,15 @@ class PortableShellProbe:
         self._wakings = 0  # Not every system counts what a shell's children have used.
 
     def needs_group_check(self) -> bool:
-        """True for two samples after any activity.
+        """True for two samples after any activity, and while the shell's cannot be read.
 
         One would not do: the job takes the terminal just after the shell forks.
         """
-        activity = [ask(pid, _activity_signature) for pid in {self._pid, self._group}]
+        activity = {pid: ask(pid, _activity_signature) for pid in {self._pid, self._group}}
         changed_lately = self._recent_activity != [activity, activity]
         self._wakings += self._recent_activity[1] not in (None, activity)
         self._recent_activity = [self._recent_activity[1], activity]
-        return changed_lately
+        return changed_lately or activity[self._pid] is None
 
     def tell_group(self, group: int) -> None:
         self._group = group
@@ -132,5 +133,5 @@ class PortableProcessTable:
         return ask(pid, PortableShellProbe)
 
     async def wait_for_exit(self, process: Process) -> None:
-        while (now := self.describe(process.pid)) and now.started == process.started:  # noqa: ASYNC110
+        while not has_ended(process.pid, process.started):  # noqa: ASYNC110
             await trio.sleep(EXIT_POLL)

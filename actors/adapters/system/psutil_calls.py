@@ -44,6 +44,15 @@ def start_of(process: psutil.Process) -> float:
     return float(process._proc.create_time(monotonic=True))  # type: ignore[attr-defined]
 
 
+def has_ended(pid: int, started: float) -> bool:
+    """Whether a process is known to have ended. One that cannot be read has not."""
+    try:
+        process = psutil.Process(pid)
+        return start_of(process) != started or process.status() == psutil.STATUS_ZOMBIE
+    except UNREADABLE as error:
+        return isinstance(error, psutil.NoSuchProcess)
+
+
 def unix_time(started: float) -> float:
     """A `start_of` by the clock on the wall. Only Linux counts it from boot."""
     return psutil.boot_time() + started if psutil.LINUX else started
