@@ -3,7 +3,6 @@
 import contextlib
 import math
 import socket
-import sys
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
@@ -38,10 +37,8 @@ def _keep_alive(stream: trio.SocketStream) -> None:
 
     It is set on each connection, because on macOS none inherits the idle time from its listener.
     """
-    if sys.platform == "darwin":
-        idle_option = socket.TCP_KEEPALIVE
-    else:
-        idle_option = socket.TCP_KEEPIDLE
+    idle_name = "TCP_KEEPIDLE" if hasattr(socket, "TCP_KEEPIDLE") else "TCP_KEEPALIVE"  # macOS's.
+    idle_option = getattr(socket, idle_name)
     with contextlib.suppress(OSError):  # macOS refuses options once the peer has reset it.
         stream.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         stream.setsockopt(socket.IPPROTO_TCP, idle_option, KEEPALIVE_IDLE)

@@ -41,14 +41,12 @@ async def test_an_outage_is_logged_as_it_starts_and_ends_even_if_it_flaps(autoju
         ]
 
 
-@pytest.mark.parametrize("platform", sorted({sys.platform, "darwin"}))
-async def test_each_connection_is_kept_alive(monkeypatch, platform):
+@pytest.mark.parametrize("name", ["TCP_KEEPIDLE", "TCP_KEEPALIVE"])
+async def test_each_connection_is_kept_alive(monkeypatch, name):
     """On macOS the idle time has another name, and a connection does not inherit it."""
     idle = socket.TCP_KEEPALIVE if sys.platform == "darwin" else socket.TCP_KEEPIDLE
-    if platform != sys.platform:
-        monkeypatch.delattr(socket, "TCP_KEEPIDLE")
-        monkeypatch.setattr(socket, "TCP_KEEPALIVE", idle, raising=False)
-        monkeypatch.setattr(accepting, "sys", types.SimpleNamespace(platform=platform))
+    monkeypatch.delattr(socket, "TCP_KEEPIDLE", raising=False)
+    monkeypatch.setattr(socket, name, idle, raising=False)
 
     async def report(stream):
         is_on = bool(stream.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE))
