@@ -85,6 +85,7 @@ async def test_commits_that_the_default_branch_lacks_go_only_by_force(repo, stor
         ("git branch master", "master", "may be a default"),
         ("git branch -m main other", "fix", "not known"),
         ("git symbolic-ref refs/heads/main refs/heads/fix; git switch --detach", "fix", "may be"),
+        ("remote; git symbolic-ref refs/remotes/origin/main refs/heads/fix", "fix", "may be"),
         ("git symbolic-ref refs/heads/alias refs/heads/fix", "alias", "another name"),
         ("git switch fix", "fix", "checked out in .*/shop"),
         ("git worktree add ../tree fix", "fix", "checked out in .*/tree"),

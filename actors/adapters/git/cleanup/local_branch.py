@@ -66,7 +66,7 @@ async def read_local_branch(repo: OpenRepo, name: str, base_setting: str) -> Loc
     unmerged = "0"
     if bases and not holders:
         unmerged = await git.read("rev-list", "--count", own.commit, "--not", *bases.values(), "--")
-    aliased = {refs[HEADS + trunk].target for trunk in trunks if HEADS + trunk in refs}
+    aliased = {one.target for one in refs.values()}  # It would count as merged into its own alias.
     return LocalBranch(
         name=name,
         commit=own.commit,
