@@ -75,6 +75,7 @@ def test_a_work_tree_is_removed_and_then_its_branch(daemon, repo, home):
     for workspace, reason in [(main, "main work tree"), (plain, "not a git work tree")]:
         assert not info(workspace)["deletable"]
         assert reason in info(workspace)["blocked_reason"]
+    assert (info(main)["default_branch"], info(main)["is_default"]) == ("main", True)
     git(repo, "switch", "--ignore-other-worktrees", "fix")
     assert (info(linked)["checked_out_elsewhere"], info(linked)["deletable"]) == (
         [str(repo)],

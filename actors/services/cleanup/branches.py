@@ -19,6 +19,7 @@ from crook.actors.support.shapes import evolve, shape
 from crook.actors.support.threads import DiskTimeout, in_thread
 
 NO_TREE = "This workspace is not a git work tree."
+MAIN_TREE = "This is the repo's main work tree."
 
 
 @shape
@@ -58,15 +59,13 @@ async def describe_branch(herdr: HerdrSessions, git: GitReader, workspace_id: st
     info = evolve(info, checkout_path=tree.path, branch=tree.branch)
     if not tree.branch:
         return evolve(info, blocked_reason="This work tree is on no branch.")
-    if not tree.is_linked:
-        return evolve(info, blocked_reason="This is the repo's main work tree.")
     try:
         _, branch = await _read(git, listing.root, tree.branch)
         own = {tree.path, await in_thread(lambda: os.path.realpath(tree.path), key=tree.path)}
     except (GitError, DiskTimeout, Invalid, NoBranch) as error:
         return evolve(info, blocked_reason=str(error))
     others = [path for path in map(printable, branch.used_in) if path not in own]
-    obstacle = attrs.evolve(branch, used_in=others).obstacle
+    obstacle = attrs.evolve(branch, used_in=others).obstacle if tree.is_linked else MAIN_TREE
     return evolve(
         info,
         default_branch=printable(branch.default_branch),
