@@ -1,6 +1,9 @@
 """Nudge's port, asked as its extension asks."""
 
+import contextlib
+import hashlib
 import re
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -78,6 +81,18 @@ def test_every_token_pairs_across_restarts_until_it_is_revoked(daemon, device):
     daemon.stop()
     daemon.start()
     assert (can_pair(first), can_pair(second)) == (False, True)
+
+
+def test_a_token_of_the_older_length_still_works(daemon, device):
+    older = "ab" * 32
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(daemon.state / "crook.db")) as db, db:
+        stored = hashlib.sha256(older.encode()).hexdigest()
+        db.execute("UPDATE devices SET bearer_sha256 = ? WHERE id = ?", (stored, device["id"]))
+    daemon.start()
+    assert call("/targets", older, url="chrome://extensions/").status_code == 200
+    assert daemon.get("/review/targets", token=older, url="http://localhost/").status_code == 200
+    assert daemon.get("/snapshot", token=older).status_code == 401
 
 
 def test_revoking_ends_a_request_that_is_under_way(chaos, daemon, device, review):
