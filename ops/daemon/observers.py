@@ -99,7 +99,7 @@ class Observers:
             bus.trees.claim(),
             reader=git,
             processes=self.system.processes,
-            open_file_watcher=self.system.open_file_watcher,
+            open_file_watcher=self.system.open_repo_watcher,
             metrics=self.metrics,
         )
         add(

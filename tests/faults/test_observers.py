@@ -127,7 +127,7 @@ async def test_the_inotify_queue_may_overflow(herdr, home, repo, inotify):
         queue_length = int(file.read())
     (repo / "sub").mkdir()
     panes = {herdr.open(repo).start_agent(): None}
-    async with running_core(home, open_file_watcher=Noting) as (services, _):
+    async with running_core(home, open_repo_watcher=Noting) as (services, _):
         (repo / "a").touch()
         (repo / "sub/b").touch()
         await settles(services, panes)
@@ -148,7 +148,7 @@ async def test_past_the_watch_limit_a_tree_is_read_slowly_and_crook_says_so(
     for number in range(60):
         (repo / str(number)).mkdir()
     panes = {herdr.open(repo).start_agent(): None}
-    async with running_core(home, open_file_watcher=lambda: inotify(limit=40)) as (services, _):
+    async with running_core(home, open_repo_watcher=lambda: inotify(limit=40)) as (services, _):
         await eventually(lambda: services.metrics.counts["unwatched_trees"])
         (repo / "59/new.txt").touch()
         await settles(services, panes)

@@ -18,6 +18,8 @@ class System:
     processes: ProcessTable
     listeners: ListenerTable
     open_file_watcher: Callable[[], FileWatcher]
+    # For whole repos. The other must also see sockets, and writes to files that stay open.
+    open_repo_watcher: Callable[[], FileWatcher]
 
 
 def choose_system(*, portable: bool) -> System:
@@ -35,14 +37,19 @@ def choose_system(*, portable: bool) -> System:
             processes=LinuxProcessTable(),
             listeners=LinuxListenerTable(),
             open_file_watcher=InotifyWatcher,
+            open_repo_watcher=InotifyWatcher,
         )
-    from crook.actors.adapters.system.portable_files import PollingWatcher
+    from crook.actors.adapters.system.file_events import FileEvents
+    from crook.actors.adapters.system.portable_files import PortableWatcher
     from crook.actors.adapters.system.portable_listeners import PortableListenerTable
     from crook.actors.adapters.system.portable_processes import PortableProcessTable
 
+    # On the BSDs watchfiles uses kqueue, which holds a descriptor for every file, ignored or not.
+    has_events = sys.platform in ("darwin", "linux")
     return System(
         name="portable",
         processes=PortableProcessTable(),
         listeners=PortableListenerTable(),
-        open_file_watcher=PollingWatcher,
+        open_file_watcher=PortableWatcher,
+        open_repo_watcher=lambda: PortableWatcher(FileEvents() if has_events else None),
     )

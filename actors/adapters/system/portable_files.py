@@ -1,168 +1,200 @@
-"""File changes, found by reading the watched directories again and again, within a budget."""
+"""File changes, found by reading the watched directories within a budget.
 
-import contextlib
+Where there are file events, they say which directory to read next, and only the reading says what
+changed. So it does not matter how events are merged or spelled, or that they come from ignored
+folders too. The other directories are still read in turn, more slowly, for what no event tells.
+"""
+
 import errno
 import itertools
-import os
-import stat
-import time
-from collections import OrderedDict
-from collections.abc import Collection, Set
+import math
+from collections import Counter, OrderedDict
+from collections.abc import Collection, Iterable, Set
 
-import attrs
 import trio
 
+from crook.actors.adapters.system.directory_reading import Directory, find, read
+from crook.actors.adapters.system.file_events import FileEvents, Root, max_roots
 from crook.actors.adapters.system.files import WATCH_DEADLINE, FileChanges, WatchLimit
-from crook.actors.support.paths import relative
 from crook.actors.support.sweeper import Sweeper
 from crook.actors.support.threads import in_thread
 
 EVERY = 0.15
-BUDGET = 0.005  # Seconds of a pass for the busy directories, and as much again for the others.
+BUDGET = 0.005  # Seconds of CPU for the busy directories in a pass, and again for the polled.
+AUDIT_BUDGET = 0.0005
+ANNOUNCED_BUDGET = 0.01
+ANNOUNCED_EVERY = 0.04  # While more are announced than one budget can read.
+QUICKEST_READ = 0.000_005  # Bounds how many directories are offered to one budget.
 MAX_BUSY = 64
-MAX_PER_PASS = 2000
+BUSY_FOR = 10.0  # Where there are events. Elsewhere, until others take its place.
+STORM = 200  # With so many directories announced at once, the system may have dropped events.
 MAX_WATCHED = 100_000
-CLOCK_SLACK_NS = 20_000_000  # File times come from a coarser clock.
-
-Stamp = tuple[int, ...]
 
 
-@attrs.define(eq=False)
-class _Directory:
-    """A watched directory, and what it held when it was last read."""
+class PortableWatcher:
+    """A FileWatcher for any system.
 
-    path: str
-    tree: str  # The top of the tree that it is watched as part of, which hangs as one.
-    identity: tuple[int, int]
-    watched_at: int
-    entries: dict[str, Stamp] | None = None
-
-
-def _stamp(entry: os.DirEntry[str]) -> Stamp:
-    """A value that changes when the entry does.
-
-    A file's ends with its change time. A directory's holds no times: those change with its
-    entries, which are not ours to report.
+    With `events`, it listens to each `key` that has watched directories inside it.
     """
-    if entry.is_dir(follow_symlinks=False):
-        return (entry.inode(),)
-    found = entry.stat(follow_symlinks=False)
-    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
-
-def _is_directory(stamp: Stamp | None) -> bool:
-    return stamp is not None and len(stamp) == 1
-
-
-def _read(directory: _Directory) -> dict[str, bool] | None:
-    """Read a directory, and return the paths that changed and whether each is a directory.
-
-    Returns None if the directory itself has gone.
-    """
-    entries = {}
-    try:
-        with os.scandir(directory.path) as scan:
-            for entry in scan:
-                with contextlib.suppress(OSError):
-                    entries[entry.path] = _stamp(entry)
-        own = os.stat(directory.path)
-    except OSError:
-        return None
-    if (own.st_dev, own.st_ino) != directory.identity:
-        return None
-    before, directory.entries = directory.entries, entries
-    if before is None:  # There is nothing to compare with, so go by the clock.
-        since = directory.watched_at - CLOCK_SLACK_NS
-        changed = {
-            path: False
-            for path, stamp in entries.items()
-            if not _is_directory(stamp) and stamp[-1] >= since
-        }
-        if own.st_mtime_ns >= since:
-            changed[directory.path] = True
-        return changed
-    return {
-        path: _is_directory(before.get(path)) or _is_directory(entries.get(path))
-        for path in before.keys() | entries.keys()
-        if before.get(path) != entries.get(path)
-    }
-
-
-def _identify(paths: Collection[str]) -> dict[str, tuple[int, int]]:
-    """The device and inode of each of these paths that is a directory. Reads the disk."""
-    identities = {}
-    for path in paths:
-        with contextlib.suppress(OSError):
-            found = os.stat(path)
-            if stat.S_ISDIR(found.st_mode):
-                identities[path] = found.st_dev, found.st_ino
-    return identities
-
-
-class PollingWatcher:
-    """A FileWatcher for any system. Each pass reads the busy directories, and others in turn."""
-
-    def __init__(self) -> None:
-        self._watched: OrderedDict[str, _Directory] = OrderedDict()  # The next to be read first.
-        self._busy: OrderedDict[str, None] = OrderedDict()  # The last to have changed first.
+    def __init__(self, events: FileEvents | None = None) -> None:
+        self._events = events
+        self._watched: dict[str, Directory] = {}
+        self._by_event_name: dict[str, set[Directory]] = {}
+        self._sizes: Counter[Root] = Counter()
+        # Each directory is in one of these two queues. The next to be read is first.
+        self._polled: OrderedDict[Directory, None] = OrderedDict()
+        self._audited: OrderedDict[Directory, None] = OrderedDict()  # Events tell of these.
+        self._announced: dict[Directory, None] = {}
+        # When a change was last found with no event for it, the latest first.
+        self._busy: OrderedDict[Directory, float] = OrderedDict()
+        self._listening: Set[Root] = frozenset()
         self._replaced: set[str] = set()
-        self._sweeper = Sweeper(_read, group_of=lambda directory: directory.tree)
+        self._next_pass = -math.inf
+        self._sweeper = Sweeper(read, group_of=lambda directory: directory.tree)
 
     async def watch(self, directories: Collection[str], key: str | None = None) -> Set[str]:
-        identities = await in_thread(lambda: _identify(directories), key=key, within=WATCH_DEADLINE)
-        if len(self._watched) + sum(path not in self._watched for path in identities) > MAX_WATCHED:
+        found = await in_thread(
+            lambda: find(directories, key, self._watched), key=key, within=WATCH_DEADLINE
+        )
+        if len(self._watched) + sum(path not in self._watched for path in found) > MAX_WATCHED:
             raise WatchLimit(errno.ENOSPC, f"crook reads at most {MAX_WATCHED} directories")
-        for path, identity in identities.items():
+        for path, directory in found.items():
             before = self._watched.get(path)
-            if before is None or before.identity != identity:
-                tree = key if key and relative(path, key) is not None else path
-                self._watched[path] = _Directory(path, tree, identity, time.time_ns())
+            if before is None or before.identity != directory.identity:
                 if before:
+                    self.unwatch(path)
                     self._replaced.add(path)
-        return identities.keys()
+                self._add(directory)
+        return found.keys()
 
     def unwatch(self, directory: str) -> None:
-        self._watched.pop(directory, None)
+        if (watched := self._watched.pop(directory, None)) is None:
+            return
+        for queue in (self._polled, self._audited, self._announced, self._busy):
+            queue.pop(watched, None)
+        self._by_event_name[watched.event_name].remove(watched)
+        if not self._by_event_name[watched.event_name]:
+            del self._by_event_name[watched.event_name]
+        self._count(watched, -1)
 
     async def changes(self) -> FileChanges:
         while True:
-            await trio.sleep(EVERY)
+            await self._pause()
+            self._take_events()
             await self._read_some()
-            changed, self._replaced = dict.fromkeys(self._replaced, True), set()
-            for directory, found in self._sweeper.take():
-                changed |= self._note(directory, found)
+            changed = self._take_readings()
             if changed:
                 directories = {path for path, is_directory in changed.items() if is_directory}
                 return FileChanges(paths=set(changed), directories=directories)
 
     def close(self) -> None:
-        self._watched.clear()
+        for path in list(self._watched):
+            self.unwatch(path)
+        if self._events:
+            self._events.close()
+
+    def _add(self, directory: Directory) -> None:
+        self._watched[directory.path] = directory
+        self._by_event_name.setdefault(directory.event_name, set()).add(directory)
+        self._polled[directory] = None
+        self._count(directory, 1)
+
+    def _count(self, directory: Directory, step: int) -> None:
+        """Count it towards its root. A root alone, such as a pane's home, earns no events."""
+        if directory.root and directory.identity != directory.root.identity:
+            self._sizes[directory.root] += step
+            if not self._sizes[directory.root]:
+                del self._sizes[directory.root]
+
+    async def _pause(self) -> None:
+        """Wait for the next pass, or for an event."""
+        with trio.move_on_at(self._next_pass):
+            if self._announced:
+                await trio.sleep(ANNOUNCED_EVERY)
+            elif self._events:
+                await self._events.wait()
+            else:
+                await trio.sleep_forever()
+
+    def _take_events(self) -> None:
+        if self._events is None:
+            return
+        names = self._events.take()
+        for name in names:
+            for directory in self._by_event_name.get(name, ()):
+                self._announce(directory)
+        before, self._listening = self._listening, self._events.roots
+        self._poll_again(before if len(names) >= STORM else before - self._listening)
+
+    def _announce(self, directory: Directory) -> None:
+        directory.is_announced = True
+        self._announced[directory] = None
+
+    def _poll_again(self, roots: Set[Root | None]) -> None:
+        """Have these trees read through at the full pace, since events may have been lost."""
+        for directory in [d for d in self._audited if d.root in roots] if roots else ():
+            del self._audited[directory]
+            self._polled[directory] = None
 
     async def _read_some(self) -> None:
-        """Make one pass. The sweeper keeps what it finds, so cancelling this loses nothing."""
-        busy = [self._watched[path] for path in self._busy if path in self._watched]
-        await self._sweeper.sweep(busy, budget=BUDGET)
+        """Read what was announced, and make a pass if one is due.
+
+        The sweeper keeps what it finds, so cancelling this loses nothing.
+        """
+        await self._sweep(self._announced, ANNOUNCED_BUDGET)
+        if trio.current_time() < self._next_pass:
+            return
+        await self._sweep(self._busy, BUDGET)
+        await self._sweep(self._polled, BUDGET)
+        await self._sweep(self._audited, AUDIT_BUDGET)
+        if self._events:
+            await self._events.follow({root for root, _ in self._sizes.most_common(max_roots())})
+        self._next_pass = trio.current_time() + EVERY
+
+    async def _sweep(self, queue: Iterable[Directory], budget: float) -> None:
         # Those that hang stay at the head of the queue, and must not use up the pass.
         already_read = self._sweeper.finished()
-        others = (
-            directory
-            for directory in self._watched.values()
-            if directory not in already_read and not self._sweeper.is_reading(directory)
-        )
-        await self._sweeper.sweep(itertools.islice(others, MAX_PER_PASS), budget=BUDGET)
+        due = (d for d in queue if d not in already_read and not self._sweeper.is_reading(d))
+        await self._sweeper.sweep(itertools.islice(due, int(budget / QUICKEST_READ)), budget=budget)
 
-    def _note(self, directory: _Directory, found: dict[str, bool] | None) -> dict[str, bool]:
-        """Requeue a directory that was read, and return the changes to report for it."""
-        path = directory.path
-        if self._watched.get(path) is not directory:
-            return {}
-        if found is None:
-            del self._watched[path]
-            return {path: True}
-        self._watched.move_to_end(path)
-        if found:
-            self._busy[path] = None
-            self._busy.move_to_end(path, last=False)
+    def _take_readings(self) -> dict[str, bool]:
+        """The paths that have changed, and whether each is a directory."""
+        changed, self._replaced = dict.fromkeys(self._replaced, True), set()
+        doubted: set[Root | None] = set()
+        for directory, found in self._sweeper.take():
+            if self._watched.get(directory.path) is not directory:
+                continue
+            is_expected = directory in self._announced or directory in self._busy
+            if found != {} and directory in self._audited and not is_expected:
+                doubted.add(directory.root)
+            if found is None:
+                self.unwatch(directory.path)
+                changed[directory.path] = True
+                continue
+            self._update_busy(directory, has_changed=bool(found))
+            self._requeue(directory)
+            for path, is_directory in found.items():
+                changed[path] = is_directory or changed.get(path, False)
+                if (inner := self._watched.get(path)) and inner is not directory:
+                    self._announce(inner)  # It was moved or replaced, which only its parent shows.
+        self._poll_again(doubted)
+        return changed
+
+    def _update_busy(self, directory: Directory, *, has_changed: bool) -> None:
+        has_events, now = directory.root in self._listening, trio.current_time()
+        if has_changed and not (has_events and directory in self._announced):
+            self._busy[directory] = now
+            self._busy.move_to_end(directory, last=False)
             if len(self._busy) > MAX_BUSY:
                 self._busy.popitem()
-        return found
+        elif has_events and now - self._busy.get(directory, now) > BUSY_FOR:
+            del self._busy[directory]
+
+    def _requeue(self, directory: Directory) -> None:
+        """Put a directory that was just read at the end of its queue."""
+        if not directory.is_announced:
+            self._announced.pop(directory, None)
+        self._polled.pop(directory, None)
+        self._audited.pop(directory, None)
+        (self._audited if directory.root in self._listening else self._polled)[directory] = None

@@ -1,0 +1,140 @@
+"""The child that runs watchfiles, on this system's real events."""
+
+import contextlib
+import subprocess
+import sys
+
+import psutil
+import pytest
+import structlog.testing
+
+from crook.actors.adapters.system import file_events, portable_files
+from crook.actors.adapters.system.choice import choose_system
+from crook.actors.adapters.system.file_events import COMMAND, FileEvents, Root, folded
+from crook.actors.adapters.system.portable_files import PortableWatcher
+from tests.support.waiting import eventually, eventually_sync
+
+pytest.importorskip("watchfiles", reason="file events are used on Linux and macOS only")
+
+
+class Listener:
+    def __init__(self, events):
+        self.events, self.heard = events, set()
+
+    async def until(self, roots, condition):
+        async def step():
+            await self.events.follow(roots)
+            self.heard |= self.events.take()
+            return condition()
+
+        await eventually(step)
+
+    async def listen_to(self, *folders):
+        roots = {Root(str(folder), (0, 0)) for folder in folders}
+        await self.until(roots, lambda: self.events.roots == roots)
+
+    async def hear(self, *folders):
+        await self.until(self.events.roots, lambda: {folded(str(f)) for f in folders} <= self.heard)
+
+
+@pytest.fixture
+def listener(cleanup):
+    return Listener(cleanup.enter_context(contextlib.closing(FileEvents())))
+
+
+def children(home):
+    found = []
+    for child in psutil.Process().children():
+        with contextlib.suppress(psutil.Error):
+            found += [child] if str(home) in " ".join(child.cmdline()) else []
+    return found
+
+
+async def test_an_edit_is_seen_by_its_event_alone(home, nursery, cleanup, monkeypatch):
+    events = FileEvents()
+    watcher, seen = cleanup.enter_context(contextlib.closing(PortableWatcher(events))), set()
+    (home / "real/src").mkdir(parents=True)
+    (home / "link").symlink_to("real")
+
+    async def collect():
+        while True:
+            seen.update((await watcher.changes()).paths)
+
+    await watcher.watch([f"{home}/link/src"], f"{home}/link")
+    nursery.start_soon(collect)
+    await eventually(lambda: events.roots)
+    for budget in ("BUDGET", "AUDIT_BUDGET"):
+        monkeypatch.setattr(portable_files, budget, 0)
+    (home / "real/src/new\nline").touch()
+    await eventually(lambda: f"{home}/link/src/new\nline" in seen)
+
+
+async def test_no_event_is_lost_while_a_root_is_added(listener, home):
+    folders = [home / f"one/{n}" for n in range(1200)]
+    for folder in (*folders, home / "two"):
+        folder.mkdir(parents=True)
+    await listener.listen_to(home / "one")
+    listener.heard.clear()
+    both, edited = {Root(str(home / name), (0, 0)) for name in ("one", "two")}, []
+
+    def edit_another():
+        edited.append(folders.pop())
+        (edited[-1] / "a").touch()
+        return listener.events.roots == both and len(children(home)) == 1
+
+    await listener.until(both, edit_another)
+    (home / "two/a").touch()
+    await listener.hear(*edited, home / "two")
+
+
+async def test_a_child_that_dies_is_missed_and_replaced(listener, home):
+    await listener.listen_to(home)
+    children(home)[0].kill()
+    await listener.until(listener.events.roots, lambda: not listener.events.roots)
+    await listener.listen_to(home)
+    (home / "a").touch()
+    await listener.hear(home)
+    await listener.listen_to()
+    await eventually(lambda: not children(home))
+
+
+@pytest.mark.parametrize(
+    ("program", "deadline", "reason"),
+    [
+        ("import signal; signal.pause()", 0, "did not begin to report"),
+        ("print(end='no room\\0')", 60, "no room"),
+    ],
+)
+async def test_a_child_that_hangs_or_fails_is_ended_and_logged(
+    home, monkeypatch, program, deadline, reason
+):
+    monkeypatch.setattr(file_events, "START_DEADLINE", deadline)
+    listener = Listener(FileEvents([sys.executable, "-ISc", program]))
+    with structlog.testing.capture_logs() as logs:
+        await listener.until({Root(str(home), (0, 0))}, lambda: logs)
+    assert reason in logs[0]["reason"] and not listener.events.roots
+    await eventually(lambda: not children(home))
+
+
+def test_the_child_does_not_outlive_a_daemon_that_is_killed(home):
+    command = ["sh", "-c", '"$@" & wait', "sh", *COMMAND, home]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.read(1) == b"\0"
+        (child,) = psutil.Process(parent.pid).children()
+        parent.kill()
+
+        def has_ended():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                return child.status() == psutil.STATUS_ZOMBIE
+            return True
+
+        eventually_sync(has_ended)
+
+
+@pytest.mark.parametrize(("platform", "listens"), [("darwin", True), ("freebsd14", False)])
+def test_only_repos_get_events_and_never_from_kqueue(monkeypatch, platform, listens):
+    choose_system(portable=True)  # Its imports must see the real platform.
+    monkeypatch.setattr(sys, "platform", platform)
+    system = choose_system(portable=False)
+    assert bool(system.open_repo_watcher()._events) == listens
+    assert system.open_file_watcher()._events is None
