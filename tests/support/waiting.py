@@ -3,6 +3,7 @@
 import inspect
 import time
 
+import psutil
 import trio
 
 # Far above any real delay, and below Herdr's audit, which would otherwise hide a lost signal.
@@ -33,3 +34,11 @@ def eventually_sync(condition, *, within=PATIENCE):
 def text_in(path):
     """What a program writes to this file, which it may not have made yet."""
     return eventually_sync(lambda: path.exists() and path.read_text())
+
+
+def has_ended(process):
+    """Whether it has exited, even if nobody has reaped it."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

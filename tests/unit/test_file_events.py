@@ -12,9 +12,11 @@ from crook.actors.adapters.system import file_events, portable_files
 from crook.actors.adapters.system.choice import choose_system
 from crook.actors.adapters.system.file_events import COMMAND, FileEvents, Root, folded
 from crook.actors.adapters.system.portable_files import PortableWatcher
-from tests.support.waiting import eventually, eventually_sync
+from tests.support.waiting import eventually, eventually_sync, has_ended
 
-pytest.importorskip("watchfiles", reason="file events are used on Linux and macOS only")
+pytestmark = pytest.mark.skipif(
+    sys.platform not in ("linux", "darwin"), reason="only Linux and macOS use file events"
+)
 
 
 class Listener:
@@ -38,7 +40,8 @@ class Listener:
 
 
 @pytest.fixture
-def listener(cleanup):
+def listener(cleanup, monkeypatch):
+    monkeypatch.setattr(file_events, "FIRST_RETRY", 0.05)
     return Listener(cleanup.enter_context(contextlib.closing(FileEvents())))
 
 
@@ -98,6 +101,18 @@ async def test_a_child_that_dies_is_missed_and_replaced(listener, home):
     await eventually(lambda: not children(home))
 
 
+async def test_a_root_that_is_made_again_is_listened_to_again(listener, home):
+    (root := home / "tree").mkdir()
+    await listener.listen_to(root)
+    root.rmdir()
+    await listener.until(listener.events.roots, lambda: not listener.events.roots)
+    root.mkdir()
+    await listener.listen_to(root)
+    listener.heard.clear()
+    (root / "a").touch()
+    await listener.hear(root)
+
+
 @pytest.mark.parametrize(
     ("program", "deadline", "reason"),
     [
@@ -122,13 +137,7 @@ def test_the_child_does_not_outlive_a_daemon_that_is_killed(home):
         assert parent.stdout.read(1) == b"\0"
         (child,) = psutil.Process(parent.pid).children()
         parent.kill()
-
-        def has_ended():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                return child.status() == psutil.STATUS_ZOMBIE
-            return True
-
-        eventually_sync(has_ended)
+        eventually_sync(lambda: has_ended(child))
 
 
 @pytest.mark.parametrize(("platform", "listens"), [("darwin", True), ("freebsd14", False)])

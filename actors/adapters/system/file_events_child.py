@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterable
+from typing import NoReturn
 
 # The documented way to learn when listening has begun, which `watchfiles.watch` does not say.
 from watchfiles._rust_notify import RustNotify
@@ -31,11 +32,8 @@ def _write(records: Iterable[str]) -> None:
     sys.stdout.buffer.flush()
 
 
-def _report_events(roots: list[str]) -> None:
+def _report(events: RustNotify, roots: list[str], orphaned: _Orphaned) -> None:
     """Report until the daemon or one of the roots has gone. inotify does not follow a new root."""
-    orphaned = _Orphaned()
-    # `ignore_permission_denied` would hide every kind of failure to watch a root.
-    events = RustNotify(roots, False, False, 0, True, False)
     _write([""])
     # No timeout: an event that arrives just as one runs out is thrown away.
     while isinstance(batch := events.watch(0, STEP_MS, 0, orphaned), set):
@@ -44,9 +42,23 @@ def _report_events(roots: list[str]) -> None:
             return
 
 
-if __name__ == "__main__":
+def main() -> NoReturn:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    orphaned, roots = _Orphaned(), list(filter(os.path.isdir, sys.argv[1:]))
     try:
-        _report_events([root for root in sys.argv[1:] if os.path.isdir(root)])
+        events = RustNotify(
+            roots,
+            debug=False,
+            force_polling=False,
+            poll_delay_ms=0,
+            recursive=True,
+            ignore_permission_denied=False,  # It would hide every kind of failure to watch a root.
+        )
+        _report(events, roots, orphaned)
     except (OSError, RuntimeError) as error:
         _write([f"watchfiles: {error}"])
+    os._exit(0)  # Closing an FSEvents stream that failed to start would spin for ever.
+
+
+if __name__ == "__main__":
+    main()
