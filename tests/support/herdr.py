@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -51,7 +52,7 @@ def prepare_home(home, monkeypatch):
     (home / ".config/herdr").mkdir(parents=True)
     (home / ".config/herdr/config.toml").write_text(HERDR_CONFIG)
     monkeypatch.setenv("PATH", path)
-    monkeypatch.setenv("SHELL", "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh")
+    monkeypatch.setenv("SHELL", shutil.which("bash") or "/bin/sh")  # A Mac's /bin/bash is 3.2.
     monkeypatch.setenv("STAND_IN_LOG", str(home / "agent.log"))
     # How long it looks busy. Herdr reads the screen up to half a second late, as may a busy host.
     monkeypatch.setenv("STAND_IN_PAUSE", "1")
