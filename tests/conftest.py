@@ -45,8 +45,7 @@ def cleanup(home):
 
 @pytest.fixture
 def tailnet():
-    if not network.is_isolated():
-        needs.missing("no network namespace can be made here")
+    needs.namespaces()
     return network
 
 

@@ -7,13 +7,14 @@ import subprocess
 
 import pytest
 
+from tests.support import needs
 from tests.support.clashes import ClashWorld, add_tree, commit_all, listing, real_conflicts, text
 from tests.support.repos import commit, git, make_repo
 
 SEEDS = range(int(os.environ.get("TEST_SEEDS", "6")))
 FILES = ["a.txt", "b c.txt", "lib/d.txt", "lib/deep/e.txt", "one/f.txt", "log.union", "g.lock"]
 NEW_NAMES = ["new.txt", "lib/new.txt", "one/new.txt", "moved/new.txt", "x", "x/y", "lib/deep/z"]
-ODD_NAMES = ['q"[*\\.union', "new\nline", "-ü", os.fsdecode(b"\xff.lock")]
+ODD_NAMES = ['q"[*\\.union', "new\nline", "-ü", needs.latin1_name("ÿ.lock")]
 
 
 def files_in(tree):

@@ -3,6 +3,8 @@
 import json
 import os
 
+from tests.support import needs
+
 
 def test_any_content_type_and_for_gothalos_routes_any_method(herdr, daemon, home):
     body = json.dumps({"pane": herdr.open(home).id, "key": "enter", "text": None, "new": 1})
@@ -24,6 +26,7 @@ def test_a_field_that_does_not_apply_is_not_looked_at(herdr, daemon, home):
 
 
 def test_text_with_lone_surrogates_is_sent(herdr, daemon, home):
+    needs.any_bytes_in_names()
     pane = herdr.open(home).pose_as("claude")
     (folder := home / ".claude/commands").mkdir(parents=True)
     (folder / os.fsdecode(b"caf\xe9.md")).touch()

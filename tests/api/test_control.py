@@ -92,9 +92,9 @@ def test_gothalos_app_gets_history_then_screens_and_hears_of_an_agent(herdr, dae
 def test_where_there_is_no_stream_the_screen_is_read(herdr, start_daemon, home):
 
     pane = herdr.open(home)
-    pane.run("HERDR_BIN_PATH=/bin/false exec sh")
+    pane.run("HERDR_BIN_PATH=/usr/bin/false exec bash")  # A Mac hides its own sh's variables.
     shell = pane.shell()
-    eventually_sync(lambda: shell.environ().get("HERDR_BIN_PATH") == "/bin/false")
+    eventually_sync(lambda: shell.environ().get("HERDR_BIN_PATH") == "/usr/bin/false")
     socket = start_daemon().socket(f"/attach?pane={pane.id}&mirror=1")
     socket.connection.send(b"echo $((6*7))x\r")
     shows(socket, "42x")

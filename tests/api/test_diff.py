@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support import needs
 from tests.support.diffs import PNG
 from tests.support.repos import commit, diverge, git, make_repo
 
@@ -26,7 +27,7 @@ def test_every_kind_of_change_is_right_from_a_subdirectory(herdr, daemon, repo):
     (repo / "bin").write_text("\0b")
     (repo / "sub/new é.txt").write_text("a\nb")
     (repo / "picture").write_bytes(b"\xff\xd8\0")
-    (repo / os.fsdecode(b"latin\xe9")).write_text("x\n")
+    (repo / (latin := needs.latin1_name("latiné"))).write_text("x\n")
     pane = herdr.open(repo / "sub").start_agent()
 
     answer, files = daemon.json("/diff", pane=pane.id), files_of(daemon, pane)
@@ -61,7 +62,7 @@ def test_every_kind_of_change_is_right_from_a_subdirectory(herdr, daemon, repo):
     assert files["sub/new é.txt"]["diff"] == (
         "--- /dev/null\n+++ b/sub/new é.txt\n+a\n+b\n\\ No newline at end of file"
     )
-    assert files["latin\\xe9"]["additions"] == 1
+    assert files[latin.replace("\udce9", "\\xe9")]["additions"] == 1
     context = daemon.json("/diff", pane=pane.id, context=1)
     assert (context["git"], context["files"]) == (answer["git"], [])
 

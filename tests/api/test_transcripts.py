@@ -4,6 +4,7 @@ import psutil
 import pytest
 from websockets.exceptions import ConnectionClosedOK
 
+from tests.support import needs
 from tests.support.repos import git
 from tests.support.transcripts import Claude, Opencode, Opencode2
 from tests.support.waiting import eventually_sync
@@ -157,6 +158,7 @@ def test_opencodes_parts_are_sent_once_final_and_its_files_are_untouched(herdr, 
 
 
 def test_reading_opencodes_store_does_not_wake_the_tail_again(herdr, daemon, repo, home):
+    needs.linux("a count of the bytes that a process reads")
     store, pane = Opencode(home, repo), herdr.open(repo).pose_as("opencode")
     store.say("user", "go")
     socket = follow(daemon, pane)
@@ -173,6 +175,7 @@ def test_reading_opencodes_store_does_not_wake_the_tail_again(herdr, daemon, rep
 
 
 def test_a_large_transcript_is_not_held_or_read_twice(herdr, daemon, repo, home):
+    needs.linux("a count of the bytes that a process reads")
     store, pane = Claude(home, repo), herdr.open(repo).pose_as("claude")
     store.append(*[store.record("assistant", "x" * 2000)] * 20_000)
     process = psutil.Process(daemon.process.pid)

@@ -1,14 +1,14 @@
 """The pane server's side of the socket. With HERDR_BIN set, this shows that the host matches."""
 
 import json
-import os
 
+import psutil
 import pytest
 
 from crook.actors.adapters.herdr.dialect import EVENT_TYPES
 from tests.support import schema
 from tests.support.herdr import HerdrRefusedError, subscribe
-from tests.support.waiting import eventually_sync
+from tests.support.waiting import eventually_sync, has_ended
 
 
 def test_a_pane_is_a_real_shell_with_herdrs_variables(herdr, repo):
@@ -16,9 +16,9 @@ def test_a_pane_is_a_real_shell_with_herdrs_variables(herdr, repo):
     pane.run("echo $HERDR_ENV $HERDR_PANE_ID $HERDR_SOCKET_PATH; sleep 60 | cat")
     eventually_sync(lambda: f"1 {pane.id} {herdr.socket_path}" in pane.screen())
     pane.wait_for_job("sleep", "cat")
-    pids = [process["pid"] for process in pane.processes()["foreground_processes"]]
+    job = [psutil.Process(found["pid"]) for found in pane.processes()["foreground_processes"]]
     pane.call("pane.close")
-    eventually_sync(lambda: not any(os.path.exists(f"/proc/{pid}/cwd") for pid in pids))
+    eventually_sync(lambda: all(map(has_ended, job)))
 
 
 def test_dim_text_is_read_as_dim_even_in_a_frame_that_never_ends(herdr, repo):

@@ -156,7 +156,12 @@ def test_settings_hide_ports_and_turn_sources_off(herdr, start_daemon, repo):
     daemon = start_daemon(config=f'[chips]\ndisable = ["shell_idle"]\nhide_ports = [{hidden}]')
     pane = herdr.open(repo)
     pane.run(f"{server_command('127.0.0.1', hidden)} & {server_command('127.0.0.1', shown)} &")
-    eventually_sync(lambda: hidden in {c.laddr.port for c in psutil.net_connections("tcp")})
+
+    def is_listening():  # On a Mac, only root may list every process's sockets at once.
+        servers = pane.shell().children()
+        return hidden in {c.laddr.port for server in servers for c in server.net_connections()}
+
+    eventually_sync(is_listening)
     listed = eventually_sync(lambda: daemon.json("/ports", pane=pane.id)["ports"])
     assert [found["port"] for found in listed] == [shown]
     assert ports_in(daemon.watch().kinds(pane, "dev_server_local")) == [shown]

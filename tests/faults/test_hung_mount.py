@@ -1,13 +1,14 @@
 """A directory that hangs shows as unknown, holds up nothing else, and recovers."""
 
 import os
+import sys
 import threading
 
 import pytest
 
 from crook.actors.observers.git import roots
 from crook.bus.facts.git import Unreadable
-from tests.support import needs, network
+from tests.support import needs
 from tests.support.core import running_core, settles
 from tests.support.mounts import Mount
 from tests.support.repos import make_repo
@@ -25,7 +26,7 @@ class HungDirectory:
         self.recover()
         for name in LOOK_UPS:
             monkeypatch.setattr(os, name, self._slowed(getattr(os, name)))
-        if os.uname().sysname == "Linux":
+        if sys.platform == "linux":
             from inotify_simple import INotify
 
             monkeypatch.setattr(INotify, "add_watch", self._slowed(INotify.add_watch))
@@ -101,8 +102,7 @@ async def test_herdrs_own_directory_may_hang(herdr, home, repo, monkeypatch):
 @pytest.fixture
 def mount(home, cleanup):
     """A repo, seen through a mount that can hang."""
-    if not network.is_isolated():
-        needs.missing("no mount namespace can be made here")
+    needs.namespaces()
     try:
         mounted = Mount(make_repo(home / "source"), home / "mounted")
     except OSError as error:

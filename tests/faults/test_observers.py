@@ -16,10 +16,9 @@ from tests.support.waiting import eventually
 
 @pytest.fixture
 def inotify():
-    try:
-        from crook.actors.adapters.system.linux_files import InotifyWatcher
-    except ImportError:
-        needs.missing("there is no inotify here")
+    needs.linux("inotify")
+    from crook.actors.adapters.system.linux_files import InotifyWatcher
+
     return InotifyWatcher
 
 

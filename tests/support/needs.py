@@ -1,9 +1,14 @@
-"""Tools that a test may lack on a fresh machine, and never in CI."""
+"""Tools that a test may lack on a fresh machine, and never in CI; and what only Linux has."""
 
 import os
 import shutil
+import sys
 
 import pytest
+
+from tests.support import network
+
+LINUX_PROGRAMS = {"ip", "systemd-analyze", "unshare", "WebKitWebDriver"}
 
 
 def missing(reason):
@@ -13,8 +18,33 @@ def missing(reason):
     pytest.skip(reason)
 
 
+def linux(feature):
+    """Skip on other systems, in CI too: nothing can be installed there to mend it."""
+    if sys.platform != "linux":
+        pytest.skip(f"only Linux has {feature}")
+
+
+def namespaces():
+    """The tests' own network and mounts."""
+    linux("network and mount namespaces")
+    if not network.is_isolated():
+        missing("no network or mount namespace can be made here")
+
+
+def any_bytes_in_names():
+    """A Mac's disk refuses a name that is not UTF-8."""
+    linux("file names that are not UTF-8")
+
+
+def latin1_name(name):
+    """This file name in Latin-1 where the disk allows that, and otherwise as it is."""
+    return os.fsdecode(name.encode("latin-1")) if sys.platform == "linux" else name
+
+
 def program(*names):
     """The path of the first of these that is installed."""
+    if names[0] in LINUX_PROGRAMS:
+        linux(names[0])
     for name in names:
         if path := shutil.which(name):
             return path

@@ -63,6 +63,8 @@ def _enter():
 
 def isolate():
     """For this process and all that it starts. Each parallel worker gets a network to itself."""
+    if sys.platform != "linux":
+        return
     if is_isolated():
         _new_network()
     # A half-made namespace cannot be left, so try it in another process first.

@@ -16,7 +16,7 @@ from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.git.runner import GitError, GitRunner
 from crook.bus.facts.cleanups import Merged
 from crook.bus.facts.pulls import Pull
-from tests.support import needs, network
+from tests.support import needs
 from tests.support.repos import add_submodule, commit, fingerprint, git, make_repo
 from tests.support.work_trees import add_tree, merged_tree, write
 
@@ -131,11 +131,16 @@ async def test_a_new_tree_on_a_branch_that_was_merged_before(home):
     assert "has had no work" in await verdict(tree)
 
 
+async def test_a_tree_whose_name_is_not_utf8_is_never_finished(home):
+    needs.any_bytes_in_names()
+    tree = play(home, "work; git merge fix")
+    git(tree, "worktree", "add", "-q", "-b", "odd", odd := home / os.fsdecode(b"\xff"))
+    assert "UTF-8" in await verdict(odd)
+
+
 async def test_trees_that_are_never_finished(home):
     tree = play(home, "work; git merge fix")
     assert "main work tree" in await verdict(home / "shop")
-    git(tree, "worktree", "add", "-q", "-b", "odd", odd := home / os.fsdecode(b"\xff"))
-    assert "UTF-8" in await verdict(odd)
     git(tree, "bisect", "start")
     assert "bisect in progress" in await verdict(tree)
     git(tree, "bisect", "reset")
@@ -202,8 +207,7 @@ async def test_what_git_would_refuse_or_lose_is_an_obstacle(repo, script, words)
 
 
 async def test_a_folder_of_the_same_disk_that_is_mounted_inside_is_an_obstacle(home, repo, cleanup):
-    if not network.is_isolated():
-        needs.missing("no mount namespace can be made here")
+    needs.namespaces()
     tree = merged_tree(repo)
     write(home, "photos/a.jpg")
     (inside := tree / "scratch/my photos").mkdir(parents=True)
@@ -263,7 +267,7 @@ async def test_what_a_running_server_adds_is_no_change(repo):
 
 
 async def test_only_the_lock_of_a_claude_that_has_ended_is_lifted(repo):
-    opened = await open_tree(tree := merged_tree(repo))
+    opened = await open_tree(merged_tree(repo))
     lock_file = Path(opened.location.git_dir, "locked")
     lock_file.write_text("claude session fix (pid 999999999 start 1)\n")
     stale = (await inspect(opened)).lock
@@ -273,7 +277,10 @@ async def test_only_the_lock_of_a_claude_that_has_ended_is_lifted(repo):
             await removal.unlock(opened, stale)
         assert lock_file.exists()
 
-    # In a container it has a pid that means nothing here.
+
+async def test_a_claude_in_a_container_holds_its_lock_under_another_pid(repo):
+    opened = await open_tree(tree := merged_tree(repo))
+    lock_file = Path(opened.location.git_dir, "locked")
     lock = 'echo "claude session fix (pid $$ start $(cut -d" " -f22 /proc/$$/stat))" > "$0"'
     contained = [needs.program("unshare"), "--user", "--map-root-user", "--pid", "--fork"]
     command = [*contained, "--mount-proc", "sh", "-c", f"{lock}; echo; read _", lock_file]

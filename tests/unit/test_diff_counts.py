@@ -8,6 +8,7 @@ import pytest
 
 from crook.actors.services.diffs import comparison, reading, untracked
 from crook.actors.services.diffs.patches import TRUNCATED, shown_path
+from tests.support import needs
 from tests.support.diffs import (
     changes,
     files,
@@ -129,7 +130,7 @@ async def test_counting_untracked_files_writes_nothing_in_the_repo(repo, setting
 async def test_a_repo_with_sha256_ids(home):
     git(home, "init", "--quiet", "--object-format=sha256", "long", check=False)
     if not (home / "long/.git/HEAD").exists():
-        pytest.skip("this git has no SHA-256")
+        needs.missing("this git has no SHA-256")
     (home / "long/new").write_text(numbered(3))
     assert (await changes(home / "long")).additions == 3
 
@@ -151,7 +152,7 @@ SETTINGS = {
     "core.fileMode": ["false"],
     "core.quotePath": ["true"],
 }
-STEMS = ["a", "b c", "sub/d", "sub/deep/é", 'q"\\', "n\nl", "-x", ":y", os.fsdecode(b"l\xe9")]
+STEMS = ["a", "b c", "sub/d", "sub/deep/é", 'q"\\', "n\nl", "-x", ":y", needs.latin1_name("lé")]
 NAMES = [stem + suffix for stem in STEMS for suffix in (".txt", ".bin", ".forced")]
 
 

@@ -10,6 +10,7 @@ from crook.actors.services.diffs import contents, folders, images
 from crook.actors.services.diffs.contents import CannotShow
 from crook.actors.services.diffs.disk import OutsideTree
 from crook.actors.services.diffs.reach import NoFile
+from tests.support import needs
 from tests.support.diffs import PNG, add_submodule, changes, files, opened
 from tests.support.repos import commit, git, make_repo
 
@@ -68,6 +69,7 @@ async def test_a_file_at_a_revision_is_as_it_was_then(repo, monkeypatch):
 
 
 async def test_names_that_are_not_utf8_are_told_apart_and_open(repo):
+    needs.any_bytes_in_names()
     by_shown = {"d\\xe9/\\xe8": b"d\xe9/\xe8", "d\\xe9/\\xe9": b"d\xe9/\xe9", "\\xff": b"\\xff"}
     commit(repo, {os.fsdecode(name): shown for shown, name in by_shown.items()})
     assert (await files(repo, base=True)).keys() == by_shown.keys()

@@ -9,6 +9,7 @@ import pytest
 from crook.actors.adapters.agents.presence import find_agent
 from crook.actors.adapters.herdr.desk import AWAY_AFTER, someone_is_at_desk
 from crook.actors.adapters.herdr.kinds import recognise
+from tests.support import needs
 from tests.support.fake_system import FakeProcesses
 
 
@@ -65,6 +66,7 @@ def test_a_link_or_a_sandbox_may_hide_it_and_a_stopped_one_is_not_there(home):
     ],
 )
 def test_someone_is_at_the_desk_while_a_client_has_had_keys(home, cleanup, options, session, other):
+    needs.linux("processes that take the name of a link")
     assert not someone_is_at_desk(session)
     keyboard, terminal = pty.openpty()
     cleanup.callback(os.close, keyboard)
