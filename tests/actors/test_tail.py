@@ -45,6 +45,8 @@ class Client:
         self.rig, self.kind, self.pane = rig, kind, make_pane(status="idle")
         self.agent_is_in("one")
         system = choose_system(portable=False)
+        if system.name == "portable":  # Its watcher reads at intervals.
+            trio.lowlevel.current_clock().rate = 1
         self.library = rig.start(TranscriptLibrary, rig.bus, system.open_file_watcher, None)
         self._send, self._frames = trio.open_memory_channel(1000)
 

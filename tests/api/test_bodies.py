@@ -25,8 +25,8 @@ def test_a_field_that_does_not_apply_is_not_looked_at(herdr, daemon, home):
     assert daemon.post("/agent/start", pane_id=pane.id, **start).status_code == 200
 
 
+@needs.any_bytes_in_names
 def test_text_with_lone_surrogates_is_sent(herdr, daemon, home):
-    needs.any_bytes_in_names()
     pane = herdr.open(home).pose_as("claude")
     (folder := home / ".claude/commands").mkdir(parents=True)
     (folder / os.fsdecode(b"caf\xe9.md")).touch()

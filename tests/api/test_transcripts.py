@@ -157,8 +157,8 @@ def test_opencodes_parts_are_sent_once_final_and_its_files_are_untouched(herdr, 
     assert texts(socket) == ["go", "Half and whole"]
 
 
+@needs.linux_only("a count of the bytes that a process reads")
 def test_reading_opencodes_store_does_not_wake_the_tail_again(herdr, daemon, repo, home):
-    needs.linux("a count of the bytes that a process reads")
     store, pane = Opencode(home, repo), herdr.open(repo).pose_as("opencode")
     store.say("user", "go")
     socket = follow(daemon, pane)
@@ -174,8 +174,8 @@ def test_reading_opencodes_store_does_not_wake_the_tail_again(herdr, daemon, rep
     eventually_sync(lambda: reads_while_nothing_comes() < 4096)  # Less than one of its pages.
 
 
+@needs.linux_only("a count of the bytes that a process reads")
 def test_a_large_transcript_is_not_held_or_read_twice(herdr, daemon, repo, home):
-    needs.linux("a count of the bytes that a process reads")
     store, pane = Claude(home, repo), herdr.open(repo).pose_as("claude")
     store.append(*[store.record("assistant", "x" * 2000)] * 20_000)
     process = psutil.Process(daemon.process.pid)

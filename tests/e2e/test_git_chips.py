@@ -4,6 +4,7 @@ import os
 
 import psutil
 
+from crook.actors.adapters.system import file_events
 from tests.support.repos import commit, diverge, fingerprint, git, make_repo
 from tests.support.waiting import eventually_sync
 
@@ -187,4 +188,5 @@ def test_reading_rows_and_writing_ignored_files_start_no_process(herdr, daemon, 
     eventually_sync(lambda: started_over_some_reads() == 0)  # The first reads may be unfinished.
     assert started_over_some_reads() == 0
     assert daemon.metric("git_processes") > 0
-    assert psutil.Process(daemon.process.pid).children() == []
+    children = psutil.Process(daemon.process.pid).children()
+    assert [child for child in children if file_events.COMMAND[-1] not in child.cmdline()] == []

@@ -54,8 +54,8 @@ def test_messages_to_a_push_only_socket_are_drained(herdr, daemon, repo):
     eventually_sync(lambda: daemon.metric("subscribers") == 0)
 
 
+@needs.linux_only("a way to lower another process's limits")
 def test_descriptors_may_run_out_for_a_while(herdr, start_daemon, repo):
-    needs.linux("a way to lower another process's limits")
     pane, daemon = herdr.open(repo).start_agent(), start_daemon()
     process, watcher = psutil.Process(daemon.process.pid), daemon.watch()
     limit = process.num_fds() + 40

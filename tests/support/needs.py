@@ -18,8 +18,16 @@ def missing(reason):
     pytest.skip(reason)
 
 
+def linux_only(feature):
+    """Mark a test to skip on other systems, in CI too: nothing can be installed to mend it."""
+    return pytest.mark.skipif(sys.platform != "linux", reason=f"only Linux has {feature}")
+
+
+any_bytes_in_names = linux_only("file names that are not UTF-8")
+
+
 def linux(feature):
-    """Skip on other systems, in CI too: nothing can be installed there to mend it."""
+    """As `linux_only`, for a fixture or a helper."""
     if sys.platform != "linux":
         pytest.skip(f"only Linux has {feature}")
 
@@ -29,11 +37,6 @@ def namespaces():
     linux("network and mount namespaces")
     if not network.is_isolated():
         missing("no network or mount namespace can be made here")
-
-
-def any_bytes_in_names():
-    """A Mac's disk refuses a name that is not UTF-8."""
-    linux("file names that are not UTF-8")
 
 
 def latin1_name(name):

@@ -131,8 +131,8 @@ async def test_a_new_tree_on_a_branch_that_was_merged_before(home):
     assert "has had no work" in await verdict(tree)
 
 
+@needs.any_bytes_in_names
 async def test_a_tree_whose_name_is_not_utf8_is_never_finished(home):
-    needs.any_bytes_in_names()
     tree = play(home, "work; git merge fix")
     git(tree, "worktree", "add", "-q", "-b", "odd", odd := home / os.fsdecode(b"\xff"))
     assert "UTF-8" in await verdict(odd)
@@ -206,6 +206,7 @@ async def test_what_git_would_refuse_or_lose_is_an_obstacle(repo, script, words)
         assert (repo / "app.txt").exists()
 
 
+@needs.linux_only("bind mounts")
 async def test_a_folder_of_the_same_disk_that_is_mounted_inside_is_an_obstacle(home, repo, cleanup):
     needs.namespaces()
     tree = merged_tree(repo)
@@ -278,6 +279,7 @@ async def test_only_the_lock_of_a_claude_that_has_ended_is_lifted(repo):
         assert lock_file.exists()
 
 
+@needs.linux_only("pid namespaces")
 async def test_a_claude_in_a_container_holds_its_lock_under_another_pid(repo):
     opened = await open_tree(tree := merged_tree(repo))
     lock_file = Path(opened.location.git_dir, "locked")

@@ -68,8 +68,8 @@ async def test_a_file_at_a_revision_is_as_it_was_then(repo, monkeypatch):
             await lines(repo, "large", revision)
 
 
+@needs.any_bytes_in_names
 async def test_names_that_are_not_utf8_are_told_apart_and_open(repo):
-    needs.any_bytes_in_names()
     by_shown = {"d\\xe9/\\xe8": b"d\xe9/\xe8", "d\\xe9/\\xe9": b"d\xe9/\xe9", "\\xff": b"\\xff"}
     commit(repo, {os.fsdecode(name): shown for shown, name in by_shown.items()})
     assert (await files(repo, base=True)).keys() == by_shown.keys()

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import socket
-import sys
 
 import pytest
 from hypothesis import given, settings
@@ -23,6 +22,7 @@ from crook.actors.services.diffs.patches import split_sections, trimmed
 from crook.actors.services.diffs.records import parse_records
 from crook.relay import grants, hosts
 from crook.relay.messages import BodyEnd, Framing, Malformed, Request, Response
+from tests.support import needs
 
 many = settings(max_examples=400)
 NAMES = st.text(min_size=1).filter(lambda name: "\0" not in name)
@@ -61,7 +61,7 @@ def test_proc_net(table):
     assert all(hosts.as_address(listener.address) for listener, _ in netlink.parse_proc_net(table))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="sock_diag and /proc are Linux's")
+@needs.linux_only("sock_diag and /proc")
 @pytest.mark.parametrize("bind", ["127.0.0.1", "0.0.0.0", "::1", "::"])
 def test_sock_diag_and_its_fallback_agree_on_a_real_socket(bind):
     with socket.create_server(

@@ -65,8 +65,8 @@ def test_a_link_or_a_sandbox_may_hide_it_and_a_stopped_one_is_not_there(home):
         (["--session=work"], "work", "default"),
     ],
 )
+@needs.linux_only("processes that take the name of a link")
 def test_someone_is_at_the_desk_while_a_client_has_had_keys(home, cleanup, options, session, other):
-    needs.linux("processes that take the name of a link")
     assert not someone_is_at_desk(session)
     keyboard, terminal = pty.openpty()
     cleanup.callback(os.close, keyboard)
