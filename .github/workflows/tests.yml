@@ -33,13 +33,15 @@ jobs:
       # The tests run git under a scratch HOME, where it refuses another user's checkout.
       - name: Own the checkout
         run: chown -R 0:0 .
-      - name: Get Herdr's schema
+      - name: Get Herdr's schemas
         run: |
-          curl --fail --silent --show-error --location --retry 3 --output /tmp/herdr-schema.json \
-            https://raw.githubusercontent.com/herdrdev/herdr/v0.8.2/docs/next/api/herdr-api.schema.json
+          for tag in v0.8.2 v0.9.0; do
+            curl --fail --silent --show-error --location --retry 3 --output "/tmp/herdr-$tag.json" \
+              "https://raw.githubusercontent.com/herdrdev/herdr/$tag/docs/next/api/herdr-api.schema.json"
+          done
       - run: .ci/run
         env:
-          HERDR_SCHEMA: /tmp/herdr-schema.json
+          HERDR_SCHEMA: /tmp/herdr-v0.8.2.json:/tmp/herdr-v0.9.0.json
 
   # The browser and most relay tests need a network namespace, and skip here.
   macos:
