@@ -167,7 +167,7 @@ async def test_a_tree_that_cannot_be_compared_is_not_called_clean(world, repo, m
     await world.start_agents(ours, theirs)
     assert world.verdict(theirs, "tree_overlap").endswith("with ours: git failed: bad object.")
     world.own_runner.failing.clear()
-    await world.settle()
+    await world.rig.advance(5)  # Past the next retry, however many have failed.
     assert world.clashes(theirs) == {"ours": {"a.txt"}}
 
     world.runner.failing.add(str(ours))
