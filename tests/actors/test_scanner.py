@@ -41,7 +41,7 @@ class World:
             ticker=self.ticker,
             table=self.listeners,
             processes=self.processes,
-            hidden=Hidden(ports={6006}, processes={"mailpit"}),
+            hidden=Hidden(ports={6006}, processes={"Mailpit"}),
             metrics=rig.metrics,
         )
 

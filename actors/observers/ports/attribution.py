@@ -46,7 +46,8 @@ class Hidden(NamedTuple):
     processes: Set[str] = frozenset()
 
     def covers(self, port: int, owner: Owner) -> bool:
-        return port in self.ports or not self.processes.isdisjoint((owner.name, owner.process.name))
+        names = (owner.name.lower(), owner.process.name.lower())
+        return port in self.ports or any(name.lower() in names for name in self.processes)
 
 
 class Basis(enum.Enum):
