@@ -14,6 +14,8 @@ from crook.ops.daemon.state import find_daemon
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 
+CORRECT_IT = "Correct that setting. docs/settings.md lists them all."
+
 
 def findings() -> Iterator[Finding]:
     """Run every check, in the order in which they are printed."""
@@ -22,10 +24,12 @@ def findings() -> Iterator[Finding]:
         settings = load_settings(folders.config_file)
         if settings.tls_cert:
             server_context(settings.tls_cert, settings.tls_key)
-        exists = folders.config_file.exists()
-        yield Finding(OK, f"{folders.config_file} {'is valid' if exists else 'is not needed'}.")
+        yield from (Finding(BROKEN, sentence, CORRECT_IT) for sentence in settings.ignored)
+        if not settings.ignored:
+            exists = folders.config_file.exists()
+            yield Finding(OK, f"{folders.config_file} {'is valid' if exists else 'is not needed'}.")
     except UserError as error:
-        yield Finding(BROKEN, str(error), "Correct that setting. docs/settings.md lists them all.")
+        yield Finding(BROKEN, str(error), CORRECT_IT)
     yield programs.check_git()
     yield from repos.check_base_branches(settings)
     yield from repos.check_setups(settings)

@@ -81,7 +81,7 @@ def _add_settings(config_file: Path, settings: dict[str, object]) -> None:
 
     They go at the top of the file, so that all that the user wrote stays as it is.
     """
-    present = dict(keys_in(config_file))
+    present = keys_in(config_file)
     sections = {key.partition(".")[0] for key in present if "." in key}
     lines = []
     for key, value in settings.items():

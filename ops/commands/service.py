@@ -12,7 +12,7 @@ from crook.ops.service_managers import RcD
 def install(manager: str | None, addr: str | None, *, only_print: bool) -> None:
     """Write the service file and start the service, stopping an earlier one first."""
     # Check the settings now: the service would fail on them where nobody is looking.
-    load_settings(Folders.find().config_file, {"addr": addr})
+    settings = load_settings(Folders.find().config_file, {"addr": addr})
     described = service.describe(manager, addr)
     if only_print:
         print(described.content, end="")
@@ -23,7 +23,7 @@ def install(manager: str | None, addr: str | None, *, only_print: bool) -> None:
     else:
         service.start(described)
         show(f"Wrote {described.path}\ncrook is started. {described.next_step}".strip())
-    for sentence in withheld_secrets():
+    for sentence in (*settings.ignored, *withheld_secrets()):
         show(sentence)
 
 

@@ -114,6 +114,7 @@ async def run_daemon(
                 source.description,
                 _describe_sessions(core.services.bus),
                 *filter(None, warnings),
+                *settings.ignored,
             ):
                 say(line)
             say("Next, in another terminal: `crook watch` shows chips, `crook pair` adds a phone.")

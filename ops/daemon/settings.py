@@ -2,9 +2,10 @@
 
 import codecs
 import os
+import re
 import socket
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ import attrs
 
 from crook.actors.projectors.suggestions.sources import SOURCES
 from crook.ops.daemon import values
-from crook.ops.daemon.placement import Placement
+from crook.ops.daemon.placement import place_settings
 from crook.ops.daemon.values import Address
 from crook.ops.errors import UserError
 from crook.ops.typed_paths import expand_path, variables_in
@@ -47,7 +48,7 @@ class Settings:
     backend: str = _setting("backend", values.one_of("auto", "portable"), "auto")
     log_format: str = _setting("log_format", values.one_of("text", "json"), "text")
     allowed_origins: frozenset[str] = _setting(
-        "allowed_origins", values.set_of(values.origin), frozenset()
+        "allowed_origins", values.SetOf(values.origin), frozenset()
     )
     nudge: bool = _setting("nudge", values.switch, False)
     tls_cert: str = _setting("tls.cert", values.path, "")
@@ -56,15 +57,15 @@ class Settings:
     tailscale_port: int = _setting("tailscale.port", values.port, 8787)
     disabled_sources: frozenset[str] = _setting(
         "chips.disable",
-        values.set_of(values.one_of(*(source.kind for source in SOURCES))),
+        values.SetOf(values.one_of(*(source.kind for source in SOURCES))),
         frozenset(),
     )
     hidden_ports: frozenset[int] = _setting(
-        "chips.hide_ports", values.set_of(values.port), frozenset()
+        "chips.hide_ports", values.SetOf(values.port), frozenset()
     )
     hidden_processes: frozenset[str] = _setting(
         "chips.hide_processes",
-        values.process_names,
+        values.SetOf(values.process_name, values.split_process_names),
         frozenset(),
     )
     sidebar: bool = _setting("chips.sidebar", values.switch, False)
@@ -82,6 +83,8 @@ class Settings:
         "base_branches", values.Table(values.path, values.text), {}
     )
     setups: Mapping[str, str] = _setting("setup", values.Table(values.path, values.text), {})
+    # Not a setting: a sentence for each entry of the file that has no effect, with the cause.
+    ignored: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -89,7 +92,7 @@ class Settings:
         return self.server_name or socket.gethostname().removesuffix(".local")
 
 
-FIELDS = {field.metadata["key"]: field for field in attrs.fields(Settings)}
+FIELDS = {field.metadata["key"]: field for field in attrs.fields(Settings) if field.metadata}
 READERS = {key: field.metadata["read"] for key, field in FIELDS.items()}
 PATHS = {key for key, read in READERS.items() if read is values.path}
 TABLES_BY_PATH = {
@@ -104,42 +107,61 @@ def load_settings(config_file: Path, flags: Mapping[str, object] = {}) -> Settin
 
     `flags` are by key, with None for those not given.
     """
-    given = [(key, value, f"{key} in {config_file}") for key, value in keys_in(config_file)]
+    found, ignored = place_settings(_read_toml(config_file), config_file, READERS)
+    given = [(key, value, f"{key} in {config_file}") for key, value in found.items()]
     given += [(key, os.environ[name], name) for key, name in VARIABLES.items() if os.getenv(name)]
     given += [(k, v, f"--{k.replace('_', '-')}") for k, v in flags.items() if v is not None]
-    settings = Settings(
-        **{
-            FIELDS[key].name: _parse(key, raw, where, config_file.parent)
-            for key, raw, where in given
-        }
-    )
+    parsed = {
+        FIELDS[key].name: _parse(key, raw, where, config_file.parent, ignored)
+        for key, raw, where in given
+    }
+    settings = Settings(**parsed, ignored=tuple(ignored))
     if bool(settings.tls_cert) != bool(settings.tls_key):
         raise UserError(f"{config_file} must give both tls.cert and tls.key, or neither.")
     return settings
 
 
-def _parse(key: str, raw: object, where: str, folder: Path) -> Any:
-    """Parse one setting, with its paths taken from `folder`. Errors begin with `where`."""
-    try:
-        value = READERS[key](raw)
-    except ValueError as expected:
+def _parse(key: str, raw: object, where: str, folder: Path, ignored: list[str]) -> Any:
+    """Parse one setting, with its paths taken from `folder`. Complaints begin with `where`.
+
+    One idle entry must not keep a service from starting, so its complaint is added to `ignored`.
+    """
+
+    def complaint(expected: ValueError) -> str:
         wrong = expected.part if isinstance(expected, values.BadPart) else raw
         shown = "" if key == "admin_token" else f", not {wrong!r:.80}"
-        raise UserError(f"{where} must be {expected}{shown}.") from None
+        return f"{where} must be {expected}{shown}."
+
+    def repo_folder(written: str) -> str:
+        try:
+            return os.path.realpath(expand_path(written, folder, where))
+        except UserError as error:
+            ignored.append(f"{error} That entry counts only if a folder has that very name.")
+            return os.path.realpath(folder / os.path.expanduser(written))  # As on a disk to come.
+
+    read = READERS[key]
+    left_out: list[values.BadPart] = []
+    try:
+        value: Any = (
+            read(raw, left_out) if isinstance(read, values.SetOf | values.Table) else read(raw)
+        )
+    except ValueError as expected:
+        raise UserError(complaint(expected)) from None
+    ignored.extend(f"{complaint(part)} That entry is ignored." for part in left_out)
     if key in TABLES_BY_PATH:
-        return {os.path.realpath(expand_path(k, folder, where)): v for k, v in value.items()}
+        return {repo_folder(written): item for written, item in value.items()}
     return expand_path(value, folder, where) if key in PATHS and value else value
 
 
-def keys_in(config_file: Path) -> Iterator[tuple[str, object]]:
-    """Yield each setting's full key with its raw value. An unknown key raises UserError."""
-    yield from Placement(config_file, READERS).settings_in(_read_toml(config_file)).items()
+def keys_in(config_file: Path) -> dict[str, Any]:
+    """Return each setting's raw value by its full key. An unknown key raises UserError."""
+    return place_settings(_read_toml(config_file), config_file, READERS).settings
 
 
 def path_variables(config_file: Path) -> list[str]:
     """Return the names of the variables that the file's paths use. Raises UserError."""
     paths = []
-    for key, value in keys_in(config_file):
+    for key, value in keys_in(config_file).items():
         if key in PATHS:
             paths.append(str(value))
         elif key in TABLES_BY_PATH and isinstance(value, dict):
@@ -175,4 +197,8 @@ def _read_toml(config_file: Path) -> dict[str, Any]:
         hint = f"; it has {found}, as text pasted from a web page may" if found else ""
         if not hint and str(error).startswith("Invalid value"):
             hint = "; text needs quotes, and true and false are in lower case"
+        elif not hint and re.match("Cannot declare .* twice", str(error)):
+            hint = "; put those lines under the section's first heading"
+        elif not hint and re.search(r"^\s*[~/$][^=\n]*=", text, re.MULTILINE):
+            hint = "; a path needs quotes, before the = too"
         raise UserError(f"{config_file} is not valid TOML: {error}{hint}.") from None

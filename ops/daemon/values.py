@@ -1,19 +1,20 @@
 """Reading one setting as people type it. Each raises ValueError with what the value should be."""
 
+import contextlib
 import os
 import re
 import urllib.parse
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import attrs
-
-T = TypeVar("T")
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8787
 _ADDRESS = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9._-]*))(?::([0-9]{1,5}))?")
 _HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+(%\w+)?")
 _INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"  # Pasting brings these along.
+_SEPARATORS = ",;|\uff0c\u3001\n\t"  # With the commas of Chinese and Japanese keyboards.
+_RUNNER = re.compile(r"(node|bun|deno|python|ruby|php|java|dotnet|npm|npx|pnpm|yarn)[0-9.]* ")
 
 
 class Address(NamedTuple):
@@ -29,6 +30,13 @@ class BadPart(ValueError):
     def __init__(self, expected: str, part: object) -> None:
         super().__init__(expected)
         self.part = part
+
+
+class MatchesNothing(ValueError):
+    """It has the right form, but no host or program can have that name.
+
+    In a list or a table it harms nothing else, so crook can start without it.
+    """
 
 
 def text(value: object) -> str:
@@ -77,21 +85,26 @@ def url(value: object) -> str:
     """Parse an http or https URL with no query, and drop its trailing slash. It may be empty."""
     if not (written := text(value)):
         return ""
+    expected = 'a URL such as "https://box.example.ts.net"'
     try:
         parts = urllib.parse.urlsplit(written)
         plain = not (parts.query or parts.fragment or parts.username) and parts.port != 0
-        is_one = _HOST.fullmatch(parts.hostname or "") and not re.search(r"\s|://.*://", written)
-        if parts.scheme in ("http", "https") and plain and is_one:
-            return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
     except ValueError:
-        pass
-    raise ValueError('a URL such as "https://box.example.ts.net"')
+        raise ValueError(expected) from None
+    if parts.scheme not in ("http", "https") or not parts.hostname or not plain or " " in written:
+        raise ValueError(expected)
+    if not _HOST.fullmatch(parts.hostname) or re.search(r"\s|[,;]https?://", written):
+        raise MatchesNothing(
+            'a URL with one host written in full, such as "https://box.example.ts.net"'
+        )
+    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
 
 
 def origin(value: object) -> str:
     """Parse an origin into the form that a browser sends: no path, and no default port."""
     if "*" in text(value):
-        raise ValueError("each origin in full, with no wildcard")
+        error = MatchesNothing if "://" in text(value) else ValueError
+        raise error("each origin in full, with no wildcard")
     parts = urllib.parse.urlsplit(url(value))
     if not parts.netloc:
         raise ValueError('an origin such as "https://app.example.com"')
@@ -106,22 +119,11 @@ def path(value: object) -> str:
     return written
 
 
-def process_names(value: object) -> frozenset[str]:
-    """Parse a list of programs.
-
-    With no brackets or commas, "postgres redis" may be two names or one, so it counts as both.
-    Names that hold a space mostly have capitals too, as "Google Chrome" has, and stay whole.
-    """
-    names = set_of(_process_name, spaces_separate=False)(value)
-    if isinstance(value, str) and re.fullmatch(r"[a-z0-9._ -]+", value):
-        return names.union(value.split())
-    return names
-
-
-def _process_name(value: object) -> str:
+def process_name(value: object) -> str:
     """Parse a program's name, which may hold spaces. Of its full path, the last part counts."""
-    written = text(value)
-    return os.path.basename(written) if written.startswith(("/", "~/")) else written
+    if "*" in (written := text(value)):
+        raise MatchesNothing("each name in full, with no wildcard")
+    return os.path.basename(written) if written.startswith(("/", "~/", "$")) else written
 
 
 def contact(value: object) -> str:
@@ -153,46 +155,74 @@ def one_of(*choices: str) -> Callable[[object], str]:
     return read
 
 
-def set_of(
-    read_one: Callable[[object], T], *, spaces_separate: bool = True
-) -> Callable[[object], frozenset[T]]:
-    """Make a parser for a list. Its brackets may be left out, and one string may hold several."""
-    separator = re.compile(r"[,;\s]" if spaces_separate else r"[,;\n\t]")
+def split_list(value: object, separators: str = f"{_SEPARATORS} \xa0") -> list[object]:
+    """Return a list's items. Its brackets may be left out, and one string may hold several."""
+    if isinstance(value, list):
+        return [item for part in value for item in split_list(part, separators)]
+    if not isinstance(value, str):
+        return [value]
+    if (written := text(value)).startswith("[") and written.endswith("]"):
+        written = written[1:-1]
+    pieces = re.split(f"[{separators}]", written)
+    return [*filter(None, (piece.strip().strip("'\"") for piece in pieces))]
 
-    def items_in(item: object) -> list[object]:
-        if not isinstance(item, str):
-            return [item]
-        if (written := text(item)).startswith("[") and written.endswith("]"):
-            written = written[1:-1]
-        return [*filter(None, (word.strip().strip("'\"") for word in separator.split(written)))]
 
-    def read(value: object) -> frozenset[T]:
-        given = value if isinstance(value, list) else [value]
-        return frozenset(_read_part(read_one, part) for item in given for part in items_in(item))
+def split_process_names(value: object) -> list[object]:
+    """Return a list's names. What may be one name or several counts as both.
 
-    return read
+    Spaces separate only in a lone string in lower case: "postgres redis", but not "Google Chrome".
+    Nor in "node worker", which must not hide every server that Node runs.
+    """
+    names = split_list(value, _SEPARATORS)
+    if isinstance(value, list):  # A process's title may hold a comma, or stand in brackets.
+        return [*names, *(item for item in value if item and "*" not in str(item))]
+    if re.fullmatch(r"[a-z0-9._ -]+", written := text(value)) and not _RUNNER.match(written):
+        return [*names, *written.split()]
+    return names
+
+
+@attrs.frozen
+class SetOf:
+    """The parser for a list. With `left_out`, an item that matches nothing is added to that."""
+
+    read_one: Callable[[object], object]
+    split: Callable[[object], list[object]] = split_list
+
+    def __call__(self, value: object, left_out: list[BadPart] | None = None) -> frozenset[Any]:
+        items = set()
+        for item in self.split(value):
+            with _reading(item, left_out):
+                items.add(self.read_one(item))
+        return frozenset(items)
 
 
 @attrs.frozen
 class Table:
-    """The parser for a section whose keys the user chooses."""
+    """The parser for a section whose keys the user chooses. `left_out` is as for a list."""
 
     read_key: Callable[[object], str]
     read_value: Callable[[object], str]
 
-    def __call__(self, value: object) -> dict[str, str]:
+    def __call__(self, value: object, left_out: list[BadPart] | None = None) -> dict[str, str]:
         if not isinstance(value, dict):
             raise ValueError("a [section] of names and values")
         entries = {}
         for key, item in value.items():
             if isinstance(item, dict):
                 raise BadPart("names and values, with quotes around a name that has a dot", key)
-            entries[_read_part(self.read_key, key)] = _read_part(self.read_value, item, key)
+            with _reading(key, None):
+                name = self.read_key(key)
+            with _reading(item, left_out, f" for {key!r}"):
+                entries[name] = self.read_value(item)
         return entries
 
 
-def _read_part(read: Callable[[object], T], part: object, name: str = "") -> T:
+@contextlib.contextmanager
+def _reading(part: object, left_out: list[BadPart] | None, whose: str = "") -> Iterator[None]:
+    """Name the part in the error of the block that reads it."""
     try:
-        return read(part)
+        yield
     except ValueError as expected:
-        raise BadPart(f"{expected} for {name!r}" if name else str(expected), part) from None
+        if left_out is None or not isinstance(expected, MatchesNothing):
+            raise BadPart(f"{expected}{whose}", part) from None
+        left_out.append(BadPart(f"{expected}{whose}", part))

@@ -58,3 +58,10 @@ def test_a_busy_port_and_a_bad_config_get_one_sentence(home, monkeypatch):
         assert "already in use" in sentence(crook("serve", "--addr", str(taken.getsockname()[1])))
     (home / "config.toml").write_text("addr = ")
     assert "not valid TOML" in sentence(crook("serve"))
+
+
+def test_an_idle_entry_is_named_by_a_daemon_that_starts_and_by_doctor(herdr, start_daemon):
+    daemon = start_daemon(config='allowed_origins = "https://*.a.test"')
+    assert "no wildcard" in daemon.log()
+    doctor = crook("doctor")
+    assert (doctor.returncode, "no wildcard" in doctor.stdout) == (1, True)

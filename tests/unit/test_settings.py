@@ -1,8 +1,9 @@
 """config.toml as people type it: each setting works, or is refused with its cause."""
 
+import attrs
 import pytest
 
-from crook.ops.daemon.settings import FIELDS, load_settings
+from crook.ops.daemon.settings import FIELDS, Settings, load_settings
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 
@@ -45,34 +46,64 @@ def test_settings_are_taken_as_people_type_them(home, encoding):
         (b"\xe9", "not UTF-8"),
         ("addr = tailscale", "text needs quotes"),
         ("port = 9000", "did you mean 'addr'?"),
-        (
-            '[machines]\npublic-url = "https://a.test"',
-            "under [machines]: did you mean 'public_url'",
-        ),
-        ('[machines]\npubic_url = "https://a.test"', "did you mean 'public_url'?"),
-        ('[prompts]\nhide_processes = "redis"', "did you mean 'chips.hide_processes'?"),
-        ('[prompts]\nnudge = "true"', "true or false, without quotes"),
+        ("[chips]\n[relay]\n[chips]", "under the section's first heading"),
+        ('[base_branches]\n~/shop = "main"', "a path needs quotes"),
         ("[machines]\nsidebar = true", "did you mean 'chips.sidebar'?"),
-        ('[setup]\ncert = "c.pem"', "did you mean 'tls.cert'?"),
-        ('[base_branches]\npanes = "hedr"', "one of auto"),
-        ('addr = "a"\n[machines]\naddr = "b"', "sets addr twice, once under [machines]"),
+        ('addr = "a"\n[chips]\naddr = "b"', "sets addr twice, once under [chips]"),
+        ("[machines]\nchips.hide_port = 1", "did you mean 'chips.hide_ports'?"),
+        ('[machines]\nrelay.local = "https://a.test"', "quotes around a name that has a dot"),
         ('[machines]\nbox.local = "https://a.test"', "quotes around a name that has a dot"),
         ('[machines]\ndesk = "desk.test"', "for 'desk', not 'desk.test'"),
         ('public_url = "https://a.test,https://b.test"', "must be a URL"),
         ('public_url = "https://$HOSTNAME"', "must be a URL"),
-        ('allowed_origins = "https://*.a.test"', "no wildcard"),
+        ('allowed_origins = "*"', "no wildcard"),
         ('allowed_origins = "https://a.test, b.test"', "not 'b.test'"),
         ('chips.hide_ports = "80, 9222-9230"', "a port number, not '9222-9230'"),
         ('push.service_account = "$CROOK_UNSET/key"', "$CROOK_UNSET is not set"),
-        ('[setup]\n"${CROOK_UNSET}/shop" = "make"', "$CROOK_UNSET is not set"),
-        ('[setup]\n"$(pwd)/shop" = "make"', "only ~, $NAME and ${NAME}"),
-        ('[base_branches]\n"~src/shop" = "main"', "no user 'src'"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(home, text, complaint):
     with pytest.raises(UserError) as refusal:
         load(home, text)
     assert complaint in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[machines]\npublic-url = "https://a.test"', "[machines]: did you mean 'public_url'?"),
+        ('[machines]\npubic_url = "https://a.test"', "did you mean 'public_url'?"),
+        ('[machines]\npublic_url = "https://new.test"', "sets public_url twice"),
+        ('[machines]\ndesk = "https://$DESK"', "for 'desk', not 'https://$DESK'"),
+        ('[prompts]\nhide-processes = "postgres, redis"', "did you mean 'chips.hide_processes'?"),
+        ('[prompts]\nnudge = "true"', "true or false, without quotes"),
+        ('[setup]\ncert = "c.pem"', "did you mean 'tls.cert'?"),
+        ('[base_branches]\npanes = "hedr"', "one of auto"),
+        ('[base_branches]\nbackend = "main"', "give that repo's full path"),
+        ('[base_branches]\naddr = "main"', "must be HOST:PORT"),
+        ('allowed_origins = "https://*.a.test"', "no wildcard, not 'https://*.a.test'"),
+        ('chips.hide_processes = ["postgres*"]', "no wildcard, not 'postgres*'"),
+    ],
+)
+def test_an_idle_entry_is_named_and_the_rest_of_the_file_counts(home, text, cause):
+    settings = load(home, f'public_url = "https://box.test"\n{text}')
+    (said,) = settings.ignored
+    assert cause in said
+    assert attrs.evolve(settings, ignored=()) == Settings(public_url="https://box.test")
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("/unplugged/$CROOK_UNSET", "$CROOK_UNSET is not set"),
+        ("$(pwd)/shop", "only ~, $NAME and ${NAME}"),
+        ("~src/shop", "no user 'src'"),
+    ],
+)
+def test_a_repo_path_that_cannot_be_expanded_is_named_and_taken_as_written(home, path, cause):
+    settings = load(home, f'[base_branches]\n"{path}" = "dev"\n"~/shop" = "main"')
+    assert settings.base_branches == {str(home / path): "dev", f"{home}/shop": "main"}
+    assert cause in settings.ignored[0]
 
 
 LINES = {
@@ -125,7 +156,7 @@ def test_any_setting_that_is_added_at_the_end_of_the_file_counts(home, section):
 
 
 def test_an_entry_may_have_the_name_of_a_setting(home):
-    names = ("nudge", "setup", "backend", "addr", "project", "chips", "whole-app", "Public URL")
+    names = ("nudge", "setup", "backend", "addr", "project", "chips", "whole_app", "log_format")
     prompts = dict.fromkeys(names, "Carry on, please.")
     names = ("setup", "backend", "nudge", "relay", "contact", "project", "server-name")
     machines = dict.fromkeys(names, "https://desk.test")
@@ -148,11 +179,14 @@ def test_an_entry_may_have_the_name_of_a_setting(home):
         (
             "chips.hide_processes",
             '["Code Helper;redis,", "/bin/nc"]',
-            {"Code Helper", "redis", "nc"},
+            {"Code Helper", "redis", "Code Helper;redis,", "nc"},
         ),
         ("chips.hide_processes", "\"['postgres', 'redis']\"", {"postgres", "redis"}),
         ("chips.hide_processes", '"Google Chrome"', {"Google Chrome"}),
-        ("chips.hide_processes", '["node worker"]', {"node worker"}),
+        ("chips.hide_processes", '["job worker"]', {"job worker"}),
+        ("chips.hide_processes", '"node worker"', {"node worker"}),
+        ("chips.hide_processes", '["[celeryd]"]', {"[celeryd]", "celeryd"}),
+        ("chips.hide_processes", '"postgres|$HOME/bin/redis"', {"postgres", "redis"}),
         ("chips.hide_processes", '"postgres redis"', {"postgres", "redis", "postgres redis"}),
         ("chips.hide_ports", '[80, "9222, 9229 :5432"]', {80, 9222, 9229, 5432}),
         ("chips.disable", '"create_pr git_dirty"', {"create_pr", "git_dirty"}),
