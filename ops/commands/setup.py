@@ -8,7 +8,6 @@ from typing import Any
 
 import trio
 
-from crook import __version__
 from crook.actors.adapters.tailscale.replies import TailscaleError
 from crook.bus.facts.tailnet import Site
 from crook.ops import service
@@ -18,6 +17,7 @@ from crook.ops.checks.reach import site_in, survey_tailscale, why_no_answer
 from crook.ops.client import call_daemon
 from crook.ops.commands.output import show
 from crook.ops.commands.pairing import show_code
+from crook.ops.daemon.code_stamp import code_stamp
 from crook.ops.daemon.settings import load_settings
 from crook.ops.daemon.state import find_daemon
 from crook.ops.errors import UserError
@@ -101,7 +101,8 @@ def _daemon_status() -> dict[str, Any] | None:
 
 
 def _is_serving(status: dict[str, Any] | None, site: Site) -> bool:
-    return bool(status and site_in(status) == site and status["version"] == __version__)
+    daemon = find_daemon(Folders.find())
+    return bool(daemon and site_in(status) == site and daemon.code == code_stamp())
 
 
 def _can_use(described: service.Service, *, is_running: bool) -> bool:

@@ -21,6 +21,7 @@ from crook.http.server.guard import serve
 from crook.ops.daemon import state
 from crook.ops.daemon.binding import bind, exposure_warning
 from crook.ops.daemon.certificates import Certificates
+from crook.ops.daemon.code_stamp import code_stamp
 from crook.ops.daemon.pane_source import BuiltinHost, choose_panes
 from crook.ops.daemon.settings import Settings
 from crook.ops.daemon.tailnet import TailnetServer
@@ -82,7 +83,7 @@ async def run_daemon(
         except StorageError as error:
             raise UserError(str(error)) from None
         url = hosts.origin(LOOPBACK_FOR_WILDCARD.get(address, address), port, tls=bool(tls))
-        state.write_daemon_info(folders, state.DaemonInfo(url=url, token=token))
+        state.write_daemon_info(folders, state.DaemonInfo(url=url, token=token, code=code_stamp()))
         warnings = (exposure_warning(address), None if shutil.which("git") else NO_GIT)
         app = create_app(core.services)
         if tailnet_certificate:

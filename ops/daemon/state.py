@@ -23,6 +23,7 @@ class DaemonInfo:
 
     url: str  # How to reach it from this machine.
     token: str
+    code: str = ""  # The code's stamp when it started. An older daemon wrote none.
 
 
 def admin_token(folders: Folders) -> str:
@@ -82,7 +83,7 @@ def find_daemon(folders: Folders) -> DaemonInfo | None:
             if _try_lock(lock.fileno(), fcntl.LOCK_SH):
                 return None
         record = json.loads((folders.state / "daemon.json").read_bytes())
-        return DaemonInfo(url=record["url"], token=record["token"])
+        return DaemonInfo(url=record["url"], token=record["token"], code=record.get("code", ""))
     except (OSError, ValueError, KeyError):
         return None
 

@@ -114,6 +114,14 @@ def test_it_leads_to_https_previews_runs_twice_and_undoes_itself(herdr, managers
     assert "added nothing" in crook("setup", "--undo").stdout
 
 
+def test_an_update_that_keeps_the_version_restarts_the_service(herdr, managers, monkeypatch):
+    setup.run(ask=False, with_service=True)
+    before = managers.pid
+    monkeypatch.setattr(setup, "code_stamp", lambda: "installed since")
+    setup.run(ask=False, with_service=True)
+    assert managers.pid not in (before, None)
+
+
 def test_an_earlier_service_and_what_tailscale_serves_carry_on(
     herdr, managers, tailscale, tailnet, home, capsys, monkeypatch
 ):
