@@ -42,7 +42,7 @@ install_crook() {
 crook=$(command -v crook) || crook=$link
 if [ "$crook" -ef "$venv/bin/crook" ]; then
   install_crook
-  tell "If crook is running as a service, \`crook service install\` restarts it on this version."
+  tell "A crook that is running stays on its old version until you run set-up again."
 elif [ -e "$crook" ]; then
   "$crook" --help | grep -qw setup ||
     fail "$crook is too old to have \`crook setup\`, or does not run. Upgrade or remove it, and try again."
