@@ -36,7 +36,10 @@ def configure_logs(form: str, *, quiet: bool = False) -> None:
         ]
     else:
         renderers = [
-            structlog.processors.TimeStamper("%H:%M:%S", utc=False),
+            # Away from a terminal, as in launchd's file, the log is read days later.
+            structlog.processors.TimeStamper(
+                "%H:%M:%S" if sys.stderr.isatty() else "%Y-%m-%d %H:%M:%S", utc=False
+            ),
             # The default formatter would print local variables, and those hold tokens.
             structlog.dev.ConsoleRenderer(
                 colors=sys.stderr.isatty(), exception_formatter=structlog.dev.plain_traceback
