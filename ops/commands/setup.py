@@ -41,6 +41,7 @@ def run(*, ask: bool, with_service: bool) -> None:
             *programs.check_herdr(settings),
             *programs.check_gh(settings),
             *agents.findings(),
+            *(Finding(NOTE, sentence) for sentence in settings.ignored),
         ):
             finding.show()
         survey = trio.run(survey_tailscale)

@@ -122,6 +122,14 @@ def test_an_update_that_keeps_the_version_restarts_the_service(herdr, managers, 
     assert managers.pid not in (before, None)
 
 
+def test_it_names_an_entry_of_the_settings_that_is_ignored(managers, tailscale, home, capsys):
+    (home / ".config/crook/config.toml").write_text('allowed_origins = "https://*.a.test"')
+    tailscale.set(running=False)
+    with pytest.raises(UserError, match="Mend that"):
+        setup.run(ask=False, with_service=True)
+    assert "wildcard" in capsys.readouterr().out
+
+
 def test_an_earlier_service_and_what_tailscale_serves_carry_on(
     herdr, managers, tailscale, tailnet, home, capsys, monkeypatch
 ):
