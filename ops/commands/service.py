@@ -5,8 +5,8 @@ from crook.ops.commands.output import show
 from crook.ops.daemon.settings import load_settings
 from crook.ops.daemon.state import find_daemon
 from crook.ops.folders import Folders
-from crook.ops.service_environment import withheld_secrets
-from crook.ops.service_managers import RcD
+from crook.ops.service.environment import withheld_secrets
+from crook.ops.service.managers import RcD
 
 
 def install(manager: str | None, addr: str | None, *, only_print: bool) -> None:

@@ -22,7 +22,7 @@ from crook.ops.daemon.settings import load_settings
 from crook.ops.daemon.state import find_daemon
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.service_environment import withheld_secrets
+from crook.ops.service.environment import withheld_secrets
 from crook.ops.setup import agents, autostart, https
 from crook.ops.setup.record import Change, Record
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from crook.ops import service
 from crook.ops.checks.finding import NOTE, Finding
 from crook.ops.service import Service
-from crook.ops.service_managers import Systemd
+from crook.ops.service.managers import Systemd
 from crook.ops.setup.record import Change, Record, ReplacedService
 
 # In a systemd unit's command or a launchd agent's. No address needs escaping in either.

@@ -9,11 +9,13 @@ import sys
 import psutil
 import pytest
 
-from crook.ops import log_file, service, service_files, service_managers
+from crook.ops import log_file, service
 from crook.ops.daemon.state import DaemonInfo, daemon_lock, find_daemon, write_daemon_info
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.service_environment import withheld_secrets
+from crook.ops.service import files
+from crook.ops.service import managers as service_managers
+from crook.ops.service.environment import withheld_secrets
 from tests.support import needs
 from tests.support.daemon import crook
 from tests.support.service_managers import ServiceManagers
@@ -163,8 +165,8 @@ def test_systemd_accepts_the_unit_with_odd_characters_in_its_paths(home):
     folder = home / "odd %h $path é"
     folder.mkdir()
     (folder / "python").symlink_to(sys.executable)
-    job = service_files.Job([f"{folder}/python", "$x"], {"PATH": '/odd %h "$path\\'}, str(folder))
-    (home / "crook.service").write_text(service_files.systemd_unit(job))
+    job = files.Job([f"{folder}/python", "$x"], {"PATH": '/odd %h "$path\\'}, str(folder))
+    (home / "crook.service").write_text(files.systemd_unit(job))
     command = [needs.program("systemd-analyze"), "verify", home / "crook.service"]
     verdict = subprocess.run(command, capture_output=True, text=True)
     assert (verdict.returncode, "crook.service" in verdict.stderr) == (0, False), verdict.stderr

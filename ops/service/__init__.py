@@ -9,9 +9,9 @@ from crook.actors.support.private_files import write_private
 from crook.ops.daemon.state import find_daemon
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.service_environment import service_environment
-from crook.ops.service_files import Job
-from crook.ops.service_managers import MANAGERS, Manager
+from crook.ops.service.environment import service_environment
+from crook.ops.service.files import Job
+from crook.ops.service.managers import MANAGERS, Manager
 
 
 class Service(NamedTuple):

@@ -13,11 +13,11 @@ from typing import NamedTuple, Protocol
 
 import platformdirs
 
-from crook.ops import service_files
 from crook.ops.daemon.state import find_daemon
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.service_files import EXIT_TIMEOUT, LABEL, Job
+from crook.ops.service import files
+from crook.ops.service.files import EXIT_TIMEOUT, LABEL, Job
 
 COMMAND_DEADLINE = 120.0  # `systemctl restart` waits for the old daemon, and then for the new.
 UNLOAD_DEADLINE = EXIT_TIMEOUT + 10.0
@@ -58,7 +58,7 @@ class Systemd:
         self.path = platformdirs.user_config_path("systemd") / "user/crook.service"
 
     def render(self, job: Job) -> str:
-        return service_files.systemd_unit(job)
+        return files.systemd_unit(job)
 
     def why_unavailable(self) -> str:
         if not shutil.which("systemctl"):
@@ -114,7 +114,7 @@ class Launchd:
         self._target = f"{self._domain}/{LABEL}"
 
     def render(self, job: Job) -> str:
-        return service_files.launchd_plist(job, str(self._folders.log_file))
+        return files.launchd_plist(job, str(self._folders.log_file))
 
     def why_unavailable(self) -> str:
         if not shutil.which("launchctl"):
@@ -184,7 +184,7 @@ class RcD:
         )
 
     def render(self, job: Job) -> str:
-        return service_files.rc_script(job, getpass.getuser())
+        return files.rc_script(job, getpass.getuser())
 
     def why_unavailable(self) -> str:
         return "Only root can add an rc.d service: `crook service install` prints the commands."
