@@ -306,12 +306,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Chips hold arrows, and a locale may be ASCII.
         sys.stdout.reconfigure(errors="replace")
     failure: BaseException | None = None
+    is_interrupted = False
     try:
         app(arguments)
     except* UserError as errors:
         failure = errors
     except* BrokenPipeError:  # As in `crook watch --json | head -1`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except* KeyboardInterrupt:  # cyclopts sees one only if no nursery has put it in a group.
+        is_interrupted = True
+    if is_interrupted:
+        sys.exit(130)
     if failure:  # Not inside `except*`, where Python 3.11.2 would wrap the exit in a group.
         from crook.bus.errors import first_cause
 
