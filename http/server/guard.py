@@ -25,6 +25,7 @@ from crook.http.server.cycles import ReleasingApp, release_connection
 from crook.http.server.heap import HeapTrimmer
 from crook.http.server.parser import RequestParser
 from crook.http.server.send_lock import SendLock
+from crook.http.server.to_https import redirect_if_plain
 from crook.http.server.websocket import CONNECTION, AtomicWebsocket
 from crook.relay.accepting import accept_forever, close_gracefully
 
@@ -233,14 +234,24 @@ async def serve(
     listener: trio.SocketListener,
     limits: Limits = Limits(),
     tls: Callable[[], ssl.SSLContext] | None = None,
+    https_origin: Callable[[], str] | None = None,
 ) -> NoReturn:
-    """Serve `app` on `listener` until cancelled. `tls` gives the context for each connection."""
+    """Serve `app` on `listener` until cancelled. `tls` gives the context for each connection.
+
+    With `https_origin`, a client that does not speak TLS is redirected there.
+    """
     app.websocket_class = AtomicWebsocket
     config, context, asgi = _config(limits), WorkerContext(None), ReleasingApp(app)
     open_streams: set[GuardedStream] = set()
     trimmer = HeapTrimmer()
 
     async def handle(connection: trio.SocketStream) -> None:
+        if https_origin:
+            with trio.move_on_after(limits.idle) as waiting:
+                if await redirect_if_plain(connection, https_origin()):
+                    return
+            if waiting.cancelled_caught:
+                return
         stream: trio.abc.Stream = connection
         if tls:
             stream = trio.SSLStream(connection, tls(), server_side=True, https_compatible=True)

@@ -92,7 +92,12 @@ async def run_daemon(
                 core.services.bus.tailnet.claim(),
                 tailnet_certificate,
                 port=settings.tailscale_port,
-                serve=partial(serve, app, tls=tailnet_certificate.context),
+                serve=partial(
+                    serve,
+                    app,
+                    tls=tailnet_certificate.context,
+                    https_origin=partial(_tailnet_origin, core.services.bus),
+                ),
             )
         gc.freeze()  # What was imported lives for ever, so collections need not walk it.
         gc.set_threshold(10_000)  # With the usual 700, one push to many sockets sets off dozens.
@@ -121,6 +126,12 @@ async def run_daemon(
             say("Next, in another terminal: `crook watch` shows chips, `crook pair` adds a phone.")
             _notify_systemd()
             task_status.started((core, url))
+
+
+def _tailnet_origin(bus: Bus) -> str:
+    site = bus.tailnet_site()
+    assert site, "it is published before its listener accepts"
+    return site.url
 
 
 def _describe_sessions(bus: Bus) -> str:
