@@ -77,6 +77,7 @@ class TailnetServer:
         else:  # Renewing may be slow, or fail, and phones need not wait for that.
             self._listen(servers, node)
             await self._certificate.renew(node.name)
+        self._certificate.check_renewed()
 
     def _listen(self, servers: KeyedTasks[str], node: Node) -> None:
         site = self._fact.site

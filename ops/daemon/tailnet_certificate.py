@@ -14,6 +14,9 @@ from crook.ops.daemon.certificates import server_context
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
 
+# Tailscale renews with a third of the lifetime left, which is 30 days of 90.
+OVERDUE = 1 / 10
+
 
 class TailnetCertificate:
     """Holds the TLS context. The stored copy keeps serving while Tailscale gives no new one."""
@@ -37,6 +40,17 @@ class TailnetCertificate:
         names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
         is_current = datetime.datetime.now(datetime.UTC) < certificate.not_valid_after_utc
         return is_current and name in names.get_values_for_type(x509.DNSName)
+
+    def check_renewed(self) -> None:
+        """Raise NotIssued if it is long past its time for renewal.
+
+        Tailscale renews in the background, and while that fails it gives the old one with no word.
+        """
+        if certificate := self._certificate:
+            start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+            if end - datetime.datetime.now(datetime.UTC) < (end - start) * OVERDUE:
+                text = f"Tailscale still gives the certificate that ends on {end:%Y-%m-%d}."
+                raise NotIssued(text, 'Its log says why, in a line with "async renewal failed".')
 
     async def renew(self, name: str) -> None:
         """Take up Tailscale's present certificate for the name. Raises TailscaleError."""

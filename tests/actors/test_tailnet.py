@@ -112,6 +112,16 @@ async def test_the_stored_certificate_serves_while_renewal_fails_and_is_not_rush
     assert world.fact.problem == ""
 
 
+async def test_a_renewal_that_tailscale_fails_at_in_silence_is_told_before_the_end(world, rig):
+    now, day = datetime.datetime.now(), datetime.timedelta(1)
+    world.tailscale.issue(not_before=now - 85 * day, not_after=now + 5 * day)
+    await world.start()
+    assert world.fact.site and "still gives the certificate" in world.fact.problem
+    world.tailscale.issue(not_before=now - 65 * day, not_after=now + 25 * day)
+    await rig.advance(REISSUE_AFTER)
+    assert world.fact.problem == ""
+
+
 @pytest.mark.parametrize("stored", ["expired", "another name", "damaged"])
 async def test_a_useless_stored_certificate_opens_no_site(world, stored):
     if stored == "expired":
