@@ -82,11 +82,11 @@ def check_herdr(settings: Settings) -> Iterator[Finding]:
             yield Finding(NOTE, text, "Chips work. Starting agents needs Herdr 0.7.5 or newer.")
     if not answered and shutil.which("herdr"):
         yield Finding(NOTE, "Herdr is not running.", "Start it with `herdr`. crook waits for it.")
+    elif not answered and settings.panes == "herdr":
+        yield Finding(BROKEN, "Herdr is not installed.", 'Install it, or set panes = "auto".')
     elif not answered:
-        level = BROKEN if settings.panes == "herdr" else NOTE
-        yield Finding(
-            level, "Herdr is not installed.", "Install it, or use the built-in pane host."
-        )
+        fix = "crook uses a pane host of its own. For Herdr's panes, install it and restart crook."
+        yield Finding(NOTE, "Herdr is not installed.", fix)
 
 
 def check_hooks(folders: Folders) -> Iterator[Finding]:

@@ -80,23 +80,30 @@ def check_phones(settings: Settings, status: dict[str, Any] | None, url: str) ->
     `status` is the running daemon's, if there is one, and `url` is where it tells phones to go.
     """
     site = site_in(status)
-    has_own_https = url.startswith("https:") and not (site and url == site.url)
-    has_own_https |= bool(settings.tls_cert)
-    found = list(_check_tailnet(settings, status)) if settings.tailscale_https else []
-    obstacle = next((finding for finding in found if finding.level == BROKEN), None)
-    yield from found
-    if status and url and not (site and url == site.url):
-        yield (answer := _check_url(url, status["address"]))
-        obstacle = (answer if answer.level == BROKEN else None) if has_own_https else obstacle
-    elif status and not settings.tailscale_https:
-        yield _check_address(status["address"])
+    other_url = "" if site and url == site.url else url
+    # The daemon's word counts too: config.toml may be unreadable, or changed since it started.
+    on_tailnet = settings.tailscale_https or "tailnet" in (status or {})
+    has_own_https = other_url.startswith("https:") or bool(settings.tls_cert)
+    by_tailnet = list(check_tailnet(status)) if on_tailnet else []
+    by_other = []
+    if status and other_url:
+        by_other = [_check_url(other_url, status["address"], instead=site)]
+    elif status and not on_tailnet:
+        by_other = [_check_address(status["address"])]
+    yield from (*by_tailnet, *by_other)
 
-    if obstacle and (settings.tailscale_https or has_own_https):
-        yield Finding(BROKEN, "Alerts cannot work, because no phone can open the page over HTTPS.")
-    elif settings.tailscale_https or has_own_https:
-        yield from _check_alerts(status.get("alerts", [])) if status else ()
-    else:
+    if not (on_tailnet or has_own_https):
         yield from _lack_of_https()
+    elif not ((on_tailnet and _is_sound(by_tailnet)) or (has_own_https and _is_sound(by_other))):
+        yield Finding(BROKEN, "Alerts cannot work, because no phone can open the page over HTTPS.")
+    elif status is None:
+        yield Finding(NOTE, "Alerts cannot work, because crook is not running.")
+    else:
+        yield from _check_alerts(status.get("alerts", []))
+
+
+def _is_sound(findings: list[Finding]) -> bool:
+    return all(finding.level != BROKEN for finding in findings)
 
 
 def _lack_of_https() -> Iterator[Finding]:
@@ -109,7 +116,7 @@ def _lack_of_https() -> Iterator[Finding]:
     yield Finding(NOTE, "Alerts cannot work, because browsers need HTTPS for them.", fix)
 
 
-def _check_tailnet(settings: Settings, status: dict[str, Any] | None) -> Iterator[Finding]:
+def check_tailnet(status: dict[str, Any] | None) -> Iterator[Finding]:
     """Ask Tailscale, then the daemon, whose environment may differ, and then the address itself."""
     try:
         survey = trio.run(survey_tailscale)
@@ -118,10 +125,10 @@ def _check_tailnet(settings: Settings, status: dict[str, Any] | None) -> Iterato
         return
     yield from survey.findings()
     fact, site = (status or {}).get("tailnet"), site_in(status)
-    if (port := site.port if site else settings.tailscale_port) in survey.served_ports:
-        yield Finding(BROKEN, f"`tailscale serve` has taken crook's port, {port}.", SET_UP)
-    elif status is None:
+    if status is None:
         return
+    if site and site.port in survey.served_ports:
+        yield Finding(BROKEN, f"`tailscale serve` has taken crook's port, {site.port}.", SET_UP)
     elif fact is None or (site and (site.name, site.address) != survey.node):
         yield Finding(BROKEN, f"crook is not yet serving on {survey.node.name}.", SET_UP)
     elif site is None:
@@ -138,13 +145,15 @@ def _check_tailnet(settings: Settings, status: dict[str, Any] | None) -> Iterato
             yield Finding(OK, f"{site.url} leads to crook.")
 
 
-def _check_url(url: str, bound: str) -> Finding:
+def _check_url(url: str, bound: str, *, instead: Site | None) -> Finding:
     host, address = urllib.parse.urlsplit(url).hostname or "", None
     if not hosts.is_loopback(host):
         with contextlib.suppress(CannotRelay):  # It is another machine's, such as a proxy's.
             address = trio.run(local_address, host, None if hosts.is_loopback(bound) else bound)
     if problem := why_no_answer(url, address):
         fix = "Check public_url, and the proxy or certificate that serves it."
+        if instead:
+            fix += f" Without public_url, phones are sent to {instead.url}."
         return Finding(BROKEN, f"{url} does not lead to crook: {problem}.", fix)
     return Finding(OK, f"{url} leads to crook.")
 

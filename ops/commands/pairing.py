@@ -7,6 +7,8 @@ from pathlib import Path
 
 import segno
 
+from crook.ops.checks.finding import BROKEN, Finding
+from crook.ops.checks.reach import check_tailnet
 from crook.ops.client import call_daemon, running_daemon
 from crook.ops.commands.output import show, show_json, table
 from crook.ops.daemon import values
@@ -42,6 +44,7 @@ def show_code(*, for_app: bool, url: str) -> None:
     except ValueError as expected:
         raise UserError(f"--url must be {expected}.") from None
     offer = call_daemon("/admin/pairing", {})
+    obstacles = [] if url else _obstacles_on_tailnet()
     url = url or offer["url"] or running_daemon().url
     code = offer["code"]
     content = json.dumps({"url": url, "code": code}) if for_app else pairing_link(url, code)
@@ -49,10 +52,19 @@ def show_code(*, for_app: bool, url: str) -> None:
     show(f"Scan this with {'the gothalo app' if for_app else 'the camera of your phone'}:")
     show(f"  {content}")
     show(f"The code is {code}. It works once, for five minutes.")
-    if hosts.is_loopback(urllib.parse.urlsplit(url).hostname or ""):
+    if obstacles:
+        obstacles[0].show()
+    elif hosts.is_loopback(urllib.parse.urlsplit(url).hostname or ""):
         show(LOCAL_ONLY_HINT)
     elif url.startswith("http:") and not for_app:
         show(NO_ALERTS_HINT)
+
+
+def _obstacles_on_tailnet() -> list[Finding]:
+    """What `doctor` would call broken there, such as Tailscale being down or a new name."""
+    status = call_daemon("/admin/status")
+    found = check_tailnet(status) if "tailnet" in status else ()
+    return [finding for finding in found if finding.level == BROKEN]
 
 
 def show_devices(*, as_json: bool) -> None:

@@ -48,7 +48,8 @@ def changes(record: Record) -> Iterator[Change]:
         _herdr_integration("install", "opencode")
 
     if state == "outdated" or (state == "absent" and _has("claude")):
-        yield Change(f"Give Claude Code crook's hooks, in {folder}.", hook_claude)
+        text = f"Give Claude Code crook's hooks, in {folder}. A running one needs /reload-plugins."
+        yield Change(text, hook_claude)
     if _has("opencode") and _opencode_lacks_plugin():
         yield Change("Run `herdr integration install opencode`.", hook_opencode)
 

@@ -1,6 +1,7 @@
 """The service that keeps crook running, and starts it at each login."""
 
 import getpass
+import html
 import os
 import re
 import subprocess
@@ -14,6 +15,10 @@ from crook.ops.setup.record import Change, Record, ReplacedService
 
 # In a systemd unit's command or a launchd agent's. No address needs escaping in either.
 _ADDR = re.compile(r'--addr(?:" "|</string>\s*<string>)([^"<]+)')
+_SYSTEMD_VARIABLE = re.compile(r'^Environment="?(CROOK_\w+)=(.*?)"?$', re.MULTILINE)
+_SYSTEMD_ESCAPE = re.compile(r'\\([\\"])|%(%)')
+_LAUNCHD_VARIABLE = re.compile(r"<key>(CROOK_\w+)</key>\s*<string>([^<]*)")
+ENDS_SHELLS = " That ends the shells and agents in crook's own pane host."
 
 
 def _installed(described: Service) -> str | None:
@@ -26,8 +31,28 @@ def installed_addr() -> str | None:
     return found[1] if found else None
 
 
-def changes(described: Service, record: Record, *, needs_restart: bool) -> Iterator[Change]:
+def variables_in(content: str) -> dict[str, str]:
+    """The CROOK_ variables that a systemd unit or a launchd agent sets."""
+    return {
+        **{n: _SYSTEMD_ESCAPE.sub(r"\1\2", v) for n, v in _SYSTEMD_VARIABLE.findall(content)},
+        **{n: html.unescape(v) for n, v in _LAUNCHD_VARIABLE.findall(content)},
+    }
+
+
+def adopt_variables() -> None:
+    """Take on an installed service's CROOK_ variables, except those that this shell sets.
+
+    They say where its devices are stored and where phones reach it, which set-up must not change.
+    """
+    for name, value in variables_in(_installed(service.describe()) or "").items():
+        os.environ.setdefault(name, value)
+
+
+def changes(
+    described: Service, record: Record, *, needs_restart: bool, has_shells: bool
+) -> Iterator[Change]:
     installed, is_active = _installed(described), service.is_active(described)
+    cost = ENDS_SHELLS if has_shells else ""
 
     def start() -> None:
         record.service = record.service or ReplacedService(installed, is_active)
@@ -44,16 +69,16 @@ def changes(described: Service, record: Record, *, needs_restart: bool) -> Itera
     if installed is None:
         yield Change(f"Install and start the service, {described.path}.", start)
     elif installed != described.content:
-        yield Change(f"Update and restart the service, {described.path}.", start)
+        yield Change(f"Update and restart the service, {described.path}.{cost}", start)
     elif needs_restart or not is_active:
-        yield Change(f"{'Restart' if is_active else 'Start'} the service.", start)
+        yield Change(f"{'Restart' if is_active else 'Start'} the service.{cost}", start)
     may_linger = isinstance(described.manager, Systemd) and not record.linger
     if may_linger and _loginctl("show-user", "--property=Linger") == "Linger=no":
         yield Change("Keep it running after you log out: `loginctl enable-linger`.", linger)
 
 
-def reversals(record: Record) -> Iterator[Change]:
-    described = service.describe()
+def reversals(record: Record, *, has_shells: bool) -> Iterator[Change]:
+    described, cost = service.describe(), ENDS_SHELLS if has_shells else ""
 
     def put_back(before: str, *, was_active: bool) -> None:
         earlier = described._replace(content=before)
@@ -65,10 +90,10 @@ def reversals(record: Record) -> Iterator[Change]:
 
     match record.service:
         case ReplacedService(before=None):
-            text = f"Stop and remove the service, {described.path}."
+            text = f"Stop and remove the service, {described.path}.{cost}"
             yield Change(text, lambda: service.remove(described))
         case ReplacedService(before=str(before), was_active=was_active) if described.path.exists():
-            text = f"Put your earlier service back, {described.path}."
+            text = f"Put your earlier service back, {described.path}.{cost}"
             yield Change(text, lambda: put_back(before, was_active=was_active))
     if record.linger:
         yield Change("Run `loginctl disable-linger`.", lambda: _loginctl("disable-linger"))

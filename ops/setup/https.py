@@ -1,6 +1,8 @@
 """HTTPS on the tailnet name: the first certificate, the port, and their lines in config.toml."""
 
 import errno
+import os
+import stat
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -61,12 +63,15 @@ def changes(settings: Settings, site: Site, record: Record) -> Iterator[Change]:
         trio.run(certificate.renew, site.name)
 
     if not certificate.is_good_for(site.name):
-        text = f"Get a certificate for {site.name}. Like any, it puts that name in a public log."
-        yield Change(text, certify)
+        text = f"Get a certificate for {site.name}. That can take a minute, "
+        yield Change(f"{text}and puts the name in a public log, as for any certificate.", certify)
     keys: dict[str, bool | int] = {} if settings.tailscale_https else {"https": True}
     keys |= {} if settings.tailscale_port == site.port else {"port": site.port}
     if keys:
         lines = " and ".join(f"{SECTION}.{key} = {str(keys[key]).lower()}" for key in keys)
+        if _is_read_only(folders.config_file):
+            fix = f"Set {lines} in it yourself, and run this again."
+            raise UserError(f"{folders.config_file} is read-only. {fix}")
         text = f"Serve the page and previews at {site.url}: set {lines} in {folders.config_file}."
         yield Change(text, lambda: _set(folders.config_file, keys, record))
 
@@ -127,8 +132,18 @@ def _unset(path: Path, edit: EditedConfig) -> None:
             _write(path, restored.encode())
 
 
+def _is_read_only(path: Path) -> bool:
+    """Whether the file is not crook's to replace, as when Nix makes it."""
+    target = path.resolve()
+    if not target.exists():
+        return False
+    return not (target.stat().st_mode & stat.S_IWUSR and os.access(target.parent, os.W_OK))
+
+
 def _write(path: Path, content: bytes) -> None:
     """Write through a link, as into a repo of dotfiles, and keep the file's mode."""
+    if _is_read_only(path):
+        raise UserError(f"{path} is read-only. Make that change yourself, and run this again.")
     target = path.resolve()
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     mode = target.stat().st_mode if target.exists() else 0o600

@@ -4,7 +4,9 @@ import contextlib
 import io
 import os
 import re
+import signal
 import socket
+import subprocess
 import sys
 
 import httpx
@@ -12,12 +14,12 @@ import pytest
 
 from crook.ops import service
 from crook.ops.checks import reach
-from crook.ops.checks.finding import BROKEN, NOTE
+from crook.ops.checks.finding import BROKEN, NOTE, OK, Finding
 from crook.ops.commands import setup
 from crook.ops.daemon.settings import Settings
 from crook.ops.errors import UserError
 from tests.support import needs
-from tests.support.daemon import crook
+from tests.support.daemon import CROOK, crook
 from tests.support.service_managers import ServiceManagers
 from tests.support.tailscale import NAME
 from tests.support.waiting import eventually_sync
@@ -93,6 +95,9 @@ def test_it_leads_to_https_previews_runs_twice_and_undoes_itself(herdr, managers
         assert link.startswith(f"https://{NAME}:")
         assert phone.get(link).json()["headers"]["Host"].startswith("localhost:")
         assert "url" not in phone.get("/ports", params={"pane": pane.id}).json()["ports"][0]
+
+        typed = phone.get(f"http://{NAME}:8787/health?a=b", follow_redirects=False)
+        assert typed.headers["Location"] == f"https://{NAME}:8787/health?a=b"
 
         pid, after = managers.pid, users_files(home)
         again = crook("setup", input="")
@@ -227,16 +232,83 @@ def test_without_a_service_manager_it_says_what_is_left(managers, tailscale, hom
     eventually_sync(lambda: daemon.json("/info").get("public_url") == f"https://{NAME}:8787")
     assert "#pair=" in crook("setup").stdout
 
-    tailscale.set(serve={"TCP": {"8787": {"HTTPS": True}}})
+    tailscale.set(backend="Stopped")
+    assert "Tailscale is not connected" in crook("pair").stdout
+    tailscale.set(backend="Running", name="desk.tail1234.ts.net")
+    assert "not yet serving on desk" in crook("pair").stdout
+
+    tailscale.set(name=NAME, serve={"TCP": {"8787": {"HTTPS": True}}})
     doctor = crook("doctor")
     assert (doctor.returncode, "has taken crook's port" in doctor.stdout) == (1, True)
 
 
-def test_a_daemon_that_was_started_by_hand_is_left_alone(managers, tailscale, start_daemon):
-    daemon = start_daemon(config=f'public_url = "http://{NAME}"')
-    with pytest.raises(UserError, match="--no-service"):
+def test_a_daemon_that_was_started_by_hand_is_left_alone(
+    managers, tailscale, tailnet, start_daemon
+):
+    daemon = start_daemon(addr=f"{tailnet.ADDRESS}:8787", config=f'public_url = "http://{NAME}"')
+    with pytest.raises(UserError, match=f'--no-service.* addr = "{tailnet.ADDRESS}:8787"'):
         setup.run(ask=False, with_service=True)
     assert (tailscale.issued, daemon.process.poll()) == (0, None)
+
+
+def test_ctrl_c_while_it_waits_for_the_certificate_is_no_crash(managers, home, monkeypatch):
+    slow = home / "bin/slow"
+    wait = 'case "$*" in *--key-file*) : > ~/waiting; exec sleep 60;; esac'
+    slow.write_text(f'#!/bin/sh\n{wait}\nexec ~/tailscale/tailscale "$@"\n')
+    slow.chmod(0o755)
+    monkeypatch.setenv("CROOK_TAILSCALE", str(slow))
+    with subprocess.Popen(
+        [CROOK, "setup", "--yes"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        eventually_sync((home / "waiting").exists)
+        process.send_signal(signal.SIGINT)
+        said, complaint = process.communicate(timeout=30)
+    assert (process.returncode, complaint, "Stopped part-way" in said) == (130, "", True)
+
+
+def test_sudo_is_refused(tailscale, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    monkeypatch.setenv("SUDO_USER", "ada")
+    monkeypatch.setenv("SUDO_COMMAND", "/home/ada/.local/bin/crook setup")
+    with pytest.raises(UserError, match="without sudo"):
+        setup.run(ask=False, with_service=False)
+    with pytest.raises(UserError, match="without sudo"):
+        setup.undo(ask=False)
+
+
+def test_an_earlier_service_keeps_its_variables_and_its_shells_are_not_ended_unsaid(
+    managers, tailnet, home, monkeypatch
+):
+    with monkeypatch.context() as earlier:
+        earlier.setenv("CROOK_HOME", str(home / "kept"))
+        earlier.setenv("CROOK_ADDR", f"{tailnet.ADDRESS}:8787")
+        (home / "kept").mkdir()
+        (home / "kept/config.toml").write_text('panes = "builtin"')
+        service.start(service.describe())
+    said = crook("setup", input="n\n").stdout
+    assert f"tailscale.port = 8800 in {home}/kept/config.toml" in said
+    assert "service. That ends the shells" in said
+
+
+@pytest.mark.parametrize(
+    ("settings", "url", "is_running", "last"),
+    [
+        (Settings(tailscale_https=True), "", False, "because crook is not running"),
+        (Settings(), f"https://{NAME}:8787", True, "No phone has alerts on"),  # A bad config.toml.
+        (Settings(tailscale_https=True), "https://old.test", True, "No phone has alerts on"),
+    ],
+)
+def test_doctor_blames_https_only_when_there_is_none(monkeypatch, settings, url, is_running, last):
+    monkeypatch.setattr(reach, "check_tailnet", lambda _: [Finding(OK, "It leads to crook.")])
+    monkeypatch.setattr(reach, "_check_url", lambda *_, **__: Finding(BROKEN, "It has expired."))
+    site = {"name": NAME, "address": "100.64.0.7", "port": 8787}
+    status = {"address": "127.0.0.1", "tailnet": {"site": site}} if is_running else None
+    *_, alerts = reach.check_phones(settings, status, url)
+    assert last in alerts.text
 
 
 def test_doctor_says_that_plain_http_gives_no_alerts_and_needs_no_dns(

@@ -4,8 +4,10 @@ import pytest
 
 from crook.bus.facts.tailnet import Site
 from crook.ops.daemon.settings import load_settings
+from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.setup import https
+from crook.ops.service_files import Job, launchd_plist, systemd_unit
+from crook.ops.setup import autostart, https
 from crook.ops.setup.record import Record
 
 SITE = Site(name="box.tail1234.ts.net", address="100.64.0.7", port=8800)
@@ -48,6 +50,19 @@ def test_the_file_comes_back_byte_for_byte(config, content):
     set_up(config)
     undo()
     assert config.read_bytes() == content
+
+
+def test_a_read_only_file_is_left_and_its_lines_are_given_before_any_change(config):
+    config.write_text("")
+    config.chmod(0o444)
+    with pytest.raises(UserError, match=r"Set tailscale.https = true and tailscale.port = 8800"):
+        list(https.changes(load_settings(config), SITE, Record.load()))
+
+
+@pytest.mark.parametrize("render", [systemd_unit, lambda job: launchd_plist(job, "log")])
+def test_an_installed_services_variables_are_read_back(render):
+    ours = {"CROOK_HOME": '/a b/100%/"c" & \\<d>', "CROOK_ADDR": "tailscale"}
+    assert autostart.variables_in(render(Job(["crook"], {"PATH": "/bin", **ours}, "/"))) == ours
 
 
 def test_a_file_that_was_not_there_goes(config):
