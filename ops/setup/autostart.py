@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from crook.ops import service
 from crook.ops.checks.finding import NOTE, Finding
+from crook.ops.errors import UserError
 from crook.ops.service import Service
 from crook.ops.service.managers import Systemd
 from crook.ops.setup.record import Change, Record, ReplacedService
@@ -82,11 +83,13 @@ def reversals(record: Record, *, has_shells: bool) -> Iterator[Change]:
 
     def put_back(before: str, *, was_active: bool) -> None:
         earlier = described._replace(content=before)
-        if was_active:
-            service.start(earlier)
-        else:
-            service.remove(described)
-            service.write(earlier)
+        service.remove(described)
+        service.write(earlier)
+        try:
+            if was_active:
+                service.start(earlier)
+        except UserError as error:  # Its crook may be gone, or too old for the database by now.
+            Finding(NOTE, str(error), "`crook service install` points it at this crook.").show()
 
     match record.service:
         case ReplacedService(before=None):

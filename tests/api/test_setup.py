@@ -18,6 +18,7 @@ from crook.ops.checks.finding import BROKEN, NOTE, OK, Finding
 from crook.ops.commands import setup
 from crook.ops.daemon.settings import Settings
 from crook.ops.errors import UserError
+from crook.ops.setup.record import Record, ReplacedService
 from tests.support import needs
 from tests.support.daemon import CROOK, crook
 from tests.support.service_managers import ServiceManagers
@@ -268,6 +269,16 @@ def test_ctrl_c_while_it_waits_for_the_certificate_is_no_crash(managers, home, m
         process.send_signal(signal.SIGINT)
         said, complaint = process.communicate(timeout=30)
     assert (process.returncode, complaint, "Stopped part-way" in said) == (130, "", True)
+
+
+def test_an_earlier_service_that_no_longer_starts_does_not_hold_up_undo(managers, capsys):
+    described = service.describe()
+    service.write(described)
+    earlier = service.describe(addr="no address").content
+    Record(service=ReplacedService(earlier, was_active=True)).save()
+    setup.undo(ask=False)
+    assert "did not start" in capsys.readouterr().out
+    assert (described.path.read_text(), Record.load()) == (earlier, Record())
 
 
 def test_sudo_is_refused(tailscale, monkeypatch):
