@@ -6,7 +6,7 @@ from crook.bus.facts.tailnet import Site
 from crook.ops.daemon.settings import load_settings
 from crook.ops.errors import UserError
 from crook.ops.folders import Folders
-from crook.ops.service_files import Job, launchd_plist, systemd_unit
+from crook.ops.service.files import Job, launchd_plist, systemd_unit
 from crook.ops.setup import autostart, https
 from crook.ops.setup.record import Record
 
