@@ -148,7 +148,7 @@ def wire(
     web_push = WebPush(database, settings.push_contact or NO_CONTACT)
     courier = Courier(bus, Audience(database, devices, web_push, _fcm(settings), inbox.count_now))
     blank = Notice(server_id=identity.server_id, server_name=identity.server_name, pane="")
-    add(Alerter, bus, courier, blank, states.read)
+    add(Alerter, bus, database, courier, blank, states.read)
     timeline = add(TimelineRecorder, bus, database, transcripts.recent_messages)
     add(
         PullAlerter,

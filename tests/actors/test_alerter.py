@@ -10,18 +10,19 @@ from tests.support.actors import make_pane
 
 
 class Phone:
-    def __init__(self, rig, status, **agent_fields):
+    def __init__(self, rig, database, status, **agent_fields):
         self.rig, self.notices, self.delay, self.reading_takes = rig, [], 0, 0
         rig.show_panes(make_pane(status=status), **agent_fields)
         blank = Notice(server_id="s", server_name="box", pane="")
-        self.alerter = rig.start(Alerter, rig.bus, self, blank, self.read_state)
+        self.alerter = rig.start(Alerter, rig.bus, database, self, blank, self.read_state)
 
     async def read_state(self, pane_id):
         await trio.sleep(self.reading_takes)
         raise HerdrDown("It is not answering.")
 
-    async def deliver(self, notice):
-        self.latest = notice
+    async def deliver(self, notice, skip=(), on_reached=lambda _: None):
+        self.latest, self.skipped = notice, skip
+        on_reached("a quicker phone")
         await trio.sleep(self.delay)
         self.notices.append((notice.status, notice.seq) if notice.status else "dismissed")
 
@@ -34,8 +35,8 @@ class Phone:
 
 
 @pytest.fixture
-async def phone(rig):
-    phone = Phone(rig, "working")
+async def phone(rig, database):
+    phone = Phone(rig, database, "working")
     await rig.settle()
     return phone
 
@@ -50,8 +51,8 @@ async def test_each_new_state_gets_one_alert_and_moving_on_dismisses_it(phone):
     assert await phone.after(None) == ["dismissed"]
 
 
-async def test_a_status_that_was_there_at_the_start_gets_no_alert_and_no_dismissal(rig):
-    phone = Phone(rig, "blocked", predates_crook=True)
+async def test_a_status_that_was_there_at_the_start_gets_no_alert_and_no_dismissal(rig, database):
+    phone = Phone(rig, database, "blocked", predates_crook=True)
     await rig.settle()
     assert phone.notices == []
     assert await phone.after("working", 2) == []
@@ -109,6 +110,17 @@ async def test_a_restart_tells_of_what_changed_meanwhile_only(rig, phone, meanwh
     await phone.after(*meanwhile)
     await rig.restart(phone.alerter)
     assert phone.notices == notices
+
+
+@pytest.mark.parametrize(("seq", "skipped"), [(2, ("a quicker phone",)), (3, ())])
+async def test_a_crash_loses_no_alert_that_was_held_up(rig, phone, seq, skipped):
+    phone.delay = 60
+    await phone.after("blocked", 2)
+    await rig.crash(phone.alerter)
+    phone.delay = 0
+    await phone.after("blocked", seq)
+    await rig.restart(phone.alerter)
+    assert (phone.notices, phone.skipped) == ([("blocked", seq)], skipped)
 
 
 @pytest.mark.parametrize("predates_crook", [False, True])

@@ -201,20 +201,46 @@ def test_an_outage_delays_the_alerts_that_stay_true_and_loses_the_others(
     stays, goes = (herdr.open(repo).start_agent() for _ in range(2))
     daemon = start_daemon()
     push_service.subscribe(daemon, token=daemon.pair()["bearer"])
-    push_service.is_down = True
+    push_service.down_paths = {"/one"}
     stays.block_agent()
     goes.block_agent()
     eventually_sync(lambda: len(push_service.attempts) >= 6)
     assert alerts_of(daemon) == [(True, "push.service.test did not answer.")]
     goes.call("pane.close")
     eventually_sync(lambda: goes.id not in daemon.json("/inbox")["panes"])
-    push_service.is_down = False
+    push_service.down_paths = set()
     push_service.wait_for(2)
     assert {(one["agent"], one["type"]) for one in push_service.received} == {
         (stays.id, "alert"),
         (goes.id, "dismiss"),
     }
     eventually_sync(lambda: alerts_of(daemon) == [(True, "")])
+
+
+def test_a_restart_finishes_a_held_up_alert_for_those_who_lack_it_and_still_clears_it(
+    push_service, herdr, start_daemon, repo
+):
+    pane, daemon = herdr.open(repo).start_agent(), start_daemon()
+    far = "https://push.service.test/far"
+    push_service.subscribe(daemon, far)
+    push_service.subscribe(daemon, "https://push.service.test/near")
+    push_service.down_paths = {"/far"}
+    pane.block_agent()
+    push_service.wait_for(1)
+    eventually_sync(lambda: push_service.attempts.count("/far") >= 3)
+    daemon.stop()
+    push_service.down_paths = set()
+    daemon.start()
+    assert push_service.wait_for(2)["approvable"] == "1"
+    eventually_sync(lambda: daemon.post("/push/status", endpoint=far).json()["problem"] == "")
+    daemon.stop()
+    daemon.start()
+    eventually_sync(lambda: pane.id in daemon.json("/inbox")["panes"])
+    pane.call("pane.close")
+    push_service.wait_for(4)
+    assert sorted((one["type"], one["to"]) for one in push_service.received) == [
+        (kind, to) for kind in ("alert", "dismiss") for to in ("/far", "/near")
+    ]
 
 
 def test_a_certificate_that_is_not_trusted_is_named_as_the_cause(

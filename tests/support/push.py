@@ -47,7 +47,7 @@ class PushService(ThreadingHTTPServer):
         self.public = self.key.public_key().public_bytes(*form)
         self.keys = {"p256dh": _text(self.public), "auth": _text(self.secret)}
         self.received, self.attempts, self.refusals, self.authorizations = [], [], [], []
-        self.is_down = False  # It then hangs up on every push.
+        self.down_paths = set()  # It hangs up on every push to these.
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
@@ -103,7 +103,7 @@ class Handler(BaseHTTPRequestHandler):
             jwt.decode(assertion, service.account_key.public_key(), ["RS256"], audience=TOKEN_URI)
             return self.answer(200, '{"access_token": "granted"}')
         service.attempts.append(self.path)
-        if service.is_down:
+        if self.path in service.down_paths:
             return None
         if service.refusals:
             return self.answer(*service.refusals.pop(0))

@@ -12,9 +12,11 @@ from typing import NoReturn
 import attrs
 import trio
 
+from crook.actors.adapters.database import Database
 from crook.actors.adapters.herdr.client import HerdrError
 from crook.actors.reactors.alerts.alert import Notice
 from crook.actors.reactors.alerts.courier import Courier
+from crook.actors.reactors.alerts.raised import Progress, RaisedAlerts
 from crook.actors.services.control.state import AgentState
 from crook.actors.services.inbox.titles import agent_name, task_in_title
 from crook.actors.support.errors import UnknownPane
@@ -31,12 +33,13 @@ READ_DEADLINE = 4.0  # Enough for a dialog that Claude Code has put off.
 class Alerter:
     """Follows agents' statuses, and has the courier deliver their alerts and dismissals.
 
-    What it knows is kept across a crash, so no alert repeats.
+    After a crash or a restart, an alert that an outage held up goes to those who lack it.
     """
 
     def __init__(
         self,
         bus: Bus,
+        database: Database,
         courier: Courier,
         blank: Notice,
         read_state: Callable[[str], Awaitable[AgentState]],
@@ -47,12 +50,15 @@ class Alerter:
         self._blank = blank
         self._read_state = read_state
         self._waiting: dict[str, tuple[str, int]] = {}  # By pane: its status and seq.
-        self._announced: set[str] = set()
+        self._raised = RaisedAlerts(database)
+        self._interrupted: set[str] = set()  # Panes whose alert an earlier run did not finish.
 
     async def run(self) -> NoReturn:
         agents, opened = self._bus.agents, self._bus.opened
+        self._interrupted = self._raised.unfinished()
         with Subscription(agents, opened) as subscription:
             async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._raised.keep_saving)
                 # One task a pane, so that an alert being retried cannot follow its dismissal.
                 sending = KeyedTasks[str](nursery)
                 changed = {*agents, *self._waiting}
@@ -71,23 +77,32 @@ class Alerter:
         if agent and agent.status == "blocked" and agent.question is None:  # It was just answered.
             return
         is_opened = agent is not None and (turn_news_id(agent) or "") in self._bus.opened
+        raised, was_interrupted = self._raised.get(pane_id), pane_id in self._interrupted
+        self._interrupted.discard(pane_id)
         if pane is None or agent is None or agent.status not in ALERTING or is_opened:
             was_waiting = self._waiting.pop(pane_id, None)
             # An unread turn's alert may be from before crook restarted.
-            if pane_id in self._announced or (is_opened and was_waiting):
-                self._announced.discard(pane_id)
+            if raised or (is_opened and was_waiting):
+                self._raised.drop(pane_id)
                 dismissal = attrs.evolve(self._blank, pane=pane_id)
                 sending.start(pane_id, self._courier.deliver, dismissal)
-        elif self._waiting.get(pane_id) != (agent.status, agent.seq):
-            self._waiting[pane_id] = agent.status, agent.seq
-            if not agent.predates_crook:
-                self._announced.add(pane_id)
-                sending.start(pane_id, self._alert, pane, agent)
+            return
+        has_changed = self._waiting.get(pane_id) != (agent.status, agent.seq)
+        self._waiting[pane_id] = agent.status, agent.seq
+        is_new = has_changed and not agent.predates_crook
+        if is_new or was_interrupted:
+            reached = raised.reached if raised and not is_new else ()
+            self._raised.put(pane_id, Progress(seq=agent.seq, reached=reached))
+            sending.start(pane_id, self._alert, pane, agent, reached)
 
-    async def _alert(self, pane: Pane, agent: Agent) -> None:
+    async def _alert(self, pane: Pane, agent: Agent, reached: tuple[str, ...]) -> None:
         notice = await self._describe(pane, agent)
-        is_true = partial(self._is_true, pane.id, agent)
-        await self._courier.deliver(attrs.evolve(notice, is_true=is_true))
+        await self._courier.deliver(
+            attrs.evolve(notice, is_true=partial(self._is_true, pane.id, agent)),
+            skip=reached,
+            on_reached=partial(self._raised.note_reached, pane.id, agent.seq),
+        )
+        self._raised.finish(pane.id, agent.seq)
 
     def _is_true(self, pane_id: str, then: Agent) -> bool | None:
         """Whether the agent still waits as it did. None while that is unknown."""

@@ -1,5 +1,7 @@
 """Sends one notice to every device that has asked for them."""
 
+from collections.abc import Callable, Container
+
 import trio
 
 from crook.actors.reactors.alerts.alert import Notice
@@ -24,9 +26,19 @@ class Courier:
         self._bus = bus
         self._deliveries = Deliveries(audience.problems)
 
-    async def deliver(self, notice: Notice) -> None:
-        """Send a notice to everyone. In an outage this goes on while the notice is true."""
-        await self._send(notice, self.audience.recipients(notice), is_patient=True)
+    async def deliver(
+        self,
+        notice: Notice,
+        *,
+        skip: Container[str] = (),
+        on_reached: Callable[[str], None] | None = None,
+    ) -> None:
+        """Send a notice to every address but those to `skip`, and tell of each that takes it.
+
+        In an outage this goes on while the notice is true.
+        """
+        recipients = [one for one in self.audience.recipients(notice) if one.address not in skip]
+        await self._send(notice, recipients, is_patient=True, on_reached=on_reached)
 
     async def test(self, notice: Notice, only: str | None = None) -> int:
         """Send a test alert to everyone, or `only` to one address. Returns how many took it.
@@ -38,7 +50,14 @@ class Courier:
         ]
         return await self._send(notice, recipients, is_patient=False)
 
-    async def _send(self, notice: Notice, recipients: list[Recipient], *, is_patient: bool) -> int:
+    async def _send(
+        self,
+        notice: Notice,
+        recipients: list[Recipient],
+        *,
+        is_patient: bool,
+        on_reached: Callable[[str], None] | None = None,
+    ) -> int:
         """The event goes out once all have been tried, and does not wait for an outage to end."""
         sent = 0
         endings = [trio.Event() for _ in recipients]
@@ -48,6 +67,8 @@ class Courier:
             pauses = patient_pauses() if is_patient else QUICK_PAUSES
             if await self._deliveries.deliver(notice, recipient, pauses):
                 sent += 1
+                if on_reached:
+                    on_reached(recipient.address)
             ended.set()
 
         async with trio.open_nursery() as nursery:
