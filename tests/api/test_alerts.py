@@ -72,6 +72,8 @@ def test_retries_dead_subscriptions_and_revoked_devices(push_service, start_daem
     push_service.subscribe(daemon)
     assert attempts_and_deliveries(503, 429) == (3, 1)
     assert attempts_and_deliveries(403) == (1, 0)
+    assert attempts_and_deliveries(413) == (2, 1)
+    assert attempts_and_deliveries(413, 413) == (2, 0)
     assert attempts_and_deliveries(410) == (1, 0)
     assert attempts_and_deliveries() == (0, 0)
     device = daemon.pair()

@@ -9,7 +9,7 @@ import pytest
 from crook.actors.adapters.database import Database
 from crook.actors.reactors.alerts.alert import MAX_DETAIL, Notice
 from crook.actors.reactors.alerts.fcm import messages_for, names_the_token
-from crook.actors.reactors.alerts.payloads import encoded, web_push_message
+from crook.actors.reactors.alerts.payloads import SMALL_WEB_PUSH, encoded, web_push_message
 from crook.actors.reactors.alerts.transport import Reply
 from crook.actors.reactors.alerts.web_push import WebPush
 from crook.actors.services.control.one_key import Choice
@@ -52,6 +52,8 @@ def test_the_longest_alert_fits_both_services_and_its_command_stays_whole(charac
     )
     web = [web_push_message(notice, 999, page) for page in ("", PAGE + "p" * 370)]
     assert max(len(encoded(message)) for message in web) <= 3993
+    web.append(web_push_message(notice, 999, limit=SMALL_WEB_PUSH))
+    assert len(encoded(web[-1])) <= 2048 - 103  # Encryption adds the rest.
     assert max(len(encoded(message)) for message in messages_for(notice)) <= 4096
     for data in (*web, *(message["data"] for message in messages_for(notice))):
         assert (data["approvable"], data["detail"]) == ("1", command)

@@ -8,6 +8,8 @@ from crook.actors.reactors.alerts.alert import TEST_PANE, Notice
 from crook.actors.support.json_objects import Json
 
 MAX_WEB_PUSH = 3993  # What encryption leaves of 4,096 bytes, by RFC 8291.
+# Some services take less than the RFC says, such as Mozilla's for Firefox on Android.
+SMALL_WEB_PUSH = 1900
 SHARES = (1.0, 0.75, 0.5, 0.25, 0.1)
 # How many seconds a service keeps a push for a phone that is away.
 LIFETIME = 3600
@@ -30,7 +32,7 @@ def fitted(notice: Notice, limit: int, wrap: Callable[[dict[str, str]], Json]) -
     return message
 
 
-def web_push_message(notice: Notice, count: int, page: str = "") -> Json:
+def web_push_message(notice: Notice, count: int, page: str = "", limit: int = MAX_WEB_PUSH) -> Json:
     """A Web Push. With the page's address, an alert is a Declarative Web Push too.
 
     Safari 18.4 and later then show it, and open the pane at a tap, with no service worker. Older
@@ -54,7 +56,7 @@ def web_push_message(notice: Notice, count: int, page: str = "") -> Json:
         }
         return message | {"web_push": DECLARATIVE, "notification": notification, "app_badge": count}
 
-    return fitted(notice, MAX_WEB_PUSH, wrap)
+    return fitted(notice, limit, wrap)
 
 
 def _screen_of(notice: Notice) -> str:

@@ -10,7 +10,13 @@ import trio
 
 from crook.actors.adapters.database import Database
 from crook.actors.reactors.alerts.alert import Notice
-from crook.actors.reactors.alerts.payloads import LIFETIME, encoded, web_push_message
+from crook.actors.reactors.alerts.payloads import (
+    LIFETIME,
+    MAX_WEB_PUSH,
+    SMALL_WEB_PUSH,
+    encoded,
+    web_push_message,
+)
 from crook.actors.reactors.alerts.subscriptions import Subscriber
 from crook.actors.reactors.alerts.transport import Gone, NotDelivered, post, public_host
 from crook.actors.support.errors import Invalid
@@ -79,8 +85,7 @@ class WebPush:
     async def send(self, subscriber: Subscriber, notice: Notice, count: int) -> None:
         """Try once to send a notice, with the inbox's count. Raises NotDelivered, StorageError."""
         # Only Safari's are declarative. Elsewhere the worker must run, to add Approve.
-        message = web_push_message(notice, count, subscriber.page if is_apple(subscriber) else "")
-        body = await trio.to_thread.run_sync(_encrypt, subscriber, encoded(message))
+        page = subscriber.page if is_apple(subscriber) else ""
         service = urllib.parse.urlsplit(subscriber.endpoint).netloc
         headers = {
             "Authorization": await self._authorization(f"https://{service}"),
@@ -91,7 +96,12 @@ class WebPush:
             # A phone that was offline then gets only the last word on this pane.
             "Topic": hashlib.sha256(notice.tag.encode()).hexdigest()[:32],
         }
-        reply = await post(subscriber.endpoint, headers, body)
+        for limit in (MAX_WEB_PUSH, SMALL_WEB_PUSH):
+            message = encoded(web_push_message(notice, count, page, limit))
+            body = await trio.to_thread.run_sync(_encrypt, subscriber, message)
+            reply = await post(subscriber.endpoint, headers, body)
+            if reply.status != 413:
+                break
         if reply.status in (404, 410):
             raise Gone(f"{service} has ended this subscription ({reply.summary()}).")
         if reply.status >= 300:
