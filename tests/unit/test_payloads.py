@@ -1,20 +1,25 @@
 """What goes to push services, and how their answers are read."""
 
 import json
+import socket
+import threading
 import time
 
 import attrs
 import pytest
+import trio
+import trio.testing
 
 from crook.actors.adapters.database import Database
 from crook.actors.reactors.alerts.alert import MAX_DETAIL, Notice
 from crook.actors.reactors.alerts.fcm import messages_for, names_the_token
 from crook.actors.reactors.alerts.payloads import SMALL_WEB_PUSH, encoded, web_push_message
-from crook.actors.reactors.alerts.transport import Reply
+from crook.actors.reactors.alerts.transport import Reply, _public_addresses
 from crook.actors.reactors.alerts.web_push import WebPush
 from crook.actors.services.control.one_key import Choice
 from crook.actors.services.control.state import Blocked
 from crook.bus.facts.questions import Question
+from tests.support import network
 
 PAGE = "https://box.tailnet.test:8787/"
 DONE = Notice(server_id="s", server_name="box", pane="work/w1:p1", status="done", project="shop")
@@ -108,3 +113,25 @@ async def test_a_vapid_token_is_reused_until_it_is_old_by_the_wall_clock(
     first = await at(0)
     assert await at(10) == first != await at(10, "https://b.test")
     assert len({first, await at(11.5), await at(5)}) == 3  # The last: the clock was set back.
+
+
+async def test_look_ups_that_hang_in_an_outage_hold_up_no_other_host_or_thread(monkeypatch):
+    outage_ended = threading.Event()
+
+    def look_up(host, *_, **__):
+        if threading.current_thread() is threading.main_thread():  # trio tries it as a number.
+            raise socket.gaierror(socket.EAI_NONAME, "")
+        if host == "hangs.test":
+            outage_ended.wait()
+        return [(0, 0, 0, "", (network.PUBLIC_ADDRESS, 0))]
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    async with trio.open_nursery() as nursery:
+        try:
+            for _ in range(50):
+                nursery.start_soon(_public_addresses, "hangs.test")
+            await trio.testing.wait_all_tasks_blocked()
+            assert trio.to_thread.current_default_thread_limiter().borrowed_tokens == 0
+            assert await _public_addresses("answers.test") == [network.PUBLIC_ADDRESS]
+        finally:
+            outage_ended.set()

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import trio
 
 from crook.actors.support.text import one_line
+from crook.actors.support.threads import in_thread
 from crook.actors.support.trust import client_context
 from crook.relay import hosts
 
@@ -104,8 +105,10 @@ def _load_client() -> ssl.SSLContext:
 
 async def _public_addresses(host: str) -> list[str]:
     """Raises Unavailable, for a private address too: a network's sign-in page may give one."""
+    # In an outage a look-up may hang, and one for each waiting alert would fill trio's own pool.
+    look_up = functools.partial(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
     try:
-        answers = await trio.socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        answers = await in_thread(look_up, key=("look-up", host))
     except (OSError, UnicodeError):
         raise Unavailable(f"{host} could not be looked up, so crook may be offline.") from None
     addresses = [str(answer[4][0]) for answer in answers]
