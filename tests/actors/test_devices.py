@@ -6,7 +6,7 @@ import pytest
 import trio
 
 from crook.actors.adapters.database import StorageError
-from crook.actors.services.devices.codes import LIFETIME, PairingCodes
+from crook.actors.services.devices.codes import LIFETIME, MAX_OPEN, PairingCodes
 from crook.actors.services.devices.markers import RevocationMarkers
 from crook.actors.services.devices.registry import (
     RETRY_REVOKING_EVERY,
@@ -122,3 +122,11 @@ async def test_a_code_expires(autojump_clock):
     assert codes.redeem(f" {first.upper()} ")
     await trio.sleep(2)
     assert codes.redeem(second) is None
+
+
+async def test_a_device_keeps_its_last_two_codes_and_ends_nobody_elses():
+    codes, credentials = PairingCodes(), {"admin", "phone"}
+    printed = codes.issue()
+    asked = [codes.issue("phone") for _ in range(MAX_OPEN + 1)]
+    assert codes.redeem(printed, credentials)
+    assert [bool(codes.redeem(code, credentials)) for code in asked[-3:]] == [False, True, True]

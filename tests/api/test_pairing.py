@@ -132,7 +132,8 @@ def test_a_device_hands_over_by_a_code_that_works_once_and_ends_with_the_device(
     first, second = (
         daemon.post("/pair/handover", token=browser["bearer"]).json()["code"] for _ in range(2)
     )
-    assert daemon.post("/pair/handover", token=None).status_code == 401
+    for token in (None, daemon.post("/admin/review-token").json()["bearer"]):
+        assert daemon.post("/pair/handover", token=token).status_code == 401
     assert [daemon.post("/pair", token=None, code=first).status_code for _ in "12"] == [200, 403]
     daemon.post("/admin/devices/revoke", id=browser["id"])
     assert daemon.post("/pair", token=None, code=second).status_code == 403

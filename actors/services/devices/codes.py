@@ -13,6 +13,7 @@ from crook.actors.services.devices.registry import ADMIN
 LIFETIME = 300.0
 HANDOVER_LIFETIME = 900.0  # Time to find Add to Home Screen, and then the new icon.
 MAX_OPEN = 32
+MAX_OPEN_PER_DEVICE = 2  # The one that it shows, and the one that an icon may just have taken.
 # A code has 32 bits, so in five minutes a guesser's chance is about one in a hundred million.
 WRONG_PER_MINUTE = 10
 
@@ -43,10 +44,16 @@ class PairingCodes:
         return code
 
     def restore(self, opened: OpenCode) -> None:
-        """Open a code, such as one that was redeemed for a pairing that then failed."""
+        """Open a code, such as one that was redeemed for a pairing that then failed.
+
+        An issuer with too many loses its own oldest, so a device cannot end another's.
+        """
+        now = trio.current_time()
+        self._open = {code: one for code, one in self._open.items() if now < one.expiry}
         self._open[opened.code] = opened
-        if len(self._open) > MAX_OPEN:
-            del self._open[next(iter(self._open))]
+        own = [code for code, one in self._open.items() if one.issuer == opened.issuer]
+        if len(own) > (MAX_OPEN if opened.issuer == ADMIN else MAX_OPEN_PER_DEVICE):
+            del self._open[own[0]]
 
     def redeem(self, offered: str, credentials: Container[str] = (ADMIN,)) -> OpenCode | None:
         """Use up a code. None if it is wrong, or if its issuer is no longer among `credentials`.
