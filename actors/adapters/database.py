@@ -53,6 +53,12 @@ MIGRATIONS = [
         page TEXT NOT NULL
     );
     """,
+    """
+    CREATE TABLE handovers (
+        id TEXT PRIMARY KEY REFERENCES devices ON DELETE CASCADE,
+        paired_by TEXT NOT NULL
+    );
+    """,
 ]
 BUSY_TIMEOUT = 5.0
 DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

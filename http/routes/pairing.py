@@ -69,7 +69,10 @@ class PairReply:
 
 @shape
 class PairedDevice:
-    """A device that may call. Its times are RFC 3339, in UTC."""
+    """A device that may call. Its times are RFC 3339, in UTC.
+
+    `paired_by` is the id of the device whose handover code it used, which may be revoked by now.
+    """
 
     id: str
     name: str
@@ -77,6 +80,7 @@ class PairedDevice:
     paired_at: str
     last_seen: str
     reviews_only: bool
+    paired_by: Omittable[str] = OMITTED
 
 
 @shape
@@ -139,7 +143,9 @@ class PairingRoutes(Resource):
         if redeemed is None:
             raise Failure(403, "This code is wrong, used or expired. Run `crook pair` again.")
         try:
-            device, bearer = await services.devices.pair(body.device_name, body.fcm_token)
+            device, bearer = await services.devices.pair(
+                body.device_name, body.fcm_token, issuer=redeemed.issuer
+            )
         except StorageError:
             services.codes.restore(redeemed)
             raise
@@ -174,4 +180,5 @@ def _public(device: Device) -> PairedDevice:
         paired_at=device.paired_at,
         last_seen=device.last_seen,
         reviews_only=device.reviews_only,
+        paired_by=omit_empty(device.paired_by),
     )

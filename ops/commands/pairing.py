@@ -76,7 +76,7 @@ def show_devices(*, as_json: bool) -> None:
     rows = (
         (
             device["id"],
-            device["name"],
+            device["name"] + (f", paired by {by}" if (by := device.get("paired_by")) else ""),
             _local_time(device["paired_at"]),
             _local_time(device["last_seen"]),
         )
@@ -91,7 +91,19 @@ def _local_time(timestamp: str) -> str:
 
 
 def revoke_device(device_id: str) -> None:
+    """Revoke a device, and name any other that may be the same phone.
+
+    An iPhone's browser and its Home Screen app each have a token. Neither goes with the other,
+    since the person may only be tidying up.
+    """
+    devices = call_daemon("/admin/devices")["devices"]
     show(f"Revoked {call_daemon('/admin/devices/revoke', {'id': device_id})['name']}.")
+    parent = next((one.get("paired_by") for one in devices if one["id"] == device_id), None)
+    family = {device_id, parent} - {None}
+    for other in devices:
+        if other["id"] != device_id and family & {other["id"], other.get("paired_by")}:
+            show(f"{other['name']} may be the same phone, and can still get in.")
+            show(f"  To lock it out too: crook devices revoke {other['id']}")
 
 
 def show_extension(*, token: bool) -> None:

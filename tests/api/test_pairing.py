@@ -137,3 +137,17 @@ def test_a_device_hands_over_by_a_code_that_works_once_and_ends_with_the_device(
     assert [daemon.post("/pair", token=None, code=first).status_code for _ in "12"] == [200, 403]
     daemon.post("/admin/devices/revoke", id=browser["id"])
     assert daemon.post("/pair", token=None, code=second).status_code == 403
+
+
+@pytest.mark.parametrize(("revoked", "left"), [("app", "browser"), ("browser", "app")])
+def test_revoking_one_half_of_an_iphone_names_the_other(start_daemon, revoked, left):
+    daemon = start_daemon()
+    browser, stranger = daemon.pair(), daemon.pair()
+    code = daemon.post("/pair/handover", token=browser["bearer"]).json()["code"]
+    app = daemon.post("/pair", token=None, code=code, device_name="iPhone app").json()
+    ids = {"app": app["id"], "browser": browser["id"]}
+    daemon.stop()
+    daemon.start()
+    assert f"iPhone app, paired by {browser['id']}" in crook("devices").stdout
+    said = crook("devices", "revoke", ids[revoked]).stdout
+    assert f"crook devices revoke {ids[left]}" in said and stranger["id"] not in said

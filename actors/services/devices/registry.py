@@ -32,7 +32,7 @@ log = structlog.get_logger()
 
 @attrs.define
 class Device:
-    """A row of the `devices` table."""
+    """A row of the `devices` table, with its row of `handovers`."""
 
     id: str
     name: str
@@ -41,6 +41,7 @@ class Device:
     paired_at: str  # RFC 3339, in UTC.
     last_seen: str
     reviews_only: bool = attrs.field(default=False, converter=bool)
+    paired_by: str = ""  # The id of the device whose code it used, as an app has its browser's.
 
 
 def digest(token: bytes) -> str:
@@ -56,9 +57,10 @@ def timestamp() -> str:
 
 
 def insert(connection: sqlite3.Connection, device: Device) -> None:
-    connection.execute(
-        f"INSERT INTO devices ({COLUMNS}) VALUES (?,?,?,?,?,?,?)", attrs.astuple(device)
-    )
+    *row, paired_by = attrs.astuple(device)
+    connection.execute(f"INSERT INTO devices ({COLUMNS}) VALUES (?,?,?,?,?,?,?)", row)
+    if paired_by:
+        connection.execute("INSERT INTO handovers VALUES (?, ?)", (device.id, paired_by))
 
 
 class DeviceRegistry:
@@ -69,7 +71,10 @@ class DeviceRegistry:
         self._database = database
         self._markers = markers
         self._admin_token = admin_token.encode()
-        rows = database.run_now(lambda db: db.execute(f"SELECT {COLUMNS} FROM devices").fetchall())
+        query = (
+            f"SELECT {COLUMNS}, coalesce(paired_by, '') FROM devices LEFT JOIN handovers USING (id)"
+        )
+        rows = database.run_now(lambda db: db.execute(query).fetchall())
         self._by_digest = {device.bearer_sha256: device for device in (Device(*r) for r in rows)}
         # Locked out, and not yet confirmed as revoked to whoever asked. By id.
         self._revoking: dict[str, Device] = {}
@@ -120,14 +125,18 @@ class DeviceRegistry:
         return device.id
 
     async def pair(
-        self, name: str, fcm_token: str = "", *, reviews_only: bool = False
+        self, name: str, fcm_token: str = "", *, reviews_only: bool = False, issuer: str = ADMIN
     ) -> tuple[Device, str]:
-        """Add a device. Returns it, safely on disk, and its bearer, which is kept nowhere."""
+        """Add a device. Returns it, safely on disk, and its bearer, which is kept nowhere.
+
+        `issuer` is the credential that let it in.
+        """
         bearer, now = new_bearer(reviews_only=reviews_only), timestamp()
         name = "".join(filter(str.isprintable, name)).strip()[:MAX_NAME] or "device"
         device = Device(
             secrets.token_hex(4), name, digest(bearer.encode()), fcm_token, now, now, reviews_only
         )
+        device.paired_by = "" if issuer == ADMIN else issuer
         await self._database.run(lambda connection: insert(connection, device))
         self._by_digest[device.bearer_sha256] = device
         return device, bearer
