@@ -185,6 +185,35 @@ def test_the_menu_shows_what_crook_holds(push_service, daemon, phone, shot):
     phone.reload()
     button(phone, "Send a test alert").tap()
     assert push_service.wait_for(2)["to"] == "/renewed"
+    assert daemon.post("/testpush").json()["delivered"] == 1  # Not to the old one too.
+
+    # The browser drops it, and the person leaves it at that.
+    phone.evaluate("delete localStorage.endpoint")
+    phone.reload()
+    button(phone, "Leave off").tap()
+    expect(guide(phone)).to_have_count(0)
+    assert devices(daemon) == {"phone": False}
+
+
+def test_a_phone_of_an_older_release_keeps_its_alerts_and_sees_no_guide(
+    push_service, daemon, phone
+):
+    endpoint, bearer = "https://web.push.apple.com/old", daemon.pair()["bearer"]
+    push_service.subscribe(daemon, endpoint, token=bearer)
+    allow_push(phone, push_service)
+    phone.goto(f"{daemon.url}/health")
+    phone.evaluate(
+        """async ([bearer, endpoint]) => {
+            Object.assign(localStorage, { "crook.token": bearer, endpoint });
+            await (await caches.open("alerts")).put("bearer", new Response(bearer));
+        }""",
+        [bearer, endpoint],
+    )
+    phone.goto(daemon.url)
+    phone.get_by_label("Menu").tap()
+    button(phone, "Send a test alert").tap()
+    assert push_service.wait_for(1)["notification"]["navigate"] == f"{daemon.url}/#/"
+    expect(phone.locator(".guide")).to_have_count(0)
 
 
 def test_the_worker_renews_a_subscription_and_opens_the_pane_when_focus_fails(

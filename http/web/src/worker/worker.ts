@@ -2,7 +2,7 @@
 import type { Posts, PushMessage } from "../wire";
 import { get, post } from "./calls";
 import { copyPage, isOfPage, networkFirst } from "./copy";
-import { QUIET_TAG, type ShowScreen, storedBearer, subscribeRequest, TEST_PANE } from "./shared";
+import { QUIET_TAG, replaceSubscription, type ShowScreen, storedBearer, TEST_PANE } from "./shared";
 
 declare const self: ServiceWorkerGlobalScope;
 
@@ -42,10 +42,10 @@ async function resubscribe({ oldSubscription: old, newSubscription }: PushSubscr
       userVisibleOnly: true,
       applicationServerKey: old?.options?.applicationServerKey ?? (await get("push/key")).key,
     }));
-  await post("push/subscribe", subscribeRequest(renewed, scope));
-  if (old && old.endpoint !== renewed.endpoint) {
-    await post("push/unsubscribe", { endpoint: old.endpoint });
-  }
+  await replaceSubscription(renewed, scope, {
+    subscribe: (body) => post("push/subscribe", body),
+    unsubscribe: (body) => post("push/unsubscribe", body),
+  });
 }
 
 /** Puts the count on the app's icon. Zero clears it. A browser may have no badges, or refuse. */

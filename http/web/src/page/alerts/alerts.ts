@@ -1,5 +1,11 @@
 // Turning alerts on and off. They count as on only when crook holds this browser's subscription.
-import { ALERTS_CACHE, BEARER_ENTRY, storedBearer, subscribeRequest } from "../../worker/shared";
+import {
+  ALERTS_CACHE,
+  BEARER_ENTRY,
+  replaceSubscription,
+  storedBearer,
+  storedEndpoint,
+} from "../../worker/shared";
 import { get, post, token } from "../api";
 import { isInApp, isInstalled, isIos, needsHandover } from "../platform";
 import { outage } from "../reach";
@@ -67,7 +73,10 @@ function change(work: () => Promise<Alerts>): Promise<void> {
 }
 
 async function register(current: PushSubscription) {
-  await post("push/subscribe", subscribeRequest(current, (await worker()).scope));
+  await replaceSubscription(current, (await worker()).scope, {
+    subscribe: (body) => post("push/subscribe", body),
+    unsubscribe: (body) => post("push/unsubscribe", body),
+  });
   await (await caches.open(ALERTS_CACHE)).put(BEARER_ENTRY, new Response(token.value));
 }
 
@@ -118,7 +127,9 @@ export async function turnAlertsOn() {
 export function turnAlertsOff(): Promise<void> {
   return change(async () => {
     const current = await subscription();
-    if (current) await post("push/unsubscribe", { endpoint: current.endpoint });
+    for (const endpoint of new Set([current?.endpoint, await storedEndpoint()])) {
+      if (endpoint) await post("push/unsubscribe", { endpoint });
+    }
     await caches.delete(ALERTS_CACHE);
     await current?.unsubscribe().catch(() => {}); // crook sends no more in any case.
     return OFF;
