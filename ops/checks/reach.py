@@ -171,7 +171,8 @@ def _check_alerts(devices: list[dict[str, Any]]) -> Iterator[Finding]:
     """Report each paired device's alerts. A browser at the desk may well have them off."""
     for device in devices:
         if device["problem"]:
-            fix = "Send a test alert from the page's menu there."
+            # Once they are off, the menu has no test to send.
+            fix = "Send a test alert from there." if device["on"] else "Turn them on again there."
             yield Finding(NOTE, f"Alerts to {device['device']} fail. {device['problem']}", fix)
         elif device["on"]:
             yield Finding(OK, f"Alerts are on for {device['device']}.")

@@ -9,6 +9,7 @@ from crook.actors.services.control.one_key import Choice
 from crook.actors.services.control.state import Blocked
 from crook.actors.support.shapes import OMITTED
 from crook.bus.facts.questions import Question
+from crook.ops.checks.reach import _check_alerts
 
 LABELS = {"allow": "Yes", "grant": "Yes, and don't ask again", "decline": "No", "choose": "Blue"}
 
@@ -75,3 +76,9 @@ def test_a_command_that_is_shown_whole_can_be_approved():
 )
 def test_nothing_else_can(change):
     assert "approvable" not in alert(**change)
+
+
+@pytest.mark.parametrize(("is_on", "fix"), [(True, "test alert"), (False, "Turn them on")])
+def test_doctor_advises_only_what_the_menu_then_offers(is_on, fix):
+    finding, *_ = _check_alerts([{"device": "phone", "on": is_on, "problem": "It ended."}])
+    assert fix in finding.fix
