@@ -1,7 +1,9 @@
 """Sends one notice to every device that has asked for them."""
 
 from collections.abc import Callable, Container
+from functools import partial
 
+import attrs
 import trio
 
 from crook.actors.reactors.alerts.alert import Notice
@@ -31,14 +33,23 @@ class Courier:
         notice: Notice,
         *,
         skip: Container[str] = (),
-        on_reached: Callable[[str], None] | None = None,
+        on_reached: Callable[[str], None] = lambda _: None,
     ) -> None:
         """Send a notice to every address but those to `skip`, and tell of each that takes it.
 
         In an outage this goes on while the notice is true.
         """
-        recipients = [one for one in self.audience.recipients(notice) if one.address not in skip]
-        await self._send(notice, recipients, is_patient=True, on_reached=on_reached)
+
+        async def tell(address: str) -> None:
+            on_reached(address)
+
+        # It follows the last push with no wait between, in which crook could be stopped.
+        recipients = [
+            attrs.evolve(one, pushes=[*one.pushes, partial(tell, one.address)])
+            for one in self.audience.recipients(notice)
+            if one.address not in skip
+        ]
+        await self._send(notice, recipients, is_patient=True)
 
     async def test(self, notice: Notice, only: str | None = None) -> int:
         """Send a test alert to everyone, or `only` to one address. Returns how many took it.
@@ -50,14 +61,7 @@ class Courier:
         ]
         return await self._send(notice, recipients, is_patient=False)
 
-    async def _send(
-        self,
-        notice: Notice,
-        recipients: list[Recipient],
-        *,
-        is_patient: bool,
-        on_reached: Callable[[str], None] | None = None,
-    ) -> int:
+    async def _send(self, notice: Notice, recipients: list[Recipient], *, is_patient: bool) -> int:
         """The event goes out once all have been tried, and does not wait for an outage to end."""
         sent = 0
         endings = [trio.Event() for _ in recipients]
@@ -67,8 +71,6 @@ class Courier:
             pauses = patient_pauses() if is_patient else QUICK_PAUSES
             if await self._deliveries.deliver(notice, recipient, pauses):
                 sent += 1
-                if on_reached:
-                    on_reached(recipient.address)
             ended.set()
 
         async with trio.open_nursery() as nursery:
