@@ -10,7 +10,7 @@ from crook.actors.observers.ports.attribution import Hidden
 from crook.actors.observers.ports.examination import MAX_HANG_UPS, PROMPT_ANSWER
 from crook.actors.observers.ports.offers import Offer
 from crook.actors.observers.ports.probe import ANSWER_DEADLINE, REQUEST, Answer, Outcome, probe
-from crook.actors.observers.ports.scanner import PortScanner
+from crook.actors.observers.ports.scanner import LAST_RETRY, PortScanner
 from crook.actors.support.errors import ScanFailed
 from crook.bus import Status, wait_until
 from crook.bus.facts.servers import PaneServers
@@ -218,6 +218,36 @@ async def test_a_failing_scan_is_unknown_and_not_empty(rig, world):
         await world.surveyed(None)
     world.listeners.error = None
     assert await world.ports() == [3000]
+
+
+async def test_an_owner_that_could_not_be_described_is_sought_again_ever_less_often(
+    rig, world, monkeypatch
+):
+    world.serve(3000, 200)
+    describe, asked = world.processes.describe, []
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            world.processes,
+            "describe",
+            lambda pid: asked.append(pid) if pid == 200 else describe(pid),
+        )
+        for _ in range(20):
+            assert await world.ports() == []
+            await rig.advance(1)
+    assert len(asked) < 20
+    await rig.advance(LAST_RETRY)
+    assert await world.ports() == [3000]
+
+
+async def test_another_users_socket_is_not_sought_again(rig, world, monkeypatch):
+    world.serve(3000, 200)
+    walked = []
+    monkeypatch.setattr(world.listeners, "sockets_of", lambda pid: walked.append(pid) or set())
+    await world.ports()
+    assert walked
+    walked.clear()
+    await rig.advance(LAST_RETRY)
+    assert (await world.ports(), walked) == ([], [])
 
 
 async def test_after_crashes_it_publishes_all_anew(rig, world):

@@ -76,14 +76,18 @@ class Owner:
 
 def find_owners(
     wanted: Collection[Listener], table: ListenerTable, processes: ProcessTable
-) -> dict[Listener, Owner]:
-    """Find each listener's process. One that no readable process holds is left out."""
+) -> dict[Listener, Owner | None]:
+    """Find each listener's process, or None if its holder cannot be described just now.
+
+    One that no process of ours holds is left out.
+    """
     missing = set(wanted)
-    owners = {}
+    owners: dict[Listener, Owner | None] = {}
     # A new socket nearly always belongs to a new process, so the walk ends early.
     for pid in sorted(processes.pids(), reverse=True):
         held = table.sockets_of(pid)
         found = [listener for listener in missing if listener.socket_id in held]
+        owners |= dict.fromkeys(found)
         lineage = _lineage(pid, processes) if found else ()
         for listener in found if lineage else ():
             line = lineage

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -23,6 +24,7 @@ from crook.actors.observers.ports.owners import Owner, find_owners
 from crook.actors.observers.ports.placement import Placement
 from crook.actors.observers.ports.probe import Outcome
 from crook.actors.observers.ports.roles import is_projects
+from crook.actors.support.backoff import backoff
 from crook.actors.support.errors import ScanFailed
 from crook.actors.support.metrics import Metrics
 from crook.actors.support.tasks import KeyedTasks
@@ -34,6 +36,7 @@ from crook.bus.ticker import Ticker
 OWNERS_DEADLINE = 10.0
 SURVEY_DEADLINE = 3.0
 MAX_PROBES = 256
+FIRST_RETRY, LAST_RETRY = 0.25, 30.0  # Each walks the process table.
 
 log = structlog.get_logger()
 
@@ -48,6 +51,8 @@ class _Socket:
     placement: Placement = attrs.Factory(Placement)
     worker_sought: bool = False
     suspended: bool = False  # It still listens, and answers nobody.
+    retry_at: float = math.inf  # When to look again for a holder that could not be described.
+    retry_delays: Iterator[float] = attrs.Factory(lambda: backoff(FIRST_RETRY, LAST_RETRY))
 
     @property
     def owning(self) -> OwningPane | None:
@@ -174,18 +179,19 @@ class PortScanner:
         """Read the LISTEN table and find new sockets' owners. Returns whether anything changed."""
         try:
             listeners = await self._table.listeners()
-            if listeners == self._sockets.keys() and not self._owner_exited and not self._failure:
+            exited, now = set(self._owner_exited), trio.current_time()
+            again = exited | {one.listener for one in self._sockets.values() if one.retry_at <= now}
+            if listeners == self._sockets.keys() and not again and not self._failure:
                 return False
-            unknown = (listeners - self._sockets.keys()) | (self._owner_exited & listeners)
-            exited = set(self._owner_exited)
+            unknown = (listeners - self._sockets.keys()) | (again & listeners)
             owners = await self._find_owners(unknown) if unknown else {}
         except OSError as error:
             if self._failure is None:
                 log.warning("cannot list the listening ports", reason=str(error))
             self._failure = f"The listening ports cannot be read: {str(error).rstrip('.')}."
             return True
-        if owners:
-            await self._read_evidence(new=owners.values())
+        if found := list(filter(None, owners.values())):
+            await self._read_evidence(new=found)
         self._failure = None
         self._owner_exited -= exited
         for listener in self._sockets.keys() - listeners:
@@ -196,16 +202,19 @@ class PortScanner:
             exam = Examination(listener, self._probes, self._metrics, self._publish)
             socket = self._sockets.setdefault(listener, _Socket(listener, exam))
             socket.owner, socket.worker_sought = owners.get(listener), False
+            is_undescribed = listener in owners and socket.owner is None
+            socket.retry_at = now + next(socket.retry_delays) if is_undescribed else math.inf
             if socket.owner and self._tasks:
                 self._tasks.exit_waits.start(listener, self._notice_exit, listener, socket.owner)
         return True
 
-    async def _find_owners(self, listeners: set[Listener]) -> dict[Listener, Owner]:
+    async def _find_owners(self, listeners: set[Listener]) -> dict[Listener, Owner | None]:
         """Find the process behind each listener. Raises OSError."""
 
-        def find() -> dict[Listener, Owner]:
+        def find() -> dict[Listener, Owner | None]:
             owners = find_owners(listeners, self._table, self._processes)
-            if missed := listeners - owners.keys():  # Its owner may have forked during the walk.
+            # Its owner may have forked during the walk.
+            if missed := {listener for listener in listeners if not owners.get(listener)}:
                 owners |= find_owners(missed, self._table, self._processes)
             return owners
 
