@@ -10,7 +10,12 @@ from crook.actors.observers.agents.asking import AFTERGLOW, ASKED_AGAIN_AFTER
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.observer import AgentObserver
 from crook.actors.observers.agents.statuses import Statuses
-from crook.actors.observers.agents.watch import CODEX_START, DIALOG_UNWATCHED, NEWS_DEADLINE
+from crook.actors.observers.agents.watch import (
+    CODEX_START,
+    DIALOG_UNWATCHED,
+    LATER_LOOKS,
+    NEWS_DEADLINE,
+)
 from crook.bus import Status, Subscription
 from crook.bus.facts.herdr import ListedAgent, Pane, Session
 from crook.bus.facts.presses import Press
@@ -549,6 +554,17 @@ async def test_a_codex_that_stays_unknown_is_done_when_it_is_back_at_its_box(unk
 @pytest.mark.parametrize(("then", "status"), [("unknown", "done"), ("idle", "idle")])
 async def test_its_brief_turn_counts_but_not_herdrs_catching_up(unknown_codex, then, status):
     assert (await unknown_codex.herdr_says(then, kind="codex")).status == status
+
+
+async def test_its_return_to_its_box_is_seen_however_long_it_was_away(unknown_codex):
+    world = unknown_codex
+    await world.herdr_says("working", kind="codex")
+    world.show("Its transcript, which hides the box")
+    await world.herdr_says("unknown", kind="codex")
+    for pause in (*LATER_LOOKS, 1):
+        assert (await world.after(pause)).status == "unknown"
+    world.show(RECORDED["codex-box-fresh-47x40"])
+    assert (await world.after(LATER_LOOKS[-1])).status == "done"
 
 
 async def test_it_is_not_done_while_its_timer_or_its_title_shows_work(unknown_codex):

@@ -162,7 +162,9 @@ class AgentWatch:
         if fact.status == "blocked" and not is_told:
             is_watched = bool(self._shared.bus.demand) or fact.question is None
             return DIALOG_WATCHED if is_watched else DIALOG_UNWATCHED
-        return next(run.later_looks, math.inf)
+        # No event tells of a Codex's return to its box, if Herdr calls it "unknown" there too.
+        is_away = self._kind == "codex" and run.agent and fact.status == "unknown"
+        return next(run.later_looks, DIALOG_UNWATCHED if is_away else math.inf)
 
     def _pane(self) -> Pane:
         pane = self._shared.bus.panes.get(self._id)
