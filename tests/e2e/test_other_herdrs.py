@@ -94,12 +94,13 @@ def test_closing_a_repos_last_pane_leaves_its_work_trees_open(
     pane, daemon = herdr.open(repo), start_daemon()
     tree = herdr.call("worktree.create", cwd=str(repo), branch="fix")["root_pane"]["pane_id"]
     refused = daemon.post("/pane/close", pane_id=pane.id)
-    assert (refused.status_code, "Close those first" in refused.text) == (409, True)
+    assert (refused.status_code, "“exit”" in refused.text) == (409, True)
     tab = {"tab_id": pane.record["tab_id"]}
     assert daemon.post("/herdr", method="tab.close", params=tab).status_code == 409
-    assert [daemon.post("/pane/close", pane_id=one).status_code for one in (tree, pane.id)] == [
-        200
-    ] * 2
+    shell = daemon.post("/pane/new", workspace_id=pane.record["workspace_id"]).json()["pane_id"]
+    assert daemon.post("/pane/close", pane_id=pane.id).is_success
+    assert daemon.post("/send", pane=shell, text="exit\r").is_success
+    eventually_sync(lambda: [one["pane_id"] for one in herdr.call("pane.list")["panes"]] == [tree])
 
 
 def test_after_an_update_there_is_a_stream_from_the_servers_own_file_or_a_notice(

@@ -35,12 +35,13 @@ async def closed_along_with(client: HerdrClient, kind: str, local_id: object) ->
 
 def _led(head: Json, workspaces: list[Json]) -> list[Json]:
     """The rest of the group that a workspace heads. Empty if it heads none."""
-    own = _checkout(head)
+    own = checkout_of(head)
     if not own or own.get("is_linked_worktree"):
         return []
     others = (one for one in workspaces if one is not head)
-    return [one for one in others if text(_checkout(one), "repo_key") == own.get("repo_key")]
+    return [one for one in others if text(checkout_of(one), "repo_key") == own.get("repo_key")]
 
 
-def _checkout(workspace: Json) -> Json:
+def checkout_of(workspace: Json) -> Json:
+    """The record of the work tree that a workspace stands for. Empty if none."""
     return checkout if isinstance(checkout := workspace.get("worktree"), dict) else {}

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from crook.actors.adapters.git.reader import printable
 from crook.actors.adapters.herdr import ids
 from crook.actors.adapters.herdr.client import HerdrError, part
+from crook.actors.adapters.herdr.groups import checkout_of
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.services.cleanup.occupancy import Occupancy
 from crook.actors.services.herdr import HerdrSessions
@@ -21,8 +22,7 @@ from crook.bus.facts.herdr import Pane
 def _checkout_of(bus: Bus, pane: Pane) -> Json:
     """Herdr's record of the work tree that the pane's workspace stands for. Empty if none."""
     records = (bus.snapshots.get(pane.session) or {}).get("workspaces", ())
-    found = (one.get("worktree") for one in records if one.get("workspace_id") == pane.workspace)
-    return checkout if isinstance(checkout := next(found, None), dict) else {}
+    return next((checkout_of(w) for w in records if w.get("workspace_id") == pane.workspace), {})
 
 
 async def spare_parents(bus: Bus, herdr: HerdrSessions, occupancy: Occupancy) -> None:

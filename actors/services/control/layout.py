@@ -95,8 +95,9 @@ async def check_closes_alone(client: HerdrClient, kind: str, local_id: object) -
     """Raise Conflict if Herdr would close other workspaces with this "pane" or "tab"."""
     if others := await closed_along_with(client, kind, local_id):
         raise Conflict(
-            f"This is the repo's last {kind}, and Herdr would close its work trees with it: "
-            f"{', '.join(others)}. Close those first, or open a new shell here."
+            f"This is its workspace's last {kind}, and Herdr would close the repo's other "
+            f"workspaces with it: {', '.join(others)}. Open a new shell here first, or type "
+            "“exit” in its shell, which leaves them open."
         )
 
 
