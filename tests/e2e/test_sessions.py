@@ -1,7 +1,13 @@
 """Following Herdr: sessions that come and go, and events that cannot be trusted."""
 
+import contextlib
+import os
 import re
 
+import pytest
+import trio
+
+from crook.actors.adapters.herdr.client import HerdrClient, Refused
 from tests.support import schema
 from tests.support.herdr import Pane
 
@@ -98,22 +104,17 @@ def test_a_pane_with_no_shell_pid_has_git_chips_and_holds_up_no_request(chaos, s
 
 
 @schema.needs_schema
-def test_every_request_fits_herdrs_schema(chaos, start_daemon, repo):
-    pane, daemon = chaos.herdr.open(repo), start_daemon()
-    workspace = pane.record["workspace_id"]
-    for path, body in [
-        ("/agent/start", {"kind": "claude", "pane_id": pane.id, "prompt": "hello"}),
-        ("/send", {"pane": pane.id, "text": "x\r"}),
-        (
-            "/agent/start",
-            {"kind": "claude", "workspace_id": workspace, "label": "a", "cwd": str(repo)},
-        ),
-        ("/agent/start", {"kind": "claude", "split_from": pane.id}),
-        ("/agent/stop", {"pane_id": pane.id}),
-    ]:
-        assert daemon.post(path, **body).status_code == 200
-    assert len({request["method"] for request in chaos.requests}) > 10
-    for request in chaos.requests:
-        schema.check("request", request)
-        for path in schema.herdr_schemas():  # Herdr would ignore a misspelt one.
-            assert {*request["params"]} <= schema.parameters(path, request["method"])
+@pytest.mark.skipif(bool(os.environ.get("HERDR_BIN")), reason="only the built-in host records")
+@pytest.mark.parametrize(
+    ("params", "fault"), [({"labl": "a"}, "has no {'labl'}"), ({"label": 1}, "is no request")]
+)
+def test_a_request_that_herdrs_schema_lacks_fails_any_test_as_its_host_stops(
+    herdr, monkeypatch, params, fault
+):
+    with contextlib.suppress(Refused):
+        trio.run(HerdrClient(herdr.socket_path).call, "workspace.create", params)
+    for path in schema.herdr_schemas():
+        monkeypatch.setenv("HERDR_SCHEMA", path)
+        with pytest.raises(AssertionError, match=f"{fault} .. {re.escape(path)}"):
+            herdr.stop()
+    herdr.recording.unlink()

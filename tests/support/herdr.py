@@ -90,12 +90,12 @@ class PaneServer:
         self.socket_path = str(socket_path or folder / "herdr.sock")
         self._elsewhere = {"HERDR_SOCKET_PATH": self.socket_path} if socket_path else {}
         self.process = None
-        self._recording = home / f".config/host-{uuid.uuid4().hex}.jsonl"
+        self.recording = home / f".config/host-{uuid.uuid4().hex}.jsonl"
 
     def start(self):
         host = ["-m", "crook.ops.host"]
         if schema.herdr_schemas():
-            host = [RECORDING_HOST, self._recording]
+            host = [RECORDING_HOST, self.recording]
         command = [sys.executable, "-P", *host, "--socket", self.socket_path]
         if binary := os.environ.get("HERDR_BIN"):
             command = [
@@ -126,8 +126,8 @@ class PaneServer:
                 self.process.wait(10)
             except subprocess.TimeoutExpired:
                 self.kill()
-        if self._recording.exists():
-            schema.check_recording(self._recording)
+        if self.recording.exists():
+            schema.check_recording(self.recording)
 
     def kill(self):
         self.process.kill()

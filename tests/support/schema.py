@@ -44,7 +44,16 @@ def check_recording(path):
         name, form, message = json.loads(line)
         if form not in _passed:
             check(name, message)
+            if name == "request":
+                check_parameters(message)
             _passed.add(form)
+
+
+def check_parameters(request):
+    """Check that each schema knows each parameter. Herdr would ignore a misspelt one."""
+    for path in herdr_schemas():
+        unknown = {*request["params"]} - parameters(path, request["method"])
+        assert not unknown, f"{request['method']} has no {unknown} in {path}"
 
 
 def parameters(path, method):
