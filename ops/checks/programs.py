@@ -16,6 +16,7 @@ from crook.actors.adapters.forge.gh import PUBLIC_HOST, Gh
 from crook.actors.adapters.git.forge import read_logins
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError
 from crook.actors.adapters.herdr.discovery import SessionPaths
+from crook.actors.adapters.herdr.program import advice, find_programs, protocol_of
 from crook.actors.support.json_objects import decoded
 from crook.ops.checks.finding import BROKEN, NOTE, OK, Finding
 from crook.ops.commands import integrate
@@ -80,6 +81,7 @@ def check_herdr(settings: Settings) -> Iterator[Finding]:
             yield Finding(OK, text)
         else:
             yield Finding(NOTE, text, "Chips work. Starting agents needs Herdr 0.7.5 or newer.")
+        yield from _check_herdr_program(name, path, protocol)
     if not answered and shutil.which("herdr"):
         yield Finding(NOTE, "Herdr is not running.", "Start it with `herdr`. crook waits for it.")
     elif not answered and settings.panes == "herdr":
@@ -87,6 +89,19 @@ def check_herdr(settings: Settings) -> Iterator[Finding]:
     elif not answered:
         fix = "crook uses a pane host of its own. For Herdr's panes, install it and restart crook."
         yield Finding(NOTE, "Herdr is not installed.", fix)
+
+
+def _check_herdr_program(session: str, socket_path: str, protocol: int) -> Iterator[Finding]:
+    """Check that the `herdr` program can stream terminals from this session's server."""
+    spoken = map(protocol_of, find_programs(socket_path, None))
+    if (first := next(spoken, None)) in (None, protocol):
+        return
+    text = f"The herdr program speaks protocol {first}, and session {session} speaks {protocol}."
+    if protocol in spoken:
+        yield Finding(OK, f"{text} crook streams terminals with the server's own file.")
+    else:
+        fix = advice(session, program_is_older=bool(first and first < protocol))
+        yield Finding(NOTE, f"{text} Its terminals may lag, and have no Fit.", fix)
 
 
 def check_hooks(folders: Folders) -> Iterator[Finding]:

@@ -18,6 +18,8 @@ from crook.actors.services.control import agents, launching, passthrough
 from crook.actors.services.control.panes import PaneHandle
 from crook.actors.services.terminals.stream import Frames
 from crook.actors.support.errors import Conflict
+from crook.ops.checks import programs
+from crook.ops.daemon.settings import Settings
 from tests.support import schema
 from tests.support.actors import make_pane
 from tests.support.fake_herdr import LINE_TOO_LONG, FakeHerdr
@@ -69,6 +71,30 @@ def test_a_herdr_servers_own_file_is_found_after_it_is_deleted(home, cleanup, mo
     monkeypatch.setenv("PATH", str(home))
     own = [f"/proc/{server.pid}/exe"] if name == "herdr" else []
     assert list(find_programs(str(home / "s"), None)) == own
+
+
+@pytest.mark.parametrize(
+    ("spoken", "level", "words"),
+    [
+        ([22], "note", "herdr server stop"),
+        ([19], "note", "Update it"),
+        ([22, 20], "ok", "the server's own file"),
+        ([20], "ok", "runs session default"),
+        (["nothing"], "ok", "runs session default"),
+    ],
+)
+async def test_doctor_compares_the_programs_protocol_with_the_servers(
+    fake, home, monkeypatch, spoken, level, words
+):
+    found = [home / f"herdr-{protocol}" for protocol in spoken]
+    for program, protocol in zip(found, spoken, strict=True):
+        program.write_text(f"#!/bin/sh\necho '{{\"protocol\":{protocol}}}'\n")
+        program.chmod(0o700)
+    fake.scripted["ping"] = [{"result": {"version": "0.8.2", "protocol": 20}}]
+    monkeypatch.setenv("HERDR_SOCKET_PATH", str(fake.path))
+    monkeypatch.setattr(programs, "find_programs", lambda *_: map(str, found))
+    *_, last = await trio.to_thread.run_sync(list, programs.check_herdr(Settings()))
+    assert (last.level, words in last.text + last.fix) == (level, True)
 
 
 async def test_a_warning_does_not_end_the_stream():

@@ -6,6 +6,7 @@ import re
 import shutil
 import socket
 import struct
+import subprocess
 import sys
 from collections.abc import Iterator
 
@@ -13,8 +14,10 @@ import psutil
 
 from crook.actors.adapters.herdr.discovery import host_program, is_named
 from crook.actors.adapters.system.psutil_calls import ask
+from crook.actors.support.json_objects import decoded
 
 CONNECT_DEADLINE = 1.0
+STATUS_DEADLINE = 10.0
 _CREDENTIALS = struct.Struct("iII")  # Linux's `struct ucred`: pid, uid and gid.
 # A command says the first. The stream's own handshake says only the second.
 _MISMATCH = re.compile(r"protocol_mismatch|is (?:newer|older) than server")
@@ -31,12 +34,24 @@ class WrongVersion(Exception):
 
 def check_version(complaint: str, session: str) -> None:
     """Raise WrongVersion if that is what this line of the program's output says."""
-    if not _MISMATCH.search(complaint):
-        return
-    if "older than server" in complaint:
-        raise WrongVersion(UPDATE_PROGRAM)
+    if _MISMATCH.search(complaint):
+        raise WrongVersion(advice(session, program_is_older="older than server" in complaint))
+
+
+def advice(session: str, *, program_is_older: bool) -> str:
+    """The cause and the fix, for a program and a server that differ in protocol."""
     stop = f"herdr session stop {session}" if is_named(session) else "herdr server stop"
-    raise WrongVersion(RESTART_SERVER.format(stop=stop))
+    return UPDATE_PROGRAM if program_is_older else RESTART_SERVER.format(stop=stop)
+
+
+def protocol_of(program: str) -> int | None:
+    """The protocol that a `herdr` program speaks, or None if it does not say. It blocks."""
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        command = [program, "status", "client", "--json"]
+        said = subprocess.run(command, input=b"", capture_output=True, timeout=STATUS_DEADLINE)
+        if isinstance(protocol := (decoded(said.stdout) or {}).get("protocol"), int):
+            return protocol
+    return None
 
 
 def find_programs(socket_path: str, shell_pid: int | None) -> Iterator[str]:
