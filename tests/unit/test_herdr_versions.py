@@ -12,7 +12,7 @@ import trio
 import trio.testing
 
 from crook.actors.adapters.herdr import ids
-from crook.actors.adapters.herdr.client import HerdrClient, LineRefused
+from crook.actors.adapters.herdr.client import HerdrClient, LineRefused, Refused
 from crook.actors.adapters.herdr.program import WrongVersion, find_programs
 from crook.actors.services.control import agents, launching, passthrough
 from crook.actors.services.control.panes import PaneHandle
@@ -118,6 +118,13 @@ async def test_a_long_command_waits_for_a_new_shells_line_editor_but_not_for_an_
         await launching._enter(handle, "make", is_new=False)
     await launching._enter(handle, "make", is_new=True)
     assert len(fake.calls("pane.send_input")) == 3
+
+
+async def test_an_error_that_quotes_a_clients_words_is_no_refused_line(fake):
+    quoting = {"code": "pane_not_found", "message": "pane canonical mode not found"}
+    fake.scripted["pane.get"] = [{"error": quoting}]
+    with pytest.raises(Refused, match="not found"):
+        await HerdrClient(fake.path).call("pane.get", {"pane_id": "canonical mode"})
 
 
 async def test_focusing_an_agent_moves_the_view_of_each_ui(fake):

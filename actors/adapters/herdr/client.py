@@ -62,9 +62,13 @@ class LineRefused(HerdrError):
 def _error_from(code: str, message: str) -> HerdrError:
     if code == "events_lost":
         return EventsLost("Herdr's events came faster than they were read.")
-    if "canonical mode" in message:  # Herdr documents these words, and no code for them.
-        return LineRefused()
     return Refused(code, message)
+
+
+def _is_about_a_long_line(method: str, refusal: Refused) -> bool:
+    """Herdr documents its words and no code. Other errors may quote those words from a client."""
+    is_typing = method.startswith("pane.send_") and refusal.code != "invalid_key"
+    return is_typing and "canonical mode" in str(refusal)
 
 
 def parse_message(line: bytes) -> Json:
@@ -150,6 +154,8 @@ class HerdrClient:
             except Refused as refusal:
                 if refusal.code in NO_SUCH_METHOD or f"unknown variant `{method}`" in str(refusal):
                     raise Unsupported(f"This Herdr has no method {method}.") from None
+                if _is_about_a_long_line(method, refusal):
+                    raise LineRefused from None
                 raise
             except trio.TooSlowError:
                 raise HerdrDown(f"Herdr did not answer {method} within {within:g} s.") from None
