@@ -1,6 +1,7 @@
-"""Checks of the settings for repos, and of the limit on watching them."""
+"""Checks of the settings for repos, and of how they are watched."""
 
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -58,10 +59,18 @@ def check_setups(settings: Settings) -> Iterator[Finding]:
             yield Finding(NOTE, text, f"Give the repo's main folder{main and ', '}{main}.")
 
 
-def check_watch_limit() -> Finding:
-    """Check the inotify limit."""
-    if not WATCH_LIMIT.exists():
-        return Finding(OK, "There is no inotify here, so files are read at intervals.")
-    limit = int(WATCH_LIMIT.read_text())
-    text = f"The inotify limit is {limit} directories, and crook takes at most a quarter."
+def check_watching(settings: Settings, platform: str = sys.platform) -> Finding:
+    """Say how changes in repos are found here, and check the inotify limit where it applies."""
+    if platform == "darwin":
+        return Finding(OK, "FSEvents tells crook of changes in repos.")
+    if platform != "linux":
+        return Finding(OK, "crook uses no file events here, so files are read at intervals.")
+    try:
+        limit = int(WATCH_LIMIT.read_text())
+    except OSError:
+        return Finding(OK, "inotify tells crook of changes in repos. Its limit cannot be read.")
+    share = "crook takes at most a quarter"
+    if settings.backend == "portable":
+        share = "the portable backend takes one for each in a repo, ignored or not"
+    text = f"The inotify limit is {limit} directories, and {share}."
     return Finding(OK, text) if limit >= ENOUGH_WATCHES else Finding(NOTE, text, RAISE_WATCHES)

@@ -35,7 +35,7 @@ def findings() -> Iterator[Finding]:
     yield from repos.check_setups(settings)
     yield from programs.check_gh(settings)
     yield from programs.check_herdr(settings)
-    yield repos.check_watch_limit()
+    yield repos.check_watching(settings)
     yield from programs.check_hooks(folders)
     status, url = None, settings.public_url
     try:
