@@ -77,7 +77,7 @@ def open_after_update(herdr, home):
         replaced.unlink(missing_ok=True)
     program.write_text(f"#!/bin/sh\n: > $0.ran\necho '{json.dumps(refusal)}' >&2\nexit 1\n")
     program.chmod(0o700)
-    pane.run(f"HERDR_BIN_PATH={program} exec sh")
+    pane.run(f"HERDR_BIN_PATH={program} exec bash")  # A Mac hides its own sh's variables.
     eventually_sync(lambda: pane.shell().environ().get("HERDR_BIN_PATH") == str(program))
     return pane
 
@@ -155,10 +155,12 @@ class PaneServer:
     def resize(self, pane, columns, rows):
         """With nobody at the desk, a pane keeps the size that a controller gave it."""
         shell = pane.shell()
-        command = [shell.environ()["HERDR_BIN_PATH"], "terminal", "session", "control"]
+        program = os.environ.get("HERDR_BIN") or host_program(self.socket_path)
+        environment = (self._environment or os.environ) | {"HERDR_SOCKET_PATH": self.socket_path}
+        command = [program, "terminal", "session", "control"]
         command += [pane.local_id, "--cols", str(columns), "--rows", str(rows)]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
-        with subprocess.Popen(command, env=shell.environ(), **pipes):
+        with subprocess.Popen(command, env=environment, **pipes):
             eventually_sync(lambda: real_size(shell.pid) == (columns, rows))
 
 
