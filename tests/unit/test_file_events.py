@@ -1,6 +1,7 @@
 """The child that runs watchfiles, on this system's real events."""
 
 import contextlib
+import select
 import subprocess
 import sys
 
@@ -12,6 +13,7 @@ from crook.actors.adapters.system import file_events, portable_files
 from crook.actors.adapters.system.choice import choose_system
 from crook.actors.adapters.system.file_events import COMMAND, FileEvents, Root, folded
 from crook.actors.adapters.system.portable_files import PortableWatcher
+from tests.support import needs
 from tests.support.waiting import eventually, eventually_sync, has_ended
 
 pytestmark = pytest.mark.skipif(
@@ -99,6 +101,40 @@ async def test_a_child_that_dies_is_missed_and_replaced(listener, home):
     await listener.hear(home)
     await listener.listen_to()
     await eventually(lambda: not children(home))
+
+
+async def test_a_child_that_dies_as_its_successor_starts_leaves_a_gap_that_shows(listener, home):
+    """Nothing says that the two overlapped, so the watcher must read their trees through."""
+    await listener.listen_to(home)
+    (old,) = children(home)
+    await listener.events.follow({Root(str(home), (0, 0)), Root(str(home), (0, 1))})
+    old.kill()
+    eventually_sync(lambda: has_ended(old))
+    eventually_sync(lambda: select.select([listener.events._starting.pipe], [], [], 0)[0])
+    listener.events._current.read()  # Any events that came before its end.
+    listener.events.take()
+    assert not listener.events.roots
+    await eventually(lambda: (listener.events.take(), listener.events.roots)[1])
+
+
+async def test_a_directory_is_named_by_its_real_path_whatever_links_lead_to_it(listener, home):
+    """As in a workspace, whose node_modules links to its packages."""
+    for parent, other in ("ab", "ba"):  # inotify names it by the path that it was given last.
+        (home / parent / "package").mkdir(parents=True)
+        (home / parent / "link").symlink_to(f"../{other}/package")
+    await listener.listen_to(home)
+    listener.heard.clear()
+    for parent in "ab":
+        (home / parent / "package/index.js").touch()
+    await listener.hear(home / "a/package", home / "b/package")
+
+
+@needs.any_bytes_in_names
+async def test_a_name_that_is_not_utf8_costs_only_a_restart(listener, home):
+    await listener.listen_to(home)
+    (home / needs.latin1_name("café")).touch()
+    await listener.until(listener.events.roots, lambda: not listener.events.roots)
+    await listener.listen_to(home)
 
 
 async def test_a_root_that_is_made_again_is_listened_to_again(listener, home):

@@ -130,6 +130,7 @@ class FileEvents:
             self._end(old)
         if (current := self._current) and current.has_ended:
             self._give_up(current)
+            return directories  # A successor may have begun too late, so let `roots` show a gap.
         if (new := self._starting) and new.has_ended:
             self._give_up(new)
         elif new and new.is_listening:

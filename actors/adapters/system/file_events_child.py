@@ -37,7 +37,8 @@ def _report(events: RustNotify, roots: list[str], orphaned: _Orphaned) -> None:
     _write([""])
     # No timeout: an event that arrives just as one runs out is thrown away.
     while isinstance(batch := events.watch(0, STEP_MS, 0, orphaned), set):
-        _write({os.path.dirname(path) for _, path in batch})
+        # notify follows links on Linux, and names a directory by any path that leads to it.
+        _write(map(os.path.realpath, {os.path.dirname(path) for _, path in batch}))
         if any((Change.deleted, root) in batch for root in roots):
             return
 
