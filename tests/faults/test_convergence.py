@@ -8,6 +8,8 @@ import shutil
 import pytest
 import trio
 
+from crook.actors.observers.cleanup import candidate
+from crook.actors.observers.git import pacing
 from crook.bus.facts.rows import ALL_ACTIONS
 from crook.ops.daemon.settings import Settings
 from tests.support.branches import FILES, NAMES, Branch
@@ -27,6 +29,16 @@ OWNERS = (
     "PaneMapper",
     "SuggestionProjector",
 )
+
+
+@pytest.fixture(autouse=True)
+def _short_rests(monkeypatch):
+    """Rests grow with how long git takes, and a change may wait out three in a row.
+
+    On a busy machine that would outlast the wait for a row, and look like a lost change.
+    """
+    monkeypatch.setattr(pacing, "LONGEST_REST", 0.25)
+    monkeypatch.setattr(candidate, "MAX_REST", 0.25)
 
 
 def change_files(chance, repo):

@@ -127,11 +127,17 @@ async def inbox_agrees(services):
 
 async def rows_become(services, expect, summarise):
     """Wait until each pane's row, summarised, is what `expect` gives for it."""
+
+    def rows():
+        return {key.pane: summarise(row) for key, row in services.bus.rows.items()}
+
     deadline = trio.current_time() + PATIENCE
     while True:
         expected = await trio.to_thread.run_sync(expect)
-        actual = {key.pane: summarise(row) for key, row in services.bus.rows.items()}
-        if actual == expected or trio.current_time() > deadline:
+        with trio.move_on_after(1):  # `expect` runs dozens of gits, which would starve crook's own.
+            while rows() != expected:
+                await trio.sleep(0.01)
+        if (actual := rows()) == expected or trio.current_time() > deadline:
             break
     assert actual == expected, f"{actual} != {expected}"
     assert not services.metrics.counts["git_drift"] + services.metrics.counts["herdr_drift"]
