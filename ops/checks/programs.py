@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import socket
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from crook.ops.commands import integrate
 from crook.ops.daemon.following import why_not_following
 from crook.ops.daemon.settings import Settings
 from crook.ops.daemon.state import find_daemon
+from crook.ops.external import run_command
 from crook.ops.folders import Folders
 
 OLDEST_GIT = (2, 26)
@@ -31,15 +31,12 @@ FULL_PROTOCOL = 17
 
 def check_git() -> Finding:
     """Check that git is installed and recent enough."""
-    try:
-        version = subprocess.run(["git", "--version"], capture_output=True, text=True, timeout=10)
-    except (OSError, subprocess.TimeoutExpired):
+    outcome = run_command("git", "--version")  # A Mac without developer tools has one that fails.
+    if not (found := outcome.ok and re.search(r"git version (\d+)\.(\d+).*", outcome.output)):
         return Finding(BROKEN, "git is not installed.", "Install git, or put it on PATH.")
-    if tuple(map(int, re.findall("[0-9]+", version.stdout)[:2])) < OLDEST_GIT:
-        return Finding(
-            BROKEN, f"{version.stdout.strip()} is too old.", "Install git 2.26 or newer."
-        )
-    return Finding(OK, version.stdout.strip())
+    if (int(found[1]), int(found[2])) < OLDEST_GIT:
+        return Finding(BROKEN, f"{found[0]} is too old.", "Install git 2.26 or newer.")
+    return Finding(OK, found[0])
 
 
 def check_gh(settings: Settings) -> Iterator[Finding]:

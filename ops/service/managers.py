@@ -5,21 +5,20 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import platformdirs
 
 from crook.ops.daemon.state import find_daemon
 from crook.ops.errors import UserError
+from crook.ops.external import Outcome, run_command
 from crook.ops.folders import Folders
 from crook.ops.service import files
 from crook.ops.service.files import EXIT_TIMEOUT, LABEL, Job
 
-COMMAND_DEADLINE = 120.0  # `systemctl restart` waits for the old daemon, and then for the new.
 UNLOAD_DEADLINE = EXIT_TIMEOUT + 10.0
 BOOTSTRAP_DEADLINE = 10.0
 START_DEADLINE = 20.0
@@ -83,7 +82,7 @@ class Systemd:
             _systemctl("enable", str(self.path)).check()
         since = f"--since=@{int(time.time())}"
         if not _systemctl("restart", "crook").ok:
-            log = _run("journalctl", "--user", "--unit=crook", "--output=cat", since).output
+            log = run_command("journalctl", "--user", "--unit=crook", "--output=cat", since).output
             raise _failed_to_start(log, "`journalctl --user -u crook`")
 
     def remove(self) -> None:
@@ -119,7 +118,7 @@ class Launchd:
     def why_unavailable(self) -> str:
         if not shutil.which("launchctl"):
             return "launchctl is not on PATH: add /bin to it."
-        if _run("launchctl", "print", self._domain).ok:
+        if run_command("launchctl", "print", self._domain).ok:
             return ""
         if os.getenv("SUDO_USER"):
             return "root has no desktop session for launchd to run crook in: do not use sudo."
@@ -133,14 +132,14 @@ class Launchd:
         return bool(re.search(r"^\s*state = running$", self._print().output, re.MULTILINE))
 
     def restart(self) -> None:
-        _run("launchctl", "enable", self._target).check()
+        run_command("launchctl", "enable", self._target).check()
         self._unload()
         log = self._folders.log_file
         old_log = _text_of(log)
         # The label can stay taken for some seconds after `print` has stopped showing it.
         bootstrap = ("launchctl", "bootstrap", self._domain, str(self.path))
-        if not _wait_until(lambda: _run(*bootstrap).ok, BOOTSTRAP_DEADLINE):
-            _run(*bootstrap).check(
+        if not _wait_until(lambda: run_command(*bootstrap).ok, BOOTSTRAP_DEADLINE):
+            run_command(*bootstrap).check(
                 "Allow it in the background under System Settings > General > Login Items."
             )
         # launchd reports success once it has read the file, whatever becomes of the program.
@@ -156,7 +155,8 @@ class Launchd:
         """Boot the job out and wait. `bootout` only signals it, and it is listed until it ends."""
         if not self._print().ok:
             return
-        _run("launchctl", "bootout", self._target)  # It can fail with "in progress", and work.
+        # It can fail with "in progress", and work.
+        run_command("launchctl", "bootout", self._target)
         if not _wait_until(lambda: not self._print().ok, UNLOAD_DEADLINE):
             raise UserError(
                 f"launchd has not stopped crook after {UNLOAD_DEADLINE:.0f} s. "
@@ -166,8 +166,8 @@ class Launchd:
     def _has_failed(self) -> bool:
         return bool(re.search(r"last (exit code = [1-9]|terminating signal)", self._print().output))
 
-    def _print(self) -> "Outcome":
-        return _run("launchctl", "print", self._target)
+    def _print(self) -> Outcome:
+        return run_command("launchctl", "print", self._target)
 
 
 class RcD:
@@ -190,7 +190,7 @@ class RcD:
         return "Only root can add an rc.d service: `crook service install` prints the commands."
 
     def is_active(self) -> bool:
-        return _run("service", "crook", "status").ok
+        return run_command("service", "crook", "status").ok
 
     def restart(self) -> None:
         raise UserError(self.why_unavailable())
@@ -206,42 +206,8 @@ MANAGERS: dict[str, Callable[[Folders], Manager]] = {
 }
 
 
-class Outcome(NamedTuple):
-    """How a command ended, and all that it printed."""
-
-    command: str
-    ok: bool
-    output: str
-
-    @property
-    def summary(self) -> str:
-        """The first line. launchctl's second advises root, which is wrong for an agent."""
-        return self.output.strip().partition("\n")[0].rstrip(".") or "no reason given"
-
-    def check(self, fix: str = "") -> None:
-        """Raise UserError if the command failed."""
-        if not self.ok:
-            raise UserError(f"`{self.command}` failed: {self.summary}. {fix}".strip())
-
-
-def _run(*command: str) -> Outcome:
-    try:
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=COMMAND_DEADLINE,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return Outcome(shlex.join(command), False, str(error))
-    return Outcome(shlex.join(command), done.returncode == 0, done.stderr + done.stdout)
-
-
 def _systemctl(*arguments: str) -> Outcome:
-    return _run("systemctl", "--user", *arguments)
+    return run_command("systemctl", "--user", *arguments)
 
 
 def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:

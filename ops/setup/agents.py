@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Iterator
 
 from crook.actors.adapters.agents.claude.files import config_folder
 from crook.ops.checks.finding import NOTE, OK, Finding
 from crook.ops.commands import integrate
-from crook.ops.errors import UserError
+from crook.ops.external import Outcome, run_command
 from crook.ops.folders import Folders
 from crook.ops.setup.record import Change, Record
 
@@ -45,7 +44,7 @@ def changes(record: Record) -> Iterator[Change]:
     def hook_opencode() -> None:
         record.opencode = True
         record.save()
-        _herdr_integration("install", "opencode")
+        _herdr_integration("install", "opencode").check()
 
     if state == "outdated" or (state == "absent" and _has("claude")):
         text = f"Give Claude Code crook's hooks, in {folder}. A running one needs /reload-plugins."
@@ -60,25 +59,14 @@ def reversals(record: Record) -> Iterator[Change]:
         yield Change(f"Remove Claude Code's hooks, {folder}.", lambda: shutil.rmtree(folder))
     if record.opencode and shutil.which("herdr"):
         text = "Run `herdr integration uninstall opencode`."
-        yield Change(text, lambda: _herdr_integration("uninstall", "opencode"))
+        yield Change(text, lambda: _herdr_integration("uninstall", "opencode").check())
 
 
 def _opencode_lacks_plugin() -> bool:
     """Herdr refuses to install it for an opencode that has never run, and so has no folder."""
-    try:
-        status = _herdr_integration("status")
-    except UserError:
-        return False
     has_run = os.path.isdir(os.path.expanduser("~/.config/opencode"))
-    return has_run and "opencode: not installed" in status
+    return has_run and "opencode: not installed" in _herdr_integration("status").output
 
 
-def _herdr_integration(*arguments: str) -> str:
-    command = ["herdr", "integration", *arguments]
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=30, check=False)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise UserError(f"`{' '.join(command)}` failed: {error}.") from None
-    if done.returncode:
-        raise UserError(f"`{' '.join(command)}` failed: {done.stderr.strip()}")
-    return done.stdout
+def _herdr_integration(*arguments: str) -> Outcome:
+    return run_command("herdr", "integration", *arguments)

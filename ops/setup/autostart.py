@@ -4,12 +4,12 @@ import getpass
 import html
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 
 from crook.ops import service
 from crook.ops.checks.finding import NOTE, Finding
 from crook.ops.errors import UserError
+from crook.ops.external import Outcome, run_command
 from crook.ops.service import Service
 from crook.ops.service.managers import Systemd
 from crook.ops.setup.record import Change, Record, ReplacedService
@@ -63,7 +63,7 @@ def changes(
     def linger() -> None:
         record.linger = True
         record.save()
-        if _loginctl("enable-linger") is None:
+        if not _loginctl("enable-linger").ok:
             text = "That was refused, so crook will stop when you log out."
             Finding(NOTE, text, "Run: sudo loginctl enable-linger $USER").show()
 
@@ -74,7 +74,7 @@ def changes(
     elif needs_restart or not is_active:
         yield Change(f"{'Restart' if is_active else 'Start'} the service.{cost}", start)
     may_linger = isinstance(described.manager, Systemd) and not record.linger
-    if may_linger and _loginctl("show-user", "--property=Linger") == "Linger=no":
+    if may_linger and "Linger=no" in _loginctl("show-user", "--property=Linger").output:
         yield Change("Keep it running after you log out: `loginctl enable-linger`.", linger)
 
 
@@ -102,11 +102,5 @@ def reversals(record: Record, *, has_shells: bool) -> Iterator[Change]:
         yield Change("Run `loginctl disable-linger`.", lambda: _loginctl("disable-linger"))
 
 
-def _loginctl(*arguments: str) -> str | None:
-    """What it printed, or None if it failed."""
-    command = ["loginctl", "--no-ask-password", *arguments, getpass.getuser()]
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=15, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return done.stdout.strip()
+def _loginctl(*arguments: str) -> Outcome:
+    return run_command("loginctl", "--no-ask-password", *arguments, getpass.getuser())
