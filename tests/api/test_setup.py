@@ -57,7 +57,9 @@ def managers(home, start_herdr, tailscale, tailnet, cleanup):
 
 def users_files(home):
     """All but the state of crook, of Herdr and of the stand-ins."""
-    others = re.compile(r"\.local|tailscale|\.config/herdr|bin/\.service-managers|\.bash_history")
+    others = re.compile(
+        r"\.local|tailscale|\.config/(herdr|host-)|bin/\.service-managers|\.bash_history"
+    )
     paths = [path for path in home.rglob("*") if not others.match(str(path.relative_to(home)))]
     return {path: path.is_file() and path.read_bytes() for path in paths}
 

@@ -10,6 +10,7 @@ async def test_the_wiring_gives_every_table_an_owner(home):
     async with running_core(home) as (services, actors):
         owners = {table.name: table.owner for table in services.bus.tables()}
     assert owners.pop("health") == "Supervisor"
+    assert owners.pop("tailnet") == ""  # Its owner serves the app, and only if a setting says so.
     assert set(owners.values()) <= actors.keys()
 
 
