@@ -112,13 +112,14 @@ async def test_a_restart_tells_of_what_changed_meanwhile_only(rig, phone, meanwh
     assert phone.notices == notices
 
 
+@pytest.mark.parametrize("predates_crook", [False, True])
 @pytest.mark.parametrize(("seq", "skipped"), [(2, ("a quicker phone",)), (3, ())])
-async def test_a_crash_loses_no_alert_that_was_held_up(rig, phone, seq, skipped):
+async def test_a_crash_loses_no_alert_that_was_held_up(rig, phone, seq, skipped, predates_crook):
     phone.delay = 60
     await phone.after("blocked", 2)
     await rig.crash(phone.alerter)
     phone.delay = 0
-    await phone.after("blocked", seq)
+    await phone.after("blocked", seq, predates_crook=predates_crook)
     await rig.restart(phone.alerter)
     assert (phone.notices, phone.skipped) == ([("blocked", seq)], skipped)
 

@@ -91,7 +91,7 @@ class Alerter:
         self._waiting[pane_id] = agent.status, agent.seq
         is_new = has_changed and not agent.predates_crook
         if is_new or was_interrupted:
-            reached = raised.reached if raised and not is_new else ()
+            reached = raised.reached if raised and raised.seq == agent.seq and not is_new else ()
             self._raised.put(pane_id, Progress(seq=agent.seq, reached=reached))
             sending.start(pane_id, self._alert, pane, agent, reached)
 
