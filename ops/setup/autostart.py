@@ -74,7 +74,7 @@ def changes(
     elif needs_restart or not is_active:
         yield Change(f"{'Restart' if is_active else 'Start'} the service.{cost}", start)
     may_linger = isinstance(described.manager, Systemd) and not record.linger
-    if may_linger and "Linger=no" in _loginctl("show-user", "--property=Linger").output:
+    if may_linger and _linger_is("no"):
         yield Change("Keep it running after you log out: `loginctl enable-linger`.", linger)
 
 
@@ -99,7 +99,16 @@ def reversals(record: Record, *, has_shells: bool) -> Iterator[Change]:
             text = f"Put your earlier service back, {described.path}.{cost}"
             yield Change(text, lambda: put_back(before, was_active=was_active))
     if record.linger:
-        yield Change("Run `loginctl disable-linger`.", lambda: _loginctl("disable-linger"))
+        yield Change("Run `loginctl disable-linger`.", _stop_lingering)
+
+
+def _stop_lingering() -> None:
+    if not _loginctl("disable-linger").ok and _linger_is("yes"):
+        Finding(NOTE, "That was refused.", "Run: sudo loginctl disable-linger $USER").show()
+
+
+def _linger_is(value: str) -> bool:
+    return f"Linger={value}" in _loginctl("show-user", "--property=Linger").output
 
 
 def _loginctl(*arguments: str) -> Outcome:

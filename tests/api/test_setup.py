@@ -273,6 +273,18 @@ def test_ctrl_c_while_it_waits_for_the_certificate_is_no_crash(managers, home, m
     assert (process.returncode, complaint, "Stopped part-way" in said) == (130, "", True)
 
 
+@pytest.mark.parametrize("lingers", [True, False])
+def test_undo_names_the_command_for_a_linger_that_it_may_not_turn_off(
+    managers, home, capsys, lingers
+):
+    (home / "bin/loginctl").write_text(LOGINCTL.replace('rm "$0.on"', "exit 1"))
+    if lingers:
+        (home / "bin/loginctl.on").touch()
+    Record(linger=True).save()
+    setup.undo(ask=False)
+    assert ("sudo loginctl disable-linger" in capsys.readouterr().out) is lingers
+
+
 def test_an_earlier_service_that_no_longer_starts_does_not_hold_up_undo(managers, capsys):
     described = service.describe()
     service.write(described)
