@@ -198,7 +198,7 @@ def _read_toml(config_file: Path) -> dict[str, Any]:
         if not hint and str(error).startswith("Invalid value"):
             hint = "; text needs quotes, and true and false are in lower case"
         elif not hint and re.match("Cannot declare .* twice", str(error)):
-            hint = "; put those lines under the section's first heading"
+            hint = "; put those lines where that section's first are"
         elif not hint and re.search(r"^\s*[~/$][^=\n]*=", text, re.MULTILINE):
             hint = "; a path needs quotes, before the = too"
         raise UserError(f"{config_file} is not valid TOML: {error}{hint}.") from None

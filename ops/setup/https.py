@@ -86,28 +86,33 @@ def reversals(record: Record) -> Iterator[Change]:
         yield Change(f"Remove {path}.", lambda: path.unlink(missing_ok=True))
 
 
-def with_keys(text: str, keys: Mapping[str, object]) -> str:
-    """The file's text with these keys under [tailscale], and its comments kept. None removes."""
-    document = tomlkit.parse(text)
-    document.setdefault(SECTION, tomlkit.table())
+def with_keys(text: str, keys: Mapping[str, int | None]) -> str:
+    """The file's text with these keys of [tailscale], and its comments kept. None removes one.
+
+    A file without that section gets them at its top. A new last section would capture whatever the
+    user appends next, such as another machine.
+    """
+    document, on_top = tomlkit.parse(text), ""
     for key, value in keys.items():
         section = _section_with(key, document)
-        if value is not None:
+        if section is None and value is not None:
+            on_top += f"{SECTION}.{key} = {tomlkit.item(value).as_string()}\n"
+        elif value is not None:
             section[key] = value
-        elif key in section:
+        elif section and key in section:
             del section[key]
     if not document.get(SECTION):
         document.pop(SECTION, None)
-    return tomlkit.dumps(document)
+    return on_top + tomlkit.dumps(document)
 
 
 def _section_with(key: str, document: Mapping[str, Any]) -> Any:
-    """The [tailscale] that sets `key`. A `tailscale.KEY` line counts under any other section."""
+    """The [tailscale] for `key`, or None. A `tailscale.KEY` line counts under any section."""
     for outer in document.values():
         inner = outer.get(SECTION) if isinstance(outer, Mapping) else None
         if isinstance(inner, Mapping) and key in inner:
             return inner
-    return document.get(SECTION, {})
+    return document.get(SECTION)
 
 
 def _set(path: Path, keys: dict[str, bool | int], record: Record) -> None:
@@ -127,7 +132,8 @@ def _unset(path: Path, edit: EditedConfig) -> None:
     elif now == with_keys(before, edit.keys):
         _write(path, edit.before or b"")
     elif now:
-        had = {key: _section_with(key, tomllib.loads(before)).get(key) for key in edit.keys}
+        earlier = tomllib.loads(before)
+        had = {key: (_section_with(key, earlier) or {}).get(key) for key in edit.keys}
         if (restored := with_keys(now, had)) != now:
             _write(path, restored.encode())
 

@@ -46,7 +46,7 @@ def test_settings_are_taken_as_people_type_them(home, encoding):
         (b"\xe9", "not UTF-8"),
         ("addr = tailscale", "text needs quotes"),
         ("port = 9000", "did you mean 'addr'?"),
-        ("[chips]\n[relay]\n[chips]", "under the section's first heading"),
+        ("[chips]\n[relay]\n[chips]", "where that section's first are"),
         ('[base_branches]\n~/shop = "main"', "a path needs quotes"),
         ("[machines]\nsidebar = true", "did you mean 'chips.sidebar'?"),
         ('addr = "a"\n[chips]\naddr = "b"', "sets addr twice, once under [chips]"),

@@ -65,6 +65,15 @@ def test_an_installed_services_variables_are_read_back(render):
     assert autostart.variables_in(render(Job(["crook"], {"PATH": "/bin", **ours}, "/"))) == ours
 
 
+def test_the_last_section_stays_last(config):
+    config.write_text('[machines]\ndesk = "https://desk.test"\n')
+    set_up(config)
+    config.write_text(f'{config.read_text()}mini = "https://mini.test"\n')
+    assert list(load_settings(config).machines) == ["desk", "mini"]
+    undo()
+    assert config.read_text().startswith("[machines]")
+
+
 def test_a_file_that_was_not_there_goes(config):
     set_up(config)
     undo()
@@ -97,4 +106,4 @@ def test_a_link_into_dotfiles_stays_a_link_with_its_mode(config, home):
     config.symlink_to(target)
     set_up(config)
     assert (config.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o644)
-    assert target.read_text().startswith("# mine\n")
+    assert target.read_text().endswith("# mine\n")
