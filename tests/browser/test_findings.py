@@ -8,6 +8,14 @@ from tests.support.pulls import start_branch
 from tests.support.waiting import eventually_sync
 
 
+def send_once(page, sheet):
+    """Press Send until a request leaves. The sheet ignores a tap while it rereads its findings."""
+    sent = []
+    page.on("request", lambda request: request.url.endswith("/prompt") and sent.append(request))
+    send = button(sheet, "Send")
+    eventually_sync(lambda: sent or send.evaluate_all("all => all.forEach((one) => one.click())"))
+
+
 def test_what_is_unticked_stays_so_and_a_lost_reply_sends_nothing_twice(
     github, herdr, start_daemon, phone, home, shot
 ):
@@ -33,9 +41,9 @@ def test_what_is_unticked_stays_so_and_a_lost_reply_sends_nothing_twice(
     shot(page, "address-review-unticked")
 
     lose_reply(page, "prompt")
-    button(sheet, "Send").tap()
+    send_once(page, sheet)
     expect(sheet.get_by_role("alert")).to_be_visible()
-    button(sheet, "Send").tap()
+    send_once(page, sheet)
     expect(sheet).to_be_hidden()
     (prompt,) = eventually_sync(pane.heard)
     assert "> anna: Why?" in prompt and "> bob: And this?" in prompt and "stranger" not in prompt

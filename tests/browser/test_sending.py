@@ -77,6 +77,8 @@ def test_a_draft_leaves_its_box_when_it_is_sent_whatever_the_page_does_meanwhile
     # A reload, with a request that crook got.
     assert pass_on(hold_prompt(page).request).is_success
     page.reload()
+    # Until the conversation is known, the box does not show the draft that is filed under it.
+    expect(page.locator(".message[data-role=user]").first).to_contain_text("one")
     message.press_sequentially("three")
     expect(message).to_have_value("three")
 
