@@ -10,6 +10,7 @@ import attrs
 import trio
 
 from crook.actors.adapters.git.reader import printable
+from crook.actors.adapters.herdr.groups import checkout_of
 from crook.actors.adapters.herdr.snapshot import text
 from crook.actors.support.errors import Invalid
 from crook.actors.support.json_objects import Json
@@ -88,8 +89,7 @@ def open_workspaces(snapshots: Iterable[Json]) -> list[Workspace]:
     for snapshot in snapshots:
         cwds = {text(pane, "workspace_id"): text(pane, "cwd") for pane in snapshot["panes"][::-1]}
         for record in snapshot["workspaces"]:
-            tree = one if isinstance(one := record.get("worktree"), dict) else {}
-            id_ = text(record, "workspace_id")
+            tree, id_ = checkout_of(record), text(record, "workspace_id")
             directory = text(tree, "checkout_path") or cwds.get(id_, "")
             found.append(Workspace(id_, directory, text(tree, "repo_root")))
     return found

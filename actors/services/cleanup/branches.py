@@ -16,6 +16,7 @@ from crook.actors.adapters.herdr.worktrees import list_trees_of_workspace
 from crook.actors.services.herdr import HerdrSessions
 from crook.actors.support.errors import Conflict, Invalid
 from crook.actors.support.shapes import evolve, shape
+from crook.actors.support.text import counted
 from crook.actors.support.threads import DiskTimeout, in_thread
 
 NO_TREE = "This workspace is not a git work tree."
@@ -89,8 +90,8 @@ async def delete_branch(git: GitReader, root: str, name: str, *, force: bool) ->
     if branch.obstacle:
         raise Conflict(printable(branch.obstacle))
     if not (branch.merged_into or force):
-        count, default = branch.unmerged_commits, printable(branch.default_branch)
-        raise Conflict(f"{name} has {count} commit{'s' * (count != 1)} that {default} lacks.")
+        commits = counted(branch.unmerged_commits, "commit")
+        raise Conflict(f"{name} has {commits} that {printable(branch.default_branch)} lacks.")
     try:
         await removal.delete_branch(repo, name, branch.commit)
     except GitError as error:
