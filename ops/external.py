@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
             raise UserError(f"`{self.command}` failed: {self.summary}. {fix}".strip())
 
 
-def run_command(*command: str) -> Outcome:
+def run_command(*command: str, within: float = DEADLINE) -> Outcome:
     """Run a program with no input. One that is missing or hangs has simply failed."""
     try:
         done = subprocess.run(
@@ -36,7 +36,7 @@ def run_command(*command: str) -> Outcome:
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=DEADLINE,
+            timeout=within,
             check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:

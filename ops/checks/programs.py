@@ -31,7 +31,8 @@ FULL_PROTOCOL = 17
 
 def check_git() -> Finding:
     """Check that git is installed and recent enough."""
-    outcome = run_command("git", "--version")  # A Mac without developer tools has one that fails.
+    # A Mac without developer tools has one that fails.
+    outcome = run_command("git", "--version", within=10)
     if not (found := outcome.ok and re.search(r"git version (\d+)\.(\d+).*", outcome.output)):
         return Finding(BROKEN, "git is not installed.", "Install git, or put it on PATH.")
     if (int(found[1]), int(found[2])) < OLDEST_GIT:

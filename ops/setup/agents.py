@@ -69,4 +69,4 @@ def _opencode_lacks_plugin() -> bool:
 
 
 def _herdr_integration(*arguments: str) -> Outcome:
-    return run_command("herdr", "integration", *arguments)
+    return run_command("herdr", "integration", *arguments, within=30)

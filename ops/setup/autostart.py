@@ -112,4 +112,4 @@ def _linger_is(value: str) -> bool:
 
 
 def _loginctl(*arguments: str) -> Outcome:
-    return run_command("loginctl", "--no-ask-password", *arguments, getpass.getuser())
+    return run_command("loginctl", "--no-ask-password", *arguments, getpass.getuser(), within=15)
