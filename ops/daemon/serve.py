@@ -24,8 +24,6 @@ from crook.ops.daemon.certificates import Certificates
 from crook.ops.daemon.code_stamp import code_stamp
 from crook.ops.daemon.pane_source import BuiltinHost, choose_panes
 from crook.ops.daemon.settings import Settings
-from crook.ops.daemon.tailnet import TailnetServer
-from crook.ops.daemon.tailnet_certificate import TailnetCertificate
 from crook.ops.daemon.values import Address
 from crook.ops.daemon.wiring import Core, wire
 from crook.ops.errors import UserError
@@ -56,7 +54,12 @@ async def run_daemon(
     """
     certificates = Certificates(settings.tls_cert, settings.tls_key) if settings.tls_cert else None
     tls = certificates.context if certificates else None
-    tailnet_certificate = TailnetCertificate(folders) if settings.tailscale_https else None
+    tailnet_certificate = None
+    if settings.tailscale_https:  # Imported only here, because cryptography is large.
+        from crook.ops.daemon.tailnet import TailnetServer
+        from crook.ops.daemon.tailnet_certificate import TailnetCertificate
+
+        tailnet_certificate = TailnetCertificate(folders)
     with contextlib.ExitStack() as cleanup:
         listener = bind(settings.addr)
         cleanup.enter_context(listener.socket)
