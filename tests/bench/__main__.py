@@ -7,25 +7,25 @@ import resource
 import shutil
 import sys
 
-from tests.bench import clashes, features, freshness, scale, serving
+from tests.bench import agents, churn, clashes, features, freshness, repos, scale, serving
 from tests.bench.world import World
 from tests.support import network
 
 USUAL = [
     freshness.against_caches,
-    freshness.herdr_events,
-    freshness.large_repo,
+    agents.herdr_events,
+    repos.large_repo,
     serving.against_bare_quart,
     serving.relay,
     serving.shutdown,
-    freshness.storms,
+    repos.storms,
     features.transcripts,
     features.every_feature,
-    scale.work_trees,
+    repos.work_trees,
     clashes.overlap,
     scale.ten_times,
 ]
-PARTS = {part.__name__: part for part in (*USUAL, scale.churn)}
+PARTS = {part.__name__: part for part in (*USUAL, churn.churn)}
 VERDICTS = {True: "met", False: "**missed**", None: "not shown"}
 
 

@@ -3,8 +3,7 @@
 import contextlib
 import time
 
-from crook.actors.observers.git.pacing import LONGEST_REST
-from tests.bench.world import Meter, Result, Rows, World, median, ms, now
+from tests.bench.world import Meter, Result, Rows, World, git_processes_at_rest, median, ms, now
 from tests.support.clashes import add_tree
 from tests.support.repos import commit, git
 
@@ -20,16 +19,9 @@ def _routes(changes):
     return "".join(f"{changes.get(line, line)}\n" for line in range(5 * TREES))
 
 
-def _git_processes_at_rest(daemon):
-    count = None
-    while count != (count := daemon.metric("git_processes")):
-        time.sleep(LONGEST_REST + 1)
-    return count
-
-
 def _write_busily(daemon, path):
     """The share of a core that crook and its gits took, and how many of those ran each second."""
-    before, meter = _git_processes_at_rest(daemon), Meter(daemon.process.pid)
+    before, meter = git_processes_at_rest(daemon), Meter(daemon.process.pid)
     while meter.elapsed() < WRITING:
         path.write_text(_routes({0: now()}))
         time.sleep(1 / WRITES_A_SECOND)
@@ -64,15 +56,15 @@ def overlap(_):
             "the file that all changed": trees[0] / SHARED,
         }
         with world.daemon(config=TURNED_OFF) as daemon:
-            start_when_off = _git_processes_at_rest(daemon)
+            start_when_off = git_processes_at_rest(daemon)
             off = _write_busily(daemon, files["its own file"])
         with world.daemon() as daemon:
-            start = _git_processes_at_rest(daemon)
+            start = git_processes_at_rest(daemon)
             rows = Rows.of(daemon)
             costs = {name: _write_busily(daemon, path) for name, path in files.items()}
             after_writing, delays = _delay(rows, agents[0], trees[0], is_clash=True), []
             for is_clash in (False, True, False):
-                _git_processes_at_rest(daemon)
+                git_processes_at_rest(daemon)
                 delays.append(_delay(rows, agents[0], trees[0], is_clash=is_clash))
 
     def described(cost):

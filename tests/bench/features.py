@@ -93,9 +93,7 @@ def transcripts(world):
 def every_feature(world):
     service, (_, agent, shells), port = PushService(world.home), world.projects[2], free_port()
     environment = {"SSL_CERT_FILE": str(service.authority_file)}
-    config = (
-        f'nudge = true\nchips.sidebar = true\npush.service_account = "{service.service_account()}"'
-    )
+    config = f'push.service_account = "{service.service_account()}"'
     with (
         running(sys.executable, HERE / "bare.py", str(port), port=port) as bare,
         world.daemon(addr=f"{network.ADDRESS}:0", config=config, env=environment) as daemon,

@@ -55,7 +55,7 @@ def against_bare_quart(world):
     address, (repo, agent, _) = ("127.0.0.1", free_port()), world.projects[0]
     with (
         running(sys.executable, HERE / "bare.py", str(address[1]), port=address[1]) as bare,
-        world.daemon() as daemon,
+        world.daemon(features="") as daemon,
     ):
         pid, path = daemon.process.pid, f"/suggestions?pane={agent.id}"
         daemon.json("/suggestions/all")

@@ -17,6 +17,7 @@ import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed
 
+from crook.actors.observers.git.pacing import LONGEST_REST
 from tests.support.daemon import Daemon
 from tests.support.herdr import Pane, PaneServer, prepare_home
 from tests.support.home import scrub_environment
@@ -24,6 +25,8 @@ from tests.support.repos import commit, git, make_repo
 from tests.support.waiting import eventually_sync
 
 HERE = Path(__file__).parent
+OPTIONAL_FEATURES = "nudge = true\nchips.sidebar = true\n"
+PAGE_SOCKETS = ("/events", "/inbox/stream", "/pulse")  # What the page holds open besides the rows.
 now = time.monotonic
 median = statistics.median
 
@@ -71,9 +74,16 @@ class World:
         ]
         return Project(repo, agent, shells)
 
+    def settle(self, rows):
+        """Wait until each pane has the row that it starts with."""
+        for project in self.projects:
+            rows.when(project.agent, "create_pr")
+            for shell in project.shells:
+                rows.when(shell, "shell_idle")
+
     @contextlib.contextmanager
-    def daemon(self, **options):
-        daemon = Daemon(self.home, checked=False, **options).start()
+    def daemon(self, *, features=OPTIONAL_FEATURES, config="", **options):
+        daemon = Daemon(self.home, checked=False, config=features + config, **options).start()
         try:
             yield daemon
         finally:
@@ -101,7 +111,11 @@ class Rows:
 
     @classmethod
     def of(cls, daemon):
-        return cls(daemon.socket("/suggestions/stream").connection)
+        """The rows that a phone gets, with the page's other sockets open too."""
+        rows = cls(daemon.socket("/suggestions/stream").connection)
+        for path in PAGE_SOCKETS:
+            daemon.socket(path)
+        return rows
 
     def _read(self, lines):
         with contextlib.suppress(ConnectionClosed, ValueError):
@@ -166,6 +180,13 @@ def watches(pid):
     for path in glob.glob(f"/proc/{pid}/fdinfo/*"):
         with contextlib.suppress(OSError):
             count += Path(path).read_text().count("inotify wd")
+    return count
+
+
+def git_processes_at_rest(daemon, quiet=LONGEST_REST + 1):
+    count = None
+    while count != (count := daemon.metric("git_processes")):
+        time.sleep(quiet)
     return count
 
 
