@@ -63,6 +63,7 @@ class Observers:
             open_file_watcher=self.system.open_file_watcher,
             metrics=self.metrics,
         )
+        add(self.system.open_terminal_writes)
         jobs = add(JobTracker, bus, bus.jobs.claim(), self.system.processes)
         note_job = None if "run_again" in self.settings.disabled_sources else jobs.note
         add(PaneMapper, bus, bus.shells.claim(), ticker, self.system.processes, note_job)

@@ -8,6 +8,7 @@ import attrs
 from crook.actors.adapters.system.files import FileWatcher
 from crook.actors.adapters.system.listeners import ListenerTable
 from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.adapters.system.terminal_writes import NoTerminalWrites, TerminalWrites
 
 
 @attrs.frozen(kw_only=True)
@@ -20,6 +21,7 @@ class System:
     open_file_watcher: Callable[[], FileWatcher]
     # For whole repos. The other must also see sockets, and writes to files that stay open.
     open_repo_watcher: Callable[[], FileWatcher]
+    open_terminal_writes: Callable[[], TerminalWrites]  # The wiring opens one, for all to share.
 
 
 def choose_system(*, portable: bool) -> System:
@@ -31,6 +33,7 @@ def choose_system(*, portable: bool) -> System:
         from crook.actors.adapters.system.linux_files import InotifyWatcher
         from crook.actors.adapters.system.linux_listeners import LinuxListenerTable
         from crook.actors.adapters.system.linux_processes import LinuxProcessTable
+        from crook.actors.adapters.system.linux_terminal_writes import InotifyTerminalWrites
 
         return System(
             name="linux",
@@ -38,6 +41,7 @@ def choose_system(*, portable: bool) -> System:
             listeners=LinuxListenerTable(),
             open_file_watcher=InotifyWatcher,
             open_repo_watcher=InotifyWatcher,
+            open_terminal_writes=InotifyTerminalWrites,
         )
     from crook.actors.adapters.system.file_events import FileEvents
     from crook.actors.adapters.system.portable_files import PortableWatcher
@@ -52,4 +56,5 @@ def choose_system(*, portable: bool) -> System:
         listeners=PortableListenerTable(),
         open_file_watcher=PortableWatcher,
         open_repo_watcher=lambda: PortableWatcher(FileEvents() if has_events else None),
+        open_terminal_writes=NoTerminalWrites,
     )
