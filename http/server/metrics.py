@@ -71,7 +71,7 @@ class _Daemon(Collector):
         drift = CounterMetricFamily(
             "crook_audit_drift", "Changes only an audit saw.", labels=["of"]
         )
-        for observer in ("herdr", "git"):
+        for observer in ("herdr", "git", "shell"):
             drift.add_metric([observer], metrics.counts[f"{observer}_drift"])
         yield drift
         restarts = CounterMetricFamily("crook_actor_restarts", "After a crash.", labels=["actor"])

@@ -63,22 +63,8 @@ class Observers:
             open_file_watcher=self.system.open_file_watcher,
             metrics=self.metrics,
         )
-        add(self.system.open_terminal_writes)
-        jobs = add(JobTracker, bus, bus.jobs.claim(), self.system.processes)
-        note_job = None if "run_again" in self.settings.disabled_sources else jobs.note
-        add(PaneMapper, bus, bus.shells.claim(), ticker, self.system.processes, note_job)
-        add(CommandObserver, bus, bus.commands.claim(), self.system.processes)
-        add(
-            AgentObserver,
-            bus,
-            bus.agents.claim(),
-            processes=self.system.processes,
-            channels=channels,
-            numbers=Numbers(database),
-            statuses=Statuses(database, self.system.processes),
-            someone_is_at_desk=someone_is_at_desk,
-        )
-        return add(
+        terminals = add(self.system.open_terminal_writes)
+        scanner = add(
             PortScanner,
             bus,
             bus.servers.claim(),
@@ -88,8 +74,33 @@ class Observers:
             hidden=Hidden(self.settings.hidden_ports, self.settings.hidden_processes),
             metrics=self.metrics,
         )
+        jobs = add(JobTracker, bus, bus.jobs.claim(), self.system.processes)
+        add(
+            PaneMapper,
+            bus,
+            bus.shells.claim(),
+            ticker=ticker,
+            processes=self.system.processes,
+            terminals=terminals,
+            metrics=self.metrics,
+            on_output=scanner.look_soon,
+            on_change=None if "run_again" in self.settings.disabled_sources else jobs.note,
+        )
+        add(CommandObserver, bus, bus.commands.claim(), self.system.processes)
+        add(
+            AgentObserver,
+            bus,
+            bus.agents.claim(),
+            processes=self.system.processes,
+            terminals=terminals,
+            channels=channels,
+            numbers=Numbers(database),
+            statuses=Statuses(database, self.system.processes),
+            someone_is_at_desk=someone_is_at_desk,
+        )
+        return scanner
 
-    def repos(self, git: GitReader, forge: Forge) -> None:
+    def repos(self, git: GitReader, forge: Forge, ticker: Ticker) -> None:
         """Observe the panes' work trees, and how their branches stand."""
         bus, add, off = self.bus, self.supervisor.add, self.settings.disabled_sources
         add(
@@ -101,6 +112,7 @@ class Observers:
             reader=git,
             processes=self.system.processes,
             open_file_watcher=self.system.open_repo_watcher,
+            on_directory_moved=ticker.request_everything,
             metrics=self.metrics,
         )
         add(

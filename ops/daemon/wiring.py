@@ -191,7 +191,7 @@ def wire(
     # Observers
     observe = Observers(settings, bus, supervisor, system, metrics)
     scanner = observe.panes(sessions, ticker, channels, database)
-    observe.repos(git, forge)
+    observe.repos(git, forge, ticker)
     reaper = add(
         RelayReaper,
         bus,

@@ -9,20 +9,16 @@ from crook.actors.adapters.agents.channel import Report
 from crook.actors.observers.agents.asking import AFTERGLOW, ASKED_AGAIN_AFTER
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.observer import AgentObserver
+from crook.actors.observers.agents.pacing import DIALOG_UNWATCHED, LATER_LOOKS
 from crook.actors.observers.agents.statuses import Statuses
-from crook.actors.observers.agents.watch import (
-    CODEX_START,
-    DIALOG_UNWATCHED,
-    LATER_LOOKS,
-    NEWS_DEADLINE,
-)
+from crook.actors.observers.agents.watch import CODEX_START, NEWS_DEADLINE
 from crook.bus import Status, Subscription
 from crook.bus.facts.herdr import ListedAgent, Pane, Session
 from crook.bus.facts.presses import Press
 from crook.bus.facts.questions import Question
 from tests.support.actors import make_shell
 from tests.support.fake_herdr import FakeHerdr
-from tests.support.fake_system import FakeProcesses
+from tests.support.fake_system import FakeProcesses, FakeTerminals
 from tests.support.screens import RECORDED, claude_box, claude_dialog
 
 PANE, SHELL, AGENT = "w1:p1", 100, 200
@@ -50,6 +46,8 @@ class World:
     def __init__(self, rig, herdr, database):
         self.rig, self.bus, self.herdr, self._database = rig, rig.bus, herdr, database
         self.processes, self.channel, self.at_desk = FakeProcesses(), ScriptedChannel(), False
+        self.terminals = FakeTerminals()
+        self.terminals.is_heard = True
         self._herdr_seq = self._stamp = 0
         self.processes.spawn(SHELL)
         herdr.shell_pids[PANE], herdr.screens[PANE] = SHELL, claude_box()
@@ -71,6 +69,7 @@ class World:
             self.bus,
             self.rig.writers.agents,
             processes=self.processes,
+            terminals=self.terminals,
             channels={"claude": self.channel},
             numbers=Numbers(self._database),
             statuses=Statuses(self._database, self.processes),
@@ -106,6 +105,7 @@ class World:
 
     def show(self, screen):
         self.herdr.screens[PANE] = screen
+        self.terminals.write(self.herdr.groups.get(PANE))
 
     def press(self, **fields):
         agent = self.bus.agents.get(PANE)
@@ -577,3 +577,18 @@ async def test_it_is_not_done_while_its_timer_or_its_title_shows_work(unknown_co
     assert (await world.after(1)).status == "unknown"
     world.herdr.scripted.clear()
     assert (await world.after(2)).status == "done"
+
+
+@pytest.mark.parametrize("is_heard", [True, False])
+async def test_a_screen_is_read_again_only_if_it_may_have_changed(empty, is_heard):
+    empty.terminals.is_heard = is_heard
+    await empty.start()
+    empty.run(AGENT, "claude")
+    empty.show(claude_dialog("ls"))
+    await empty.herdr_says("blocked")
+    assert (await empty.after(3 * NEXT_LOOK)).question
+    empty.herdr.requests.clear()
+    await empty.after(60)
+    assert bool(empty.herdr.requests) != is_heard
+    empty.show(claude_box())
+    assert (await empty.after(NEXT_LOOK)).question is None

@@ -4,7 +4,7 @@ import pytest
 
 from crook.bus.demand import LATELY, MAX_HOSTS, DemandTracker
 from crook.bus.facts.demand import Interest
-from crook.bus.ticker import FAST, SLOW, Ticker
+from crook.bus.ticker import CALM, EXPECTANT, FAST, SLOW, YOUNG_FOR, Ticker
 
 EVERYTHING = Interest(None, None)
 
@@ -15,7 +15,7 @@ async def demand(rig):
 
 
 @pytest.mark.parametrize("crashing", [None, "ticker", "demand"])
-async def test_sampling_is_quick_only_while_there_is_demand(rig, demand, crashing):
+async def test_sampling_is_quick_only_while_there_is_demand_and_need(rig, demand, crashing):
     ticker, rounds = rig.start(Ticker, rig.bus), []
 
     async def sample():
@@ -32,12 +32,18 @@ async def test_sampling_is_quick_only_while_there_is_demand(rig, demand, crashin
         return len(rounds)
 
     rig.nursery.start_soon(sample)
-    assert await ticks_in(SLOW * 10.5) == 10
+    with ticker.hurried():
+        assert await ticks_in(SLOW * 10.5) == 10
     with demand.watching([EVERYTHING]):
         if actor := {"ticker": ticker, "demand": demand}.get(crashing):
             await rig.crash(actor)
             await rig.restart(actor)
-        assert await ticks_in(5) == pytest.approx(5 / FAST, abs=1)
+        assert await ticks_in(5) == pytest.approx(5 / CALM, abs=1)
+        with ticker.hurried():
+            assert await ticks_in(5) == pytest.approx(5 / FAST, abs=1)
+        ticker.expect_server()
+        assert await ticks_in(YOUNG_FOR) == pytest.approx(YOUNG_FOR / EXPECTANT, abs=1)
+        assert await ticks_in(5) == pytest.approx(5 / CALM, abs=1)
         assert rig.bus.demand.get(EVERYTHING).watched
     await rig.advance(LATELY + 1)
     assert await ticks_in(SLOW * 10) == 10

@@ -10,7 +10,7 @@ from crook.bus.facts.demand import Demand, Interest
 from crook.bus.ticker import FAST, SLOW, Ticker
 from tests.support.actors import make_pane, make_shell
 from tests.support.fake_herdr import FakeHerdr
-from tests.support.fake_system import FakeProcesses
+from tests.support.fake_system import FakeProcesses, FakeTerminals
 from tests.support.waiting import PATIENCE
 
 TICK = FAST * 1.01
@@ -20,8 +20,16 @@ class World:
     def __init__(self, rig, herdr):
         self.rig, self.herdr, self.processes = rig, herdr, FakeProcesses()
         self.ticker, self.panes = rig.start(Ticker, rig.bus), {}
+        self.terminals, self.outputs = FakeTerminals(), []
         self.mapper = rig.start(
-            PaneMapper, rig.bus, rig.writers.shells, self.ticker, self.processes
+            PaneMapper,
+            rig.bus,
+            rig.writers.shells,
+            ticker=self.ticker,
+            processes=self.processes,
+            terminals=self.terminals,
+            metrics=rig.metrics,
+            on_output=lambda: self.outputs.append(1),
         )
         rig.writers.demand.put(Interest(None, None), Demand(watched=True))
 

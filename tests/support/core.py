@@ -140,4 +140,4 @@ async def rows_become(services, expect, summarise):
         if (actual := rows()) == expected or trio.current_time() > deadline:
             break
     assert actual == expected, f"{actual} != {expected}"
-    assert not services.metrics.counts["git_drift"] + services.metrics.counts["herdr_drift"]
+    assert not [of for of in ("git", "herdr", "shell") if services.metrics.counts[f"{of}_drift"]]

@@ -109,6 +109,34 @@ class FakeProcesses:
             await self.running[process.pid].exited.wait()
 
 
+class FakeTerminalWatch:
+    def __init__(self, terminals, pid, on_write):
+        self._terminals, self.pid, self.on_write = terminals, pid, on_write
+
+    def arm(self):
+        if not self._terminals.full:
+            self._terminals.armed.add(self)
+        return self in self._terminals.armed
+
+    def close(self):
+        self._terminals.armed.discard(self)
+
+
+class FakeTerminals:
+    """Hears only the writes that the test reports, and nothing until `is_heard` is set."""
+
+    def __init__(self):
+        self.is_heard, self.full, self.armed = False, False, set()
+
+    def watch(self, pid, on_write):
+        return FakeTerminalWatch(self, pid, on_write) if self.is_heard else None
+
+    def write(self, pid):
+        for watch in [watch for watch in self.armed if watch.pid == pid]:
+            watch.close()
+            watch.on_write()
+
+
 class FakeListeners:
     """A socket listens for as long as one of the processes that hold it runs."""
 

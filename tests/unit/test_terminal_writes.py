@@ -80,13 +80,6 @@ async def test_a_line_that_is_read_is_heard_though_nothing_is_written(writes, te
     await hear(heard)
 
 
-async def test_a_write_through_dev_tty_is_heard_apart(writes, terminal):
-    heard = Flag()
-    assert writes.watch_dev_tty(heard.set).arm()
-    os.write(terminal().master, b"echo >/dev/tty\n")
-    await hear(heard)
-
-
 async def test_a_terminal_that_takes_a_closed_ones_name_is_heard(writes, terminal):
     stale, _ = listen(writes, old := terminal())
     old.close()

@@ -18,7 +18,6 @@ STAT_SIZE = 1024
 MAX_BLOCK = 2 * 1024 * 1024  # Of a command line or an environment.
 DELETED = " (deleted)"  # The kernel adds it to a path, but a real name may end so too.
 EXIT_POLL = 0.1
-LOOK_ANYWAY_EVERY = 10  # Samples.
 # Descriptors are shared with clients, so a missing process is told apart from running out of them.
 GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 
@@ -66,10 +65,10 @@ def _read(pid: int, name: str, limit: int) -> bytes:
         return b""
 
 
-def _cwd(pid: int, directory: int | None = None) -> str | None:
+def _cwd(pid: int) -> str | None:
     """The kernel's name for a process's directory. This reads no disk, even on a hung mount."""
     try:
-        return os.readlink(f"/proc/{pid}/cwd" if directory is None else "cwd", dir_fd=directory)
+        return os.readlink(f"/proc/{pid}/cwd")
     except OSError:
         return None
 
@@ -77,29 +76,14 @@ def _cwd(pid: int, directory: int | None = None) -> str | None:
 class LinuxShellProbe:
     """A ShellProbe on /proc.
 
-    It keeps its files open: that halves the cost, and pins the process against pid reuse.
+    It keeps its file open: that halves the cost, and pins the process against pid reuse.
     """
 
     can_stall = False
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
-        self._run_times: int | None = None
-        with contextlib.ExitStack() as opened:
-
-            def open_kept(path: str, directory: int | None = None) -> int:
-                opened.callback(
-                    os.close, descriptor := os.open(path, os.O_RDONLY, dir_fd=directory)
-                )
-                return descriptor
-
-            self._directory = open_kept(f"/proc/{pid}")
-            self._stat_file = open_kept("stat", self._directory)
-            with contextlib.suppress(FileNotFoundError):  # Not every kernel has it.
-                self._run_times = open_kept("schedstat", self._directory)
-            self._opened = opened.pop_all()
-        self._last_run = b""
-        self._asleep_for = 0
+        self._stat_file = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
         self._line = b""
         self._stat: Stat | None = None
 
@@ -111,37 +95,22 @@ class LinuxShellProbe:
 
     def sample(self) -> Foreground | None:
         try:
-            if not self._sleeps_at_prompt():
-                line = os.pread(self._stat_file, STAT_SIZE, 0)
-                if line != self._line:
-                    self._line, self._stat = line, parse_stat(line)
+            line = os.pread(self._stat_file, STAT_SIZE, 0)
         except ProcessLookupError:
             return None
+        if line != self._line:
+            self._line, self._stat = line, parse_stat(line)
         if self._stat is None or not self._stat.alive:
             return None
         group = self._stat.foreground_group
         cwd = None if group == self._pid else _cwd(group)
         if cwd is None:  # Or the leader of a pipeline has exited, or belongs to root.
-            cwd = _cwd(self._pid, self._directory)
+            cwd = _cwd(self._pid)
         may_be_deleted = cwd is not None and cwd.endswith(DELETED)
         return Foreground(group, self._stat.name, cwd, may_be_deleted, self._stat.child_faults)
 
-    def _sleeps_at_prompt(self) -> bool:
-        """Whether the shell is at its prompt and has not run, so that `stat` need not be read.
-
-        Most shells are, and `schedstat` says so for less than half the cost. A job may take the
-        terminal after its shell last ran, so some samples look anyway.
-        """
-        if self._run_times is None or not self._stat or self._stat.foreground_group != self._pid:
-            return False
-        last_run = os.pread(self._run_times, STAT_SIZE, 0)
-        has_slept = last_run == self._last_run and last_run != b"0 0 0\n"
-        self._asleep_for = self._asleep_for + 1 if has_slept else 0
-        self._last_run = last_run
-        return self._asleep_for > 1 and self._asleep_for % LOOK_ANYWAY_EVERY != 0
-
     def close(self) -> None:
-        self._opened.close()
+        os.close(self._stat_file)
 
 
 class LinuxProcessTable:

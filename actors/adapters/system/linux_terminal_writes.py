@@ -16,10 +16,10 @@ READ_SIZE = 16 * 1024
 PTS = re.compile(r"/dev/pts/\d+")
 
 
-def _device_of(shell_pid: int) -> str | None:
-    """The pts that a shell has open, unless its name means another here, as in a container."""
+def _device_of(pid: int) -> str | None:
+    """The pts that a process has open, unless its name means another here, as in a container."""
     for descriptor in range(3):
-        link = f"/proc/{shell_pid}/fd/{descriptor}"
+        link = f"/proc/{pid}/fd/{descriptor}"
         with contextlib.suppress(OSError):
             # The name comes first: `stat` alone could follow the link to a hung mount.
             if PTS.fullmatch(device := os.readlink(link)) and os.path.samefile(link, device):
@@ -103,13 +103,10 @@ class InotifyTerminalWrites:
         except OSError as error:
             self.unavailable_because = f"a terminal cannot be watched ({error.strerror})"
 
-    def watch(self, shell_pid: int, on_write: Callable[[], object]) -> _Watch | None:
-        if self._inotify and (device := _device_of(shell_pid)):
+    def watch(self, pid: int, on_write: Callable[[], object]) -> _Watch | None:
+        if self._inotify and (device := _device_of(pid)):
             return _Watch(self._inotify, self._armed, device, on_write)
         return None
-
-    def watch_dev_tty(self, on_write: Callable[[], object]) -> _Watch | None:
-        return _Watch(self._inotify, self._armed, "/dev/tty", on_write) if self._inotify else None
 
     async def run(self) -> NoReturn:
         if self._inotify is None:

@@ -29,11 +29,11 @@ class TerminalWrites(Protocol):
 
     unavailable_because: str | None  # None if the signal works here.
 
-    def watch(self, shell_pid: int, on_write: Callable[[], object]) -> TerminalWatch | None:
-        """A watch, not yet armed, on a shell's terminal. None if that cannot be heard."""
+    def watch(self, pid: int, on_write: Callable[[], object]) -> TerminalWatch | None:
+        """A watch, not yet armed, on a process's terminal. None if that cannot be heard.
 
-    def watch_dev_tty(self, on_write: Callable[[], object]) -> TerminalWatch | None:
-        """The same for writes through /dev/tty, which `watch` misses. They name no terminal."""
+        It misses what is written through /dev/tty, such as a prompt for a password.
+        """
 
     async def run(self) -> NoReturn: ...
 
@@ -44,10 +44,7 @@ class NoTerminalWrites:
     def __init__(self) -> None:
         self.unavailable_because: str | None = "the portable backend has no such signal"
 
-    def watch(self, shell_pid: int, on_write: Callable[[], object]) -> None:
-        return None
-
-    def watch_dev_tty(self, on_write: Callable[[], object]) -> None:
+    def watch(self, pid: int, on_write: Callable[[], object]) -> None:
         return None
 
     async def run(self) -> NoReturn:

@@ -7,6 +7,7 @@ import trio
 
 from crook.actors.adapters.agents.channel import Channel
 from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.adapters.system.terminal_writes import TerminalWrites
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.statuses import Statuses
 from crook.actors.observers.agents.watch import AgentWatch, Surroundings, subject_of
@@ -30,6 +31,7 @@ class AgentObserver:
         agents: Writer[str, Agent],
         *,
         processes: ProcessTable,
+        terminals: TerminalWrites,
         channels: Mapping[str, Channel],
         numbers: Numbers,
         statuses: Statuses,
@@ -41,6 +43,7 @@ class AgentObserver:
             bus=bus,
             agents=agents,
             processes=processes,
+            terminals=terminals,
             channels=channels,
             numbers=numbers,
             statuses=statuses,

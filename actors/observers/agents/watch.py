@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NoReturn
 
@@ -31,9 +31,11 @@ from crook.actors.adapters.herdr.client import (
 )
 from crook.actors.adapters.herdr.kinds import KINDS
 from crook.actors.adapters.system.processes import ProcessTable
+from crook.actors.adapters.system.terminal_writes import TerminalWrites
 from crook.actors.observers.agents.asking import Look
 from crook.actors.observers.agents.history import History
 from crook.actors.observers.agents.numbers import Numbers
+from crook.actors.observers.agents.pacing import Pace
 from crook.actors.observers.agents.statuses import Statuses
 from crook.actors.support.json_objects import Json
 from crook.actors.support.threads import DiskTimeout, in_thread
@@ -46,9 +48,6 @@ SETTLE = 0.15  # A dialog may be half drawn, and its signal may be just behind i
 DISK_DEADLINE = 2.0
 NEWS_DEADLINE = 2.0
 RETRY_AFTER = 1.0
-# No event announces a dialog that only the screen shows. They come after a start or a change.
-LATER_LOOKS = (0.3, 0.5, 1.0, 1.0, 2.0, 4.0, 8.0, 16.0)
-DIALOG_WATCHED, DIALOG_UNWATCHED = 0.5, 2.0
 CODEX_START = 15.0  # From when it sets its title. By then its server has been heard, if it can be.
 
 
@@ -59,6 +58,7 @@ class Surroundings:
     bus: Bus
     agents: Writer[str, Agent]
     processes: ProcessTable
+    terminals: TerminalWrites
     channels: Mapping[str, Channel]
     numbers: Numbers
     statuses: Statuses
@@ -72,10 +72,9 @@ class _Run:
 
     agent: AgentProcess | None
     history: History
+    pace: Pace
     link: Link | None = None
     scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
-    later_looks: Iterator[float] = attrs.Factory(lambda: iter(()))
-    last_seen: object = None
     first_titles: set[str] = attrs.Factory(set)
     titled_at: float = -math.inf
 
@@ -98,23 +97,27 @@ class AgentWatch:
             async with trio.open_nursery() as nursery:
                 while True:
                     with self.looks.round():
-                        pause = await self._look_or_say_why_not(nursery)
+                        retry_in = await self._look_or_say_why_not(nursery)
                     await trio.sleep(MIN_GAP)
-                    with trio.move_on_after(pause):
-                        await self.looks.due.wait()
+                    if self._run and retry_in is None:
+                        await self._run.pace.wait(self.looks.due)
+                    else:
+                        with trio.move_on_after(retry_in or math.inf):
+                            await self.looks.due.wait()
         finally:
             self.looks.release()
         raise AssertionError("unreachable")
 
-    async def _look_or_say_why_not(self, nursery: trio.Nursery) -> float:
-        """Publish the agent, or that it cannot be seen. Returns how soon to look again unasked."""
+    async def _look_or_say_why_not(self, nursery: trio.Nursery) -> float | None:
+        """Publish the agent, or else that it cannot be seen, and return how soon to try again."""
         try:
-            return await self._look(nursery)
+            await self._look(nursery)
         except (HerdrError, DiskTimeout) as error:
             await self._wait_for_news(error)
             await trio.lowlevel.checkpoint_if_cancelled()
             self._shared.agents.mark(self._id, Status.UNAVAILABLE)
             return RETRY_AFTER if self._shared.bus.panes.get(self._id) else math.inf
+        return None
 
     async def _wait_for_news(self, error: Exception) -> None:
         """Let the observer end this watch first, if the look failed because the agent has left.
@@ -127,14 +130,15 @@ class AgentWatch:
                 await bus.look_again_at_herdr.at([self._session])
         await bus.look_again_at_agents.listing.request().wait()
 
-    async def _look(self, nursery: trio.Nursery) -> float:
+    async def _look(self, nursery: trio.Nursery) -> None:
         shared = self._shared
         if (run := await self._current_run(nursery)) is None:
             await trio.lowlevel.checkpoint_if_cancelled()
             shared.agents.replace(self._id, {})
             shared.numbers.forget(self._id)
-            return math.inf
+            return
         history = run.history
+        run.pace.begin_look()
         history.note_press(shared.bus.presses.get(self._id), trio.current_time())
         look = await self._see(run)
         if history.fact and history.asking.is_news(look):
@@ -149,22 +153,8 @@ class AgentWatch:
         await trio.lowlevel.checkpoint_if_cancelled()
         fact = history.conclude(look, self._pane(), directory, attended=attended)
         shared.agents.put(self._id, fact)
-        return self._pause(run, look, fact)
-
-    def _pause(self, run: _Run, look: Look, fact: Agent) -> float:
-        """How long the screen may go unread, if nothing else happens."""
-        if (seen := (fact, look.listed)) != run.last_seen:
-            run.last_seen = seen
-            run.later_looks = iter(LATER_LOOKS)
-        if look.is_put_off:
-            return DIALOG_WATCHED
-        is_told = look.report and look.report.question and not look.report.queued
-        if fact.status == "blocked" and not is_told:
-            is_watched = bool(self._shared.bus.demand) or fact.question is None
-            return DIALOG_WATCHED if is_watched else DIALOG_UNWATCHED
-        # No event tells of a Codex's return to its box, if Herdr calls it "unknown" there too.
-        is_away = self._kind == "codex" and run.agent and fact.status == "unknown"
-        return next(run.later_looks, DIALOG_UNWATCHED if is_away else math.inf)
+        is_answered = history.asking.is_open() and fact.question is None
+        run.pace.end_look(look, fact, may_expire=is_answered or look.is_starting)
 
     def _pane(self) -> Pane:
         pane = self._shared.bus.panes.get(self._id)
@@ -200,7 +190,10 @@ class AgentWatch:
                 process,
                 predates_crook=self._predates_crook,
             )
-            self._run = _Run(agent, history)
+            pid, demand = process.pid if process else None, self._shared.bus.demand
+            self._run = _Run(
+                agent, history, Pace(self._shared.terminals, pid, lambda: bool(demand))
+            )
             if agent:
                 await nursery.start(self._listen, self._run, agent)
         if self._run:
@@ -231,7 +224,7 @@ class AgentWatch:
         task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
     ) -> None:
         """Keep the agent's link open, if its kind has one, and ask for a look when it exits."""
-        with run.scope:
+        with run.scope, contextlib.closing(run.pace):
             async with contextlib.AsyncExitStack() as opened:
                 if channel := self._shared.channels.get(self._kind):
                     following = channel.follow(agent, self.looks.due.set)

@@ -37,7 +37,10 @@ class GitObserver:
         processes: ProcessTable,
         open_file_watcher: Callable[[], FileWatcher],
         metrics: Metrics,
+        on_directory_moved: Callable[[], object] = lambda: None,
     ) -> None:
+        """`on_directory_moved` is for the shells, which say nothing when theirs comes or goes."""
+        self._on_directory_moved = on_directory_moved
         self._bus = bus
         self._repos = repos
         self._edits = edits
@@ -57,7 +60,7 @@ class GitObserver:
         with contextlib.closing(self._open_file_watcher()) as watcher:
             watches = Watches(watcher)
             async with trio.open_nursery() as nursery:
-                roots = RootFinder(nursery, watches, self._due.set, self._invalidate_tree)
+                roots = RootFinder(nursery, watches, self._due.set, self._note_replaced)
                 tasks = KeyedTasks[str](nursery)
                 nursery.start_soon(watches.dispatch)
                 nursery.start_soon(self._follow_panes)
@@ -87,8 +90,9 @@ class GitObserver:
                     self._due.set()
                 await changes.next()
 
-    def _invalidate_tree(self, root: str) -> None:
-        if tree := self._trees.get(root):
+    def _note_replaced(self, directory: str) -> None:
+        self._on_directory_moved()
+        if tree := self._trees.get(directory):
             tree.invalidate_all()
 
     def _match_trees(self, roots: RootFinder, watches: Watches, tasks: KeyedTasks[str]) -> None:

@@ -31,7 +31,7 @@ from crook.actors.support.tasks import KeyedTasks
 from crook.actors.support.threads import in_thread
 from crook.bus import Bus, Status, Subscription, Writer
 from crook.bus.facts.servers import PaneServers, Server, Surveyed
-from crook.bus.ticker import Ticker
+from crook.bus.ticker import Ticker, Ticks
 
 OWNERS_DEADLINE = 10.0
 SURVEY_DEADLINE = 3.0
@@ -95,6 +95,11 @@ class PortScanner:
         self._owner_exited: set[Listener] = set()  # Their owner has exited: it may have daemonised.
         self._failure: str | None = None
         self._tasks: _Tasks | None = None  # None while the scanner is not running.
+        self._ticks = Ticks()
+
+    def look_soon(self) -> None:
+        """Sample the LISTEN table without waiting for a tick."""
+        self._ticks.request()
 
     async def survey(self, pane_id: str | None) -> list[Surveyed]:
         """List one pane's HTTP listeners, or the whole machine's, pages or not.
@@ -134,6 +139,7 @@ class PortScanner:
             ):
                 async with trio.open_nursery() as nursery:
                     self._tasks = _Tasks(*(KeyedTasks(nursery) for _ in _Tasks._fields))
+                    self._ticks = ticks
                     with ticks.round():
                         await self._sample()
                     self._publish()
@@ -224,7 +230,7 @@ class PortScanner:
         """When the owner exits, find out at once whether another process holds its socket."""
         await self._processes.wait_for_exit(owner.process)
         self._owner_exited.add(listener)
-        await self._ticker.sample_now()
+        self.look_soon()
 
     def _start_probing(self, socket: _Socket) -> None:
         if socket.owner and not socket.exam.is_started and self._tasks:

@@ -1,24 +1,28 @@
-"""PaneMapper: asks Herdr once for each pane's shell, then samples that shell from the OS."""
+"""PaneMapper: asks Herdr once for each pane's shell, then reads it from the OS when it speaks."""
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NoReturn
 
-import attrs
 import trio
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Unsupported, part
-from crook.actors.adapters.system.processes import Foreground, Process, ProcessTable, ShellProbe
+from crook.actors.adapters.system.processes import Foreground, Process, ProcessTable
 from crook.actors.adapters.system.shells import is_shell, runs_a_script
+from crook.actors.adapters.system.terminal_writes import TerminalWrites
+from crook.actors.observers.shells.audit import Audit
+from crook.actors.observers.shells.cues import Cues
 from crook.actors.observers.shells.follower import Sample
+from crook.actors.observers.shells.sampled import Sampled
 from crook.actors.observers.shells.sampling import Sampler
 from crook.actors.observers.shells.search import find_shell
 from crook.actors.support.backoff import backoff
 from crook.actors.support.json_objects import Json
+from crook.actors.support.metrics import Metrics
 from crook.actors.support.tasks import KeyedTasks
 from crook.actors.support.threads import in_thread
-from crook.bus import Bus, Flag, Status, Subscription, Writer
+from crook.bus import Bus, Status, Subscription, Writer
 from crook.bus.facts.herdr import Pane
 from crook.bus.facts.shells import Shell
 from crook.bus.ticker import Ticker
@@ -28,31 +32,7 @@ FIRST_RETRY = 0.05
 LAST_RETRY = 30.0
 LAST_SCRIPT_CHECK = 2.0
 HUNG_AFTER = 4.0  # Longer than the slowest tick, so that one late sample changes nothing.
-
-
-def shell_fact(terminal_id: str, process: Process, seen: Foreground, *, scripted: bool) -> Shell:
-    """The fact for one sample. A `scripted` shell is never at a prompt."""
-    return Shell(
-        terminal_id=terminal_id,
-        pid=process.pid,
-        started=process.started,
-        foreground_group=seen.group,
-        at_prompt=seen.group == process.pid and is_shell(seen.shell_name) and not scripted,
-        cwd=seen.cwd,
-    )
-
-
-@attrs.define
-class _Sampled:
-    """A pane's shell that is being sampled."""
-
-    pane: Pane
-    process: Process
-    probe: ShellProbe
-    scripted: bool
-    last: Foreground | None = None
-    answered_at: float = attrs.Factory(trio.current_time)
-    exited: Flag = attrs.Factory(Flag)
+BRIEF = 0.03  # A job that ends sooner, such as `ls`, is not worth a flicker of the row.
 
 
 class PaneMapper:
@@ -62,18 +42,29 @@ class PaneMapper:
         self,
         bus: Bus,
         shells: Writer[str, Shell],
+        *,
         ticker: Ticker,
         processes: ProcessTable,
+        terminals: TerminalWrites,
+        metrics: Metrics,
+        on_output: Callable[[], None],
         on_change: Callable[[Sample], None] | None = None,
     ) -> None:
+        """`on_output` is called when a pane has spoken, which a new server usually does."""
         self._bus = bus
         self._shells = shells
         self._ticker = ticker
         self._processes = processes
+        self._terminals = terminals
+        self._on_output = on_output
         self._on_change = on_change
+        self._audit = Audit(metrics)
         self._sampler = Sampler()
         self._terminal_of: dict[str, str] = {}  # By pane: the terminal that is being tracked.
-        self._sampled: dict[str, _Sampled] = {}
+        self._sampled: dict[str, Sampled] = {}
+        self._unheard: set[Sampled] = set()  # Too chatty to listen to, or with no way to.
+        self._leaderless: set[Sampled] = set()  # No exit will announce the end of their jobs.
+        self._exit_waits: KeyedTasks[Sampled]
         self._in_flight: dict[str, trio.CapacityLimiter] = {}
 
     async def run(self) -> NoReturn:
@@ -81,6 +72,7 @@ class PaneMapper:
         self._shells.retain(self._bus.panes)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._sample_on_ticks)
+            self._exit_waits = KeyedTasks(nursery)
             tasks = KeyedTasks[str](nursery)
             with Subscription(self._bus.panes) as changes:
                 self._match(self._bus.panes, tasks)
@@ -136,15 +128,29 @@ class PaneMapper:
         scripted = await self._runs_a_script(process)
         if (probe := self._processes.probe_shell(process.pid)) is None:
             return
-        shell = self._sampled[pane.id] = _Sampled(pane, process, probe, scripted)
+        shell = self._sampled[pane.id] = Sampled(pane, process, probe, scripted)
+        shell.cues = Cues(
+            partial(self._look, shell),
+            partial(self._left_to_ticks, shell),
+            self._ticker.expect_server,
+        )
+        watch = self._terminals.watch(process.pid, shell.cues.note_write)
+        shell.is_heard = watch is not None
         try:
             probe.tell_group(_pid(info, "foreground_process_group_id") or process.pid)
             await self._sample([shell])
-            await self._wait_for_script_to_end(shell)
-            await shell.exited.wait()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(shell.cues.run, watch)
+                await self._wait_for_script_to_end(shell)
+                await shell.exited.wait()
+                nursery.cancel_scope.cancel()
         finally:
             if self._sampled.get(pane.id) is shell:
                 del self._sampled[pane.id]
+            self._exit_waits.cancel(shell)
+            self._leaderless.discard(shell)
+            if watch:
+                watch.close()
             probe.close()
 
     async def _runs_a_script(self, process: Process) -> bool:
@@ -152,7 +158,7 @@ class PaneMapper:
         await trio.lowlevel.checkpoint_if_cancelled()
         return runs_a_script(arguments)
 
-    async def _wait_for_script_to_end(self, shell: _Sampled) -> None:
+    async def _wait_for_script_to_end(self, shell: Sampled) -> None:
         """Check a scripted shell's arguments until it runs no script, or exits.
 
         A script may end in `exec bash`, which need change nothing but the arguments.
@@ -164,19 +170,52 @@ class PaneMapper:
                 shell.scripted, shell.last = False, None
                 await self._sample([shell])
 
+    async def _look(self, shell: Sampled) -> None:
+        """Sample a shell at a cue."""
+        self._on_output()
+        pid, seen = shell.process.pid, shell.probe.sample()
+        if seen and shell.last and seen.group not in (pid, shell.last.group):
+            await trio.sleep(BRIEF)
+        await self._sample([shell])
+        if last := shell.last:
+            leader = None if last.group == pid else self._processes.describe(last.group)
+            shell.cues.shell_is_in_front = is_shell(leader.name if leader else last.shell_name)
+
+    @contextlib.contextmanager
+    def _left_to_ticks(self, shell: Sampled) -> Iterator[None]:
+        self._unheard.add(shell)
+        try:
+            with self._ticker.hurried():
+                yield
+        finally:
+            self._unheard.remove(shell)
+
+    async def _notice_exit(self, shell: Sampled, group: int) -> None:
+        """Cue a look when the job's leader exits: the next job may follow with no word between."""
+        if leader := self._processes.describe(group):
+            await self._processes.wait_for_exit(leader)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        self._leaderless.add(shell)
+        shell.cues.note_exit()
+
     async def _sample_on_ticks(self) -> NoReturn:
         with self._ticker.join() as ticks:
             while True:
                 await ticks.due.wait()
                 with ticks.round():
-                    if unsure := [s for s in self._sampled.values() if s.probe.needs_group_check()]:
+                    due = self._unheard | self._leaderless
+                    if ticks.is_thorough:
+                        ticks.is_thorough, due = False, set(self._sampled.values())
+                        self._audit.excuse_all()
+                    if unsure := [shell for shell in due if shell.probe.needs_group_check()]:
                         await self._ask_for_groups(unsure)
-                    await self._sample(self._sampled.values())
+                    await self._sample(due)
+                    await self._audit.take_turn(self._sampled.values(), self._sample)
 
-    async def _ask_for_groups(self, shells: list[_Sampled]) -> None:
+    async def _ask_for_groups(self, shells: list[Sampled]) -> None:
         """Ask Herdr for these shells' foreground groups, and tell their probes."""
 
-        async def ask(shell: _Sampled) -> None:
+        async def ask(shell: Sampled) -> None:
             with contextlib.suppress(HerdrError, OSError):
                 if group := _pid(
                     await self._process_info(shell.pane), "foreground_process_group_id"
@@ -187,10 +226,12 @@ class PaneMapper:
             for shell in shells:
                 nursery.start_soon(ask, shell)
 
-    async def _sample(self, shells: Iterable[_Sampled]) -> None:
-        """Sample these shells and publish what changed. This is most of the cost of being idle."""
+    async def _sample(self, shells: Iterable[Sampled]) -> None:
+        """Sample these shells and publish what changed."""
         need_disk = []
         for shell in shells:
+            if self._sampled.get(shell.pane.id) is not shell:
+                continue  # Its pane has gone.
             if shell.probe.can_stall or (
                 (seen := shell.probe.sample()) and seen.cwd_may_be_deleted
             ):
@@ -200,7 +241,7 @@ class PaneMapper:
         if need_disk:
             await self._sample_in_threads(need_disk)
 
-    async def _sample_in_threads(self, shells: list[_Sampled]) -> None:
+    async def _sample_in_threads(self, shells: list[Sampled]) -> None:
         """Sample shells that may wait for a disk. One that keeps hanging becomes unavailable."""
         samples = await self._sampler.sample({shell.probe for shell in shells})
         now = trio.current_time()
@@ -214,15 +255,25 @@ class PaneMapper:
                 shell.last = None
                 self._shells.mark(shell.pane.id, Status.UNAVAILABLE)
 
-    def _publish(self, shell: _Sampled, seen: Foreground | None) -> None:
+    def _publish(self, shell: Sampled, seen: Foreground | None) -> None:
         if seen is None:
             shell.exited.set()
         elif seen != shell.last:
-            shell.last = seen
-            fact = shell_fact(shell.pane.terminal_id, shell.process, seen, scripted=shell.scripted)
+            if shell.is_heard and not (shell.last and shell.last.group == seen.group):
+                self._follow_job(shell, seen.group)
+            shell.last, fact = seen, shell.fact(seen)
             self._shells.put(shell.pane.id, fact)
             if self._on_change:
                 self._on_change(Sample(shell.pane, fact, seen.activity))
+
+    def _follow_job(self, shell: Sampled, group: int) -> None:
+        """Go on from a change of the group that has the terminal."""
+        self._exit_waits.cancel(shell)
+        self._leaderless.discard(shell)
+        if group != shell.process.pid:
+            self._exit_waits.start(shell, self._notice_exit, shell, group)
+        if group != shell.process.pid or shell.last is None:
+            self._ticker.expect_server()
 
 
 def _pid(info: Json, key: str) -> int | None:
