@@ -7,6 +7,7 @@ PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto -
 OPENAPI := $(BIN)/python -c 'import json, crook.http.app as app; print(json.dumps(app.document()))'
 PAGE := http/web/dist/page/app.js
 GITHUB_SCHEMA := tests/github/node_modules
+AGENTS := tests/agents/programs/node_modules
 WEB_SOURCES := $(shell find http/web/src http/web/static -type f) $(wildcard http/web/*.js*)
 
 .PHONY: run demo web test test-fast test-portable test-agents test-apps test-next frameworks bench lint check lock clean
@@ -43,9 +44,12 @@ $(GITHUB_SCHEMA): tests/github/package-lock.json | .venv/dev.stamp
 	@touch $@
 
 # The real Claude Code and Codex, against a mock model.
-test-agents: .venv/dev.stamp web
-	$(NPM) ci --prefix ../../tests/agents/programs --ignore-scripts --loglevel=error
+test-agents: .venv/dev.stamp web $(AGENTS)
 	$(PYTEST) -m agents $(or $(ARGS),tests/agents)
+
+$(AGENTS): tests/agents/programs/package-lock.json | .venv/dev.stamp
+	$(NPM) ci --prefix ../../tests/agents/programs --ignore-scripts --loglevel=error
+	@touch $@
 
 # The large frameworks. Gradio and the Node that they need have a venv of their own.
 APPS_VENV := tests/frameworks/.venv
@@ -67,7 +71,7 @@ $(APPS_VENV)/stamp: requirements/apps.txt | .venv/dev.stamp
 	$(BIN)/python -m pip --python $(@D) install --quiet --no-deps --requirement $<
 	@touch $@
 
-bench: frameworks web
+bench: frameworks web $(AGENTS)
 	$(BIN)/python -m tests.bench $(ARGS)
 
 lint: .venv/dev.stamp
@@ -89,7 +93,7 @@ lock: .venv/dev.stamp
 	$(COMPILE) --group apps --output-file requirements/apps.txt $(ARGS)
 
 clean:
-	rm -rf .venv dist http/web/dist http/web/node_modules tests/frameworks/node_modules $(APPS_VENV) $(APP_MODULES) $(GITHUB_SCHEMA) tests/agents/programs/node_modules
+	rm -rf .venv dist http/web/dist http/web/node_modules tests/frameworks/node_modules $(APPS_VENV) $(APP_MODULES) $(GITHUB_SCHEMA) $(AGENTS)
 
 # The dev pins include the run pins.
 .venv/%.stamp: requirements/%.txt pyproject.toml

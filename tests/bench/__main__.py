@@ -13,7 +13,9 @@ from tests.support import network
 
 USUAL = [
     freshness.against_caches,
+    freshness.silent_servers,
     agents.herdr_events,
+    agents.questions,
     repos.large_repo,
     serving.against_bare_quart,
     serving.relay,

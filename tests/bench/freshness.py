@@ -1,15 +1,18 @@
 """How soon a change reaches a subscriber, and what it costs to be idle."""
 
+import contextlib
 import os
 import random
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 from crook.bus.demand import LATELY
+from crook.bus.ticker import YOUNG_FOR
 from tests.bench.world import (
     HERE,
     Result,
@@ -28,11 +31,24 @@ from tests.support.waiting import eventually_sync
 ROUNDS = 3
 LONGEST_CYCLE = 6  # A pause of up to this before each change puts it at a random phase.
 IDLE = 20
+# How many times sooner than the baseline: at the median, and at p95.
+SOONER = {
+    "Edit": (400, 30),
+    "Commit": (150, 30),
+    "Conflict": (150, 30),
+    "cd": (200, 150),
+    "Server start": (200, 150),
+    "Server stop": (40, 30),
+}
 SERVER = """\
 import os, socket, sys, time
-server = socket.create_server(("127.0.0.1", 0))
+is_silent = len(sys.argv) > 2  # Then it is given the moment at which to listen.
+time.sleep(max(0, float(sys.argv[2]) - time.monotonic()) if is_silent else 0)
+server, since = socket.create_server(("127.0.0.1", 0)), time.monotonic()
+if not is_silent:
+    print("Listening")
 with open(sys.argv[1], "w") as note:
-    print(os.getpid(), time.monotonic(), file=note)
+    print(os.getpid(), since, file=note)
 while True:
     with server.accept()[0] as connection:
         connection.recv(1000)
@@ -91,34 +107,95 @@ def _delays(world, rows):
     return delays
 
 
+@contextlib.contextmanager
+def _redrawing(world):
+    """Turn a spinner on each agent's terminal ten times a second, each at a phase of its own."""
+    done = threading.Event()
+
+    def spin(path):
+        terminal = os.open(path, os.O_WRONLY | os.O_NOCTTY)
+        time.sleep(random.uniform(0, 0.1))
+        while not done.wait(0.1):
+            os.write(terminal, b"\x1b7\x1b[1;70H%c\x1b8" % random.choice(b"|/-"))
+        os.close(terminal)
+
+    with ThreadPoolExecutor(len(world.projects)) as pool:
+        spinners = [pool.submit(spin, p.agent.shell().terminal()) for p in world.projects]
+        try:
+            time.sleep(YOUNG_FOR)
+            yield
+        finally:
+            done.set()
+            for spinner in spinners:
+                spinner.result()
+
+
+def _idle_shares(world, pid):
+    """With every pane watched: at rest, and while the agents redraw."""
+    at_rest = share_of_a_core(pid, IDLE)
+    with _redrawing(world):
+        return at_rest, share_of_a_core(pid, IDLE)
+
+
 def against_caches(world):
     command = (sys.executable, HERE / "baseline.py", world.herdr.socket_path)
     with running(*command, stdout=subprocess.PIPE) as baseline:
         world.settle(rows := Rows(baseline.stdout))
-        polled = share_of_a_core(baseline.pid, IDLE)
+        polled, polled_busy = _idle_shares(world, baseline.pid)
         cached = _delays(world, rows)
     with world.daemon() as daemon:
         time.sleep(LATELY / 2)
         unwatched = share_of_a_core(daemon.process.pid, IDLE)
         world.settle(rows := Rows.of(daemon))
-        watched = share_of_a_core(daemon.process.pid, IDLE)
+        watched, busy = _idle_shares(world, daemon.process.pid)
         pushed = _delays(world, rows)
 
-    for name in ("Edit", "Commit", "Conflict", "cd", "Server start", "Server stop"):
+    for name, least in SOONER.items():
         ours, theirs = ([measure(d[name]) for measure in (median, p95)] for d in (pushed, cached))
         sooner = [slow / quick for slow, quick in zip(theirs, ours, strict=True)]
         yield Result(
             f"{name} → subscriber (median, p95)",
             f"{ms(ours[0])}, {ms(ours[1])}",
             f"{theirs[0]:.1f} s, {theirs[1]:.1f} s: {sooner[0]:.0f}×, {sooner[1]:.0f}× later",
-            "40×, 30×",
-            sooner[0] >= 40 and sooner[1] >= 30,
+            "{}×, {}×".format(*least),
+            sooner[0] >= least[0] and sooner[1] >= least[1],
         )
-    for name, share, most in (
-        ("all panes watched", watched, 5),
-        ("nobody watching", unwatched, 25),
+    for name, share, theirs, most in (
+        ("all panes watched", watched, polled, 25),
+        ("ten agents redrawing", busy, polled_busy, 6),
+        ("nobody watching", unwatched, polled, 25),
     ):
-        against = f"polled {polled:.1%}: {polled / share:.1f}× more"
+        against = f"polled {theirs:.1%}: {theirs / share:.1f}× more"
         yield Result(
-            f"Idle CPU, {name}", f"{share:.2%}", against, f"{most}×", share <= polled / most
+            f"Idle CPU, {name}", f"{share:.2%}", against, f"{most}×", share <= theirs / most
         )
+
+
+def silent_servers(world):
+    """Forty jobs start together and print nothing. Half listen early, and half once all is calm."""
+    (world.home / "server.py").write_text(SERVER)
+    shells = [shell for project in world.projects for shell in project.shells]
+    notes = {shell: world.home / f"{shell.id}.note" for shell in shells}
+    young, old = shells[::2], shells[1::2]
+    with world.daemon() as daemon:
+        world.settle(rows := Rows.of(daemon))
+        time.sleep(YOUNG_FOR)
+        for shell, note in notes.items():
+            after = random.uniform(2, 9.5) if shell in young else random.uniform(15, 25)
+            shell.run(f"{PYTHON} -IS ../server.py {note} {now() + after}")
+        shown = {shell: rows.when(shell, "dev_server") for shell in shells}
+        early, late = (
+            [shown[shell] - float(notes[shell].read_text().split()[1]) for shell in some]
+            for some in (young, old)
+        )
+        for shell in shells:
+            shell.reach_prompt()
+    yield Result(
+        "A silent server, in its job's first 10 s (median)",
+        ms(median(early)),
+        "",
+        "68 ms",
+        median(early) <= 0.068,
+    )
+    figures = f"{ms(median(late))}, {ms(max(late))}"
+    yield Result("A silent server, later (median, worst)", figures, "", "1 s", max(late) < 1)

@@ -2,8 +2,10 @@
 
 import contextlib
 import time
+from typing import NamedTuple
 
 from crook.actors.observers.herdr.follower import AUDIT_EVERY
+from crook.bus.ticker import YOUNG_FOR
 from tests.bench.world import (
     Meter,
     Result,
@@ -19,35 +21,75 @@ from tests.bench.world import (
 )
 
 EDITS = 80
+AUDITS = 4  # Of Herdr, in the time over which idle CPU is measured.
+
+
+class Costs(NamedTuple):
+    per_edit: float
+    rows_per_edit: float
+    idle: float
+    memory: float
+    first_rows: float
+    all_rows: float
 
 
 def _costs(world):
     started = now()
     with world.daemon() as daemon:
         pid, rows = daemon.process.pid, Rows.of(daemon)
-        ready = max(rows.when(project.agent, "create_pr") for project in world.projects) - started
-        git_processes_at_rest(daemon, quiet=3)
-        idle = share_of_a_core(pid, AUDIT_EVERY)
+        agents = [rows.when(project.agent, "create_pr") for project in world.projects]
+        shells = [rows.when(one, "shell_idle") for p in world.projects for one in p.shells]
+        first, last = (pick(agents + shells) - started for pick in (min, max))
+        git_processes_at_rest(daemon, quiet=YOUNG_FOR)
+        idle = share_of_a_core(pid, AUDITS * AUDIT_EVERY)
         computed, whole, own = daemon.metric("rows_computed"), Meter(pid), []
         for _ in range(EDITS):
             meter = Meter(pid)
             toggle_file(rows, world.projects[0])
             own.append(meter.seconds() - meter.children())
             time.sleep(0.07)
-        per_edit = median(own) + whole.children() / EDITS  # The median leaves out sampling ticks.
+        per_edit = median(own) + whole.children() / EDITS  # The median leaves out the audits.
         computed = (daemon.metric("rows_computed") - computed) / EDITS
-        return per_edit, computed, idle, megabytes(pid), ready
+        return Costs(per_edit, computed, idle, megabytes(pid), first, last)
 
 
 def ten_times(world):
     small = _costs(world)
     with contextlib.ExitStack() as cleanup:
         large = _costs(World(cleanup, 100))
-    work = [f"{ms(costs[0])} CPU, {costs[1]:.0f} rows" for costs in (large, small)]
-    flat = large[1] <= small[1] and large[0] < 1.3 * small[0]  # Runs move by about 30%.
-    yield Result("500 panes: one edit", work[0], f"50 panes: {work[1]}", "no growth", flat)
-    rest = [
-        "{:.1%} idle, {:.0f} MB, {:.1f} s to start".format(*costs[2:]) for costs in (large, small)
-    ]
-    linear = all(big <= 10 * little for big, little in zip(large[2:], small[2:], strict=True))
-    yield Result("500 panes: the rest", rest[0], f"50 panes: {rest[1]}", "at most 10×", linear)
+
+    def compare(name, describe, target, met):
+        figure = f"50 panes: {describe(small)}"
+        return Result(f"500 panes: {name}", describe(large), figure, target, met)
+
+    yield compare(
+        "one edit",
+        lambda costs: f"{ms(costs.per_edit)} CPU, {costs.rows_per_edit:.0f} rows",
+        "no growth",
+        # Runs move by about 30%.
+        large.rows_per_edit <= small.rows_per_edit and large.per_edit < 1.3 * small.per_edit,
+    )
+    yield compare(
+        "idle CPU",
+        lambda costs: f"{costs.idle:.2%}",
+        "at most 1.5×",
+        large.idle <= 1.5 * small.idle,
+    )
+    yield compare(
+        "memory",
+        lambda costs: f"{costs.memory:.0f} MB",
+        "at most 10×",
+        large.memory <= 10 * small.memory,
+    )
+    yield compare(
+        "start → every row",
+        lambda costs: f"{costs.all_rows:.1f} s",
+        "at most 10×",
+        large.all_rows <= 10 * small.all_rows,
+    )
+    yield compare(
+        "start → the first chips",
+        lambda costs: f"{costs.first_rows:.2f} s",
+        "under 1 s",
+        large.first_rows < 1,
+    )

@@ -21,6 +21,7 @@ from crook.actors.observers.git.pacing import LONGEST_REST
 from tests.support.daemon import Daemon
 from tests.support.herdr import Pane, PaneServer, prepare_home
 from tests.support.home import scrub_environment
+from tests.support.real_agents import RealAgents
 from tests.support.repos import commit, git, make_repo
 from tests.support.waiting import eventually_sync
 
@@ -44,7 +45,8 @@ class Project(NamedTuple):
 class World:
     """Each project is a repo of 200 files, with one agent and four shells in it."""
 
-    def __init__(self, cleanup, projects):
+    def __init__(self, cleanup, projects, *, model=None):
+        """With a `model`, the panes get the real agents, and no other part of the environment."""
         self.cleanup = cleanup
         # A shell may still write its history while the folder is being removed.
         folder = tempfile.TemporaryDirectory(prefix="crook-bench-", ignore_cleanup_errors=True)
@@ -52,7 +54,10 @@ class World:
         patch = cleanup.enter_context(pytest.MonkeyPatch.context())
         scrub_environment(self.home, patch)
         prepare_home(self.home, patch)
-        self.herdr = PaneServer(self.home).start()
+        if model:
+            self.agents = RealAgents(self.home, model, patch)
+            cleanup.callback(self.agents.stop)
+        self.herdr = PaneServer(self.home, environment=model and self.agents.environment).start()
         cleanup.callback(self.herdr.stop)
         self.projects = [self._project(self.home / f"repo{number}") for number in range(projects)]
         for project in self.projects:

@@ -41,7 +41,6 @@ def terminal():
 @pytest.fixture
 async def writes(nursery):
     writes = choose_system(portable=False).open_terminal_writes()
-    assert writes.unavailable_because is None
     nursery.start_soon(writes.run)
     return writes
 
@@ -113,9 +112,8 @@ async def test_a_process_with_no_terminal_cannot_be_watched(writes):
 
 
 @pytest.mark.parametrize("portable", [False, True])
-def test_it_says_why_where_the_signal_is_missing(portable, terminal, monkeypatch):
+def test_nothing_can_be_watched_where_the_signal_is_missing(portable, terminal, monkeypatch):
     attributes_only = 4
     monkeypatch.setattr("crook.actors.adapters.system.linux_terminal_writes.MASK", attributes_only)
     writes = choose_system(portable=portable).open_terminal_writes()
-    assert ("portable" if portable else "does not report") in writes.unavailable_because
     assert writes.watch(terminal().shell.pid, print) is None

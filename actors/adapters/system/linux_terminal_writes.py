@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 import attrs
+import structlog
 import trio
 from inotify_simple import INotify, flags, parse_events
 
@@ -14,6 +15,8 @@ MASK = int(flags.MODIFY | flags.ACCESS | flags.ONESHOT)
 OVERFLOWED = int(flags.Q_OVERFLOW)
 READ_SIZE = 16 * 1024
 PTS = re.compile(r"/dev/pts/\d+")
+
+log = structlog.get_logger()
 
 
 def _device_of(pid: int) -> str | None:
@@ -36,7 +39,7 @@ def _take_events(inotify: INotify) -> list[tuple[int, int]]:
     return [(event.wd, event.mask) for event in parse_events(data)]
 
 
-def _is_heard(inotify: INotify) -> bool:
+def _check_signal(inotify: INotify) -> None:
     """Try the signal on a terminal of our own, since no kernel promises it. Raises OSError."""
     master, slave = os.openpty()
     try:
@@ -46,8 +49,7 @@ def _is_heard(inotify: INotify) -> bool:
             number = inotify.add_watch(os.ttyname(slave), MASK)
             use()
             if number not in dict(_take_events(inotify)):
-                return False
-        return True
+                raise OSError("this kernel does not report the use of a terminal")
     finally:
         os.close(slave)
         os.close(master)
@@ -90,18 +92,14 @@ class InotifyTerminalWrites:
     """A TerminalWrites on one inotify instance. Devices are in memory, so no call can stall."""
 
     def __init__(self) -> None:
-        self.unavailable_because: str | None = None
         self._inotify: INotify | None = None
         # By the kernel's number, which is one for each device. A pts's name is soon reused.
         self._armed: dict[int, set[_Watch]] = {}
         try:
-            inotify = INotify(nonblocking=True)
-            if _is_heard(inotify):
-                self._inotify = inotify
-            else:
-                self.unavailable_because = "this kernel does not report writes to a terminal"
+            _check_signal(inotify := INotify(nonblocking=True))
+            self._inotify = inotify
         except OSError as error:
-            self.unavailable_because = f"a terminal cannot be watched ({error.strerror})"
+            log.info("sampling the panes, as their terminals cannot be heard", reason=str(error))
 
     def watch(self, pid: int, on_write: Callable[[], object]) -> _Watch | None:
         if self._inotify and (device := _device_of(pid)):

@@ -27,8 +27,6 @@ class TerminalWrites(Protocol):
     callback says where to look, never what is true, and should only set a flag.
     """
 
-    unavailable_because: str | None  # None if the signal works here.
-
     def watch(self, pid: int, on_write: Callable[[], object]) -> TerminalWatch | None:
         """A watch, not yet armed, on a process's terminal. None if that cannot be heard.
 
@@ -40,9 +38,6 @@ class TerminalWrites(Protocol):
 
 class NoTerminalWrites:
     """The TerminalWrites of a system that has no such signal."""
-
-    def __init__(self) -> None:
-        self.unavailable_because: str | None = "the portable backend has no such signal"
 
     def watch(self, pid: int, on_write: Callable[[], object]) -> None:
         return None
