@@ -72,7 +72,7 @@ $(APPS_VENV)/stamp: requirements/apps.txt | .venv/dev.stamp
 	@touch $@
 
 bench: frameworks web $(AGENTS)
-	$(BIN)/python -m tests.bench $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m tests.bench $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

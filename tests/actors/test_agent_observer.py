@@ -10,8 +10,9 @@ from crook.actors.observers.agents.asking import AFTERGLOW, ASKED_AGAIN_AFTER
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.observer import AgentObserver
 from crook.actors.observers.agents.pacing import DIALOG_UNWATCHED, LATER_LOOKS
+from crook.actors.observers.agents.sight import CODEX_START, SETTLE
 from crook.actors.observers.agents.statuses import Statuses
-from crook.actors.observers.agents.watch import CODEX_START, NEWS_DEADLINE
+from crook.actors.observers.agents.watch import NEWS_DEADLINE
 from crook.bus import Status, Subscription
 from crook.bus.facts.herdr import ListedAgent, Pane, Session
 from crook.bus.facts.presses import Press
@@ -592,3 +593,13 @@ async def test_a_screen_is_read_again_only_if_it_may_have_changed(empty, is_hear
     assert bool(empty.herdr.requests) != is_heard
     empty.show(claude_box())
     assert (await empty.after(NEXT_LOOK)).question is None
+
+
+async def test_a_question_that_is_told_just_after_its_dialog_shows_does_not_wait(world):
+    world.show(claude_dialog("ls"))
+    world.channel.said = Report(status="waiting", stamp="1")
+    world.channel.changed()
+    assert (await world.after(SETTLE / 10)).status == "idle"
+    world.channel.said = Report(status="waiting", stamp="1", question=asks("ls"))
+    world.channel.changed()
+    assert (await world.after(0)).question == asks("ls")

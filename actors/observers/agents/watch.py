@@ -10,16 +10,7 @@ import attrs
 import trio
 
 from crook.actors.adapters.agents.channel import AgentProcess, Channel, Link
-from crook.actors.adapters.agents.codex.matching import name_in, steady_title
-from crook.actors.adapters.agents.codex.own_server import OwnThread, own_thread
-from crook.actors.adapters.agents.dialogs import likeliest
 from crook.actors.adapters.agents.presence import find_agent, foreground_pids
-from crook.actors.adapters.agents.screens.reading import (
-    is_dialog_put_off,
-    read_dialog,
-    resting_codex_box,
-    unreadable,
-)
 from crook.actors.adapters.git.location import find_repo_root
 from crook.actors.adapters.herdr.client import (
     HerdrClient,
@@ -36,6 +27,7 @@ from crook.actors.observers.agents.asking import Look
 from crook.actors.observers.agents.history import History
 from crook.actors.observers.agents.numbers import Numbers
 from crook.actors.observers.agents.pacing import Pace
+from crook.actors.observers.agents.sight import DISK_DEADLINE, Sight
 from crook.actors.observers.agents.statuses import Statuses
 from crook.actors.support.json_objects import Json
 from crook.actors.support.threads import DiskTimeout, in_thread
@@ -44,11 +36,8 @@ from crook.bus.facts.agents import Agent, ProcessId
 from crook.bus.facts.herdr import Pane
 
 MIN_GAP = 0.02
-SETTLE = 0.15  # A dialog may be half drawn, and its signal may be just behind it.
-DISK_DEADLINE = 2.0
 NEWS_DEADLINE = 2.0
 RETRY_AFTER = 1.0
-CODEX_START = 15.0  # From when it sets its title. By then its server has been heard, if it can be.
 
 
 @attrs.frozen(kw_only=True)
@@ -73,10 +62,9 @@ class _Run:
     agent: AgentProcess | None
     history: History
     pace: Pace
+    sight: Sight
     link: Link | None = None
     scope: trio.CancelScope = attrs.Factory(trio.CancelScope)
-    first_titles: set[str] = attrs.Factory(set)
-    titled_at: float = -math.inf
 
 
 class AgentWatch:
@@ -140,10 +128,7 @@ class AgentWatch:
         history = run.history
         run.pace.begin_look()
         history.note_press(shared.bus.presses.get(self._id), trio.current_time())
-        look = await self._see(run)
-        if history.fact and history.asking.is_news(look):
-            await trio.sleep(SETTLE)
-            look = await self._see(run)
+        look = await run.sight.see(run.agent, run.link)
         directory = await self._other_work_tree(run, look)
         attended = False
         if history.take_in(look, self._pane()):
@@ -190,10 +175,10 @@ class AgentWatch:
                 process,
                 predates_crook=self._predates_crook,
             )
-            pid, demand = process.pid if process else None, self._shared.bus.demand
-            self._run = _Run(
-                agent, history, Pace(self._shared.terminals, pid, lambda: bool(demand))
-            )
+            shared, pid = self._shared, process.pid if process else None
+            pace = Pace(shared.terminals, pid, lambda: bool(shared.bus.demand))
+            sight = Sight(self._kind, self._pane, self._call, shared.processes, history)
+            self._run = _Run(agent, history, pace, sight)
             if agent:
                 await nursery.start(self._listen, self._run, agent)
         if self._run:
@@ -224,81 +209,20 @@ class AgentWatch:
         task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
     ) -> None:
         """Keep the agent's link open, if its kind has one, and ask for a look when it exits."""
+
+        def changed() -> None:
+            self.looks.request()
+            run.sight.note_word()
+
         with run.scope, contextlib.closing(run.pace):
             async with contextlib.AsyncExitStack() as opened:
                 if channel := self._shared.channels.get(self._kind):
-                    following = channel.follow(agent, self.looks.due.set)
+                    following = channel.follow(agent, changed)
                     run.link = await opened.enter_async_context(following)
                 task_status.started()
                 await self._shared.processes.wait_for_exit(agent.process)
                 self.looks.request()
                 await trio.sleep_forever()
-
-    async def _see(self, run: _Run) -> Look:
-        """Hear the agent, and read its screen unless that can add nothing."""
-        report = await run.link.report(self._pane().title) if run.link else None
-        thread = None if report else await self._own_thread(run)
-        listed = self._pane().listed
-        assert listed
-        is_starting = self._is_codex_starting(run) and not report and listed.status != "unknown"
-        look = Look(
-            at=trio.current_time(),
-            listed=listed,
-            report=report,
-            own_thread=thread,
-            is_starting=is_starting,
-        )
-        if report and not report.queued and (report.question or report.status == "working"):
-            return look
-        if run.agent is None and not look.is_said_to_wait:
-            return look  # The screen may be another program's.
-        reply = await self._call("pane.read", source="detection", format="text")
-        screen = str(part(reply, "read").get("text", ""))
-        dialog = read_dialog(screen, self._kind)
-        excerpt = unreadable(screen) if look.is_said_to_wait and not dialog else None
-        if report and report.question:
-            asked = likeliest((report.question, *report.queued), dialog or unreadable(screen))
-            return attrs.evolve(look, report=attrs.evolve(report, question=asked))
-        if excerpt and is_dialog_put_off(screen):
-            return attrs.evolve(look, is_put_off=True)
-        if self._kind == "codex" and listed.status == "unknown" and not (report or dialog):
-            return attrs.evolve(look, rests_at_box=await self._rests_at_box(run))
-        return attrs.evolve(look, dialog=dialog, excerpt=excerpt)
-
-    async def _rests_at_box(self, run: _Run) -> bool:
-        """Whether a Codex is idle at its input box. After 0.9.1, Herdr may never say so."""
-        reply = await self._call("pane.read", source="visible", format="ansi")
-        box = resting_codex_box(str(part(reply, "read").get("text", "")))
-        is_up = run.history.fact is not None and run.history.fact.status != "unknown"
-        if box is None or not (box.is_ready or is_up):
-            return False
-        # While an answer streams, only the title's spinner shows work, and only Herdr sees that.
-        with contextlib.suppress(Refused, Unsupported):
-            explained = (await self._call("agent.explain")).get("explain") or {}
-            return explained.get("state") not in ("working", "blocked")
-        return True
-
-    def _is_codex_starting(self, run: _Run) -> bool:
-        """Whether it is a Codex that has just set its first title, which names no thread yet.
-
-        Its spinner then runs while it makes its first thread, which may be before that is heard
-        of. The time is limited because a title can be configured to name none.
-        """
-        if self._kind != "codex":
-            return False
-        title, now = steady_title(self._pane().title), trio.current_time()
-        if title and title not in run.first_titles and len(run.first_titles) < 2:
-            run.first_titles.add(title)  # Two, because one may be left from the shell.
-            run.titled_at = now
-        return bool(title) and not name_in(title) and now < run.titled_at + CODEX_START
-
-    async def _own_thread(self, run: _Run) -> OwnThread | None:
-        if run.agent is None or self._kind != "codex":
-            return None
-        pid, title, processes = run.agent.process.pid, self._pane().title, self._shared.processes
-        return await in_thread(
-            lambda: own_thread(processes.open_files(pid), title), key=self, within=DISK_DEADLINE
-        )
 
     async def _other_work_tree(self, run: _Run, look: Look) -> str | None:
         """The work tree that the agent says it works in, if its process is not in that one."""
