@@ -1,9 +1,12 @@
 """GitReader, on real repos."""
 
+from collections import Counter
+
 import pytest
 
 from crook.actors.adapters.git import index
-from crook.actors.adapters.git.runner import GitError
+from crook.actors.adapters.git.reader import GitReader
+from crook.actors.adapters.git.runner import GitError, GitRunner
 from tests.support.repos import add_submodule, commit, diverge, git, make_repo, read_repo
 
 LINES = "".join(f"{number}\n" for number in range(30))
@@ -133,3 +136,46 @@ async def test_a_large_index_is_not_listed_and_its_submodules_still_count(home, 
     )
     assert (await read_repo(repo)).changed == 1
     assert [listing.count(b"\0") for listing in listings] == [1]
+
+
+@pytest.mark.parametrize("form", ["--index-version=2", "--index-version=4", "--split-index"])
+async def test_a_submodule_is_found_in_any_form_of_index(home, repo, form):
+    library = add_submodule(repo, "lib", make_repo(home / "library"))
+    git(repo, "update-index", form)
+    (library / "new.txt").touch()
+    assert (await read_repo(repo)).changed == 1
+
+
+async def test_the_branch_is_gits_where_head_names_a_link_to_it(repo):
+    git(repo, "symbolic-ref", "refs/heads/alias", "refs/heads/main")
+    git(repo, "symbolic-ref", "HEAD", "refs/heads/alias")
+    assert (await read_repo(repo)).branch == "main"
+
+
+async def test_the_config_is_listed_again_only_after_a_change_to_what_decides_it(home, repo):
+    counts = Counter()
+    reader = GitReader(GitRunner(counts))
+    location = await reader.locate(str(repo))
+
+    async def value():
+        found = [(await reader.open(location)).config.get("x.y") for _ in range(2)]
+        counts.clear()
+        assert ([(await reader.open(location)).config.get("x.y")] * 2, counts) == (found, {})
+        return found[0]
+
+    assert await value() == ""
+    git(repo, "config", "--global", "x.y", "global")
+    assert await value() == "global"
+    git(repo, "config", "include.path", "../later")
+    git(repo, "config", "includeIf.onbranch:topic.path", "~/topic")
+    (home / "topic").write_text("[x]\ny = topic")
+    assert await value() == "global"
+    for text in ("one", "two"):
+        (repo / "later").write_text(f"[x]\ny = {text}")
+        assert await value() == text
+    git(repo, "switch", "--quiet", "--create", "topic")
+    assert await value() == "topic"
+    git(repo, "config", "extensions.worktreeConfig", "true")
+    assert await value() == "topic"
+    git(repo, "config", "--worktree", "x.y", "own")
+    assert await value() == "own"

@@ -1,7 +1,10 @@
 """The branch: where it is pushed, what its base is, and how it stands against that."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+import contextlib
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import attrs
 
@@ -25,7 +28,10 @@ from crook.actors.adapters.git.runner import Git, GitError
 from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus.facts.git import Forge, RemoteCopy
 
+T = TypeVar("T")
+
 NO_REF = Ref("", "", "")
+MAX_HEAD = 4096
 
 
 @attrs.frozen(kw_only=True)
@@ -55,11 +61,44 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
 
     The counts are taken from `before` if neither commit has moved.
     """
+    logins, likely = await _on_disk(repo, lambda: (read_logins(), _named_by_head_file(repo)))
+    if repo.config.reftable:
+        likely = HEADS + before.name if before and before.name else ""
+    read = partial(_read_branch_at, repo, base_setting, before, logins)
+    if likely:
+        with contextlib.suppress(_NotCheckedOut):
+            return await read(likely, is_guess=True)
+    return await read(await repo.git.line("symbolic-ref", "--quiet", "HEAD"), is_guess=False)
+
+
+class _NotCheckedOut(Exception):
+    """git does not confirm a guess at the branch."""
+
+
+def _named_by_head_file(repo: OpenRepo) -> str:
+    """The branch's ref, if the file HEAD names one. Reads the disk."""
+    try:
+        path = os.path.join(repo.location.git_dir, "HEAD")
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            text = os.fsdecode(file.readline(MAX_HEAD))
+    except OSError:
+        return ""
+    return text.removeprefix("ref: ").rstrip("\n") if text.startswith(f"ref: {HEADS}") else ""
+
+
+async def _read_branch_at(
+    repo: OpenRepo,
+    base_setting: str,
+    before: Branch | None,
+    logins: Mapping[str, Forge],
+    head_ref: str,
+    *,
+    is_guess: bool,
+) -> Branch:
+    """A right guess at `head_ref` saves a process, as the listing of refs confirms it."""
     git, config = repo.git, repo.config
-    head_ref = await git.line("symbolic-ref", "--quiet", "HEAD")
     name = head_ref.removeprefix(HEADS)
     rules = PushRules(config, name)
-    logins = await _read_logins(repo)
     pushed_to = describe_remote(config, rules.remote, logins)
     described = [describe_remote(config, one, logins) for one in remote_names(config)]
     remotes = base_order(config, described, pushed_to)
@@ -72,6 +111,8 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
     )
     refs = await _read_wanted_refs(git, finder, head_ref, *rules.wanted_refs())
     own = (head_ref and refs.get(head_ref)) or NO_REF
+    if is_guess and not own.is_checked_out:
+        raise _NotCheckedOut
     head = own.commit if head_ref else await git.line("rev-parse", "-q", "--verify", "HEAD")
     default = finder.choose(refs)
     trunks = finder.trunks(refs, default)
@@ -120,7 +161,7 @@ class Default(NamedTuple):
 
 async def read_default(repo: OpenRepo, base_setting: str) -> Default:
     """Choose as `read_branch` does for a branch that has no settings of its own."""
-    config, logins = repo.config, await _read_logins(repo)
+    config, logins = repo.config, await _on_disk(repo, read_logins)
     described = [describe_remote(config, one, logins) for one in remote_names(config)]
     remotes = base_order(config, described, describe_remote(config, ORIGIN, logins))
     finder = BaseFinder(
@@ -135,9 +176,9 @@ async def read_default(repo: OpenRepo, base_setting: str) -> Default:
     return Default(base, finder.trunks(refs, base), refs)
 
 
-async def _read_logins(repo: OpenRepo) -> Mapping[str, Forge]:
+async def _on_disk(repo: OpenRepo, read: Callable[[], T]) -> T:
     try:
-        return await in_thread(read_logins, key=repo.location.root)
+        return await in_thread(read, key=repo.location.root)
     except DiskTimeout as error:
         raise GitError(str(error)) from None
 

@@ -71,17 +71,30 @@ class Config:
         return self.is_on("status.showuntrackedfiles", default=True)
 
     @property
-    def files(self) -> set[str]:
-        """The files that were read or would be, and the user's rules. Relative to the root."""
-        user = os.path.join(user_config_folder(), "git")
+    def follows_branch(self) -> bool:
+        """Whether a file is included only on some branches."""
+        return any(key.startswith("includeif.onbranch:") for key in self._values)
+
+    @property
+    def sources(self) -> set[str]:
+        """The files that were read or would be. Relative to the root."""
         files = {
             *(entry.origin[5:] for entry in self.entries if entry.origin.startswith("file:")),
             *(_included_file(entry) for entry in self.entries if _INCLUDE.fullmatch(entry.key)),
-            *("~/.gitconfig", f"{user}/config"),
+            *("~/.gitconfig", f"{user_config_folder()}/git/config"),
+            os.environ.get("GIT_CONFIG_GLOBAL", ""),
+        }
+        return set(map(os.path.expanduser, filter(None, files)))
+
+    @property
+    def files(self) -> set[str]:
+        """The sources, and the user's rules."""
+        user = os.path.join(user_config_folder(), "git")
+        rules = {
             self.get("core.excludesfile", f"{user}/ignore"),
             self.get("core.attributesfile", f"{user}/attributes"),
         }
-        return set(map(os.path.expanduser, filter(None, files)))
+        return self.sources.union(map(os.path.expanduser, filter(None, rules)))
 
 
 def _included_file(entry: Entry) -> str:
@@ -102,7 +115,10 @@ def parse_config(listing: str) -> Config:
     return Config(entries)
 
 
+async def list_config(git: Git, *source: str) -> str:
+    """List the repo's configuration, or the file that the options in `source` name."""
+    return await git.read("config", *source, "--list", "--null", "--show-scope", "--show-origin")
+
+
 async def read_config(git: Git, *source: str) -> Config:
-    """Read the repo's configuration, or the file that the options in `source` name."""
-    layout = ("--list", "--null", "--show-scope", "--show-origin")
-    return parse_config(await git.read("config", *source, *layout))
+    return parse_config(await list_config(git, *source))

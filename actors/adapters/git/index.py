@@ -3,7 +3,7 @@
 import os
 import re
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import trio
 
@@ -16,6 +16,9 @@ from crook.actors.support.threads import in_thread
 LARGE_INDEX = 4 * 1024 * 1024  # Bytes. That is about 50,000 files.
 MAX_TRACKED_FILES = 50_000
 LONG_LISTING = 128 * 1024  # Parsing it would hold up the event loop.
+# In these versions of the index, each entry has its mode as four plain bytes.
+KNOWN_HEADERS = tuple(b"DIRC" + version.to_bytes(4) for version in (2, 3, 4))
+GITLINK_MODE = (0o160000).to_bytes(4)
 _GITLINK = re.compile(rb"(?:^|\x00)160000 \w+ 0\t([^\x00]+)(?=\x00)")
 
 
@@ -29,9 +32,11 @@ class Index(NamedTuple):
 async def read_index(repo: OpenRepo, *, with_tracked: bool) -> Index:
     """List the index. In a large repo only the submodules that .gitmodules names are looked for."""
     paths: list[str] = []
-    if not with_tracked and await in_thread(partial(_is_large, repo), key=repo.location.root):
-        paths = list(submodule_names(await read_gitmodules(repo)))
-        if not paths:
+    if not with_tracked:
+        look = await in_thread(partial(_look_at_index, repo), key=repo.location.root)
+        if look == "large":
+            paths = list(submodule_names(await read_gitmodules(repo)))
+        if look != "may have submodules" and not paths:
             return Index()
     output = await repo.git.attempt("ls-files", "--stage", "-z", "--", *paths)
     if output.status:
@@ -42,13 +47,20 @@ async def read_index(repo: OpenRepo, *, with_tracked: bool) -> Index:
     return await trio.to_thread.run_sync(parse, abandon_on_cancel=True)
 
 
-def _is_large(repo: OpenRepo) -> bool:
-    """Reads the disk. A sparse index is small, but git would expand it for a listing."""
+def _look_at_index(repo: OpenRepo) -> Literal["large", "may have submodules", "has none"]:
+    """What the file shows without being parsed. Reads the disk."""
+    git_dir = repo.location.git_dir
     try:
-        size = os.path.getsize(os.path.join(repo.location.git_dir, "index"))
+        with open(os.open(f"{git_dir}/index", os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            # A sparse index is small, but git would expand it for a listing.
+            if os.fstat(file.fileno()).st_size > LARGE_INDEX or repo.config.is_on("index.sparse"):
+                return "large"
+            content = file.read(LARGE_INDEX) or b""
+        is_split = any(name.startswith("sharedindex.") for name in os.listdir(git_dir))
     except OSError:
-        return False
-    return size > LARGE_INDEX or repo.config.is_on("index.sparse")
+        return "may have submodules"
+    is_plain = content.startswith(KNOWN_HEADERS) and not is_split
+    return "has none" if is_plain and GITLINK_MODE not in content else "may have submodules"
 
 
 def parse_index(listing: bytes, *, with_tracked: bool, is_cut: bool) -> Index:

@@ -18,6 +18,7 @@ class Ref(NamedTuple):
     commit: str
     target: str  # Of a symbolic ref.
     upstream: str
+    is_checked_out: bool = False
 
 
 def value_of(ref: Ref | None) -> str:
@@ -42,7 +43,7 @@ async def read_refs(git: Git, names: Iterable[str]) -> dict[str, Ref]:
     wanted = sorted({name for name in names if name and "\0" not in name})
     if not wanted:  # git would list them all.
         return {}
-    layout = "--format=%(refname)%00%(objectname)%00%(symref)%00%(upstream:short)"
+    layout = "--format=%(refname)%00%(objectname)%00%(symref)%00%(upstream:short)%00%(HEAD)"
     listing = await git.read("for-each-ref", layout, "--", *wanted)
     rows = (line.split("\0") for line in listing.split("\n"))
-    return {row[0]: Ref(*row[1:]) for row in rows if len(row) == 4}
+    return {row[0]: Ref(row[1], row[2], row[3], row[4] == "*") for row in rows if len(row) == 5}

@@ -18,11 +18,11 @@ from crook.actors.adapters.git.runner import Git, GitRunner
 from crook.actors.adapters.git.scratch_repo import scratch_repo
 from crook.actors.adapters.git.trial_merge import Conflicts, TrialMerger
 from crook.actors.observers.git.clashes import trees
-from crook.actors.observers.git.clashes.memo import Memo
 from crook.actors.observers.git.clashes.patience import Patience
 from crook.actors.observers.git.clashes.trees import AgentTree
 from crook.actors.observers.git.pacing import Throttle
 from crook.actors.support.backoff import backoff
+from crook.actors.support.memo import Memo
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Flag, Writer
 from crook.bus.facts.clashes import NOT_YET, BaseMerge, is_merged

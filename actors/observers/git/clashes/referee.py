@@ -18,9 +18,9 @@ from crook.actors.adapters.git.uncommitted import is_as_stamped
 from crook.actors.observers.git.clashes import trees
 from crook.actors.observers.git.clashes.contest import Pair
 from crook.actors.observers.git.clashes.kept_merger import KeptMerger
-from crook.actors.observers.git.clashes.memo import Memo
 from crook.actors.observers.git.pacing import Throttle
 from crook.actors.support.backoff import backoff
+from crook.actors.support.memo import Memo
 from crook.actors.support.threads import in_thread
 from crook.bus import Flag
 

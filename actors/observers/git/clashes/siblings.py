@@ -13,12 +13,12 @@ from crook.actors.adapters.git.runner import Git, GitError, GitRunner
 from crook.actors.adapters.git.uncommitted import Stamp
 from crook.actors.observers.git.clashes import trees
 from crook.actors.observers.git.clashes.contest import Pair, Work, contests
-from crook.actors.observers.git.clashes.memo import Memo
 from crook.actors.observers.git.clashes.referee import Question, Referee
 from crook.actors.observers.git.clashes.trees import AgentTree
 from crook.actors.observers.git.clashes.work_reader import WorkReader
 from crook.actors.observers.git.pacing import Throttle
 from crook.actors.support.backoff import backoff
+from crook.actors.support.memo import Memo
 from crook.bus import Flag, Writer
 from crook.bus.facts.clashes import NOT_YET, Clash, Overlaps
 

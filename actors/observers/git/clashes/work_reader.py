@@ -14,8 +14,8 @@ from crook.actors.adapters.git.uncommitted import (
     read_stamps,
 )
 from crook.actors.observers.git.clashes.contest import Work
-from crook.actors.observers.git.clashes.memo import Memo
 from crook.actors.observers.git.clashes.trees import AgentTree
+from crook.actors.support.memo import Memo
 from crook.actors.support.threads import in_thread
 
 
