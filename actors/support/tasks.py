@@ -1,12 +1,37 @@
-"""Running at most one task for each key."""
+"""Running tasks: at most one for each key, or two side by side."""
 
 from collections.abc import Awaitable, Callable, Container, Hashable
-from typing import Generic, TypeVar, TypeVarTuple
+from typing import Any, Generic, TypeVar, TypeVarTuple
 
 import trio
 
 K = TypeVar("K", bound=Hashable)
+A = TypeVar("A")
+B = TypeVar("B")
 Arguments = TypeVarTuple("Arguments")
+
+
+async def both(
+    first: Callable[[], Awaitable[A]], second: Callable[[], Awaitable[B]]
+) -> tuple[A, B]:
+    """Run the two at once. The earliest error cancels the other, and is raised with no group."""
+    firsts: list[A] = []
+    seconds: list[B] = []
+    errors: list[Exception] = []
+
+    async def run(work: Callable[[], Awaitable[Any]], into: list[Any]) -> None:
+        try:
+            into.append(await work())
+        except Exception as error:
+            errors.append(error)
+            nursery.cancel_scope.cancel()
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(run, first, firsts)
+        nursery.start_soon(run, second, seconds)
+    if errors:
+        raise errors[0]
+    return firsts[0], seconds[0]
 
 
 class KeyedTasks(Generic[K]):

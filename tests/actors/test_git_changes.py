@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from crook.actors.adapters.git import reader
 from crook.actors.adapters.system.choice import choose_system
 from tests.support.fake_system import FakeWatcher
 from tests.support.git_world import World
@@ -214,7 +215,11 @@ async def test_a_commit_on_main_reads_no_tree_that_tracks_its_remote_copy(world,
     assert world.runner.calls == []
 
 
-async def test_only_the_trees_that_a_ref_concerns_are_read(world, repo, home):
+async def test_only_the_trees_that_a_ref_concerns_are_read(world, repo, home, monkeypatch):
+    read, read_branch = [], reader.read_branch
+    monkeypatch.setattr(
+        reader, "read_branch", lambda at, *rest: read.append(at) or read_branch(at, *rest)
+    )
     trees = [home / f"tree-{number}" for number in range(4)]
     for tree in trees:
         git(repo, "worktree", "add", "--quiet", "-b", f"work/{tree.name}", tree)
@@ -223,9 +228,10 @@ async def test_only_the_trees_that_a_ref_concerns_are_read(world, repo, home):
     async def read_after(directory, *command):
         await world.fact(directory, after=5)
         world.runner.calls.clear()
+        read.clear()
         git(directory, *command)
         await world.fact(directory, after=5)
-        return [directory for directory, call in world.runner.calls if "symbolic-ref" in call]
+        return [one.location.root for one in read]
 
     first, empty_commit = str(trees[0]), ("commit", "--allow-empty", "--message")
     assert set(await read_after(first, *empty_commit, "Work")) == {first}

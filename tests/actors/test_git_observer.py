@@ -10,7 +10,7 @@ import pytest
 
 from crook.actors.adapters.system.choice import choose_system
 from crook.actors.adapters.system.files import WatchLimit
-from crook.actors.observers.git import roots, tree_watches, watch_limit, work_tree
+from crook.actors.observers.git import pauses, roots, tree_watches, watch_limit, work_tree
 from crook.bus import Status, Subscription
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
@@ -143,7 +143,7 @@ async def test_a_marker_means_nothing_while_its_git_runs(rig, world, repo):
     world.processes.spawn(8, name="git", arguments=("git", "log"), cwd=str(repo))
     with Subscription(rig.bus.repos) as changes:
         (repo / ".git/rebase-merge").mkdir()
-        await rig.advance(work_tree.HEALTHY_OPERATION * 3)
+        await rig.advance(pauses.HEALTHY_OPERATION * 3)
         assert not changes.take()
     world.processes.exit(7)
     assert (await world.fact(repo, after=2)).operation == "rebase"

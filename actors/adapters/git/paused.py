@@ -1,12 +1,13 @@
 """Operations that stopped half-way, and the git processes that may still be making them."""
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
 
-from crook.actors.adapters.git.location import Location
+from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, GitError
 from crook.actors.adapters.system.processes import Process, ProcessTable
 from crook.actors.support.threads import DiskTimeout, in_thread
@@ -27,6 +28,7 @@ MARKERS = {
 TODO_COMMANDS = {"pick": "cherry-pick", "p": "cherry-pick", "revert": "revert"}
 BRANCH_FILES = ("rebase-apply/head-name", "rebase-merge/head-name", "BISECT_START")
 REFTABLE_MARKERS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")  # These are refs, and so are no files there.
+WRITTEN_BY_STEPS = ("index", "HEAD", "reftable/tables.list")
 MAX_LINE = 4096
 # Not `log`, `cat-file --batch` and the like, which can sit in a repo for hours.
 PAUSING_COMMANDS = frozenset(
@@ -61,27 +63,59 @@ class Marker(NamedTuple):
         return self.words[0] if self.words else ""
 
 
-async def read_paused_operation(git: Git, location: Location, *, reftable: bool) -> PausedOperation:
-    """What has stopped half-way in this work tree, if anything. Raises GitError."""
+class Marks(NamedTuple):
+    """What a git directory shows of a paused operation."""
+
+    markers: Mapping[str, Marker]
+    written: tuple[object, ...]  # Changes whenever one of WRITTEN_BY_STEPS is written.
+
+    def paused(self, unmerged: int = 0) -> PausedOperation:
+        """The operation that they name, with this many paths in conflict."""
+        markers = self.markers
+        for name, marker in ((name, markers[name]) for name in MARKERS if name in markers):
+            if operation := MARKERS[name] or TODO_COMMANDS.get(marker.first_word):
+                return PausedOperation(
+                    operation=operation,
+                    branch=_branch_left(markers),
+                    merging=marker.words if name == MERGE_HEAD else (),
+                    unmerged=unmerged,
+                    stamp=marker.stamp,
+                )
+        return PausedOperation(unmerged=unmerged)
+
+
+async def read_marks(repo: OpenRepo) -> Marks:
+    """It starts a process only where refs are in a reftable. Raises GitError."""
+    git_dir = repo.location.git_dir
     try:
-        markers = await in_thread(lambda: _read_markers(location.git_dir), key=location.root)
+        written, markers = await in_thread(
+            lambda: (_read_written(git_dir), _read_markers(git_dir)), key=repo.location.root
+        )
     except DiskTimeout as error:
         raise GitError(str(error)) from None
-    for name in REFTABLE_MARKERS if reftable else ():
-        if commit := await git.line("rev-parse", "--quiet", "--verify", name):
-            markers[name] = Marker(commit)
+    if repo.config.reftable:
+        names = "".join(f"{name}\n" for name in REFTABLE_MARKERS).encode()
+        found = await repo.git.feed(names, "cat-file", "--batch-check=%(objectname)")
+        for name, line in zip(REFTABLE_MARKERS, os.fsdecode(found).splitlines(), strict=False):
+            if line.isalnum():  # Not "NAME missing".
+                markers[name] = Marker(line)
+    return Marks(markers, written)
+
+
+async def count_unmerged(git: Git) -> int:
+    """How many paths have conflicts in the index. Raises GitError."""
     stages = (await git.read("ls-files", "--unmerged", "-z")).split("\0")[:-1]
-    unmerged = len({stage.partition("\t")[2] for stage in stages})
-    for name, marker in ((name, markers[name]) for name in MARKERS if name in markers):
-        if operation := MARKERS[name] or TODO_COMMANDS.get(marker.first_word):
-            return PausedOperation(
-                operation=operation,
-                branch=_branch_left(markers),
-                merging=marker.words if name == MERGE_HEAD else (),
-                unmerged=unmerged,
-                stamp=marker.stamp,
-            )
-    return PausedOperation(unmerged=unmerged)
+    return len({stage.partition("\t")[2] for stage in stages})
+
+
+def _read_written(git_dir: str) -> tuple[object, ...]:
+    """git writes each of these as a new file. Reads the disk."""
+    written = []
+    for name in WRITTEN_BY_STEPS:
+        with contextlib.suppress(OSError):
+            status = os.stat(os.path.join(git_dir, name))
+            written.append((name, status.st_ino, status.st_ctime_ns, status.st_size))
+    return tuple(written)
 
 
 def _branch_left(markers: Mapping[str, Marker]) -> str:
@@ -128,7 +162,7 @@ def running_git_commands(processes: ProcessTable, root: str) -> list[Process]:
     return [
         process
         for pid in processes.pids()
+        if processes.cwd_name(pid) == root  # The cheapest question.
         if (process := processes.describe(pid)) and process.name.partition("-")[0] == "git"
-        if processes.cwd_name(pid) == root
         if subcommand(processes.arguments(pid)) in PAUSING_COMMANDS
     ]

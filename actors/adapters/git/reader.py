@@ -8,7 +8,7 @@ import attrs
 from crook.actors.adapters.git import changes
 from crook.actors.adapters.git.branch import Branch, read_branch
 from crook.actors.adapters.git.location import Location, locate
-from crook.actors.adapters.git.paused import PausedOperation, read_paused_operation
+from crook.actors.adapters.git.paused import PausedOperation, count_unmerged, read_marks
 from crook.actors.adapters.git.refs import HEADS
 from crook.actors.adapters.git.repo import OpenRepo, open_repo
 from crook.actors.adapters.git.runner import Git, GitRunner
@@ -94,15 +94,14 @@ class GitReader:
         """The entry in [base_branches] for a work tree, or else for its repo. Empty if none."""
         return self.base_branches.get(location.root) or self.base_branches.get(location.home, "")
 
-    async def read(self, repo: OpenRepo, before: Reading | None = None) -> Reading:
-        """Read the branch and any paused operation. `before` may spare some of the work."""
-        base = self.base_setting(repo.location)
-        paused = await self.read_paused_operation(repo)
-        branch = await read_branch(repo, base, before.branch if before else None)
-        return Reading(repo=repo, branch=branch, paused=paused)
+    async def read(self, repo: OpenRepo) -> Reading:
+        """Read the branch and any paused operation."""
+        paused = (await read_marks(repo)).paused(await count_unmerged(repo.git))
+        return Reading(repo=repo, branch=await self.read_branch(repo), paused=paused)
 
-    async def read_paused_operation(self, repo: OpenRepo) -> PausedOperation:
-        return await read_paused_operation(repo.git, repo.location, reftable=repo.config.reftable)
+    async def read_branch(self, repo: OpenRepo, before: Branch | None = None) -> Branch:
+        """`before` may spare some of the work."""
+        return await read_branch(repo, self.base_setting(repo.location), before)
 
     async def read_status(self, repo: OpenRepo) -> TreeStatus:
         """Read the work tree's changes. Raises DiskTimeout too."""

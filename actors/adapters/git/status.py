@@ -57,6 +57,19 @@ class TreeStatus:
     submodules: Mapping[str, Submodule] = attrs.Factory(dict)
     tracked: Tracked | None = None  # Only where untracked files are hidden.
 
+    @property
+    def unmerged(self) -> int:
+        """How many paths have conflicts in the index."""
+        return sum(change.code in UNMERGED for change in self.changes)
+
+    def enters_the_same(self, other: "TreeStatus") -> bool:
+        """Whether it is sure that the same directories count for both."""
+        mine, theirs = (
+            (one.ignored, one.nested, one.own_trees, one.gitlinks, one.tracked)
+            for one in (self, other)
+        )
+        return mine == theirs and not (self.submodules or other.submodules)
+
     def may_count(self, path: str, *, is_directory: bool) -> bool:
         """Whether a change at this path can change the status."""
         if owner := self._repo_around(path):

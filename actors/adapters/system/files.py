@@ -18,6 +18,8 @@ class FileChanges:
 
     paths: Set[str]  # Entries of watched directories, and watched directories that went away.
     directories: Set[str] = frozenset()  # Those of `paths` that are, or were, directories.
+    # Those of `paths` whose writer is likely to go on at once, as far as the watcher can tell.
+    unfinished: Set[str] = frozenset()
     overflowed: bool = False  # Changes were lost: anything may have happened.
 
 

@@ -18,10 +18,13 @@ USER_LIMIT_FILE = "/proc/sys/fs/inotify/max_user_watches"
 SMALLEST_USER_LIMIT = 8192
 # The limit is per user, and editors and dev servers fail when it is reached.
 SHARE_OF_USER_LIMIT = 0.25
+MAX_OPEN = 1000
 
 # Plain ints: arithmetic on enum members would dominate the cost of an event.
 ENDED = int(flags.DELETE_SELF | flags.MOVE_SELF | flags.UNMOUNT | flags.IGNORED)
 IS_DIRECTORY = int(flags.ISDIR)
+CREATED, MODIFIED, CLOSED = int(flags.CREATE), int(flags.MODIFY), int(flags.CLOSE_WRITE)
+REMOVED = int(flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO)
 OVERFLOWED = int(flags.Q_OVERFLOW)
 MASK = int(
     flags.CREATE
@@ -70,6 +73,8 @@ class InotifyWatcher:
         self._requests: set[_Request] = set()
         self._spare: deque[int] = deque()  # Watches that were added for requests now closed.
         self._changed: dict[str, bool] = {}  # Not yet reported, and whether each is a directory.
+        self._open: dict[str, bool] = {}  # Files that are being written, and whether each is new.
+        self._just_made: set[str] = set()  # Those of `_changed` that were new when they closed.
         self._overflowed = False
         self._waiting = trio.CancelScope()
 
@@ -102,7 +107,15 @@ class InotifyWatcher:
         changed, self._changed = self._changed, {}
         overflowed, self._overflowed = self._overflowed, False
         directories = {path for path, is_directory in changed.items() if is_directory}
-        return FileChanges(paths=changed.keys(), directories=directories, overflowed=overflowed)
+        unfinished, self._just_made = self._just_made | (self._open.keys() & changed.keys()), set()
+        if len(self._open) > MAX_OPEN:  # A link is made, and never closed.
+            self._open.clear()
+        return FileChanges(
+            paths=changed.keys(),
+            directories=directories,
+            unfinished=unfinished,
+            overflowed=overflowed,
+        )
 
     def close(self) -> None:
         if not self._inotify.closed:
@@ -175,6 +188,18 @@ class InotifyWatcher:
         for request in self._requests:
             request.removed.add(watch)
 
+    def _note_write(self, path: str, mask: int) -> None:
+        """A write is unfinished until its file is closed. A new file is often renamed next."""
+        if mask & CREATED:
+            self._open[path] = True
+        elif mask & MODIFIED:
+            self._open.setdefault(path, False)
+        elif mask & CLOSED and self._open.pop(path, False):
+            self._just_made.add(path)
+        elif mask & REMOVED:
+            self._open.pop(path, None)
+            self._just_made.discard(path)
+
     def _read_events(self) -> None:
         """Move the kernel's events to `_changed`, and wake the task that waits for them."""
         for watch, mask, _, name in self._inotify.read(timeout=0):
@@ -186,6 +211,7 @@ class InotifyWatcher:
                     self._changed[path] = True
                 else:
                     self._changed.setdefault(path, False)
+                    self._note_write(path, mask)
                 if mask & ENDED:
                     self.unwatch(directory)
             if mask & ENDED:

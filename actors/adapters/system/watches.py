@@ -62,6 +62,7 @@ class Watches:
     def __init__(self, watcher: FileWatcher) -> None:
         self.watcher = watcher
         self.parties: dict[str, set[WatchSet]] = {}
+        self.unfinished: Set[str] = frozenset()  # Of the batch that is being handed out.
 
     @contextlib.contextmanager
     def join(
@@ -82,6 +83,7 @@ class Watches:
         """Call the parties' callbacks as changes arrive."""
         while True:
             changes = await self.watcher.changes()
+            self.unfinished = changes.unfinished
             if changes.overflowed:
                 for party in set().union(*self.parties.values()):
                     party.on_loss()

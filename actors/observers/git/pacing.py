@@ -31,4 +31,5 @@ class Throttle:
 
     async def rest(self) -> None:
         """Wait until more work is allowed."""
-        await trio.sleep_until(self._debt_paid_at - self._credit)
+        if (until := self._debt_paid_at - self._credit) > trio.current_time():
+            await trio.sleep_until(until)

@@ -14,10 +14,8 @@ from crook.actors.support.paths import lineage, relative
 MAX_PATHS = 40
 MAX_REFS = 10_000
 RULE_FILES = frozenset({".gitignore", ".gitattributes", ".gitmodules"})
-OWN_STATE = frozenset(
-    {"HEAD", "commondir", "reftable", *(marker.partition("/")[0] for marker in MARKERS)}
-)
-OWN_STATUS = frozenset({"index", "config.worktree"})
+OWN_PLACE = frozenset({"HEAD", "commondir"})  # Without these, a git directory is none.
+OWN_MARKERS = frozenset(marker.partition("/")[0] for marker in MARKERS)
 SHARED_STATUS = frozenset({"info", "info/exclude", "info/attributes", "info/sparse-checkout"})
 REF_TABLES = frozenset({"packed-refs", "reftable"})
 
@@ -26,7 +24,10 @@ REF_TABLES = frozenset({"packed-refs", "reftable"})
 class Pending:
     """What must be read again."""
 
-    state: bool = False  # Everything but the work tree's files.
+    place: bool = False  # Whether this is a repo, and where its git directories are.
+    state: bool = False  # The branch, and any paused operation.
+    markers: bool = False  # Only the latter.
+    index: bool = False
     history: bool = False  # The same two commits may no longer be as far apart.
     all_files: bool = False
     rules: bool = False  # What is ignored may have changed, and so which directories to watch.
@@ -43,10 +44,20 @@ class Pending:
     @property
     def is_own(self) -> bool:
         """Whether this tree must be read, whichever refs it depends on."""
-        return self.state or self.all_files or bool(self.paths) or self.config
+        return self.state or self.markers or self.all_files or bool(self.paths) or self.config
 
     def everything(self) -> None:
-        self.state = self.all_files = self.rules = True
+        self.place = self.state = self.all_files = self.rules = True
+
+    def add_unread(self, other: "Pending") -> None:
+        """Take on what a reading that was given up had to read."""
+        self.place |= other.place
+        self.state |= other.state or other.config
+        self.history |= other.history
+        self.markers = True
+        self.index |= other.index
+        self.all_files |= other.all_files or bool(other.paths)
+        self.rules |= other.rules or bool(other.directories)
 
     def touch(self, path: str, *, is_directory: bool) -> None:
         """Note a changed path, or ask for a full status if there are too many."""
@@ -72,18 +83,31 @@ def note_state_change(pending: Pending, location: Location, path: str) -> None:
     if path.endswith(".lock"):
         return
     own, shared = relative(path, location.git_dir), relative(path, location.common_dir)
-    own_top, shared_top = ((inside or "").partition("/")[0] for inside in (own, shared))
-    if "" in (own, shared) or own in OWN_STATUS or shared in SHARED_STATUS:
+    own_top = (own or "").partition("/")[0]
+    if "" in (own, shared) or own == "config.worktree" or shared in SHARED_STATUS:
         pending.everything()
-    elif own_top in OWN_STATE:
+    elif own == "index":
+        pending.index = pending.all_files = pending.markers = True
+    elif own_top in OWN_PLACE:
+        pending.place = pending.state = True
+    elif own_top == "reftable":
         pending.state = True
-    elif shared == "shallow":
+    elif own_top in OWN_MARKERS:
+        pending.markers = True
+    elif shared:
+        _note_shared_change(pending, shared)
+
+
+def _note_shared_change(pending: Pending, shared: str) -> None:
+    """For a path from the common directory."""
+    shared_top = shared.partition("/")[0]
+    if shared == "shallow":
         pending.state = pending.history = True
     elif shared == "config":
         pending.config = True
     elif shared_top in REF_TABLES:
         pending.ref_table = True
-    elif shared and shared_top == "refs" and len(pending.refs) < MAX_REFS:
+    elif shared_top == "refs" and len(pending.refs) < MAX_REFS:
         pending.refs.add(shared)
     elif shared_top == "refs":
         pending.state = True

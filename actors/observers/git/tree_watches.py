@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Iterator, Set
 from functools import partial
 
+import trio
+
 from crook.actors.adapters.git.forge import login_files
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.repo import OpenRepo
@@ -22,6 +24,7 @@ from crook.actors.support.threads import in_thread
 from crook.bus import Flag
 
 MAX_PASSED_OVER = 1000
+LONGEST_SETTLE = 0.003
 
 
 class TreeWatches:
@@ -30,6 +33,7 @@ class TreeWatches:
     Methods that add watches raise WatchLimit or DiskTimeout.
     """
 
+    _hub: Watches
     _state: WatchSet
     _config: WatchSet
     _files: WatchSet
@@ -42,12 +46,16 @@ class TreeWatches:
         self._nested: dict[str, str] = {}  # The repos inside the tree, by their git directories.
         self._status = TreeStatus()  # The latest, which says what does not count.
         self._passed_over: set[tuple[str, bool]] = set()  # Changes that did not, since `take`.
+        self._unfinished: set[str] = set()  # Writes that have more to come.
+        self._finished = Flag()
+        self.has_new_folders = False  # In the git directories, since `watch_state`.
         self.pending = Pending()
         self.woken = Flag()
 
     @contextlib.contextmanager
     def joined(self, watches: Watches) -> Iterator[None]:
         """Receive changes for as long as the block is open."""
+        self._hub = watches
         with (
             watches.join(self._on_state, self.invalidate_all) as self._state,
             watches.join(self._on_config, self.invalidate_all) as self._config,
@@ -64,6 +72,22 @@ class TreeWatches:
         self.pending.state = True
         self.woken.set()
 
+    async def settle(self) -> None:
+        """Wait briefly for the rest of a save or of a git command, if one is under way."""
+        with trio.move_on_after(LONGEST_SETTLE):
+            await trio.lowlevel.checkpoint()
+            while self._unfinished:
+                self._finished.clear()
+                await self._finished.wait()
+        self._unfinished.clear()
+
+    def _note_write(self, path: str, *, may_go_on: bool) -> None:
+        if not may_go_on:
+            self._unfinished.discard(path)
+            self._finished.set()
+        elif len(self._unfinished) < signals.MAX_PATHS:
+            self._unfinished.add(path)
+
     def take(self) -> Pending:
         """Return what is pending, and start afresh."""
         pending, self.pending = self.pending, Pending()
@@ -78,13 +102,14 @@ class TreeWatches:
             self._on_file(path, is_directory)
 
     async def watch_state(self, location: Location | None) -> None:
-        """Watch the git directories. Call it before each reading of the state, or of refs."""
-        self._location = location
+        """Watch the git directories. Call it before reading what `has_new_folders` may hide."""
+        self._location, self.has_new_folders = location, False
         before = set(self._state.directories)
         await self._state.replace(await self._state_directories(), self._root)
         added = self._state.directories - before
         # Something may have appeared in a directory before its watch did.
         if added and (location is None or location.root != self._root):
+            self.pending.place = True
             self.invalidate_refs()
         elif added and before:
             self.pending.refs.add("refs")  # As if every folder of refs were new.
@@ -135,9 +160,13 @@ class TreeWatches:
         self._nested.clear()
 
     def _on_state(self, path: str, is_directory: bool) -> None:
-        if self._location is None or self._location.root != self._root:
-            self.pending.state = self.pending.state or not path.endswith(".lock")
+        self.has_new_folders |= is_directory
+        is_elsewhere = self._location is None or self._location.root != self._root
+        if is_elsewhere and not path.endswith(".lock"):
+            self.pending.place = self.pending.state = True
         if self._location:
+            if path == f"{self._location.git_dir}/index.lock":
+                self._note_write(path, may_go_on=path in self._hub.unfinished)
             signals.note_state_change(self.pending, self._location, path)
         if self.pending.ref_table:
             self._on_ref_table()
@@ -156,7 +185,9 @@ class TreeWatches:
             signals.note_inner_state_change(self.pending, inside, name, self._status)
         elif inside is not None:
             counts = signals.note_file_change(self.pending, inside, is_directory, self._status)
-            if not counts and len(self._passed_over) < MAX_PASSED_OVER:
+            if counts:
+                self._note_write(path, may_go_on=is_directory or path in self._hub.unfinished)
+            elif len(self._passed_over) < MAX_PASSED_OVER:
                 self._passed_over.add((path, is_directory))
         if self.pending:
             self.woken.set()

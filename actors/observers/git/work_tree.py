@@ -2,21 +2,23 @@
 
 import itertools
 from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
-import attrs
 import structlog
 import trio
 
+from crook.actors.adapters.git.branch import Branch
 from crook.actors.adapters.git.changes import update_status
-from crook.actors.adapters.git.paused import PausedOperation, running_git_commands
+from crook.actors.adapters.git.paused import PausedOperation, count_unmerged, read_marks
 from crook.actors.adapters.git.reader import GitReader, Reading
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.git.status import TreeStatus
-from crook.actors.adapters.system.processes import Process, ProcessTable
+from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.adapters.system.watches import Watches
 from crook.actors.observers.git.pacing import Throttle
+from crook.actors.observers.git.pauses import MovedOn, PauseJudge
 from crook.actors.observers.git.shared_refs import SharedRefs
 from crook.actors.observers.git.signals import Pending
 from crook.actors.observers.git.tree_state import StateKeeper
@@ -24,12 +26,11 @@ from crook.actors.observers.git.tree_watches import TreeWatches
 from crook.actors.observers.git.watch_limit import UNWATCHED_EVERY, WatchFallback
 from crook.actors.support.backoff import backoff
 from crook.actors.support.metrics import Metrics
-from crook.actors.support.threads import DiskTimeout, in_thread
+from crook.actors.support.tasks import both
+from crook.actors.support.threads import DiskTimeout
 from crook.bus.facts.git import GitFact, NotARepo, Unreadable
 
 AUDIT_EVERY = 300.0
-SETTLE = 0.003  # One save is several events.
-HEALTHY_OPERATION = 1.0  # Most rebases are over by then, and their steps are not worth showing.
 FIRST_RETRY = 0.25
 LAST_RETRY = 30.0
 MAX_IGNORED = 50_000
@@ -68,7 +69,7 @@ class WorkTree:
         self._with_files = False
         self._reading: Reading | None = None
         self._status: TreeStatus | None = None
-        self._running_commands: set[Process] = set()
+        self._status_may_lag = False  # It was read beside the branch, so perhaps at an older head.
 
     def want_files(self, wanted: bool) -> None:
         """Say whether to read and watch the files too, and not only the repo's state."""
@@ -82,7 +83,8 @@ class WorkTree:
 
     async def run(self, watches: Watches) -> None:
         with self._watches.joined(watches):
-            async with trio.open_nursery() as self._nursery:
+            async with trio.open_nursery() as nursery:
+                self._pauses = PauseJudge(self._processes, nursery, self._watches.invalidate_refs)
                 await self._keep_current()
 
     async def _keep_current(self) -> NoReturn:
@@ -116,8 +118,8 @@ class WorkTree:
             if is_due:
                 self.invalidate_all()
                 audit_at = trio.current_time() + AUDIT_EVERY
-            await trio.sleep(SETTLE)
             await self._throttle.rest()
+            await self._watches.settle()
 
     async def _read_and_publish(self, pending: Pending) -> None:
         """Read the repo. Any failure makes it Unreadable, and harms no other repo."""
@@ -135,7 +137,7 @@ class WorkTree:
 
     async def _read(self, pending: Pending) -> None:
         """Read what is pending, publish the fact, and watch any new directories."""
-        before = self._reading
+        before, status_before = self._reading, self._status
         may_watch = self._fallback.begin_try(is_whole=pending.state and pending.rules)
         if self.state.note_refs(pending):
             self._publish(self)
@@ -145,25 +147,20 @@ class WorkTree:
                 if not pending.is_own:
                     return
             repo = await self._open(pending)
-            if repo is None:
-                self._forget(NotARepo())
-                return
-            reading = await self._read_state(repo, pending)
-        if reading.paused and not (before and before.paused):
-            settled = await self._confirm_pause(reading)
-            if settled is None:
-                self._watches.pending.all_files |= pending.all_files or bool(pending.paths)
-                self._watches.pending.rules |= pending.rules or bool(pending.directories)
-                self._watches.pending.history |= pending.history
-                self._watches.invalidate_refs()
-                return
-            reading = settled
+        if repo is None:
+            self._forget(NotARepo())
+            return
+        try:
+            reading, edited = await self._read_repo(repo, pending)
+        except MovedOn:
+            self._status = status_before
+            self._watches.pending.add_unread(pending)
+            self._watches.woken.set()
+            return
 
-        edited = not before or (before.branch, before.paused) != (reading.branch, reading.paused)
-        with self._throttle.working():
-            edited |= await self._read_files(repo, pending)
-            if self._status is not None and pending.rules:
-                await self.state.read_settings(repo)
+        edited |= not before or (before.branch, before.paused) != (reading.branch, reading.paused)
+        if self._status is not None and pending.rules:
+            await self.state.read_settings(repo)
         self._reading = reading
         self._shared_refs.expect(self, reading.branch.refs)
         self.fact = reading.fact(self._status)
@@ -176,20 +173,42 @@ class WorkTree:
                 await self._watches.watch_files(repo.location.root, pending)
         self._fallback.end_try()
 
-    async def _read_state(self, repo: OpenRepo, pending: Pending) -> Reading:
-        """Read the state if need be, and add to `pending` the files that this calls for."""
+    async def _read_repo(self, repo: OpenRepo, pending: Pending) -> tuple[Reading, bool]:
+        """Returns the reading, and whether any change may be different now. Raises MovedOn.
+
+        A new pause is left out for as long as the git that made it runs.
+        """
         before = self._reading
-        is_same = before is not None and _is_same_repo(before, repo)
+        paused = before.paused if before else PausedOperation()
+        marks, is_confirmed = None, bool(paused)
+        if pending.state or pending.markers:
+            marks, paused = await read_marks(repo), PausedOperation()
+        if marks and marks.paused() and not is_confirmed:
+            marks, is_confirmed = await self._pauses.confirm(repo, marks), True
+        with self._throttle.working():
+            branch, edited = await self._read_branch_and_files(repo, pending)
+            unmerged = await self._count_unmerged(repo) if marks else 0
+        if marks and unmerged and not is_confirmed:
+            marks = await self._pauses.confirm(repo, marks)
+        paused = marks.paused(unmerged) if marks else paused
+        return Reading(repo=repo, branch=branch, paused=paused), edited
+
+    async def _count_unmerged(self, repo: OpenRepo) -> int:
+        return self._status.unmerged if self._status else await count_unmerged(repo.git)
+
+    async def _read_branch_and_files(self, repo: OpenRepo, pending: Pending) -> tuple[Branch, bool]:
+        """Read the two side by side, unless the branch decides which files to read."""
+        before = self._reading.branch if self._reading else None
         if before and not pending.state:
-            if not is_same:
-                self.invalidate_all()
-            return before
-        reading = await self._reader.read(repo, None if pending.history else before)
-        if before is None or not is_same:
-            pending.everything()
-        elif before.branch.head != reading.branch.head:
-            pending.all_files = True
-        return reading
+            return before, await self._read_files(repo, pending)
+        read_branch = partial(self._reader.read_branch, repo, None if pending.history else before)
+        if before is None or pending.all_files:
+            self._status_may_lag = True
+            return await both(read_branch, partial(self._read_files, repo, pending))
+        branch = await read_branch()
+        pending.all_files = before.head != branch.head or self._status_may_lag
+        self._status_may_lag = False
+        return branch, await self._read_files(repo, pending)
 
     async def _have_refs_moved(self, reading: Reading, pending: Pending) -> bool:
         """Whether any ref that this reading came from is among those that changed."""
@@ -203,10 +222,23 @@ class WorkTree:
         return pending.ref_table and await self._shared_refs.have_moved(self, reading.repo.git)
 
     async def _open(self, pending: Pending) -> OpenRepo | None:
-        """Open the repo, locating it again if its state changed. Returns None if there is none."""
+        """Open the repo, and add to `pending` what new settings call for. None if there is none."""
         self._metrics.counts["git_reads"] += 1
-        if self._reading is not None and not pending.state:
-            return await self._reader.open(self._reading.repo.location)
+        before = self._reading
+        if before and not pending.place:
+            repo = await self._reader.open(before.repo.location)
+            if _is_same_repo(before, repo):
+                if self._watches.has_new_folders and (pending.state or pending.markers):
+                    with self._fallback.guard():
+                        await self._watches.watch_state(repo.location)
+                return repo
+            pending.history = True
+        found = await self._locate_and_open()
+        if found and not (before and _is_same_repo(before, found)):
+            pending.everything()
+        return found
+
+    async def _locate_and_open(self) -> OpenRepo | None:
         location = None
         try:
             location = await self._reader.locate(self.root)
@@ -240,40 +272,12 @@ class WorkTree:
             pending.rules |= before is None
             status = await self._reader.read_status(repo)
             has_changes = bool(status.changes)
+            pending.rules |= bool(before and pending.index and not status.enters_the_same(before))
         else:
             status, has_changes = await update_status(repo, before, paths)
         self._status = status
         self._watches.use_status(status)
         return has_changes or before is None or before.changes != status.changes
-
-    async def _confirm_pause(self, reading: Reading) -> Reading | None:
-        """Decide whether a new marker means a stop. Returns None to ask for another reading.
-
-        It does only once the git that made it has gone. Until then the reading is given without it.
-        """
-        root = reading.repo.location.root
-        commands = await in_thread(lambda: running_git_commands(self._processes, root), key=root)
-        if not commands:  # But it may have finished, and cleared the marker, since we looked.
-            return (
-                reading
-                if await self._reader.read_paused_operation(reading.repo) == reading.paused
-                else None
-            )
-        if self._running_commands.isdisjoint(commands):
-            with trio.move_on_after(HEALTHY_OPERATION):
-                for command in commands:
-                    await self._processes.wait_for_exit(command)
-                return None
-            for command in commands:
-                self._running_commands.add(command)
-                self._nursery.start_soon(self._read_again_after, command)
-            return None
-        return attrs.evolve(reading, paused=PausedOperation())
-
-    async def _read_again_after(self, command: Process) -> None:
-        await self._processes.wait_for_exit(command)
-        self._running_commands.discard(command)
-        self._watches.invalidate_refs()
 
     def _forget(self, fact: GitFact) -> None:
         """Drop what was read, and publish this fact in its place."""
