@@ -3,10 +3,15 @@
 While others wait, a call that has run for long must also hold one of the fewer slow slots. If it
 cannot get one, it is ended and queued again: crook's calls only read, so that is safe. Some slots
 thus always come free soon, however many repos hang.
+
+Calls that wait go by their task's rank, so that what a person is waiting for comes first.
 """
 
 import contextlib
+import heapq
+import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextvars import ContextVar
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -21,6 +26,58 @@ MAX_PER_DIRECTORY = 2
 SLOW_AFTER = 2.0
 GIVE_WAY_CHECK = 0.1
 MAX_WAIT = 60.0  # Many large repos on a cold disk take that long to get through the slow slots.
+AFTER_FRAME = 0.01  # Background work waits so long, while the change that caused it is pushed.
+
+_rank = ContextVar[tuple[int, float]]("rank of git calls", default=(0, 0.0))
+
+
+def rank_as_urgent() -> None:
+    """Put this task's calls first, as those of any task are that has no other rank."""
+    _rank.set((0, 0.0))
+
+
+def rank_as_first_reading() -> None:
+    """Put this task's calls next. The earliest such task goes first, so each ends soon."""
+    _rank.set((1, trio.current_time()))
+
+
+def rank_as_background() -> None:
+    """Put last the calls of this task, and of those that it goes on to start."""
+    _rank.set((2, 0.0))
+
+
+class _RankedSemaphore:
+    """Like trio's, but a slot that comes free goes to the waiter of the best rank."""
+
+    def __init__(self, value: int) -> None:
+        self.value = value
+        self._waiters: list[tuple[tuple[int, float], int, trio.Event]] = []  # A heap.
+        self._numbers = itertools.count()
+
+    def acquire_nowait(self) -> None:
+        """Only while `value` is not zero."""
+        self.value -= 1
+
+    async def acquire(self) -> None:
+        if self.value:
+            return self.acquire_nowait()
+        waiter = (_rank.get(), next(self._numbers), given := trio.Event())
+        heapq.heappush(self._waiters, waiter)
+        try:
+            await given.wait()
+        except BaseException:
+            if given.is_set():
+                self.release()
+            else:
+                self._waiters.remove(waiter)
+                heapq.heapify(self._waiters)
+            raise
+
+    def release(self) -> None:
+        if self._waiters:
+            heapq.heappop(self._waiters)[2].set()
+        else:
+            self.value += 1
 
 
 class NoSlot(Exception):
@@ -40,9 +97,9 @@ class Slots:
     """The turns of all git calls."""
 
     def __init__(self) -> None:
-        self._running = trio.Semaphore(MAX_RUNNING)
-        self._slow = trio.Semaphore(MAX_SLOW)
-        self._by_directory = WeakValueDictionary[str, trio.Semaphore]()
+        self._running = _RankedSemaphore(MAX_RUNNING)
+        self._slow = _RankedSemaphore(MAX_SLOW)
+        self._by_directory = WeakValueDictionary[str, _RankedSemaphore]()
         self._calls: list[_Call] = []  # Oldest first.
         self._checking = trio.Lock()  # One waiter checks on the running calls for all.
 
@@ -52,7 +109,7 @@ class Slots:
         It may be cancelled once and started again. Raises NoSlot, or what `work` raises.
         """
         deadline = trio.current_time() + MAX_WAIT
-        own = self._by_directory.setdefault(directory, trio.Semaphore(MAX_PER_DIRECTORY))
+        own = self._by_directory.setdefault(directory, _RankedSemaphore(MAX_PER_DIRECTORY))
         await self._acquire(own, deadline)
         try:
             while True:
@@ -82,7 +139,7 @@ class Slots:
             if call.has_slow_slot:
                 self._slow.release()
 
-    async def _acquire(self, slots: trio.Semaphore, deadline: float) -> None:
+    async def _acquire(self, slots: _RankedSemaphore, deadline: float) -> None:
         """Take one of these slots. Raises NoSlot if none is free by the deadline."""
         if slots.value:
             return slots.acquire_nowait()

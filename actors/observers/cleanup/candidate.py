@@ -15,6 +15,7 @@ from crook.actors.adapters.git.cleanup.verdict import Standing, judge, local_bas
 from crook.actors.adapters.git.reader import GitReader, printable
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, GitError
+from crook.actors.adapters.git.slots import AFTER_FRAME, rank_as_background
 from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.watches import Watches, WatchSet
 from crook.actors.support.backoff import backoff
@@ -76,12 +77,14 @@ class Candidate:
 
     async def run(self, watches: Watches) -> NoReturn:
         retries = backoff(FIRST_RETRY, LAST_RETRY)
+        rank_as_background()
         with (
             watches.join(self._on_file, self._inspect_again) as watched,
             watches.join(self._on_ref, self._invalidate_local_base) as refs,
         ):
             while True:
                 await self._due.wait()
+                await trio.sleep(AFTER_FRAME)
                 self._due.clear()
                 began = trio.current_time()
                 try:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import NoReturn
+from typing import NoReturn, TypeGuard
 
 import trio
 
@@ -13,13 +13,17 @@ from crook.actors.adapters.system.files import FileWatcher
 from crook.actors.adapters.system.watches import Watches
 from crook.actors.observers.cleanup.candidate import Candidate, Situation
 from crook.actors.support.tasks import KeyedTasks
-from crook.bus import Bus, Subscription, Writer
+from crook.bus import Bus, Changes, Subscription, Writer
 from crook.bus.facts.cleanups import CleanupFact, Merged, Unfinished, why_never_finished
-from crook.bus.facts.git import Repo
+from crook.bus.facts.git import GitFact, Repo
 from crook.bus.facts.pulls import PullKey
 from crook.bus.occupants import panes_in, why_busy
 
 TURNED_OFF = Unfinished("this source is turned off in the settings.")
+
+
+def _may_finish(fact: GitFact | None) -> TypeGuard[Repo]:
+    return isinstance(fact, Repo) and not why_never_finished(fact)
 
 
 class CleanupObserver:
@@ -57,8 +61,20 @@ class CleanupObserver:
                 tasks = KeyedTasks[str](nursery)
                 while True:
                     self._match(watches, tasks)
-                    await changes.next()
+                    while not self._is_concerned(await changes.next()):
+                        pass
         raise AssertionError("unreachable")
+
+    def _is_concerned(self, changes: Changes) -> bool:
+        """Whether these changes may bear on a candidate, or make one."""
+        bus = self._bus
+        for directory in changes[bus.repos]:
+            if _may_finish(bus.repos.get(directory)) or any(
+                directory in tree for tree in self._trees.values()
+            ):
+                return True
+        is_any_merged = any(isinstance(one.verdict, Merged) for one in self._candidates.values())
+        return is_any_merged or bus.pulls in changes
 
     async def _say_turned_off(self) -> NoReturn:
         """Publish a fact for each tree all the same, so that no row waits for one."""
@@ -73,7 +89,7 @@ class CleanupObserver:
     def _find_trees(self) -> None:
         self._trees = {}
         for directory, repo in self._bus.repos.items():
-            if isinstance(repo, Repo) and not why_never_finished(repo):
+            if _may_finish(repo):
                 self._trees.setdefault(repo.root, {})[directory] = repo
         self._cleanups.retain(directory for tree in self._trees.values() for directory in tree)
 

@@ -11,6 +11,7 @@ from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.system.files import FileWatcher
 from crook.actors.adapters.system.processes import ProcessTable
 from crook.actors.adapters.system.watches import Watches
+from crook.actors.observers.git.by_pane import ByPane
 from crook.actors.observers.git.roots import RootFinder
 from crook.actors.observers.git.shared_refs import SharedRefs
 from crook.actors.observers.git.work_tree import WorkTree
@@ -21,6 +22,7 @@ from crook.bus import Bus, Flag, Subscription, Writer
 from crook.bus.facts.clashes import TreeState
 from crook.bus.facts.cleanups import Merged
 from crook.bus.facts.git import GitFact
+from crook.bus.facts.herdr import Pane
 
 
 class GitObserver:
@@ -77,18 +79,25 @@ class GitObserver:
         bus = self._bus
         self._due.set()
         with Subscription(bus.panes, bus.shells, bus.agents, bus.demand, bus.cleanups) as changes:
+            places = ByPane(bus, self._place_of)
             while True:
                 on_screen = {interest.pane for interest in bus.demand if interest.diff}
                 wanted: dict[str, bool] = {}
-                for pane in bus.panes.values():
-                    if directory := bus.directory_of(pane):
-                        with_files = bus.may_have_agent(pane) or pane.id in on_screen
-                        with_files |= isinstance(bus.cleanups.get(directory), Merged)
-                        wanted[directory] = with_files or wanted.get(directory, False)
+                for pane_id, (directory, with_files) in places.values.items():
+                    with_files |= pane_id in on_screen
+                    with_files |= isinstance(bus.cleanups.get(directory), Merged)
+                    wanted[directory] = with_files or wanted.get(directory, False)
                 if wanted != self._wanted:
                     self._wanted = wanted
                     self._due.set()
-                await changes.next()
+                while not places.update(changed := await changes.next()):
+                    if bus.demand in changed or bus.cleanups in changed:
+                        break
+
+    def _place_of(self, pane: Pane) -> tuple[str, bool] | None:
+        """The pane's directory, and whether it may have an agent."""
+        directory = self._bus.directory_of(pane)
+        return (directory, self._bus.may_have_agent(pane)) if directory else None
 
     def _note_replaced(self, directory: str) -> None:
         self._on_directory_moved()

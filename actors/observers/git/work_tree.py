@@ -8,6 +8,7 @@ from typing import NoReturn
 import structlog
 import trio
 
+from crook.actors.adapters.git import slots
 from crook.actors.adapters.git.branch import Branch
 from crook.actors.adapters.git.changes import update_status
 from crook.actors.adapters.git.paused import PausedOperation, count_unmerged, read_marks
@@ -93,6 +94,7 @@ class WorkTree:
         self.invalidate_all()
         audit_at = trio.current_time() + AUDIT_EVERY
         poll_at, auditing = 0.0, False
+        slots.rank_as_first_reading()
         while True:
             before, pending = self.fact, self._watches.take()
             await self._read_and_publish(pending)
@@ -115,6 +117,12 @@ class WorkTree:
             self.signalled_at = trio.current_time()
             is_due = self.signalled_at >= wake_at
             auditing = is_due and wake_at == audit_at and not self._watches.woken.is_set()
+            if is_due and not self._watches.woken.is_set():
+                slots.rank_as_background()
+            elif before is None:  # The look that follows the first watches.
+                slots.rank_as_first_reading()
+            else:
+                slots.rank_as_urgent()
             if is_due:
                 self.invalidate_all()
                 audit_at = trio.current_time() + AUDIT_EVERY

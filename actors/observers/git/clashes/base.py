@@ -1,7 +1,7 @@
 """BaseConflictObserver: publishes how each agent's branch would merge with its base."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, NoReturn
 
@@ -16,6 +16,7 @@ from crook.actors.adapters.git.refs import REMOTES, read_refs
 from crook.actors.adapters.git.repo import open_repo
 from crook.actors.adapters.git.runner import Git, GitRunner
 from crook.actors.adapters.git.scratch_repo import scratch_repo
+from crook.actors.adapters.git.slots import AFTER_FRAME, rank_as_background
 from crook.actors.adapters.git.trial_merge import Conflicts, TrialMerger
 from crook.actors.observers.git.clashes import trees
 from crook.actors.observers.git.clashes.patience import Patience
@@ -94,13 +95,20 @@ class BaseConflictObserver:
         patience = Patience()
         async with trio.open_nursery() as nursery:
             tasks = KeyedTasks[str](nursery)
-            with trees.subscribe(self._bus) as changes:
+            with trees.agent_directories(self._bus, self._question_at) as directories:
                 while True:
-                    checks = self._follow(checks, tasks)
+                    checks = self._follow(directories, checks, tasks)
                     self._stop_waiting(checks, patience)
                     with trio.move_on_at(patience.deadline):
-                        await changes.next()
+                        await directories.changed()
         raise AssertionError("unreachable")
+
+    def _question_at(self, directory: str) -> tuple[str, Question | BaseMerge] | None:
+        """A directory's work tree, and what is to be known of that."""
+        if (tree := trees.tree_at(self._bus, directory)) is None:
+            return None
+        repo = tree.repo
+        return repo.root, question_for(tree) if self._is_on else BaseMerge(branch=repo.branch)
 
     def _stop_waiting(self, checks: dict[str, "BaseCheck"], patience: Patience) -> None:
         """Say "not yet" for each branch whose first merge is slow."""
@@ -114,15 +122,13 @@ class BaseConflictObserver:
             self._merges.put(root, attrs.evolve(checks[root].question.default, unknown=NOT_YET))
 
     def _follow(
-        self, before: dict[str, "BaseCheck"], tasks: KeyedTasks[str]
+        self, directories: Iterable[str], before: dict[str, "BaseCheck"], tasks: KeyedTasks[str]
     ) -> dict[str, "BaseCheck"]:
         """Publish what is plain, and hand the rest to the checks. Returns those now in use."""
-        found = (trees.tree_at(self._bus, at) for at in trees.agent_directories(self._bus))
-        by_root = {tree.repo.root: tree for tree in found if tree}
+        by_root = dict(filter(None, map(self._question_at, directories)))
         self._merges.retain(by_root)
         checks = {}
-        for root, tree in by_root.items():
-            question = question_for(tree) if self._is_on else BaseMerge(branch=tree.repo.branch)
+        for root, question in by_root.items():
             if isinstance(question, BaseMerge):
                 self._merges.put(root, question)
                 continue
@@ -158,7 +164,9 @@ class BaseCheck:
 
     async def run(self) -> NoReturn:
         throttle, retries = Throttle(SHARE), backoff(trees.FIRST_RETRY, trees.LAST_RETRY)
+        rank_as_background()
         while True:
+            await trio.sleep(AFTER_FRAME)
             self._asked.clear()
             question, retry_in = self.question, math.inf
             merge = question.default

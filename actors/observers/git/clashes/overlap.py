@@ -1,6 +1,7 @@
 """OverlapObserver: publishes which agents' work trees would conflict with each other."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NoReturn
 
 import trio
@@ -35,13 +36,20 @@ class OverlapObserver:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(remove_abandoned)
             tasks = KeyedTasks[str](nursery)
-            with trees.subscribe(self._bus) as changes:
+            with trees.agent_directories(self._bus, self._concern) as directories:
                 while True:
-                    self._follow(tasks)
+                    self._follow(directories, tasks)
                     self._stop_waiting(patience)
                     with trio.move_on_at(patience.deadline):
-                        await changes.next()
+                        await directories.changed()
         raise AssertionError("unreachable")
+
+    def _concern(self, directory: str) -> object:
+        """Of a tree that is compared with none, only which it is. Of another, everything."""
+        if (tree := trees.tree_at(self._bus, directory)) is None:
+            return self._bus.repos.get(directory)
+        common_dir = tree.state.common_dir
+        return tree if common_dir in self._siblings else (tree.repo.root, common_dir)
 
     def _stop_waiting(self, patience: Patience) -> None:
         """Say "not yet" for each tree whose first comparison is slow."""
@@ -49,8 +57,8 @@ class OverlapObserver:
         for root in patience.overdue(at for at in roots if self._bus.overlaps.get(at) is None):
             self._overlaps.put(root, Overlaps(unknown=NOT_YET))
 
-    def _follow(self, tasks: KeyedTasks[str]) -> None:
-        repos, before, self._siblings = self._members_by_repo(), self._siblings, {}
+    def _follow(self, directories: Iterable[str], tasks: KeyedTasks[str]) -> None:
+        repos, before, self._siblings = self._members_by_repo(directories), self._siblings, {}
         self._overlaps.retain(root for members in repos.values() for root in members)
         for common_dir, members in repos.items():
             if len(members) == 1 or not self._is_on:
@@ -66,11 +74,11 @@ class OverlapObserver:
             before[common_dir].follow({})  # So that it publishes nothing as it ends.
             tasks.cancel(common_dir)
 
-    def _members_by_repo(self) -> dict[str, Members]:
+    def _members_by_repo(self, directories: Iterable[str]) -> dict[str, Members]:
         """The agents' trees. One that cannot be read stays in the repo that it was last seen in."""
         repos = defaultdict[str, dict[str, AgentTree | str]](dict)
         before, self._last_seen = self._last_seen, {}
-        for directory in trees.agent_directories(self._bus):
+        for directory in directories:
             fact = self._bus.repos.get(directory)
             if tree := trees.tree_at(self._bus, directory):
                 self._last_seen[directory] = tree

@@ -10,15 +10,18 @@ import trio
 
 from crook.actors.adapters.git.pair_merge import Side
 from crook.actors.adapters.git.runner import Git, GitError, GitRunner
+from crook.actors.adapters.git.slots import AFTER_FRAME, rank_as_background
 from crook.actors.adapters.git.uncommitted import Stamp
 from crook.actors.observers.git.clashes import trees
 from crook.actors.observers.git.clashes.contest import Pair, Work, contests
+from crook.actors.observers.git.clashes.patience import PATIENCE
 from crook.actors.observers.git.clashes.referee import Question, Referee
 from crook.actors.observers.git.clashes.trees import AgentTree
 from crook.actors.observers.git.clashes.work_reader import WorkReader
 from crook.actors.observers.git.pacing import Throttle
 from crook.actors.support.backoff import backoff
 from crook.actors.support.memo import Memo
+from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Flag, Writer
 from crook.bus.facts.clashes import NOT_YET, Clash, Overlaps
 
@@ -42,6 +45,7 @@ class Siblings:
         self._contests: Mapping[Pair, Mapping[str, frozenset[str]]] = {}
         self._obstacles: dict[str, str] = {}  # Why a tree's work could not be read, by root.
         self._compared: Set[str] = frozenset()  # The roots that the questions cover.
+        self._is_behind = False  # The trees have changed, and reading them is slow.
         self._common_ancestor = Memo[str](1)
 
     def follow(self, members: Members) -> None:
@@ -54,12 +58,18 @@ class Siblings:
 
     async def run(self) -> NoReturn:
         throttle, retries = Throttle(SHARE), backoff(trees.FIRST_RETRY, trees.LAST_RETRY)
+        rank_as_background()
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._referee.run)
+            tasks = KeyedTasks[str](nursery)
             while True:
+                await trio.sleep(AFTER_FRAME)
                 self._changed.clear()
+                tasks.start("doubt", self._doubt_if_slow)
                 with throttle.working():
                     await self._ask(self._members)
+                tasks.cancel("doubt")
+                self._is_behind = False
                 await trio.lowlevel.checkpoint_if_cancelled()
                 self._publish()
                 if not self._obstacles:
@@ -69,6 +79,12 @@ class Siblings:
                     await self._changed.wait()
                 await throttle.rest()
         raise AssertionError("unreachable")
+
+    async def _doubt_if_slow(self) -> None:
+        """Stop calling trees clean on the strength of what they held before."""
+        await trio.sleep(PATIENCE)
+        self._is_behind = True
+        self._publish()
 
     async def _ask(self, members: Members) -> None:
         """Read each tree's work, and put a question for each pair that shares a path."""
@@ -126,6 +142,7 @@ class Siblings:
             if is_expected_soon and self._overlaps.table.get(root) is None:
                 continue
             clashes, doubts = self._verdicts_on(root, pairs[root], names)
+            doubts += [NOT_YET] if self._is_behind else []
             own = obstacles[root] and f"this work tree cannot be compared: {obstacles[root]}"
             unknown = next(filter(None, (own, *hidden, *doubts)), "")
             fact = Overlaps(others=len(members) - 1, clashes=tuple(clashes), unknown=unknown)

@@ -1,6 +1,7 @@
 """The work trees that have agents, as the bus describes them."""
 
-from collections.abc import Iterable, Set
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
 
 import attrs
 import structlog
@@ -8,6 +9,7 @@ import structlog
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.reader import printable
 from crook.actors.adapters.git.runner import GitError, MissingObjects
+from crook.actors.observers.git.by_pane import ByPane
 from crook.actors.support.threads import DiskTimeout
 from crook.bus import Bus, Subscription
 from crook.bus.facts.clashes import TreeState
@@ -35,14 +37,46 @@ class AgentTree:
         return Location(root=state.root, git_dir=state.git_dir, common_dir=state.common_dir)
 
 
-def subscribe(bus: Bus) -> Subscription:
-    """To all that `agent_directories` and `tree_at` read."""
-    return Subscription(bus.panes, bus.shells, bus.agents, bus.repos, bus.trees, bus.pulls)
+class AgentDirectories:
+    """The directories that have agents, and a wait that passes over changes of no concern.
+
+    `concern` gives all that its owner takes from the facts about a directory.
+    """
+
+    def __init__(self, bus: Bus, changes: Subscription, concern: Callable[[str], object]) -> None:
+        self._bus = bus
+        self._changes = changes
+        self._concern = concern
+        self._by_pane = ByPane(
+            bus, lambda pane: bus.directory_of(pane) if bus.may_have_agent(pane) else None
+        )
+        self._seen = self._read_all()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._seen)
+
+    async def changed(self) -> None:
+        """Return once a directory has come or gone, or its concern is different."""
+        bus, is_different = self._bus, False
+        while not is_different:
+            changes = await self._changes.next()
+            if self._by_pane.update(changes) or bus.pulls in changes:
+                self._seen = self._read_all()
+                return
+            for directory in {*changes[bus.repos], *changes[bus.trees]} & self._seen.keys():
+                before, self._seen[directory] = self._seen[directory], self._concern(directory)
+                is_different |= before != self._seen[directory]
+
+    def _read_all(self) -> dict[str, object]:
+        directories = dict.fromkeys(filter(None, self._by_pane.values.values()))
+        return {directory: self._concern(directory) for directory in directories}
 
 
-def agent_directories(bus: Bus) -> Set[str]:
-    found = (bus.directory_of(pane) for pane in bus.panes.values() if bus.may_have_agent(pane))
-    return dict.fromkeys(filter(None, found)).keys()
+@contextlib.contextmanager
+def agent_directories(bus: Bus, concern: Callable[[str], object]) -> Iterator[AgentDirectories]:
+    """Follow them, and all that `tree_at` reads, for as long as the block is open."""
+    with Subscription(bus.panes, bus.shells, bus.agents, bus.repos, bus.trees, bus.pulls) as all_of:
+        yield AgentDirectories(bus, all_of, concern)
 
 
 def tree_at(bus: Bus, directory: str) -> AgentTree | None:
