@@ -94,7 +94,7 @@ def storms(world):
 
 
 def work_trees(_):
-    """One commit in each work tree of a repo, with an agent in each."""
+    """One commit in each work tree of a repo, with an agent in each. All the 190 pairs clash."""
     with contextlib.ExitStack() as cleanup:
         world = World(cleanup, 1)
         trees = [world.home / f"tree{number}" for number in range(TREES)]
@@ -105,15 +105,16 @@ def work_trees(_):
             agent.run("claude")
         for agent in agents:
             agent.wait_for_agent()
-        # All these commits clash with each other. clashes.py measures what that costs.
-        with world.daemon(config='chips.disable = ["tree_overlap"]') as daemon:
+        with world.daemon() as daemon:
             rows, counts = Rows.of(daemon), [git_processes_at_rest(daemon)]
             for some in (slice(1), slice(1, None)):
                 for tree, agent in zip(trees[some], agents[some], strict=True):
                     commit(tree, {"app.txt": tree.name})
                     rows.when(agent, "1 commit ahead")
                 counts.append(git_processes_at_rest(daemon))
+            for agent in agents:
+                rows.when(agent, "tree_overlap")
     one, every = counts[1] - counts[0], counts[2] - counts[0]
-    name = f"{TREES} work trees, each committing once"
+    name = f"{TREES} work trees, each committing once, overlap warnings on"
     against = f"the first commit alone: {one:.0f}"
     yield Result(name, f"{every:.0f} git processes", against, "under 300", every < 300)

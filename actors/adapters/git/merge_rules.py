@@ -81,18 +81,23 @@ def lacks_filter(repo: OpenRepo, attributes: Mapping[str, str]) -> bool:
     return bool(commands) and not any(commands)
 
 
-def attributes_file(config: Config, attributes: Attributes, *, prefer_ours: bool) -> bytes:
-    """The scratch repo's info/attributes. A file whose driver is a program conflicts there."""
-    lines = []
+def attribute_lines(
+    config: Config, attributes: Attributes, *, prefer_ours: bool
+) -> dict[str, bytes]:
+    """Each path's line, if any, in the scratch repo's info/attributes.
+
+    A file whose driver is a program conflicts there.
+    """
+    lines = dict.fromkeys(attributes, b"")
     for path, values in attributes.items():
         driver = driver_of(config, values) or "binary"
         words = [f"merge={PREFER_OURS if prefer_ours and driver == 'text' else driver}"]
-        for name in values.keys() - {"merge", "filter"}:
+        for name in sorted(values.keys() - {"merge", "filter"}):
             forms = {"set": name, "unset": f"-{name}"}
             words.append(forms.get(values[name], f"{name}={values[name]}"))
         if words != ["merge=text"]:
-            lines.append(b"%s %s\n" % (_pattern_for(path), os.fsencode(" ".join(words))))
-    return b"".join(lines)
+            lines[path] = b"%s %s\n" % (_pattern_for(path), os.fsencode(" ".join(words)))
+    return lines
 
 
 def _pattern_for(path: str) -> bytes:

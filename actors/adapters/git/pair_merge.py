@@ -7,10 +7,11 @@ import attrs
 
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.merge_bases import merge_bases
+from crook.actors.adapters.git.merge_tree import Outcome, run_merge, run_together
 from crook.actors.adapters.git.repo import OpenRepo, open_repo
 from crook.actors.adapters.git.runner import GitRunner
 from crook.actors.adapters.git.scratch_repo import ScratchRepo
-from crook.actors.adapters.git.trial_merge import Conflicts, TrialMerger
+from crook.actors.adapters.git.trial_merge import Conflicts, Trial, TrialMerger
 from crook.actors.adapters.git.uncommitted import Stamp, stage
 
 
@@ -33,6 +34,15 @@ class _Staged(NamedTuple):
     trials: TrialMerger  # With the attributes that this side gives to paths.
 
 
+class PairTrial(NamedTuple):
+    """Two sides whose merge is ready to run."""
+
+    first: Side
+    second: Side
+    bases: Sequence[str]
+    trial: Trial
+
+
 class PairMerger:
     """Merges work trees of one repo. It reads each side once, and its scratch repo only grows."""
 
@@ -42,14 +52,23 @@ class PairMerger:
         self._staged: dict[Hashable, _Staged] = {}
         self._bases: dict[tuple[str, str], tuple[str, ...]] = {}  # Of a head and a fork.
 
-    async def conflicts(self, first: Side, second: Side, bases: Sequence[str]) -> Conflicts:
+    async def prepare(self, first: Side, second: Side, bases: Sequence[str]) -> PairTrial:
+        """`bases` are the merge bases of their heads. Raises GitError or DiskTimeout."""
+        (repo, ours, trials), theirs = await self._stage(first), (await self._stage(second)).tree
+        return PairTrial(first, second, bases, await trials.prepare(repo, bases, ours, theirs))
+
+    async def run_together(self, pairs: Sequence[PairTrial]) -> Mapping[int, Outcome]:
+        """Make ahead those of these merges that can share a process. By place in the list."""
+        return await run_together(self._scratch, [pair.trial.merge for pair in pairs])
+
+    async def conflicts(self, pair: PairTrial, outcome: Outcome | None) -> Conflicts:
         """What would conflict if both committed, and one merged the other.
 
-        `bases` are the merge bases of their heads. Raises GitError or DiskTimeout.
+        With no outcome, it runs the merge. Raises GitError or DiskTimeout.
         """
-        (repo, ours, trials), theirs = await self._stage(first), (await self._stage(second)).tree
-        uncommitted = first.files.keys() | second.files.keys()
-        found = (await trials.merge(repo, bases, ours, theirs, uncommitted=uncommitted)).conflicts
+        first, second, bases, trial = pair
+        outcome = outcome or await run_merge(self._scratch, trial.merge)
+        found = await trial.conflicts(outcome, first.files.keys() | second.files.keys())
         for early, late in ((first, second), (second, first)):
             for fork in late.forks:
                 if found.paths and fork not in (*early.forks, *bases):

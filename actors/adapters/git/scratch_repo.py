@@ -78,11 +78,11 @@ class ScratchRepo:
         places = {"GIT_OBJECT_DIRECTORY": self._objects, "GIT_INDEX_FILE": index}
         return attrs.evolve(git, environment=places)
 
-    async def add(self, objects: Mapping[str, Object], files: Mapping[str, bytes] = {}) -> None:
-        """Store these objects, by id, and write these other files."""
-        new = {name: one for name, one in objects.items() if name not in self._has}
-        await self.directory.write({**await trio.to_thread.run_sync(loose_files, new), **files})
-        self._has.update(new)
+    async def add(self, objects: Mapping[str, Object]) -> None:
+        """Store these objects, by id."""
+        if new := {name: one for name, one in objects.items() if name not in self._has}:
+            await self.directory.write(await trio.to_thread.run_sync(loose_files, new))
+            self._has.update(new)
 
     def note(self, object_ids: Iterable[str]) -> None:
         """Record that git itself has stored these here."""

@@ -12,17 +12,14 @@ from crook.actors.adapters.git import merge_rules
 from crook.actors.adapters.git.ancestry import is_ancestor
 from crook.actors.adapters.git.location import git_dir_at
 from crook.actors.adapters.git.merge_bases import Ancestry, ancestry_of
-from crook.actors.adapters.git.objects import GITLINK, TREE, Difference, Node, Object, commit_of
+from crook.actors.adapters.git.merge_tree import Merge, Outcome, Stages, run_merge
+from crook.actors.adapters.git.objects import GITLINK, TREE, Difference, Object, commit_of
 from crook.actors.adapters.git.repo import OpenRepo
-from crook.actors.adapters.git.runner import Git, GitError, Output, failure
+from crook.actors.adapters.git.runner import Git
 from crook.actors.adapters.git.scratch_repo import ScratchRepo
 from crook.actors.support.threads import in_thread
 
-USAGE = 129
-TOO_OLD = "this needs git 2.38 or newer."
 BASE, OURS, THEIRS = "1", "2", "3"
-
-Stages = dict[str, Node]  # A conflicted path's nodes, by BASE, OURS and THEIRS.
 
 
 @attrs.frozen
@@ -48,6 +45,24 @@ class Merged(NamedTuple):
     conflicts: Conflicts
 
 
+class Trial(NamedTuple):
+    """A merge that is ready to run."""
+
+    repo: OpenRepo
+    attributes: merge_rules.Attributes
+    merge: Merge
+
+    async def conflicts(self, outcome: Outcome, uncommitted: Collection[str] = ()) -> Conflicts:
+        """What the real repo would stop at. The `uncommitted` paths came from a work tree."""
+        repo, certain, undecided = self.repo, set(), set()
+        for path, stages in outcome.conflicted.items():
+            if _needs_program(repo, self.attributes.get(path, {}), stages, path in uncommitted):
+                undecided.add(path)
+            elif not await _is_submodule_fast_forward(repo, path, stages):
+                certain.add(path)
+        return Conflicts(frozenset(certain), frozenset(undecided))
+
+
 class TrialMerger:
     """Makes trial merges in one work tree. Keep it only while that tree's attributes stay."""
 
@@ -62,14 +77,27 @@ class TrialMerger:
         ours: str,
         theirs: str,
         *,
-        uncommitted: Collection[str] = (),
         prefer_ours: bool = False,
     ) -> Merged:
         """Merge as `git merge` would in this work tree. Raises GitError or DiskTimeout.
 
-        `ours` and `theirs` are commits or trees, whose `uncommitted` paths came from a work tree.
+        `ours` and `theirs` are commits or trees.
         `prefer_ours` settles each conflict between lines of text, as `-X ours` does.
         """
+        trial = await self.prepare(repo, bases, ours, theirs, prefer_ours=prefer_ours)
+        outcome = await run_merge(self._scratch, trial.merge)
+        return Merged(outcome.tree, await trial.conflicts(outcome))
+
+    async def prepare(
+        self,
+        repo: OpenRepo,
+        bases: Sequence[str],
+        ours: str,
+        theirs: str,
+        *,
+        prefer_ours: bool = False,
+    ) -> Trial:
+        """The first step of `merge`: copy what git will need into the scratch repo."""
         scratch, git = self._scratch, repo.git
         ancestry = await ancestry_of(git, bases)
         versions = list(dict.fromkeys((*ancestry, ours, theirs)))
@@ -79,20 +107,11 @@ class TrialMerger:
         await scratch.copy(git, objects.union(roots[version] for version in versions))
         attributes = await self._attributes_of(repo, files)
 
-        commits, tips = _stand_ins(ancestry, bases, roots, (ours, theirs))
-        rules = merge_rules.attributes_file(repo.config, attributes, prefer_ours=prefer_ours)
-        await scratch.add(commits, {"info/attributes": rules})
-        options = merge_rules.options(repo.config)
-        output = await scratch.git.attempt(*options, "merge-tree", "--write-tree", "-z", *tips)
-        tree, conflicted = _parse(output, tips)
-
-        certain, undecided = set(), set()
-        for path, stages in conflicted.items():
-            if _needs_program(repo, attributes.get(path, {}), stages, path in uncommitted):
-                undecided.add(path)
-            elif not await _is_submodule_fast_forward(repo, path, stages):
-                certain.add(path)
-        return Merged(tree, Conflicts(frozenset(certain), frozenset(undecided)))
+        commits, (first, second) = _stand_ins(ancestry, bases, roots, (ours, theirs))
+        await scratch.add(commits)
+        rules = merge_rules.attribute_lines(repo.config, attributes, prefer_ours=prefer_ours)
+        merge = Merge((first, second), merge_rules.options(repo.config), rules)
+        return Trial(repo, attributes, merge)
 
     async def _attributes_of(self, repo: OpenRepo, paths: set[str]) -> merge_rules.Attributes:
         known = self._attributes
@@ -143,35 +162,6 @@ def _stand_ins(
     for commit, parents in ancestry.items():
         ids[commit] = stand_in(commit, parents, commit)
     return commits, [stand_in(side, bases, "side") for side in sides]
-
-
-def _parse(output: Output, tips: Sequence[str]) -> tuple[str, dict[str, Stages]]:
-    """The tree that `git merge-tree -z` made, and its conflicts."""
-    if output.status == USAGE:
-        raise GitError(TOO_OLD)
-    tree, *fields = os.fsdecode(output.stdout).split("\0")
-    if output.status not in (0, 1) or output.cut or not tree:
-        raise failure(output)
-
-    def own_name(path: str) -> str:
-        """git moves a file that is in another's way to PATH~COMMIT."""
-        return path.removesuffix(f"~{tips[0]}").removesuffix(f"~{tips[1]}")
-
-    conflicted: dict[str, Stages] = {}
-    rows = iter(fields)
-    while row := next(rows, ""):
-        meta, _, path = row.partition("\t")
-        mode, object_id, stage = meta.split()
-        conflicted.setdefault(own_name(path), {})[stage] = Node(mode, object_id)
-    # Some conflicts leave no file unmerged, such as that of a folder which was split in two.
-    while output.status and (count := next(rows, "")).isdecimal():
-        paths = [next(rows, "") for _ in range(int(count))]
-        kind, _ = next(rows, ""), next(rows, "")
-        if kind.startswith("CONFLICT") and conflicted.keys().isdisjoint(map(own_name, paths)):
-            conflicted[own_name(paths[0])] = {}
-    if output.status and not conflicted:
-        raise failure(output)
-    return tree, conflicted
 
 
 def _needs_program(

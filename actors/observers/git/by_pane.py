@@ -1,9 +1,9 @@
 """A value for each pane, kept current at the cost of only the panes that changed."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from crook.bus import Bus, Changes
+from crook.bus import Bus, Changes, Table
 from crook.bus.facts.herdr import Pane
 
 V = TypeVar("V")
@@ -14,18 +14,18 @@ class ByPane(Generic[V]):
 
     def __init__(self, bus: Bus, value_of: Callable[[Pane], V | None]) -> None:
         self._bus = bus
+        self._tables: list[Table[str, Any]] = [bus.panes, bus.shells, bus.agents]
         self._value_of = value_of
         self.values = self._read_all()  # By pane id. A pane whose value is None is left out.
 
     def update(self, changes: Changes) -> bool:
         """Take in changes to those tables. Returns whether any value is different."""
-        bus = self._bus
-        if any(map(changes.status_changed, (bus.panes, bus.shells, bus.agents))):
+        if any(changes.status_changed(table) for table in self._tables):
             before, self.values = self.values, self._read_all()
             return before != self.values
         is_different = False
-        for pane_id in {*changes[bus.panes], *changes[bus.shells], *changes[bus.agents]}:
-            pane = bus.panes.get(pane_id)
+        for pane_id in {key for table in self._tables for key in changes[table]}:
+            pane = self._bus.panes.get(pane_id)
             value = self._value_of(pane) if pane else None
             is_different |= value != self.values.get(pane_id)
             if value is None:

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping, Set
+from collections.abc import Callable, Hashable, Iterator, Mapping, Set
 from functools import partial
 from typing import NamedTuple, NoReturn
 
@@ -11,7 +11,7 @@ import attrs
 import trio
 
 from crook.actors.adapters.git.merge_bases import merge_bases
-from crook.actors.adapters.git.pair_merge import Side
+from crook.actors.adapters.git.pair_merge import PairTrial, Side
 from crook.actors.adapters.git.runner import Git, GitRunner
 from crook.actors.adapters.git.trial_merge import Conflicts
 from crook.actors.adapters.git.uncommitted import is_as_stamped
@@ -27,6 +27,7 @@ from crook.bus import Flag
 SHARE = 0.1  # Of the time, for one repo.
 BURST = 10.0  # Seconds of merging that need no rest, as at start-up.
 BATCH_TIME = 0.5
+MAX_BATCH = 64
 QUIET = 0.75  # A pair that was just merged is merged again once it has not changed for so long,
 BUSY_GAP = 10.0  # or after so long if it never stops.
 REMEMBERED = 2000
@@ -126,24 +127,47 @@ class Referee:
         while queue:
             await self._throttle.rest()
             with self._throttle.working():
-                # With the questions of one moment, a busy tree is read once for the batch.
-                questions, until = self.questions, trio.current_time() + BATCH_TIME
-                while queue and trio.current_time() < until:
-                    if (pair := queue.popleft()) in questions:
-                        await self._answer(pair, questions[pair], started)
+                await self._answer_some(queue, started)
                 await self._merger.close_if_spent()
             self._on_answer()
         if any(pair in pairs for pair in self._failed()):
             await self._merger.aclose()  # Its scratch repo may be what failed.
 
-    async def _answer(self, pair: Pair, question: Question, at: float) -> None:
-        verdict: Conflicts | str
+    async def _answer_some(self, queue: deque[Pair], at: float) -> None:
+        """Get pairs ready for BATCH_TIME, and merge those together."""
+        # With the questions of one moment, a busy tree is read once for the batch.
+        questions, until = self.questions, trio.current_time() + BATCH_TIME
+        ready: dict[Pair, PairTrial] = {}
+        merger = None
+        while queue and len(ready) < MAX_BATCH and trio.current_time() < until:
+            if (question := questions.get(pair := queue.popleft())) is None:
+                continue
+            with self._failing_alone(pair, question, at):
+                bases = question.bases or await self._find_bases(question)
+                if known := self._verdicts.get(_key(question, bases)):
+                    self._record(pair, question, known, at)
+                else:
+                    merger = await self._merger.get(like=question.first.head)
+                    ready[pair] = await merger.prepare(question.first, question.second, bases)
+        if merger is None:
+            return
+        outcomes = await merger.run_together(list(ready.values()))
+        for place, (pair, trial) in enumerate(ready.items()):
+            with self._failing_alone(pair, question := questions[pair], at):
+                verdict = await merger.conflicts(trial, outcomes.get(place))
+                if await _is_as_asked(question):
+                    self._verdicts.put(_key(question, tuple(trial.bases)), verdict)
+                self._record(pair, question, verdict, at)
+
+    @contextlib.contextmanager
+    def _failing_alone(self, pair: Pair, question: Question, at: float) -> Iterator[None]:
+        """Make a failure in the block that pair's answer."""
         try:
-            bases = question.bases or await self._find_bases(question)
-            known = self._verdicts.get(_key(question, bases))
-            verdict = known or await self._merge(question, bases)
+            yield
         except Exception as error:
-            verdict = trees.reason_for(error, question.first.location.root)
+            self._record(pair, question, trees.reason_for(error, question.first.location.root), at)
+
+    def _record(self, pair: Pair, question: Question, verdict: Conflicts | str, at: float) -> None:
         # `ask` may have answered a later question meanwhile.
         if self.is_open(pair) or self.questions.get(pair) == question:
             was_clashing = self._is_clashing(pair)
@@ -156,16 +180,14 @@ class Referee:
         git = Git(self._runner, location.root, (f"--git-dir={location.git_dir}",))
         return await self._bases.recall(question.heads, partial(merge_bases, git, *question.heads))
 
-    async def _merge(self, question: Question, bases: tuple[str, ...]) -> Conflicts:
-        """Merge, and remember the verdict if it is sure to be about the contents in question."""
-        merger = await self._merger.get(like=question.first.head)
-        verdict = await merger.conflicts(question.first, question.second, bases)
-        for side in (question.first, question.second):
-            check = partial(is_as_stamped, side.location.root, side.files)
-            if side.files and not await in_thread(check, key=side.location.root):
-                return verdict
-        self._verdicts.put(_key(question, bases), verdict)
-        return verdict
+
+async def _is_as_asked(question: Question) -> bool:
+    """Whether a verdict is sure to be about the contents in question, and so may be kept."""
+    for side in (question.first, question.second):
+        check = partial(is_as_stamped, side.location.root, side.files)
+        if side.files and not await in_thread(check, key=side.location.root):
+            return False
+    return True
 
 
 def _key(question: Question, bases: tuple[str, ...] | None) -> Hashable:

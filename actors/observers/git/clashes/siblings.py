@@ -83,8 +83,9 @@ class Siblings:
     async def _doubt_if_slow(self) -> None:
         """Stop calling trees clean on the strength of what they held before."""
         await trio.sleep(PATIENCE)
-        self._is_behind = True
-        self._publish()
+        if self._compared:
+            self._is_behind = True
+            self._publish()
 
     async def _ask(self, members: Members) -> None:
         """Read each tree's work, and put a question for each pair that shares a path."""
