@@ -1,6 +1,6 @@
 """What a branch has committed since it left its base, path by path."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 import attrs
 import trio
@@ -27,6 +27,8 @@ class Committed:
     added: frozenset[str] = frozenset()
     deleted: Mapping[str, str] = attrs.Factory(dict)  # Each with the commit that did it.
     emptied: frozenset[str] = frozenset()  # Folders.
+    # From the first fork to the head. None if git was not asked.
+    differences: Sequence[Difference] | None = attrs.field(default=None, eq=False)
 
     def bases_with(self, other: "Committed") -> tuple[str, ...] | None:
         """The merge base of two branches that left one commit separately. Otherwise ask git."""
@@ -54,7 +56,7 @@ async def read_committed(git: Git, forks: tuple[str, ...], head: str) -> Committ
 
 
 def _committed(
-    forks: tuple[str, ...], head: str, differences: Iterable[Difference], log: str
+    forks: tuple[str, ...], head: str, differences: Sequence[Difference], log: str
 ) -> Committed:
     last_commits = _last_commits(log)
     files = dict.fromkeys(last_commits, UNDONE)
@@ -76,6 +78,7 @@ def _committed(
         added=frozenset(added),
         deleted=deleted,
         emptied=frozenset(emptied),
+        differences=differences,
     )
 
 

@@ -8,6 +8,7 @@ import attrs
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.merge_bases import merge_bases
 from crook.actors.adapters.git.merge_tree import Outcome, run_merge, run_together
+from crook.actors.adapters.git.objects import Difference
 from crook.actors.adapters.git.repo import OpenRepo, open_repo
 from crook.actors.adapters.git.runner import GitRunner
 from crook.actors.adapters.git.scratch_repo import ScratchRepo
@@ -24,6 +25,7 @@ class Side:
     head: str
     forks: tuple[str, ...]  # What it has beyond these commits is its own work.
     files: Mapping[str, Stamp | None]  # The uncommitted ones that may matter. None is deleted.
+    differences: Sequence[Difference] | None = attrs.field(eq=False)  # As Committed has them.
 
 
 class _Staged(NamedTuple):
@@ -102,6 +104,8 @@ class PairMerger:
         files = ((path, one and (one.content, one.changed_at)) for path, one in side.files.items())
         key = (side.location, side.settings, side.head, frozenset(files))
         if key not in self._staged:
+            if side.differences is not None:
+                self._scratch.note_differences(side.forks[0], side.head, side.differences)
             repo = await open_repo(self._runner, side.location)
             tree = await stage(self._scratch, repo, side.head, side.files)
             self._staged[key] = _Staged(repo, tree, TrialMerger(self._scratch))

@@ -7,7 +7,7 @@ enough, as git's merge reads no folder and no file that it does not have to merg
 
 import contextlib
 import itertools
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 
 import attrs
 import trio
@@ -59,8 +59,8 @@ class ScratchRepo:
         self.git = Git(runner, directory.path, ("--git-dir=.",), NO_OTHER_CONFIG)
         self._objects = f"{directory.path}/objects"
         self._has: set[str] = set()
-        self._differences: dict[tuple[str, str], list[Difference]] = {}
-        self._roots: dict[str, str] = {}
+        self._differences: dict[tuple[str, str], Sequence[Difference]] = {}
+        self.roots: dict[str, str] = {}
         self._numbers = itertools.count()
 
     def new_name(self) -> str:
@@ -88,34 +88,37 @@ class ScratchRepo:
         """Record that git itself has stored these here."""
         self._has.update(object_ids)
 
-    async def copy(self, git: Git, object_ids: Iterable[str]) -> None:
-        """Copy from a real repo those of these objects that are not here yet."""
+    async def copy(self, git: Git, object_ids: Iterable[str], roots_of: Iterable[str] = ()) -> None:
+        """Copy from a real repo those of these objects that are not here yet.
+
+        With them come the root trees of the commits or trees `roots_of`, which `roots` then has.
+        """
         wanted = sorted(set(object_ids) - self._has)
-        if not wanted:
+        rooted = sorted(set(roots_of) - self.roots.keys())
+        if not wanted and not rooted:
             return
         if len(wanted) > MAX_OBJECTS:
             raise GitError(TOO_LARGE)
-        names = "".join(f"{name}\n" for name in wanted).encode()
+        names = "".join(f"{name}\n" for name in (*wanted, *(f"{one}^{{tree}}" for one in rooted)))
         try:
-            output = await self.reading_both(git).feed(names, "cat-file", "--batch")
+            output = await self.reading_both(git).feed(names.encode(), "cat-file", "--batch")
         except TooMuchOutput:
             raise GitError(TOO_LARGE) from None
         objects = await trio.to_thread.run_sync(lambda: list(parse_batch(output)))
-        await self.add(dict(zip(wanted, objects, strict=True)))
+        trees = zip(rooted, objects[len(wanted) :], strict=True)
+        roots = {name: tree.id_like(name) for name, tree in trees}
+        await self.add(dict(zip((*wanted, *roots.values()), objects, strict=True)))
+        self.roots |= roots
 
-    async def differences(self, git: Git, old: str, new: str) -> list[Difference]:
+    def note_differences(self, old: str, new: str, differences: Sequence[Difference]) -> None:
+        """Record what `read_differences` has already said of two trees."""
+        self._differences[old, new] = differences
+
+    async def differences(self, git: Git, old: str, new: str) -> Sequence[Difference]:
         """`read_differences`, for trees that may be in either repo."""
         if old != new and (old, new) not in self._differences:
             self._differences[old, new] = await read_differences(self.reading_both(git), old, new)
         return self._differences.get((old, new), [])
-
-    async def roots(self, git: Git, names: Iterable[str]) -> Mapping[str, str]:
-        """A mapping that has the root tree of each of these commits or trees."""
-        if wanted := sorted(set(names) - self._roots.keys()):
-            trees = (f"{name}^{{tree}}" for name in wanted)
-            found = await self.reading_both(git).read("rev-parse", *trees)
-            self._roots.update(zip(wanted, found.split(), strict=True))
-        return self._roots
 
 
 @contextlib.asynccontextmanager

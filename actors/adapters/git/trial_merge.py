@@ -103,11 +103,10 @@ class TrialMerger:
         versions = list(dict.fromkeys((*ancestry, ours, theirs)))
         changes = [await scratch.differences(git, bases[0], version) for version in versions]
         objects, files = await trio.to_thread.run_sync(_needs, changes, len(bases) > 1)
-        roots = await scratch.roots(git, versions)
-        await scratch.copy(git, objects.union(roots[version] for version in versions))
+        await scratch.copy(git, objects, roots_of=versions)
         attributes = await self._attributes_of(repo, files)
 
-        commits, (first, second) = _stand_ins(ancestry, bases, roots, (ours, theirs))
+        commits, (first, second) = _stand_ins(ancestry, bases, scratch.roots, (ours, theirs))
         await scratch.add(commits)
         rules = merge_rules.attribute_lines(repo.config, attributes, prefer_ours=prefer_ours)
         merge = Merge((first, second), merge_rules.options(repo.config), rules)

@@ -2,13 +2,14 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Container, Iterator, Set
 from functools import partial
 
 import trio
 
 from crook.actors.adapters.git.forge import login_files
 from crook.actors.adapters.git.location import Location
+from crook.actors.adapters.git.refs import HEADS
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.status import TreeStatus
 from crook.actors.adapters.system.watches import Watches, WatchSet
@@ -49,6 +50,8 @@ class TreeWatches:
         self._unfinished: set[str] = set()  # Writes that have more to come.
         self._finished = Flag()
         self.has_new_folders = False  # In the git directories, since `watch_state`.
+        # Between readings, the refs that the last one came from.
+        self.followed_refs: Container[str] | None = None
         self.pending = Pending()
         self.woken = Flag()
 
@@ -91,6 +94,7 @@ class TreeWatches:
     def take(self) -> Pending:
         """Return what is pending, and start afresh."""
         pending, self.pending = self.pending, Pending()
+        self.followed_refs = None
         self._passed_over.clear()
         self.woken.clear()
         return pending
@@ -160,6 +164,8 @@ class TreeWatches:
         self._nested.clear()
 
     def _on_state(self, path: str, is_directory: bool) -> None:
+        if not is_directory and self._is_other_branch(path):
+            return
         self.has_new_folders |= is_directory
         is_elsewhere = self._location is None or self._location.root != self._root
         if is_elsewhere and not path.endswith(".lock"):
@@ -172,6 +178,13 @@ class TreeWatches:
             self._on_ref_table()
         if self.pending:
             self.woken.set()
+
+    def _is_other_branch(self, path: str) -> bool:
+        """Whether this is the file of a branch that is sure not to concern the tree."""
+        if self._location is None or self.followed_refs is None:
+            return False
+        ref = path.removeprefix(f"{self._location.common_dir}/")
+        return ref.startswith(HEADS) and ref not in self.followed_refs
 
     def _on_config(self, path: str, is_directory: bool) -> None:
         if path in self._config_files:

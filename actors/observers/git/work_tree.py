@@ -101,6 +101,7 @@ class WorkTree:
             if pending.state and pending.all_files:
                 poll_at = trio.current_time() + UNWATCHED_EVERY
             self.signalled_at = None
+            self._watches.followed_refs = self._reading.branch.refs if self._reading else None
             if auditing and self.fact != before and not self._watches.woken.is_set():
                 self._metrics.counts["git_drift"] += 1
                 log.warning("an audit found a change that no watch saw", repo=self.root)

@@ -202,7 +202,14 @@ def _questions(
             forks, settings, head = work.committed.forks, tree.state.settings, tree.repo.head
             digest.update(ascii((root, forks, settings, contents)).encode())
             sides.append(
-                Side(location=tree.location, settings=settings, head=head, forks=forks, files=own)
+                Side(
+                    location=tree.location,
+                    settings=settings,
+                    head=head,
+                    forks=forks,
+                    files=own,
+                    differences=work.committed.differences,
+                )
             )
         bases = works[pair[0]].committed.bases_with(works[pair[1]].committed)
         questions[pair] = Question(sides[0], sides[1], bases, digest.digest())
