@@ -24,6 +24,7 @@ from crook.actors.adapters.git.status import (
     parse_status,
     prefixes,
 )
+from crook.actors.support.tasks import both
 from crook.actors.support.threads import in_thread
 
 T = TypeVar("T")
@@ -61,8 +62,10 @@ async def _compute(work: Callable[[], T], paths: int) -> T:
 
 
 async def _read_whole(repo: OpenRepo, *, untracked: bool, depth: int) -> TreeStatus:
-    gitlinks, tracked = await read_index(repo, with_tracked=not untracked)
-    files = await _read_files(repo, (), untracked=untracked)
+    files, (gitlinks, tracked) = await both(
+        partial(_read_files, repo, (), untracked=untracked),
+        partial(read_index, repo, with_tracked=not untracked),
+    )
     status = attrs.evolve(files, gitlinks=gitlinks, tracked=tracked)
     return await _with_submodules(repo, status, status.gitlinks, untracked=untracked, depth=depth)
 

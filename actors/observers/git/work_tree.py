@@ -97,6 +97,7 @@ class WorkTree:
         slots.rank_as_first_reading()
         while True:
             before, pending = self.fact, self._watches.take()
+            had_status = self._status is not None
             await self._read_and_publish(pending)
             if pending.state and pending.all_files:
                 poll_at = trio.current_time() + UNWATCHED_EVERY
@@ -120,7 +121,7 @@ class WorkTree:
             auditing = is_due and wake_at == audit_at and not self._watches.woken.is_set()
             if is_due and not self._watches.woken.is_set():
                 slots.rank_as_background()
-            elif before is None:  # The look that follows the first watches.
+            elif self._with_files and not had_status:  # Or this is the look after its watches.
                 slots.rank_as_first_reading()
             else:
                 slots.rank_as_urgent()
