@@ -82,6 +82,27 @@ async def test_the_cost_follows_what_changed(world, repo):
     assert (world.commands(), world.clashes(ours)) == ([], {})
 
 
+@pytest.mark.parametrize("is_old", [False, True], ids=["together", "git 2.38"])
+async def test_pairs_share_a_merge_only_where_their_rules_agree(world, repo, monkeypatch, is_old):
+    if is_old:
+        run = world.own_runner.run
+
+        def without_stdin(directory, words, *rest):
+            if "merge-tree" in words:
+                words = [word.replace("--stdin", "--unknown") for word in words]
+            return run(directory, words, *rest)
+
+        monkeypatch.setattr(world.own_runner, "run", without_stdin)
+    trees = [add_tree(repo, name) for name in ("a-union", "b", "c", "d-apart", "e")]
+    (trees[0] / ".gitattributes").write_text("a.txt merge=union\n")
+    for tree in trees:
+        edit(tree, **{"line20" if tree.name == "d-apart" else "line3": tree.name})
+    await world.start_agents(*trees)
+    found = {tree.name: "".join(sorted(world.clashes(tree))) for tree in trees}
+    assert found == {"a-union": "", "b": "ce", "c": "be", "d-apart": "", "e": "bc"}
+    assert world.merges() == (2 + 10 if is_old else 2)
+
+
 async def test_unpushed_commits_of_the_base_are_no_trees_own_work(world, home):
     repo = make_repo(home / "shop", remote=True)
     git(repo, "mv", "app.txt", "unpushed.txt")

@@ -5,8 +5,9 @@ import random
 import shutil
 
 import pytest
+import trio
 
-from crook.actors.adapters.git import reader
+from crook.actors.adapters.git import changes, reader
 from crook.actors.adapters.system.choice import choose_system
 from tests.support.fake_system import FakeWatcher
 from tests.support.git_world import World
@@ -187,6 +188,40 @@ async def test_a_folders_ignore_rules_go_with_it(world, repo, home):
     for count, name in enumerate(("a.txt", "deep/b.txt"), 1):
         write(repo / "cache" / name)
         assert (await world.fact(repo)).changed == count
+
+
+async def test_an_ignored_folder_is_watched_once_a_file_in_it_is_added(world, repo):
+    commit(repo, {".gitignore": "out/\n"})
+    write(repo / "out/deep/kept.txt")
+    world.put_pane(repo, agent=True)
+    await world.fact(repo)
+    git(repo, "add", "--force", "out")
+    git(repo, "commit", "--message=Keep")
+    assert (await world.fact(repo)).changed == 0
+    write(repo / "out/deep/kept.txt", "edited")
+    assert (await world.fact(repo)).changed == 1
+
+
+async def test_a_head_that_moves_just_after_the_status_is_read_again(world, repo, monkeypatch):
+    world.put_pane(repo, agent=True)
+    await world.fact(repo)
+    read_branch, read_status, has_status = reader.read_branch, changes.read_status, trio.Event()
+
+    async def status_then_reset(opened):
+        status = await read_status(opened)
+        if not has_status.is_set():
+            git(repo, "reset", "--soft", "HEAD~")
+            has_status.set()
+        return status
+
+    async def branch_later(*arguments):
+        await has_status.wait()
+        return await read_branch(*arguments)
+
+    monkeypatch.setattr(changes, "read_status", status_then_reset)
+    monkeypatch.setattr(reader, "read_branch", branch_later)
+    commit(repo, {"app.txt": "two"})
+    assert (await world.fact(repo)).changed == 1
 
 
 async def test_a_series_is_in_progress_until_it_is_continued(world, repo):

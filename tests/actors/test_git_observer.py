@@ -149,6 +149,23 @@ async def test_a_marker_means_nothing_while_its_git_runs(rig, world, repo):
     assert (await world.fact(repo, after=2)).operation == "rebase"
 
 
+async def test_a_conflict_is_shown_as_its_git_leaves_it(rig, world, repo):
+    diverge(repo)
+    world.put_pane(repo, agent=True)
+    await world.fact(repo)
+    world.processes.spawn(7, name="git", arguments=("git", "merge"), cwd=str(repo))
+    git(repo, "merge", "main", check=False)
+    merge_head = (repo / ".git/MERGE_HEAD").rename(repo.parent / "later")
+    assert (await world.fact(repo)).unmerged == 0
+    merge_head.rename(repo / ".git/MERGE_HEAD")
+    with Subscription(history_of=[rig.bus.repos]) as changes:
+        changes.take()
+        world.processes.exit(7)
+        await world.fact(repo)
+        facts = [version.fact for version in changes.take().history(rig.bus.repos)]
+    assert [(fact.operation, fact.unmerged) for fact in facts] == [("merge", 1)]
+
+
 async def test_linked_work_trees_keep_their_own_state(world, repo):
     linked = repo.with_name("linked")
     diverge(repo)

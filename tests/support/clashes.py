@@ -60,10 +60,10 @@ def listing(*folders):
 class ClashWorld(World):
     """Each pane is named after its work tree."""
 
-    def __init__(self, rig, *, is_on=True):
+    def __init__(self, rig, *, is_on=True, shares_runner=False):
         super().__init__(rig, choose_system(portable=False).open_file_watcher)
         bus, writers = rig.bus, rig.writers
-        self.own_runner = runner = type(self.runner)()
+        self.own_runner = runner = self.runner if shares_runner else type(self.runner)()
         self.base = rig.start(BaseConflictObserver, bus, writers.base_merges, runner, is_on=is_on)
         self.overlap = rig.start(OverlapObserver, bus, writers.overlaps, runner, is_on=is_on)
 

@@ -34,8 +34,9 @@ class Repos:
         self.seconds, self.unkillable = {}, set()
         self.processes, self.most, self.outcomes = [], 0, {}
 
-    def call(self, directory, seconds):
+    def call(self, directory, seconds, rank=slots.rank_as_urgent):
         async def run():
+            rank()
             try:
                 outcome = await Git(self.runner, directory).line("status")
             except GitError as error:
@@ -122,6 +123,22 @@ async def test_repos_that_hung_before_delay_no_other_and_may_recover(repos, mock
     repos.call("/hung0", 0.01)
     await repos.rig.advance(0.02)
     assert repos.outcomes["/hung0"][-1] == "answered"
+
+
+async def test_calls_that_wait_go_by_rank(repos, mock_clock):
+    for number in range(LIMIT):
+        repos.call(f"/busy{number}", 1 if number else 0.5)
+    ranks = {
+        "/background": slots.rank_as_background,
+        "/first": slots.rank_as_first_reading,
+        "/second": slots.rank_as_first_reading,
+        "/urgent": slots.rank_as_urgent,
+    }
+    for directory, rank in ranks.items():
+        await repos.rig.advance(0.01)
+        repos.call(directory, 0.01, rank)
+    await repos.rig.advance(0.7)
+    assert list(repos.outcomes) == ["/busy0", "/urgent", "/first", "/second", "/background"]
 
 
 async def test_a_slow_call_that_gave_way_is_run_again(repos, mock_clock):
