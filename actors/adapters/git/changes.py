@@ -62,11 +62,11 @@ async def _compute(work: Callable[[], T], paths: int) -> T:
 
 
 async def _read_whole(repo: OpenRepo, *, untracked: bool, depth: int) -> TreeStatus:
-    files, (gitlinks, tracked) = await both(
+    files, index = await both(
         partial(_read_files, repo, (), untracked=untracked),
         partial(read_index, repo, with_tracked=not untracked),
     )
-    status = attrs.evolve(files, gitlinks=gitlinks, tracked=tracked)
+    status = attrs.evolve(files, gitlinks=index.gitlinks, tracked=index.tracked)
     return await _with_submodules(repo, status, status.gitlinks, untracked=untracked, depth=depth)
 
 
