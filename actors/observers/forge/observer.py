@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import NoReturn
 
+import attrs
 import trio
 
 from crook.actors.adapters.forge.seam import Forge
@@ -15,7 +16,7 @@ from crook.actors.observers.forge.judge import Judge
 from crook.actors.observers.forge.pacing import Budget, Pace
 from crook.actors.observers.forge.poller import Poller
 from crook.actors.support.tasks import KeyedTasks
-from crook.bus import Bus, Flag, Subscription, Writer
+from crook.bus import Bus, Changes, Flag, Subscription, Writer
 from crook.bus.facts.agents import Agent
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import Repo
@@ -60,11 +61,26 @@ class ForgeObserver:
             with Subscription(bus.panes, bus.shells, bus.agents, bus.repos, bus.demand) as changes:
                 while True:
                     self._follow_panes()
-                    await changes.next()
+                    while self._is_only_edits(await changes.next()):
+                        pass
         raise AssertionError("unreachable")
+
+    def _is_only_edits(self, changes: Changes) -> bool:
+        """Whether nothing is new but counts of changed files, which no pull request depends on."""
+        bus = self._bus
+        if any(table in changes for table in (bus.panes, bus.shells, bus.agents, bus.demand)):
+            return False
+        for directory in changes[bus.repos]:
+            before, now = self._repos.get(directory), bus.repos.get(directory)
+            if not (isinstance(before, Repo) and isinstance(now, Repo)):
+                return False
+            if attrs.evolve(before, changed=now.changed) != now:
+                return False
+        return True
 
     def _follow_panes(self) -> None:
         bus = self._bus
+        self._repos = dict(bus.repos.items())  # As last seen, by directory.
         keys: dict[str, PullKey] = {}  # By pane.
         repos: dict[PullKey, Repo] = {}
         for pane in bus.panes.values():
