@@ -24,9 +24,6 @@ class Memo(Generic[V]):
         if len(self._values) > self._size:
             del self._values[next(iter(self._values))]
 
-    def forget(self, key: Hashable) -> None:
-        self._values.pop(key, None)
-
     async def recall(self, key: Hashable, find: Callable[[], Awaitable[V]]) -> V:
         """The value that was kept, or else the one that `find` gives, which is then kept."""
         if (value := self.get(key)) is None:

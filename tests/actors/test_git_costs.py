@@ -103,6 +103,16 @@ async def test_a_start_a_commit_and_a_conflict_take_few(world, repo):
     assert (fact.ahead, fact.operation, fact.unmerged) == (2, "merge", 1)
 
 
+async def test_packing_refs_is_looked_into_once_for_all_trees(world, repo):
+    trees = [add_tree(repo, f"tree{number}") for number in range(4)]
+    await world.start_agents(*trees)
+    git(repo, "pack-refs", "--all")
+    await world.cost()
+    git(repo, "branch", "other")
+    git(repo, "pack-refs", "--all")
+    assert await world.cost() == ["for-each-ref"] * 2  # For the trees, and for their clean-up.
+
+
 async def test_twenty_trees_that_all_clash_commit_in_under_300(world, repo):
     """Each commit is dealt with before the next, so no two share a batch."""
     trees = [add_tree(repo, f"tree{number}") for number in range(TREES)]

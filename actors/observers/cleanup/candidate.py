@@ -11,13 +11,15 @@ import trio
 from crook.actors.adapters.git.cleanup.folder import Obstacle
 from crook.actors.adapters.git.cleanup.inspection import STATE_FILES, inspect
 from crook.actors.adapters.git.cleanup.locks import check_lock
-from crook.actors.adapters.git.cleanup.verdict import Standing, judge, local_base, quick_verdict
+from crook.actors.adapters.git.cleanup.verdict import Standing, judge, quick_verdict
+from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.reader import GitReader, printable
 from crook.actors.adapters.git.repo import OpenRepo
 from crook.actors.adapters.git.runner import Git, GitError
 from crook.actors.adapters.git.slots import AFTER_FRAME, rank_as_background
 from crook.actors.adapters.system.files import WatchLimit
 from crook.actors.adapters.system.watches import Watches, WatchSet
+from crook.actors.observers.cleanup.local_bases import LocalBases, stores_of
 from crook.actors.support.backoff import backoff
 from crook.actors.support.paths import lineage, relative
 from crook.actors.support.threads import DiskTimeout
@@ -40,10 +42,17 @@ class Situation(NamedTuple):
 class Candidate:
     """Reads git only when what it was last told has changed, and then calls `on_change`."""
 
-    def __init__(self, root: str, reader: GitReader, on_change: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        root: str,
+        reader: GitReader,
+        local_bases: LocalBases,
+        on_change: Callable[[str], None],
+    ) -> None:
         self.verdict: CleanupFact | None = None
         self._root = root
         self._reader = reader
+        self._local_bases = local_bases
         self._on_change = on_change
         self._due = Flag()
         self._directory = root
@@ -52,6 +61,7 @@ class Candidate:
         self._situation = Situation(obstacle=None)
         self._inspected: Situation | None = None
         self._found: str | None = None  # The last inspection's obstacle, while that is of use.
+        self._location: Location | None = None
         self._git_dir = ""
         # GitObserver does not read a tree when only the base's local branch moves.
         self._local_base = ""
@@ -107,25 +117,20 @@ class Candidate:
         standing = self._standing
         if standing is None or (standing == self._judged and not self._may_have_moved):
             return
-        last = None if self._may_have_moved else self._judged
-        knows_local = last is not None and last.local_ref == standing.local_ref
-        git = Git(self._reader.runner, self._directory)
-        if knows_local and (quick := await quick_verdict(git, standing, self._local_base)):
-            self.verdict, self._judged = quick, standing
-            self._on_change(self._root)
-            return
-        self._may_have_moved = False
-        repo = await self._open()
-        await self._watch_local_base(refs, repo.location.common_dir, standing.local_ref)
-        local = await local_base(repo.git, standing)
-        if (standing, local) != (self._judged, self._local_base):
-            self.verdict = await judge(repo, standing)
+        judged, local, repo = self._judged, self._local_base, None
+        if self._may_have_moved or judged is None or judged.local_ref != standing.local_ref:
+            self._may_have_moved = False
+            repo = await self._open(self._location if judged else None)
+            await self._watch_local_base(refs, repo.location.common_dir, standing.local_ref)
+            local = await self._local_bases.commit_of(repo, standing.local_ref)
+        if (standing, local) != (judged, self._local_base):
+            quick = await quick_verdict(Git(self._reader.runner, self._directory), standing, local)
+            self.verdict = quick or await judge(repo or await self._open(), standing)
             self._judged, self._local_base = standing, local
             self._on_change(self._root)
 
     async def _watch_local_base(self, refs: WatchSet, common_dir: str, ref: str) -> None:
-        stores = (ref, "packed-refs", "reftable/tables.list") if ref else ()
-        ways = (path for store in stores for path in lineage(os.path.join(common_dir, store)))
+        ways = (path for store in stores_of(common_dir, ref) for path in lineage(store))
         self._local_base_files = {path for path in ways if relative(path, common_dir)}
         with contextlib.suppress(WatchLimit):
             await refs.replace(set(map(os.path.dirname, self._local_base_files)), self._root)
@@ -140,10 +145,11 @@ class Candidate:
                 self._found = found
                 self._on_change(self._root)
 
-    async def _open(self) -> OpenRepo:
-        if (location := await self._reader.locate(self._directory)) is None:
+    async def _open(self, known: Location | None = None) -> OpenRepo:
+        self._location = known or await self._reader.locate(self._directory)
+        if self._location is None:
             raise GitError("the work tree has gone.")
-        return await self._reader.open(location)
+        return await self._reader.open(self._location)
 
     async def _inspect(self, watched: WatchSet) -> str:
         """Inspect the folder, and watch the places that GitObserver does not hear of."""

@@ -12,6 +12,7 @@ from crook.actors.adapters.git.reader import GitReader
 from crook.actors.adapters.system.files import FileWatcher
 from crook.actors.adapters.system.watches import Watches
 from crook.actors.observers.cleanup.candidate import Candidate, Situation
+from crook.actors.observers.cleanup.local_bases import LocalBases
 from crook.actors.support.tasks import KeyedTasks
 from crook.bus import Bus, Changes, Subscription, Writer
 from crook.bus.facts.cleanups import CleanupFact, Merged, Unfinished, why_never_finished
@@ -43,6 +44,7 @@ class CleanupObserver:
         self._reader = reader
         self._open_file_watcher = open_file_watcher
         self._enabled = enabled
+        self._local_bases = LocalBases()
         self._candidates: dict[str, Candidate] = {}  # By root.
         self._trees: dict[str, dict[str, Repo]] = {}  # By root, then by directory.
 
@@ -99,7 +101,9 @@ class CleanupObserver:
         self._candidates = {r: one for r, one in self._candidates.items() if r in self._trees}
         for root in self._trees:
             if root not in self._candidates:
-                self._candidates[root] = Candidate(root, self._reader, self._refresh)
+                self._candidates[root] = Candidate(
+                    root, self._reader, self._local_bases, self._refresh
+                )
                 tasks.start(root, self._candidates[root].run, watches)
             self._refresh(root)
 
