@@ -29,6 +29,7 @@ from crook.bus.errors import first_cause
 from crook.http.routes import (
     agents,
     alerts,
+    board,
     branches,
     browse,
     cleanup,
@@ -82,6 +83,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     pulse.PulseRoutes,
     suggestions.SuggestionRoutes,
     inbox.InboxRoutes,
+    board.BoardRoutes,
     ports.PortRoutes,
     pairing.PairingRoutes,
     snapshot.SnapshotRoutes,

@@ -54,9 +54,8 @@ class MergedSnapshot(TypedDict):
 
 def merged_snapshot(bus: Bus, activity: Mapping[str, Activity]) -> MergedSnapshot | None:
     """Merge the live sessions, or return None if there is none. `activity` is by pane id."""
-    shown = partial(_shown_agent, bus)
-    sessions = [(name, with_agents(snapshot, shown)) for name, snapshot in bus.snapshots.items()]
-    sessions.sort(key=lambda item: (item[0] != DEFAULT_SESSION, item[0]))
+    shown = partial(shown_agent, bus)
+    sessions = [(name, with_agents(snapshot, shown)) for name, snapshot in sessions_in_order(bus)]
     if not sessions:
         return None
     arrays = {
@@ -75,7 +74,12 @@ def merged_snapshot(bus: Bus, activity: Mapping[str, Activity]) -> MergedSnapsho
     return merged
 
 
-def _shown_agent(bus: Bus, pane_id: str) -> Agent | None:
+def sessions_in_order(bus: Bus) -> list[tuple[str, Json]]:
+    """Each live session's name and snapshot: the default one, and then the rest by name."""
+    return sorted(bus.snapshots.items(), key=lambda item: (item[0] != DEFAULT_SESSION, item[0]))
+
+
+def shown_agent(bus: Bus, pane_id: str) -> Agent | None:
     """The pane's agent. While the observer is down, Herdr's list says only that there is one."""
     pane = bus.panes.get(pane_id)
     if pane and pane.listed and bus.agents.status_of(pane_id) is Status.UNAVAILABLE:

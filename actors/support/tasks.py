@@ -1,4 +1,4 @@
-"""Running tasks: at most one for each key, or two side by side."""
+"""Running tasks: at most one for each key, or a few side by side."""
 
 from collections.abc import Awaitable, Callable, Container, Hashable
 from typing import Any, Generic, TypeVar, TypeVarTuple
@@ -32,6 +32,18 @@ async def both(
     if errors:
         raise errors[0]
     return firsts[0], seconds[0]
+
+
+async def wait_for_any(*waits: Callable[[], Awaitable[object]]) -> None:
+    """Return when one of these does. The others are cancelled."""
+    async with trio.open_nursery() as nursery:
+
+        async def until(wait: Callable[[], Awaitable[object]]) -> None:
+            await wait()
+            nursery.cancel_scope.cancel()
+
+        for wait in waits:
+            nursery.start_soon(until, wait)
 
 
 class KeyedTasks(Generic[K]):

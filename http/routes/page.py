@@ -3,6 +3,7 @@
 import gzip
 import mimetypes
 import os
+import re
 from typing import NamedTuple
 
 from quart import Blueprint, Response, request
@@ -26,6 +27,10 @@ HEADERS = {
     "Cache-Control": "no-cache",
     "Vary": "Accept-Encoding",
 }
+# Such a name holds a hash of the file's content, so a browser need never ask about it again.
+HASHED_NAME = re.compile(r"-[A-Z\d]{8}\.(js|css)$")
+FOR_GOOD = {"Cache-Control": "max-age=31536000, immutable"}
+BUILD = re.compile(rb'<meta name="crook-build" content="(\w+)">')
 
 
 class Asset(NamedTuple):
@@ -45,6 +50,16 @@ def load_asset(path: str) -> Asset:
     return Asset(gzip.compress(content), tag_of(content), kind)
 
 
+def page_build() -> str:
+    """The name that the build gave the page, or "" if there is no page. It blocks."""
+    try:
+        with open(os.path.join(PAGE, "index.html"), "rb") as file:
+            found = BUILD.search(file.read())
+    except OSError:
+        return ""
+    return found[1].decode() if found else ""
+
+
 def blueprint() -> Blueprint:
     """A route for each of the page's files. They are not part of the API, or of its document."""
     routes = Blueprint("page", __name__)
@@ -58,7 +73,7 @@ def blueprint() -> Blueprint:
         if name not in loaded:
             loaded[name] = await in_thread(lambda: load_asset(os.path.join(PAGE, name)), key=PAGE)
         zipped, tag, content_type = loaded[name]
-        headers = {**HEADERS, "ETag": f"W/{tag}"}
+        headers = {**HEADERS, **(FOR_GOOD if HASHED_NAME.search(name) else {}), "ETag": f"W/{tag}"}
         if tag in known_tags():
             return Response(b"", 304, headers)
         if not request.accept_encodings.quality("gzip"):

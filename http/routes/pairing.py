@@ -6,29 +6,9 @@ from crook.actors.services.devices.registry import Device
 from crook.actors.support import events
 from crook.actors.support.shapes import OMITTED, Omittable, omit_empty, shape
 from crook.http.server.bodies import check_fcm_token
+from crook.http.server.info import Info, info_of
 from crook.http.server.routing import Resource, get, post
 from crook.http.server.wire import Failure, credential, public_url
-
-BRIDGE_VERSION = 11  # Of gothalo's API.
-
-
-@shape
-class Machine:
-    """Another of the user's crooks."""
-
-    name: str
-    url: str
-
-
-@shape
-class Info:
-    """Who this is. `version` is that of gothalo's API, not of crook."""
-
-    server_id: str
-    server_name: str
-    version: int = BRIDGE_VERSION
-    public_url: Omittable[str] = OMITTED
-    machines: Omittable[list[Machine]] = OMITTED
 
 
 @shape
@@ -111,14 +91,7 @@ class PairingRoutes(Resource):
     @get("/info", any_method=True)
     async def info(self) -> Info:
         """Who this is."""
-        identity = self.services.identity
-        machines = [Machine(name=name, url=url) for name, url in identity.machines.items()]
-        return Info(
-            server_id=identity.server_id,
-            server_name=identity.server_name,
-            public_url=omit_empty(public_url(self.services)),
-            machines=omit_empty(machines),
-        )
+        return info_of(self.services)
 
     @post("/admin/pairing", access="admin", any_method=True)
     async def new_code(self) -> PairingCode:

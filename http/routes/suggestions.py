@@ -1,7 +1,7 @@
 """/suggestions: rows by request, by long poll and by WebSocket."""
 
 import contextlib
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Never
 
 from quart import request, websocket
@@ -9,17 +9,16 @@ from quart import request, websocket
 from crook.actors.adapters.herdr import ids
 from crook.actors.projectors.suggestions.rules import row_from
 from crook.actors.support.shapes import OMITTED
-from crook.bus import Bus, Subscription
+from crook.bus import Subscription
 from crook.bus.facts import rows
 from crook.bus.facts.demand import Interest
-from crook.bus.facts.rows import ALL_ACTIONS, CONTRACT_ACTIONS, Action, Suggestion
+from crook.bus.facts.rows import Suggestion
 from crook.http.server.polling import Tagged, long_poll
 from crook.http.server.routing import Resource, get, websocket_route
 from crook.http.server.row_shapes import (
     AllRows,
     AllRowsFrame,
     AllRowsQuery,
-    Chip,
     ExplainQuery,
     Explanation,
     GoneFrame,
@@ -30,15 +29,14 @@ from crook.http.server.row_shapes import (
     SourceVerdict,
     StreamQuery,
 )
+from crook.http.server.rows import Actions, chips_of, known_actions, suggestions_of
 from crook.http.server.services import Services
 from crook.http.server.sockets import Encoded, Socket
-from crook.http.server.wire import Failure, caller_host, credential
+from crook.http.server.wire import Failure, caller_host
 
 MAX_NAMED_PANES = 1000
 MAX_SHARED_FRAMES = 1000
 CROWDED_OUT = "It fired, but three chips of higher rank fill the row."
-
-Actions = frozenset[Action]
 
 
 RowSocket = Socket[AllRowsFrame | RowFrame | GoneFrame | SessionFrame, Never]
@@ -56,7 +54,7 @@ class RowFrames:
         latest = self._latest.get(pane)
         if latest and latest[0] == row:
             return latest[1]
-        frame = Encoded(RowFrame(pane=pane, suggestions=_chips(self._services, row, pane)))
+        frame = Encoded(RowFrame(pane=pane, suggestions=chips_of(self._services, row, pane)))
         if not any(suggestion.chip.relay_id for suggestion in row):
             if len(self._latest) >= MAX_SHARED_FRAMES:
                 self._latest.clear()
@@ -75,13 +73,13 @@ class SuggestionRoutes(Resource):
     async def one_row(self, query: RowQuery) -> Tagged[Row]:
         """One pane's row."""
         services, spelled = self.services, query.pane
-        host, actions = caller_host(services, request), _known(query.actions)
+        host, actions = caller_host(services, request), known_actions(query.actions)
 
         async def read() -> Row:
             pane = await services.herdr.find_pane(spelled)
             await services.freshness.ensure([pane.id], host)
-            suggestions = _suggestions(services.bus, pane.id, host, actions) or ()
-            return Row(pane=spelled, suggestions=_chips(services, suggestions, spelled))
+            suggestions = suggestions_of(services.bus, pane.id, host, actions) or ()
+            return Row(pane=spelled, suggestions=chips_of(services, suggestions, spelled))
 
         return await long_poll(
             read, lambda: _following(services, ids.canonical(spelled), host), query.wait
@@ -91,13 +89,13 @@ class SuggestionRoutes(Resource):
     async def all_rows(self, query: AllRowsQuery) -> Tagged[AllRows]:
         """Every row."""
         services, bus = self.services, self.services.bus
-        host, actions = caller_host(services, request), _known(query.actions)
+        host, actions = caller_host(services, request), known_actions(query.actions)
         await services.freshness.ensure(None, host)
 
         async def read() -> AllRows:
             await bus.projected()
             panes = {
-                pane: _chips(services, _suggestions(bus, pane, host, actions) or (), pane)
+                pane: chips_of(services, suggestions_of(bus, pane, host, actions) or (), pane)
                 for pane in sorted(bus.panes)
             }
             return AllRows(panes=panes, sessions=bus.session_states())
@@ -112,7 +110,7 @@ class SuggestionRoutes(Resource):
         await services.freshness.ensure([(await services.herdr.find_pane(spelled)).id], host)
         seen = services.rules.observe(services.bus, await services.herdr.find_pane(spelled), host)
         verdicts = services.rules.judge(seen)
-        row, actions = row_from(verdicts), _known(query.actions)
+        row, actions = row_from(verdicts), known_actions(query.actions)
         sources = [
             _explained(services, kind, verdict, row, actions, spelled)
             for kind, verdict in verdicts.items()
@@ -129,46 +127,8 @@ class SuggestionRoutes(Resource):
         await self.services.freshness.ensure(named or None, host)
         async with socket.open():
             await _push_rows(
-                self.services, self._frames, socket, named, host, _known(query.actions)
+                self.services, self._frames, socket, named, host, known_actions(query.actions)
             )
-
-
-def _chips(services: Services, suggestions: Sequence[Suggestion], pane: str) -> list[Chip]:
-    """The chips as this caller gets them: with its grants, and `pane` as it spelled that."""
-    chips = []
-    for suggestion in suggestions:
-        chip = suggestion.chip
-        params = {"pane": pane, **chip.params}
-        if chip.relay_id:
-            params["url"] += services.relays.grant_path(chip.relay_id, credential())
-        chips.append(
-            Chip(
-                kind=suggestion.kind,
-                performer="agent" if chip.action is Action.PROMPT_AGENT else "app",
-                label=chip.label,
-                detail=chip.detail or OMITTED,
-                action=chip.action,
-                params=params,
-                rank=suggestion.rank,
-            )
-        )
-    return chips
-
-
-def _known(named: str) -> Actions:
-    """The actions that a client names. It may be newer than crook, so other names are ignored."""
-    names = {name.strip() for name in named.split(",")}
-    if "all" in names:
-        return ALL_ACTIONS
-    return frozenset(one for one in ALL_ACTIONS if one in names) if named else CONTRACT_ACTIONS
-
-
-def _suggestions(
-    bus: Bus, pane_id: str, host: str | None, actions: Actions
-) -> tuple[Suggestion, ...] | None:
-    """What is in the pane's row, or None if there is no such pane."""
-    row = bus.row_of(pane_id, host)
-    return None if row is None else row.shown(actions)
 
 
 @contextlib.contextmanager
@@ -199,7 +159,7 @@ def _explained(
         fired=True,
         shown=shown,
         reason=OMITTED if shown else _why_hidden(verdict[0], row, actions),
-        suggestions=_chips(services, verdict, pane),
+        suggestions=chips_of(services, verdict, pane),
     )
 
 
@@ -230,18 +190,18 @@ async def _push_rows(
     interests = [Interest(pane, host) for pane in named] or [Interest(None, host)]
     with services.demand.watching(interests), Subscription(bus.rows, bus.sessions) as subscription:
         await bus.projected()
-        present = ((pane, _suggestions(bus, pane, host, actions)) for pane in named or bus.panes)
+        present = ((pane, suggestions_of(bus, pane, host, actions)) for pane in named or bus.panes)
         sent = {pane: row for pane, row in present if row is not None}
         sessions = bus.session_states()
         spelled_rows = {named.get(pane, pane): row for pane, row in sent.items()}
-        panes = {spelled: _chips(services, row, spelled) for spelled, row in spelled_rows.items()}
+        panes = {spelled: chips_of(services, row, spelled) for spelled, row in spelled_rows.items()}
         await socket.send(AllRowsFrame(panes=panes, sessions=sessions))
         while True:
             changes = await subscription.next()
             if bus.sessions in changes:
                 sessions = await _push_sessions(socket, sessions, bus.session_states())
             for pane in {key.pane for key in changes[bus.rows] if not named or key.pane in named}:
-                spelled, row = named.get(pane, pane), _suggestions(bus, pane, host, actions)
+                spelled, row = named.get(pane, pane), suggestions_of(bus, pane, host, actions)
                 if row == sent.get(pane):
                     continue
                 if row is None:

@@ -50,6 +50,7 @@ class Identity:
     tls: bool  # The API speaks HTTPS, so every link must.
     machines: Mapping[str, str]  # The URLs of the user's other crooks, by name.
     allowed_origins: Set[str]
+    page_build: str  # Names the page that is served. Empty if there is none.
 
 
 class PortSurvey(Protocol):

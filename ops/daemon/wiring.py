@@ -72,7 +72,7 @@ from crook.bus import Bus
 from crook.bus.demand import DemandTracker
 from crook.bus.supervisor import Supervisor
 from crook.bus.ticker import Ticker
-from crook.http.routes.page import DIST
+from crook.http.routes.page import DIST, page_build
 from crook.http.server.request_keys import RequestKeys
 from crook.http.server.services import Identity, Services
 from crook.ops.daemon.observers import Observers
@@ -275,6 +275,7 @@ def _identity(settings: Settings, database: Database, address: str) -> Identity:
         tls=bool(settings.tls_cert),
         machines=settings.machines,
         allowed_origins=settings.allowed_origins,
+        page_build=page_build(),
     )
 
 

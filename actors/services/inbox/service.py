@@ -53,7 +53,8 @@ class Inbox:
         self._tasks = tasks
         self.summaries = Table[str, PaneSummary]("summaries")  # By pane id.
         self._summaries = self.summaries.claim()
-        self._counted = Table[tuple[str, str], bool]("counted").claim()  # Panes and tasks.
+        self.counted = Table[tuple[str, str], bool]("counted")  # Panes and tasks.
+        self._counted = self.counted.claim()
         self._pending = Table[str, bool]("pending").claim()  # Panes that have not been read yet.
         self._listeners: dict[str, Listener] = {}  # They outlast the demand, with their places.
         self._listening: set[str] = set()
@@ -67,7 +68,7 @@ class Inbox:
     @property
     def count(self) -> int:
         """How many things need the person. Like `summaries`, it is current while followed."""
-        return len(self._counted.table)
+        return len(self.counted)
 
     def count_now(self) -> int:
         """The same, worked out afresh, for when nobody may be following."""
@@ -89,7 +90,7 @@ class Inbox:
         """Keep the inbox current. Gives a function that awaits a change, and names its panes."""
         with (
             self._demand.watching([INBOX]),
-            Subscription(self.summaries, self._counted.table) as changes,
+            Subscription(self.summaries, self.counted) as changes,
         ):
 
             async def changed() -> Set[str]:
@@ -136,7 +137,7 @@ class Inbox:
             if found := by_terminal.get(pane.terminal_id):
                 old, summary = found
                 self._summaries.put(pane.id, summary)
-                _set(self._counted, ("pane", pane.id), is_on=("pane", old) in self._counted.table)
+                _set(self._counted, ("pane", pane.id), is_on=("pane", old) in self.counted)
 
     def _also_affected(self, changes: Changes) -> set[str]:
         """The panes that these changes are about, although they do not name them."""

@@ -27,6 +27,7 @@ from crook.actors.services.tasks.task import (
 )
 from crook.actors.support.errors import Busy, Conflict, Invalid, UnknownPane
 from crook.actors.support.shapes import evolve, shape
+from crook.actors.support.tasks import wait_for_any
 from crook.bus import Subscription
 
 MAX_UNFINISHED = 20
@@ -104,15 +105,7 @@ class Tasks:
 
         async def wait() -> None:
             nonlocal changed
-            async with trio.open_nursery() as nursery:
-
-                async def until(event: Callable[[], Awaitable[object]]) -> None:
-                    await event()
-                    nursery.cancel_scope.cancel()
-
-                nursery.start_soon(until, changed.wait)
-                if self._store.tasks:
-                    nursery.start_soon(until, panes.next)
+            await wait_for_any(changed.wait, *([panes.next] if self._store.tasks else []))
             changed = self._store.changed
 
         with Subscription(self._tools.panes.bus.panes) as panes:
