@@ -5,7 +5,7 @@ NPM := $(BIN)/python -I ops/build_hook.py
 # Each test may start several Pythons, which must not all compile crook afresh.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 OPENAPI := $(BIN)/python -c 'import json, crook.http.app as app; print(json.dumps(app.document()))'
-PAGE := http/web/dist/page/app.js
+PAGE := http/web/dist/page/index.html
 GITHUB_SCHEMA := tests/github/node_modules
 AGENTS := tests/agents/programs/node_modules
 WEB_SOURCES := $(shell find http/web/src http/web/static -type f) $(wildcard http/web/*.js*)

@@ -1,5 +1,7 @@
 // Bundles everything that runs in a browser into dist/.
+import { createHash } from "node:crypto";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
 import { iconPng } from "./icon.js";
 
@@ -12,13 +14,28 @@ for (const size of [180, 192, 512]) writeFileSync(`dist/page/icon-${size}.png`, 
 const { start_url, ...manifest } = JSON.parse(readFileSync("dist/page/app.webmanifest", "utf8"));
 writeFileSync("dist/page/handover.webmanifest", JSON.stringify({ ...manifest, scope: start_url }));
 
-await build({
+// With a hash in each name, index.html alone says which build a browser runs.
+const ENTRY_POINTS = { app: "src/page/main.tsx", style: "src/page/styles/index.css" };
+const { metafile } = await build({
   ...common,
-  entryPoints: { app: "src/page/main.tsx", style: "src/page/styles/index.css" },
+  entryPoints: ENTRY_POINTS,
+  entryNames: "[name]-[hash]",
   format: "esm",
   splitting: true,
+  metafile: true,
   outdir: "dist/page",
 });
+const [[app, { imports }], [style]] = Object.values(ENTRY_POINTS).map((source) =>
+  Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === source),
+);
+const preloads = imports
+  .filter(({ kind }) => kind === "import-statement")
+  .map(({ path }) => `\n    <link rel="modulepreload" href="${basename(path)}">`);
+const index = readFileSync("dist/page/index.html", "utf8")
+  .replace('"style.css">', `"${basename(style)}">${preloads.join("")}`)
+  .replace("app.js", basename(app));
+const hash = createHash("sha256").update(index).digest("hex").slice(0, 16);
+writeFileSync("dist/page/index.html", index.replace('content=""', `content="${hash}"`));
 // Apart from the page, so that they share no file and the first load has none of it.
 await build({
   ...common,

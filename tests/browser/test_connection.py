@@ -12,7 +12,6 @@ from tests.support.browser import PNG, button, chip, visit
 from tests.support.waiting import eventually_sync
 
 STALE_WITHIN = 10
-COPY_AFTER = 3
 ASKED = f"{ASKING} Nothing was sent."
 RECORD_ALARMS = """
     window.alarms = [];
@@ -24,11 +23,6 @@ RECORD_ALARMS = """
 SET_HIDDEN = """(value) => {
     Object.defineProperty(document, "hidden", { value, configurable: true });
     document.dispatchEvent(new Event("visibilitychange"));
-}"""
-IMPORT_OLD_FILE = """async () => {
-    const [name, headers] = ["./Chat-AAAA2222.js", { "Content-Type": "text/javascript" }];
-    await (await caches.open("shell")).put(name, new Response("export default 'old'", { headers }));
-    return (await import(new URL(name, location))).default;
 }"""
 
 
@@ -137,28 +131,6 @@ def test_offline_a_stopped_daemon_and_a_hidden_page(page, herdr, daemon, repo, s
     daemon.start()
     expect(page.locator(".chip")).to_have_count(0)
     expect(alert).to_have_count(0)
-
-
-def test_the_page_opens_from_its_copy_after_one_visit(launch, herdr, daemon, cleanup):
-    link = BadLink(daemon, cleanup)
-    page = launch(f"--unsafely-treat-insecure-origin-as-secure={link.url}").pages[0]
-    page.goto(f"{link.url}/#token={daemon.pair()['bearer']}")
-    page.evaluate("navigator.serviceWorker.ready")
-    page.wait_for_function("() => navigator.serviceWorker.controller")
-
-    # After an upgrade, crook no longer has the files that an older app.js asks for.
-    assert page.evaluate(IMPORT_OLD_FILE) == "old"
-
-    link.drop()
-    began = time.monotonic()
-    page.reload(wait_until="commit")
-    expect(page.locator(".bar")).to_be_visible()
-    assert time.monotonic() - began < 2 * COPY_AFTER  # Not once more for each file in turn.
-
-    link.restore()
-    daemon.stop()
-    page.reload()
-    expect(page.get_by_role("alert")).to_contain_text("this may be out of date")
 
 
 def test_each_failure_is_a_sentence_that_says_what_to_do(page, herdr, repo):

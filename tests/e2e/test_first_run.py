@@ -17,6 +17,6 @@ def test_with_no_herdr_it_serves_a_chip_and_the_page(start_daemon, home):
     page = daemon.get("/", token=None)
     assert "unsafe" not in page.headers["Content-Security-Policy"]
     assets = re.findall(r'(?:src|href)="([^"]+)"', page.text)
-    assert "app.js" in assets
+    assert any(re.fullmatch(r"app-\w+\.js", name) for name in assets)
     assert {daemon.get(f"/{name}", token=None).status_code for name in assets} == {200}
     assert os.path.isfile(f"{crook('extension').stdout.strip()}/manifest.json")

@@ -10,13 +10,19 @@ from tests.support import network
 
 
 class BadLink:
-    """`round_trip` is in seconds. `rate` is in bytes a second, for each way of each connection."""
+    """`round_trip` is in seconds. `rate` is in bytes a second, for each way of each connection.
+
+    `carried` counts the bytes that it has taken, both ways.
+    """
 
     def __init__(self, daemon, cleanup, round_trip=0.0, rate=None):
         self._target, self._round_trip, self._rate = daemon.address, round_trip, rate
         self._is_up, self._era, self._sockets = True, 0, []
+        self.carried, self._counting = 0, threading.Lock()
         self._listener = socket.create_server((network.ADDRESS, 0))
-        self.url = f"http://{network.NAME}:{self._listener.getsockname()[1]}"
+        self.url = (
+            f"{daemon.url.partition(':')[0]}://{network.NAME}:{self._listener.getsockname()[1]}"
+        )
         cleanup.callback(self._close)
         _in_thread(self._accept)
 
@@ -44,6 +50,8 @@ class BadLink:
                 except ConnectionRefusedError:
                     near.close()
                     continue
+                for one in (near, far):
+                    one.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 connected_at = time.monotonic() + self._round_trip  # TCP's own handshake.
                 for source, sink in ((near, far), (far, near)):
                     under_way = queue.SimpleQueue()
@@ -57,6 +65,8 @@ class BadLink:
                 data = source.recv(4096)
             except OSError:
                 data = b""
+            with self._counting:
+                self.carried += len(data)
             under_way.put((max(time.monotonic(), connected_at) + self._round_trip / 2, data))
 
     def _write(self, sink, under_way, era):

@@ -44,7 +44,7 @@ export function usable(chips: Chip[] = []): Chip[] {
   );
 }
 
-function ChipButton({ chip, isBrief }: { chip: Chip; isBrief: boolean }) {
+function ChipButton({ chip, isBrief, isOld }: { chip: Chip; isBrief: boolean; isOld?: boolean }) {
   const { pane = "", url, note } = chip.params;
   const showNote = () => openSheet(<NoteSheet chip={chip} />);
   const common = {
@@ -52,7 +52,7 @@ function ChipButton({ chip, isBrief }: { chip: Chip; isBrief: boolean }) {
     title: chip.detail,
     "data-kind": chip.kind,
     "data-action": chip.action,
-    ...useLongPress(note || url ? showNote : undefined),
+    ...useLongPress(!isOld && (note || url) ? showNote : undefined),
   };
   const face = (
     <>
@@ -67,6 +67,13 @@ function ChipButton({ chip, isBrief }: { chip: Chip; isBrief: boolean }) {
     </>
   );
 
+  if (isOld) {
+    return (
+      <button {...common} type="button" disabled>
+        {face}
+      </button>
+    );
+  }
   const atDesk = deskLink(chip);
   if (atDesk) {
     return (
@@ -142,18 +149,20 @@ interface Props {
   chips: Chip[];
   /** In characters. Details that would not fit are left out. */
   room?: number;
+  /** They are from an earlier opening, and are shown disabled. */
+  isOld?: boolean;
   /** What follows the chips in their row. */
   children?: ComponentChildren;
 }
 
-export function Chips({ chips, room = Infinity, children }: Props) {
+export function Chips({ chips, room = Infinity, isOld, children }: Props) {
   const detailed = withRoomForDetail(chips, room);
   return (
     <div class="chips">
       {chips.map((chip) => (
         <Fragment key={`${chip.kind} ${chip.params.port} ${chip.params.pane}`}>
-          <ChipButton chip={chip} isBrief={!detailed.includes(chip)} />
-          <CommentButton chip={chip} />
+          <ChipButton chip={chip} isBrief={!detailed.includes(chip)} isOld={isOld} />
+          {!isOld && <CommentButton chip={chip} />}
         </Fragment>
       ))}
       {children}

@@ -20,6 +20,9 @@ token.subscribe(() =>
   token.value ? localStorage.setItem(TOKEN_KEY, token.value) : localStorage.removeItem(TOKEN_KEY),
 );
 
+/** Another tab may have been unpaired or paired anew, which this one does not hear of. */
+export const isTokenStored = () => token.value === localStorage.getItem(TOKEN_KEY);
+
 /** crook has turned this device's token down, since the page was opened. */
 export const wasUnpaired = new Store(false);
 
@@ -76,6 +79,11 @@ function ageOf(firstSentAt: number): number {
   return now < firstSentAt ? now : now - firstSentAt;
 }
 
+let writes = 0;
+
+/** Whether a request is under way whose outcome a reload would lose. */
+export const isWriting = () => writes > 0;
+
 async function exchange(path: string, options: Options): Promise<Answer> {
   const { body, knownTag, key, firstSentAt, signal } = options;
   // A read is safe to give up and to repeat, so it does not wait on a connection that may be dead.
@@ -83,6 +91,7 @@ async function exchange(path: string, options: Options): Promise<Answer> {
   // So is a request with a key, but it may be long, and is given up only with the link itself.
   const linkLost = key ? untilOutage() : undefined;
   const endings = [signal, reset, linkLost, AbortSignal.timeout(options.timeout ?? TIMEOUT)];
+  if (body) writes++;
   try {
     const response = await fetch(address(path, options.query), {
       method: body ? "POST" : "GET",
@@ -103,6 +112,8 @@ async function exchange(path: string, options: Options): Promise<Answer> {
   } catch {
     if (reset?.aborted && !signal?.aborted && !outage.value) return exchange(path, options);
     throw new ApiError(silenceWords(isOffline(), Boolean(body)));
+  } finally {
+    if (body) writes--;
   }
 }
 

@@ -1,116 +1,104 @@
-// The panes and their rows, kept current.
-import type { AllRows, Info, SnapshotReply, Sockets } from "../wire";
+// The panes with their summaries and rows, and the tasks, kept current over one socket.
+import type { Board, BoardChanges, Info, Task } from "../wire";
 import { actions } from "./actions";
-import { ApiError, get, longPoll } from "./api";
-import { coalesced, follow, type Link, retried } from "./follow";
+import { longPoll } from "./api";
+import { follow, type Link } from "./follow";
+import { lastSeen } from "./lastSeen";
 import { watchLink } from "./pulse";
 import { lastHeard } from "./reach";
 import { Store } from "./store";
-import { type Pane, type Snapshot, withHerdrFields } from "./types";
+import type { Pane, Snapshot } from "./types";
 
 /** How long the page may say "Connecting…" while crook answers but the panes do not arrive. */
 const CONNECTING_AT_MOST = 15_000;
-const HERDR_DOWN = 502;
-const NOTHING: Snapshot = { workspaces: [], panes: [], agents: [] };
 
-export const rows = new Store<AllRows["panes"]>({});
-export const sessions = new Store<AllRows["sessions"]>({});
+/** Null until crook has said, and so is `summaries`. */
 export const snapshot = new Store<Snapshot | null>(null);
+export const summaries = new Store<Board["summaries"] | null>(null);
+export const rows = new Store<Board["rows"]>({});
+export const sessions = new Store<Board["sessions"]>({});
+export const tasks = new Store<Task[]>([]);
+/** How many things need the person. */
+export const needCount = new Store(0);
+export const info = new Store<Info | null>(lastSeen.value?.info ?? null);
+/** Names the page that crook serves, which may be newer than this one. */
+export const servedBuild = new Store("");
 export const link = new Store<Link>("connecting");
-export const info = new Store<Info | null>(null);
 
 /** When the view was last known to be current, in Unix milliseconds, or 0 if it never was. */
-export const currentAsOf = new Store(0);
+export const currentAsOf = new Store(lastSeen.value?.at ?? 0);
 
 let overdue = 0;
+
+export const isCurrent = (state: Link) => state === "live" || state === "polling";
 
 /** A view that is stale stays so until it is current again, however often a socket is tried. */
 function applyLink(state: Link) {
   const before = link.value;
-  if (before === "live" || before === "polling") currentAsOf.value = lastHeard();
+  if (isCurrent(before)) currentAsOf.value = lastHeard();
   if (state === "connecting" && before === "stale") return;
   clearTimeout(overdue);
   if (state === "connecting") overdue = setTimeout(applyLink, CONNECTING_AT_MOST, "stale");
   link.value = state;
-  if (state === "live" || state === "polling") fetchInfo();
 }
 
 export function findPane(within: Snapshot | null, id: string): Pane | undefined {
-  const isIt = (pane: Pane) => pane.pane_id === id;
-  const pane = within?.panes.find(isIt);
-  return pane && { ...pane, ...within?.agents.find(isIt) };
+  return within?.panes.find((pane) => pane.pane_id === id);
 }
 
-function applyRows(frame: Sockets["suggestions/stream"]["receive"]) {
-  if (frame.type === "snapshot") {
-    rows.value = frame.panes;
-    sessions.value = frame.sessions;
-  } else if (frame.type === "row") {
-    rows.value = { ...rows.value, [frame.pane]: frame.suggestions };
-  } else if (frame.type === "gone") {
-    const { [frame.pane]: _, ...rest } = rows.value;
-    rows.value = rest;
-  } else if (frame.type === "session") {
-    sessions.value = { ...sessions.value, [frame.name]: frame.status };
+/** Sets only the stores that the frame changes, since screens load again when one is set. */
+function apply(frame: Board | BoardChanges) {
+  const known = snapshot.value?.panes ?? [];
+  const order = frame.order ?? known.map((pane) => pane.pane_id);
+
+  function merged<T>(old: Record<string, T> | null, news: Record<string, T> = {}) {
+    const all = new Map(Object.entries(frame.type === "board" ? news : { ...old, ...news }));
+    return order.flatMap((id) => (all.has(id) ? [[id, all.get(id) as T] as const] : []));
+  }
+
+  if (frame.sessions) sessions.value = frame.sessions;
+  if (frame.tasks) tasks.value = frame.tasks;
+  if (frame.count !== undefined) needCount.value = frame.count;
+  if (frame.order || frame.rows) rows.value = Object.fromEntries(merged(rows.value, frame.rows));
+  if (frame.order || frame.panes) {
+    const byId = Object.fromEntries(known.map((pane) => [pane.pane_id, pane]));
+    snapshot.value = { panes: merged(byId, frame.panes).map(([, pane]) => pane) };
+  }
+  if (frame.order || frame.summaries) {
+    summaries.value = Object.fromEntries(merged(summaries.value, frame.summaries));
+  }
+  if (frame.type === "board") {
+    lastSeen.value = null;
+    info.value = frame.info;
+    servedBuild.value = frame.build;
   }
 }
-
-async function applySnapshot(answer: Promise<SnapshotReply>) {
-  try {
-    snapshot.value = withHerdrFields((await answer).result.snapshot);
-  } catch (error) {
-    if (error instanceof ApiError && error.status === HERDR_DOWN) snapshot.value = NOTHING;
-    throw error;
-  }
-}
-
-const fetchInfo = coalesced(async () => {
-  info.value ??= await get("info", {});
-});
 
 export function followBoard(): () => void {
-  const pollRows = longPoll("suggestions/all", { actions });
-  const leaving = new AbortController();
-  const refetch = retried(async () => {
-    // With Herdr down there is nothing to wait for: its return is announced.
-    await applySnapshot(get("snapshot", {}, leaving.signal)).catch((error) => {
-      if (snapshot.value !== NOTHING) throw error;
-    });
-  }, leaving.signal);
+  const poll = longPoll("board", { actions });
   applyLink("connecting");
   const stops = [
-    watchLink(),
     follow({
-      path: "suggestions/stream",
+      path: "board/stream",
       query: { actions },
       onFrame(frame) {
-        applyRows(frame);
-        if (frame.type === "session") refetch();
+        if (frame.type === "board" || frame.type === "changes") apply(frame);
       },
       onLink: applyLink,
       async poll(signal, afresh) {
-        const all = await pollRows(signal, afresh);
-        if (all) applyRows({ type: "snapshot", ...all });
+        const board = await poll(signal, afresh);
+        if (board) apply(board);
       },
     }),
-    follow({
-      path: "events",
-      query: {},
-      onFrame(frame) {
-        if ("snapshot" in frame) snapshot.value = withHerdrFields(frame.snapshot.result.snapshot);
-        else if (frame.type !== "heartbeat") refetch();
-      },
-      poll: (signal) => applySnapshot(get("snapshot", {}, signal)),
-      isShortPoll: true,
-    }),
+    watchLink(), // Second, since a browser opens its sockets one at a time.
   ];
   return () => {
     for (const stop of stops) stop();
-    leaving.abort();
     clearTimeout(overdue);
     link.value = "connecting";
-    currentAsOf.value = 0;
-    snapshot.value = null;
+    currentAsOf.value = needCount.value = 0;
+    snapshot.value = summaries.value = null;
     rows.value = {};
+    tasks.value = [];
   };
 }

@@ -1,5 +1,5 @@
 import { render } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { ShowScreen } from "../worker/shared";
 import { keepAlertsCurrent } from "./alerts/alerts";
 import { HandoverScreen } from "./alerts/HandoverScreen";
@@ -10,7 +10,8 @@ import { followBoard } from "./board";
 import { DiffScreen } from "./diff/DiffScreen";
 import { viewAt } from "./diff/views";
 import { Home } from "./home/Home";
-import { followInbox, useMarkRead } from "./home/inbox";
+import { useMarkRead } from "./home/inbox";
+import { keepRemembering } from "./home/remember";
 import { Pairing } from "./Pairing";
 import { PaneScreen } from "./pane/PaneScreen";
 import { needsHandover } from "./platform";
@@ -20,10 +21,10 @@ import { SentScreen } from "./reviews/SentScreen";
 import { replace, route } from "./route";
 import { useStore } from "./store";
 import { Timeline } from "./Timeline";
-import { followTasks } from "./tasks/tasks";
 import { Empty } from "./ui/Bar";
 import { SheetHost } from "./ui/Sheet";
 import { useIsWide } from "./ui/screen";
+import { keepUpgrading } from "./upgrade";
 
 const OF_A_PANE = ["pane", "terminal", "diff"];
 
@@ -80,9 +81,9 @@ function Screen() {
 }
 
 function Paired() {
-  useEffect(followBoard, []);
-  useEffect(followInbox, []);
-  useEffect(followTasks, []);
+  useLayoutEffect(followBoard, []); // Before the paint, and before any screen's own socket.
+  useLayoutEffect(keepRemembering, []);
+  useLayoutEffect(keepUpgrading, []);
   useEffect(keepAlertsCurrent, []);
   useEffect(keepClosingOutdated, []);
   return (

@@ -26,3 +26,6 @@ export function deviceName(): string {
   const kind = isIpad ? "iPad" : (kinds.find((one) => agent.includes(one)) ?? "Web");
   return `${kind} ${isInstalled ? "app" : "browser"}`;
 }
+
+/** Names the page that is running. */
+export const BUILD = document.querySelector<HTMLMetaElement>("[name=crook-build]")?.content ?? "";

@@ -44,6 +44,7 @@ class Pulse {
     resetConnections();
   }
 
+  /** Except in an outage, the socket is left to `openIfNeeded`. */
   start() {
     this.stop();
     if (document.hidden) return;
@@ -52,7 +53,7 @@ class Pulse {
     this.probedAt = this.failures = 0;
     this.timer = setInterval(() => this.tick(), TICK);
     if (outage.value || hasLostNetwork()) this.giveUp();
-    if (!hasLostNetwork()) this.open();
+    if (outage.value && !hasLostNetwork()) this.open();
     if (outage.value || isOffline()) void this.probe();
   }
 
@@ -62,8 +63,8 @@ class Pulse {
     this.close();
   }
 
-  /** Before the other sockets, since a browser opens them one at a time. */
-  afterReset() {
+  /** After the board's socket and before the others, since a browser opens them one at a time. */
+  openIfNeeded() {
     const isSound = this.beatAt || this.openedAt >= Date.now() - TICK;
     if (!document.hidden && !outage.value && !(this.socket && isSound)) this.open();
   }
@@ -152,8 +153,9 @@ export function watchLink(): () => void {
   document.addEventListener("visibilitychange", onChange, { signal });
   addEventListener("online", onNetwork, { signal });
   addEventListener("offline", onNetwork, { signal });
-  const unsubscribe = resets.subscribe(() => pulse.afterReset());
+  const unsubscribe = resets.subscribe(() => pulse.openIfNeeded());
   pulse.start();
+  pulse.openIfNeeded();
   return () => {
     listening.abort();
     unsubscribe();

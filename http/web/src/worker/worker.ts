@@ -1,7 +1,7 @@
-// The service worker: alerts, and a copy of the page's own files so that it can open offline.
+// The service worker: alerts, and a copy of the page's own files so that it opens at once.
 import type { Posts, PushMessage } from "../wire";
 import { get, post } from "./calls";
-import { copyPage, isOfPage, networkFirst } from "./copy";
+import { copyOf, HASHED_NAME, keepFile, renewCopy } from "./copy";
 import { QUIET_TAG, replaceSubscription, type ShowScreen, storedBearer, TEST_PANE } from "./shared";
 
 declare const self: ServiceWorkerGlobalScope;
@@ -10,12 +10,20 @@ type Alert = Partial<PushMessage>;
 
 self.addEventListener("install", (event) => {
   void self.skipWaiting();
-  event.waitUntil(copyPage());
+  // The first visit's files have loaded before there is a worker to see them.
+  event.waitUntil(renewCopy().catch(() => {}));
 });
 self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
 
 self.addEventListener("fetch", (event) => {
-  if (isOfPage(event.request)) event.respondWith(networkFirst(event));
+  const { mode, destination, url } = event.request;
+  const { pathname, search } = new URL(url);
+  if (search) return; // It may hold a token, and the page's own files have none.
+  if (mode === "navigate" && pathname === new URL(self.registration.scope).pathname) {
+    event.respondWith(openPage(event));
+  } else if (["script", "style"].includes(destination) && HASHED_NAME.test(pathname)) {
+    event.respondWith(openFile(event));
+  }
 });
 
 self.addEventListener("push", (event) => {
@@ -31,6 +39,22 @@ self.addEventListener("notificationclick", (event) => {
 });
 
 self.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(resubscribe(event)));
+
+/** The copy is renewed behind the page, so even a build that cannot start is replaced. */
+async function openPage(event: FetchEvent): Promise<Response> {
+  const copy = await copyOf();
+  event.waitUntil(renewCopy().catch(() => {}));
+  return copy ?? fetch(event.request);
+}
+
+/** After an upgrade, only the copy has the files that an older page asks for. */
+async function openFile(event: FetchEvent): Promise<Response> {
+  const copy = await copyOf(event.request);
+  if (copy) return copy;
+  const response = await fetch(event.request);
+  event.waitUntil(keepFile(event.request, response.clone()).catch(() => {}));
+  return response;
+}
 
 /** Tells crook of the browser's new subscription. If that fails, the page does when it next opens. */
 async function resubscribe({ oldSubscription: old, newSubscription }: PushSubscriptionChangeEvent) {

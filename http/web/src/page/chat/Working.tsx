@@ -1,4 +1,4 @@
-import { summaries } from "../home/inbox";
+import { summaries } from "../board";
 import { canInterrupt, Interrupt } from "../pane/Interrupt";
 import { href } from "../route";
 import { useStore } from "../store";

@@ -47,7 +47,7 @@ export function draftId({ pane, session }: Box): string {
 }
 
 function placeOf(pane: Pane | undefined) {
-  const folder = (pane?.foreground_cwd ?? pane?.cwd ?? "").split("/").findLast(Boolean) ?? "";
+  const folder = (pane?.foreground_cwd ?? "").split("/").findLast(Boolean) ?? "";
   return { terminal: pane?.terminal_id ?? "", folder };
 }
 

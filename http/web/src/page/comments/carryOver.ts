@@ -1,7 +1,7 @@
 // Earlier releases kept unsent comments in the browser, by pane id. This hands them to the daemon.
 import type { Selection } from "../../wire";
 import { post } from "../api";
-import { link } from "../board";
+import { isCurrent, link } from "../board";
 import { coalesced } from "../follow";
 import { counted } from "../home/describe";
 import { Store } from "../store";
@@ -58,6 +58,6 @@ const carryOver = coalesced(async () => {
 // On any screen: the sooner it is done, the likelier that each pane is still where it was.
 let lastLink = link.value;
 link.subscribe(() => {
-  if (link.value !== lastLink && ["live", "polling"].includes(link.value)) carryOver();
+  if (link.value !== lastLink && isCurrent(link.value)) carryOver();
   lastLink = link.value;
 });

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { info } from "../board";
+import { info, needCount } from "../board";
 import { MachineMenu } from "../sheets/MachineMenu";
 import { useStore } from "../store";
 import { NewTaskSheet } from "../tasks/NewTaskSheet";
@@ -8,7 +8,6 @@ import { LinkStatus } from "../ui/Connection";
 import { Icon, IconButton } from "../ui/Icon";
 import { openSheet } from "../ui/Sheet";
 import { needWords } from "./describe";
-import { needCount } from "./inbox";
 import { filter, setFilter } from "./view";
 import { WorkList } from "./WorkList";
 

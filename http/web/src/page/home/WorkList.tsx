@@ -1,11 +1,11 @@
 // The pieces of work, in sections by how much they need the person.
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Guide } from "../alerts/Guide";
-import { link, sessions } from "../board";
+import { link, sessions, tasks } from "../board";
+import { lastSeen } from "../lastSeen";
 import { useQuestion } from "../question/useQuestion";
 import { useStore } from "../store";
 import { TaskList } from "../tasks/TaskList";
-import { tasks } from "../tasks/tasks";
 import { Empty } from "../ui/Bar";
 import { Icon } from "../ui/Icon";
 import { useNow } from "../ui/screen";
@@ -28,10 +28,12 @@ const HEADINGS: Record<Section, string> = {
 /** So few rows fit a screen, and folding would save nothing. */
 const FEW = 5;
 
-/** Undefined until crook has said what there is. */
-function useSections(): [Section, Work[]][] | undefined {
-  const [members, now, kept] = [useMembers(), useNow(), useStore(justRead)];
-  return members && arrange(members, now, kept);
+/** What there is, or until crook has said, what was last seen. `sections` may be undefined then. */
+function useContents() {
+  const [current, seen, latest] = [useMembers(), useStore(lastSeen), useStore(tasks)];
+  const [members, now, kept] = [current ?? seen?.members, useNow(), useStore(justRead)];
+  const sections = members && arrange(members, now, kept);
+  return { sections, cards: seen?.tasks ?? latest, isOld: seen !== null };
 }
 
 /** Reads the question of a row that the filter hides, since its words may match. */
@@ -45,7 +47,12 @@ interface Props {
   openPane?: string;
 }
 
-function Sections({ sections, filter, openPane }: Props & { sections: [Section, Work[]][] }) {
+interface SectionsProps extends Props {
+  sections: [Section, Work[]][];
+  isOld: boolean;
+}
+
+function Sections({ sections, filter, openPane, isOld }: SectionsProps) {
   const all = sections.flatMap(([, works]) => works);
   const kinds = new Set(all.map(({ pane }) => pane.agent).filter(Boolean));
   const isQuietShown = useStore(showsQuiet) ?? (all.length <= FEW || sections.length === 1);
@@ -87,6 +94,7 @@ function Sections({ sections, filter, openPane }: Props & { sections: [Section, 
                 work={work}
                 openPane={openPane}
                 namesAgent={kinds.size > 1}
+                isOld={isOld}
               />
             ))}
           </ul>
@@ -101,18 +109,18 @@ export function WorkList(props: Props) {
   const states = Object.entries(useStore(sessions));
   const down = states.filter(([, state]) => state === "down").map(([name]) => name);
   const isAllDown = states.length > 0 && down.length === states.length;
-  const { sections, cards } = useHeld(list, { sections: useSections(), cards: useStore(tasks) });
+  const { sections, cards, isOld } = useHeld(list, useContents());
   const state = useStore(link);
   useKeptPlace(list);
   const asking = sections?.find(([name]) => name === "asking")?.[1] ?? [];
   // An agent that asks again goes last, and another's Yes takes the place of its own.
-  useLayoutEffect(restartGuards, [asking.map(({ pane }) => pane.pane_id).join()]);
+  useLayoutEffect(restartGuards, [asking.map(({ pane }) => pane.pane_id).join(), isOld]);
   return (
-    <div ref={list} class="inbox" data-link={state}>
+    <div ref={list} class="inbox" data-link={isOld ? "stale" : state}>
       <Guide />
-      <TaskList held={cards} />
+      <TaskList held={cards} isOld={isOld} />
       {asking
-        .filter((work) => !matches(work, props.filter))
+        .filter((work) => !isOld && !matches(work, props.filter))
         .map(({ pane }) => (
           <QuestionReader key={pane.pane_id} pane={pane} />
         ))}
@@ -121,7 +129,7 @@ export function WorkList(props: Props) {
           Start it on your computer, and its panes will appear here.
         </Empty>
       ) : sections ? (
-        <Sections sections={sections} {...props} />
+        <Sections sections={sections} isOld={isOld} {...props} />
       ) : state === "stale" ? (
         <Empty title="Nothing has loaded yet">Your panes appear once the computer answers.</Empty>
       ) : (

@@ -1,6 +1,7 @@
 import type { PaneSummary } from "../../wire";
 import { Chips, LINE } from "../Chips";
 import { Asking } from "../question/Asking";
+import { BriefQuestion } from "../question/BriefQuestion";
 import { href } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
 import { Icon, IconButton, type IconName } from "../ui/Icon";
@@ -34,7 +35,10 @@ function latestOf({ pane, summary }: Member, hasQuestion: boolean): string | und
 }
 
 /** Herdr names a workspace after its folder or branch. Only a name that the person gave is news. */
-function isOwnName({ workspace, summary: { project, branch, directory } }: Member): boolean {
+function isOwnName({
+  pane: { workspace },
+  summary: { project, branch, directory },
+}: Member): boolean {
   return Boolean(workspace) && ![project, branch, directory].join("\n").includes(workspace ?? "");
 }
 
@@ -58,9 +62,11 @@ interface Props {
   openPane?: string;
   /** Agents of several kinds are running, so the kind tells them apart. */
   namesAgent: boolean;
+  /** It is from an earlier opening, so it leads to its pane and does nothing else. */
+  isOld: boolean;
 }
 
-export function WorkRow({ work, openPane, namesAgent }: Props) {
+export function WorkRow({ work, openPane, namesAgent, isOld }: Props) {
   const { pane, summary, section } = work;
   // Most agents have one shell that does nothing, which is not worth a line.
   const spare = work.shells.find((one) => !one.summary.runs && !one.pane.label)?.pane.pane_id;
@@ -81,7 +87,7 @@ export function WorkRow({ work, openPane, namesAgent }: Props) {
           <Mark {...work} />
           <p class="facts">
             <Whereabouts pane={pane} summary={summary} />
-            {isOwnName(work) && <span class="shrinks">{work.workspace}</span>}
+            {isOwnName(work) && <span class="shrinks">{pane.workspace}</span>}
             {namesAgent && pane.agent && title !== agentName(pane) && (
               <span>{agentName(pane)}</span>
             )}
@@ -114,13 +120,21 @@ export function WorkRow({ work, openPane, namesAgent }: Props) {
           <IconButton
             name="more"
             label={`More for ${title}`}
+            disabled={isOld}
             onClick={() => openSheet(<PaneMenu pane={pane} />)}
           />
         </div>
       </div>
-      {!isOpen && <Asking pane={pane} place="home" />}
+      {!isOpen && !isOld && <Asking pane={pane} place="home" />}
+      {!isOpen && isOld && work.question && (
+        <BriefQuestion pane={id} question={work.question} where={summary} isOld />
+      )}
       {(work.chips.length > 0 || shells.length > 0) && (
-        <Chips chips={work.chips} room={shells.length || section === "asking" ? 0 : LINE}>
+        <Chips
+          chips={work.chips}
+          isOld={isOld}
+          room={shells.length || section === "asking" ? 0 : LINE}
+        >
           {shells.map((shell) => (
             <a
               key={shell.pane.pane_id}

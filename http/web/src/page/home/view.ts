@@ -1,8 +1,7 @@
 // How the person has left the inbox, which outlasts a visit to another screen.
-import { findPane, snapshot } from "../board";
+import { findPane, snapshot, summaries } from "../board";
 import { route } from "../route";
 import { Store, tabStore } from "../store";
-import { summaries } from "./inbox";
 import { forgetPlace } from "./place";
 
 /** Null while its field is closed. */

@@ -8,8 +8,6 @@ export interface Member {
   pane: Pane;
   summary: PaneSummary;
   chips: Chip[];
-  /** The label of its workspace. */
-  workspace?: string;
   /** What it asks, once that has been read. */
   question?: Question | null;
 }
@@ -123,8 +121,8 @@ function wordsOfQuestion({ question, summary }: Member): string[] {
 
 /** Whether each word of the filter is somewhere in what the row shows. */
 export function matches(work: Work, filter: string): boolean {
-  const said = [work, ...work.shells].flatMap(({ pane, summary, workspace }) => [
-    workspace,
+  const said = [work, ...work.shells].flatMap(({ pane, summary }) => [
+    pane.workspace,
     paneTitle(pane, summary),
     agentName(pane),
     pane.session !== "default" && pane.session,

@@ -1,11 +1,11 @@
 import { useEffect } from "preact/hooks";
-import { findPane, rows, snapshot } from "../board";
+import { findPane, rows, snapshot, summaries } from "../board";
 import { Chips, LINE, usable } from "../Chips";
 import { hasChat, paneTitle, STATUS_WORDS } from "../home/describe";
-import { summaries } from "../home/inbox";
 import { useMembers } from "../home/members";
 import { Whereabouts } from "../home/Whereabouts";
 import { serversBeside } from "../home/work";
+import { lastSeen } from "../lastSeen";
 import { cameFrom, href, replace } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
 import { useStore } from "../store";
@@ -70,6 +70,18 @@ export function PaneScreen({ id, wantsTerminal }: { id: string; wantsTerminal: b
   const pane = findPane(layout, id);
   const summary = useStore(summaries)?.[id];
   useEffect(followKeyboard, []);
+  const old = useStore(lastSeen)?.members.find((member) => member.pane.pane_id === id);
+  if (old) {
+    // No terminal and no message box: the id may be another pane's by now.
+    return (
+      <>
+        <Bar title={paneTitle(old.pane, old.summary)} back={wayBack()} />
+        <main>
+          <Empty title="Waiting for the computer">This pane opens once it answers.</Empty>
+        </main>
+      </>
+    );
+  }
   if (!pane) {
     return (
       <>

@@ -1,9 +1,8 @@
 // A pane's id changes when it moves, and is reused once it has closed. Its terminal's id is neither.
-import { findPane, snapshot } from "../board";
+import { snapshot } from "../board";
 import type { Pane } from "../types";
 
 /** The pane that has this terminal now, if it is still open. */
 export function paneWith(terminal: string | undefined): Pane | undefined {
-  const found = terminal && snapshot.value?.panes.find((pane) => pane.terminal_id === terminal);
-  return found ? findPane(snapshot.value, found.pane_id) : undefined;
+  return terminal ? snapshot.value?.panes.find((pane) => pane.terminal_id === terminal) : undefined;
 }

@@ -1,7 +1,7 @@
 // Images on their way to a pane. Each is held until its path is taken or the person removes it.
 import { newKey } from "../../requestKeys";
 import { ApiError, post } from "../api";
-import { link, snapshot } from "../board";
+import { isCurrent, link, snapshot } from "../board";
 import { type Box, changeDraft, finishImage, shelf } from "../chat/drafts";
 import { outage } from "../reach";
 import { Store } from "../store";
@@ -126,7 +126,7 @@ const stopWaiting = snapshot.subscribe(resumeOncePanesAreKnown);
 resumeOncePanesAreKnown();
 
 link.subscribe(() => {
-  if (link.value !== "live" && link.value !== "polling") return;
+  if (!isCurrent(link.value)) return;
   for (const { id, state } of uploads.value) if (state === "cut off") tryUpload(id);
 });
 

@@ -1,3 +1,4 @@
+import { summaries } from "../board";
 import { addToDraft } from "../chat/drafts";
 import { hasChat } from "../home/describe";
 import { go, href } from "../route";
@@ -41,7 +42,7 @@ function Leftover({ attempt, pane }: { attempt: Attempt; pane: Pane }) {
 export function Asking({ pane, place }: { pane: Pane; place: "home" | "chat" | "terminal" }) {
   const id = pane.pane_id;
   const { question, error, lookAgain } = useQuestion(pane);
-  const underWay = useStore(answering);
+  const [underWay, where] = [useStore(answering), useStore(summaries)?.[id]];
   const leftovers = useStore(attempts).filter(
     (attempt) =>
       question !== undefined &&
@@ -61,7 +62,13 @@ export function Asking({ pane, place }: { pane: Pane; place: "home" | "chat" | "
         </Notice>
       )}
       {question && place === "home" && (
-        <BriefQuestion key={question.id} pane={id} question={question} onTried={lookAgain} />
+        <BriefQuestion
+          key={question.id}
+          pane={id}
+          question={question}
+          where={where}
+          onTried={lookAgain}
+        />
       )}
       {question && place !== "home" && (
         <QuestionCard

@@ -1,8 +1,7 @@
 // A question in the inbox. It offers a Yes only where all that the Yes allows is in those few lines.
-import type { Option, Question } from "../../wire";
-import { summaries } from "../home/inbox";
+
+import type { Option, PaneSummary, Question } from "../../wire";
 import { href } from "../route";
-import { useStore } from "../store";
 import { Problem } from "../ui/action";
 import { useTapGuard } from "../ui/tapGuard";
 import { Visible } from "../ui/Visible";
@@ -19,19 +18,22 @@ const INVITATIONS: Partial<Record<Question["kind"], string>> = {
 interface Props {
   pane: string;
   question: Question;
-  onTried(): void;
+  where?: PaneSummary;
+  /** It is from an earlier opening, and cannot be answered. */
+  isOld?: boolean;
+  onTried?(): void;
 }
 
 /** Give it the question's id as its key. */
-export function BriefQuestion({ pane, question, onTried }: Props) {
+export function BriefQuestion({ pane, question, where, isOld, onTried = () => {} }: Props) {
   const { attempt, answer, isTaken } = useAnswer(pane, question, onTried);
   const guard = useTapGuard();
-  const { title, lead, yes, no } = briefOf(question, useStore(summaries)?.[pane]);
+  const { title, lead, yes, no } = briefOf(question, where);
   const button = (label: string, option: Option) => (
     <button
       type="button"
       data-effect={option.effect}
-      disabled={isTaken || !guard.isReady}
+      disabled={isOld || isTaken || !guard.isReady}
       onClick={() => answer(option)}
     >
       {label}

@@ -27,9 +27,11 @@ function remember(pane: Pane, question: Question | null): Known {
   return { question };
 }
 
-async function load(pane: string, signal: AbortSignal): Promise<Question | null> {
+/** Most questions come with their pane, and cost no request. */
+async function load(pane: Pane, signal: AbortSignal): Promise<Question | null> {
   try {
-    const { question } = await get("question", { pane }, signal);
+    const question =
+      pane.question ?? (await get("question", { pane: pane.pane_id }, signal)).question;
     if (question) await prepareBody(question);
     return question;
   } catch (error) {
@@ -59,7 +61,7 @@ export function useQuestion(pane: Pane) {
       const mayChange = news.question?.kind === "unreadable";
       if (news.error || isLinkDown || mayChange) timer = setTimeout(lookAgain, LOOK_AGAIN);
     }
-    load(pane.pane_id, attempt.signal).then(
+    load(pane, attempt.signal).then(
       (question) => settle(remember(pane, question)),
       (error) => settle({ error: messageOf(error) }),
     );
@@ -67,8 +69,11 @@ export function useQuestion(pane: Pane) {
       attempt.abort();
       clearTimeout(timer);
     };
-  }, [pane.pane_id, pane.state_change_seq, isBlocked, isLinkDown, looks]);
+  }, [pane.pane_id, pane.state_change_seq, pane.question, isBlocked, isLinkDown, looks]);
 
-  const current: Known = isBlocked ? known : { question: null };
+  // A plan waits for what draws it.
+  const isReady = pane.question && pane.question.kind !== "plan";
+  const asked: Known = isReady ? { question: pane.question } : known;
+  const current: Known = isBlocked ? asked : { question: null };
   return { ...current, lookAgain };
 }

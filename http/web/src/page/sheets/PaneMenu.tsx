@@ -22,7 +22,7 @@ export function PaneMenu({ pane }: { pane: Pane }) {
   const servers = usable(useStore(rows)[id]).filter((chip) => chip.params.port);
   const own = useOwnSheet();
   const openShell = useAction(async () => {
-    const where = { workspace_id: pane.workspace_id, cwd: pane.foreground_cwd ?? pane.cwd };
+    const where = { workspace_id: pane.workspace_id, cwd: pane.foreground_cwd };
     const { pane_id } = await postOnce("pane/new", where, { topic });
     if (own.isOpen()) go("terminal", pane_id);
     else toast("The new shell is open");
@@ -50,7 +50,7 @@ export function PaneMenu({ pane }: { pane: Pane }) {
   });
   return (
     <Sheet title={title || "Closed pane"}>
-      <p class="muted">{pane.foreground_cwd ?? pane.cwd}</p>
+      <p class="muted">{pane.foreground_cwd}</p>
       <Problem text={openShell.error} />
       <nav class="menu">
         <a href={href("diff", id)}>Changes</a>

@@ -1,6 +1,5 @@
-import { findPane, snapshot } from "../board";
+import { findPane, snapshot, summaries } from "../board";
 import { paneTitle } from "../home/describe";
-import { summaries } from "../home/inbox";
 import { useStore } from "../store";
 
 /** Gives a pane's title as the inbox has it. Agents that share one in a folder are numbered. */

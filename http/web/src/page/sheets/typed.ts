@@ -45,7 +45,7 @@ export function usePaneSubject(id: string): { terminal: string; folder?: string 
   return useState(() => {
     const pane = findPane(snapshot.value, id);
     const terminal = pane?.terminal_id ?? id;
-    return { terminal, folder: pane?.foreground_cwd ?? pane?.cwd };
+    return { terminal, folder: pane?.foreground_cwd };
   })[0];
 }
 

@@ -65,7 +65,8 @@ function Steps({ task }: { task: Task }) {
   );
 }
 
-export function TaskCard({ task }: { task: Task }) {
+/** With `isOld` it is from an earlier opening, and its buttons are disabled. */
+export function TaskCard({ task, isOld }: { task: Task; isOld: boolean }) {
   const { id, step, state, pane_id: pane } = task;
   const guard = useTapGuard();
   useLayoutEffect(restartGuards, [state]);
@@ -104,7 +105,11 @@ export function TaskCard({ task }: { task: Task }) {
       <blockquote dir="auto">{task.prompt}</blockquote>
       <Steps task={task} />
       <Problem text={action.error} />
-      <fieldset class="notice-actions" disabled={action.busy || !guard.isReady} {...guard.handlers}>
+      <fieldset
+        class="notice-actions"
+        disabled={isOld || action.busy || !guard.isReady}
+        {...guard.handlers}
+      >
         {state === "waiting" && pane && <a href={href("pane", pane)}>Open the agent</a>}
         {state !== "waiting" && pane && <a href={href("terminal", pane)}>Open the terminal</a>}
         {state === "failed" ? (

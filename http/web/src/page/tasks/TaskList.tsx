@@ -1,13 +1,14 @@
 // The tasks that are under way or have failed, at the top of the home screen.
+
 import { useEffect } from "preact/hooks";
 import type { Task } from "../../wire";
+import { tasks } from "../board";
 import { addPending, UNACKNOWLEDGED } from "../prompts";
 import { go, navigations } from "../route";
 import { useStore } from "../store";
 import { sheet, toast } from "../ui/Sheet";
 import { awaited, draft, handOver } from "./draft";
 import { TaskCard } from "./TaskCard";
-import { tasks } from "./tasks";
 
 /** Whoever has gone to another screen since Go is not taken away from it, nor from the list after. */
 let navigationsAtGo = navigations.value;
@@ -29,7 +30,7 @@ function openPane(task: Task) {
 }
 
 /** `held` is the tasks as they were when a finger came. Their cards stay, and no other appears. */
-export function TaskList({ held }: { held: Task[] }) {
+export function TaskList({ held, isOld }: { held: Task[]; isOld: boolean }) {
   const latest = useStore(tasks);
   const [awaitedId, hasSheet] = [useStore(awaited), useStore(sheet) !== null];
 
@@ -55,7 +56,10 @@ export function TaskList({ held }: { held: Task[] }) {
         .reverse()
         .map((task) => (
           <div key={task.id} class="task-row" data-place={`task ${task.id}`}>
-            <TaskCard task={latest.find((one) => one.id === task.id && isShown(one)) ?? task} />
+            <TaskCard
+              task={latest.find((one) => one.id === task.id && isShown(one)) ?? task}
+              isOld={isOld}
+            />
           </div>
         ))}
     </>

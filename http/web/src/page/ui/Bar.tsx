@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
+import { needCount } from "../board";
 import { needWords } from "../home/describe";
-import { needCount } from "../home/inbox";
 import { showNeeds } from "../home/view";
 import { href, stepBack } from "../route";
 import { useStore } from "../store";

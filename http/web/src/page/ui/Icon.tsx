@@ -42,10 +42,23 @@ export function Icon({ name }: { name: IconName }) {
   );
 }
 
-export function IconButton(props: { name: IconName; label: string; onClick(): void }) {
+interface ButtonProps {
+  name: IconName;
+  label: string;
+  disabled?: boolean;
+  onClick(): void;
+}
+
+export function IconButton({ name, label, disabled, onClick }: ButtonProps) {
   return (
-    <button type="button" class="icon-button" aria-label={props.label} onClick={props.onClick}>
-      <Icon name={props.name} />
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={label}
+      disabled={disabled}
+      onClick={onClick}
+    >
+      <Icon name={name} />
     </button>
   );
 }

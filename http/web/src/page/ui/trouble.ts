@@ -1,6 +1,7 @@
 // What the page says while its view is out of date.
 import { useEffect, useState } from "preact/hooks";
 import { currentAsOf, link } from "../board";
+import { lastSeen } from "../lastSeen";
 import { outage } from "../reach";
 import { useStore } from "../store";
 
@@ -32,6 +33,12 @@ const TROUBLES = {
       "On the computer, run “crook doctor” to see whether crook is running.",
     ],
   },
+  opening: {
+    headline: "Not live yet",
+    hint: "Connecting…",
+    summary: "This is what the page last saw, and it may be out of date.",
+    steps: ["Wait a moment. Chips and answers work once the page is live."],
+  },
   behind: {
     headline: "Catching up…",
     hint: "Please wait",
@@ -46,7 +53,9 @@ const TROUBLES = {
 /** Why the whole page is out of date, if it is. */
 export function useTrouble(): Trouble | undefined {
   const cause = useStore(outage) ?? "behind";
-  return useStore(link) === "stale" ? TROUBLES[cause] : undefined;
+  const [state, seen] = [useStore(link), useStore(lastSeen)];
+  if (state === "stale") return TROUBLES[cause];
+  return seen ? TROUBLES.opening : undefined;
 }
 
 function ageWords(seconds: number): string {

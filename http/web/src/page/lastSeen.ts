@@ -1,0 +1,60 @@
+// The inbox as this browser last saw it, which is shown until crook has answered. It is kept out of
+// the board's stores, so that nothing that follows those can act on it.
+import type { Info, Task } from "../wire";
+import { isTokenStored, token } from "./api";
+import type { Member } from "./home/work";
+import { BUILD } from "./platform";
+import { Store } from "./store";
+
+const KEY = "crook.last-seen";
+/** In characters. Drafts share the browser's few megabytes, and matter more. */
+const MOST_STORED = 400_000;
+
+export interface LastSeen {
+  /** When it was current, in Unix milliseconds. */
+  at: number;
+  info: Info;
+  members: Member[];
+  tasks: Task[];
+}
+
+/** Only the build that wrote it reads it, so its shape is free to change. */
+function read(): LastSeen | null {
+  try {
+    const { build, seen } = JSON.parse(localStorage.getItem(KEY) ?? "");
+    return token.value && build === BUILD && seen.members.length ? seen : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Null once crook has answered. */
+export const lastSeen = new Store(read());
+
+token.subscribe(() => {
+  localStorage.removeItem(KEY);
+  lastSeen.value = null;
+});
+
+/** The members that fit in so many characters, in their order. Agents have the first claim. */
+function fitting(members: Member[], room: number): Member[] {
+  const kept = new Set<Member>();
+  for (const member of members.toSorted((a, b) => Number(!a.pane.agent) - Number(!b.pane.agent))) {
+    room -= JSON.stringify(member).length + 1;
+    if (room >= 0) kept.add(member);
+  }
+  return members.filter((member) => kept.has(member));
+}
+
+export function storeLastSeen(seen: LastSeen) {
+  if (!token.value || !isTokenStored()) return;
+  const withOnly = (members: Member[]) =>
+    JSON.stringify({ build: BUILD, seen: { ...seen, members } });
+  const members = fitting(seen.members, MOST_STORED - withOnly([]).length);
+  localStorage.removeItem(KEY); // An older one must not stay in its place.
+  try {
+    if (members.length) localStorage.setItem(KEY, withOnly(members));
+  } catch {
+    // Storage is full, and the page opens as it does the first time.
+  }
+}

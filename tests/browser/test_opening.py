@@ -1,0 +1,209 @@
+"""Opening the page: from its copy, with what it last saw, and in the build that crook serves."""
+
+import json
+import re
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.bad_link import BadLink
+from tests.support.browser import button, card, chip, visit
+from tests.support.desk import ASKING, busy_desk
+from tests.support.waiting import eventually_sync
+
+STORED = "localStorage.getItem('crook.last-seen')"
+UNLOCK = "document.dispatchEvent(new Event('visibilitychange'))"
+BUILD = "document.querySelector('[name=crook-build]')?.content"
+IMPORT_OLD_FILE = """async () => {
+    const [name, headers] = ["./Chat-AAAA2222.js", { "Content-Type": "text/javascript" }];
+    await (await caches.open("shell")).put(name, new Response("export default 'old'", { headers }));
+    return (await import(new URL(name, location))).default;
+}"""
+AGE_THE_COPY = """async () => {
+    const cache = await caches.open("shell");
+    const served = await (await cache.match("index")).text();
+    const index = served.replace(/(build" content=")\\w+/, "$1old");
+    await cache.put("index", new Response(index, { headers: { "Content-Type": "text/html" } }));
+}"""
+
+
+@pytest.fixture
+def app(launch, daemon, cleanup):
+    """The page after one visit, with its worker, behind a link that can be cut."""
+    link, device, crashes = BadLink(daemon, cleanup), daemon.pair(), []
+    page = launch(f"--unsafely-treat-insecure-origin-as-secure={link.url}").pages[0]
+    page.on("pageerror", lambda error: crashes.append(error.message))
+    page.goto(f"{link.url}/#token={device['bearer']}")
+    page.wait_for_function("() => navigator.serviceWorker.controller")
+    expect_live(page)
+    yield SimpleNamespace(page=page, link=link, device=device)
+    assert crashes == []
+
+
+def expect_live(page):
+    expect(page.locator(".bar .status[data-status=live]")).to_be_visible()
+
+
+def open_again(page):
+    page.reload(wait_until="commit")
+    expect(page.locator(".bar")).to_be_visible()
+
+
+def test_it_opens_with_what_it_last_saw_and_none_of_that_acts(app, daemon, herdr, home, shot):
+    page, desk = app.page, busy_desk(herdr, daemon, home)
+    expect(card(page)).to_have_count(3)
+    expect(chip(page, f"Open :{desk.port}")).to_be_visible()
+    expect(chip(page, "Review changes")).to_be_visible()
+    grant = chip(page, f"Open :{desk.port}").get_attribute("href").rpartition("/")[2]
+    shot(page, "opening-live")
+
+    app.link.drop()
+    open_again(page)
+    expect(page.locator(".link-notice")).to_contain_text(re.compile(r"Not live yet \d+ s old"))
+    expect(page.get_by_role("heading", name="box")).to_be_visible()
+    expect(card(page).filter(has_text=ASKING[0][3])).to_be_visible()
+    expect(chip(page, f"Open :{desk.port}")).to_be_disabled()
+    shot(page, "opening-stale")
+    assert grant not in page.evaluate(STORED)
+    page.wait_for_function("() => performance.now() > 2000")  # Longer than any guard of a tap.
+    expect(page.locator(".pane button:enabled, .pane a:not([href^='#/pane/'])")).to_have_count(0)
+
+    page.locator(f'[data-pane="{desk.asking[0].id}"] .pane-link').tap()
+    expect(page.get_by_role("heading", name=ASKING[0][2])).to_be_visible()
+    expect(page.locator("textarea, fieldset, .chip")).to_have_count(0)
+    shot(page, "opening-stale-pane")
+    page.get_by_label("Back").tap()
+
+    desk.asking[0].call("pane.close")
+    app.link.restore()
+    page.evaluate(UNLOCK)  # It gives up the connections that stay silent.
+    expect_live(page)
+    expect(card(page)).to_have_count(2)
+    expect(button(card(page).first, "Yes")).to_be_enabled()
+    expect(chip(page, f"Open :{desk.port}")).to_have_attribute("href", re.compile(re.escape(grant)))
+
+    daemon.stop()
+    open_again(page)
+    expect(page.get_by_role("alert")).to_contain_text(", so this may be out of date")
+    expect(card(page)).to_have_count(2)
+
+
+def test_the_first_screen_and_a_question_take_one_socket_and_no_request(page, herdr, repo):
+    first, second = (herdr.open(repo).start_agent() for _ in range(2))
+    first.block_agent()
+    sockets, requests = [], []
+    page.on("websocket", lambda socket: sockets.append(re.split(r"\d/|\?", socket.url)[1]))
+    page.on("request", lambda one: one.resource_type == "fetch" and requests.append(one.url))
+    page.reload()
+    expect(button(card(page), "Yes")).to_be_enabled()
+    second.block_agent()
+    expect(card(page)).to_have_count(2)
+    page.evaluate(UNLOCK)
+    page.wait_for_function("() => document.querySelector('[data-status=live]')")
+    assert sockets == ["board/stream", "pulse"] * 2
+    assert [url for url in requests if not url.endswith("/health")] == []
+
+
+def test_what_it_saw_is_bounded_and_goes_with_the_token(app, daemon, herdr, repo):
+    page, panes = app.page, [herdr.open(repo).pose_as("claude") for _ in range(2)]
+    expect(page.locator(".pane")).to_have_count(2)
+
+    def swell(socket):
+        def pass_on(text):
+            frame = json.loads(text)
+            if frame["type"] == "board":
+                frame["summaries"][panes[1].id]["directory"] = "x" * 400_000
+            socket.send(json.dumps(frame))
+
+        socket.connect_to_server().on_message(pass_on)
+
+    page.route_web_socket(re.compile("/board/stream"), swell)
+    open_again(page)
+    page.wait_for_function(f"(id) => !{STORED}.includes(id)", arg=panes[1].id)
+    assert panes[0].id in page.evaluate(STORED)
+
+    other = page.context.new_page()
+    other.goto(f"{app.link.url}/health")
+    page.close()
+    other.evaluate("localStorage.setItem('crook.last-seen', '{\"build\": ')")
+    other.goto(app.link.url)
+    other.wait_for_function(f"(id) => {STORED}.includes(id)", arg=panes[1].id)
+    daemon.post("/admin/devices/revoke", id=app.device["id"])
+    expect(other.get_by_role("heading", name="Pair with crook")).to_be_visible()
+    other.reload()
+    assert other.evaluate(STORED) is None
+
+
+def test_a_new_build_replaces_the_copy_but_not_under_the_person(app, daemon, herdr, repo):
+    page, pane = app.page, herdr.open(repo)
+    served = page.evaluate(BUILD)
+    assert page.evaluate(IMPORT_OLD_FILE) == "old"  # crook no longer has an older page's files.
+
+    def open_old_build():
+        page.evaluate(AGE_THE_COPY)
+        daemon.stop()
+        open_again(page)
+        assert page.evaluate(BUILD) == "old"
+
+    def build():
+        return page.locator("[name=crook-build]")
+
+    open_old_build()
+    daemon.start()
+    expect(build()).to_have_attribute("content", served)
+    expect_live(page)
+
+    open_old_build()
+    button(page, "Filter the list").tap()
+    daemon.start()
+    expect_live(page)
+    read_copy = "async () => (await caches.match('index', { ignoreVary: true })).text()"
+    eventually_sync(lambda: served in page.evaluate(read_copy))
+    button(page, "Menu").tap()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    assert page.evaluate(BUILD) == "old"
+    button(page, "Close").tap()
+    visit(page, pane, "terminal")
+    expect(build()).to_have_attribute("content", served)
+    expect(page.locator(".xterm-rows")).to_contain_text("$")
+
+
+def test_the_copy_stays_whole_and_gives_way_to_a_sign_in_page(app):
+    page, context = app.page, app.page.context
+    has_copy = "async () => Boolean(await caches.match('index', { ignoreVary: true }))"
+    index, asked = page.content(), []
+
+    def serve(**answer):
+        context.unroute_all()
+        context.route(f"{app.link.url}/", lambda route: route.fulfill(**answer))
+
+    # A build whose script does not arrive.
+    serve(content_type="text/html", body=re.sub(r"app-\w+", "app-AAAA2222", index))
+    context.route("**/app-AAAA2222.js", lambda route: (asked.append(route.request), route.abort()))
+    for count in (1, 2):
+        open_again(page)
+        expect_live(page)
+        eventually_sync(lambda count=count: page.evaluate("1") and len(asked) >= count)
+
+    serve(content_type="text/html", body="<h1>Sign in</h1>")
+    open_again(page)
+    eventually_sync(lambda: not page.evaluate(has_copy))
+    page.reload()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_webkit_opens_from_its_copy_with_what_it_last_saw(webkit, start_daemon, herdr, repo):
+    daemon, agent = start_daemon(addr="127.0.0.1:8787"), herdr.open(repo).start_agent()
+    agent.block_agent()
+    webkit.open(f"http://localhost:8787/#token={daemon.pair()['bearer']}")
+    webkit.find(".brief button:enabled", "Yes")
+    eventually_sync(lambda: webkit.run("return Boolean(navigator.serviceWorker.controller)"))
+    daemon.stop()
+    webkit.driver.refresh()
+    webkit.find(".link-notice", "s old")
+    webkit.find(".brief button:disabled", "Yes")
+    webkit.check("opening-stale")
+    daemon.start()
+    webkit.click(".brief button", "Yes")
+    assert eventually_sync(lambda: agent.heard("answer"))
