@@ -51,6 +51,10 @@ def _stable_fields(record: Json) -> Json:
     return {key: value for key, value in record.items() if key not in NOT_AN_UPDATE}
 
 
+def _is_updated(was: Json, now: Json) -> bool:
+    return was != now and _stable_fields(was) != _stable_fields(now)  # The first test is quick.
+
+
 def _containers(old: Json, new: Json, kind: str) -> Iterator[HerdrEvent]:
     """The events of workspaces or tabs that were created, changed or moved."""
     before, after = _by_id(old, kind), _by_id(new, kind)
@@ -61,7 +65,7 @@ def _containers(old: Json, new: Json, kind: str) -> Iterator[HerdrEvent]:
                 yield "worktree_opened", {"workspace": record, "worktree": record["worktree"]}
         elif record.get("label") != before[id_].get("label"):
             yield f"{kind}_renamed", ids_of(record, kind) | {"label": record.get("label", "")}
-        elif kind == "workspace" and _stable_fields(record) != _stable_fields(before[id_]):
+        elif kind == "workspace" and _is_updated(before[id_], record):
             retokened = record.get("tokens") != before[id_].get("tokens")
             yield f"workspace_{'metadata_' if retokened else ''}updated", {kind: record}
     old_order = (id_ for id_ in before if id_ in after)
@@ -89,7 +93,7 @@ def _panes(old: Json, new: Json) -> Iterator[HerdrEvent]:
         elif (was["pane_id"], was.get("tab_id")) != (id_, pane.get("tab_id")):
             keys = ("pane_id", "workspace_id", "tab_id")
             yield "pane_moved", {f"previous_{key}": text(was, key) for key in keys} | {"pane": pane}
-        elif _stable_fields(was) != _stable_fields(pane):
+        elif _is_updated(was, pane):
             yield "pane_updated", {"pane": pane}
     for pane in vanished.values():
         yield "pane_closed", ids_of(pane, "pane")

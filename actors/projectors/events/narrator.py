@@ -75,7 +75,8 @@ class LayoutNarrator:
             socket = session.socket_path if session else None
             feed.emit(events.HerdrConnected(socket=socket, session=name))
             feed.emit(events.HerdrResync(session=name))
-        elif before is not None:
+        # Most snapshots differ only in a status or a title, and need not be copied with agents.
+        elif before is not None and any(differences(before, snapshot)):
             old, new = (with_agents(one, self._agents.get) for one in (before, snapshot))
             for type_, data in differences(old, new):
                 self._emit_herdr(type_, data, name)

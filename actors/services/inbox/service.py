@@ -146,8 +146,10 @@ class Inbox:
         panes = {pane for directory in directories for pane in self._panes_in.get(directory, ())}
         if changes.status_changed(bus.agents):
             panes |= self._unsure
-        if bus.pull_news in changes or bus.opened in changes:
-            panes.update(bus.panes)
+        if bus.pull_news in changes:
+            panes.update(bus.agents)
+        if bus.opened in changes:  # News is never unread again, so only these can change.
+            panes.update(key for kind, key in self.counted if kind == "pane")
         return panes
 
     async def _follow_tasks(self, changed: trio.Event) -> NoReturn:
