@@ -1,5 +1,9 @@
 """/board and /board/stream."""
 
+import os
+
+import pytest
+
 from tests.support.board import BoardClient
 from tests.support.waiting import eventually_sync
 
@@ -76,3 +80,17 @@ def test_a_poll_is_held_until_the_board_changes(daemon, herdr, repo):
     changed = daemon.get("/board", headers=headers, wait=30)
     assert changed.status_code == 200
     assert daemon.get("/board", token=None).status_code == 401
+
+
+@pytest.mark.skipif(not os.environ.get("HERDR_BIN"), reason="the built-in host renames neither")
+def test_the_labels_of_panes_and_workspaces_come_right(daemon, herdr, repo, home):
+    first, second = herdr.open(repo), herdr.open(repo)
+    board = BoardClient(daemon)
+    herdr.call("workspace.rename", workspace_id=first.record["workspace_id"], label="mine")
+    board.shows(first, workspace="mine")
+    second.call("pane.rename", label="logs")
+    BoardClient(daemon).shows(second, label="logs")
+    board.shows(second, label="logs", workspace=repo.name)
+    (home / "notes").mkdir()
+    second.run(f"cd {home}/notes")
+    board.shows(second, workspace="notes")
