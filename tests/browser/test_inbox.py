@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from crook.bus.facts.questions import Field, Option, Question
 from tests.support import network
-from tests.support.browser import LAPTOP, button, card, centre, chip, pair, visit
+from tests.support.browser import LAPTOP, alter_board, button, card, centre, chip, pair, visit
 from tests.support.desk import ASKING, FINISHED, WORKING, busy_desk
 from tests.support.tasks import setup_table, start_task, task_reaches
 from tests.support.waiting import eventually_sync
@@ -53,14 +53,21 @@ def touch(page, kind, target=None):
 
 
 def ask_everywhere(page, kind, title, context="", body="make", **rest):
-    """Have each blocked agent ask this."""
+    """Have each blocked agent ask this, until `page.question` is None."""
     question = Question(
         id="q", kind=kind, title=title, context=context, body=body, options=ANSWERS, **rest
     )
-    page.route(
-        "**/question?*", lambda route: route.fulfill(json={"question": attrs.asdict(question)})
-    )
+
+    def reword(frame):
+        for pane in frame.get("panes", {}).values():
+            if page.question and pane["agent_status"] == "blocked":
+                pane["question"] = attrs.asdict(page.question)
+
+    if not hasattr(page, "question"):
+        alter_board(page, reword)
+    page.question = question
     page.reload()
+    expect(page.locator(".inbox[data-link=live]")).to_be_visible()
 
 
 def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
@@ -95,7 +102,7 @@ def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
     expect(card(page).filter(has_text=REASON)).to_have_count(3)
     expect(chip(section(page, "asking"), "Review changes")).to_have_count(3)
     expect(button(page, "Yes").last).to_be_in_viewport(ratio=1)
-    page.unroute_all()
+    page.question = None
     page.reload()
     button(row(page, desk.asking[1]), "No").tap()
     assert eventually_sync(lambda: desk.asking[1].heard("answer")) in (["2"], ["\x1b"])

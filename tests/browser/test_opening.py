@@ -1,6 +1,5 @@
 """Opening the page: from its copy, with what it last saw, and in the build that crook serves."""
 
-import json
 import re
 from types import SimpleNamespace
 
@@ -8,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.bad_link import BadLink
-from tests.support.browser import button, card, chip, visit
+from tests.support.browser import alter_board, button, card, chip, visit
 from tests.support.desk import ASKING, busy_desk
 from tests.support.waiting import eventually_sync
 
@@ -109,16 +108,11 @@ def test_what_it_saw_is_bounded_and_goes_with_the_token(app, daemon, herdr, repo
     page, panes = app.page, [herdr.open(repo).pose_as("claude") for _ in range(2)]
     expect(page.locator(".pane")).to_have_count(2)
 
-    def swell(socket):
-        def pass_on(text):
-            frame = json.loads(text)
-            if frame["type"] == "board":
-                frame["summaries"][panes[1].id]["directory"] = "x" * 400_000
-            socket.send(json.dumps(frame))
+    def swell(frame):
+        if summary := frame.get("summaries", {}).get(panes[1].id):
+            summary["directory"] = "x" * 400_000
 
-        socket.connect_to_server().on_message(pass_on)
-
-    page.route_web_socket(re.compile("/board/stream"), swell)
+    alter_board(page, swell)
     open_again(page)
     page.wait_for_function(f"(id) => !{STORED}.includes(id)", arg=panes[1].id)
     assert panes[0].id in page.evaluate(STORED)

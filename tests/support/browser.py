@@ -1,6 +1,8 @@
 """Chromium as a phone. A conftest that needs these fixtures imports them."""
 
+import json
 import os
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -106,6 +108,19 @@ def button(within, name):
 
 def centre(box):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def alter_board(page, change):
+    """From the next load on, `change` edits each frame of the board before the page gets it."""
+
+    def connect(socket):
+        def pass_on(text):
+            change(frame := json.loads(text))
+            socket.send(json.dumps(frame))
+
+        socket.connect_to_server().on_message(pass_on)
+
+    page.route_web_socket(re.compile("/board/stream"), connect)
 
 
 def lose_reply(page, path, status=None):
