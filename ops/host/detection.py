@@ -4,9 +4,10 @@ import os
 import re
 
 from crook.actors.adapters.herdr.kinds import recognise
-from crook.actors.adapters.system.psutil_calls import arguments_of, ask, name_of
+from crook.actors.adapters.system.processes import pids_where
+from crook.actors.adapters.system.psutil_calls import all_pids, arguments_of, ask, name_of
 from crook.actors.support.json_objects import Json
-from crook.ops.host.terminal import cwd_of, processes_where
+from crook.ops.host.terminal import cwd_of
 
 BOTTOM_LINES = 12
 SPINNER = "[\u2800-\u28ff✻✽✶✳✢·]"
@@ -40,7 +41,7 @@ def status_from_screen(rows: list[str], title: str) -> str:
 def describe_group(group: int, shell_pid: int) -> list[Json]:
     """Return Herdr's record of each process in the foreground group."""
     described = []
-    for pid in [group] if group == shell_pid else processes_where(os.getpgid, group):
+    for pid in [group] if group == shell_pid else pids_where(all_pids(), os.getpgid, group):
         if (name := ask(pid, name_of)) is not None:
             argv, cwd = ask(pid, arguments_of) or [], cwd_of(pid)
             record = {"pid": pid, "name": name, "argv": argv, "cmdline": " ".join(argv)}

@@ -6,13 +6,14 @@ import math
 import os
 import signal
 import termios
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Self
 
 import psutil
 import trio
 
 from crook.actors.adapters.herdr.client import Refused
+from crook.actors.adapters.system.processes import pids_where
 from crook.actors.adapters.system.psutil_calls import all_pids, ask
 from crook.bus import Flag
 from crook.ops.host.keys import encode_key
@@ -34,14 +35,6 @@ def _become_session_leader() -> None:
     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
-
-
-def processes_where(attribute: Callable[[int], int], value: int) -> Iterator[int]:
-    """Yield each pid for which `attribute`, such as os.getsid, gives `value`."""
-    for pid in all_pids():
-        with contextlib.suppress(OSError):
-            if attribute(pid) == value:
-                yield pid
 
 
 def cwd_of(pid: int) -> str | None:
@@ -179,7 +172,7 @@ class Terminal:
     async def _end_session(self) -> None:
         """Signal the shell's session ever harder until it has ended, even if cancelled."""
         for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGKILL):
-            left = list(processes_where(os.getsid, self.pid))
+            left = list(pids_where(all_pids(), os.getsid, self.pid))
             for pid in left:
                 with contextlib.suppress(OSError):
                     os.kill(pid, number)

@@ -75,6 +75,9 @@ class FakeProcesses:
     def pids(self):
         return list(self.running)
 
+    def pids_in_group(self, group):
+        return [pid for pid, process in self.running.items() if process.group == group]
+
     def describe(self, pid):
         if (process := self.running.get(pid)) is None:
             return None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import trio
 
-from crook.actors.adapters.system.processes import Foreground, Process
+from crook.actors.adapters.system.processes import Foreground, Process, pids_where
 
 assert sys.platform == "linux"  # So mypy skips the rest when it checks for another system.
 
@@ -118,6 +118,9 @@ class LinuxProcessTable:
 
     def pids(self) -> Sequence[int]:
         return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+    def pids_in_group(self, group: int) -> Sequence[int]:
+        return list(pids_where(self.pids(), os.getpgid, group))
 
     def describe(self, pid: int) -> Process | None:
         found = parse_stat(_read(pid, "stat", STAT_SIZE))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import psutil
 import trio
 
-from crook.actors.adapters.system.processes import Foreground, Process
+from crook.actors.adapters.system.processes import Foreground, Process, pids_where
 from crook.actors.adapters.system.psutil_calls import (
     all_pids,
     arguments_of,
@@ -103,6 +103,9 @@ class PortableProcessTable:
 
     def pids(self) -> Sequence[int]:
         return all_pids()
+
+    def pids_in_group(self, group: int) -> Sequence[int]:
+        return list(pids_where(self.pids(), os.getpgid, group))
 
     def describe(self, pid: int) -> Process | None:
         return ask(pid, _describe)

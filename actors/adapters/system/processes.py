@@ -1,6 +1,7 @@
 """The seam to the process table."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import attrs
@@ -58,6 +59,9 @@ class ProcessTable(Protocol):
     def pids(self) -> Sequence[int]:
         """Raises OSError."""
 
+    def pids_in_group(self, group: int) -> Sequence[int]:
+        """Far cheaper than describing every process. Raises OSError."""
+
     def describe(self, pid: int) -> Process | None: ...
 
     def unix_time(self, started: float) -> float:
@@ -85,3 +89,11 @@ class ProcessTable(Protocol):
     def probe_shell(self, pid: int) -> ShellProbe | None: ...
 
     async def wait_for_exit(self, process: Process) -> None: ...
+
+
+def pids_where(pids: Iterable[int], attribute: Callable[[int], int], value: int) -> Iterator[int]:
+    """Yield each pid for which `attribute`, such as os.getsid, gives `value`."""
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            if attribute(pid) == value:
+                yield pid

@@ -40,7 +40,7 @@ class Inspection:
 
 def inspect_job(processes: ProcessTable, shell_pid: int, group: int) -> Inspection:
     """Read the job whose process group this is."""
-    members = [p for p in map(processes.describe, processes.pids()) if p and p.group == group]
+    members = list(filter(None, map(processes.describe, processes.pids_in_group(group))))
     arguments = {member.pid: processes.arguments(member.pid) for member in members}
     shells_own = processes.arguments(shell_pid)
     shells = {shell_pid} | {pid for pid, words in arguments.items() if words == shells_own}
