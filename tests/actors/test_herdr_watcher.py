@@ -81,6 +81,31 @@ async def test_events_during_a_read_earn_exactly_one_more(rig, world, herdr):
     assert len(herdr.calls("session.snapshot")) == before + 2
 
 
+@pytest.mark.parametrize(
+    ("change", "snapshots"),
+    [({"tokens": {"chip": "x"}}, 0), ({"tokens": {"other": "x"}}, 1), ({"label": "x"}, 1)],
+)
+async def test_the_echo_of_its_own_report_to_the_sidebar_costs_no_snapshot(
+    rig, world, herdr, change, snapshots
+):
+    before = len(herdr.calls("session.snapshot"))
+    record = rig.bus.snapshots.get("default")["panes"][0] | {"revision": 9} | change
+    event = {"event": "pane_updated", "data": {"pane": record}}
+    await herdr.announce(json.dumps(event).encode() + b"\n")
+    await rig.advance(MOMENT)
+    assert len(herdr.calls("session.snapshot")) == before + snapshots
+
+
+async def test_a_large_session_is_audited_less_often(rig, world, herdr):
+    for number in range(2, 3 * follower.PANES_PER_AUDIT + 1):
+        herdr.open(f"w1:p{number}")
+    await herdr.announce()
+    await rig.advance(MOMENT)
+    before = len(herdr.calls("session.snapshot"))
+    await rig.advance(7 * follower.AUDIT_EVERY)
+    assert len(herdr.calls("session.snapshot")) == before + 2
+
+
 async def test_the_audit_finds_and_counts_what_no_event_announced(rig, world, herdr):
     herdr.open("w1:p2")
     assert await world.live_panes(after=follower.AUDIT_EVERY + 1) == {"w1:p1", "w1:p2"}

@@ -6,6 +6,7 @@ from crook.actors.support.json_objects import Json
 from crook.bus.facts.herdr import ListedAgent, Pane
 
 ARRAYS = ("workspaces", "tabs", "panes", "layouts", "agents")
+OWN_TOKEN = "chip"  # Of a pane's metadata, which Herdr's sidebar can show.
 
 
 def text(record: Json, key: str) -> str:
@@ -69,6 +70,22 @@ def announced(panes: dict[str, Pane]) -> set[object]:
     return {
         (p.id, p.terminal_id, p.listed and (p.listed.kind, p.listed.status)) for p in panes.values()
     }
+
+
+def is_only_own_token(event: Json, snapshot: Json) -> bool:
+    """Whether an event adds nothing to the snapshot but what crook itself told the sidebar."""
+    data = event.get("data")
+    told = data.get("pane") if isinstance(data, dict) else None
+    if event.get("event") != "pane_updated" or not isinstance(told, dict):
+        return False
+    known = (one for one in snapshot.get("panes", ()) if one["pane_id"] == told.get("pane_id"))
+    return _without_own_token(told) == _without_own_token(next(known, {}))
+
+
+def _without_own_token(record: Json) -> Json:
+    tokens = record.get("tokens")
+    others = {k: v for k, v in tokens.items() if k != OWN_TOKEN} if isinstance(tokens, dict) else {}
+    return record | {"tokens": others, "revision": 0}
 
 
 def with_every_list(snapshot: Json) -> Json:

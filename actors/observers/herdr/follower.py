@@ -23,6 +23,7 @@ from crook.actors.adapters.herdr.dialect import EVENT_TYPES, STATUS_EVENT, Diale
 from crook.actors.adapters.herdr.ids import qualify_all
 from crook.actors.adapters.herdr.snapshot import (
     announced,
+    is_only_own_token,
     parse_panes,
     text,
     with_every_list,
@@ -35,6 +36,7 @@ from crook.bus.errors import first_cause
 from crook.bus.facts.herdr import Pane, Session
 
 AUDIT_EVERY = 15.0
+PANES_PER_AUDIT = 100  # A larger session is audited less often, so that it costs no more.
 MIN_GAP = 0.01  # Between snapshots, so that a storm of events cannot flood Herdr.
 UNANNOUNCED_EVERY = 1.0  # With a server that has no event for some change.
 EVENT_LAG = 0.5  # An audit may see a change whose event is still on its way.
@@ -42,6 +44,10 @@ FIRST_RETRY = 0.05
 LAST_RETRY = 3.0
 
 log = structlog.get_logger()
+
+
+def audit_period(panes: int) -> float:
+    return AUDIT_EVERY * max(1, panes / PANES_PER_AUDIT)
 
 
 class HerdrWriters(NamedTuple):
@@ -68,6 +74,8 @@ class SessionFollower:
         self.name = name
         self.client = client
         self.snapshots = Rounds()
+        self._reading = trio.Lock()
+        self._snapshot: Json = {}  # As Herdr gave it, while it is published.
         self._panes: dict[str, Pane] = {}
         self._agent_panes: frozenset[str] = frozenset()
         self._agent_panes_changed = Flag()
@@ -104,7 +112,7 @@ class SessionFollower:
                 if not self._dialect.announces_everything:
                     await self._hinted_within(UNANNOUNCED_EVERY)
                     await self._read_snapshot()
-                elif await self._hinted_within(AUDIT_EVERY):
+                elif await self._hinted_within(audit_period(len(self._panes))):
                     await self._read_snapshot()
                 else:
                     await self._audit()
@@ -159,7 +167,15 @@ class SessionFollower:
             self.snapshots.request()  # Also before any event: for the time with no subscription.
             if events is None:
                 await trio.sleep_forever()
-            await events.next_event()
+            while await self._is_echo(await events.next_event()):
+                pass
+
+    async def _is_echo(self, event: Json) -> bool:
+        """Whether this is Herdr's answer to crook's own report, which is worth no snapshot."""
+        if not is_only_own_token(event, self._snapshot):
+            return False
+        async with self._reading:  # One that is on its way may be older than the event.
+            return is_only_own_token(event, self._snapshot)
 
     async def _hinted_within(self, seconds: float) -> bool:
         with trio.move_on_after(seconds):
@@ -172,9 +188,10 @@ class SessionFollower:
             if pane.launching:  # Herdr gives up on a failed launch only when asked about it.
                 with contextlib.suppress(Refused, Unsupported):
                     await self.client.call("agent.get", {"target": pane.local_id})
-        before = announced(self._panes)
+        before = self._panes
         await self._read_snapshot()
-        if announced(self._panes) != before and not await self._hinted_within(EVENT_LAG):
+        has_changed = self._panes is not before and announced(self._panes) != announced(before)
+        if has_changed and not await self._hinted_within(EVENT_LAG):
             self._metrics.counts["herdr_drift"] += 1
             log.warning("an audit found a change that no event announced", session=self.name)
 
@@ -183,9 +200,11 @@ class SessionFollower:
         with self.snapshots.round():
             self._metrics.counts["herdr_snapshots"] += 1
             try:
-                snapshot = await self._dialect.snapshot()
-                await trio.lowlevel.checkpoint_if_cancelled()
-                self._publish(snapshot)
+                async with self._reading:
+                    snapshot = await self._dialect.snapshot()
+                    await trio.lowlevel.checkpoint_if_cancelled()
+                    if not (snapshot and snapshot == self._snapshot):
+                        self._publish(snapshot)
             except HerdrError as error:
                 self._went_down(error)  # Before those who wait for this round look.
                 raise
@@ -200,6 +219,7 @@ class SessionFollower:
             version=text(snapshot, "version"),
             protocol=protocol if isinstance(protocol, int) else 0,
         )
+        self._snapshot = snapshot
         self._writers.sessions.put(self.name, session)
         self._writers.panes.replace(self.name, self._panes)
         self._writers.snapshots.put(self.name, whole)
@@ -213,6 +233,7 @@ class SessionFollower:
 
     def _went_down(self, error: Exception) -> None:
         """Mark the session's facts unavailable, and log the start of the outage."""
+        self._snapshot = {}
         for writer in self._writers:
             writer.mark(self.name, Status.UNAVAILABLE)
         if self._live is not False:

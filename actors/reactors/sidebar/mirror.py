@@ -1,6 +1,6 @@
 """SidebarMirror: keeps each pane's `chip` token equal to its top chip.
 
-Herdr answers each report with an event. That changes no row, so no report follows from it.
+Herdr answers each report with an event, which its observer passes over.
 """
 
 import math
@@ -10,6 +10,7 @@ from typing import NoReturn
 import trio
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, Refused, Unsupported
+from crook.actors.adapters.herdr.snapshot import OWN_TOKEN
 from crook.actors.support.backoff import backoff
 from crook.bus import Bus, Subscription
 from crook.bus.facts.herdr import Pane
@@ -75,7 +76,7 @@ class SidebarMirror:
         if session is None or self._shown.get(pane.id) == (pane.terminal_id, token):
             return
         self._shown.pop(pane.id, None)  # A report that fails may still have been taken.
-        params = {"pane_id": pane.local_id, "source": "crook", "tokens": {"chip": token}}
+        params = {"pane_id": pane.local_id, "source": "crook", "tokens": {OWN_TOKEN: token}}
         try:
             await self._connect(session.socket_path).call("pane.report_metadata", params)
         except (Unsupported, Refused) as error:
