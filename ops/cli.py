@@ -80,6 +80,10 @@ def serve(
     nudge
         Also serve Nudge's extension, on 127.0.0.1:8791.
     """
+    from crook.ops.daemon.imports import prepare_imports
+
+    prepare_imports()
+
     from crook.ops.daemon.settings import load_settings
     from crook.ops.folders import Folders
     from crook.ops.log_file import keep_small

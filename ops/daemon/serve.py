@@ -103,7 +103,6 @@ async def run_daemon(
                 ),
             )
         gc.freeze()  # What was imported lives for ever, so collections need not walk it.
-        gc.set_threshold(10_000)  # With the usual 700, one push to many sockets sets off dozens.
 
         async with trio.open_nursery() as nursery:
             if source.host_to_start:
