@@ -19,6 +19,7 @@ from crook.bus.ticker import Ticker
 HERDR_WAIT = 1.0
 SAMPLE_WAIT = 3.0
 LOADING_WAIT = 1.0
+BACKLOG = 20  # Rows that are loading, as just after the start.
 
 
 @attrs.frozen
@@ -38,6 +39,7 @@ class Freshness:
         needs: Collection[Input[Any]] | None = None,
         new_snapshot: bool = False,
         new_sample: bool = False,
+        will_follow: bool = False,
     ) -> None:
         """Wait until the facts and rows of these panes, or of all, are fit to answer with.
 
@@ -48,6 +50,7 @@ class Freshness:
         A `host` asks for that caller's routes too, which may open relays. `new_snapshot` reads
         Herdr again, for the fields that it sends no event for, such as a label. `new_sample`
         reads shells and ports again, for a caller that acts on where a pane is at this moment.
+        A caller that `will_follow` the rows does not wait for a backlog: it gets each as it comes.
         """
         bus, sampling_is_quick = self._bus, self._ticker.is_fresh()
         interests = [Interest(pane, host) for pane in ((None,) if pane_ids is None else pane_ids)]
@@ -64,6 +67,8 @@ class Freshness:
         awaited = {one.name for one in (self._row_inputs if needs is None else needs)}
         await bus.projected()
         if not self._is_loading(pane_ids, host, awaited):
+            return
+        if will_follow and sum(bool(row.loading) for row in bus.rows.values()) > BACKLOG:
             return
         with (
             trio.move_on_after(LOADING_WAIT),

@@ -54,7 +54,7 @@ class BoardRoutes(Resource):
         """The whole board, and then what changes. A slow subscriber skips to the latest."""
         host = caller_host(self.services, websocket)
         view = BoardView(self.services, host, known_actions(query.actions))
-        await self._catch_up(host)
+        await self._catch_up(host, will_follow=True)
         async with socket.open(), trio.open_nursery() as nursery:
             with view.following() as changed:
                 await self.services.bus.projected()
@@ -62,10 +62,10 @@ class BoardRoutes(Resource):
                 nursery.start_soon(self._read_labels, view.labels_in_doubt)
                 await self._push(view, changed, socket)
 
-    async def _catch_up(self, host: str | None) -> None:
+    async def _catch_up(self, host: str | None, *, will_follow: bool = False) -> None:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self.services.freshness.ensure, None, host)
             nursery.start_soon(self.services.inbox.catch_up)
+            await self.services.freshness.ensure(None, host, will_follow=will_follow)
 
     async def _push(
         self, view: BoardView, changed: Callable[[], Awaitable[None]], socket: BoardSocket

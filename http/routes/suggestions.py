@@ -124,7 +124,7 @@ class SuggestionRoutes(Resource):
         named = {ids.canonical(name): name for name in query.pane}
         if len(named) > MAX_NAMED_PANES:
             raise Failure(400, f"Name at most {MAX_NAMED_PANES} panes, or none for all of them.")
-        await self.services.freshness.ensure(named or None, host)
+        await self.services.freshness.ensure(named or None, host, will_follow=not named)
         async with socket.open():
             await _push_rows(
                 self.services, self._frames, socket, named, host, known_actions(query.actions)

@@ -8,7 +8,7 @@ from crook.actors.projectors.suggestions.loading import HOLD, STUCK_AFTER
 from crook.actors.projectors.suggestions.observation import Input, Loading
 from crook.actors.projectors.suggestions.projector import SuggestionProjector
 from crook.actors.projectors.suggestions.rules import RuleSet, source
-from crook.actors.services.freshness import LOADING_WAIT, Freshness
+from crook.actors.services.freshness import BACKLOG, LOADING_WAIT, Freshness
 from crook.bus import Status, Table
 from crook.bus.demand import LATELY, DemandTracker
 from crook.bus.facts.demand import Interest
@@ -198,6 +198,13 @@ async def test_a_request_waits_for_what_is_loading_up_to_a_deadline(rig, world):
     assert (waiting, for_another) == ([], [True])
     await rig.advance(LOADING_WAIT * 0.2)
     assert waiting
+
+
+@pytest.mark.parametrize("loading", [BACKLOG, BACKLOG + 1])
+async def test_a_subscriber_does_not_wait_for_a_backlog_of_rows(rig, world, loading):
+    rig.show_panes(*(make_pane(f"new{number}") for number in range(loading)))
+    reading, following = [await world.begin_request(will_follow=it) for it in (False, True)]
+    assert (bool(reading), bool(following)) == (False, loading > BACKLOG)
 
 
 async def test_a_request_sees_the_row_of_a_fact_that_was_published_just_before_it(rig, world):
