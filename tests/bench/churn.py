@@ -1,6 +1,10 @@
 """Ten minutes in which everything comes and goes."""
 
+import contextlib
 import itertools
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
@@ -16,12 +20,46 @@ from tests.support import network
 from tests.support.repos import commit, git
 
 CHURN = 600
+SHELLS = ("bash", "zsh", "fish")
+# What shells do in turn. The sleeps outlast the looks that follow a write.
+HABITS = (
+    "cd src",
+    "sleep 6; cd ..; sleep 6; cd src; sleep 6",
+    "sleep 5 | sleep 12; cd ..",
+    "{shell}",
+    "cd src; sleep 7",
+    "exit",
+    "exec {shell}",
+    "cd {repo}; sleep 9 &",
+)
+SHELL_RESTS = 30  # After each line: for its jobs, and for the audit to come round.
+
+
+def _use_shells(world, done):
+    """Take two shells of each project through the habits together."""
+    (world.home / ".zshrc").write_text("PROMPT='$ '\n")
+    (world.home / ".local/share/fish/generated_completions").mkdir(parents=True, exist_ok=True)
+    panes = [(pane, project.repo) for project in world.projects for pane in project.shells[:2]]
+    for step in itertools.count():
+        for number, (pane, repo) in enumerate(panes):
+            shell = SHELLS[(number + step // len(HABITS)) % len(SHELLS)]
+            line = HABITS[(step - 1) % len(HABITS)] if step else "exec {shell}"
+            pane.run(line.format(shell=shell, repo=repo))
+            if done.wait(SHELL_RESTS / len(panes)):
+                return
 
 
 def churn(world):
     """Panes, directories, branches, servers, previews and subscribers come and go."""
-    samples = []
-    with world.daemon(addr=f"{network.ADDRESS}:0") as daemon:
+    assert all(map(shutil.which, SHELLS)), f"The churn run needs {SHELLS}."
+    samples, done = [], threading.Event()
+    with (
+        world.daemon(addr=f"{network.ADDRESS}:0") as daemon,
+        ThreadPoolExecutor(1) as pool,
+        contextlib.ExitStack() as cleanup,
+    ):
+        cleanup.callback(pool.submit(_use_shells, world, done).result)
+        cleanup.callback(done.set)
         pid, until = daemon.process.pid, now() + CHURN
         for turn in itertools.takewhile(lambda _: now() < until, itertools.count()):
             repo, agent, shells = world.projects[turn % len(world.projects)]

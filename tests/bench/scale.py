@@ -4,7 +4,7 @@ import contextlib
 import time
 from typing import NamedTuple
 
-from crook.actors.observers.herdr.follower import AUDIT_EVERY
+from crook.actors.observers.herdr.follower import audit_period
 from crook.bus.ticker import YOUNG_FOR
 from tests.bench.world import (
     Meter,
@@ -18,10 +18,11 @@ from tests.bench.world import (
     now,
     share_of_a_core,
     toggle_file,
+    wait_for_end_of_replay,
 )
 
 EDITS = 80
-AUDITS = 4  # Of Herdr, in the time over which idle CPU is measured.
+IDLE = audit_period(500)  # So that each size pays for its audits.
 
 
 class Costs(NamedTuple):
@@ -40,8 +41,9 @@ def _costs(world):
         agents = [rows.when(project.agent, "create_pr") for project in world.projects]
         shells = [rows.when(one, "shell_idle") for p in world.projects for one in p.shells]
         first, last = (pick(agents + shells) - started for pick in (min, max))
+        wait_for_end_of_replay(daemon)
         git_processes_at_rest(daemon, quiet=YOUNG_FOR)
-        idle = share_of_a_core(pid, AUDITS * AUDIT_EVERY)
+        idle = share_of_a_core(pid, IDLE)
         computed, whole, own = daemon.metric("rows_computed"), Meter(pid), []
         for _ in range(EDITS):
             meter = Meter(pid)

@@ -188,6 +188,14 @@ def watches(pid):
     return count
 
 
+def wait_for_end_of_replay(daemon):
+    """An older Herdr replays its history to a new subscriber, at ten events a second."""
+    before = -2
+    while (count := daemon.metric("herdr_snapshots")) > before + 1:  # One may be an audit.
+        before = count
+        time.sleep(3)
+
+
 def git_processes_at_rest(daemon, quiet=LONGEST_REST + 1):
     count = None
     while count != (count := daemon.metric("git_processes")):
