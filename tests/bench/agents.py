@@ -81,11 +81,9 @@ def herdr_events(world):
     )
 
 
-def _blocked_at(frames):
-    """When the next frame comes that says that an agent is blocked."""
-    for frame in frames:
-        if (frame.get("payload") or frame.get("data") or {}).get("agent_status") == "blocked":
-            return time.time()
+def _moment_of(text, frames):
+    """When the next frame comes that holds this text, by the clock on the wall."""
+    return next(time.time() for frame in frames if text in json.dumps(frame))
 
 
 def questions(_):
@@ -103,13 +101,16 @@ def questions(_):
         wait_for_rest(daemon, pane)
         status = {"type": "pane.agent_status_changed", "pane_id": pane.local_id}
         of_herdr = subscribe(world.herdr, cleanup, status)
-        of_crook = iter(daemon.socket("/events").next, None)
+        of_crook = iter(daemon.socket("/board/stream").next, None)
         session = world.home / f".claude/sessions/{pane.job().pid}.json"
         with ThreadPoolExecutor(2) as pool:
             for number in range(QUESTIONS):
                 time.sleep(random.uniform(0.5, 1))
                 model.on(f"job {number}.", runs("claude", f"touch {number}"))
-                heard = [pool.submit(_blocked_at, frames) for frames in (of_crook, of_herdr)]
+                heard = [
+                    pool.submit(_moment_of, f'"body": "touch {number}"', of_crook),
+                    pool.submit(_moment_of, '"blocked"', of_herdr),
+                ]
                 agents.prompt_at_desk(pane, f"job {number}.")
                 moments = [one.result() for one in heard]
                 asked_at = json.loads(session.read_text())["statusUpdatedAt"] / 1000
@@ -120,7 +121,7 @@ def questions(_):
                 wait_for_rest(daemon, pane)
     delay, status = median(ours), median(theirs)
     yield Result(
-        "An agent's question → subscriber",
+        "An agent's question → the page's frame",
         ms(delay),
         f"Herdr's status {ms(status)}: {status / delay:.1f}× later",
         "5×",

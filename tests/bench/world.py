@@ -27,7 +27,7 @@ from tests.support.waiting import eventually_sync
 
 HERE = Path(__file__).parent
 OPTIONAL_FEATURES = "nudge = true\nchips.sidebar = true\n"
-PAGE_SOCKETS = ("/events", "/inbox/stream", "/pulse")  # What the page holds open besides the rows.
+PAGE_SOCKETS = ("/board/stream?actions=all", "/pulse")
 now = time.monotonic
 median = statistics.median
 
@@ -116,7 +116,7 @@ class Rows:
 
     @classmethod
     def of(cls, daemon):
-        """The rows that a phone gets, with the page's other sockets open too."""
+        """The rows that a subscriber gets, while a phone has the page open too."""
         rows = cls(daemon.socket("/suggestions/stream").connection)
         for path in PAGE_SOCKETS:
             daemon.socket(path)
