@@ -94,6 +94,7 @@ async def test_a_start_a_commit_and_a_conflict_take_few(world, repo):
     first = ["config", "for-each-ref", "rev-list", "rev-parse", "status", "status"]
     assert await world.cost() == first
     assert await world.cost(work_tree.AUDIT_EVERY / 2) == []
+    assert await world.cost(work_tree.AUDIT_EVERY / 2) == first[:-1]
 
     commit(repo, {"src/a.txt": "edited"})
     assert await world.cost() == ["for-each-ref", "rev-list", "status"]

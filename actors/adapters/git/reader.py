@@ -86,9 +86,9 @@ class GitReader:
         head = await Git(self.runner, directory).line("symbolic-ref", "--quiet", "HEAD")
         return printable(head.removeprefix(HEADS))
 
-    async def open(self, location: Location) -> OpenRepo:
+    async def open(self, location: Location, *, afresh: bool = False) -> OpenRepo:
         """Read the repo's configuration, and turn off the programs that it names."""
-        return await open_repo(self.runner, location)
+        return await open_repo(self.runner, location, afresh=afresh)
 
     def base_setting(self, location: Location) -> str:
         """The entry in [base_branches] for a work tree, or else for its repo. Empty if none."""

@@ -24,19 +24,19 @@ class OpenRepo:
     config: Config
 
 
-async def open_repo(runner: GitRunner, location: Location) -> OpenRepo:
+async def open_repo(runner: GitRunner, location: Location, *, afresh: bool = False) -> OpenRepo:
     """Read a repo's configuration. Do so for each use: an included file may have changed unseen.
 
-    git is asked only if a file behind its last answer has changed.
+    Unless `afresh`, git is asked only if a file behind its last answer has changed.
     """
     # With core.worktree, the root may have no .git, or that of another repo.
     place = (f"--git-dir={location.git_dir}", f"--work-tree={location.root}")
-    config = await _current_config(Git(runner, location.root, place), location)
+    config = await _current_config(Git(runner, location.root, place), location, afresh=afresh)
     git = Git(runner, location.root, (*place, *overrides(config)))
     return OpenRepo(git=git, location=location, config=config)
 
 
-async def _current_config(git: Git, location: Location) -> Config:
+async def _current_config(git: Git, location: Location, *, afresh: bool) -> Config:
     """The files are looked at before git reads them, so a write in between shows next time."""
     listing, before = git.runner.configs.get(location) or ("", {})
     config = parse_config(listing)
@@ -45,7 +45,8 @@ async def _current_config(git: Git, location: Location) -> Config:
         versions = await in_thread(read, key=location.root)
     except DiskTimeout as error:
         raise GitError(str(error)) from None
-    if versions == before and not any(mark in path for path in versions for mark in OWN_MARKS):
+    is_known = not any(mark in path for path in versions for mark in OWN_MARKS)
+    if versions == before and is_known and not afresh:
         return config
     listing = await list_config(git)
     git.runner.configs.put(location, (listing, versions))

@@ -242,13 +242,14 @@ class WorkTree:
                     with self._fallback.guard():
                         await self._watches.watch_state(repo.location)
                 return repo
-            pending.history = True
-        found = await self._locate_and_open()
+        found = await self._locate_and_open(afresh=pending.history)
         if found and not (before and _is_same_repo(before, found)):
             pending.everything()
+            pending.history = True
         return found
 
-    async def _locate_and_open(self) -> OpenRepo | None:
+    async def _locate_and_open(self, *, afresh: bool) -> OpenRepo | None:
+        """An audit opens it `afresh`, to check what is otherwise taken as unchanged."""
         location = None
         try:
             location = await self._reader.locate(self.root)
@@ -258,7 +259,7 @@ class WorkTree:
         if location is None:
             return None
         self._shared_refs = self._shared_refs_at(location.common_dir)
-        repo = await self._reader.open(location)
+        repo = await self._reader.open(location, afresh=afresh)
         with self._fallback.guard():
             await self._watches.watch_config(repo)
         return repo
