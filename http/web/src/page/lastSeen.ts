@@ -50,11 +50,12 @@ export function storeLastSeen(seen: LastSeen) {
   if (!token.value || !isTokenStored()) return;
   const withOnly = (members: Member[]) =>
     JSON.stringify({ build: BUILD, seen: { ...seen, members } });
-  const members = fitting(seen.members, MOST_STORED - withOnly([]).length);
-  localStorage.removeItem(KEY); // An older one must not stay in its place.
+  const room = MOST_STORED - withOnly([]).length;
+  if (room < 0) return localStorage.removeItem(KEY);
   try {
-    if (members.length) localStorage.setItem(KEY, withOnly(members));
+    // In one write, since the browser may be closing.
+    localStorage.setItem(KEY, withOnly(fitting(seen.members, room)));
   } catch {
-    // Storage is full, and the page opens as it does the first time.
+    localStorage.removeItem(KEY); // Storage is full. An older one must not stay in its place.
   }
 }
