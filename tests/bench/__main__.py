@@ -7,7 +7,7 @@ import resource
 import shutil
 import sys
 
-from tests.bench import agents, churn, clashes, features, freshness, repos, scale, serving
+from tests.bench import agents, churn, clashes, features, freshness, page, repos, scale, serving
 from tests.bench.world import World
 from tests.support import network
 
@@ -23,6 +23,8 @@ USUAL = [
     repos.storms,
     features.transcripts,
     features.every_feature,
+    page.status_change,
+    page.opening,
     repos.work_trees,
     clashes.overlap,
     scale.ten_times,
