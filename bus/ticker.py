@@ -15,7 +15,7 @@ from crook.bus.rounds import Rounds
 from crook.bus.subscription import Subscription
 from crook.bus.tables import Bus
 
-EXPECTANT = 0.1  # While a new job may be about to listen.
+EXPECTANT = 0.08  # While a new job may be about to listen.
 FAST = 0.125  # While a pane cannot be heard, or is too chatty to listen to.
 CALM = 0.8  # So a server that prints nothing shows within a second.
 SLOW = 3.0  # With no demand.
