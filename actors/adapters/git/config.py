@@ -115,10 +115,7 @@ def parse_config(listing: str) -> Config:
     return Config(entries)
 
 
-async def list_config(git: Git, *source: str) -> str:
-    """List the repo's configuration, or the file that the options in `source` name."""
-    return await git.read("config", *source, "--list", "--null", "--show-scope", "--show-origin")
-
-
 async def read_config(git: Git, *source: str) -> Config:
-    return parse_config(await list_config(git, *source))
+    """Read the repo's configuration, or the file that the options in `source` name."""
+    layout = ("--list", "--null", "--show-scope", "--show-origin")
+    return parse_config(await git.read("config", *source, *layout))

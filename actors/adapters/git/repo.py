@@ -1,17 +1,22 @@
 """Opening a repo, so that git can be run in it safely."""
 
 import os
+from collections.abc import Set
 from functools import partial
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import attrs
 
-from crook.actors.adapters.git.config import Config, list_config, parse_config
-from crook.actors.adapters.git.file_versions import read_versions
+from crook.actors.adapters.git.config import Config, read_config
+from crook.actors.adapters.git.file_versions import Versions, read_versions
 from crook.actors.adapters.git.location import Location
 from crook.actors.adapters.git.programs import overrides
 from crook.actors.adapters.git.runner import Git, GitError, GitRunner
+from crook.actors.support.memo import Memo
 from crook.actors.support.threads import DiskTimeout, in_thread
 
+REMEMBERED = 1000
 OWN_MARKS = ("%(prefix)", ":(optional)")  # Only git knows where a path with one of these leads.
 
 
@@ -24,6 +29,18 @@ class OpenRepo:
     config: Config
 
 
+class _Listing(NamedTuple):
+    """A work tree's configuration, as git last listed it."""
+
+    config: Config
+    overrides: tuple[str, ...]
+    files: Set[str]  # That it depends on.
+    versions: Versions | None  # Theirs just before. None unless all were looked at.
+
+
+_listings = WeakKeyDictionary[GitRunner, Memo[_Listing]]()
+
+
 async def open_repo(runner: GitRunner, location: Location, *, afresh: bool = False) -> OpenRepo:
     """Read a repo's configuration. Do so for each use: an included file may have changed unseen.
 
@@ -31,26 +48,27 @@ async def open_repo(runner: GitRunner, location: Location, *, afresh: bool = Fal
     """
     # With core.worktree, the root may have no .git, or that of another repo.
     place = (f"--git-dir={location.git_dir}", f"--work-tree={location.root}")
-    config = await _current_config(Git(runner, location.root, place), location, afresh=afresh)
-    git = Git(runner, location.root, (*place, *overrides(config)))
-    return OpenRepo(git=git, location=location, config=config)
+    kept = _listings.setdefault(runner, Memo(REMEMBERED))
+    last = kept.get(location)
+    # The files are looked at before git reads them, so a write in between shows next time.
+    versions = await _read_versions(
+        last.files if last else _deciding_files(Config(()), location), location
+    )
+    if afresh or last is None or versions != last.versions:
+        config = await read_config(Git(runner, location.root, place))
+        files = _deciding_files(config, location)
+        is_known = files == versions.keys() and not any(m in f for f in files for m in OWN_MARKS)
+        last = _Listing(config, overrides(config), files, versions if is_known else None)
+        kept.put(location, last)
+    git = Git(runner, location.root, (*place, *last.overrides))
+    return OpenRepo(git=git, location=location, config=last.config)
 
 
-async def _current_config(git: Git, location: Location, *, afresh: bool) -> Config:
-    """The files are looked at before git reads them, so a write in between shows next time."""
-    listing, before = git.runner.configs.get(location) or ("", {})
-    config = parse_config(listing)
-    read = partial(read_versions, _deciding_files(config, location))
+async def _read_versions(files: Set[str], location: Location) -> Versions:
     try:
-        versions = await in_thread(read, key=location.root)
+        return await in_thread(partial(read_versions, files), key=location.root)
     except DiskTimeout as error:
         raise GitError(str(error)) from None
-    is_known = not any(mark in path for path in versions for mark in OWN_MARKS)
-    if versions == before and is_known and not afresh:
-        return config
-    listing = await list_config(git)
-    git.runner.configs.put(location, (listing, versions))
-    return parse_config(listing)
 
 
 def _deciding_files(config: Config, location: Location) -> set[str]:

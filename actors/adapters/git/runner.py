@@ -13,17 +13,14 @@ from typing import NamedTuple
 import attrs
 import trio
 
-from crook.actors.adapters.git.file_versions import Versions
 from crook.actors.adapters.git.slots import MAX_WAIT, NoSlot, Slots
 from crook.actors.support.children import end_child
-from crook.actors.support.memo import Memo
 from crook.actors.support.threads import DiskTimeout, in_thread
 
 DEADLINE = 20.0
 MAX_OUTPUT = 64 * 1024 * 1024
 MAX_STDERR = 16 * 1024
 MAX_HUNG = 1000
-MAX_CONFIGS = 1000
 SEARCH_EVERY = 10.0  # For git on PATH.
 SEARCH_DEADLINE = 2.0
 SEARCH_AFTER_HANG = 60.0
@@ -75,8 +72,6 @@ class GitRunner:
     def __init__(self, counts: Counter[str] | None = None) -> None:
         self._counts = Counter[str]() if counts is None else counts
         self._slots = Slots()
-        # For repo.py: each work tree's last listing of its config, and the files behind that.
-        self.configs = Memo[tuple[str, Versions]](MAX_CONFIGS)
         self._environment = {
             name: value
             for name, value in os.environ.items()

@@ -302,5 +302,6 @@ class WorkTree:
 def _is_same_repo(reading: Reading, repo: OpenRepo) -> bool:
     """Whether the place and the settings that a reading came from are still the same."""
     old, branch = reading.repo, reading.branch.name
-    same_settings = old.config.affecting(branch) == repo.config.affecting(branch)
+    is_kept = old.config is repo.config
+    same_settings = is_kept or old.config.affecting(branch) == repo.config.affecting(branch)
     return same_settings and old.location == repo.location
