@@ -1,5 +1,6 @@
 """Inbox, with real transcripts and scripted file events."""
 
+import attrs
 import pytest
 
 from crook.actors.services.inbox import service
@@ -142,6 +143,18 @@ async def test_a_pane_is_kept_while_herdr_is_down_and_one_that_reuses_its_id_is_
     rig.list_panes(make_pane(ONE, terminal_id="new"))
     assert not (await world.summary()).task
     assert (await world.summary(TWO), world.inbox.count) == (None, 0)
+
+
+async def test_a_pane_keeps_its_tree_while_a_new_folder_is_read_but_not_in_a_deleted_one(
+    rig, world
+):
+    rig.writers.repos.put("/shop", attrs.evolve(REPO, root="/shop"))
+    await world.summary()
+    rig.writers.shells.put(ONE, make_shell("/shop/web", terminal_id="t1"))
+    assert (await world.summary()).root == "/shop"
+    rig.list_panes(attrs.evolve(PANES[0], reported_cwd="/shop/web"), PANES[1])
+    rig.writers.shells.put(ONE, make_shell(None, terminal_id="t1"))
+    assert not (await world.summary()).root
 
 
 async def test_a_pane_that_moves_is_unchanged_while_its_agent_is_found_again(world, rig):

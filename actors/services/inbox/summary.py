@@ -80,7 +80,8 @@ def _place(bus: Bus, pane: Pane, before: PaneSummary | None) -> PaneSummary:
         branch = omit_empty(repo.branch or repo.paused_branch)
         project = repo.name or os.path.basename(repo.root)
         return evolve(bare, root=repo.root, project=project, branch=branch)
-    is_unread = bus.repos.status_of(directory) is not Status.LIVE
+    is_deleted = bus.shell_of(pane) is not None and bus.directory_of(pane) is None
+    is_unread = not is_deleted and bus.repos.status_of(directory) is not Status.LIVE
     if is_unread and before and before.root and f"{directory}/".startswith(f"{before.root}/"):
         # After `cd`, the pane would otherwise leave its work tree's group until git has answered.
         return evolve(bare, root=before.root, project=before.project, branch=before.branch)
