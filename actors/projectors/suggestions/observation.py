@@ -1,6 +1,6 @@
 """What the rules may know about one pane, and a record of which facts that came from."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence, Set
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import attrs
@@ -51,7 +51,7 @@ class Reads:
     host: bool = False  # If nothing asked for the caller host, the row is the same for all.
 
 
-@attrs.frozen
+@attrs.define  # Each row makes dozens of these, and a frozen one takes far longer to make.
 class Observation:
     """The inputs' values for one pane. `seen[REPO]` gives one of them."""
 
@@ -60,6 +60,7 @@ class Observation:
     _values: Mapping[Input[Any], Any]
     _loading: Set[Input[Any]] = frozenset()
     reads: Reads = attrs.Factory(Reads)
+    _declared: Container[Input[Any]] | None = None  # None allows all.
 
     @property
     def host(self) -> str | None:
@@ -68,7 +69,7 @@ class Observation:
         return self._host
 
     def __getitem__(self, wanted: Input[T]) -> T:
-        if wanted not in self._values:
+        if wanted not in self._values or not (self._declared is None or wanted in self._declared):
             raise LookupError(f"The input {wanted.name} was not declared, or has crashed.")
         value: T = self._values[wanted]
         return value
@@ -77,13 +78,12 @@ class Observation:
         """Whether this input, or one that it needs, is still loading."""
         return wanted in self._loading
 
-    def limited_to(self, inputs: Iterable[Input[Any]]) -> "Observation":
+    def limited_to(self, inputs: Container[Input[Any]]) -> "Observation":
         """The same observation, in which reading any other input is an error."""
-        values = {one: self._values[one] for one in inputs if one in self._values}
-        return Observation(self.pane, self._host, values, self._loading, self.reads)
+        return Observation(self.pane, self._host, self._values, self._loading, self.reads, inputs)
 
 
-@attrs.frozen
+@attrs.define
 class NotedLookup(Generic[K, V]):
     """A view of a table that notes each key that is looked up."""
 

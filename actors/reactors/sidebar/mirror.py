@@ -17,6 +17,7 @@ from crook.bus.facts.herdr import Pane
 from crook.bus.facts.rows import ALL_ACTIONS, Row
 
 GAP = 0.25  # Herdr passes on ten events a second, and the user's own should not queue behind ours.
+PHONES_FIRST = 0.01
 FIRST_RETRY = 0.5
 LAST_RETRY = 30.0
 CLEARING_DEADLINE = 0.3
@@ -54,6 +55,7 @@ class SidebarMirror:
                     await trio.sleep(GAP)
                     with trio.move_on_after(retry_in):
                         await changes.wait()
+                    await trio.sleep(PHONES_FIRST)
         finally:
             with trio.move_on_after(CLEARING_DEADLINE, shield=True):
                 await self._show_all(lambda pane: None)
