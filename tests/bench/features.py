@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -108,9 +109,9 @@ def every_feature(world):
         daemon.post(
             "/review/send", url=url, paneId=agent.id, selections=[], pageNote="x"
         ).raise_for_status()
+        script = re.search(r"app-\w+\.js", daemon.get("/").text)[0]
         for path in (
-            "/",
-            "/app.js",
+            f"/{script}",
             "/metrics",
             "/snapshot",
             "/diff",
@@ -119,7 +120,7 @@ def every_feature(world):
             "/commands",
         ):
             daemon.get(path, pane=agent.id).raise_for_status()
-        for path in ("/events", "/attach", "/agent-transcript", "/inbox/stream", "/pulse"):
+        for path in ("/events", "/attach", "/agent-transcript", "/board/stream", "/pulse"):
             daemon.socket(f"{path}?pane={agent.id}&mirror=1").next()
         ours, floor = megabytes(daemon.process.pid), megabytes(bare.pid)
     shells[0].interrupt()

@@ -82,8 +82,16 @@ def _delays(world, rows):
         rows.when(agent, "git_dirty", present=False)
 
     def in_shell(repo, _, shells):
-        change("cd", lambda: shells[0].run("cd /"), shells[0], "shell_idle", present=False)
-        change("cd", lambda: shells[0].run(f"cd {repo}"), shells[0], "shell_idle")
+        note = repo.with_suffix(".moved")
+
+        def move(directory):
+            """Not from the typing: Herdr takes 100 ms over a request now and then."""
+            note.write_text("")
+            shells[0].run(f"echo $EPOCHREALTIME >{note}; cd {directory}")
+            return float(eventually_sync(note.read_text)) - time.time() + now()
+
+        change("cd", lambda: move("/"), shells[0], "shell_idle", present=False)
+        change("cd", lambda: move(repo), shells[0], "shell_idle")
 
     def in_server(repo, _, shells):
         note = repo.with_suffix(".note")
@@ -132,6 +140,7 @@ def _redrawing(world):
 
 def _idle_shares(world, pid):
     """With every pane watched: at rest, and while the agents redraw."""
+    time.sleep(LATELY / 2)
     at_rest = share_of_a_core(pid, IDLE)
     with _redrawing(world):
         return at_rest, share_of_a_core(pid, IDLE)

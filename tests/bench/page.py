@@ -151,5 +151,5 @@ def opening(world):
             f"{ms(live)}: {trips:.0f} round trips and {ms(rest)}",
             f"the handshakes alone {ms(handshakes * ROUND_TRIP)}",
             "three round trips",
-            trips <= 3,
+            live <= 3 * ROUND_TRIP,
         )
