@@ -42,6 +42,7 @@ def _costs(world):
         shells = [rows.when(one, "shell_idle") for p in world.projects for one in p.shells]
         first, last = (pick(agents + shells) - started for pick in (min, max))
         wait_for_end_of_replay(daemon)
+        time.sleep(len(agents + shells) / 10)  # Herdr echoes ten reports to its sidebar a second.
         git_processes_at_rest(daemon, quiet=YOUNG_FOR)
         idle = share_of_a_core(pid, IDLE)
         computed, whole, own = daemon.metric("rows_computed"), Meter(pid), []
