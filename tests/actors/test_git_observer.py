@@ -194,6 +194,16 @@ async def test_a_repo_where_git_fails_or_hangs_holds_up_no_other(world, repo, ho
     assert isinstance(await world.fact(failing, after=2), Repo)
 
 
+async def test_many_trees_are_each_audited_less_often(deaf, repo, home, monkeypatch):
+    monkeypatch.setattr(work_tree, "TREES_PER_AUDIT", 1)
+    deaf.put_pane(make_repo(home / "other"), "other")
+    deaf.put_pane(repo)
+    assert (await deaf.fact(repo)).branch == "main"
+    git(repo, "switch", "--quiet", "--create", "unheard")
+    assert (await deaf.fact(repo, after=1.5 * work_tree.AUDIT_EVERY)).branch == "main"
+    assert (await deaf.fact(repo, after=0.6 * work_tree.AUDIT_EVERY)).branch == "unheard"
+
+
 async def test_a_directory_that_hangs_is_unknown_and_delays_no_other(deaf, repo, home):
     far = make_repo(home / "far")
     deaf.files.hung.add(str(far))

@@ -145,9 +145,7 @@ async def test_a_pane_is_kept_while_herdr_is_down_and_one_that_reuses_its_id_is_
     assert (await world.summary(TWO), world.inbox.count) == (None, 0)
 
 
-async def test_a_pane_keeps_its_tree_in_an_unread_folder_but_not_in_a_deleted_one(
-    rig, world
-):
+async def test_a_pane_keeps_its_tree_in_an_unread_folder_but_not_in_a_deleted_one(rig, world):
     rig.writers.repos.put("/shop", attrs.evolve(REPO, root="/shop"))
     await world.summary()
     rig.writers.shells.put(ONE, make_shell("/shop/web", terminal_id="t1"))

@@ -133,6 +133,7 @@ class GitObserver:
                     self._processes,
                     self._metrics,
                     shared_refs=lambda key: self._shared_refs.setdefault(key, SharedRefs()),
+                    count_trees=lambda: len(self._trees),
                     publish=self._publish,
                 )
                 self._trees[root] = tree

@@ -32,6 +32,7 @@ from crook.actors.support.threads import DiskTimeout
 from crook.bus.facts.git import GitFact, NotARepo, Unreadable
 
 AUDIT_EVERY = 300.0
+TREES_PER_AUDIT = 20  # With more, each is audited less often, so that they cost no more.
 FIRST_RETRY = 0.25
 LAST_RETRY = 30.0
 MAX_IGNORED = 50_000
@@ -51,6 +52,7 @@ class WorkTree:
         metrics: Metrics,
         *,
         shared_refs: Callable[[str], SharedRefs],  # Given a repo's common directory.
+        count_trees: Callable[[], int],
         publish: Callable[["WorkTree"], None],
     ) -> None:
         self.root = root
@@ -61,6 +63,7 @@ class WorkTree:
         self._metrics = metrics
         self._reader = reader
         self._processes = processes
+        self._count_trees = count_trees
         self._publish = publish
         self._shared_refs_at = shared_refs
         self._shared_refs = SharedRefs()
@@ -92,7 +95,7 @@ class WorkTree:
         """Read, then wait for a change, a retry or the audit, for ever."""
         retries = backoff(FIRST_RETRY, LAST_RETRY)
         self.invalidate_all()
-        audit_at = trio.current_time() + AUDIT_EVERY
+        audited_at = trio.current_time()
         poll_at, auditing = 0.0, False
         slots.rank_as_first_reading()
         while True:
@@ -107,7 +110,8 @@ class WorkTree:
                 self._metrics.counts["git_drift"] += 1
                 log.warning("an audit found a change that no watch saw", repo=self.root)
 
-            wake_at = audit_at
+            period = AUDIT_EVERY * max(1, self._count_trees() / TREES_PER_AUDIT)
+            wake_at = audit_at = audited_at + period
             if isinstance(self.fact, Unreadable):
                 wake_at = trio.current_time() + next(retries)
             else:
@@ -127,7 +131,7 @@ class WorkTree:
                 slots.rank_as_urgent()
             if is_due:
                 self.invalidate_all()
-                audit_at = trio.current_time() + AUDIT_EVERY
+                audited_at = trio.current_time()
             await self._throttle.rest()
             await self._watches.settle()
 
