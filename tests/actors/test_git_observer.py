@@ -194,6 +194,18 @@ async def test_a_repo_where_git_fails_or_hangs_holds_up_no_other(world, repo, ho
     assert isinstance(await world.fact(failing, after=2), Repo)
 
 
+async def test_a_status_that_was_read_at_a_passing_commit_is_read_again(deaf, repo):
+    deaf.put_pane(repo, agent=True)
+    (repo / "app.txt").write_text("two\n")
+    assert (await deaf.fact(repo, after=5)).changed == 1
+    git(repo, "commit", "--quiet", "--all", "--message", "wip")
+    deaf.files.report(repo / ".git/index")
+    assert (await deaf.fact(repo, after=0.05)).changed == 0
+    git(repo, "reset", "--soft", "HEAD~")
+    deaf.files.report(repo / ".git/refs/heads/main")
+    assert (await deaf.fact(repo)).changed == 1
+
+
 async def test_many_trees_are_each_audited_less_often(deaf, repo, home, monkeypatch):
     monkeypatch.setattr(work_tree, "TREES_PER_AUDIT", 1)
     deaf.put_pane(make_repo(home / "other"), "other")

@@ -1,6 +1,7 @@
 """Keeps one work tree's fact current. All the panes in it share these reads."""
 
 import itertools
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
@@ -36,6 +37,7 @@ TREES_PER_AUDIT = 20  # With more, each is audited less often, so that they cost
 FIRST_RETRY = 0.25
 LAST_RETRY = 30.0
 MAX_IGNORED = 50_000
+SIGNAL_LAG = 0.5  # At most, from a write to its signal. The portable side polls.
 
 log = structlog.get_logger()
 _edit_numbers = itertools.count(1)
@@ -73,7 +75,7 @@ class WorkTree:
         self._with_files = False
         self._reading: Reading | None = None
         self._status: TreeStatus | None = None
-        self._status_may_lag = False  # It was read beside the branch, so perhaps at an older head.
+        self._status_read_at = -math.inf
 
     def want_files(self, wanted: bool) -> None:
         """Say whether to read and watch the files too, and not only the repo's state."""
@@ -152,6 +154,7 @@ class WorkTree:
     async def _read(self, pending: Pending) -> None:
         """Read what is pending, publish the fact, and watch any new directories."""
         before, status_before = self._reading, self._status
+        pending.state |= pending.ref_table and self._status_may_be_of_another_head()
         may_watch = self._fallback.begin_try(is_whole=pending.state and pending.rules)
         if self.state.note_refs(pending):
             self._publish(self)
@@ -213,16 +216,22 @@ class WorkTree:
     async def _read_branch_and_files(self, repo: OpenRepo, pending: Pending) -> tuple[Branch, bool]:
         """Read the two side by side, unless the branch decides which files to read."""
         before = self._reading.branch if self._reading else None
-        if before and not pending.state:
-            return before, await self._read_files(repo, pending)
         read_branch = partial(self._reader.read_branch, repo, None if pending.history else before)
-        if before is None or pending.all_files:
-            self._status_may_lag = True
-            return await both(read_branch, partial(self._read_files, repo, pending))
-        branch = await read_branch()
-        pending.all_files = before.head != branch.head or self._status_may_lag
-        self._status_may_lag = False
-        return branch, await self._read_files(repo, pending)
+        read_files = partial(self._read_files, repo, pending)
+        if before and pending.state and not pending.all_files:
+            branch = await read_branch()
+            pending.all_files = before.head != branch.head or self._status_may_be_of_another_head()
+        elif before and not pending.state:
+            branch = before
+        else:
+            return await both(read_branch, read_files)
+        return branch, await read_files()
+
+    def _status_may_be_of_another_head(self) -> bool:
+        """Whether the head may have moved while the files were read, even if it is back now."""
+        return (
+            self.signalled_at is not None and self.signalled_at < self._status_read_at + SIGNAL_LAG
+        )
 
     async def _have_refs_moved(self, reading: Reading, pending: Pending) -> bool:
         """Whether any ref that this reading came from is among those that changed."""
@@ -290,7 +299,7 @@ class WorkTree:
             pending.rules |= bool(before and pending.index and not status.enters_the_same(before))
         else:
             status, has_changes = await update_status(repo, before, paths)
-        self._status = status
+        self._status, self._status_read_at = status, trio.current_time()
         self._watches.use_status(status)
         return has_changes or before is None or before.changes != status.changes
 
