@@ -116,14 +116,14 @@ def _delays(world, rows):
 
 
 @contextlib.contextmanager
-def _redrawing(world):
-    """Turn a spinner on each agent's terminal ten times a second, each at a phase of its own."""
+def _redrawing(world, every):
+    """Turn a spinner on each agent's terminal, each at a phase of its own."""
     done = threading.Event()
 
     def spin(path):
         terminal = os.open(path, os.O_WRONLY | os.O_NOCTTY)
-        time.sleep(random.uniform(0, 0.1))
-        while not done.wait(0.1):
+        time.sleep(random.uniform(0, every))
+        while not done.wait(every):
             os.write(terminal, b"\x1b7\x1b[1;70H%c\x1b8" % random.choice(b"|/-"))
         os.close(terminal)
 
@@ -139,24 +139,26 @@ def _redrawing(world):
 
 
 def _idle_shares(world, pid):
-    """With every pane watched: at rest, and while the agents redraw."""
+    """With every pane watched: at rest, and while the agents redraw slowly and quickly."""
     time.sleep(LATELY / 2)
-    at_rest = share_of_a_core(pid, IDLE)
-    with _redrawing(world):
-        return at_rest, share_of_a_core(pid, IDLE)
+    shares = [share_of_a_core(pid, IDLE)]
+    for every in (1, 0.1):
+        with _redrawing(world, every):
+            shares.append(share_of_a_core(pid, IDLE))
+    return shares
 
 
 def against_caches(world):
     command = (sys.executable, HERE / "baseline.py", world.herdr.socket_path)
     with running(*command, stdout=subprocess.PIPE) as baseline:
         world.settle(rows := Rows(baseline.stdout))
-        polled, polled_busy = _idle_shares(world, baseline.pid)
+        polled, polled_slow, polled_busy = _idle_shares(world, baseline.pid)
         cached = _delays(world, rows)
     with world.daemon() as daemon:
         time.sleep(LATELY / 2)
         unwatched = share_of_a_core(daemon.process.pid, IDLE)
         world.settle(rows := Rows.of(daemon))
-        watched, busy = _idle_shares(world, daemon.process.pid)
+        watched, slow, busy = _idle_shares(world, daemon.process.pid)
         pushed = _delays(world, rows)
 
     for name, least in SOONER.items():
@@ -171,7 +173,8 @@ def against_caches(world):
         )
     for name, share, theirs, most in (
         ("all panes watched", watched, polled, 25),
-        ("ten agents redrawing", busy, polled_busy, 6),
+        ("ten agents redrawing once a second", slow, polled_slow, 6),
+        ("ten agents redrawing ten times a second", busy, polled_busy, 6),
         ("nobody watching", unwatched, polled, 25),
     ):
         against = f"polled {theirs:.1%}: {theirs / share:.1f}× more"
