@@ -72,15 +72,11 @@ class Ticker:
         self._expectant_until = trio.current_time() + YOUNG_FOR
         self._reschedule()
 
-    def request_everything(self) -> list[trio.Event]:
-        """Have everything sampled. Each event is set when one sampler has published."""
-        for ticks in self._members:
-            ticks.is_thorough = True
-        return [ticks.request() for ticks in self._members]
-
     async def sample_now(self) -> None:
         """Return once every sampler has published a sample that began after this call."""
-        for sampled in self.request_everything():
+        for ticks in self._members:
+            ticks.is_thorough = True
+        for sampled in [ticks.request() for ticks in self._members]:
             await sampled.wait()
 
     async def run(self) -> NoReturn:

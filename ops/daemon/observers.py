@@ -50,7 +50,7 @@ class Observers:
         ticker: Ticker,
         channels: Mapping[str, Channel],
         database: Database,
-    ) -> PortScanner:
+    ) -> tuple[PortScanner, PaneMapper]:
         """Observe the panes, and what runs in them."""
         bus, add = self.bus, self.supervisor.add
         add(
@@ -75,7 +75,7 @@ class Observers:
             metrics=self.metrics,
         )
         jobs = add(JobTracker, bus, bus.jobs.claim(), self.system.processes)
-        add(
+        mapper = add(
             PaneMapper,
             bus,
             bus.shells.claim(),
@@ -98,9 +98,9 @@ class Observers:
             statuses=Statuses(database, self.system.processes),
             someone_is_at_desk=someone_is_at_desk,
         )
-        return scanner
+        return scanner, mapper
 
-    def repos(self, git: GitReader, forge: Forge, ticker: Ticker) -> None:
+    def repos(self, git: GitReader, forge: Forge, mapper: PaneMapper) -> None:
         """Observe the panes' work trees, and how their branches stand."""
         bus, add, off = self.bus, self.supervisor.add, self.settings.disabled_sources
         add(
@@ -112,7 +112,7 @@ class Observers:
             reader=git,
             processes=self.system.processes,
             open_file_watcher=self.system.open_repo_watcher,
-            on_directory_moved=ticker.request_everything,
+            on_directory_moved=mapper.note_moved,
             metrics=self.metrics,
         )
         add(

@@ -190,8 +190,8 @@ def wire(
 
     # Observers
     observe = Observers(settings, bus, supervisor, system, metrics)
-    scanner = observe.panes(sessions, ticker, channels, database)
-    observe.repos(git, forge, ticker)
+    scanner, mapper = observe.panes(sessions, ticker, channels, database)
+    observe.repos(git, forge, mapper)
     reaper = add(
         RelayReaper,
         bus,

@@ -55,7 +55,7 @@ async def test_a_silent_job_that_takes_the_terminal_after_its_echo_is_seen(world
     world.terminals.write(100)
     await world.rig.advance(late_by)
     shell.foreground = world.processes.spawn(101, name="sleep").pid
-    assert not (await world.shell(after=sum(LOOKS_AFTER_SHELL) + BRIEF)).at_prompt
+    assert not (await world.shell(after=max(LOOKS_AFTER_SHELL) + BRIEF)).at_prompt
 
 
 async def test_a_job_that_follows_another_without_a_word_is_seen(world, shell):
@@ -128,6 +128,36 @@ async def test_an_audit_finds_a_silent_change_and_counts_it(rig, world, is_annou
         world.terminals.write(100)
     await rig.advance(REST)
     assert rig.metrics.counts["shell_drift"] == (not is_announced)
+
+
+async def test_a_silent_change_that_a_request_finds_is_drift_too(rig, world, shell):
+    shell.cwd = "/elsewhere"
+    await world.ticker.sample_now()
+    await rig.advance(REST)
+    assert rig.metrics.counts["shell_drift"] == 1
+
+
+@pytest.mark.parametrize("found_first", [False, True])
+async def test_a_directory_that_moves_is_a_cue_for_the_shells_under_it(
+    rig, world, shell, found_first
+):
+    shell.cwd = "/moved"
+    if found_first:
+        await world.ticker.sample_now()
+    world.mapper.note_moved("/other")
+    assert await samples_in(world, 0) == 0
+    world.mapper.note_moved("/shop")
+    assert await world.shell(after=0) == make_shell("/moved")
+    await rig.advance(REST)
+    assert rig.metrics.counts["shell_drift"] == 0
+
+
+async def test_a_job_that_logs_now_and_then_costs_one_look_a_line(world, shell):
+    await start_job(world, shell)
+    await world.rig.advance(REST)
+    world.outputs.clear()
+    await samples_in(world, 60, writing_every=1)
+    assert len(world.outputs) == 60
 
 
 async def test_audits_cost_the_same_however_many_panes_rest(rig, world):

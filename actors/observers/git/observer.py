@@ -39,7 +39,7 @@ class GitObserver:
         processes: ProcessTable,
         open_file_watcher: Callable[[], FileWatcher],
         metrics: Metrics,
-        on_directory_moved: Callable[[], object] = lambda: None,
+        on_directory_moved: Callable[[str], None] = lambda directory: None,
     ) -> None:
         """`on_directory_moved` is for the shells, which say nothing when theirs comes or goes."""
         self._on_directory_moved = on_directory_moved
@@ -100,7 +100,7 @@ class GitObserver:
         return (directory, self._bus.may_have_agent(pane)) if directory else None
 
     def _note_replaced(self, directory: str) -> None:
-        self._on_directory_moved()
+        self._on_directory_moved(directory)
         if tree := self._trees.get(directory):
             tree.invalidate_all()
 

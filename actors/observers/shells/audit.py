@@ -1,8 +1,9 @@
-"""Reading a few resting shells in turn, for changes that no cue announced."""
+"""Reading resting shells, for changes that no cue announced."""
 
 import itertools
 import math
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
 
 import structlog
 import trio
@@ -17,36 +18,47 @@ AT_A_TIME = 4  # However many panes there are, so that more of them cost no more
 log = structlog.get_logger()
 
 
-class Audit:
-    """Counts a change as drift if no cue has followed it by the next round."""
+class _Suspicion(NamedTuple):
+    cues: int  # The shell's count of them before the change.
+    since: float
 
-    def __init__(self, metrics: Metrics) -> None:
+
+class Audit:
+    """Counts a change in a resting shell as drift, unless a cue follows it."""
+
+    def __init__(
+        self, metrics: Metrics, sample: Callable[[Iterable[Sampled]], Awaitable[None]]
+    ) -> None:
         self._metrics = metrics
+        self._sample = sample
         self._queue: Iterator[Sampled] = iter(())
-        self._suspects: dict[Sampled, int] = {}  # With the count of cues before the change.
+        self._suspects: dict[Sampled, _Suspicion] = {}
         self._due_at = -math.inf
 
-    def excuse_all(self) -> None:
-        """Something other than a terminal has announced a change, such as a deleted directory."""
-        self._suspects.clear()
-
-    async def take_turn(
-        self, shells: Collection[Sampled], sample: Callable[[list[Sampled]], Awaitable[None]]
-    ) -> None:
-        """Sample the next few of these shells, if it is time to."""
+    async def take_turn(self, shells: Collection[Sampled]) -> None:
+        """Check the next few of these shells, if it is time to."""
         if (now := trio.current_time()) < self._due_at:
             return
         self._due_at = now + EVERY
-        for shell, cues in self._suspects.items():
-            if shell.cues.count == cues and not shell.exited.is_set():
-                self._metrics.counts["shell_drift"] += 1
-                log.info("an audit found a change that no event announced", pane=shell.pane.id)
+        self._count_drift(now - EVERY)
         if not (chosen := list(itertools.islice(self._queue, AT_A_TIME))):
             self._queue = iter(list(shells))
             chosen = list(itertools.islice(self._queue, AT_A_TIME))
-        before = {one: (_fact(one), one.cues.count) for one in chosen if one.cues.is_at_rest}
-        await sample(list(before))
-        self._suspects = {one: cues for one, (fact, cues) in before.items() if _fact(one) != fact}
+        await self.check([shell for shell in chosen if shell.cues.is_at_rest])
+
+    async def check(self, shells: Collection[Sampled]) -> None:
+        """Sample these shells, and suspect any that rests and has changed."""
+        before = {one: (_fact(one), one.cues.count) for one in shells if one.cues.is_at_rest}
+        await self._sample(shells)
+        for shell, (fact, cues) in before.items():
+            if _fact(shell) != fact:
+                self._suspects[shell] = _Suspicion(cues, trio.current_time())
+
+    def _count_drift(self, found_by: float) -> None:
+        for shell in [one for one, it in self._suspects.items() if it.since <= found_by]:
+            if shell.cues.count == self._suspects.pop(shell).cues and not shell.exited.is_set():
+                self._metrics.counts["shell_drift"] += 1
+                log.info("an audit found a change that no event announced", pane=shell.pane.id)
 
 
 def _fact(shell: Sampled) -> Shell | None:

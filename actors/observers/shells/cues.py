@@ -1,7 +1,7 @@
 """When one shell is worth a look: its terminal is written to, or its job exits."""
 
 import math
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import NoReturn
 
@@ -10,18 +10,17 @@ import trio
 from crook.actors.adapters.system.terminal_writes import TerminalWatch
 from crook.bus import Flag
 
-# A command is echoed before its job takes the terminal, and a job may print before it listens.
-LOOKS_AFTER_SHELL = (0.01, 0.04, 0.15, 0.8, 3.0)
-LOOKS_AFTER_JOB = (0.02, 0.2)
+# A command is echoed before its job takes the terminal, and a job exits before it is taken back.
+LOOKS_AFTER_SHELL = (0.01, 0.05, 0.2, 1.0, 4.0)
 FIRST_LOOKS = (0.1, 1.0)  # For a write just before the watch began.
 MIN_GAP = 0.002
 BURST = 60  # Looks in a row. A pane that has had them all is chatty, and waits for the ticks.
-EARNED_BY_SHELL, EARNED_BY_JOB = 20, 3  # Looks a second. Typing takes many.
+EARNED_BY_SHELL, EARNED_BY_JOB = 20, 2  # Looks a second. Typing takes many.
 QUIET_AFTER = 2.0
 
 
 class Cues:
-    """Calls `look` at each cue and a few times after the last, or leaves the shell to the ticks."""
+    """Calls `look` at each cue and a few times after a shell's, or leaves it to the ticks."""
 
     def __init__(
         self,
@@ -58,20 +57,21 @@ class Cues:
 
     async def _look_at_each_cue(self, watch: TerminalWatch) -> None:
         """Returns when the pane turns out to be chatty, or cannot be heard."""
-        pauses: Iterator[float] = iter(FIRST_LOOKS)
+        later = _from_now(FIRST_LOOKS)
         while self._may_look() and watch.arm():
             was_cued = self._cued.is_set()
+            may_change_job = self.shell_is_in_front or self._exited.is_set()
             self._cued.clear()
             self._exited.clear()
             await self._look()
-            if was_cued:
-                if self.shell_is_in_front:
-                    self._on_command()
-                pauses = iter(LOOKS_AFTER_SHELL if self.shell_is_in_front else LOOKS_AFTER_JOB)
+            if was_cued and (may_change_job or self.shell_is_in_front):
+                self._on_command()
+                later = _from_now(LOOKS_AFTER_SHELL)
                 await trio.sleep(MIN_GAP)
-            pause = next(pauses, math.inf)
-            self.is_at_rest = pause == math.inf and not self._cued.is_set()
-            with trio.move_on_after(pause):
+            while later and later[0] <= trio.current_time():
+                later.pop(0)
+            self.is_at_rest = not later and not self._cued.is_set()
+            with trio.move_on_at(later[0] if later else math.inf):
                 await self._cued.wait()
 
     async def _wait_for_quiet(self, watch: TerminalWatch) -> None:
@@ -98,3 +98,7 @@ class Cues:
         if is_allowed := self._allowance >= 1:
             self._allowance -= 1
         return is_allowed
+
+
+def _from_now(delays: Iterable[float]) -> list[float]:
+    return [trio.current_time() + delay for delay in delays]

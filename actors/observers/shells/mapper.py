@@ -58,7 +58,7 @@ class PaneMapper:
         self._terminals = terminals
         self._on_output = on_output
         self._on_change = on_change
-        self._audit = Audit(metrics)
+        self._audit = Audit(metrics, self._sample)
         self._sampler = Sampler()
         self._terminal_of: dict[str, str] = {}  # By pane: the terminal that is being tracked.
         self._sampled: dict[str, Sampled] = {}
@@ -66,6 +66,12 @@ class PaneMapper:
         self._leaderless: set[Sampled] = set()  # No exit will announce the end of their jobs.
         self._exit_waits: KeyedTasks[Sampled]
         self._in_flight: dict[str, trio.CapacityLimiter] = {}
+
+    def note_moved(self, directory: str) -> None:
+        """A directory has come or gone, of which the shells under it say nothing."""
+        for shell in self._sampled.values():
+            if shell.has_been_under(directory):
+                shell.cues.note_write()
 
     async def run(self) -> NoReturn:
         self._terminal_of.clear()
@@ -192,11 +198,14 @@ class PaneMapper:
 
     async def _notice_exit(self, shell: Sampled, group: int) -> None:
         """Cue a look when the job's leader exits: the next job may follow with no word between."""
-        if leader := self._processes.describe(group):
-            await self._processes.wait_for_exit(leader)
-        await trio.lowlevel.checkpoint_if_cancelled()
-        self._leaderless.add(shell)
-        shell.cues.note_exit()
+        try:
+            if leader := self._processes.describe(group):
+                await self._processes.wait_for_exit(leader)
+            await trio.lowlevel.checkpoint_if_cancelled()
+            self._leaderless.add(shell)
+        finally:  # Also if a sample has found the next job first.
+            if self._processes.describe(group) is None:
+                shell.cues.note_exit()
 
     async def _sample_on_ticks(self) -> NoReturn:
         with self._ticker.join() as ticks:
@@ -204,13 +213,13 @@ class PaneMapper:
                 await ticks.due.wait()
                 with ticks.round():
                     due = self._unheard | self._leaderless
-                    if ticks.is_thorough:
-                        ticks.is_thorough, due = False, set(self._sampled.values())
-                        self._audit.excuse_all()
+                    others = set(self._sampled.values()) - due if ticks.is_thorough else ()
+                    ticks.is_thorough = False
                     if unsure := [shell for shell in due if shell.probe.needs_group_check()]:
                         await self._ask_for_groups(unsure)
                     await self._sample(due)
-                    await self._audit.take_turn(self._sampled.values(), self._sample)
+                    await self._audit.check(others)
+                    await self._audit.take_turn(self._sampled.values())
 
     async def _ask_for_groups(self, shells: list[Sampled]) -> None:
         """Ask Herdr for these shells' foreground groups, and tell their probes."""
@@ -261,6 +270,8 @@ class PaneMapper:
         elif seen != shell.last:
             if shell.is_heard and not (shell.last and shell.last.group == seen.group):
                 self._follow_job(shell, seen.group)
+            if shell.last and shell.last.cwd != seen.cwd:
+                shell.left_cwd = shell.last.cwd
             shell.last, fact = seen, shell.fact(seen)
             self._shells.put(shell.pane.id, fact)
             if self._on_change:
