@@ -75,6 +75,16 @@ async def test_a_pipeline_that_has_lost_its_leader_is_sampled_until_it_ends(worl
     assert await samples_in(world, 60) == 0
 
 
+async def test_a_new_jobs_first_line_has_the_ports_read_at_once(rig, world, shell):
+    shell.foreground = world.processes.spawn(101, name="node").pid
+    world.terminals.write(100)
+    await rig.advance(BRIEF / 2)
+    world.outputs.clear()
+    world.terminals.write(100)
+    await rig.settle()
+    assert world.outputs
+
+
 async def test_a_brief_job_changes_no_fact(rig, world, shell):
     with Subscription(rig.bus.shells) as changes:
         shell.foreground = world.processes.spawn(101, name="ls").pid

@@ -47,6 +47,10 @@ class Cues:
         self._exited.set()
         self.note_write()
 
+    async def wait(self) -> None:
+        """For `look`: return at the first cue since it was called."""
+        await self._cued.wait()
+
     async def run(self, watch: TerminalWatch | None) -> NoReturn:
         while watch:
             await self._look_at_each_cue(watch)

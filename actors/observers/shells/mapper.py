@@ -181,7 +181,10 @@ class PaneMapper:
         self._on_output()
         pid, seen = shell.process.pid, shell.probe.sample()
         if seen and shell.last and seen.group not in (pid, shell.last.group):
-            await trio.sleep(BRIEF)
+            with trio.move_on_after(BRIEF):
+                await shell.cues.wait()
+                self._on_output()  # A quick server does not wait for this.
+                await trio.sleep_forever()
         await self._sample([shell])
         if last := shell.last:
             leader = None if last.group == pid else self._processes.describe(last.group)
