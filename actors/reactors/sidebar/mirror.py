@@ -45,33 +45,41 @@ class SidebarMirror:
         bus, retries = self._bus, backoff(FIRST_RETRY, LAST_RETRY)
         try:
             with Subscription(bus.rows, bus.panes) as changes:
+                due = {*bus.panes, *self._shown}
                 while True:
-                    changes.take()
-                    self._shown = {id_: s for id_, s in self._shown.items() if id_ in bus.panes}
-                    if await self._show_all(lambda pane: token_for(bus.row_of(pane.id, None))):
-                        retry_in, retries = math.inf, backoff(FIRST_RETRY, LAST_RETRY)
-                    else:
+                    changed = changes.take()
+                    due |= {*changed[bus.panes], *(key.pane for key in changed[bus.rows])}
+                    due = await self._show_all(due, lambda id_: token_for(bus.row_of(id_, None)))
+                    if due:
                         retry_in = next(retries)
+                    else:
+                        retry_in, retries = math.inf, backoff(FIRST_RETRY, LAST_RETRY)
                     await trio.sleep(GAP)
                     with trio.move_on_after(retry_in):
                         await changes.wait()
                     await trio.sleep(PHONES_FIRST)
         finally:
             with trio.move_on_after(CLEARING_DEADLINE, shield=True):
-                await self._show_all(lambda pane: None)
+                await self._show_all(set(bus.panes), lambda id_: None)
 
-    async def _show_all(self, token_of: Callable[[Pane], str | None]) -> bool:
-        """Report every token that changed. False if any report should be tried again."""
-        all_shown, silent = True, set()
-        for pane in list(self._bus.panes.values()):
+    async def _show_all(self, ids: set[str], token_of: Callable[[str], str | None]) -> set[str]:
+        """Report these panes' tokens, where they have changed. Returns those to try again."""
+        failed, silent = set(), set()
+        for pane_id in sorted(ids):
+            if pane_id not in self._bus.panes:
+                self._shown.pop(pane_id, None)
+            if (pane := self._bus.panes.get(pane_id)) is None:
+                continue
+            if pane.session in silent:  # Each of its panes would cost a whole deadline.
+                failed.add(pane_id)
+                continue
             try:
-                if pane.session not in silent:  # Each of its panes would cost a whole deadline.
-                    await self._show(pane, token_of(pane))
+                await self._show(pane, token_of(pane_id))
             except HerdrError as error:
-                all_shown = False
+                failed.add(pane_id)
                 if not isinstance(error, Refused):
                     silent.add(pane.session)
-        return all_shown
+        return failed
 
     async def _show(self, pane: Pane, token: str | None) -> None:
         session = self._bus.sessions.get(pane.session)
