@@ -1,5 +1,6 @@
 """Makes the actors and keeps them running."""
 
+import errno
 import itertools
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -19,6 +20,8 @@ MAX_BACKOFF = 10.0
 HEALTHY_RUN = 30.0
 # This many crashes within this many seconds are a crash loop.
 LOOP_CRASHES, LOOP_WINDOW = 3, 300.0
+# Clients can use up the descriptors at any moment, so any actor may meet these.
+OUT_OF_DESCRIPTORS = (errno.EMFILE, errno.ENFILE)
 
 log = structlog.get_logger()
 
@@ -112,7 +115,8 @@ class Supervisor:
 def _report(error: Exception, **fields: object) -> str:
     """Log a crash, and return its one-line description."""
     cause = first_cause(error)
-    if isinstance(cause, ActorFailed):
+    is_starved = isinstance(cause, OSError) and cause.errno in OUT_OF_DESCRIPTORS
+    if is_starved or isinstance(cause, ActorFailed):
         log.warning("actor failed", reason=str(cause), **fields)
         return str(cause)
     log.error("actor crashed", exc_info=error, **fields)

@@ -75,6 +75,16 @@ async def test_a_pipeline_that_has_lost_its_leader_is_sampled_until_it_ends(worl
     assert await samples_in(world, 60) == 0
 
 
+async def test_jobs_are_followed_while_no_descriptor_is_free(rig, world, shell):
+    world.processes.out_of_descriptors = True
+    await start_job(world, shell)
+    await rig.advance(REST)
+    world.processes.exit(101)
+    shell.foreground = shell.pid
+    assert (await world.shell(after=CALM)).at_prompt
+    assert rig.health(world.mapper).restarts == 0
+
+
 async def test_a_new_jobs_first_line_has_the_ports_read_at_once(rig, world, shell):
     shell.foreground = world.processes.spawn(101, name="node").pid
     world.terminals.write(100)

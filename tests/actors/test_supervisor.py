@@ -1,8 +1,11 @@
 """The supervisor, and what `crook doctor` makes of its facts."""
 
+import errno
+
 import attrs
 import pytest
 import trio
+from structlog.testing import capture_logs
 
 from crook.bus import Bus, Status
 from crook.bus.supervisor import LOOP_CRASHES, LOOP_WINDOW, MAX_BACKOFF, Supervisor
@@ -14,14 +17,15 @@ from crook.ops.daemon.pane_source import BuiltinHost
 class Publisher:
     """Crashes as it starts, for the first few runs."""
 
-    def __init__(self, repos, crashes=0):
+    def __init__(self, repos, crashes=0, error=None):
         self.repos, self.crashes, self.starts = repos, crashes, []
+        self.error = error or ValueError("no")
 
     async def run(self):
         self.starts.append(trio.current_time())
         self.repos.put("/", "fact")
         if len(self.starts) <= self.crashes:
-            raise ValueError("no")
+            raise self.error
         await trio.sleep_forever()
 
 
@@ -40,6 +44,17 @@ async def test_a_crash_loop_backs_off_with_only_that_actors_facts_unavailable(ri
     assert rig.bus.repos.get("/") == "fact"
     assert actor.starts[1] - actor.starts[0] < 0.1
     assert actor.starts[-1] - actor.starts[-2] == pytest.approx(MAX_BACKOFF)
+
+
+@pytest.mark.parametrize(
+    ("number", "is_a_bug"), [(errno.EMFILE, False), (errno.ENFILE, False), (errno.EBADF, True)]
+)
+async def test_a_want_of_descriptors_is_not_logged_as_a_bug(rig, number, is_a_bug):
+    with capture_logs() as logs:
+        rig.start(Publisher, rig.writers.repos, crashes=1, error=OSError(number, "no"))
+        await rig.advance(1)
+    assert ["exc_info" in entry for entry in logs] == [is_a_bug]
+    assert rig.bus.repos.get("/") == "fact"
 
 
 def test_a_writer_cannot_be_handed_to_two_actors():

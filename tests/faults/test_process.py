@@ -72,6 +72,38 @@ def test_descriptors_may_run_out_for_a_while(herdr, start_daemon, repo):
     eventually_sync(lambda: "accepting connections again" in daemon.log())
 
 
+@needs.linux_only("a way to lower another process's limits")
+def test_what_changes_while_no_descriptor_is_free_shows_afterwards(herdr, start_daemon, repo):
+    starting, ending, serving, stopping, agent = (herdr.open(repo) for _ in range(5))
+    ending.run("cat")
+    stopping.serve()
+    agent.start_agent()
+    daemon = start_daemon()
+    watcher, process = daemon.watch(), psutil.Process(daemon.process.pid)
+    watcher.chip(stopping, "dev_server_local")
+    watcher.chip(starting, "shell_idle")
+    limits = process.rlimit(resource.RLIMIT_NOFILE)
+
+    process.rlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+    port = serving.serve()
+    stopping.reach_prompt()
+    ending.reach_prompt()
+    (repo / "new.txt").touch()
+    agent.block_agent()
+    starting.run("cat")
+    watcher.kinds(starting)  # A shell that is known already is read with no new descriptor.
+    eventually_sync(lambda: "cannot read a repo" in daemon.log())
+    process.rlimit(resource.RLIMIT_NOFILE, limits)
+
+    watcher.chip(serving, "dev_server_local", label=f":{port} is local-only")
+    watcher.chip(ending, "shell_idle")
+    watcher.until(lambda: "dev_server_local" not in str(watcher.rows[stopping.id]))
+    watcher.chip(agent, "git_dirty")
+    starting.interrupt()
+    watcher.chip(starting, "shell_idle")
+    eventually_sync(lambda: daemon.json("/agent-state", pane=agent.id).get("blocked"))
+
+
 def test_a_full_disk_refuses_pairing_clearly_and_loses_nothing(
     herdr, start_daemon, repo, home, tailnet, cleanup
 ):

@@ -1,5 +1,6 @@
 """Stand-ins for the seams to the operating system, which a test changes by hand."""
 
+import errno
 import itertools
 import os
 import threading
@@ -64,6 +65,7 @@ class FakeProcesses:
         self.running, self.open_probes = {}, set()
         self.portable, self.samples = False, 0
         self.hung, self.recovered = set(), threading.Event()
+        self.out_of_descriptors = False
 
     def spawn(self, pid, **fields):
         self.running[pid] = FakeProcess(pid=pid, **fields)
@@ -79,6 +81,8 @@ class FakeProcesses:
         return [pid for pid, process in self.running.items() if process.group == group]
 
     def describe(self, pid):
+        if self.out_of_descriptors:
+            raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
         if (process := self.running.get(pid)) is None:
             return None
         return Process(

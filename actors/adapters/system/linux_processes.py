@@ -178,7 +178,7 @@ class LinuxProcessTable:
     async def wait_for_exit(self, process: Process) -> None:
         try:
             descriptor = os.pidfd_open(process.pid)
-        except (OSError, AttributeError):  # Gone already, or there are no pidfds here.
+        except (OSError, AttributeError):  # Gone already, or no pidfd is to be had.
             while self._is_running(process):  # noqa: ASYNC110 - nothing else can tell us.
                 await trio.sleep(EXIT_POLL)
             return
@@ -189,5 +189,8 @@ class LinuxProcessTable:
             os.close(descriptor)
 
     def _is_running(self, process: Process) -> bool:
-        now = self.describe(process.pid)
+        try:
+            now = self.describe(process.pid)
+        except OSError:
+            return True
         return now is not None and now.started == process.started

@@ -52,6 +52,7 @@ class ShellProbe(Protocol):
 class ProcessTable(Protocol):
     """Reads processes. One that has gone, or is not ours to read, gives None or an empty value.
 
+    A read may raise OSError while no descriptor is free, which says nothing of the process.
     `cwd`, `cwd_name`, `arguments`, `environment`, `open_files` and any walk over `pids` can stall:
     run those through `in_thread`.
     """
@@ -88,7 +89,8 @@ class ProcessTable(Protocol):
 
     def probe_shell(self, pid: int) -> ShellProbe | None: ...
 
-    async def wait_for_exit(self, process: Process) -> None: ...
+    async def wait_for_exit(self, process: Process) -> None:
+        """It raises no OSError: it waits on while the process cannot be read."""
 
 
 def pids_where(pids: Iterable[int], attribute: Callable[[int], int], value: int) -> Iterator[int]:

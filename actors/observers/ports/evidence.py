@@ -150,9 +150,10 @@ class Evidence:
         if (history := self._histories.get(shell_id := ShellId.of(shell))) is None:
             history = self._histories[shell_id] = _History(name)
         if shell.foreground_group not in (history.job, shell.pid):
-            history.job = shell.foreground_group
-            if leader := self._processes.describe(history.job):
-                history.job_started = leader.started
+            with contextlib.suppress(OSError):  # Then it is read at the next call.
+                if leader := self._processes.describe(shell.foreground_group):
+                    history.job_started = leader.started
+                history.job = shell.foreground_group
         return history
 
     def _agents_say(self) -> dict[str, tuple[str, str | None]]:

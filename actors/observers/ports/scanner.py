@@ -1,5 +1,6 @@
 """PortScanner: samples the LISTEN table, and pays for detail only on sockets that are new."""
 
+import contextlib
 import functools
 import itertools
 import math
@@ -256,8 +257,9 @@ class PortScanner:
             )
             if shown and owner.workers and not (socket.worker_sought or owner.is_debugger):
                 self._seek_worker(socket, owner, index)
-            now = self._processes.describe(owner.process.pid) if is_page else None
-            socket.suspended = now is not None and now.stopped
+            with contextlib.suppress(OSError):
+                now = self._processes.describe(owner.process.pid) if is_page else None
+                socket.suspended = now is not None and now.stopped
             if socket.owning and is_page and not socket.suspended:
                 pages[socket.owning.pane.id].append(socket)
                 self._start_probing(socket)

@@ -187,8 +187,15 @@ class PaneMapper:
                 await trio.sleep_forever()
         await self._sample([shell])
         if last := shell.last:
-            leader = None if last.group == pid else self._processes.describe(last.group)
+            leader = None if last.group == pid else self._leader(last.group)
             shell.cues.shell_is_in_front = is_shell(leader.name if leader else last.shell_name)
+
+    def _leader(self, group: int) -> Process | None:
+        """A job's leader, if it can be read. Unlike a sample, this needs a free descriptor."""
+        try:
+            return self._processes.describe(group)
+        except OSError:
+            return None
 
     @contextlib.contextmanager
     def _left_to_ticks(self, shell: Sampled) -> Iterator[None]:
@@ -202,12 +209,12 @@ class PaneMapper:
     async def _notice_exit(self, shell: Sampled, group: int) -> None:
         """Cue a look when the job's leader exits: the next job may follow with no word between."""
         try:
-            if leader := self._processes.describe(group):
+            if leader := self._leader(group):
                 await self._processes.wait_for_exit(leader)
             await trio.lowlevel.checkpoint_if_cancelled()
             self._leaderless.add(shell)
         finally:  # Also if a sample has found the next job first.
-            if self._processes.describe(group) is None:
+            if self._leader(group) is None:
                 shell.cues.note_exit()
 
     async def _sample_on_ticks(self) -> NoReturn:
