@@ -75,7 +75,7 @@ class FakeProcesses:
         self.running.pop(pid).exited.set()
 
     def pids(self):
-        return list(self.running)
+        return sorted(self.running)
 
     def pids_in_group(self, group):
         return [pid for pid, process in self.running.items() if process.group == group]

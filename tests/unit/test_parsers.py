@@ -15,7 +15,7 @@ from crook.actors.adapters.git.runner import GitError
 from crook.actors.adapters.git.status import Change, parse_status
 from crook.actors.adapters.herdr.client import HerdrError, parse_reply
 from crook.actors.adapters.system import linux_listeners as netlink
-from crook.actors.adapters.system.linux_processes import parse_stat
+from crook.actors.adapters.system.linux_processes import oldest_first, parse_stat
 from crook.actors.observers.ports.debuggers import is_debugger_port
 from crook.actors.services.control.text import as_paste, is_key_press
 from crook.actors.services.diffs.patches import split_sections, trimmed
@@ -79,6 +79,11 @@ def test_proc_stat(line, name):
     assert found is None or isinstance(found.foreground_group, int)
     named = parse_stat(STAT.replace(b"a) b", name.encode()))
     assert (named.name, named.parent, named.foreground_group) == (name, 1, 9)
+
+
+def test_pids_that_were_given_after_the_count_started_again_are_the_newest():
+    assert oldest_first([310, 20_000, 400, 32_000], latest=405) == [20_000, 32_000, 310, 400]
+    assert oldest_first([400, 310], latest=405) == [310, 400]
 
 
 @given(st.lists(st.tuples(NAMES, NAMES)))

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import trio
@@ -56,10 +56,18 @@ def parse_stat(line: bytes) -> Stat | None:
         return None
 
 
-def _read(pid: int, name: str, limit: int) -> bytes:
-    """The start of one of a process's files, or nothing if the process has gone."""
+def oldest_first(pids: Iterable[int], latest: int) -> list[int]:
+    """Order pids by age, as far as they tell it: the count starts again when it reaches its top."""
+    return sorted(pids, key=lambda pid: (pid <= latest, pid))
+
+
+def _read(name: str, limit: int) -> bytes:
+    """The start of a file in /proc, or nothing if its process has gone.
+
+    Unbuffered, since a thread waits for the interpreter's lock after each system call.
+    """
     try:
-        with open(f"/proc/{pid}/{name}", "rb") as file:
+        with open(f"/proc/{name}", "rb", buffering=0) as file:
             return file.read(limit)
     except GONE:
         return b""
@@ -117,13 +125,15 @@ class LinuxProcessTable:
     """A ProcessTable on /proc, which waits for exits with pidfds."""
 
     def pids(self) -> Sequence[int]:
-        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        latest = _read("loadavg", STAT_SIZE).rpartition(b" ")[2]
+        return oldest_first(pids, int(latest or 0))
 
     def pids_in_group(self, group: int) -> Sequence[int]:
         return list(pids_where(self.pids(), os.getpgid, group))
 
     def describe(self, pid: int) -> Process | None:
-        found = parse_stat(_read(pid, "stat", STAT_SIZE))
+        found = parse_stat(_read(f"{pid}/stat", STAT_SIZE))
         if found is None or not found.alive:
             return None
         return Process(
@@ -147,11 +157,11 @@ class LinuxProcessTable:
         return _cwd(pid)
 
     def arguments(self, pid: int) -> Sequence[str]:
-        block = _read(pid, "cmdline", MAX_BLOCK).rstrip(b"\0")
+        block = _read(f"{pid}/cmdline", MAX_BLOCK).rstrip(b"\0")
         return os.fsdecode(block).split("\0") if block else []
 
     def environment(self, pid: int) -> Mapping[str, str]:
-        entries = os.fsdecode(_read(pid, "environ", MAX_BLOCK)).split("\0")
+        entries = os.fsdecode(_read(f"{pid}/environ", MAX_BLOCK)).split("\0")
         return dict(entry.split("=", 1) for entry in entries if "=" in entry)
 
     def open_files(self, pid: int) -> Sequence[str]:

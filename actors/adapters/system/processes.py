@@ -58,7 +58,7 @@ class ProcessTable(Protocol):
     """
 
     def pids(self) -> Sequence[int]:
-        """Raises OSError."""
+        """The oldest first, as far as is cheap to tell. Raises OSError."""
 
     def pids_in_group(self, group: int) -> Sequence[int]:
         """Far cheaper than describing every process. Raises OSError."""

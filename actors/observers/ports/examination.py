@@ -53,6 +53,7 @@ class Examination:
             await trio.sleep(after)
             self.answer = answer
             finished.set()
+            self.first_probe_done.set()
             self._on_change()
 
         async with trio.open_nursery() as nursery:
@@ -122,5 +123,6 @@ class Examination:
         """Let readers go on once the first probe has ended, or has taken too long."""
         with trio.move_on_after(PROMPT_ANSWER):
             await finished.wait()
-        self.first_probe_done.set()
-        self._on_change()
+        if not self.first_probe_done.is_set():
+            self.first_probe_done.set()
+            self._on_change()

@@ -42,6 +42,7 @@ class Ancestor:
     conversation: str  # The Codex conversation whose command it is, if any.
     agent: str | None  # Its kind, if it is one.
     runner: Runner | None
+    tmux_session: TmuxSession | None
     stdin_is_piped: bool
 
     @property
@@ -84,7 +85,7 @@ def find_owners(
     missing = set(wanted)
     owners: dict[Listener, Owner | None] = {}
     # A new socket nearly always belongs to a new process, so the walk ends early.
-    for pid in sorted(processes.pids(), reverse=True):
+    for pid in reversed(processes.pids()):
         held = table.sockets_of(pid)
         found = [listener for listener in missing if listener.socket_id in held]
         owners |= dict.fromkeys(found)
@@ -122,7 +123,8 @@ def _elder_of(process: Process, processes: ProcessTable) -> Process | None:
 
 def _ancestor(process: Process, processes: ProcessTable) -> Ancestor:
     arguments = processes.arguments(process.pid)
-    environment = pm2_environment(processes.environment(process.pid))
+    inherited = processes.environment(process.pid)
+    environment = pm2_environment(inherited)
     directory = processes.cwd_name(process.pid) or ""
     if is_at_root := directory == "/":
         directory = environment.get("PWD", "")
@@ -135,6 +137,7 @@ def _ancestor(process: Process, processes: ProcessTable) -> Ancestor:
         conversation=environment.get("CODEX_SESSION_ID") or environment.get("CODEX_THREAD_ID", ""),
         agent=recognise(process.name, arguments),
         runner=runner_kind(process.name, arguments),
+        tmux_session=TmuxSession.named_in(inherited),
         stdin_is_piped=processes.stdin_is_piped(process.pid),
     )
 
@@ -170,7 +173,7 @@ def _owner(
             break
         lineage.append(ancestor)
 
-    sessions = (TmuxSession.named_in(processes.environment(a.process.pid)) for a in lineage)
+    sessions = (ancestor.tmux_session for ancestor in lineage)
     session = next(filter(None, sessions), None) if process.pid != os.getpid() else None
     if session and runner is None and (server := processes.describe(session.server)):
         runner = named if (named := _ancestor(server, processes)).runner else None

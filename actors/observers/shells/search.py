@@ -23,7 +23,7 @@ def find_shell(processes: ProcessTable, socket_path: str, local_id: str) -> int 
         is_hidden_shell = process and is_shell(process.name) and not processes.environment(pid)
         return bool(is_hidden_shell) or is_in_pane(pid)
 
-    for pid in sorted(processes.pids(), reverse=True):
+    for pid in reversed(processes.pids()):
         process = processes.describe(pid)
         leads = process and is_shell(process.name) and process.group == pid
         parent = process.parent if process and leads else 0
