@@ -7,10 +7,11 @@ signals use one that hears only what it is told.
 import shutil
 
 import pytest
+import trio
 
 from crook.actors.adapters.system.choice import choose_system
 from crook.actors.adapters.system.files import WatchLimit
-from crook.actors.observers.git import pauses, roots, tree_watches, watch_limit, work_tree
+from crook.actors.observers.git import pacing, pauses, roots, tree_watches, watch_limit, work_tree
 from crook.bus import Status, Subscription
 from crook.bus.facts.demand import Demand, Interest
 from crook.bus.facts.git import NotARepo, Repo, Unreadable
@@ -204,6 +205,47 @@ async def test_a_status_that_was_read_at_a_passing_commit_is_read_again(deaf, re
     git(repo, "reset", "--soft", "HEAD~")
     deaf.files.report(repo / ".git/refs/heads/main")
     assert (await deaf.fact(repo)).changed == 1
+
+
+@pytest.mark.parametrize("rest_takes", [0.1, 5 * work_tree.SIGNAL_LAG])
+async def test_so_is_one_of_a_reading_that_goes_on_for_long(world, repo, rest_takes):
+    git(repo, "switch", "--quiet", "--create", "feature")
+    world.put_pane(repo, agent=True)
+    (repo / "app.txt").write_text("two\n")
+    assert (await world.fact(repo, after=5)).changed == 1
+
+    async def undo_after_the_status():
+        await trio.sleep(0.1)
+        git(repo, "reset", "--soft", "HEAD~")
+        await trio.sleep(rest_takes)
+
+    world.runner.before_next["for-each-ref"] = undo_after_the_status
+    git(repo, "commit", "--quiet", "--all", "--message", "wip")
+    fact = await world.fact(repo, after=3 * pacing.LONGEST_REST)
+    assert (fact.changed, world.runner.before_next) == (1, {})
+
+
+@pytest.mark.parametrize("is_ignored", [True, False])
+async def test_a_folder_is_watched_whichever_reading_finds_it_tracked(world, repo, is_ignored):
+    if not is_ignored:
+        git(repo, "config", "status.showUntrackedFiles", "no")
+    commit(repo, {".gitignore": "dist/\n" if is_ignored else ""})
+    commit(repo, {"other.txt": ""})
+    (repo / "dist").mkdir()
+    (repo / "dist/built.js").write_text("one")
+    world.put_pane(repo, agent=True)
+    await world.fact(repo, after=5)
+
+    async def add():
+        git(repo, "add", "--force", "dist")
+
+    world.runner.before_next["status"] = add
+    git(repo, "reset", "--soft", "HEAD~")
+    assert (await world.fact(repo, after=5)).changed == 2
+    git(repo, "commit", "--quiet", "--message", "again")
+    assert (await world.fact(repo, after=5)).changed == 0
+    (repo / "dist/built.js").write_text("two")
+    assert (await world.fact(repo)).changed == 1
 
 
 async def test_many_trees_are_each_audited_less_often(deaf, repo, home, monkeypatch):

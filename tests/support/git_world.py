@@ -21,9 +21,12 @@ class Runner(GitRunner):
     def __init__(self):
         super().__init__()
         self.calls, self.failing, self.hanging = [], set(), set()
+        self.before_next = {}  # By subcommand: a function to await first, once.
 
     async def run(self, directory, arguments, environment, limit, stdin=b""):
         self.calls.append((directory, arguments))
+        for subcommand in self.before_next.keys() & arguments:
+            await self.before_next.pop(subcommand)()
         if directory in self.hanging:
             await trio.sleep_forever()
         if directory in self.failing:

@@ -27,7 +27,6 @@ class Pending:
     place: bool = False  # Whether this is a repo, and where its git directories are.
     state: bool = False  # The branch, and any paused operation.
     markers: bool = False  # Only the latter.
-    index: bool = False
     history: bool = False  # The same two commits may no longer be as far apart.
     all_files: bool = False
     rules: bool = False  # What is ignored may have changed, and so which directories to watch.
@@ -55,7 +54,6 @@ class Pending:
         self.state |= other.state or other.config
         self.history |= other.history
         self.markers = True
-        self.index |= other.index
         self.all_files |= other.all_files or bool(other.paths)
         self.rules |= other.rules or bool(other.directories)
 
@@ -87,7 +85,7 @@ def note_state_change(pending: Pending, location: Location, path: str) -> None:
     if "" in (own, shared) or own == "config.worktree" or shared in SHARED_STATUS:
         pending.everything()
     elif own == "index":
-        pending.index = pending.all_files = pending.markers = True
+        pending.all_files = pending.markers = True
     elif own_top in OWN_PLACE:
         pending.place = pending.state = True
     elif own_top == "reftable":

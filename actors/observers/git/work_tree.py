@@ -76,6 +76,7 @@ class WorkTree:
         self._reading: Reading | None = None
         self._status: TreeStatus | None = None
         self._status_read_at = -math.inf
+        self._was_signalled_while_reading = False
 
     def want_files(self, wanted: bool) -> None:
         """Say whether to read and watch the files too, and not only the repo's state."""
@@ -120,6 +121,7 @@ class WorkTree:
                 retries = backoff(FIRST_RETRY, LAST_RETRY)
                 if self._fallback.is_on:
                     wake_at = poll_at
+            self._was_signalled_while_reading = self._watches.woken.is_set()
             with trio.move_on_at(wake_at):
                 await self._watches.woken.wait()
             self.signalled_at = trio.current_time()
@@ -229,7 +231,7 @@ class WorkTree:
 
     def _status_may_be_of_another_head(self) -> bool:
         """Whether the head may have moved while the files were read, even if it is back now."""
-        return (
+        return self._was_signalled_while_reading or (
             self.signalled_at is not None and self.signalled_at < self._status_read_at + SIGNAL_LAG
         )
 
@@ -296,7 +298,7 @@ class WorkTree:
             pending.rules |= before is None
             status = await self._reader.read_status(repo)
             has_changes = bool(status.changes)
-            pending.rules |= bool(before and pending.index and not status.enters_the_same(before))
+            pending.rules |= bool(before and not status.enters_the_same(before))
         else:
             status, has_changes = await update_status(repo, before, paths)
         self._status, self._status_read_at = status, trio.current_time()
