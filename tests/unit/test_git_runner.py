@@ -141,6 +141,16 @@ async def test_calls_that_wait_go_by_rank(repos, mock_clock):
     assert list(repos.outcomes) == ["/busy0", "/urgent", "/first", "/second", "/background"]
 
 
+async def test_calls_that_hold_up_an_urgent_one_in_its_repo_take_its_rank(repos, mock_clock):
+    for number in range(10 * LIMIT):
+        repos.call(f"/first{number}", 1, slots.rank_as_first_reading)
+    for rank in (*[slots.rank_as_background] * slots.MAX_PER_DIRECTORY, slots.rank_as_urgent):
+        await repos.rig.settle()
+        repos.call("/shop", 0.1, rank)
+    await repos.rig.advance(2.5)
+    assert len(repos.outcomes["/shop"]) == slots.MAX_PER_DIRECTORY + 1
+
+
 async def test_a_slow_call_that_gave_way_is_run_again(repos, mock_clock):
     for number in range(LIMIT + 2):
         repos.call(f"/{number}", 5)

@@ -4,12 +4,11 @@ While others wait, a call that has run for long must also hold one of the fewer 
 cannot get one, it is ended and queued again: crook's calls only read, so that is safe. Some slots
 thus always come free soon, however many repos hang.
 
-Calls that wait go by their task's rank, so that what a person is waiting for comes first.
+Calls that wait go by their task's rank, so that what a person is waiting for comes first. One that
+holds up a better call in its own directory goes by that one's rank.
 """
 
 import contextlib
-import heapq
-import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextvars import ContextVar
 from typing import TypeVar
@@ -28,7 +27,9 @@ GIVE_WAY_CHECK = 0.1
 MAX_WAIT = 60.0  # Many large repos on a cold disk take that long to get through the slow slots.
 AFTER_FRAME = 0.01  # Background work waits so long, while the change that caused it is pushed.
 
-_rank = ContextVar[tuple[int, float]]("rank of git calls", default=(0, 0.0))
+Rank = tuple[int, float]  # The least is the best.
+
+_rank = ContextVar[Rank]("rank of git calls", default=(0, 0.0))
 
 
 def rank_as_urgent() -> None:
@@ -51,31 +52,33 @@ class _RankedSemaphore:
 
     def __init__(self, value: int) -> None:
         self.value = value
-        self._waiters: list[tuple[tuple[int, float], int, trio.Event]] = []  # A heap.
-        self._numbers = itertools.count()
+        self._waiters: dict[trio.Event, Callable[[], Rank]] = {}  # The earliest first.
+
+    def waiting_ranks(self) -> list[Rank]:
+        return [rank() for rank in self._waiters.values()]
 
     def acquire_nowait(self) -> None:
         """Only while `value` is not zero."""
         self.value -= 1
 
-    async def acquire(self) -> None:
+    async def acquire(self, rank: Callable[[], Rank]) -> None:
         if self.value:
             return self.acquire_nowait()
-        waiter = (_rank.get(), next(self._numbers), given := trio.Event())
-        heapq.heappush(self._waiters, waiter)
+        self._waiters[given := trio.Event()] = rank
         try:
             await given.wait()
         except BaseException:
             if given.is_set():
                 self.release()
             else:
-                self._waiters.remove(waiter)
-                heapq.heapify(self._waiters)
+                del self._waiters[given]
             raise
 
     def release(self) -> None:
         if self._waiters:
-            heapq.heappop(self._waiters)[2].set()
+            best = min(self._waiters, key=lambda waiter: self._waiters[waiter]())
+            del self._waiters[best]
+            best.set()
         else:
             self.value += 1
 
@@ -110,23 +113,30 @@ class Slots:
         """
         deadline = trio.current_time() + MAX_WAIT
         own = self._by_directory.setdefault(directory, _RankedSemaphore(MAX_PER_DIRECTORY))
-        await self._acquire(own, deadline)
+        rank = _rank.get()
+
+        def inherited_rank() -> Rank:
+            return min([rank, *own.waiting_ranks()])
+
+        await self._acquire(own, lambda: rank, deadline)
         try:
             while True:
-                async with self._turn(deadline, slow=slow):
+                async with self._turn(inherited_rank, deadline, slow=slow):
                     return await work()
                 slow = True  # It had to give way.
         finally:
             own.release()
 
     @contextlib.asynccontextmanager
-    async def _turn(self, deadline: float, *, slow: bool) -> AsyncIterator[None]:
+    async def _turn(
+        self, rank: Callable[[], Rank], deadline: float, *, slow: bool
+    ) -> AsyncIterator[None]:
         """Hold the slots for one call. The block ends early if the call has to give way."""
         call = _Call(has_slow_slot=slow)
         if slow:
-            await self._acquire(self._slow, deadline)
+            await self._acquire(self._slow, rank, deadline)
         try:
-            await self._acquire(self._running, deadline)
+            await self._acquire(self._running, rank, deadline)
             call.started = trio.current_time()
             self._calls.append(call)
             try:
@@ -139,7 +149,9 @@ class Slots:
             if call.has_slow_slot:
                 self._slow.release()
 
-    async def _acquire(self, slots: _RankedSemaphore, deadline: float) -> None:
+    async def _acquire(
+        self, slots: _RankedSemaphore, rank: Callable[[], Rank], deadline: float
+    ) -> None:
         """Take one of these slots. Raises NoSlot if none is free by the deadline."""
         if slots.value:
             return slots.acquire_nowait()
@@ -149,7 +161,7 @@ class Slots:
                 async with trio.open_nursery() as nursery:
                     if slots is self._running:
                         nursery.start_soon(self._make_slow_calls_give_way)
-                    await slots.acquire()
+                    await slots.acquire(rank)
                     acquired = True
                     nursery.cancel_scope.cancel()
         except BaseException:
