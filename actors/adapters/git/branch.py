@@ -2,9 +2,9 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import attrs
 
@@ -23,12 +23,9 @@ from crook.actors.adapters.git.reflogs import (
 from crook.actors.adapters.git.refs import HEADS, NotedRefs, Ref, read_refs
 from crook.actors.adapters.git.remote_copy import CopyFinder, owns_upstream
 from crook.actors.adapters.git.remotes import base_order, describe_remote, remote_names
-from crook.actors.adapters.git.repo import OpenRepo
+from crook.actors.adapters.git.repo import OpenRepo, read_disk
 from crook.actors.adapters.git.runner import Git, GitError
-from crook.actors.support.threads import DiskTimeout, in_thread
 from crook.bus.facts.git import Forge, RemoteCopy
-
-T = TypeVar("T")
 
 NO_REF = Ref("", "", "")
 MAX_HEAD = 4096
@@ -61,7 +58,9 @@ async def read_branch(repo: OpenRepo, base_setting: str, before: Branch | None) 
 
     The counts are taken from `before` if neither commit has moved.
     """
-    logins, likely = await _on_disk(repo, lambda: (read_logins(), _named_by_head_file(repo)))
+    logins, likely = await read_disk(
+        repo.location, lambda: (read_logins(), _named_by_head_file(repo))
+    )
     if repo.config.reftable:
         likely = HEADS + before.name if before and before.name else ""
     read = partial(_read_branch_at, repo, base_setting, before, logins)
@@ -161,7 +160,7 @@ class Default(NamedTuple):
 
 async def read_default(repo: OpenRepo, base_setting: str) -> Default:
     """Choose as `read_branch` does for a branch that has no settings of its own."""
-    config, logins = repo.config, await _on_disk(repo, read_logins)
+    config, logins = repo.config, await read_disk(repo.location, read_logins)
     described = [describe_remote(config, one, logins) for one in remote_names(config)]
     remotes = base_order(config, described, describe_remote(config, ORIGIN, logins))
     finder = BaseFinder(
@@ -174,13 +173,6 @@ async def read_default(repo: OpenRepo, base_setting: str) -> Default:
     refs = await _read_wanted_refs(repo.git, finder)
     base = finder.choose(refs)
     return Default(base, finder.trunks(refs, base), refs)
-
-
-async def _on_disk(repo: OpenRepo, read: Callable[[], T]) -> T:
-    try:
-        return await in_thread(read, key=repo.location.root)
-    except DiskTimeout as error:
-        raise GitError(str(error)) from None
 
 
 async def _head_of_bare_repo(repo: OpenRepo) -> str:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import attrs
 
-from crook.actors.adapters.git.repo import OpenRepo
-from crook.actors.adapters.git.runner import Git, GitError
+from crook.actors.adapters.git.repo import OpenRepo, read_disk
+from crook.actors.adapters.git.runner import Git
 from crook.actors.adapters.system.processes import Process, ProcessTable
-from crook.actors.support.threads import DiskTimeout, in_thread
 
 MERGE_HEAD = "MERGE_HEAD"  # It has a line for each commit, and rev-parse gives only the first.
 TODO = "sequencer/todo"  # All that is left of a series whose stopped commit was made by hand.
@@ -87,12 +86,9 @@ class Marks(NamedTuple):
 async def read_marks(repo: OpenRepo) -> Marks:
     """It starts a process only where refs are in a reftable. Raises GitError."""
     git_dir = repo.location.git_dir
-    try:
-        written, markers = await in_thread(
-            lambda: (_read_written(git_dir), _read_markers(git_dir)), key=repo.location.root
-        )
-    except DiskTimeout as error:
-        raise GitError(str(error)) from None
+    written, markers = await read_disk(
+        repo.location, lambda: (_read_written(git_dir), _read_markers(git_dir))
+    )
     if repo.config.reftable:
         names = "".join(f"{name}\n" for name in REFTABLE_MARKERS).encode()
         found = await repo.git.feed(names, "cat-file", "--batch-check=%(objectname)")

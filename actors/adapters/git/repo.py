@@ -1,9 +1,9 @@
 """Opening a repo, so that git can be run in it safely."""
 
 import os
-from collections.abc import Set
+from collections.abc import Callable, Set
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import attrs
@@ -15,6 +15,8 @@ from crook.actors.adapters.git.programs import overrides
 from crook.actors.adapters.git.runner import Git, GitError, GitRunner
 from crook.actors.support.memo import Memo
 from crook.actors.support.threads import DiskTimeout, in_thread
+
+T = TypeVar("T")
 
 REMEMBERED = 1000
 OWN_MARKS = ("%(prefix)", ":(optional)")  # Only git knows where a path with one of these leads.
@@ -51,9 +53,8 @@ async def open_repo(runner: GitRunner, location: Location, *, afresh: bool = Fal
     kept = _listings.setdefault(runner, Memo(REMEMBERED))
     last = kept.get(location)
     # The files are looked at before git reads them, so a write in between shows next time.
-    versions = await _read_versions(
-        last.files if last else _deciding_files(Config(()), location), location
-    )
+    deciding = last.files if last else _deciding_files(Config(()), location)
+    versions = await read_disk(location, partial(read_versions, deciding))
     if afresh or last is None or versions != last.versions:
         config = await read_config(Git(runner, location.root, place))
         files = _deciding_files(config, location)
@@ -64,9 +65,10 @@ async def open_repo(runner: GitRunner, location: Location, *, afresh: bool = Fal
     return OpenRepo(git=git, location=location, config=last.config)
 
 
-async def _read_versions(files: Set[str], location: Location) -> Versions:
+async def read_disk(location: Location, read: Callable[[], T]) -> T:
+    """Read a repo's files without git. A hung disk raises GitError, as a hung git does."""
     try:
-        return await in_thread(partial(read_versions, files), key=location.root)
+        return await in_thread(read, key=location.root)
     except DiskTimeout as error:
         raise GitError(str(error)) from None
 
