@@ -118,7 +118,7 @@ class BoardView:
     def following(self) -> Iterator[Callable[[], Awaitable[None]]]:
         """Keep the board current. Gives a function that returns when it may have changed."""
         services, bus, inbox = self._services, self._services.bus, self._services.inbox
-        tables = bus.sessions, bus.snapshots, bus.panes, bus.agents, bus.rows
+        tables = bus.sessions, bus.snapshots, bus.panes, bus.shells, bus.agents, bus.rows
         with (
             services.demand.watching([INBOX, Interest(None, self._host)]),
             Subscription(*tables, inbox.summaries, inbox.counted) as facts,
@@ -134,8 +134,8 @@ class BoardView:
 
     def _note(self, changes: Changes) -> None:
         bus, touched = self._services.bus, self._touched
-        touched.update(changes[bus.panes], changes[bus.agents])
-        touched.update(changes[self._services.inbox.summaries])  # Which follow a `cd` too.
+        touched.update(changes[bus.panes], changes[bus.shells], changes[bus.agents])
+        touched.update(changes[self._services.inbox.summaries])
         touched.update(key.pane for key in changes[bus.rows])
         if changes.status_changed(bus.agents):
             touched.update(pane.id for pane in bus.panes.values() if pane.listed)

@@ -77,8 +77,12 @@ def test_a_poll_is_held_until_the_board_changes(daemon, herdr, repo):
     eventually_sync(lambda: daemon.get("/board", headers=known()).status_code == 304)
     headers = known()
     pane.run("sleep 0.5; cd /")
-    changed = daemon.get("/board", headers=headers, wait=30)
-    assert changed.status_code == 200
+    directory = None
+    while directory != "/":
+        changed = daemon.get("/board", headers=headers, wait=10)
+        assert changed.status_code == 200
+        headers = {"If-None-Match": changed.headers["ETag"]}
+        directory = changed.json()["panes"][pane.id]["foreground_cwd"]
     assert daemon.get("/board", token=None).status_code == 401
 
 
