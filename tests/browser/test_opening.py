@@ -2,6 +2,7 @@
 
 import re
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pytest
 from playwright.sync_api import expect
@@ -18,6 +19,11 @@ IMPORT_OLD_FILE = """async () => {
     const [name, headers] = ["./Chat-AAAA2222.js", { "Content-Type": "text/javascript" }];
     await (await caches.open("shell")).put(name, new Response("export default 'old'", { headers }));
     return (await import(new URL(name, location))).default;
+}"""
+ALTER_STORED = """(change) => {
+    const stored = JSON.parse(localStorage.getItem("crook.last-seen"));
+    new Function("seen", change)(stored.seen);
+    localStorage.setItem("crook.last-seen", JSON.stringify(stored));
 }"""
 AGE_THE_COPY = """async () => {
     const cache = await caches.open("shell");
@@ -47,6 +53,15 @@ def expect_live(page):
 def open_again(page):
     page.reload(wait_until="commit")
     expect(page.locator(".bar")).to_be_visible()
+
+
+def open_offline_having_seen(app, change):
+    """`change` is JavaScript that alters `seen`."""
+    app.page.goto(f"{app.link.url}/health")
+    app.page.evaluate(ALTER_STORED, change)
+    app.link.drop()
+    app.page.goto(app.link.url, wait_until="commit")
+    expect(app.page.locator(".bar")).to_be_visible()
 
 
 def test_it_opens_with_what_it_last_saw_and_none_of_that_acts(app, daemon, herdr, home, shot):
@@ -86,6 +101,34 @@ def test_it_opens_with_what_it_last_saw_and_none_of_that_acts(app, daemon, herdr
     open_again(page)
     expect(page.get_by_role("alert")).to_contain_text(", so this may be out of date")
     expect(card(page)).to_have_count(2)
+
+
+@pytest.mark.parametrize("fate", ["stayed", "moved", "closed"])
+def test_a_stale_row_opens_its_own_terminal_and_no_other(app, herdr, repo, fate):
+    page, (tapped, other) = app.page, (herdr.open(repo).pose_as("aider") for _ in range(2))
+    expect(page.locator(".pane")).to_have_count(2)
+    holder = {"stayed": tapped, "moved": other}.get(fate)
+    terminal = holder.record["terminal_id"] if holder else "gone"
+    row = f"seen.members.find((one) => one.pane.pane_id === '{tapped.id}')"
+    open_offline_having_seen(app, f"{row}.pane.terminal_id = '{terminal}'")
+    page.locator(f'[data-pane="{tapped.id}"] .pane-link').tap()
+    expect(page.get_by_text("This pane opens once it answers")).to_be_visible()
+    app.link.restore()
+    page.evaluate(UNLOCK)
+    if holder:
+        expect(button(page, "More")).to_be_visible()
+        assert unquote(page.url).endswith(f"/{holder.id}")
+    else:
+        expect(page.get_by_text("This pane is not open")).to_be_visible()
+
+
+@pytest.mark.parametrize(("days", "is_kept"), [(6, True), (8, False)])
+def test_what_it_saw_is_kept_for_a_week(app, herdr, repo, days, is_kept):
+    herdr.open(repo).pose_as("claude")
+    expect(app.page.locator(".pane")).to_have_count(1)
+    open_offline_having_seen(app, f"seen.at -= {days} * 86_400_000")
+    expect(app.page.locator(".pane")).to_have_count(int(is_kept))
+    assert bool(app.page.evaluate(STORED)) == is_kept
 
 
 def test_the_first_screen_and_a_question_take_one_socket_and_no_request(page, herdr, repo):

@@ -9,6 +9,8 @@ import { Store } from "./store";
 const KEY = "crook.last-seen";
 /** In characters. Drafts share the browser's few megabytes, and matter more. */
 const MOST_STORED = 400_000;
+/** A week. A lost phone that was taken off the tailnet never learns that it was revoked. */
+const KEPT_MS = 7 * 86_400_000;
 
 export interface LastSeen {
   /** When it was current, in Unix milliseconds. */
@@ -22,10 +24,13 @@ export interface LastSeen {
 function read(): LastSeen | null {
   try {
     const { build, seen } = JSON.parse(localStorage.getItem(KEY) ?? "");
-    return token.value && build === BUILD && seen.members.length ? seen : null;
+    const isRecent = Date.now() - seen.at < KEPT_MS;
+    if (token.value && build === BUILD && isRecent && seen.members.length) return seen;
+    localStorage.removeItem(KEY);
   } catch {
-    return null;
+    // There is none, or it was cut short.
   }
+  return null;
 }
 
 /** Null once crook has answered. */
