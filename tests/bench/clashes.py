@@ -8,7 +8,7 @@ from tests.support.clashes import add_tree
 from tests.support.repos import commit, git
 
 TREES = 20
-WRITING = 20.0
+WRITING = 25.0  # It ends half-way between two of the merges that a busy file gets.
 WRITES_A_SECOND = 20
 SHARED = "routes.txt"
 TURNED_OFF = 'chips.disable = ["tree_overlap"]'
