@@ -172,6 +172,17 @@ async def test_a_directory_that_moves_is_a_cue_for_the_shells_under_it(
     assert rig.metrics.counts["shell_drift"] == 0
 
 
+async def test_a_directory_that_moves_twice_under_a_resting_job_is_followed(rig, world, shell):
+    await start_job(world, shell)
+    await rig.advance(REST)
+    job = world.processes.running[101]
+    left, job.cwd = job.cwd, "/on-the-way"
+    world.mapper.note_moved(left)
+    assert (await world.shell(after=0)).cwd == "/on-the-way"
+    job.cwd = "/there"  # Before that directory is watched.
+    assert (await world.shell(after=1)).cwd == "/there"
+
+
 async def test_a_job_that_logs_now_and_then_costs_one_look_a_line(world, shell):
     await start_job(world, shell)
     await world.rig.advance(REST)

@@ -35,7 +35,7 @@ class Cues:
         self._look = look
         self._left_to_ticks = left_to_ticks
         self._on_command = on_command
-        self._cued, self._exited = Flag(), Flag()
+        self._cued, self._upheaval = Flag(), Flag()
         self._allowance, self._earned_at = float(BURST), trio.current_time()
 
     def note_write(self) -> None:
@@ -43,8 +43,9 @@ class Cues:
         self.is_at_rest = False
         self._cued.set()
 
-    def note_exit(self) -> None:
-        self._exited.set()
+    def note_upheaval(self) -> None:
+        """Its job has exited, or its directory has moved. More may follow with no word."""
+        self._upheaval.set()
         self.note_write()
 
     async def wait(self) -> None:
@@ -64,9 +65,9 @@ class Cues:
         later = _from_now(FIRST_LOOKS)
         while self._may_look() and watch.arm():
             was_cued = self._cued.is_set()
-            may_change_job = self.shell_is_in_front or self._exited.is_set()
+            may_change_job = self.shell_is_in_front or self._upheaval.is_set()
             self._cued.clear()
-            self._exited.clear()
+            self._upheaval.clear()
             await self._look()
             if was_cued and (may_change_job or self.shell_is_in_front):
                 self._on_command()
@@ -79,15 +80,15 @@ class Cues:
                 await self._cued.wait()
 
     async def _wait_for_quiet(self, watch: TerminalWatch) -> None:
-        """Return after a spell with no cue. A job's exit is still looked at, as it is rare."""
+        """Return after a spell with no cue. An upheaval is still looked at, as it is rare."""
         while True:
             self._cued.clear()
             is_heard = watch.arm()
             # At an even second, so that all chatty panes wake the daemon together.
             with trio.move_on_at(math.ceil(trio.current_time() / QUIET_AFTER + 0.5) * QUIET_AFTER):
                 while True:
-                    await self._exited.wait()
-                    self._exited.clear()
+                    await self._upheaval.wait()
+                    self._upheaval.clear()
                     if self._may_look():
                         await self._look()
             if is_heard and not self._cued.is_set():

@@ -71,7 +71,7 @@ class PaneMapper:
         """A directory has come or gone, of which the shells under it say nothing."""
         for shell in self._sampled.values():
             if shell.has_been_under(directory):
-                shell.cues.note_write()
+                shell.cues.note_upheaval()
 
     async def run(self) -> NoReturn:
         self._terminal_of.clear()
@@ -215,7 +215,7 @@ class PaneMapper:
             self._leaderless.add(shell)
         finally:  # Also if a sample has found the next job first.
             if self._leader(group) is None:
-                shell.cues.note_exit()
+                shell.cues.note_upheaval()
 
     async def _sample_on_ticks(self) -> NoReturn:
         with self._ticker.join() as ticks:
