@@ -74,34 +74,35 @@ def test_descriptors_may_run_out_for_a_while(herdr, start_daemon, repo):
 
 @needs.linux_only("a way to lower another process's limits")
 def test_what_changes_while_no_descriptor_is_free_shows_afterwards(herdr, start_daemon, repo):
-    starting, ending, serving, stopping, agent = (herdr.open(repo) for _ in range(5))
-    ending.run("cat")
-    stopping.serve()
+    starting, serving, stopping, staying, agent = (herdr.open(repo) for _ in range(5))
     agent.start_agent()
     daemon = start_daemon()
     watcher, process = daemon.watch(), psutil.Process(daemon.process.pid)
-    watcher.chip(stopping, "dev_server_local")
     watcher.chip(starting, "shell_idle")
+    for pane in (stopping, staying):
+        pane.serve()
+        watcher.chip(pane, "dev_server_local")
     limits = process.rlimit(resource.RLIMIT_NOFILE)
 
     process.rlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+    (repo / "new.txt").touch()
+    eventually_sync(lambda: "cannot read a repo" in daemon.log())
+    starting.run("cat")
     port = serving.serve()
     stopping.reach_prompt()
-    ending.reach_prompt()
-    (repo / "new.txt").touch()
     agent.block_agent()
-    starting.run("cat")
-    watcher.kinds(starting)  # A shell that is known already is read with no new descriptor.
-    eventually_sync(lambda: "cannot read a repo" in daemon.log())
+    newcomer = herdr.open(repo)
+    watcher.until(lambda: watcher.sessions["default"] != "live")
     process.rlimit(resource.RLIMIT_NOFILE, limits)
 
     watcher.chip(serving, "dev_server_local", label=f":{port} is local-only")
-    watcher.chip(ending, "shell_idle")
-    watcher.until(lambda: "dev_server_local" not in str(watcher.rows[stopping.id]))
+    watcher.chip(staying, "dev_server_local")
     watcher.chip(agent, "git_dirty")
-    starting.interrupt()
-    watcher.chip(starting, "shell_idle")
+    for pane in (stopping, newcomer):
+        watcher.chip(pane, "shell_idle")
+    watcher.kinds(starting)
     eventually_sync(lambda: daemon.json("/agent-state", pane=agent.id).get("blocked"))
+    assert "actor failed" not in daemon.log()
 
 
 def test_a_full_disk_refuses_pairing_clearly_and_loses_nothing(

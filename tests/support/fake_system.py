@@ -89,6 +89,9 @@ class FakeProcesses:
             **{field.name: getattr(process, field.name) for field in attrs.fields(Process)}
         )
 
+    def is_running(self, pid, started):
+        return pid in self.running and self.running[pid].started == started
+
     def cwd(self, pid):
         return self.running[pid].cwd
 

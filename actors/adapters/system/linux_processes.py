@@ -146,6 +146,13 @@ class LinuxProcessTable:
             stopped=found.stopped,
         )
 
+    def is_running(self, pid: int, started: float) -> bool:
+        try:
+            now = self.describe(pid)
+        except OSError:
+            return os.path.exists(f"/proc/{pid}")
+        return now is not None and now.started == started
+
     def unix_time(self, started: float) -> float:
         return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + started
 
@@ -189,18 +196,11 @@ class LinuxProcessTable:
         try:
             descriptor = os.pidfd_open(process.pid)
         except (OSError, AttributeError):  # Gone already, or no pidfd is to be had.
-            while self._is_running(process):  # noqa: ASYNC110 - nothing else can tell us.
+            while self.is_running(process.pid, process.started):  # noqa: ASYNC110
                 await trio.sleep(EXIT_POLL)
             return
         try:
-            if self._is_running(process):
+            if self.is_running(process.pid, process.started):
                 await trio.lowlevel.wait_readable(descriptor)
         finally:
             os.close(descriptor)
-
-    def _is_running(self, process: Process) -> bool:
-        try:
-            now = self.describe(process.pid)
-        except OSError:
-            return True
-        return now is not None and now.started == process.started

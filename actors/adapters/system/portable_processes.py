@@ -110,6 +110,9 @@ class PortableProcessTable:
     def describe(self, pid: int) -> Process | None:
         return ask(pid, _describe)
 
+    def is_running(self, pid: int, started: float) -> bool:
+        return not has_ended(pid, started)
+
     def unix_time(self, started: float) -> float:
         return unix_time(started)
 
@@ -136,5 +139,5 @@ class PortableProcessTable:
         return ask(pid, PortableShellProbe)
 
     async def wait_for_exit(self, process: Process) -> None:
-        while not has_ended(process.pid, process.started):  # noqa: ASYNC110
+        while self.is_running(process.pid, process.started):  # noqa: ASYNC110
             await trio.sleep(EXIT_POLL)

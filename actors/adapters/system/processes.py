@@ -65,6 +65,9 @@ class ProcessTable(Protocol):
 
     def describe(self, pid: int) -> Process | None: ...
 
+    def is_running(self, pid: int, started: float) -> bool:
+        """Whether that very process is not known to have ended. It raises no OSError."""
+
     def unix_time(self, started: float) -> float:
         """A process's `started`, by the clock on the wall."""
 

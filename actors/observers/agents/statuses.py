@@ -67,10 +67,9 @@ class Statuses:
 
     def _forget_ended(self) -> None:
         for name, seen in list(self._saved.items.items()):
-            if seen.process:
-                now = self._processes.describe(seen.process.pid)
-                if now is None or now.started != seen.process.started:
-                    self._saved.drop(name)
+            process = seen.process
+            if process and not self._processes.is_running(process.pid, process.started):
+                self._saved.drop(name)
         self._saved.keep_latest(MAX_KEPT)
         self._sweep_above = len(self._saved.items) + SWEEP_ABOVE
 

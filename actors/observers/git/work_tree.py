@@ -29,7 +29,6 @@ from crook.actors.observers.git.watch_limit import UNWATCHED_EVERY, WatchFallbac
 from crook.actors.support.backoff import backoff
 from crook.actors.support.metrics import Metrics
 from crook.actors.support.tasks import both
-from crook.actors.support.threads import DiskTimeout
 from crook.bus.facts.git import GitFact, NotARepo, Unreadable
 
 AUDIT_EVERY = 300.0
@@ -145,7 +144,7 @@ class WorkTree:
             await self._read(pending)
         except Exception as error:
             reason = str(error)
-            if not isinstance(error, GitError | DiskTimeout):
+            if not isinstance(error, GitError | OSError):
                 self._metrics.counts["caught_crashes"] += 1
                 log.exception("reading a repo crashed", repo=self.root)
                 reason = "crook could not read this repo; its log says why."

@@ -150,7 +150,7 @@ class Evidence:
         if (history := self._histories.get(shell_id := ShellId.of(shell))) is None:
             history = self._histories[shell_id] = _History(name)
         if shell.foreground_group not in (history.job, shell.pid):
-            with contextlib.suppress(OSError):  # Then it is read at the next call.
+            with contextlib.suppress(OSError):  # Then it is read at the pane's next change.
                 if leader := self._processes.describe(shell.foreground_group):
                     history.job_started = leader.started
                 history.job = shell.foreground_group

@@ -49,8 +49,8 @@ class Placement:
         if self._claim is None or self._claim.shell in index.by_shell:
             self._reserved_until = None
             return False
-        shell, now = processes.describe(self._claim.shell.pid), trio.current_time()
-        if self._reserved_until is None or (shell and shell.started == self._claim.shell.started):
+        shell, now = self._claim.shell, trio.current_time()
+        if self._reserved_until is None or processes.is_running(shell.pid, shell.started):
             self._reserved_until = now + SHUTDOWN_TIME
         elif now > self._reserved_until:
             self._claim = self._reserved_until = None

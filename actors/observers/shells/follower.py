@@ -89,7 +89,8 @@ class Follower:
             own = (s.port for s in found.shown if belongs_to(self._processes, s.pid, job.group))
             # One that is closing its ports one by one is still known by the first.
             if job.port is None or found.on_port(job.port):
-                job.port = next(own, job.port)
+                with contextlib.suppress(OSError):
+                    job.port = next(own, job.port)
 
     async def run(self) -> NoReturn:
         while True:
@@ -140,10 +141,11 @@ class Follower:
         job.line = confirmed_line(own, commands)
         if not job.line:
             job.line = confirmed_line(await self._screen(sample, history=HISTORY), commands)
-        shell = self._processes.describe(sample.shell.pid)
-        # Without a line editor, a line that was typed ahead leaves output after the prompt.
-        if not job.line and shell and has_line_editor(shell.name) and self._lives(job):
-            job.screen = visible
+        with contextlib.suppress(OSError):
+            shell = self._processes.describe(sample.shell.pid)
+            # Without a line editor, a line that was typed ahead leaves output after the prompt.
+            if not job.line and shell and has_line_editor(shell.name) and self._lives(job):
+                job.screen = visible
         if job.line and "=" not in job.line and job.inspection.variables is not None:
             self._exported = job.inspection.variables
 
@@ -239,8 +241,8 @@ class Follower:
         return True
 
     def _lives(self, job: SeenJob) -> bool:
-        now = ((self._processes.describe(child.pid), child) for child in job.inspection.children)
-        return any(found and found.started == child.started for found, child in now)
+        children = job.inspection.children
+        return any(self._processes.is_running(child.pid, child.started) for child in children)
 
     async def _screen(self, sample: Sample, *, history: int = 0) -> Screen:
         """The pane's rows, or none if they cannot be read."""
