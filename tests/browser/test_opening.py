@@ -120,6 +120,7 @@ def test_a_stale_row_opens_its_own_terminal_and_no_other(app, herdr, repo, fate)
         assert unquote(page.url).endswith(f"/{holder.id}")
     else:
         expect(page.get_by_text("This pane is not open")).to_be_visible()
+        assert page.url.endswith("#/pane")  # So nothing is marked as read, either.
 
 
 @pytest.mark.parametrize(("days", "is_kept"), [(6, True), (8, False)])

@@ -14,19 +14,18 @@ import { useMarkRead } from "./home/inbox";
 import { keepRemembering } from "./home/remember";
 import { Pairing } from "./Pairing";
 import { PaneScreen } from "./pane/PaneScreen";
+import { keepToTappedTerminal } from "./pane/staleRows";
 import { needsHandover } from "./platform";
 import { DraftScreen } from "./reviews/DraftScreen";
 import { ReviewList } from "./reviews/ReviewList";
 import { SentScreen } from "./reviews/SentScreen";
-import { replace, route } from "./route";
+import { paneIn, replace, route } from "./route";
 import { useStore } from "./store";
 import { Timeline } from "./Timeline";
 import { Empty } from "./ui/Bar";
 import { SheetHost } from "./ui/Sheet";
 import { useIsWide } from "./ui/screen";
 import { keepUpgrading } from "./upgrade";
-
-const OF_A_PANE = ["pane", "terminal", "diff"];
 
 /** Nothing, for the inbox. */
 function screenAt([name, id = "", ...rest]: string[]) {
@@ -59,9 +58,9 @@ function NothingOpen() {
 
 function Screen() {
   const parts = useStore(route);
-  const [name = "", id] = parts;
+  const [name] = parts;
   const [screen, isWide] = [screenAt(parts), useIsWide()];
-  const pane = OF_A_PANE.includes(name) ? id : undefined;
+  const pane = paneIn(parts);
   useMarkRead(pane);
   // A diff has a list of its own there: its files.
   const isSplit = isWide && name !== "diff";
@@ -82,6 +81,7 @@ function Screen() {
 
 function Paired() {
   useLayoutEffect(followBoard, []); // Before the paint, and before any screen's own socket.
+  useLayoutEffect(keepToTappedTerminal, []);
   useLayoutEffect(keepRemembering, []);
   useLayoutEffect(keepUpgrading, []);
   useEffect(keepAlertsCurrent, []);

@@ -13,6 +13,11 @@ export const route = new Store(read());
 /** Counts the moves that the person has made, which leaves out each `redirect`. */
 export const navigations = new Store(0);
 
+/** The id of the pane that a screen is about, if any. */
+export function paneIn([name = "", id]: string[]): string | undefined {
+  return ["pane", "terminal", "diff"].includes(name) ? id : undefined;
+}
+
 /** The address of the entry before this one in the history, if that is the page's own. */
 export function cameFrom(): string | undefined {
   return history.state?.from;

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { findPane, rows, snapshot, summaries } from "../board";
 import { Chips, LINE, usable } from "../Chips";
 import { hasChat, paneTitle, STATUS_WORDS } from "../home/describe";
@@ -6,7 +6,7 @@ import { useMembers } from "../home/members";
 import { Whereabouts } from "../home/Whereabouts";
 import { serversBeside } from "../home/work";
 import { lastSeen } from "../lastSeen";
-import { cameFrom, href, redirect, replace } from "../route";
+import { cameFrom, href, replace } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
 import { useStore } from "../store";
 import type { Pane } from "../types";
@@ -17,7 +17,6 @@ import { IconButton } from "../ui/Icon";
 import { openSheet } from "../ui/Sheet";
 import { useIsWide } from "../ui/screen";
 import { Interrupt } from "./Interrupt";
-import { paneWith } from "./terminals";
 
 const MOST_CHIPS = 3;
 
@@ -66,27 +65,12 @@ function wayBack(): string {
   return /^#\/(timeline|reviews|sent)\b/.test(from) ? from : href();
 }
 
-/**
- * The pane, unless a stale row led here and its id is another terminal's by now. If that row's
- * terminal has moved, the screen follows it.
- */
-function useIntended(pane: Pane | undefined, stale: Pane | undefined, screen: string) {
-  const wanted = useRef<string | undefined>(undefined);
-  if (stale && cameFrom() !== undefined) wanted.current = stale.terminal_id;
-  else if (pane?.terminal_id === wanted.current) wanted.current = undefined;
-  const movedTo = stale ? undefined : paneWith(wanted.current)?.pane_id;
-  useEffect(() => {
-    if (movedTo) redirect(screen, movedTo);
-  }, [screen, movedTo]);
-  return wanted.current ? undefined : pane;
-}
-
 export function PaneScreen({ id, wantsTerminal }: { id: string; wantsTerminal: boolean }) {
   const layout = useStore(snapshot);
+  const pane = findPane(layout, id);
   const summary = useStore(summaries)?.[id];
   useEffect(followKeyboard, []);
   const old = useStore(lastSeen)?.members.find((member) => member.pane.pane_id === id);
-  const pane = useIntended(findPane(layout, id), old?.pane, wantsTerminal ? "terminal" : "pane");
   if (old) {
     // No terminal and no message box: the id may be another pane's by now.
     return (
