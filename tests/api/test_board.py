@@ -57,6 +57,20 @@ def test_herdr_is_read_for_its_labels_on_connecting_and_after_cd(daemon, herdr, 
     eventually_sync(lambda: daemon.metric("herdr_snapshots") > reads, within=5)
 
 
+def test_a_cd_shows_while_the_panes_agent_cannot_be_seen(chaos, start_daemon, repo):
+    (repo / "sub").mkdir()
+    chaos.herdr.open(repo / "sub")  # So that its repo is known, and no row changes.
+    pane, daemon = chaos.herdr.open(repo).pose_as("aider"), start_daemon()
+    board = BoardClient(daemon)
+    board.shows(pane, agent_status="idle", foreground_cwd=str(repo))
+    refusal = {"error": {"code": "internal", "message": "no"}}
+    chaos.intercept = lambda request: request["method"] == "pane.process_info" and refusal
+    pane.pose_as("aider", "working")
+    board.shows(pane, agent_status="unknown")
+    pane.run("cd sub")
+    board.shows(pane, foreground_cwd=str(repo / "sub"))
+
+
 def test_a_question_comes_with_its_pane(daemon, herdr, repo):
     short, board = herdr.open(repo).start_agent(), BoardClient(daemon)
     short.block_agent()
