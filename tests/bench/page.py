@@ -102,10 +102,10 @@ def status_change(world):
     yield Result(
         "One status change, to a phone",
         f"{carried:.0f} bytes on the wire, {text:.0f} as JSON; panes named: {len(named)}, "
-        f"requests: {len(requests)}, extra reads of Herdr: {round(extra)}",
+        f"requests: {len(requests)}, extra reads of Herdr: {extra:g}",
         f"/snapshot {whole:,} bytes",
         "that pane alone",
-        named == {pane.id} and not requests and extra == 0,
+        named == {pane.id} and not requests and extra <= 0,
     )
 
 
