@@ -105,7 +105,7 @@ def status_change(world):
         f"requests: {len(requests)}, extra reads of Herdr: {extra:g}",
         f"/snapshot {whole:,} bytes",
         "that pane alone",
-        named == {pane.id} and not requests and extra <= 0,
+        named == {pane.id} and not requests and extra == 0,
     )
 
 
