@@ -7,7 +7,17 @@ from playwright.sync_api import expect
 
 from crook.bus.facts.questions import Field, Option, Question
 from tests.support import network
-from tests.support.browser import LAPTOP, alter_board, button, card, centre, chip, pair, visit
+from tests.support.browser import (
+    LAPTOP,
+    alter_board,
+    button,
+    card,
+    centre,
+    chip,
+    expect_live,
+    pair,
+    visit,
+)
 from tests.support.desk import ASKING, FINISHED, WORKING, busy_desk
 from tests.support.tasks import setup_table, start_task, task_reaches
 from tests.support.waiting import eventually_sync
@@ -67,7 +77,7 @@ def ask_everywhere(page, kind, title, context="", body="make", **rest):
         alter_board(page, reword)
     page.question = question
     page.reload()
-    expect(page.locator(".inbox[data-link=live]")).to_be_visible()
+    expect_live(page)
 
 
 def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
@@ -117,6 +127,7 @@ def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
     page.get_by_role("searchbox").fill("pod-install")
     expect(page.locator(".pane").get_by_role("heading")).to_have_text([ASKING[2][2]])
     page.reload()  # Its row is not drawn until its question is known.
+    expect_live(page)
     expect(page.locator(".pane").get_by_role("heading")).to_have_text([ASKING[2][2]])
     page.get_by_role("searchbox").fill("totals")
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.bad_link import BadLink
-from tests.support.browser import alter_board, button, card, chip, visit
+from tests.support.browser import alter_board, button, card, chip, expect_live, visit
 from tests.support.desk import ASKING, busy_desk
 from tests.support.waiting import eventually_sync
 
@@ -44,10 +44,6 @@ def app(launch, daemon, cleanup):
     expect_live(page)
     yield SimpleNamespace(page=page, link=link, device=device)
     assert crashes == []
-
-
-def expect_live(page):
-    expect(page.locator(".bar .status[data-status=live]")).to_be_visible()
 
 
 def open_again(page):
@@ -142,8 +138,9 @@ def test_the_first_screen_and_a_question_take_one_socket_and_no_request(page, he
     expect(button(card(page), "Yes")).to_be_enabled()
     second.block_agent()
     expect(card(page)).to_have_count(2)
-    page.evaluate(UNLOCK)
-    page.wait_for_function("() => document.querySelector('[data-status=live]')")
+    with page.expect_websocket(lambda socket: "/pulse" in socket.url):
+        page.evaluate(UNLOCK)
+    expect_live(page)
     assert sockets == ["board/stream", "pulse"] * 2
     assert [url for url in requests if not url.endswith("/health")] == []
 

@@ -64,7 +64,7 @@ def test_a_task_survives_reloads_and_a_failure_and_ends_at_its_agent(
     pane = Pane(herdr, herdr.call("pane.list")["panes"][-1])
     page.route_web_socket(re.compile(""), lambda socket: socket.close())  # The rest is by polls.
     page.reload()
-    expect(button(card, "Cancel")).to_be_visible()
+    expect(button(card, "Cancel")).to_be_enabled()
     pane.run("E404")
     expect(card.get_by_role("alert")).to_have_text("The set-up command failed with status 3.")
     for text in (PROMPT, "Copied .env.", "npm error E404", "Not done: start claude."):

@@ -90,12 +90,23 @@ def pair(phone, daemon):
     return phone
 
 
+def expect_live(page):
+    """A page opens with what it last saw, which would meet most expectations before crook has."""
+    expect(page.locator(".bar .status[data-status=live]")).to_be_visible()
+
+
 def visit(page, pane, screen="pane"):
     page.evaluate("(to) => { location.hash = to }", f"#/{screen}/{quote(pane.id, safe='')}")
 
 
 def chip(page, label):
     return page.locator(".chip").filter(has_text=label)
+
+
+def hold(target):
+    """A long press. Unlike a tap, an event is dispatched to a disabled chip too, which drops it."""
+    expect(target).to_be_enabled()
+    target.dispatch_event("contextmenu")
 
 
 def card(within):

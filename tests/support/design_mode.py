@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import centre
+from tests.support.browser import centre, chip, hold
 from tests.support.daemon import crook
 from tests.support.waiting import eventually_sync
 
@@ -19,7 +19,7 @@ def note_of(agent):
 
 
 def comment_on(page, port):
-    page.locator(".chip", has_text=f":{port}").dispatch_event("contextmenu")
+    hold(chip(page, f":{port}"))
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="Comment on this page").tap()
     return opened.value
