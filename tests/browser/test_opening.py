@@ -60,6 +60,16 @@ def open_offline_having_seen(app, change):
     expect(app.page.locator(".bar")).to_be_visible()
 
 
+def open_offline_with_terminal(app, pane, terminal):
+    row = f"seen.members.find((one) => one.pane.pane_id === '{pane.id}')"
+    open_offline_having_seen(app, f"{row}.pane.terminal_id = '{terminal}'")
+
+
+def come_online(app):
+    app.link.restore()
+    app.page.evaluate(UNLOCK)  # It gives up the connections that stay silent.
+
+
 def test_it_opens_with_what_it_last_saw_and_none_of_that_acts(app, daemon, herdr, home, shot):
     page, desk = app.page, busy_desk(herdr, daemon, home)
     expect(card(page)).to_have_count(3)
@@ -86,8 +96,7 @@ def test_it_opens_with_what_it_last_saw_and_none_of_that_acts(app, daemon, herdr
     page.get_by_label("Back").tap()
 
     desk.asking[0].call("pane.close")
-    app.link.restore()
-    page.evaluate(UNLOCK)  # It gives up the connections that stay silent.
+    come_online(app)
     expect_live(page)
     expect(card(page)).to_have_count(2)
     expect(button(card(page).first, "Yes")).to_be_enabled()
@@ -99,24 +108,53 @@ def test_it_opens_with_what_it_last_saw_and_none_of_that_acts(app, daemon, herdr
     expect(card(page)).to_have_count(2)
 
 
-@pytest.mark.parametrize("fate", ["stayed", "moved", "closed"])
-def test_a_stale_row_opens_its_own_terminal_and_no_other(app, herdr, repo, fate):
+@pytest.mark.parametrize(
+    ("fate", "way"),
+    [
+        ("stayed", "tap"),
+        ("moved", "tap"),
+        ("closed", "tap"),
+        ("moved", "reload"),
+        ("moved", "held"),
+    ],
+)
+def test_a_stale_row_opens_its_own_terminal_and_no_other(app, herdr, repo, fate, way):
     page, (tapped, other) = app.page, (herdr.open(repo).pose_as("aider") for _ in range(2))
     expect(page.locator(".pane")).to_have_count(2)
     holder = {"stayed": tapped, "moved": other}.get(fate)
-    terminal = holder.record["terminal_id"] if holder else "gone"
-    row = f"seen.members.find((one) => one.pane.pane_id === '{tapped.id}')"
-    open_offline_having_seen(app, f"{row}.pane.terminal_id = '{terminal}'")
-    page.locator(f'[data-pane="{tapped.id}"] .pane-link').tap()
-    expect(page.get_by_text("This pane opens once it answers")).to_be_visible()
-    app.link.restore()
-    page.evaluate(UNLOCK)
+    open_offline_with_terminal(app, tapped, holder.record["terminal_id"] if holder else "gone")
+    link = page.locator(f'[data-pane="{tapped.id}"] .pane-link')
+    if way == "held":  # The stale rows stay under a finger, although crook has answered.
+        link.dispatch_event("mousedown")
+        app.link.restore()
+        link.evaluate(f"(row) => {{ {UNLOCK}; row.dispatchEvent(new Event('mousedown')) }}")
+        expect_live(page)
+        link.tap()
+    else:
+        link.tap()
+        expect(page.get_by_text("This pane opens once it answers")).to_be_visible()
+        if way == "reload":
+            open_again(page)
+        come_online(app)
     if holder:
         expect(button(page, "More")).to_be_visible()
         assert unquote(page.url).endswith(f"/{holder.id}")
     else:
         expect(page.get_by_text("This pane is not open")).to_be_visible()
         assert page.url.endswith("#/pane")  # So nothing is marked as read, either.
+
+
+def test_an_alert_opens_the_pane_that_has_its_id_now(app, herdr, repo):
+    page, pane = app.page, herdr.open(repo).pose_as("aider")
+    expect(page.locator(".pane")).to_have_count(1)
+    open_offline_with_terminal(app, pane, "gone")
+    page.locator(".pane-link").tap()
+    page.get_by_label("Back").tap()
+    expect(page.locator(".pane")).to_have_count(1)
+    visit(page, pane)  # As the worker does.
+    expect(page.get_by_text("This pane opens once it answers")).to_be_visible()
+    come_online(app)
+    expect(button(page, "More")).to_be_visible()
 
 
 @pytest.mark.parametrize(("days", "is_kept"), [(6, True), (8, False)])
