@@ -112,6 +112,17 @@ async def test_a_server_is_its_jobs_own_and_is_remembered_if_it_next_dies_at_onc
     assert world.verdict() == ("Restart :5173", "serve")
 
 
+async def test_a_job_that_starts_while_no_descriptor_is_free_is_read_later(rig, world):
+    world.processes.out_of_descriptors = True
+    await world.start("serve")
+    world.processes.out_of_descriptors = False
+    world.serve(5173, pid=101)
+    await rig.advance(follower.UNREADABLE_RETRY + 0.1)
+    await world.end()
+    world.serve()
+    assert world.verdict() == ("Restart :5173", "serve")
+
+
 async def test_an_agents_server_is_not_offered(rig, world):
     await world.start("claude")
     world.serve(5173, pid=world.processes.spawn(102, parent=101).pid)

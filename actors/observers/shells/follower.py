@@ -26,6 +26,7 @@ from crook.bus.facts.shells import Shell, ShellId
 HISTORY = 1000  # Rows.
 MAX_STOPPED = 8
 READ_DEADLINE = 3.0
+UNREADABLE_RETRY = 2.0  # For a job that starts while no descriptor is free, or a disk hangs.
 # A job may still be a copy of its shell, and a prompt may not have been drawn yet.
 LOOK_AGAIN_AFTER = (0.05, 0.15, 0.4)
 # After this many jobs with no prompt between them, as in a loop, only one that lasts is read.
@@ -128,6 +129,9 @@ class Follower:
             read = partial(inspect_job, self._processes, pid, group)
             job.inspection = await in_thread(read, key=self, within=READ_DEADLINE)
         except OSError:
+            with trio.move_on_after(UNREADABLE_RETRY):
+                await self._changed.wait()
+            self._changed.set()
             return True
         if job.inspection.commands and not job.inspection.is_agent:
             await self._find_line(job, sample)
