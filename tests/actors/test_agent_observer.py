@@ -12,7 +12,7 @@ from crook.actors.observers.agents.observer import AgentObserver
 from crook.actors.observers.agents.pacing import DIALOG_UNWATCHED, LATER_LOOKS
 from crook.actors.observers.agents.sight import CODEX_START, SETTLE
 from crook.actors.observers.agents.statuses import Statuses
-from crook.actors.observers.agents.watch import NEWS_DEADLINE
+from crook.actors.observers.agents.watch import NEWS_DEADLINE, RETRY_AFTER
 from crook.bus import Status, Subscription
 from crook.bus.facts.herdr import ListedAgent, Pane, Session
 from crook.bus.facts.presses import Press
@@ -385,6 +385,17 @@ async def test_a_pane_that_herdr_lists_but_cannot_find_is_unavailable(world):
     assert world.bus.agents.status_of(PANE) is Status.UNAVAILABLE
     world.herdr.closed.clear()
     assert (await world.after(2 * NEWS_DEADLINE)).status == "idle"
+
+
+async def test_an_agent_is_seen_again_after_a_want_of_descriptors(world):
+    before = await world.agent_says("waiting", question=asks("make"))
+    world.processes.out_of_descriptors = True
+    world.channel.changed()
+    await world.after()
+    assert world.bus.agents.status_of(PANE) is Status.UNAVAILABLE
+    assert world.rig.health(world.observer).restarts == 0
+    world.processes.out_of_descriptors = False
+    assert await world.after(2 * RETRY_AFTER) == before
 
 
 async def test_only_the_first_status_predates_crook(empty):

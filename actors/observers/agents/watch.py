@@ -100,7 +100,7 @@ class AgentWatch:
         """Publish the agent, or else that it cannot be seen, and return how soon to try again."""
         try:
             await self._look(nursery)
-        except (HerdrError, DiskTimeout) as error:
+        except (HerdrError, OSError) as error:
             await self._wait_for_news(error)
             await trio.lowlevel.checkpoint_if_cancelled()
             self._shared.agents.mark(self._id, Status.UNAVAILABLE)
