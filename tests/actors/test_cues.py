@@ -157,6 +157,14 @@ async def test_a_silent_change_that_a_request_finds_is_drift_too(rig, world, she
     assert rig.metrics.counts["shell_drift"] == 1
 
 
+async def test_a_change_whose_cue_a_crash_cuts_off_is_no_drift(rig, world, shell):
+    shell.cwd = "/elsewhere"
+    await world.ticker.sample_now()
+    await rig.crash(world.mapper)
+    await rig.advance(REST)
+    assert rig.metrics.counts["shell_drift"] == 0
+
+
 @pytest.mark.parametrize("found_first", [False, True])
 async def test_a_directory_that_moves_is_a_cue_for_the_shells_under_it(
     rig, world, shell, found_first

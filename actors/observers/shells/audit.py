@@ -40,7 +40,7 @@ class Audit:
         if (now := trio.current_time()) < self._due_at:
             return
         self._due_at = now + EVERY
-        self._count_drift(now - EVERY)
+        self._count_drift(shells, now - EVERY)
         if not (chosen := list(itertools.islice(self._queue, AT_A_TIME))):
             self._queue = iter(list(shells))
             chosen = list(itertools.islice(self._queue, AT_A_TIME))
@@ -54,9 +54,10 @@ class Audit:
             if _fact(shell) != fact:
                 self._suspects[shell] = _Suspicion(cues, trio.current_time())
 
-    def _count_drift(self, found_by: float) -> None:
+    def _count_drift(self, followed: Collection[Sampled], found_by: float) -> None:
         for shell in [one for one, it in self._suspects.items() if it.since <= found_by]:
-            if shell.cues.count == self._suspects.pop(shell).cues and not shell.exited.is_set():
+            is_silent = shell.cues.count == self._suspects.pop(shell).cues
+            if is_silent and shell in followed and not shell.exited.is_set():
                 self._metrics.counts["shell_drift"] += 1
                 log.info("an audit found a change that no event announced", pane=shell.pane.id)
 
