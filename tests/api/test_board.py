@@ -14,7 +14,7 @@ def test_a_change_of_status_sends_that_pane_alone(daemon, herdr, repo):
     board = BoardClient(daemon)
     board.shows(others[0], agent="claude")
     board.shows(agent, agent="claude", workspace=repo.name, foreground_cwd=str(repo))
-    board.until(lambda: board.rows[others[1].id])
+    board.until(lambda: board.rows.get(others[1].id))
     assert board.order == [pane.id for pane in (agent, *others)]
     assert board.info == daemon.json("/info")
     assert f'content="{board.build}"' in daemon.get("/").text
@@ -36,13 +36,17 @@ def test_the_frames_add_up_to_the_whole_board(daemon, herdr, repo, home):
     moving.run(f"cd {home}")
     board.shows(moving, foreground_cwd=str(home))
     board.until(lambda: board.order == [first.id, moving.id])
-    board.until(lambda: board.whole() == daemon.json("/board"))
-    assert board.rows == daemon.json("/suggestions/all")["panes"]
-    assert board.summaries == daemon.json("/inbox")["panes"]
+    board.until(
+        lambda: (
+            board.whole() == daemon.json("/board")
+            and board.rows == daemon.json("/suggestions/all")["panes"]
+            and board.summaries == daemon.json("/inbox")["panes"]
+        )
+    )
 
     herdr.stop()
     board.until(lambda: (board.sessions, board.order) == ({"default": "down"}, []))
-    assert daemon.json("/board") == board.whole()
+    board.until(lambda: board.whole() == daemon.json("/board"))
 
 
 def test_herdr_is_read_for_its_labels_on_connecting_and_after_cd(daemon, herdr, repo, home):
@@ -60,7 +64,11 @@ def test_herdr_is_read_for_its_labels_on_connecting_and_after_cd(daemon, herdr, 
 def test_a_cd_shows_while_the_panes_agent_cannot_be_seen(chaos, start_daemon, repo):
     (repo / "sub").mkdir()
     chaos.herdr.open(repo / "sub")  # So that its repo is known, and no row changes.
-    pane, daemon = chaos.herdr.open(repo).pose_as("aider"), start_daemon()
+    pane, daemon = chaos.herdr.open(repo), start_daemon()
+    daemon.watch().chip(
+        pane, "shell_idle"
+    )  # Finding its shell takes the call that is refused below.
+    pane.pose_as("aider")
     board = BoardClient(daemon)
     board.shows(pane, agent_status="idle", foreground_cwd=str(repo))
     refusal = {"error": {"code": "internal", "message": "no"}}
@@ -74,7 +82,7 @@ def test_a_cd_shows_while_the_panes_agent_cannot_be_seen(chaos, start_daemon, re
 def test_a_question_comes_with_its_pane(daemon, herdr, repo):
     short, board = herdr.open(repo).start_agent(), BoardClient(daemon)
     short.block_agent()
-    board.until(lambda: "question" in board.panes[short.id])
+    board.until(lambda: "question" in board.panes.get(short.id, ()))
     assert board.panes[short.id]["question"] == daemon.json("/question", pane=short.id)["question"]
 
     unreadable = herdr.open(repo).pose_as("claude", "blocked")

@@ -11,7 +11,7 @@ from crook.bus import ticker, wait_until
 from tests.support import needs
 from tests.support.core import running_core
 from tests.support.herdr import PYTHON, free_port
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, eventually
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +33,11 @@ async def shows(bus, pane, cwd, *, at_prompt):
     assert seen() == (cwd and str(cwd), at_prompt), pane.screen()
 
 
+async def rests(actors, pane):
+    """Wait until no look at its shell is planned."""
+    await eventually(lambda: actors["PaneMapper"].actor._sampled[pane.id].cues.is_at_rest)
+
+
 @pytest.mark.parametrize("name", ["bash", "dash", "zsh", "fish"])
 async def test_each_change_in_a_shell_is_heard(herdr, home, name):
     program, pane = needs.program(name), herdr.open(home)
@@ -41,27 +46,32 @@ async def test_each_change_in_a_shell_is_heard(herdr, home, name):
     for folder in "abcd":
         (home / folder).mkdir()
     os.mkfifo(home / "gate")
+
+    def enter(line):
+        """Not as a paste: the host may still think that the last program takes its markers."""
+        pane.call("pane.send_text", text=f"{line}\r")
+
     async with running_core(home) as (services, _):
         bus = services.bus
         await shows(bus, pane, home, at_prompt=True)
-        pane.run(f"cd a; exec {program}")
+        enter(f"cd a; exec {program}")
         await shows(bus, pane, home / "a", at_prompt=True)
 
-        pane.run("cat ../gate; cd ../b; cat")  # Neither job says a word.
+        enter("cat ../gate; cd ../b; cat")  # Neither job says a word.
         await shows(bus, pane, home / "a", at_prompt=False)
         await trio.Path(home / "gate").write_text("")
         await shows(bus, pane, home / "b", at_prompt=False)
         pane.call("pane.send_keys", keys=["ctrl+d"])
         await shows(bus, pane, home / "b", at_prompt=True)
 
-        pane.run(program)
+        enter(program)
         await shows(bus, pane, home / "b", at_prompt=False)
-        pane.run("cd ../c")
+        enter("cd ../c")
         await shows(bus, pane, home / "c", at_prompt=False)
-        pane.run("exit")
+        enter("exit")
         await shows(bus, pane, home / "b", at_prompt=True)
 
-        pane.run("cd ../d; exec sleep 1000")
+        enter("cd ../d; exec sleep 1000")
         await shows(bus, pane, home / "d", at_prompt=False)
 
 
@@ -69,13 +79,12 @@ async def test_a_directory_that_moves_or_goes_under_a_resting_shell_is_noticed(h
     (home / "old/inner").mkdir(parents=True)
     pane = herdr.open(home / "old/inner")
     async with running_core(home) as (services, actors):
-        bus, resting = services.bus, actors["PaneMapper"].actor._sampled
+        bus = services.bus
 
         async def rest(directory):
             await shows(bus, pane, directory, at_prompt=True)
-            with trio.fail_after(PATIENCE):
-                while not (resting[pane.id].cues.is_at_rest and str(directory) in bus.repos):
-                    await trio.sleep(0.01)
+            await eventually(lambda: str(directory) in bus.repos)
+            await rests(actors, pane)
 
         await rest(home / "old/inner")
         (home / "old").rename(home / "new")
@@ -86,10 +95,14 @@ async def test_a_directory_that_moves_or_goes_under_a_resting_shell_is_noticed(h
 
 async def test_a_server_is_found_by_the_line_that_it_prints(herdr, home, tailnet):
     pane, port = herdr.open(home), free_port()
-    async with running_core(home) as (services, _):
+    os.mkfifo(home / "gate")
+    async with running_core(home) as (services, actors):
         servers = services.bus.servers
         await shows(services.bus, pane, home, at_prompt=True)
-        pane.run(f"{PYTHON} -m http.server --bind 127.0.0.1 {port}")
+        pane.run(f"(read < gate; exec {PYTHON} -m http.server --bind 127.0.0.1 {port})")
+        await shows(services.bus, pane, home, at_prompt=False)
+        await rests(actors, pane)
+        await trio.Path(home / "gate").write_text("")
         with trio.fail_after(PATIENCE):
             await wait_until(lambda: servers.get(pane.id) and servers.get(pane.id).servers, servers)
         assert [server.port for server in servers.get(pane.id).servers] == [port]
