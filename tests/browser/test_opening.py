@@ -108,34 +108,61 @@ def test_it_opens_with_what_it_last_saw_and_none_of_that_acts(app, daemon, herdr
     expect(card(page)).to_have_count(2)
 
 
+def tap_and_wait(app, link):
+    link.tap()
+    expect(app.page.get_by_text("This pane opens once it answers")).to_be_visible()
+
+
+def by_its_row(app, row):
+    tap_and_wait(app, row.locator(".pane-link"))
+    come_online(app)
+
+
+def by_its_question(app, row):
+    tap_and_wait(app, card(row).get_by_role("link"))
+    come_online(app)
+
+
+def across_a_reload(app, row):
+    tap_and_wait(app, row.locator(".pane-link"))
+    open_again(app.page)
+    come_online(app)
+
+
+def by_going_forward(app, row):
+    tap_and_wait(app, row.locator(".pane-link"))
+    app.page.go_back()
+    expect(row).to_be_visible()
+    come_online(app)
+    expect_live(app.page)
+    app.page.go_forward()
+
+
+def under_a_finger(app, row):
+    """The stale rows stay while they are touched, although crook has answered."""
+    row.dispatch_event("mousedown")
+    app.link.restore()
+    row.evaluate(f"(row) => {{ {UNLOCK}; row.dispatchEvent(new Event('mousedown')) }}")
+    expect_live(app.page)
+    row.locator(".pane-link").tap()
+
+
 @pytest.mark.parametrize(
-    ("fate", "way"),
-    [
-        ("stayed", "tap"),
-        ("moved", "tap"),
-        ("closed", "tap"),
-        ("moved", "reload"),
-        ("moved", "held"),
+    ("fate", "open_it"),
+    [(fate, by_its_row) for fate in ("stayed", "moved", "closed")]
+    + [
+        ("moved", way)
+        for way in (by_its_question, across_a_reload, by_going_forward, under_a_finger)
     ],
 )
-def test_a_stale_row_opens_its_own_terminal_and_no_other(app, herdr, repo, fate, way):
-    page, (tapped, other) = app.page, (herdr.open(repo).pose_as("aider") for _ in range(2))
+def test_a_stale_row_opens_its_own_terminal_and_no_other(app, herdr, repo, fate, open_it):
+    page, other = app.page, herdr.open(repo).pose_as("aider")
+    tapped = herdr.open(repo).pose_as("claude", "blocked")
     expect(page.locator(".pane")).to_have_count(2)
+    expect(card(page).get_by_role("link")).to_be_visible()
     holder = {"stayed": tapped, "moved": other}.get(fate)
     open_offline_with_terminal(app, tapped, holder.record["terminal_id"] if holder else "gone")
-    link = page.locator(f'[data-pane="{tapped.id}"] .pane-link')
-    if way == "held":  # The stale rows stay under a finger, although crook has answered.
-        link.dispatch_event("mousedown")
-        app.link.restore()
-        link.evaluate(f"(row) => {{ {UNLOCK}; row.dispatchEvent(new Event('mousedown')) }}")
-        expect_live(page)
-        link.tap()
-    else:
-        link.tap()
-        expect(page.get_by_text("This pane opens once it answers")).to_be_visible()
-        if way == "reload":
-            open_again(page)
-        come_online(app)
+    open_it(app, page.locator(f'[data-pane="{tapped.id}"]'))
     if holder:
         expect(button(page, "More")).to_be_visible()
         assert unquote(page.url).endswith(f"/{holder.id}")
@@ -169,10 +196,11 @@ def test_what_it_saw_is_kept_for_a_week(app, herdr, repo, days, is_kept):
 def test_the_first_screen_and_a_question_take_one_socket_and_no_request(page, herdr, repo):
     first, second = (herdr.open(repo).start_agent() for _ in range(2))
     first.block_agent()
-    sockets, requests = [], []
+    address, sockets, requests = page.url, [], []
+    page.goto("about:blank")
     page.on("websocket", lambda socket: sockets.append(re.split(r"\d/|\?", socket.url)[1]))
     page.on("request", lambda one: one.resource_type == "fetch" and requests.append(one.url))
-    page.reload()
+    page.goto(address)
     expect(button(card(page), "Yes")).to_be_enabled()
     second.block_agent()
     expect(card(page)).to_have_count(2)
@@ -213,11 +241,14 @@ def test_a_new_build_replaces_the_copy_but_not_under_the_person(app, daemon, her
     served = page.evaluate(BUILD)
     assert page.evaluate(IMPORT_OLD_FILE) == "old"  # crook no longer has an older page's files.
 
-    def open_old_build():
+    def opens_old():
         page.evaluate(AGE_THE_COPY)
-        daemon.stop()
         open_again(page)
-        assert page.evaluate(BUILD) == "old"
+        return page.evaluate(BUILD) == "old"
+
+    def open_old_build():
+        daemon.stop()
+        eventually_sync(opens_old)  # The worker may still be renewing the copy.
 
     def build():
         return page.locator("[name=crook-build]")

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { Guide } from "../alerts/Guide";
 import { link, sessions, tasks } from "../board";
 import { lastSeen } from "../lastSeen";
+import { noteStaleTap } from "../pane/staleRows";
 import { useQuestion } from "../question/useQuestion";
 import { useStore } from "../store";
 import { TaskList } from "../tasks/TaskList";
@@ -116,7 +117,12 @@ export function WorkList(props: Props) {
   // An agent that asks again goes last, and another's Yes takes the place of its own.
   useLayoutEffect(restartGuards, [asking.map(({ pane }) => pane.pane_id).join(), isOld]);
   return (
-    <div ref={list} class="inbox" data-link={isOld ? "stale" : state}>
+    <div
+      ref={list}
+      class="inbox"
+      data-link={isOld ? "stale" : state}
+      onClickCapture={isOld ? noteStaleTap : undefined}
+    >
       <Guide />
       <TaskList held={cards} isOld={isOld} />
       {asking

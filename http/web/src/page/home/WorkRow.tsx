@@ -1,11 +1,9 @@
 import type { PaneSummary } from "../../wire";
 import { Chips, LINE } from "../Chips";
-import { noteStaleTap } from "../pane/staleRows";
 import { Asking } from "../question/Asking";
 import { BriefQuestion } from "../question/BriefQuestion";
 import { href } from "../route";
 import { PaneMenu } from "../sheets/PaneMenu";
-import type { Pane } from "../types";
 import { Icon, IconButton, type IconName } from "../ui/Icon";
 import { openSheet } from "../ui/Sheet";
 import { useNow } from "../ui/screen";
@@ -71,15 +69,12 @@ interface Props {
 export function WorkRow({ work, openPane, namesAgent, isOld }: Props) {
   const { pane, summary, section } = work;
   // Most agents have one shell that does nothing, which is not worth a line.
-  const spare = work.shells.find((one) => !one.summary.runs && !one.pane.label)?.pane;
-  const shells = work.shells.filter((one) => one.pane !== spare);
+  const spare = work.shells.find((one) => !one.summary.runs && !one.pane.label)?.pane.pane_id;
+  const shells = work.shells.filter((one) => one.pane.pane_id !== spare);
   const [id, title, now] = [pane.pane_id, paneTitle(pane, summary), useNow()];
   const isOpen = id === openPane;
   const latest = latestOf(work, !isOpen);
-  const leadsTo = (one: Pane) => ({
-    "aria-current": one.pane_id === openPane ? ("page" as const) : undefined,
-    onClick: isOld ? () => noteStaleTap(one) : undefined,
-  });
+  const current = (one: string) => (one === openPane ? "page" : undefined);
   return (
     <li
       class="pane"
@@ -88,7 +83,7 @@ export function WorkRow({ work, openPane, namesAgent, isOld }: Props) {
       data-unread={summary.unread ? "" : undefined}
     >
       <div class="pane-head">
-        <a class="pane-link" href={href("pane", id)} {...leadsTo(pane)}>
+        <a class="pane-link" href={href("pane", id)} aria-current={current(id)}>
           <Mark {...work} />
           <p class="facts">
             <Whereabouts pane={pane} summary={summary} />
@@ -115,9 +110,9 @@ export function WorkRow({ work, openPane, namesAgent, isOld }: Props) {
           {spare && (
             <a
               class="icon-button"
-              href={href("pane", spare.pane_id)}
-              {...leadsTo(spare)}
+              href={href("pane", spare)}
               aria-label={`Shell beside ${title}`}
+              aria-current={current(spare)}
             >
               <Icon name="terminal" />
             </a>
@@ -145,7 +140,7 @@ export function WorkRow({ work, openPane, namesAgent, isOld }: Props) {
               key={shell.pane.pane_id}
               class="shell"
               href={href("pane", shell.pane.pane_id)}
-              {...leadsTo(shell.pane)}
+              aria-current={current(shell.pane.pane_id)}
             >
               <Icon name="terminal" />
               <span>{paneTitle(shell.pane, shell.summary)}</span>

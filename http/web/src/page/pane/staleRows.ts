@@ -1,35 +1,47 @@
-// A row that is tapped before the page is live names its pane by an id that may be another's by now.
+// A link that is tapped in the stale inbox names its pane by an id that may be another's by now.
+// So its entry in the history gets the terminal, and keeps it through a reload, Back and Forward.
 import { findPane, snapshot } from "../board";
+import { lastSeen } from "../lastSeen";
 import { paneIn, redirect, route } from "../route";
-import { tabStore } from "../store";
-import type { Pane } from "../types";
 import { paneWith } from "./terminals";
 
-/** It outlasts a reload, which is what a person tries on a page that waits. */
-const tapped = tabStore<{ id: string; terminal?: string } | null>("crook.tapped", null);
+/** Read now, since stale rows stay under a finger after `lastSeen` has been cleared. */
+const OLD_TERMINALS = new Map(
+  lastSeen.value?.members.map(({ pane }) => [pane.pane_id, pane.terminal_id]),
+);
 
-export function noteStaleTap({ pane_id, terminal_id }: Pane) {
-  tapped.value = { id: pane_id, terminal: terminal_id };
+/** The address of the link, until the route has followed it. */
+let tapped: string | undefined;
+
+/** For each click in the stale inbox. */
+export function noteStaleTap({ target }: MouseEvent) {
+  tapped = (target as Element).closest("a")?.hash;
+}
+
+function setMeant(meant?: { id: string; terminal: string }) {
+  history.replaceState({ ...history.state, meant }, "");
+}
+
+function settle() {
+  const [[name = "", id = "", ...rest], meant] = [route.value, history.state?.meant];
+  if (meant?.id !== id) return;
+  const holder = paneWith(meant.terminal);
+  if (!(holder ?? findPane(snapshot.value, id))) return; // Its session may be down.
+  setMeant();
+  if (!holder) redirect("pane");
+  else if (holder.pane_id !== id) redirect(name, holder.pane_id, ...rest);
+}
+
+function onRoute() {
+  const id = paneIn(route.value) ?? "";
+  const terminal = tapped === location.hash && OLD_TERMINALS.get(id);
+  tapped = undefined;
+  if (terminal) setMeant({ id, terminal });
+  settle();
 }
 
 /** Keeps such a tap to its terminal. It moves the route before any screen is drawn for that id. */
 export function keepToTappedTerminal(): () => void {
-  function settle() {
-    const [name = "", id = "", ...rest] = route.value;
-    if (tapped.value?.id !== id) return; // The route follows a tap a moment later.
-    const holder = paneWith(tapped.value.terminal);
-    if (!(holder ?? findPane(snapshot.value, id))) return; // Its session may be down.
-    tapped.value = null;
-    if (!holder) redirect("pane");
-    else if (holder.pane_id !== id) redirect(name, holder.pane_id, ...rest);
-  }
-
-  function onRoute() {
-    if (paneIn(route.value) === tapped.value?.id) settle();
-    else if (tapped.value) tapped.value = null;
-  }
-
-  onRoute();
   const stops = [route.subscribe(onRoute), snapshot.subscribe(settle)];
   return () => {
     for (const stop of stops) stop();
