@@ -4,6 +4,7 @@ import contextlib
 
 import attrs
 import pytest
+from structlog.testing import capture_logs
 
 from crook.actors.adapters.agents.channel import Report
 from crook.actors.observers.agents.asking import AFTERGLOW, ASKED_AGAIN_AFTER
@@ -391,7 +392,9 @@ async def test_an_agent_is_seen_again_after_a_want_of_descriptors(world):
     before = await world.agent_says("waiting", question=asks("make"))
     world.processes.out_of_descriptors = True
     world.channel.changed()
-    await world.after()
+    with capture_logs() as logged:
+        await world.after(5 * RETRY_AFTER)
+    assert [entry["event"] for entry in logged] == ["cannot look at an agent"]
     assert world.bus.agents.status_of(PANE) is Status.UNAVAILABLE
     assert world.rig.health(world.observer).restarts == 0
     world.processes.out_of_descriptors = False

@@ -101,10 +101,15 @@ def test_what_changes_while_no_descriptor_is_free_shows_afterwards(herdr, start_
     for pane in (stopping, newcomer):
         watcher.chip(pane, "shell_idle")
     watcher.kinds(starting)
-    eventually_sync(lambda: daemon.get("/agent-state", pane=agent.id).json().get("blocked"))
+    eventually_sync(
+        lambda: (
+            (state := daemon.get("/agent-state", pane=agent.id)).is_success
+            and state.json().get("blocked")
+        )
+    )
     actors = daemon.json("/admin/status")["actors"]
-    for name in ("PaneMapper", "PortScanner", "JobTracker", "GitObserver", "AgentObserver"):
-        assert actors[name]["restarts"] == 0, daemon.log()
+    restarted = {name for name, health in actors.items() if health["restarts"]}
+    assert restarted <= {"Inbox", "TimelineRecorder"}  # They may be importing a module.
 
 
 def test_a_full_disk_refuses_pairing_clearly_and_loses_nothing(

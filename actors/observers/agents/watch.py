@@ -7,6 +7,7 @@ from functools import partial
 from typing import NoReturn
 
 import attrs
+import structlog
 import trio
 
 from crook.actors.adapters.agents.channel import AgentProcess, Channel, Link
@@ -38,6 +39,8 @@ from crook.bus.facts.herdr import Pane
 MIN_GAP = 0.02
 NEWS_DEADLINE = 2.0
 RETRY_AFTER = 1.0
+
+log = structlog.get_logger()
 
 
 @attrs.frozen(kw_only=True)
@@ -103,6 +106,9 @@ class AgentWatch:
         except (HerdrError, OSError) as error:
             await self._wait_for_news(error)
             await trio.lowlevel.checkpoint_if_cancelled()
+            was_known = self._shared.bus.agents.status_of(self._id) is not Status.UNAVAILABLE
+            if was_known and isinstance(error, OSError):
+                log.warning("cannot look at an agent", pane=self._id, reason=str(error))
             self._shared.agents.mark(self._id, Status.UNAVAILABLE)
             return RETRY_AFTER if self._shared.bus.panes.get(self._id) else math.inf
         return None
