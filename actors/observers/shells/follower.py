@@ -26,7 +26,7 @@ from crook.bus.facts.shells import Shell, ShellId
 HISTORY = 1000  # Rows.
 MAX_STOPPED = 8
 READ_DEADLINE = 3.0
-UNREADABLE_RETRY = 2.0  # For a job that starts while no descriptor is free, or a disk hangs.
+UNREADABLE_RETRY = 2.0  # For a job that starts while no descriptor is free.
 # A job may still be a copy of its shell, and a prompt may not have been drawn yet.
 LOOK_AGAIN_AFTER = (0.05, 0.15, 0.4)
 # After this many jobs with no prompt between them, as in a loop, only one that lasts is read.
@@ -128,6 +128,8 @@ class Follower:
         try:
             read = partial(inspect_job, self._processes, pid, group)
             job.inspection = await in_thread(read, key=self, within=READ_DEADLINE)
+        except DiskTimeout:
+            return True  # Another hung thread would leave none to read the screen.
         except OSError:
             with trio.move_on_after(UNREADABLE_RETRY):
                 await self._changed.wait()
