@@ -17,8 +17,8 @@ RECORD_ALARMS = """
     window.alarms = [];
     new MutationObserver(() => {
         const alarm = document.querySelector(".link-notice");
-        if (alarm) alarms.push(alarm.textContent);
-    }).observe(document, { childList: true, subtree: true });
+        if (alarm) alarms.push({ text: alarm.textContent, at: Date.now() / 1000 });
+    }).observe(document, { childList: true, characterData: true, subtree: true });
 """
 SET_HIDDEN = """(value) => {
     Object.defineProperty(document, "hidden", { value, configurable: true });
@@ -76,14 +76,15 @@ def test_a_silent_drop_is_told_and_mended_and_a_slow_link_is_no_drop(
     expect(polling.get_by_text("first")).to_be_visible()
 
     link.drop()
-    dropped_at = time.monotonic()
+    dropped_at = time.time()
     button(chat, "Send").tap()
     chat.get_by_label("Attach an image").set_input_files(PNG)
     pane.run("echo $((6 * 7))")
     (repo / "new.txt").write_text("second")
     for page in (terminal, polling):
         expect(page.get_by_role("alert").first).to_contain_text("The computer does not answer")
-    assert time.monotonic() - dropped_at < STALE_WITHIN
+        told = next(one for one in page.evaluate("alarms") if "not answering" in one["text"])
+        assert told["at"] - dropped_at < STALE_WITHIN
     expect(terminal.locator(".link-notice")).to_contain_text(re.compile(r"\d+ s old"))
     shot(terminal, "silent")
     # Neither the message nor the image waits out its own deadline on a dead connection.
@@ -120,9 +121,9 @@ def test_offline_a_stopped_daemon_and_a_hidden_page(page, herdr, daemon, repo, s
     button(page, "Close").tap()
 
     expect_link(page, "live")
-    in_view = daemon.metric("subscribers")
+    eventually_sync(lambda: daemon.metric("subscribers") == 2)
     page.evaluate(SET_HIDDEN, True)
-    eventually_sync(lambda: daemon.metric("subscribers") == in_view - 1)  # The pulse has closed.
+    eventually_sync(lambda: daemon.metric("subscribers") == 1)  # The pulse has closed.
     daemon.stop()
     page.evaluate(SET_HIDDEN, False)
     expect(alert).to_contain_text("The computer does not answer, so this may be out of date")
