@@ -1,5 +1,6 @@
 """Opening the page: from its copy, with what it last saw, and in the build that crook serves."""
 
+import json
 import re
 from types import SimpleNamespace
 from urllib.parse import unquote
@@ -8,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.bad_link import BadLink
-from tests.support.browser import alter_board, button, card, chip, expect_live, visit
+from tests.support.browser import LAPTOP, alter_board, button, card, chip, expect_live, visit
 from tests.support.desk import ASKING, busy_desk
 from tests.support.waiting import eventually_sync
 
@@ -25,6 +26,11 @@ ALTER_STORED = """(change) => {
     new Function("seen", change)(stored.seen);
     localStorage.setItem("crook.last-seen", JSON.stringify(stored));
 }"""
+TAP_ALERT = """(agent) => new Promise((waitUntil) => {
+    WindowClient.prototype.focus = async function () { return this };  // It needs a real tap.
+    const notification = { data: { agent }, close() {} };
+    dispatchEvent(Object.assign(new Event("notificationclick"), { notification, waitUntil }));
+})"""
 AGE_THE_COPY = """async () => {
     const cache = await caches.open("shell");
     const served = await (await cache.match("index")).text();
@@ -138,6 +144,14 @@ def by_going_forward(app, row):
     app.page.go_forward()
 
 
+def beside_its_open_pane(app, row):
+    app.page.set_viewport_size(LAPTOP["viewport"])
+    app.page.goto(f"{app.link.url}/{row.locator('.pane-link').get_attribute('href')}")
+    expect(app.page.get_by_text("This pane opens once it answers")).to_be_visible()
+    row.locator(".pane-link").click()
+    come_online(app)
+
+
 def under_a_finger(app, row):
     """The stale rows stay while they are touched, although crook has answered."""
     row.dispatch_event("mousedown")
@@ -152,7 +166,13 @@ def under_a_finger(app, row):
     [(fate, by_its_row) for fate in ("stayed", "moved", "closed")]
     + [
         ("moved", way)
-        for way in (by_its_question, across_a_reload, by_going_forward, under_a_finger)
+        for way in (
+            by_its_question,
+            across_a_reload,
+            by_going_forward,
+            beside_its_open_pane,
+            under_a_finger,
+        )
     ],
 )
 def test_a_stale_row_opens_its_own_terminal_and_no_other(app, herdr, repo, fate, open_it):
@@ -171,15 +191,41 @@ def test_a_stale_row_opens_its_own_terminal_and_no_other(app, herdr, repo, fate,
         assert page.url.endswith("#/pane")  # So nothing is marked as read, either.
 
 
-def test_an_alert_opens_the_pane_that_has_its_id_now(app, herdr, repo):
+def test_a_stale_task_opens_its_own_terminal(app, herdr, repo):
+    page, pane = app.page, herdr.open(repo).pose_as("aider")
+    expect(page.locator(".pane")).to_have_count(1)
+    task = {"id": "t", "branch": "fix", "prompt": "Fix it", "step": "setup", "state": "failed"}
+    task |= {"name": "shop", "kind": "claude", "setup": "make", "detail": "", "output": ""}
+    task |= {"results": [], "pane_id": "w9:p9", "terminal_id": pane.record["terminal_id"]}
+    open_offline_having_seen(app, f"seen.tasks = [{json.dumps(task)}]")
+    link = page.get_by_role("link", name="Open the terminal").element_handle()
+    # Until its guard lets a click through.
+    page.wait_for_function("(link) => (link.click(), location.hash === link.hash)", arg=link)
+    come_online(app)
+    expect(button(page, "More")).to_be_visible()
+    assert unquote(page.url).endswith(f"/terminal/{pane.id}")
+
+
+@pytest.mark.parametrize("tap", ["left", "in a new tab", "on screen"])
+def test_an_address_or_an_alert_opens_the_pane_that_has_its_id_now(app, herdr, repo, tap):
     page, pane = app.page, herdr.open(repo).pose_as("aider")
     expect(page.locator(".pane")).to_have_count(1)
     open_offline_with_terminal(app, pane, "gone")
-    page.locator(".pane-link").tap()
-    page.get_by_label("Back").tap()
-    expect(page.locator(".pane")).to_have_count(1)
-    visit(page, pane)  # As the worker does.
-    expect(page.get_by_text("This pane opens once it answers")).to_be_visible()
+    link = page.locator(".pane-link")
+    if tap == "left":
+        tap_and_wait(app, link)
+        page.get_by_label("Back").tap()
+        expect(link).to_be_visible()
+        visit(page, pane)
+    elif tap == "in a new tab":
+        with page.context.expect_page() as opened:
+            link.click(modifiers=["Control"])
+        opened.value.close()
+        visit(page, pane)
+    else:
+        tap_and_wait(app, link)
+        with page.expect_event("load"):
+            page.context.service_workers[0].evaluate(TAP_ALERT, pane.id)
     come_online(app)
     expect(button(page, "More")).to_be_visible()
 

@@ -14,7 +14,7 @@ import { useMarkRead } from "./home/inbox";
 import { keepRemembering } from "./home/remember";
 import { Pairing } from "./Pairing";
 import { PaneScreen } from "./pane/PaneScreen";
-import { keepToTappedTerminal } from "./pane/staleRows";
+import { keepToTappedTerminal, openAlerted } from "./pane/staleRows";
 import { needsHandover } from "./platform";
 import { DraftScreen } from "./reviews/DraftScreen";
 import { ReviewList } from "./reviews/ReviewList";
@@ -110,5 +110,5 @@ render(<App />, document.getElementById("app") as HTMLElement);
 // Only a secure context has service workers, and the page works without one.
 navigator.serviceWorker?.register("worker.js").catch(() => {});
 navigator.serviceWorker?.addEventListener("message", ({ data }: MessageEvent<ShowScreen>) => {
-  location.hash = data.show;
+  openAlerted(data.show);
 });

@@ -10,7 +10,7 @@ export const QUIET_TAG = "quiet";
 /** What a test alert names in place of a pane. */
 export const TEST_PANE = "test-agent";
 
-/** The worker's message to a page that it could not navigate. `show` is a fragment. */
+/** The worker's message to the page when an alert is tapped. `show` is a fragment. */
 export interface ShowScreen {
   show: string;
 }

@@ -137,12 +137,15 @@ async function openPane({ agent }: Alert) {
   const screen = agent && agent !== TEST_PANE ? `#/pane/${encodeURIComponent(agent)}` : "#/";
   const url = new URL(screen, self.registration.scope);
   const [page] = await self.clients.matchAll({ type: "window" });
+  const message: ShowScreen = { show: screen };
   try {
-    if (page && (await (await page.focus()).navigate(url))) return;
+    const moved = page && (await (await page.focus()).navigate(url));
+    // To a page that was at that address already, this looked like any reload.
+    if (moved) return moved.postMessage(message);
   } catch {
     // iOS lists a window that is still starting or has gone, and refuses to focus it. Opening one
     // may then only bring that window forward, so it is also told where to go.
-    page?.postMessage({ show: screen } satisfies ShowScreen);
+    page?.postMessage(message);
   }
   await self.clients.openWindow(url);
 }

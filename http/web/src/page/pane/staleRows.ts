@@ -6,16 +6,27 @@ import { paneIn, redirect, route } from "../route";
 import { paneWith } from "./terminals";
 
 /** Read now, since stale rows stay under a finger after `lastSeen` has been cleared. */
+const { tasks = [], members = [] } = lastSeen.value ?? {};
 const OLD_TERMINALS = new Map(
-  lastSeen.value?.members.map(({ pane }) => [pane.pane_id, pane.terminal_id]),
+  [...tasks, ...members.map(({ pane }) => pane)].map((one) => [one.pane_id, one.terminal_id]),
 );
 
 /** The address of the link, until the route has followed it. */
 let tapped: string | undefined;
 
 /** For each click in the stale inbox. */
-export function noteStaleTap({ target }: MouseEvent) {
-  tapped = (target as Element).closest("a")?.hash;
+export function noteStaleTap(event: MouseEvent) {
+  if (event.metaKey || event.ctrlKey || event.shiftKey) return; // It opens elsewhere.
+  tapped = (event.target as Element).closest("a")?.hash;
+  if (tapped !== location.hash) return;
+  event.preventDefault(); // It is open beside the list, so the route will not change.
+  onRoute();
+}
+
+/** For an alert, which means the pane that has the id now, even if a tap led to that address. */
+export function openAlerted(address: string) {
+  if (address === location.hash) setMeant();
+  location.hash = address;
 }
 
 function setMeant(meant?: { id: string; terminal: string }) {
