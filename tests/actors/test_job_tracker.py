@@ -8,6 +8,7 @@ from crook.actors.observers.shells import follower, reruns
 from crook.actors.observers.shells.tracker import JobTracker
 from crook.actors.projectors.suggestions.rules import RuleSet
 from crook.actors.projectors.suggestions.sources.jobs import run_again
+from crook.actors.support.threads import DiskTimeout
 from crook.bus.facts.servers import PaneServers, Server
 from tests.support.actors import make_pane, make_shell
 from tests.support.fake_system import FakeProcesses
@@ -121,6 +122,19 @@ async def test_a_job_that_starts_while_no_descriptor_is_free_is_read_later(rig, 
     await world.end()
     world.serve()
     assert world.verdict() == ("Restart :5173", "serve")
+
+
+async def test_a_job_whose_read_hangs_is_not_read_again(rig, world, monkeypatch):
+    reads = []
+
+    def hang(*arguments):
+        reads.append(arguments)
+        raise DiskTimeout
+
+    monkeypatch.setattr(follower, "inspect_job", hang)
+    await world.start("serve")
+    await rig.advance(10 * follower.UNREADABLE_RETRY)
+    assert len(reads) == 1
 
 
 async def test_an_agents_server_is_not_offered(rig, world):

@@ -84,7 +84,7 @@ def test_a_silent_drop_is_told_and_mended_and_a_slow_link_is_no_drop(
     for page in (terminal, polling):
         expect(page.get_by_role("alert").first).to_contain_text("The computer does not answer")
         told = next(one for one in page.evaluate("alarms") if "not answering" in one["text"])
-        assert told["at"] - dropped_at < STALE_WITHIN
+        assert 0 < told["at"] - dropped_at < STALE_WITHIN
     expect(terminal.locator(".link-notice")).to_contain_text(re.compile(r"\d+ s old"))
     shot(terminal, "silent")
     # Neither the message nor the image waits out its own deadline on a dead connection.
