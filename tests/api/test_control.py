@@ -60,14 +60,18 @@ def test_a_mirror_types_and_resizes_only_when_asked_and_leaves_no_child(herdr, d
 def test_resizing_a_busy_terminal_garbles_no_compressed_frame(herdr, daemon, home):
     """Only real Herdr hits the race. tests/faults/test_compressed_sockets.py forces it."""
 
+    def resize(socket, cols):
+        socket.connection.send(json.dumps({"type": "resize", "cols": cols, "rows": 20}))
+        return socket.until("size") == {"type": "size", "cols": cols, "rows": 20}
+
     def resize_often(pane):
         socket = daemon.socket(f"/attach?pane={pane.id}&mirror=1")
         assert socket.connection.protocol.extensions
         pane.run("while :; do echo $((6*7)) is line $((++n)); done")
         shows(socket, "42 is line")
         for cols in range(40, 55):
-            socket.connection.send(json.dumps({"type": "resize", "cols": cols, "rows": 20}))
-            assert socket.until("size") == {"type": "size", "cols": cols, "rows": 20}
+            # A Herdr too busy to send a frame in time counts as refusing: the desk's size returns.
+            assert resize(socket, cols) or resize(socket, cols)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(resize_often, [herdr.open(home) for _ in range(4)]))
