@@ -36,17 +36,13 @@ def test_the_frames_add_up_to_the_whole_board(daemon, herdr, repo, home):
     moving.run(f"cd {home}")
     board.shows(moving, foreground_cwd=str(home))
     board.until(lambda: board.order == [first.id, moving.id])
-    board.until(
-        lambda: (
-            board.whole() == daemon.json("/board")
-            and board.rows == daemon.json("/suggestions/all")["panes"]
-            and board.summaries == daemon.json("/inbox")["panes"]
-        )
-    )
+    board.until(lambda: board.whole() == daemon.json("/board"))
+    assert board.rows == daemon.json("/suggestions/all")["panes"]
+    assert board.summaries == daemon.json("/inbox")["panes"]
 
     herdr.stop()
     board.until(lambda: (board.sessions, board.order) == ({"default": "down"}, []))
-    board.until(lambda: board.whole() == daemon.json("/board"))
+    assert daemon.json("/board") == board.whole()
 
 
 def test_herdr_is_read_for_its_labels_on_connecting_and_after_cd(daemon, herdr, repo, home):
@@ -65,9 +61,8 @@ def test_a_cd_shows_while_the_panes_agent_cannot_be_seen(chaos, start_daemon, re
     (repo / "sub").mkdir()
     chaos.herdr.open(repo / "sub")  # So that its repo is known, and no row changes.
     pane, daemon = chaos.herdr.open(repo), start_daemon()
-    daemon.watch().chip(
-        pane, "shell_idle"
-    )  # Finding its shell takes the call that is refused below.
+    # Finding its shell takes the call that is refused below.
+    daemon.watch().chip(pane, "shell_idle")
     pane.pose_as("aider")
     board = BoardClient(daemon)
     board.shows(pane, agent_status="idle", foreground_cwd=str(repo))
