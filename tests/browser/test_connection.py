@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from crook.actors.services.control.input import ASKING, NO_ENTER
 from tests.support.bad_link import BadLink
-from tests.support.browser import PNG, button, chip, visit
+from tests.support.browser import PNG, button, chip, expect_link, visit
 from tests.support.waiting import eventually_sync
 
 STALE_WITHIN = 10
@@ -49,10 +49,6 @@ def open_through(link, context, daemon, has_sockets=True):
         refuse_sockets(page)
     page.goto(f"{link.url}/#token={daemon.pair()['bearer']}", wait_until="commit")
     return page
-
-
-def expect_link(page, state):
-    expect(page.locator(f".bar .status[data-status={state}]")).to_be_visible()
 
 
 def test_a_silent_drop_is_told_and_mended_and_a_slow_link_is_no_drop(

@@ -14,7 +14,7 @@ from tests.support.browser import (
     card,
     centre,
     chip,
-    expect_live,
+    expect_link,
     pair,
     visit,
 )
@@ -77,7 +77,7 @@ def ask_everywhere(page, kind, title, context="", body="make", **rest):
         alter_board(page, reword)
     page.question = question
     page.reload()
-    expect_live(page)
+    expect_link(page, "live")
 
 
 def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
@@ -127,7 +127,7 @@ def test_twelve_panes_read_at_a_glance(page, launch, daemon, herdr, home, shot):
     page.get_by_role("searchbox").fill("pod-install")
     expect(page.locator(".pane").get_by_role("heading")).to_have_text([ASKING[2][2]])
     page.reload()  # Its row is not drawn until its question is known.
-    expect_live(page)
+    expect_link(page, "live")
     expect(page.locator(".pane").get_by_role("heading")).to_have_text([ASKING[2][2]])
     page.get_by_role("searchbox").fill("totals")
 

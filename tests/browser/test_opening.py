@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.bad_link import BadLink
-from tests.support.browser import LAPTOP, alter_board, button, card, chip, expect_live, visit
+from tests.support.browser import LAPTOP, alter_board, button, card, chip, expect_link, visit
 from tests.support.desk import ASKING, busy_desk
 from tests.support.waiting import eventually_sync
 
@@ -47,7 +47,7 @@ def app(launch, daemon, cleanup):
     page.on("pageerror", lambda error: crashes.append(error.message))
     page.goto(f"{link.url}/#token={device['bearer']}")
     page.wait_for_function("() => navigator.serviceWorker.controller")
-    expect_live(page)
+    expect_link(page, "live")
     yield SimpleNamespace(page=page, link=link, device=device)
     assert crashes == []
 
@@ -103,7 +103,7 @@ def test_it_opens_with_what_it_last_saw_and_none_of_that_acts(app, daemon, herdr
 
     desk.asking[0].call("pane.close")
     come_online(app)
-    expect_live(page)
+    expect_link(page, "live")
     expect(card(page)).to_have_count(2)
     expect(button(card(page).first, "Yes")).to_be_enabled()
     expect(chip(page, f"Open :{desk.port}")).to_have_attribute("href", re.compile(re.escape(grant)))
@@ -140,7 +140,7 @@ def by_going_forward(app, row):
     app.page.go_back()
     expect(row).to_be_visible()
     come_online(app)
-    expect_live(app.page)
+    expect_link(app.page, "live")
     app.page.go_forward()
 
 
@@ -157,7 +157,7 @@ def under_a_finger(app, row):
     row.dispatch_event("mousedown")
     app.link.restore()
     row.evaluate(f"(row) => {{ {UNLOCK}; row.dispatchEvent(new Event('mousedown')) }}")
-    expect_live(app.page)
+    expect_link(app.page, "live")
     row.locator(".pane-link").tap()
 
 
@@ -252,7 +252,7 @@ def test_the_first_screen_and_a_question_take_one_socket_and_no_request(page, he
     expect(card(page)).to_have_count(2)
     with page.expect_websocket(lambda socket: "/pulse" in socket.url):
         page.evaluate(UNLOCK)
-    expect_live(page)
+    expect_link(page, "live")
     assert sockets == ["board/stream", "pulse"] * 2
     assert [url for url in requests if not url.endswith("/health")] == []
 
@@ -302,12 +302,12 @@ def test_a_new_build_replaces_the_copy_but_not_under_the_person(app, daemon, her
     open_old_build()
     daemon.start()
     expect(build()).to_have_attribute("content", served)
-    expect_live(page)
+    expect_link(page, "live")
 
     open_old_build()
     button(page, "Filter the list").tap()
     daemon.start()
-    expect_live(page)
+    expect_link(page, "live")
     read_copy = "async () => (await caches.match('index', { ignoreVary: true })).text()"
     eventually_sync(lambda: served in page.evaluate(read_copy))
     button(page, "Menu").tap()
@@ -333,7 +333,7 @@ def test_the_copy_stays_whole_and_gives_way_to_a_sign_in_page(app):
     context.route("**/app-AAAA2222.js", lambda route: (asked.append(route.request), route.abort()))
     for count in (1, 2):
         open_again(page)
-        expect_live(page)
+        expect_link(page, "live")
         eventually_sync(lambda count=count: page.evaluate("1") and len(asked) >= count)
 
     serve(content_type="text/html", body="<h1>Sign in</h1>")

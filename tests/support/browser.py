@@ -90,9 +90,9 @@ def pair(phone, daemon):
     return phone
 
 
-def expect_live(page):
-    """A page opens with what it last saw, which would meet most expectations before crook has."""
-    expect(page.locator(".bar .status[data-status=live]")).to_be_visible()
+def expect_link(page, state):
+    """Wait for the link's state. What a page last saw meets most expectations before it is live."""
+    expect(page.locator(f".bar .status[data-status={state}]")).to_be_visible()
 
 
 def visit(page, pane, screen="pane"):
