@@ -9,7 +9,7 @@ import trio
 from crook.actors.adapters.agents.screens.reading import read_box
 from crook.actors.adapters.agents.screens.shown import InputBox
 from crook.actors.adapters.system.processes import ProcessTable
-from crook.actors.services.control.foreground import if_running, is_in_front, process_of
+from crook.actors.services.control.foreground import is_in_front, process_of
 from crook.actors.services.control.layout import holds_within
 from crook.actors.services.control.panes import PaneHandle, Panes
 from crook.actors.services.control.prompting import POLL, REPAINT_WAIT
@@ -131,7 +131,7 @@ class Interrupts:
         self._latest = {
             other: press
             for other, press in self._latest.items()
-            if if_running(self._processes, other)
+            if self._processes.is_running(other.pid, other.started)
         }
         self._latest[process] = _Press(now)
         return self._latest[process]

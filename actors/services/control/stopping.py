@@ -120,6 +120,6 @@ class Stopper:
     async def _exits_within(self, seconds: float, process: ProcessId) -> bool:
         async def has_exited() -> bool:
             await trio.lowlevel.checkpoint()
-            return if_running(self._processes, process) is None
+            return not self._processes.is_running(process.pid, process.started)
 
         return await holds_within(seconds, has_exited)
