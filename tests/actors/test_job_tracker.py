@@ -1,7 +1,11 @@
 """JobTracker and its source, against a scripted process table and screen."""
 
+import errno
+from unittest.mock import Mock
+
 import attrs
 import pytest
+from structlog.testing import capture_logs
 
 from crook.actors.adapters.system.terminals import TerminalState
 from crook.actors.observers.shells import follower, reruns
@@ -124,17 +128,33 @@ async def test_a_job_that_starts_while_no_descriptor_is_free_is_read_later(rig, 
     assert world.verdict() == ("Restart :5173", "serve")
 
 
-async def test_a_job_whose_read_hangs_is_not_read_again(rig, world, monkeypatch):
-    reads = []
+@pytest.mark.parametrize("error", [DiskTimeout(), PermissionError(errno.EACCES, "Denied")])
+async def test_a_job_that_stays_unreadable_is_logged_and_not_polled(rig, world, monkeypatch, error):
+    read = Mock(side_effect=error)
+    monkeypatch.setattr(follower, "inspect_job", read)
+    with capture_logs() as logged:
+        await world.start("serve")
+        await rig.advance(10 * follower.UNREADABLE_RETRY)
+    assert read.call_count == 1
+    assert [entry["reason"] for entry in logged] == [str(error)]
 
-    def hang(*arguments):
-        reads.append(arguments)
-        raise DiskTimeout
 
-    monkeypatch.setattr(follower, "inspect_job", hang)
-    await world.start("serve")
-    await rig.advance(10 * follower.UNREADABLE_RETRY)
-    assert len(reads) == 1
+async def test_a_job_whose_read_hangs_is_still_known_by_its_screen(world, monkeypatch):
+    hung = set()
+
+    async def in_thread(read, *, key, within):
+        """The rig would wait for a real thread. Here one that hangs takes all of its key's."""
+        if read.func is follower.inspect_job:
+            hung.add(key)
+        if key in hung:
+            raise DiskTimeout
+        return read()
+
+    monkeypatch.setattr(follower, "in_thread", in_thread)
+    await world.start("pytest -x")
+    await world.end()
+    assert hung
+    assert world.verdict() == ("Run tests again", "pytest -x")
 
 
 async def test_an_agents_server_is_not_offered(rig, world):

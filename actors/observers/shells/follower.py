@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, NoReturn
 
+import structlog
 import trio
 
 from crook.actors.adapters.herdr.client import HerdrClient, HerdrError, part
@@ -22,6 +23,7 @@ from crook.bus import Bus, Flag
 from crook.bus.facts.herdr import Pane
 from crook.bus.facts.jobs import NOTHING_YET, EndedJob, JobFact, NoJob, Unread
 from crook.bus.facts.shells import Shell, ShellId
+from crook.bus.supervisor import OUT_OF_DESCRIPTORS
 
 HISTORY = 1000  # Rows.
 MAX_STOPPED = 8
@@ -33,6 +35,8 @@ LOOK_AGAIN_AFTER = (0.05, 0.15, 0.4)
 MAX_QUICK_JOBS = 3
 LASTING = 0.5
 NO_SCREEN = Screen((), 0)
+
+log = structlog.get_logger()
 
 
 class Sample(NamedTuple):
@@ -127,10 +131,12 @@ class Follower:
             return True
         try:
             read = partial(inspect_job, self._processes, pid, group)
-            job.inspection = await in_thread(read, key=self, within=READ_DEADLINE)
-        except DiskTimeout:
-            return True  # Another hung thread would leave none to read the screen.
-        except OSError:
+            # With a key of its own, so that threads which hang leave some to read the screen.
+            job.inspection = await in_thread(read, key=(self, "job"), within=READ_DEADLINE)
+        except OSError as error:
+            if error.errno not in OUT_OF_DESCRIPTORS:
+                log.warning("cannot read a job", pane=sample.pane.id, reason=str(error))
+                return True
             with trio.move_on_after(UNREADABLE_RETRY):
                 await self._changed.wait()
             self._changed.set()
