@@ -129,6 +129,12 @@ def by_its_question(app, row):
     come_online(app)
 
 
+def twice_before_the_page_has_moved(app, row):
+    row.locator(".pane-link").evaluate("(link) => (link.click(), link.click())")
+    expect(app.page.get_by_text("This pane opens once it answers")).to_be_visible()
+    come_online(app)
+
+
 def across_a_reload(app, row):
     tap_and_wait(app, row.locator(".pane-link"))
     open_again(app.page)
@@ -152,12 +158,16 @@ def beside_its_open_pane(app, row):
     come_online(app)
 
 
-def under_a_finger(app, row):
+def come_online_touching(app, row):
     """The stale rows stay while they are touched, although crook has answered."""
     row.dispatch_event("mousedown")
     app.link.restore()
     row.evaluate(f"(row) => {{ {UNLOCK}; row.dispatchEvent(new Event('mousedown')) }}")
     expect_link(app.page, "live")
+
+
+def under_a_finger(app, row):
+    come_online_touching(app, row)
     row.locator(".pane-link").tap()
 
 
@@ -168,6 +178,7 @@ def under_a_finger(app, row):
         ("moved", way)
         for way in (
             by_its_question,
+            twice_before_the_page_has_moved,
             across_a_reload,
             by_going_forward,
             beside_its_open_pane,
@@ -191,19 +202,55 @@ def test_a_stale_row_opens_its_own_terminal_and_no_other(app, herdr, repo, fate,
         assert page.url.endswith("#/pane")  # So nothing is marked as read, either.
 
 
-def test_a_stale_task_opens_its_own_terminal(app, herdr, repo):
-    page, pane = app.page, herdr.open(repo).pose_as("aider")
-    expect(page.locator(".pane")).to_have_count(1)
+def failed_task(pane_id, terminal):
     task = {"id": "t", "branch": "fix", "prompt": "Fix it", "step": "setup", "state": "failed"}
     task |= {"name": "shop", "kind": "claude", "setup": "make", "detail": "", "output": ""}
-    task |= {"results": [], "pane_id": "w9:p9", "terminal_id": pane.record["terminal_id"]}
-    open_offline_having_seen(app, f"seen.tasks = [{json.dumps(task)}]")
+    return task | {"results": [], "pane_id": pane_id, "terminal_id": terminal}
+
+
+def open_tasks_terminal(page):
     link = page.get_by_role("link", name="Open the terminal").element_handle()
     # Until its guard lets a click through.
     page.wait_for_function("(link) => (link.click(), location.hash === link.hash)", arg=link)
+
+
+def test_a_stale_task_opens_its_own_terminal(app, herdr, repo):
+    page, pane = app.page, herdr.open(repo).pose_as("aider")
+    expect(page.locator(".pane")).to_have_count(1)
+    task = failed_task("w9:p9", pane.record["terminal_id"])
+    open_offline_having_seen(app, f"seen.tasks = [{json.dumps(task)}]")
+    open_tasks_terminal(page)
     come_online(app)
     expect(button(page, "More")).to_be_visible()
     assert unquote(page.url).endswith(f"/terminal/{pane.id}")
+
+
+def test_a_stale_task_under_a_finger_opens_its_own_terminal(app, herdr, repo):
+    page, pane = app.page, herdr.open(repo).pose_as("aider")
+    expect(page.locator(".pane")).to_have_count(1)
+    terminal = pane.record["terminal_id"]
+    old, latest = failed_task("w9:p9", terminal), failed_task(pane.id, terminal)
+    alter_board(page, lambda frame: frame.get("type") == "board" and frame.update(tasks=[latest]))
+    change = f"seen.tasks = [{json.dumps(old)}]; seen.members[0].pane.terminal_id = 'gone'"
+    open_offline_having_seen(app, change)
+    come_online_touching(app, page.locator(".task"))
+    open_tasks_terminal(page)
+    expect(button(page, "More")).to_be_visible()
+    assert unquote(page.url).endswith(f"/terminal/{pane.id}")
+
+
+def test_a_stale_tap_that_a_guard_swallows_leaves_no_trace(app, herdr, repo):
+    page, pane = app.page, herdr.open(repo).pose_as("aider")
+    expect(page.locator(".pane")).to_have_count(1)
+    task = failed_task(pane.id, "gone") | {"state": "waiting", "step": "agent"}
+    change = f"seen.tasks = [{json.dumps(task)}]; seen.members[0].pane.terminal_id = 'gone'"
+    open_offline_having_seen(app, change)
+    link = page.get_by_role("link", name="Open the agent")
+    link.evaluate(f"(link) => {{ {UNLOCK}; link.click() }}")  # Unlocking restarts the guard.
+    come_online(app)
+    expect(page.locator(".inbox[data-link=live]")).to_be_visible()
+    page.locator(".pane-link").tap()
+    expect(button(page, "More")).to_be_visible()
 
 
 @pytest.mark.parametrize("tap", ["left", "in a new tab", "on screen"])

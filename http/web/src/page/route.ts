@@ -57,10 +57,14 @@ export function replace(...parts: string[]) {
   navigated();
 }
 
+/** Whether the person has just moved, and `hashchange` is still to come. */
+export function isMoving(): boolean {
+  return href(...read()) !== href(...route.value);
+}
+
 /** Like `replace`, for a move that the person did not ask for. An open sheet stays open. */
 export function redirect(...parts: string[]) {
-  // The person has just moved, and `hashchange` is still to come. Their move wins.
-  if (href(...read()) !== href(...route.value)) return;
+  if (isMoving()) return; // The person's move wins.
   history.replaceState(history.state, "", href(...parts));
   route.value = read();
 }

@@ -117,11 +117,13 @@ export function WorkList(props: Props) {
   // An agent that asks again goes last, and another's Yes takes the place of its own.
   useLayoutEffect(restartGuards, [asking.map(({ pane }) => pane.pane_id).join(), isOld]);
   return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: it only hears the clicks of its links.
+    // biome-ignore lint/a11y/useKeyWithClickEvents: Enter on a link is a click too.
     <div
       ref={list}
       class="inbox"
       data-link={isOld ? "stale" : state}
-      onClickCapture={isOld ? noteStaleTap : undefined}
+      onClick={isOld ? noteStaleTap : undefined}
     >
       <Guide />
       <TaskList held={cards} isOld={isOld} />

@@ -1,8 +1,8 @@
 // A link that is tapped in the stale inbox names its pane by an id that may be another's by now.
-// So its entry in the history gets the terminal, and keeps it through a reload, Back and Forward.
+// So its entry in the history holds the terminal until crook has said which pane has that now.
 import { findPane, snapshot } from "../board";
 import { lastSeen } from "../lastSeen";
-import { paneIn, redirect, route } from "../route";
+import { isMoving, paneIn, redirect, route } from "../route";
 import { paneWith } from "./terminals";
 
 /** Read now, since stale rows stay under a finger after `lastSeen` has been cleared. */
@@ -14,13 +14,14 @@ const OLD_TERMINALS = new Map(
 /** The address of the link, until the route has followed it. */
 let tapped: string | undefined;
 
-/** For each click in the stale inbox. */
+/** For each click in the stale inbox that no guard has swallowed. */
 export function noteStaleTap(event: MouseEvent) {
   if (event.metaKey || event.ctrlKey || event.shiftKey) return; // It opens elsewhere.
   tapped = (event.target as Element).closest("a")?.hash;
   if (tapped !== location.hash) return;
-  event.preventDefault(); // It is open beside the list, so the route will not change.
-  onRoute();
+  // It is open beside the list, or this is a double click's second half.
+  event.preventDefault();
+  if (!isMoving()) onRoute();
 }
 
 /** For an alert, which means the pane that has the id now, even if a tap led to that address. */

@@ -49,6 +49,7 @@ export function TaskList({ held, isOld }: { held: Task[]; isOld: boolean }) {
   }, [ready, hasSheet]);
 
   const isShown = (task: Task) => task.state !== "done";
+  const newer = isOld ? [] : latest; // A link in the stale inbox must have its pane's old id.
   return (
     <>
       {held
@@ -57,7 +58,7 @@ export function TaskList({ held, isOld }: { held: Task[]; isOld: boolean }) {
         .map((task) => (
           <div key={task.id} class="task-row" data-place={`task ${task.id}`}>
             <TaskCard
-              task={latest.find((one) => one.id === task.id && isShown(one)) ?? task}
+              task={newer.find((one) => one.id === task.id && isShown(one)) ?? task}
               isOld={isOld}
             />
           </div>
