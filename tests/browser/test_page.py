@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from crook.actors.projectors.suggestions.sources import SOURCES
-from tests.support.browser import chip
+from tests.support.browser import chip, expect_link
 from tests.support.daemon import CROOK
 from tests.support.repos import commit, diverge, git
 from tests.support.waiting import eventually_sync
@@ -24,7 +24,7 @@ def test_pairing_by_typed_code_and_being_revoked(phone, daemon, shot):
     phone.goto(f"{daemon.url}/#token=a-strangers-link")
     phone.wait_for_url(f"{daemon.url}/#/")
     phone.reload()
-    expect(phone.get_by_text("Live")).to_be_visible()
+    expect_link(phone, "live")
     shot(phone, "empty")
     daemon.post("/admin/devices/revoke", id=daemon.json("/admin/devices")["devices"][0]["id"])
     expect(phone.get_by_label("Pairing code")).to_be_visible()
