@@ -4,9 +4,11 @@ import errno
 from unittest.mock import Mock
 
 import attrs
+import psutil
 import pytest
 from structlog.testing import capture_logs
 
+from crook.actors.adapters.system.psutil_calls import all_pids
 from crook.actors.adapters.system.terminals import TerminalState
 from crook.actors.observers.shells import follower, reruns
 from crook.actors.observers.shells.tracker import JobTracker
@@ -121,6 +123,18 @@ async def test_a_job_that_starts_while_no_descriptor_is_free_is_read_later(rig, 
     world.processes.out_of_descriptors = True
     await world.start("serve")
     world.processes.out_of_descriptors = False
+    world.serve(5173, pid=101)
+    await rig.advance(follower.UNREADABLE_RETRY + 0.1)
+    await world.end()
+    world.serve()
+    assert world.verdict() == ("Restart :5173", "serve")
+
+
+async def test_a_job_is_read_later_if_the_process_table_kept_growing(rig, world, monkeypatch):
+    with monkeypatch.context() as growing:
+        growing.setattr(psutil, "pids", Mock(side_effect=RuntimeError("retry limit exceeded")))
+        growing.setattr(world.processes, "pids_in_group", lambda group: all_pids())
+        await world.start("serve")
     world.serve(5173, pid=101)
     await rig.advance(follower.UNREADABLE_RETRY + 0.1)
     await world.end()

@@ -4,6 +4,7 @@ Three of these reach into psutil's private parts, so it is pinned below its next
 """
 
 import contextlib
+import errno
 import os
 import threading
 from collections.abc import Callable
@@ -33,7 +34,7 @@ def all_pids() -> list[int]:
     try:
         return [pid for pid in psutil.pids() if pid]
     except RuntimeError as error:  # The table kept growing while it was read.
-        raise OSError(str(error)) from error
+        raise OSError(errno.EAGAIN, str(error)) from error
 
 
 def start_of(process: psutil.Process) -> float:

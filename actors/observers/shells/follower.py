@@ -1,6 +1,7 @@
 """Following one shell from job to job."""
 
 import contextlib
+import errno
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -28,7 +29,8 @@ from crook.bus.supervisor import OUT_OF_DESCRIPTORS
 HISTORY = 1000  # Rows.
 MAX_STOPPED = 8
 READ_DEADLINE = 3.0
-UNREADABLE_RETRY = 2.0  # For a job that starts while no descriptor is free.
+PASSING_ERRORS = (*OUT_OF_DESCRIPTORS, errno.EAGAIN)
+UNREADABLE_RETRY = 2.0  # After one of those. Any other waits for the next sample.
 # A job may still be a copy of its shell, and a prompt may not have been drawn yet.
 LOOK_AGAIN_AFTER = (0.05, 0.15, 0.4)
 # After this many jobs with no prompt between them, as in a loop, only one that lasts is read.
@@ -134,7 +136,7 @@ class Follower:
             # With a key of its own, so that threads which hang leave some to read the screen.
             job.inspection = await in_thread(read, key=(self, "job"), within=READ_DEADLINE)
         except OSError as error:
-            if error.errno not in OUT_OF_DESCRIPTORS:
+            if error.errno not in PASSING_ERRORS:
                 log.warning("cannot read a job", pane=sample.pane.id, reason=str(error))
                 return True
             with trio.move_on_after(UNREADABLE_RETRY):
