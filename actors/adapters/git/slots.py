@@ -9,7 +9,7 @@ holds up a better call in its own directory goes by that one's rank.
 """
 
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -45,6 +45,44 @@ def rank_as_first_reading() -> None:
 def rank_as_background() -> None:
     """Put last the calls of this task, and of those that it goes on to start."""
     _rank.set((2, 0.0))
+
+
+class Delay:
+    """Counts the `seconds` in which some of a block's calls waited for a turn, and none ran."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._open = self._running = 0
+        self._counted_until = 0.0
+
+    @contextlib.contextmanager
+    def counting(self, *, calls: int = 0, running: int = 0) -> Iterator[None]:
+        self._add(calls, running)
+        try:
+            yield
+        finally:
+            self._add(-calls, -running)
+
+    def _add(self, calls: int, running: int) -> None:
+        now = trio.current_time()
+        if self._open and not self._running:
+            self.seconds += now - self._counted_until
+        self._counted_until = now
+        self._open += calls
+        self._running += running
+
+
+_delay = ContextVar[Delay | None]("delay of git calls", default=None)
+
+
+@contextlib.contextmanager
+def measure_delay() -> Iterator[Delay]:
+    """Measure the calls of this block, and of the tasks that it starts."""
+    token = _delay.set(delay := Delay())
+    try:
+        yield delay
+    finally:
+        _delay.reset(token)
 
 
 class _RankedSemaphore:
@@ -113,19 +151,21 @@ class Slots:
         """
         deadline = trio.current_time() + MAX_WAIT
         own = self._by_directory.setdefault(directory, _RankedSemaphore(MAX_PER_DIRECTORY))
-        rank = _rank.get()
+        rank, delay = _rank.get(), _delay.get() or Delay()
 
         def inherited_rank() -> Rank:
             return min([rank, *own.waiting_ranks()])
 
-        await self._acquire(own, lambda: rank, deadline)
-        try:
-            while True:
-                async with self._turn(inherited_rank, deadline, slow=slow):
-                    return await work()
-                slow = True  # It had to give way.
-        finally:
-            own.release()
+        with delay.counting(calls=1):
+            await self._acquire(own, lambda: rank, deadline)
+            try:
+                while True:
+                    async with self._turn(inherited_rank, deadline, slow=slow):
+                        with delay.counting(running=1):
+                            return await work()
+                    slow = True  # It had to give way.
+            finally:
+                own.release()
 
     @contextlib.asynccontextmanager
     async def _turn(

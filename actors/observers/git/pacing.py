@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import trio
 
+from crook.actors.adapters.git.slots import measure_delay
+
 SHARE = 0.15  # Of the time, in the long run.
 BURST = 0.5  # Seconds of reading that need no rest, so that ordinary changes show at once.
 LONGEST_REST = 10.0
@@ -20,14 +22,16 @@ class Throttle:
 
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
-        """Count the block's time as work."""
+        """Count the block's time as work, but not its wait behind other git calls."""
         started = trio.current_time()
-        try:
-            yield
-        finally:
-            now = trio.current_time()
-            paid_at = max(self._debt_paid_at, started) + (now - started) / self._share
-            self._debt_paid_at = min(paid_at, now + self._credit + LONGEST_REST)
+        with measure_delay() as delay:
+            try:
+                yield
+            finally:
+                now = trio.current_time()
+                started += delay.seconds
+                paid_at = max(self._debt_paid_at, started) + (now - started) / self._share
+                self._debt_paid_at = min(paid_at, now + self._credit + LONGEST_REST)
 
     async def rest(self) -> None:
         """Wait until more work is allowed."""
