@@ -85,6 +85,11 @@ def measure_delay() -> Iterator[Delay]:
         _delay.reset(token)
 
 
+def waiting() -> contextlib.AbstractContextManager[None]:
+    """Count the block as a delay, except while a call of the measured block runs."""
+    return (_delay.get() or Delay()).counting(calls=1)
+
+
 class _RankedSemaphore:
     """Like trio's, but a slot that comes free goes to the waiter of the best rank."""
 

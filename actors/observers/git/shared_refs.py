@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import trio
 
+from crook.actors.adapters.git import slots
 from crook.actors.adapters.git.refs import read_refs, value_of
 from crook.actors.adapters.git.runner import Git
 
@@ -31,10 +32,11 @@ class SharedRefs:
     async def have_moved(self, tree: object, git: Git) -> bool:
         """Whether any of a tree's refs is no longer as expected. Raises GitError."""
         expected = self._expected[tree]
-        async with self._turn:
-            if self._is_stale or not expected.keys() <= self._found.keys():
-                self._is_stale, self._found = False, {}
-                names = set[str]().union(*self._expected.values())
-                refs = await read_refs(git, names)
-                self._found = {name: value_of(refs.get(name)) for name in names}
-            return any(self._found[name] != value for name, value in expected.items())
+        with slots.waiting():
+            async with self._turn:
+                if self._is_stale or not expected.keys() <= self._found.keys():
+                    self._is_stale, self._found = False, {}
+                    names = set[str]().union(*self._expected.values())
+                    refs = await read_refs(git, names)
+                    self._found = {name: value_of(refs.get(name)) for name in names}
+                return any(self._found[name] != value for name, value in expected.items())
