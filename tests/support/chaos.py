@@ -84,6 +84,8 @@ class Handler(socketserver.StreamRequestHandler):
         def read():
             with contextlib.suppress(OSError, ValueError):
                 for event in lines:
+                    if not event.endswith(b"\n"):
+                        break  # Cut off by the hang-up. It would spoil every later replay.
                     proxy.history.extend([event] * session_wide)
                     events.put(event)
             events.put(None)
